@@ -1,0 +1,9 @@
+"""Infer a DTD or an XSD from XML documents. docs/library.md describes these names."""
+
+from dtd.errors import DocumentError
+from dtd.tree.structure import StructureTree
+from dtd.validation import validate
+from dtd.writers.dtd import extract_dtd
+from dtd.writers.xsd import extract_xsd
+
+__all__ = ["DocumentError", "StructureTree", "extract_dtd", "extract_xsd", "validate"]

@@ -1,0 +1,36 @@
+"""Limits on input, set well above real feeds. docs/reading.md states them for users."""
+
+MIB = 1 << 20
+GIB = 1 << 30
+
+DOCUMENT_BYTES = 32 * GIB
+"""One document, after decompression."""
+
+VALUE_BYTES = 100 * MIB
+"""One stretch of text with no tag in it."""
+
+EDGE_BYTES = 4 * MIB
+"""What may stand before the root element, and after it."""
+
+DEPTH = 500
+"""Elements inside one another."""
+
+NAMES = 50_000
+"""Distinct pairs of parent and element, or of element and attribute, in one document."""
+
+COMPRESSION_RATIO = 500
+"""Feeds reach about 50; a file of one repeated byte reaches 1,000 and more."""
+
+COMPRESSION_GRACE_BYTES = 32 * MIB
+"""The ratio is not checked until this much has been unpacked."""
+
+ARCHIVE_MEMBERS = 100_000
+ARCHIVE_NESTING = 3
+
+
+def in_words(size: int) -> str:
+    """A byte count for a message, such as `32 GiB`."""
+    for unit, name in ((GIB, "GiB"), (MIB, "MiB"), (1024, "KiB")):
+        if size >= unit:
+            return f"{size / unit:.3g} {name}"
+    return f"{size} bytes"

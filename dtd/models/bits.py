@@ -1,0 +1,36 @@
+"""Description length: the bits that a model costs, and the bits that its choices cost."""
+
+from collections.abc import Collection
+from math import lgamma, log
+import os
+def _e(k, d): return float(os.environ.get(k, d))
+
+# What writing a model costs, beyond naming each child once. The docs say how these were set.
+MARK = _e("MARK",1.5)
+"""A `?` or a `+`."""
+STEP = _e("STEP",2.0)
+"""Each further part of a sequence, which fixes an order."""
+ALTERNATIVE = _e("ALT",1.5)
+"""Each further part of a choice."""
+GROUP = _e("GROUP",2.0)
+"""An optional or repeated sequence, or a choice."""
+SECOND_NAME = _e("SECOND",8.0)
+"""Writing a name again."""
+FREE = _e("FREE",0.0)
+TWICE = _e("TWICE",20)
+
+_PRIOR = _e("PRIOR",1.0)
+_POW = _e("POW",0.7)
+
+
+def decisions(counts: Collection[float]) -> float:
+    """The bits for a series of choices whose odds are learned on the way (a Dirichlet code)."""
+    prior = _PRIOR * len(counts)
+    nats = lgamma(sum(counts) + prior) - lgamma(prior)
+    nats -= sum(lgamma(count + _PRIOR) - lgamma(_PRIOR) for count in counts)
+    return nats / log(2)
+
+
+def weight(count: int) -> float:
+    """What a sequence seen `count` times is worth. Real documents copy each other a lot."""
+    return float(count**_POW)

@@ -1,0 +1,118 @@
+"""The nodes below an original: references to children, and the paper's temporary nodes."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+
+@dataclass(frozen=True)
+class Reference:
+    """One occurrence of an element. Its content is defined at its original node."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class SequenceNode:
+    """Its parts, one after another."""
+
+    parts: "tuple[Node, ...]"
+
+
+@dataclass(frozen=True)
+class OrNode:
+    """One of its parts."""
+
+    parts: "tuple[Node, ...]"
+
+
+@dataclass(frozen=True)
+class OptionalNode:
+    """Its body, or nothing."""
+
+    body: "Node"
+
+
+@dataclass(frozen=True)
+class RepetitionNode:
+    """Its body, once or more."""
+
+    body: "Node"
+
+
+Node: TypeAlias = Reference | SequenceNode | OrNode | OptionalNode | RepetitionNode
+NOTHING = SequenceNode(())
+
+
+def sequence(parts: Iterable[Node]) -> Node:
+    """A flat sequence, or its only part."""
+    flat = tuple(p for part in parts for p in (part.parts if type(part) is SequenceNode else [part]))
+    return flat[0] if len(flat) == 1 else SequenceNode(flat)
+
+
+def choice(parts: Iterable[Node]) -> Node:
+    """A flat choice, or its only part."""
+    flat = tuple(p for part in parts for p in (part.parts if type(part) is OrNode else [part]))
+    return flat[0] if len(flat) == 1 else OrNode(flat)
+
+
+def any_order(names: Iterable[str]) -> Node:
+    """`(a | b | c)+`"""
+    return RepetitionNode(choice(map(Reference, names)))
+
+
+def nullable(node: Node) -> bool:
+    """Whether the node accepts no children at all."""
+    match node:
+        case Reference():
+            return False
+        case SequenceNode(parts):
+            return all(map(nullable, parts))
+        case OrNode(parts):
+            return any(map(nullable, parts))
+        case OptionalNode():
+            return True
+        case RepetitionNode(body):
+            return nullable(body)
+
+
+def references(node: Node) -> Iterator[str]:
+    """The names in a node, from left to right."""
+    match node:
+        case Reference(name):
+            yield name
+        case SequenceNode(parts) | OrNode(parts):
+            for part in parts:
+                yield from references(part)
+        case OptionalNode(body) | RepetitionNode(body):
+            yield from references(body)
+
+
+def renamed(node: Node, rename: Callable[[str], str]) -> Node:
+    """The same node under other names."""
+    match node:
+        case Reference(name):
+            return Reference(rename(name))
+        case SequenceNode(parts) | OrNode(parts):
+            return type(node)(tuple(renamed(part, rename) for part in parts))
+        case OptionalNode(body) | RepetitionNode(body):
+            return type(node)(renamed(body, rename))
+
+
+def marked(node: Node) -> tuple[Reference | SequenceNode | OrNode, str]:
+    """A node without its optional and repetition wrappers, and the mark that stands for them."""
+    optional = repeated = False
+    while isinstance(node, OptionalNode | RepetitionNode):
+        optional |= isinstance(node, OptionalNode)
+        repeated |= isinstance(node, RepetitionNode)
+        node = node.body
+    return node, ("", "?", "+", "*")[optional + 2 * repeated]
+
+
+def notation(node: Node) -> str:
+    """A node as a DTD writes it: `(title, author)+`."""
+    core, mark = marked(node)
+    if isinstance(core, Reference):
+        return core.name + mark
+    separator = " | " if isinstance(core, OrNode) else ", "
+    return f"({separator.join(map(notation, core.parts))}){mark}"

@@ -1,0 +1,1 @@
+"""Bytes to XML: unpack, decode, mend what has one meaning, refuse the rest."""

@@ -1,0 +1,183 @@
+"""Compressed files and zip archives, known by their first bytes and not by their names."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from typing import IO, Any
+
+from dtd import limits
+from dtd.errors import DocumentError
+from dtd.reading.documents import Document, check_size, is_wanted
+
+_COMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+}
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_DAMAGE = (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+
+
+def unpack(document: Document) -> Iterator[Document]:
+    """The plain documents inside: itself, its decompressed form, or an archive's members.
+
+    A member of an archive can be opened until the next one is asked for.
+    """
+    return _unpack(document, _Allowance(document), 0)
+
+
+class _Allowance:
+    """Stops a decompression bomb, by comparing all that came out with the file's own size."""
+
+    def __init__(self, outermost: Document) -> None:
+        self._outermost = outermost
+        self._packed = 0
+        self._unpacked = 0
+
+    def spend(self, size: int) -> None:
+        self._unpacked += size
+        if self._unpacked <= limits.COMPRESSION_GRACE_BYTES:
+            return
+        if not self._packed:
+            with self._outermost.open() as stream:
+                self._packed = stream.seek(0, io.SEEK_END)
+        if self._unpacked > self._packed * limits.COMPRESSION_RATIO:
+            raise _bomb(self._outermost.name)
+
+
+def _bomb(name: str) -> DocumentError:
+    return DocumentError(
+        name,
+        f"it unpacks to over {limits.COMPRESSION_RATIO} times its size, "
+        "which is the limit for decompression.",
+    )
+
+
+def _unpack(document: Document, allowance: _Allowance, nesting: int) -> Iterator[Document]:
+    head = document.head(6)
+    compressor = next((c for magic, c in _COMPRESSORS.items() if head.startswith(magic)), None)
+    if not compressor and not head.startswith(_ZIP):
+        yield document
+        return
+    if nesting == limits.ARCHIVE_NESTING:
+        cause = f"it is packed more than {nesting} times over, which is the limit."
+        raise DocumentError(document.name, cause)
+    inner = (
+        iter([_decompressed(document, compressor, allowance)])
+        if compressor
+        else _members(document, allowance)
+    )
+    for member in inner:
+        yield from _unpack(member, allowance, nesting + 1)
+
+
+def _decompressed(
+    document: Document, compressor: Callable[[IO[bytes]], Any], allowance: _Allowance
+) -> Document:
+    meter = _Meter(allowance)
+
+    def opened() -> IO[bytes]:
+        packed = document.open()
+        return io.BufferedReader(_Unpacking(document.name, compressor(packed), meter, packed))
+
+    return replace(document, open=opened)
+
+
+def _members(document: Document, allowance: _Allowance) -> Iterator[Document]:
+    with ExitStack() as stack:
+        try:
+            archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(document.open())))
+        except _DAMAGE as error:
+            cause = "the zip archive is damaged or was cut off."
+            raise DocumentError(document.name, cause) from error
+        entries = sorted((e for e in archive.infolist() if not e.is_dir()), key=_entry_name)
+        if len(entries) > limits.ARCHIVE_MEMBERS:
+            cause = f"the archive holds more than the limit of {limits.ARCHIVE_MEMBERS:,} files."
+            raise DocumentError(document.name, cause)
+        if "[Content_Types].xml" in archive.namelist():
+            raise DocumentError(document.name, "this is an office document, not an XML feed.")
+        found = False
+        for entry in entries:
+            name = f"{document.name}/{entry.filename}"
+            member = Document(name, partial(_open_member, name, archive, entry, _Meter(allowance)))
+            if is_wanted(entry.filename, partial(member.head, 64)):
+                check_size(name, entry.file_size)
+                found = True
+                yield member
+        if not found:
+            raise DocumentError(document.name, "the zip archive holds no XML file.")
+
+
+def _entry_name(entry: zipfile.ZipInfo) -> str:
+    return entry.filename
+
+
+def _open_member(
+    name: str, archive: zipfile.ZipFile, entry: zipfile.ZipInfo, meter: "_Meter"
+) -> IO[bytes]:
+    if entry.flag_bits & 1:
+        raise DocumentError(name, "the archive is protected by a password.")
+    try:
+        return io.BufferedReader(_Unpacking(name, archive.open(entry), meter))
+    except (*_DAMAGE, NotImplementedError) as error:
+        raise DocumentError(name, f"it cannot be unpacked: {error}.") from error
+
+
+class _Meter:
+    """Charges each byte of one document once, however often the document is read."""
+
+    def __init__(self, allowance: _Allowance) -> None:
+        self._allowance = allowance
+        self._furthest = 0
+
+    def reached(self, position: int) -> None:
+        if position > self._furthest:
+            self._allowance.spend(position - self._furthest)
+            self._furthest = position
+
+
+class _Unpacking(io.RawIOBase):
+    """A decompressing stream that is metered, and that puts damage into words."""
+
+    def __init__(
+        self, name: str, stream: IO[bytes], meter: _Meter, packed: IO[bytes] | None = None
+    ) -> None:
+        self._name, self._stream, self._meter, self._packed = name, stream, meter, packed
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if whence == io.SEEK_END:  # Getting there unpacks everything, so it is metered too.
+            while self.read(limits.MIB):
+                pass
+            whence = io.SEEK_CUR
+        return self._stream.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = self._stream.read(len(buffer))
+        except EOFError as error:
+            cause = "the compressed data ends early, so the file was cut off."
+            raise DocumentError(self._name, cause) from error
+        except _DAMAGE as error:
+            raise DocumentError(self._name, f"the compressed data is damaged: {error}.") from error
+        self._meter.reached(self._stream.tell())
+        buffer[: len(data)] = data
+        return len(data)
+
+    def close(self) -> None:
+        self._stream.close()
+        if self._packed:
+            self._packed.close()
+        super().close()

@@ -1,0 +1,178 @@
+"""The one XML reader, which serves inference, mapping and validation."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import Any, TypeAlias
+
+from lxml import etree
+
+from dtd import limits, names
+from dtd.errors import DocumentError, HtmlPageError
+from dtd.reading.decoding import decode
+from dtd.reading.documents import Document
+from dtd.reading.edges import Prolog, check_epilog, split_prolog
+from dtd.reading.mending import Mender, whole_tokens
+from dtd.reading.repairs import Repair, RepairLog
+
+Element: TypeAlias = etree._Element
+Progress: TypeAlias = Callable[[int], None]
+"""Told how many more bytes have been read."""
+
+_UNDECLARED = re.compile(r"Namespace prefix (\S+)")
+_EXPLANATIONS = (
+    (r"Excessive depth", f"elements are nested deeper than the limit of {limits.DEPTH} levels."),
+    (
+        r"amplification|entity reference loop|entity nesting",
+        "its entities expand past the limit of five times the document's size, or without end.",
+    ),
+    (
+        r"Opening and ending tag mismatch: (\S+) line (\d+) and (\S+)",
+        r"</\3> comes where <\1>, opened on line \2, should be closed.",
+    ),
+    (r"StartTag: invalid element name", "a < that starts no tag must be written as &lt;."),
+    (r"Entity '(\S+)' not defined", r"&\1; is an external or undeclared entity."),
+)
+
+
+class Reading:
+    """One pass over a plain (unpacked) document.
+
+    Iterating yields the root element each time more of the document has been parsed into it.
+    An element is whole once something follows it, and all are whole once `done` is set. The
+    caller keeps memory flat by deleting whole elements, but never an open element's last child.
+    """
+
+    def __init__(
+        self, document: Document, *, keep_blanks: bool = True, progress: Progress | None = None
+    ) -> None:
+        self.document = document
+        self.done = False
+        self.namespace_declarations = 0
+        self._keep_blanks = keep_blanks
+        self._progress = progress
+        self._log = RepairLog(document.name)
+        self._root: Element | None = None
+        self._undeclared: dict[str, int] = {}
+
+    @property
+    def repairs(self) -> list[Repair]:
+        """What had to be repaired so far."""
+        return self._log.repairs()
+
+    def whole(self) -> Element:
+        """Parse the entire document into memory."""
+        *_, root = self
+        return root
+
+    def __iter__(self) -> Iterator[Element]:
+        decoded = decode(self._counted(), self.document.charset, self._log)
+        prolog, body = split_prolog(decoded, self._log)
+        mender = Mender(self._log, prolog.line, prolog.entities)
+        chunks = whole_tokens(body, self.document.name)
+        parser = self._parser(prolog)
+        root_end = re.compile(rb"</%s\s*>" % re.escape(prolog.root.encode()))
+        line = prolog.line
+        for chunk in filter(None, map(mender.mend, chunks)):
+            # Feeding stops at the root's end, so that what follows can be judged on its own.
+            at = 0
+            first_tag = [_start_tag_end(chunk)] if self._root is None else []
+            for end in chain(first_tag, (m.end() for m in root_end.finditer(chunk)), [len(chunk)]):
+                if end > at:
+                    self._feed(parser, chunk[at:end], prolog)
+                    at = end
+                if self.done:
+                    line += chunk.count(b"\n", 0, at)
+                    check_epilog(chain([chunk[at:]], chunks), prolog.root, line, self._log)
+                    break
+            line = mender.line
+            if self._root is not None:
+                yield self._root
+            if self.done:
+                with suppress(etree.XMLSyntaxError):  # Only faults that were already mended.
+                    parser.close()
+                return
+        raise self._cut_off(parser, prolog, line)
+
+    def _counted(self) -> Iterator[bytes]:
+        for chunk in self.document.chunks():
+            if self._progress:
+                self._progress(len(chunk))
+            yield chunk
+
+    def _parser(self, prolog: Prolog) -> Any:
+        parser = etree.XMLPullParser(
+            events=("start", "end", "start-ns"),
+            tag=[prolog.root, "{*}" + names.local(prolog.root)],
+            encoding="utf-8",
+            huge_tree=True,
+            resolve_entities="internal",
+            load_dtd=False,
+            no_network=True,
+            collect_ids=False,
+            remove_blank_text=not self._keep_blanks,
+        )
+        self._feed(parser, b'<?xml version="1.0"?>' + prolog.doctype, prolog)
+        return parser
+
+    def _feed(self, parser: Any, data: bytes, prolog: Prolog) -> None:
+        try:
+            parser.feed(data)
+        except etree.XMLSyntaxError as error:
+            raise self._ill_formed(parser, error, prolog) from error
+        for event, subject in parser.read_events():
+            if event == "start-ns":
+                self.namespace_declarations += 1
+            elif self._root is None:
+                self._root = subject.getroottree().getroot()
+            elif event == "end" and subject is self._root:
+                self.done = True
+        self._note_undeclared(parser, data)
+
+    def _note_undeclared(self, parser: Any, data: bytes) -> None:
+        """libxml2 carries on past an undeclared prefix, and keeps `g:price` as the whole name."""
+        for entry in parser.feed_error_log:
+            if found := _UNDECLARED.match(entry.message):
+                self._undeclared.setdefault(found[1], entry.line)
+        for prefix, line in self._undeclared.items():
+            uses = len(re.findall(rb"[<\s]%s:" % re.escape(prefix.encode()), data))
+            what = f"read the undeclared prefix {prefix}: as {names.assumed_namespace(prefix)}"
+            self._log.note(what, line, uses)
+
+    def _ill_formed(
+        self, parser: Any, error: etree.XMLSyntaxError, prolog: Prolog
+    ) -> DocumentError:
+        if prolog.root.lower() == "html":
+            return HtmlPageError.titled(self.document.name, prolog.page_title)
+        fatal = next(iter(parser.feed_error_log.filter_from_fatals()), None)
+        message, line = (fatal.message, fatal.line) if fatal else (error.msg, error.lineno)
+        cause = f"the XML is not well formed: {' '.join(message.split()).rstrip('.')}."
+        for pattern, explanation in _EXPLANATIONS:
+            if found := re.search(pattern, message):
+                cause = found.expand(explanation)
+        return DocumentError(self.document.name, cause, line)
+
+    def _cut_off(self, parser: Any, prolog: Prolog, line: int) -> DocumentError:
+        inside = f"<{prolog.root}>"
+        with suppress(etree.XMLSyntaxError):
+            parser.close()
+        for entry in parser.feed_error_log.filter_from_fatals():
+            if found := re.search(r"(?:in tag|Start Tag|mismatch:) (\S+)", entry.message):
+                inside = f"<{found[1]}>"
+                break
+        if prolog.root.lower() == "html":
+            return HtmlPageError.titled(self.document.name, prolog.page_title)
+        cause = f"the document ends inside {inside}, so it was cut off."
+        return DocumentError(self.document.name, cause, line)
+
+
+def _start_tag_end(chunk: bytes) -> int:
+    """Where the root's start tag ends. An empty root ends the document there."""
+    found = re.match(rb"""<(?:"[^"]*"|'[^']*'|[^"'>])*+>""", chunk)
+    return found.end() if found else 0
+
+
+def too_deep(source: str, line: int | None) -> DocumentError:
+    """The refusal for a document past the depth limit."""
+    return DocumentError(source, _EXPLANATIONS[0][1], line)

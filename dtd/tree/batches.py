@@ -1,0 +1,100 @@
+"""Learning from many files, in several processes if that helps."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from dtd import limits
+from dtd.errors import DocumentError
+from dtd.reading.archives import unpack
+from dtd.reading.documents import Document
+from dtd.reading.parsing import Progress
+from dtd.reading.repairs import Repair
+from dtd.tree.structure import StructureTree, learn_document
+
+_WORTH_A_PROCESS = 4 * limits.MIB
+_MOST_JOBS = 8
+_BATCHES_PER_JOB = 8
+
+
+@dataclass
+class Lesson:
+    """What came of learning some documents."""
+
+    tree: StructureTree = field(default_factory=StructureTree)
+    repairs: list[Repair] = field(default_factory=list)
+    refusals: list[DocumentError] = field(default_factory=list)
+
+
+def learn_all(
+    documents: Sequence[Document],
+    *,
+    jobs: int | None = None,
+    skip_bad: bool = False,
+    progress: Progress | None = None,
+) -> Lesson:
+    """Learn a tree. With `jobs` left out, each core gets a process if there is enough to do."""
+    total = sum(document.size for document in documents)
+    if jobs is None:
+        jobs = min(_cores(), _MOST_JOBS, total // _WORTH_A_PROCESS)
+    jobs = min(jobs, len(documents))
+    if jobs <= 1:
+        return _learn(documents, skip_bad, progress)
+
+    from concurrent.futures import ProcessPoolExecutor
+
+    batches = list(_batches(documents, total // (jobs * _BATCHES_PER_JOB)))
+    whole = Lesson()
+    pool = ProcessPoolExecutor(jobs)
+    try:
+        lessons = pool.map(_learn, batches, [skip_bad] * len(batches))
+        for batch, lesson in zip(batches, lessons, strict=True):
+            whole.tree.merge(lesson.tree)
+            whole.repairs += lesson.repairs
+            whole.refusals += lesson.refusals
+            if progress:
+                progress(sum(document.size for document in batch))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return whole
+
+
+def _learn(
+    documents: Sequence[Document], skip_bad: bool, progress: Progress | None = None
+) -> Lesson:
+    lesson = Lesson()
+
+    def refuse(error: DocumentError) -> None:
+        if not skip_bad:
+            raise error
+        lesson.refusals.append(error)
+
+    for packed in documents:
+        try:
+            for document in unpack(packed):
+                try:
+                    lesson.repairs += learn_document(lesson.tree, document, progress)
+                except DocumentError as error:
+                    refuse(error)
+        except DocumentError as error:
+            refuse(error)
+    return lesson
+
+
+def _batches(documents: Sequence[Document], size: int) -> Iterator[list[Document]]:
+    batch: list[Document] = []
+    filled = 0
+    for document in documents:
+        batch.append(document)
+        filled += document.size
+        if filled >= size:
+            yield batch
+            batch, filled = [], 0
+    if batch:
+        yield batch
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

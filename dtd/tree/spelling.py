@@ -1,0 +1,77 @@
+"""Recovers the prefixes and namespace declarations that lxml's tags leave out."""
+
+from lxml import etree
+
+from dtd import names
+from dtd.reading.parsing import Element, Reading
+
+_EXACT = " "
+"""Marks a name that is already spelled out. No tag starts with a space."""
+
+
+class Speller:
+    """Spells one document's names as `{namespace}prefix:local`.
+
+    In most documents the root declares every namespace, each under one prefix, and a tag alone
+    gives the name. Otherwise `needed` is set, and each element must go through `exactly`.
+    """
+
+    def __init__(self, reading: Reading) -> None:
+        self.needed = False
+        self._reading = reading
+        self._bindings: dict[str | None, str] = {}
+        self._prefixes: dict[str, str | None] = {}
+        self._declared: dict[Element, list[tuple[str, str]]] = {}
+        self._names: dict[str, str] = {}
+        self._surveyed = 0
+
+    def survey(self, root: Element) -> None:
+        """Look at the declarations parsed since the last time."""
+        count = self._reading.namespace_declarations
+        if count == self._surveyed:
+            return
+        self._surveyed = count
+        self._bindings = root.nsmap
+        self._prefixes = {uri: prefix for prefix, uri in self._bindings.items()}
+        self.needed = count > len(self._prefixes)
+        self._declared = {root: [(prefix or "", uri) for prefix, uri in self._bindings.items()]}
+        if self.needed:
+            pending: list[tuple[str, str]] = []
+            for event, subject in etree.iterwalk(root, events=("start-ns", "start")):
+                if isinstance(subject, tuple):
+                    pending.append(subject)
+                elif pending and event == "start":
+                    self._declared[subject], pending = pending, []
+
+    def exactly(self, element: Element) -> tuple[str, list[str], list[str]]:
+        """An element's name, attribute names and values, with declarations as attributes."""
+        keys, values = list(map(str, element.keys())), list(map(str, element.values()))
+        for index, key in enumerate(keys):
+            if key[0] == "{":
+                as_written = str(element.xpath(f"name(@*[{index + 1}])"))
+                keys[index] = _EXACT + names.spell(key, names.prefix_of(as_written))
+                if key == f"{{{names.XSI}}}type":
+                    values[index] = _resolved(values[index], element.nsmap)
+        for prefix, uri in self._declared.get(element, ()):
+            keys.append(_EXACT + (f"xmlns:{prefix}" if prefix else "xmlns"))
+            values.append(uri)
+        return _EXACT + names.spell(str(element.tag), element.prefix), keys, values
+
+    def name(self, tag: str) -> str:
+        """The tree's name for a tag from either route."""
+        name = self._names.get(tag)
+        if name is None:
+            uri = names.namespace(tag)
+            prefix = "xml" if uri == names.XML else self._prefixes.get(uri)
+            name = self._names[tag] = tag[1:] if tag[:1] == _EXACT else names.spell(tag, prefix)
+        return name
+
+    def type_name(self, value: str) -> str:
+        """The expanded name that a value of `xsi:type` refers to."""
+        return value if value.startswith("{") else _resolved(value, self._bindings)
+
+
+def _resolved(value: str, bindings: dict[str | None, str]) -> str:
+    prefix, _, local = value.strip().rpartition(":")
+    uri = bindings.get(prefix or None, names.assumed_namespace(prefix) if prefix else "")
+    return f"{{{uri}}}{local}"

@@ -1,0 +1,1 @@
+"""The extractors: walk the structure tree and write a schema."""

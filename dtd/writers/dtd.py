@@ -1,0 +1,76 @@
+"""The DTD extractor."""
+
+import textwrap
+from collections.abc import Iterator
+
+from dtd import names
+from dtd.models.nodes import Reference, marked, notation, references
+from dtd.tree.evidence import Evidence
+from dtd.tree.structure import Original, StructureTree, level_by_level
+from dtd.tree.values import SAMPLE_CHARACTERS, Values
+from dtd.writers.attributes import enumeration, is_required
+from dtd.writers.notes import commentable, note
+
+_WIDTH = 100
+
+
+def extract_dtd(tree: StructureTree, *, comments: bool = False) -> str:
+    """A DTD that accepts every document the tree has learned.
+
+    With `comments`, each declaration comes with counts and sample values.
+    """
+    lines: list[str] = []
+    spaced = False
+    for _, original in level_by_level(tree):
+        block = list(_declarations(original, comments))
+        if lines and (spaced or len(block) > 1):
+            lines.append("")
+        lines += block
+        spaced = len(block) > 1
+    return "".join(f"{line}\n" for line in lines)
+
+
+def content_of(original: Original) -> str:
+    """What stands after the name in an element's declaration."""
+    evidence = original.evidence
+    if not evidence.has_children:
+        return "(#PCDATA)" if evidence.with_text or evidence.padded else "EMPTY"
+    if evidence.with_text:
+        children = dict.fromkeys(references(original.content))
+        return f"({' | '.join(['#PCDATA', *children])})*"
+    text = notation(original.content)
+    return f"({text})" if isinstance(marked(original.content)[0], Reference) else text
+
+
+def attribute_rule(name: str, values: Values, owner: Evidence) -> str:
+    """What stands after the name in an attribute's declaration."""
+    if names.is_declaration(name):
+        # A default would move elements that lack the declaration into the namespace.
+        uri, *others = values.examples() or [""]
+        plain = 0 < len(uri) < SAMPLE_CHARACTERS and not set(uri) & set('"&<\t\n\r')
+        fixed = plain and not others and values.count == owner.count
+        return f'CDATA #FIXED "{uri}"' if fixed else "CDATA #IMPLIED"
+    keywords = enumeration(values)
+    kind = f"({' | '.join(keywords)})" if keywords else "CDATA"
+    return f"{kind} {'#REQUIRED' if is_required(values, owner) else '#IMPLIED'}"
+
+
+def _declarations(original: Original, comments: bool) -> Iterator[str]:
+    evidence = original.evidence
+    attributes = sorted(evidence.attributes.items(), key=lambda item: (-item[1].count, item[0]))
+    if comments:
+        yield f"<!-- {commentable(original.name)}: {note(evidence.count, evidence.text)} -->"
+        for name, values in attributes:
+            if not names.is_declaration(name):
+                yield f"<!--   @{commentable(name)}: {note(values.count, values, evidence.count)} -->"
+    yield from textwrap.wrap(
+        f"<!ELEMENT {original.name} {content_of(original)}>",
+        _WIDTH,
+        subsequent_indent="  ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    rules = [f"{name} {attribute_rule(name, values, evidence)}" for name, values in attributes]
+    if rules:
+        separator = "\n  " if len(rules) > 1 else " "
+        yield f"<!ATTLIST {separator.join([original.name, *rules])}>"

@@ -1,0 +1,26 @@
+"""Counts and sample values in words, for comments in a schema."""
+
+import re
+
+from dtd.tree.values import Values
+
+_EXAMPLE_CHARACTERS = 40
+
+
+def note(count: int, values: Values, of: int | None = None) -> str:
+    """`12 times, such as "red", "blue"`, safe to put inside an XML comment."""
+    times = "once" if count == 1 else f"{count:,} times"
+    text = f"on {count:,} of {of:,}" if of else times
+    if examples := [f'"{_shortened(example)}"' for example in values.examples(3)]:
+        text += f", such as {', '.join(examples)}"
+    return commentable(text)
+
+
+def commentable(text: str) -> str:
+    """Part the hyphens that would end a comment."""
+    return re.sub("-(?=-)", "- ", text)
+
+
+def _shortened(example: str) -> str:
+    text = " ".join(example.split())
+    return text if len(text) <= _EXAMPLE_CHARACTERS else text[: _EXAMPLE_CHARACTERS - 1] + "…"

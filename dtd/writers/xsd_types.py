@@ -1,0 +1,192 @@
+"""Decides which uses of an element share a type in an XSD."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from dtd import names
+from dtd.models.choosing import content_model
+from dtd.models.cycles import ordered_cycles
+from dtd.models.nodes import Node, references
+from dtd.names import EDGE
+from dtd.tree.builder import Place
+from dtd.tree.chains import Chains
+from dtd.tree.evidence import Evidence, combined
+from dtd.tree.structure import StructureTree, places_of
+from dtd.tree.values import Values
+
+WILDCARD = "*"
+"""The local name that stands for every element of a namespace that is left undescribed."""
+
+
+@dataclass(eq=False)
+class ElementType:
+    """The content of an element under one or more parents."""
+
+    element: str
+    parents: list[str]
+    evidence: Evidence
+    name: str = field(default="", init=False)
+    """Given by the writer, to those types that need one."""
+
+    @cached_property
+    def chains(self) -> Chains:
+        """The child sequences. A nilled element is empty by order, so it says nothing of them."""
+        chains = self.evidence.chains.renamed(str)
+        chains.links -= Counter({(EDGE, EDGE): self.evidence.nilled})
+        chains.words -= Counter({(): self.evidence.nilled})
+        return chains
+
+    @cached_property
+    def content(self) -> Node:
+        """The content model."""
+        return content_model(self.chains)
+
+    @property
+    def children(self) -> list[str]:
+        """Each child once, in the model's order."""
+        return list(dict.fromkeys(references(self.content)))
+
+    @property
+    def free_order(self) -> bool:
+        """Whether `xs:all` fits: children change places, and none ever occurs twice."""
+        chains = self.chains
+        wild = any(names.local(child) == WILDCARD for child in chains.holders)
+        return not chains.repeated and not wild and any(len(c) > 1 for c in _cycles([chains]))
+
+    @property
+    def attributes(self) -> dict[str, Values]:
+        """The attributes that a schema declares: not `xmlns`, nor XSD's own instructions."""
+        return _declarable(self.evidence)
+
+    @property
+    def custom_types(self) -> list[str]:
+        """The types that `xsi:type` names here and that XSD does not have built in."""
+        return sorted(t for t in self.evidence.xsi_types if names.namespace(t) != names.XS)
+
+    @property
+    def open_ended(self) -> bool:
+        """Whether `xsi:type` names a built-in type, which only `xs:anyType` is sure to allow."""
+        return len(self.custom_types) < len(self.evidence.xsi_types)
+
+
+def is_global(place: Place) -> bool:
+    """A root, or a child from another namespace, can only be declared at the top of a schema."""
+    parent, name = place
+    return parent == EDGE or names.namespace(parent) != names.namespace(name)
+
+
+def element_types(tree: StructureTree, *, standalone: bool) -> dict[Place, ElementType]:
+    """The type at each place. `standalone` turns children from other namespaces into wildcards."""
+    evidence: defaultdict[Place, Evidence] = defaultdict(Evidence)
+    for (parent, name), found in places_of(tree).items():
+        place = names.expanded(parent), names.expanded(name)
+        evidence[place].merge(found, names.expanded)
+    if standalone:
+        for (_, name), found in evidence.items():
+            found.chains = found.chains.renamed(_wildcards_outside(names.namespace(name)))
+
+    groups = _Groups(evidence)
+    for place, found in evidence.items():
+        name = place[1]
+        if is_global(place):
+            groups.join(place, f"global {name}")
+        if (name, name) in evidence and name in found.chains.holders:
+            groups.join(place, (name, name))  # Recursion: the innermost is just a short one.
+        for xsi_type in found.xsi_types:
+            if names.namespace(xsi_type) != names.XS:
+                groups.join(place, f"xsi {xsi_type}")
+    alike = defaultdict(list)
+    for place, found in evidence.items():
+        alike[place[1], _signature(found)].append(place)
+    for places in alike.values():
+        together = _cycles(evidence[place].chains for place in places)
+        if any(_cycles([evidence[place].chains]) == together for place in places):
+            for place in places:
+                groups.join(place, places[0])
+
+    types = {}
+    for places in groups.members():
+        shared = ElementType(
+            places[0][1], [parent for parent, _ in places], combined(map(evidence.__getitem__, places))
+        )
+        types |= dict.fromkeys(places, shared)
+    _share_children(types)
+    return types
+
+
+def _share_children(types: dict[Place, ElementType]) -> None:
+    """Elements of different names may share a type through `xsi:type`; so must their children."""
+    merged = True
+    while merged:
+        owners = defaultdict(set)
+        for (_, name), shared in types.items():
+            owners[shared].add(name)
+        merged = any(
+            len(elements) > 1 and _merge_children(types, sorted(elements), shared)
+            for shared, elements in owners.items()
+        )
+
+
+def _merge_children(types: dict[Place, ElementType], owners: list[str], shared: ElementType) -> bool:
+    for child in sorted(shared.evidence.chains.holders):
+        found = list(dict.fromkeys(types[o, child] for o in owners if (o, child) in types))
+        if len(found) > 1:
+            parents = [parent for one in found for parent in one.parents]
+            merged = ElementType(found[0].element, parents, combined(one.evidence for one in found))
+            types.update({place: merged for place, one in types.items() if one in found})
+            return True
+        if found:
+            types.setdefault((shared.element, child), found[0])
+    return False
+
+
+def _wildcards_outside(namespace: str) -> Callable[[str], str]:
+    def rename(name: str) -> str:
+        other = names.namespace(name)
+        return name if other == namespace else f"{{{other}}}{WILDCARD}"
+
+    return rename
+
+
+def _declarable(evidence: Evidence) -> dict[str, Values]:
+    return {
+        name: values
+        for name, values in sorted(evidence.attributes.items())
+        if not names.is_declaration(name) and names.namespace(name) != names.XSI
+    }
+
+
+def _signature(evidence: Evidence) -> Hashable:
+    children = frozenset(evidence.chains.holders)
+    text = bool(evidence.with_text) if children else evidence.text.simple_type
+    return children, text, frozenset(_declarable(evidence))
+
+
+def _cycles(parts: Iterable[Chains]) -> set[frozenset[str]]:
+    links = {link for chains in parts for link in chains.links}
+    rank = dict.fromkeys({name for link in links for name in link} - {EDGE}, 0)
+    return set(map(frozenset, ordered_cycles(rank, links)))
+
+
+class _Groups:
+    """Union-find over places, and over the keys that tie them together."""
+
+    def __init__(self, places: Iterable[Place]) -> None:
+        self._places = sorted(places)
+        self._parent: dict[Hashable, Hashable] = {}
+
+    def _leader(self, item: Hashable) -> Hashable:
+        while (parent := self._parent.get(item, item)) != item:
+            self._parent[item] = item = self._parent.get(parent, parent)
+        return item
+
+    def join(self, one: Hashable, other: Hashable) -> None:
+        self._parent[self._leader(one)] = self._leader(other)
+
+    def members(self) -> Iterable[list[Place]]:
+        groups = defaultdict(list)
+        for place in self._places:
+            groups[self._leader(place)].append(place)
+        return groups.values()

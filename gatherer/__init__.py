@@ -1,0 +1,1 @@
+"""The service: sites, runs, storage and the command line."""

@@ -1,0 +1,70 @@
+"""The command line. A command's module is imported only when it runs, so `infer` starts fast."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from dtd.errors import DocumentError
+from gatherer.errors import GathererError
+
+_COMMANDS = {
+    "infer": "gatherer.cli.schemas:infer",
+    "validate": "gatherer.cli.schemas:validate",
+    "map": "gatherer.cli.mapping:map_documents",
+    "site": "gatherer.cli.sites:site",
+    "gather": "gatherer.cli.runs:gather",
+    "runs": "gatherer.cli.runs:runs",
+    "schema": "gatherer.cli.sites:schema",
+    "mapping": "gatherer.cli.mapping_versions:mapping",
+    "export": "gatherer.cli.catalog:export",
+    "token": "gatherer.cli.accounts:token",
+    "password": "gatherer.cli.accounts:password",
+    "worker": "gatherer.cli.runs:worker",
+}
+_PLUGINS = "gatherer.commands"
+
+
+def _plugins() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    return {entry.name: entry.value for entry in entry_points(group=_PLUGINS)}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*_COMMANDS, *_plugins()]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        target = _COMMANDS.get(cmd_name) or _plugins().get(cmd_name)
+        if target is None:
+            return None
+        module, _, attribute = target.partition(":")
+        command: click.Command = getattr(import_module(module), attribute)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+        except (DocumentError, GathererError) as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:  # The reader, such as `head`, has all it wants.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return None
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}.") from error
+        return result
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="xml-gatherer", prog_name="gatherer")
+def main() -> None:
+    """Turn XML that nobody described into schemas and searchable products."""

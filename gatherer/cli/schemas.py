@@ -1,0 +1,107 @@
+"""`infer` and `validate`, which need no database."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from dtd.tree.batches import learn_all
+from dtd.tree.structure import StructureTree
+from dtd.validation import Validator
+from dtd.writers.dtd import extract_dtd
+from dtd.writers.xsd import extract_xsd, standalone_xsd
+from gatherer.cli.terminal import opened, paths_argument, progress_line, warn
+from gatherer.errors import GathererError
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+format_option = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["dtd", "xsd"]),
+    help="The schema language. Default: dtd, or xsd if FILE ends in .xsd.",
+)
+output_option = click.option(
+    "-o", "--output", type=_FILE, help="Write to FILE; further XSD namespaces go beside it."
+)
+comments_option = click.option(
+    "--comments", is_flag=True, help="Add counts and sample values as comments."
+)
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1)
+@format_option
+@output_option
+@comments_option
+@click.option("--state", type=_FILE, help="Go on from the tree saved in FILE, and save it again.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Learn in N processes. Default: one per core, for 8 MiB of files or more.",
+)
+@click.option("--skip-bad", is_flag=True, help="List broken documents and go on without them.")
+def infer(
+    *,
+    paths: tuple[str, ...],
+    form: str | None,
+    output: Path | None,
+    comments: bool,
+    state: Path | None,
+    jobs: int | None,
+    skip_bad: bool,
+) -> None:
+    """Infer a DTD or XSD from XML documents.
+
+    PATH is a file, a folder or - for standard input, plain or compressed.
+    """
+    saved = state is not None and state.exists()
+    if not paths and not saved:
+        raise click.UsageError("Give a PATH, or --state with a saved tree.")
+    tree = StructureTree.load(state) if state and saved else StructureTree()
+    with opened(paths) as documents:
+        with progress_line("Learning", sum(document.size for document in documents)) as progress:
+            lesson = learn_all(documents, jobs=jobs, skip_bad=skip_bad, progress=progress)
+    for repair in lesson.repairs:
+        warn(repair)
+    for refusal in lesson.refusals:
+        warn(f"skipped {refusal}")
+    tree.merge(lesson.tree)
+    if not tree.originals:
+        raise GathererError("no document could be read, so there is no schema.")
+    write_schema(tree, form, output, comments)
+    if state and paths:
+        tree.save(state)
+
+
+def write_schema(tree: StructureTree, form: str | None, output: Path | None, comments: bool) -> None:
+    """Print a tree's schema, or write it to files."""
+    xsd = form == "xsd" or (form is None and output is not None and output.suffix == ".xsd")
+    if output is None or str(output) == "-":
+        sys.stdout.write((standalone_xsd if xsd else extract_dtd)(tree, comments=comments))
+    elif xsd:
+        for name, text in extract_xsd(tree, output.name, comments=comments).items():
+            output.with_name(name).write_text(text, encoding="utf-8")
+    else:
+        output.write_text(extract_dtd(tree, comments=comments), encoding="utf-8")
+
+
+@click.command()
+@paths_argument
+@click.option("--schema", type=_FILE, required=True, help="The DTD or XSD to check against.")
+def validate(paths: tuple[str, ...], schema: Path) -> None:
+    """Check documents against a DTD or XSD.
+
+    Prints each violation with its line, and exits 1 if there is any.
+    """
+    validator = Validator(schema)
+    invalid = set()
+    with opened(paths) as documents:
+        for document in documents:
+            for violation in validator.check(document):
+                invalid.add(violation.source)
+                click.echo(violation)
+    if invalid:
+        count = "1 document is" if len(invalid) == 1 else f"{len(invalid):,} documents are"
+        raise GathererError(f"{count} not valid against {schema}.")

@@ -1,0 +1,70 @@
+"""What the commands share: PATH arguments, warnings and progress."""
+
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import click
+
+from dtd import limits
+from dtd.reading.documents import Document, documents_in
+from dtd.reading.parsing import Progress
+
+paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+
+_PATIENCE_SECONDS = 0.5
+
+
+@contextmanager
+def opened(paths: Iterable[str]) -> Iterator[list[Document]]:
+    """The documents at each PATH. Standard input and other pipes are kept in a scratch file."""
+    with ExitStack() as stack:
+        documents = []
+        for path in paths:
+            if path != "-" and not Path(path).is_fifo():
+                documents += documents_in(path)
+                continue
+            copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "input")
+            with click.open_file(path, "rb") as pipe, copy.open("wb") as file:
+                shutil.copyfileobj(pipe, file)
+            documents.append(Document.from_file(copy, "standard input" if path == "-" else path))
+        yield documents
+
+
+def warn(message: object) -> None:
+    """Print a warning on stderr."""
+    click.echo(f"Warning: {message}", err=True)
+
+
+@contextmanager
+def progress_line(action: str, total: int) -> Iterator[Progress | None]:
+    """On a terminal, show how much of a long job is done. Elsewhere, stay silent."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    done = 0
+    shown = time.monotonic()
+
+    def advance(size: int) -> None:
+        nonlocal done, shown
+        done += size
+        if time.monotonic() - shown >= _PATIENCE_SECONDS:
+            shown = time.monotonic()
+            # Compressed input unpacks to more than its size, and then the total is unknown.
+            share = f" of {limits.in_words(total)} ({done / total:.0%})" if done <= total else ""
+            status(f"{action}: {limits.in_words(done)}{share}")
+
+    try:
+        yield advance
+    finally:
+        status("")
+
+
+def status(text: str) -> None:
+    """Replace the terminal's last line."""
+    if sys.stderr.isatty():
+        click.echo(f"\r\x1b[K{text}", err=True, nl=False)

@@ -1,0 +1,17 @@
+"""Failures that are explained to the user in one line."""
+
+
+class GathererError(Exception):
+    """Something could not be done. The message names the cause and, if there is one, the way out."""
+
+
+class NotFoundError(GathererError):
+    """A site, run, product or token does not exist."""
+
+
+class InvalidError(GathererError):
+    """A value that the user gave is not acceptable."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
