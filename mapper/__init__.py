@@ -1,0 +1,9 @@
+"""Turn documents into products. docs/library.md describes these names."""
+
+from mapper.products.documents import read_products
+from mapper.products.mapping import MappingError
+from mapper.products.mapping_file import load_mapping
+from mapper.products.product import Product
+from mapper.products.xmlform import product_dtd
+
+__all__ = ["MappingError", "Product", "load_mapping", "product_dtd", "read_products"]

@@ -1,6 +1,6 @@
 """Description length: the bits that a model costs, and the bits that its choices cost."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from math import lgamma, log
 import os
 def _e(k, d): return float(os.environ.get(k, d))
@@ -16,10 +16,13 @@ GROUP = _e("GROUP",2.0)
 """An optional or repeated sequence, or a choice."""
 SECOND_NAME = _e("SECOND",8.0)
 """Writing a name again."""
+CHOICE = _e("CHOICE",2)
+NESTING = _e("NEST",0)
 FREE = _e("FREE",0.0)
 TWICE = _e("TWICE",20)
 
 _PRIOR = _e("PRIOR",1.0)
+_MOST_WEIGHT = _e("CAP",120)
 _POW = _e("POW",0.7)
 
 
@@ -31,6 +34,16 @@ def decisions(counts: Collection[float]) -> float:
     return nats / log(2)
 
 
-def weight(count: int) -> float:
-    """What a sequence seen `count` times is worth. Real documents copy each other a lot."""
-    return float(count**_POW)
+def weights(counts: Sequence[int]) -> list[float]:
+    """What sequences seen so many times are worth as evidence.
+
+    Real documents copy each other, so a repeat is worth less than a first sighting, and no
+    amount of data buys a long model for a slight gain.
+    """
+    damped = [float(count**_POW) for count in counts]
+    scale = min(1.0, _MOST_WEIGHT / sum(damped))
+    return [weight * scale for weight in damped]
+
+
+def optional_group(names: int) -> float:
+    return GROUP + _e("WIDE", 0) * log(names, 2)

@@ -37,13 +37,14 @@ def content_model(chains: Chains) -> Node:
     if words:
         names = [name for cycle in cycles for name in cycle]
         letter = {name: chr(0x30 + index) for index, name in enumerate(names)}
-        sample = {"".join(map(letter.__getitem__, w)): bits.weight(words[w]) for w in sorted(words)}
+        spelled = {"".join(map(letter.__getitem__, word)): words[word] for word in sorted(words)}
+        sample = dict(zip(spelled, bits.weights(list(spelled.values())), strict=True))
         for effort in _EFFORTS:
             # A model with each name once that accepts all the links accepts every sequence made
             # of them. One that repeats a name can be trusted only if no sequence was left out.
             trusted = Effort(effort.span, effort.second_names and chains.complete, effort.allowance)
             try:
-                found = Search(trusted).best(sample).node
+                found = Search(trusted, len(names)).best(sample).node
             except TooMuchWorkError:
                 continue
             model = simplify(renamed(found, lambda char: names[ord(char) - 0x30]))

@@ -19,11 +19,13 @@ from dtd.models.nodes import (
     NOTHING,
     Node,
     OptionalNode,
+    OrNode,
     Reference,
     RepetitionNode,
     SequenceNode,
     any_order,
     choice,
+    marked,
     references,
     sequence,
 )
@@ -75,8 +77,9 @@ _cheapest = attrgetter("cost")
 class Search:
     """One search, with its memory of solved pieces. Characters sort in their usual order."""
 
-    def __init__(self, effort: Effort) -> None:
+    def __init__(self, effort: Effort, names: int) -> None:
         self._effort = effort
+        self._names = names
         self._work = 0
         self._depth = 0
         self._solved: dict[frozenset[tuple[str, float]], Fit] = {}
@@ -131,7 +134,9 @@ class Search:
     def _optional(self, words: Words) -> Fit:
         present = {word: weight for word, weight in words.items() if word}
         body = self.best(present)
-        cost = bits.MARK + bits.decisions([words[""], sum(present.values())]) + _grouping(body)
+        cost = bits.MARK + bits.decisions([words[""], sum(present.values())])
+        if isinstance(body.node, SequenceNode):
+            cost += bits.optional_group(self._names) + bits.NESTING * _brackets(body.node)
         return Fit(body.cost + cost, OptionalNode(body.node), body.second_names)
 
     def _sequence(self, words: Words, cycles: list[list[str]], links: set[Link]) -> Fit:
@@ -186,7 +191,7 @@ class Search:
 
     def _choice(self, groups: list[Words], shared: int) -> Fit:
         fits = [self.best(group) for group in groups]
-        cost = bits.GROUP + bits.ALTERNATIVE * (len(fits) - 1) + bits.SECOND_NAME * shared
+        cost = bits.CHOICE + bits.ALTERNATIVE * (len(fits) - 1) + bits.SECOND_NAME * shared
         cost += bits.decisions([sum(group.values()) for group in groups])
         second_names = shared + sum(fit.second_names for fit in fits)
         return Fit(cost + sum(f.cost for f in fits), choice(f.node for f in fits), second_names)
@@ -231,13 +236,14 @@ class Search:
                 yield Fit(cost + fits[0].cost + fits[1].cost, node, second_names)
 
 
-def _grouping(body: Fit) -> float:
-    return bits.GROUP if isinstance(body.node, SequenceNode) else 0
+def _brackets(node: SequenceNode | OrNode) -> int:
+    """How many parts of a group are groups themselves."""
+    return sum(not isinstance(marked(part)[0], Reference) for part in node.parts)
 
 
 def _repeated(body: Fit, words: Words, rounds_in_all: float) -> Fit:
     stops = sum(words.values())
-    cost = bits.MARK + _grouping(body) + bits.decisions([stops, max(rounds_in_all - stops, 0)])
+    cost = bits.MARK + bits.decisions([stops, max(rounds_in_all - stops, 0)])
     return Fit(body.cost + cost, RepetitionNode(body.node), body.second_names)
 
 
@@ -256,7 +262,7 @@ def _free_order(words: Words) -> Fit:
         return bits.decisions(counts.values()) + bits.decisions([present, more])
 
     lengths = sum(bits.decisions([runs[n], max(children[n] - runs[n], 0)]) for n in children)
-    cost = bits.MARK + bits.FREE + bits.GROUP + bits.ALTERNATIVE * (len(children) - 1)
+    cost = bits.MARK + bits.FREE + bits.CHOICE + bits.ALTERNATIVE * (len(children) - 1)
     cost += min(spelling(children), spelling(runs) + lengths)
     node = any_order(sorted(children))
     if "" in words:

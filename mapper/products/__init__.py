@@ -1,0 +1,1 @@
+"""Feeds to products: the shared product DTD, mappings, and the matcher that suggests them."""

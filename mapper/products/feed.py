@@ -1,0 +1,167 @@
+"""Runs a mapping over all of a site's documents."""
+
+import hashlib
+import pickle
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO, NamedTuple
+
+from lxml import etree
+
+from dtd.reading.documents import Document
+from dtd.reading.parsing import Progress, Reading
+from dtd.reading.repairs import Repair
+from mapper.products.lookups import Tables, read_tables
+from mapper.products.mapping import Defaults, Mapping
+from mapper.products.mapping_file import dump_mapping
+from mapper.products.notices import Notices
+from mapper.products.product import Product
+from mapper.products.records import Record, stream_records
+from mapper.products.rewriting import Offer, Rewriter
+
+Documents = Callable[[], Iterable[Document]]
+"""Gives the plain documents, in the same order each time it is called."""
+
+REWRITER_VERSION = 1
+"""Raise this when the same record would give another product, so that stores redo theirs."""
+
+
+class Item(NamedTuple):
+    """One record, not yet rewritten. It is valid until the next one is asked for."""
+
+    document: Document
+    record: Record
+    rewriter: Rewriter
+    context: bytes
+
+    def fingerprint(self) -> str:
+        """Equal for two records that would give the same products."""
+        digest = hashlib.sha1(self.context, usedforsecurity=False)
+        digest.update(etree.tostring(self.record.element, encoding="utf-8", with_tail=False))
+        for path in self.rewriter.outside_paths:
+            digest.update(b"\0" + self.record.outer.find(path).encode())
+        return digest.hexdigest()
+
+
+@dataclass
+class _Details:
+    """Records that others refer to by id, kept on disk so that only their ids take memory."""
+
+    file: IO[bytes]
+    places: dict[str, int]
+    taken: set[str]
+
+    def put(self, offer: Offer) -> None:
+        if offer.product.id and offer.product.id not in self.places:
+            self.places[offer.product.id] = self.file.seek(0, 2)
+            pickle.dump(offer, self.file)
+
+    def get(self, product_id: str | None) -> Offer | None:
+        if product_id is None or product_id not in self.places:
+            return None
+        self.taken.add(product_id)
+        self.file.seek(self.places[product_id])
+        offer: Offer = pickle.load(self.file)
+        return offer
+
+
+class Feed:
+    """One reading of a site's documents by its mapping."""
+
+    def __init__(
+        self,
+        documents: Documents,
+        mapping: Mapping,
+        defaults: Defaults | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self.notices = Notices()
+        self.repairs: list[Repair] = []
+        self._documents = documents
+        self._mapping = mapping
+        self._defaults = defaults or Defaults()
+        self._progress = progress
+        self._details: _Details | None = None
+        self._digest = hashlib.sha1(usedforsecurity=False)
+        self._digest.update(f"{REWRITER_VERSION}{self._defaults}{dump_mapping(mapping)}".encode())
+
+    def items(self) -> Iterator[Item]:
+        """Every record that may be a product, in order, with those that hold details last."""
+        if not self._mapping.parts:
+            return
+        own = [read_tables(document, self._mapping.lookups) for document in self._documents()]
+        if not self.joins:
+            yield from self._items(own, details=False)
+            return
+        with tempfile.TemporaryFile() as file:
+            self._details = details = _Details(file, {}, set())
+            notices, self.notices = self.notices, Notices()
+            for item in self._items(own, details=True):
+                for offer in item.rewriter.offers(item.record):
+                    details.put(offer)
+            self.notices = notices
+            yield from self._items(own, details=False)
+            yield from self._items(own, details=True)
+
+    def offers(self, item: Item) -> list[Offer]:
+        """Rewrite one record."""
+        offers = list(item.rewriter.offers(item.record))
+        details = self._details
+        if details is None:
+            return offers
+        if item.rewriter.part.details:
+            return [offer for offer in offers if offer.product.id not in details.taken]
+        return [_joined(o, details.get(o.details_id or o.product.id)) for o in offers]
+
+    @property
+    def joins(self) -> bool:
+        """Whether a record's products depend on other records, so that none may be skipped."""
+        return any(part.details for part in self._mapping.parts)
+
+    def _items(self, own: list[Tables], *, details: bool) -> Iterator[Item]:
+        parts = self._mapping.parts
+        shared: Tables = {}
+        for tables in own:
+            for name, entries in tables.items():
+                shared.setdefault(name, {}).update(entries)
+        compiled: tuple[Tables, list[Rewriter], bytes] | None = None
+        self.repairs = []
+        for document, found in zip(self._documents(), own, strict=True):
+            tables = shared | found
+            if compiled is None or compiled[0] != tables:
+                rewriters = [Rewriter(part, tables, self._defaults, self.notices) for part in parts]
+                compiled = tables, rewriters, self._digest.digest() + _digest_of(tables)
+            self.notices.source = document.name
+            reading = Reading(document, progress=None if details else self._progress)
+            for record in stream_records(reading, [part.record for part in parts]):
+                if parts[record.pattern].details == details:
+                    context = compiled[2] + bytes([record.pattern % 256])
+                    yield Item(document, record, compiled[1][record.pattern], context)
+            self.repairs += reading.repairs
+
+
+def _digest_of(tables: Tables) -> bytes:
+    return hashlib.sha1(repr(tables).encode(), usedforsecurity=False).digest()
+
+
+def _joined(offer: Offer, details: Offer | None) -> Offer:
+    """An offer with the fields that it lacks taken from its details."""
+    if details is None:
+        return offer
+    product = filled_from(offer.product, details.product)
+    if product.id != details.product.id and not product.variant_group:
+        product = product._replace(variant_group=details.product.id)
+    return offer._replace(product=product, hidden=offer.hidden or details.hidden)
+
+
+def filled_from(product: Product, other: Product) -> Product:
+    """A product with its gaps filled from another. A price is taken only with what goes with it."""
+    fields = {
+        name: theirs if own is None or own == () else own
+        for name, own, theirs in zip(Product._fields, product, other, strict=True)
+    }
+    priced = product if product.price is not None else other
+    fields |= {name: getattr(priced, name) for name in ("regular_price", "price_until")}
+    fields["attributes"] = tuple((dict(other.attributes) | dict(product.attributes)).items())
+    return Product(**fields)  # type: ignore[arg-type]

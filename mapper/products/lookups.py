@@ -1,0 +1,73 @@
+"""Look-up tables, such as category trees, read in a pass of their own."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from lxml import etree
+
+from dtd.reading.documents import Document
+from dtd.reading.parsing import Element, Reading
+from mapper.products.mapping import Lookup
+from mapper.products.records import Record, stream_records
+from mapper.products.rows import without_namespaces
+
+LEVEL = "\x1f"
+"""Parts the names of a looked-up path. XML cannot hold this character, so no name does."""
+
+Tables = dict[str, dict[str, str]]
+
+
+def read_tables(document: Document, lookups: dict[str, Lookup]) -> Tables:
+    """The tables that one document holds, wherever in it they stand."""
+    if not lookups:
+        return {}
+    patterns = list(dict.fromkeys(lookup.record for lookup in lookups.values()))
+    return tables_from(stream_records(Reading(document), patterns), patterns, lookups)
+
+
+def tables_from(records: Iterable[Record], patterns: list[str], lookups: dict[str, Lookup]) -> Tables:
+    """Tables from the records that `patterns` matched."""
+    entries: dict[str, dict[str, tuple[str, str]]] = {name: {} for name in lookups}
+    xpaths = {
+        name: [etree.XPath(x or "''") for x in (look.entries, look.key, look.value, look.parent)]
+        for name, look in lookups.items()
+    }
+    for record in records:
+        bare = without_namespaces(record.element)
+        for name, lookup in lookups.items():
+            if lookup.record != patterns[record.pattern]:
+                continue
+            inside, *columns = xpaths[name]
+            found = inside(bare)
+            for entry in filter(etree.iselement, found if isinstance(found, list) else ()):
+                key, value, parent = (next(iter(texts_of(x(entry))), "") for x in columns)
+                if key and value:
+                    entries[name].setdefault(key, (value, parent))
+    return {name: {key: _path(key, found) for key in found} for name, found in entries.items() if found}
+
+
+def texts_of(result: Any) -> list[str]:
+    """What an XPath gave, as text. Empty values are left out."""
+    if isinstance(result, bool):
+        return [str(result).lower()]
+    if isinstance(result, float):
+        return [] if result - result else [f"{result:.6f}".rstrip("0").rstrip(".")]
+    items = result if isinstance(result, list) else [result]
+    texts = (_inner_text(item) if etree.iselement(item) else str(item) for item in items)
+    return list(filter(None, map(str.strip, texts)))
+
+
+def _inner_text(element: Element) -> str:
+    if not isinstance(element.tag, str):
+        return ""
+    for block in element.iter("p", "br", "li", "div"):
+        if block is not element and not (block.tail or "").startswith("\n"):
+            block.tail = "\n" + (block.tail or "")
+    return "".join(element.itertext())
+
+
+def _path(key: str, entries: dict[str, tuple[str, str]]) -> str:
+    names: dict[str, str] = {}
+    while key in entries and key not in names:
+        names[key], key = entries[key]
+    return LEVEL.join(reversed(names.values()))

@@ -1,0 +1,157 @@
+"""A mapping says where each product field is found in a site's documents."""
+
+import re
+from dataclasses import dataclass, field
+
+from lxml import etree
+
+FIELDS = {
+    "id": "The shop's own identifier",
+    "title": "The product's name",
+    "price": "The normal price, with tax",
+    "sale_price": "A reduced price, which replaces the normal one",
+    "sale_start": "When the sale starts",
+    "sale_end": "When the sale ends",
+    "sale_period": "Both, as start/end",
+    "regular_price": "A former or recommended price",
+    "currency": "The currency, if the price does not name it",
+    "url": "The product's page",
+    "image": "Images, the main one first",
+    "brand": "The brand or maker",
+    "gtin": "The GTIN, EAN, UPC or ISBN-13",
+    "mpn": "The maker's part number",
+    "availability": "Words or a flag for whether it is in stock",
+    "stock": "How many are in stock",
+    "condition": "New, used or refurbished",
+    "category": "The category, or its whole path",
+    "description": "The description, as text or HTML",
+    "shipping_cost": "The cost of delivery",
+    "variant_group": "What the variants of one product share",
+    "option": "What tells variants apart, such as size",
+    "visible": "Products for which this says no are not served",
+    "hidden": "Products for which this says yes are not served",
+    "key": "What identifies a product that has no id",
+    "details_id": "The id of the record that holds this one's details",
+}
+
+_NAME = r"[^\s/\[\]@()|*'\"=,]+"
+_PATTERN = re.compile(rf"//?(?:{_NAME}|\*)(?:/(?:{_NAME}|\*))*")
+
+
+class MappingError(ValueError):
+    """A mapping cannot be used. The message says which part is wrong."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One source of a field. A field's rules are tried in order until one gives a value."""
+
+    path: str | None = None
+    """An XPath from the record, written without namespaces."""
+    constant: str | None = None
+    map: dict[str, str] = field(default_factory=dict)
+    """Replacements for whole values. `*` stands for any other, and an empty one drops the value."""
+    lookup: str | None = None
+    """The look-up table in which the value is a key."""
+    split: str | None = None
+    """What parts the levels of a category, or the entries of a list of images."""
+    decimal: str | None = None
+    """The decimal mark, for amounts such as 1.234 that have two readings."""
+    minor_units: bool = False
+    currency: str | None = None
+    """An XPath to the currency of this very amount."""
+    confidence: float | None = None
+    reason: str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.path is None) == (self.constant is None):
+            raise MappingError("a rule needs a path or a constant, and not both")
+        if self.decimal not in (None, ".", ","):
+            raise MappingError('decimal must be "." or ","')
+        for xpath in (self.path, self.currency):
+            check_xpath(xpath)
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A table elsewhere in the documents, such as a category tree."""
+
+    record: str
+    key: str
+    value: str
+    parent: str | None = None
+    """An XPath to the key of an entry's parent. The value is then the whole path of names."""
+    entries: str = "."
+    """An XPath from each record to the entries inside it."""
+
+    def __post_init__(self) -> None:
+        check_pattern(self.record)
+        for xpath in (self.key, self.value, self.parent, self.entries):
+            check_xpath(xpath)
+
+
+@dataclass(frozen=True)
+class Part:
+    """How to read one kind of record."""
+
+    record: str
+    """Where the records are: `/shop/items/item`, or `//items/item` at any depth."""
+    fields: dict[str, tuple[Rule, ...]] = field(default_factory=dict)
+    variants: str | None = None
+    """The path from a record to its variants, each of which is a product."""
+    lists: dict[str, str] = field(default_factory=dict)
+    """For each repeated element whose meaning is set by a name or code, where that code is."""
+    ignore: tuple[str, ...] = ()
+    """Paths that are not kept as attributes, such as the shop's own purchase price."""
+    details: bool = False
+    """Whether other records refer to these by id, and take the fields that they lack."""
+    reason: str | None = None
+
+    def __post_init__(self) -> None:
+        check_pattern(self.record)
+        if self.variants is not None and not re.fullmatch(rf"{_NAME}(/{_NAME})*", self.variants):
+            raise MappingError(f'variants must be a plain path such as sizes/size, not "{self.variants}"')
+        if unknown := sorted(self.fields.keys() - FIELDS.keys()):
+            raise MappingError(f'there is no field "{unknown[0]}"; the fields are {", ".join(FIELDS)}')
+
+
+@dataclass(frozen=True)
+class Mapping:
+    """The parts for a site's kinds of record. With no parts, the site has no products."""
+
+    parts: tuple[Part, ...] = ()
+    lookups: dict[str, Lookup] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for part in self.parts:
+            for name, rules in part.fields.items():
+                for rule in rules:
+                    if rule.lookup and rule.lookup not in self.lookups:
+                        raise MappingError(f'{name}: there is no look-up named "{rule.lookup}"')
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What an admin knows about a site and its documents do not say."""
+
+    currency: str | None = None
+    base_url: str | None = None
+    link_template: str | None = None
+    """A product's address when it has none, with `{id}`, `{gtin}`, `{mpn}` or `{title}` in it."""
+
+
+def check_pattern(pattern: str) -> None:
+    """Records are found while streaming, so their path is plain names, with `|` between choices."""
+    if not all(_PATTERN.fullmatch(choice.strip()) for choice in pattern.split("|")):
+        raise MappingError(f'a record must be a plain path such as //items/item, not "{pattern}"')
+
+
+def check_xpath(xpath: str | None) -> None:
+    """Refuse an XPath that does not compile, or that uses a prefix or an unknown function."""
+    if xpath is None:
+        return
+    try:
+        etree.XPath(xpath, extensions={(None, "lookup"): lambda *_: ""})(etree.Element("record"))
+    except (etree.XPathError, ValueError) as error:
+        hint = "; leave namespace prefixes out" if "prefix" in str(error) else ""
+        raise MappingError(f'"{xpath}" is not a usable XPath ({str(error).lower()}){hint}') from error

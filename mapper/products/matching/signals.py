@@ -1,0 +1,204 @@
+"""What a column's values say about the field that it may be."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from mapper.products.matching.columns import Column
+from mapper.products.values import codes, dates
+from mapper.products.values.money import currency_code, parse_amount
+
+_ADDRESS = re.compile(r"(?i)(https?:)?//\S|www\.\w")
+_IMAGE = re.compile(r"(?i)\.(jpe?g|png|gif|webp|avif|bmp|svg|tiff?)(\?.*|#.*)?$")
+_DOWNLOAD = re.compile(r"(?i)\.(pdf|mp[34]|zip|docx?)(\?.*)?$")
+_LETTER = re.compile(r"[^\W\d_]")
+_GUID = re.compile(r"(?i)[0-9a-f]{8}-[0-9a-f-]{27}")
+_DATE = re.compile(r"\d{1,4}[./-]\d\d?[./-]\d{1,4}|\w{3}, \d\d? \w{3} \d{4}")
+_CENTS = re.compile(r"\d[.,]\d\d$")
+
+
+@dataclass(frozen=True)
+class Signal:
+    """`fit` scales the score of a fitting name. `alone` is the score with no help from the name."""
+
+    fit: float
+    reason: str = ""
+    alone: float = 0.0
+
+
+def is_prose(text: str) -> bool:
+    """Whether a value is words, and not a number, address, date, flag or opaque code."""
+    opaque = _ADDRESS.match(text) or _GUID.match(text) or _DATE.match(text) or _IMAGE.search(text)
+    return bool(_LETTER.search(text)) and not opaque and text.lower() not in ("true", "false")
+
+
+def amount_of(text: str) -> float:
+    """A value as a number, or 0, for comparing columns."""
+    amount = parse_amount(text)
+    return float(amount.value) if amount else 0.0
+
+
+def _share(share: float, of_what: str) -> str:
+    return f"{'all' if share == 1 else f'{share:.0%}'} of its values are {of_what}"
+
+
+def _at_least(share: float, floor: float) -> float:
+    return 0.0 if share < floor else 0.8 + 0.2 * share
+
+
+def _id(column: Column) -> Signal:
+    compact = column.share(lambda text: len(text) <= 120 and text.count(" ") <= 2)
+    flags = len(column.values) > 2 and column.share(lambda text: text in ("0", "true", "false")) > 0.5
+    fit = 0 if flags or column.multiple > 0.3 else _at_least(compact, 0.7) * _at_least(column.distinct, 0.5)
+    fit *= column.distinct * (0.9 if column.share(_GUID.match) > 0.5 else 1)
+    fit *= 0.6 if column.share(_ADDRESS.match) > 0.5 else 1
+    return Signal(fit, _share(column.distinct, "different"))
+
+
+def _title(column: Column) -> Signal:
+    prose = column.share(is_prose)
+    fit = _at_least(prose, 0.5) * (0.6 + 0.4 * column.distinct**0.5)
+    fit *= 1 if column.length <= 160 else 0.75 if column.length <= 300 else 0.3
+    coded = column.share(lambda text: " " not in text and any(map(str.isdigit, text))) > 0.7
+    fit *= 0.7 if coded else 1
+    plausible = not coded and 2 <= column.length <= 120 and column.distinct >= 0.6 and column.fill > 0.8
+    alone = (0.41 if plausible else 0) * prose / (1 + 0.004 * column.position)
+    return Signal(fit, "its values are short texts", alone * (0.97 + 0.03 * column.distinct))
+
+
+def _money(column: Column) -> Signal:
+    amounts = column.share(parse_amount)
+    marked = column.share(lambda text: (amount := parse_amount(text)) and amount.currency)
+    signed = column.share(lambda text: "$" in text and parse_amount(text))
+    positive = column.share(amount_of)
+    fit = _at_least(amounts, 0.2) * (1 if positive else 0.5)
+    cents = column.share(_CENTS.search) >= 0.95 and column.distinct >= 0.3 and positive > 0.5
+    alone = 0.6 if marked + signed >= 0.9 else 0.4 if cents and amounts == 1 else 0
+    return Signal(fit, _share(amounts, "amounts"), alone)
+
+
+def _reduction(column: Column) -> Signal:
+    signal = _money(column)
+    return Signal(_at_least(column.share(parse_amount), 0.2), signal.reason)
+
+
+def _moment(column: Column) -> Signal:
+    return Signal(_at_least(column.share(lambda text: re.search(r"\d{4}", text)), 0.5), "they are dates")
+
+
+def _period(column: Column) -> Signal:
+    def is_period(text: str) -> bool:
+        with suppress(ValueError):
+            return bool(dates.period(text))
+        return False
+
+    return Signal(_at_least(column.share(is_period), 0.3), "its values are spans of time")
+
+
+def _currency(column: Column) -> Signal:
+    known = column.share(lambda text: currency_code(text) or currency_code(text.upper()))
+    alone = 0.6 if column.share(lambda text: currency_code(text.lower()) == text) == 1 else 0
+    return Signal(_at_least(known, 0.5), _share(known, "currencies"), alone)
+
+
+def _url(column: Column) -> Signal:
+    absolute = column.share(_ADDRESS.match)
+    relative = column.share(lambda text: " " not in text and re.search(r"/|\.(html?|php|aspx?)", text))
+    pages = 1 - column.share(lambda text: _IMAGE.search(text) or _DOWNLOAD.search(text))
+    fit = max(_at_least(absolute, 0.5), 0.8 * _at_least(relative, 0.5)) * _at_least(pages, 0.5)
+    alone = 0.5 * fit if absolute > 0.9 and column.distinct > 0.7 else 0
+    return Signal(fit * (0.8 + 0.2 * column.distinct), _share(max(absolute, relative), "links"), alone)
+
+
+def _image(column: Column) -> Signal:
+    images = column.share(_IMAGE.search)
+    links = column.share(lambda text: _ADDRESS.match(text) or ("/" in text and " " not in text))
+    mime = column.share(lambda text: text.startswith("image/") and not _IMAGE.search(text))
+    fit = max(_at_least(images, 0.3), 0.9 * _at_least(links - mime, 0.5))
+    fit *= column.share(_DOWNLOAD.search) < 0.5
+    reason = _share(images, "image files") if images else _share(links, "links")
+    return Signal(fit, reason, 0.55 if images > 0.8 else 0)
+
+
+def _words(column: Column) -> Signal:
+    prose = column.share(is_prose)
+    flags = column.share(lambda text: codes.yes_or_no(text) is not None)
+    return Signal(_at_least(prose - flags, 0.5) * (column.length <= 250), "its values are names")
+
+
+def _gtin(column: Column) -> Signal:
+    valid = column.share(codes.gtin)
+    digits = column.share(lambda text: re.fullmatch(r"[\d -]{8,18}", text))
+    sure = valid >= 0.9 and column.length >= 12 and len(set(column.values)) >= 3
+    fit = max(_at_least(valid, 0.01), 0.6 * _at_least(digits, 0.5))
+    return Signal(fit, _share(valid, "GTINs with a right check digit"), 0.55 if sure else 0)
+
+
+def _code(column: Column) -> Signal:
+    flags = column.share(lambda text: codes.yes_or_no(text) is not None)
+    return Signal(float(column.length <= 64 and flags < 0.5))
+
+
+def _availability(column: Column) -> Signal:
+    known = column.share(codes.availability)
+    # Among other numbers, 0 and 1 are counts or delivery days, and not flags.
+    counts = column.share(lambda text: text not in ("0", "1") and codes.quantity(text) is not None)
+    worded = column.share(lambda text: codes.availability(text) and codes.yes_or_no(text) is None)
+    fit = 0 if counts and not worded else _at_least(known, 0.3)
+    return Signal(fit, _share(known, "words for availability"), 0.55 if worded >= 0.9 else 0)
+
+
+def _stock(column: Column) -> Signal:
+    counts = column.share(lambda text: codes.quantity(text) is not None and not re.match(r"0\d", text))
+    return Signal(_at_least(counts, 0.8), _share(counts, "counts"))
+
+
+def _condition(column: Column) -> Signal:
+    known = column.share(codes.condition)
+    return Signal(_at_least(known, 0.6), _share(known, "words for a condition"))
+
+
+def _description(column: Column) -> Signal:
+    prose = _at_least(column.share(lambda text: _LETTER.search(text) and not _ADDRESS.match(text)), 0.5)
+    sentences = column.length >= 70 and column.share(lambda text: text.count(" ") >= 6) > 0.7
+    fit = prose * (0.9 + 0.1 * min(column.length / 200, 1))
+    return Signal(fit, f"its values average {column.length:.0f} characters", 0.45 * prose * sentences)
+
+
+def _visible(column: Column) -> Signal:
+    known = column.share(lambda text: codes.visibility(text) is not None)
+    # If nothing at all is shown, the flag more likely means something else.
+    return Signal(_at_least(known, 0.8) * bool(column.share(codes.visibility)), "its values are flags")
+
+
+def _hidden(column: Column) -> Signal:
+    known = column.share(lambda text: codes.yes_or_no(text) is not None)
+    return Signal(_at_least(known, 0.8) * (column.share(codes.yes_or_no) < 1), "its values are flags")
+
+
+SIGNALS: dict[str, Callable[[Column], Signal]] = {
+    "id": _id,
+    "title": _title,
+    "price": _money,
+    "sale_price": _reduction,
+    "regular_price": _reduction,
+    "sale_start": _moment,
+    "sale_end": _moment,
+    "sale_period": _period,
+    "currency": _currency,
+    "url": _url,
+    "image": _image,
+    "brand": _words,
+    "gtin": _gtin,
+    "mpn": _code,
+    "availability": _availability,
+    "stock": _stock,
+    "condition": _condition,
+    "category": _words,
+    "description": _description,
+    "shipping_cost": _reduction,
+    "variant_group": _code,
+    "visible": _visible,
+    "hidden": _hidden,
+}

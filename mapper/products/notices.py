@@ -1,0 +1,45 @@
+"""What is worth telling the admin about a feed's values, counted by kind."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Notice:
+    """One kind of trouble, with its first place and example."""
+
+    what: str
+    place: str
+    example: str
+    serious: bool
+    """Whether a price or a whole product is affected."""
+    count: int = 0
+
+    def __str__(self) -> str:
+        times = "once" if self.count == 1 else f"{self.count:,} times; this is the first"
+        example = f': "{self.example}"' if self.example else ""
+        return f"{self.place}: {self.what}{example} ({times})"
+
+
+class Notices:
+    """Collects notices. `place` is kept up to date by whoever walks the records."""
+
+    def __init__(self) -> None:
+        self.source = ""
+        self.line: int | None = None
+        self._kinds: dict[str, Notice] = {}
+
+    @property
+    def place(self) -> str:
+        """The document and line of the record being read."""
+        return f"{self.source}:{self.line}" if self.line else self.source
+
+    def note(self, what: str, example: str, *, serious: bool = False, place: str = "") -> None:
+        """Count one occurrence."""
+        if what not in self._kinds:
+            short = " ".join(example.split())[:80]
+            self._kinds[what] = Notice(what, place or self.place, short, serious)
+        self._kinds[what].count += 1
+
+    def all(self) -> list[Notice]:
+        """Every kind, the serious ones first."""
+        return sorted(self._kinds.values(), key=lambda notice: not notice.serious)

@@ -1,0 +1,121 @@
+"""Finds records in a document as it streams past, and forgets them afterwards."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from dtd import limits, names
+from dtd.reading.parsing import Element, Reading, too_deep
+
+local_name = lru_cache(maxsize=4096)(names.local)
+
+
+@dataclass
+class Outer:
+    """What has been read of an element outside the records. Of each name, the latest is kept."""
+
+    name: str
+    parent: "Outer | None"
+    text: str = ""
+    children: "dict[str, Outer]" = field(default_factory=dict)
+    """By name, with attributes as `@name`."""
+
+    def child(self, name: str, element: Element) -> "Outer":
+        """Note a child, in place of any earlier one of that name."""
+        outer = self.children[name] = Outer(name, self, (element.text or "").strip())
+        for key, value in element.items():
+            attribute = "@" + local_name(key)
+            outer.children[attribute] = Outer(attribute, outer, value.strip())
+        return outer
+
+    def find(self, path: str) -> str:
+        """The value at `../name` (counted from a record inside this element) or `/root/name`."""
+        node: Outer | None = self
+        steps = path.split("/")
+        while not steps[0] and node and node.parent:
+            node = node.parent
+        for step in steps[1:]:
+            if node:
+                node = node.parent if step == ".." else node.children.get(step)
+        return node.text if node else ""
+
+
+class Record(NamedTuple):
+    """A whole element that a pattern matched. It is valid until the next one is asked for."""
+
+    pattern: int
+    element: Element
+    outer: Outer
+
+
+def stream_records(reading: Reading, patterns: Sequence[str]) -> Iterator[Record]:
+    """The outermost elements that match any pattern, in flat memory."""
+    finder = _Finder(patterns, reading.document.name)
+    for root in reading:
+        yield from finder.visit([root], 0, whole=reading.done)
+
+
+def records_in(root: Element, patterns: Sequence[str]) -> Iterator[Record]:
+    """The same for a document that is already in memory, which is left as it is."""
+    return _Finder(patterns, "document").visit([root], 0, whole=True)
+
+
+@dataclass
+class _Frame:
+    path: str
+    outer: Outer
+
+
+class _Finder:
+    def __init__(self, patterns: Sequence[str], source: str) -> None:
+        self._patterns = [_compiled(pattern) for pattern in patterns]
+        self._source = source
+        self._frames = [_Frame("", Outer("", None))]
+        self._matches: dict[tuple[str, str], int | None] = {}
+
+    def visit(self, children: list[Element], level: int, *, whole: bool) -> Iterator[Record]:
+        """Go through an element's children, all of which are whole except perhaps the last."""
+        frame = self._frames[level]
+        last = children[-1] if children else None
+        for child in children:
+            tag = child.tag
+            if not isinstance(tag, str):
+                continue
+            finished = whole or child is not last
+            pattern = self._match(frame.path, tag)
+            if pattern is not None:
+                if finished:
+                    yield Record(pattern, child, frame.outer)
+            elif len(child):
+                yield from self._descend(child, level + 1, whole=finished)
+            elif finished:
+                frame.outer.child(local_name(tag), child)
+
+    def _descend(self, element: Element, level: int, *, whole: bool) -> Iterator[Record]:
+        if level >= limits.DEPTH:
+            raise too_deep(self._source, element.sourceline)
+        if level == len(self._frames):
+            above, name = self._frames[-1], local_name(element.tag)
+            self._frames.append(_Frame(f"{above.path}/{name}", above.outer.child(name, element)))
+        yield from self.visit(element[:], level, whole=whole)
+        if whole:
+            self._frames.pop()
+        else:
+            del element[:-1]
+
+    def _match(self, path: str, tag: str) -> int | None:
+        if (path, tag) not in self._matches:
+            full = f"{path}/{local_name(tag)}"
+            found = (n for n, pattern in enumerate(self._patterns) if pattern.fullmatch(full))
+            self._matches[path, tag] = next(found, None)
+        return self._matches[path, tag]
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    choices = []
+    for choice in map(str.strip, pattern.split("|")):
+        steps = re.escape(choice.lstrip("/")).replace(r"\*", "[^/]+")
+        choices.append(f"{'.*' if choice.startswith('//') else ''}/{steps}")
+    return re.compile("|".join(choices))

@@ -1,0 +1,175 @@
+"""A record as rows of values by path: one row, or one for each of its variants.
+
+Nearly every rule's path is then one dictionary look-up. Any other XPath is left to lxml.
+"""
+
+import copy
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lxml import etree
+
+from dtd.reading.parsing import Element
+from mapper.products.records import local_name
+
+Values = dict[str, list[str]]
+
+STEP = re.compile(
+    r"""(?P<name>@?[^\W\d][\w.·-]*)(?:\[(?P<selector>@?[\w.-]+)=(?P<code>'[^']*'|"[^"]*")\])?(?:/|$)"""
+)
+
+_GOOGLE = "{http://base.google.com/"
+_BLOCK_MARKUP = frozenset("br div em font h1 h2 h3 h4 h5 ol p span strong table ul".split())
+_INLINE_MARKUP = frozenset("a b i img sub sup u".split())
+
+
+class Row(NamedTuple):
+    """The values of one product."""
+
+    values: Values
+    variant: tuple[Element, ...] = ()
+    """The elements from the record down to this row's variant, if it is one."""
+
+
+def steps_of(path: str) -> list[re.Match[str]] | None:
+    """The steps of a path made of names and `[code='value']` tests, or None for any other."""
+    steps, at = [], 0
+    while step := STEP.match(path, at):
+        steps.append(step)
+        at = step.end()
+    return steps if steps and at == len(path) else None
+
+
+def is_flat(path: str, lists: dict[str, str]) -> bool:
+    """Whether `flatten` files values under exactly this path."""
+    plain = ""
+    for step in steps_of(path) or ():
+        plain += step["name"]
+        if step["selector"] != lists.get(plain):
+            return False
+        plain += "/"
+    return bool(plain)
+
+
+def label_of(path: str) -> str:
+    """The name for a value that is kept as an attribute or an option."""
+    steps = steps_of(path)
+    if not steps:
+        return path
+    for index, step in reversed(list(enumerate(steps))):
+        if step["code"]:
+            rest = [s["name"].lstrip("@") for s in steps[index + 1 :]]
+            rest = [name for name in rest if not re.search("(?i)val|wert|знач|text", name)]
+            return " ".join([step["code"][1:-1], *rest])
+    return " ".join(step["name"].lstrip("@") for step in steps[-2:])
+
+
+def rows_of(record: Element, variants: str | None, lists: dict[str, str]) -> list[Row]:
+    """The rows of one record."""
+    return list(_rows(record, "", variants.split("/") if variants else [], lists, ()))
+
+
+def _rows(
+    element: Element, path: str, below: list[str], lists: dict[str, str], chain: tuple[Element, ...]
+) -> Iterator[Row]:
+    values: Values = {}
+    _flatten(element, path, path, lists, values, below[0] if below else None)
+    if not below:
+        yield Row(values, chain)
+        return
+    inner = [
+        Row(values | row.values, row.variant)
+        for child in element.iterchildren("*")
+        if local_name(child.tag) == below[0]
+        for row in _rows(child, f"{path}{below[0]}/", below[1:], lists, (*chain, child))
+    ]
+    yield from [row for row in inner if row.variant] or inner[:1] or [Row(values)]
+
+
+def _flatten(
+    element: Element,
+    path: str,
+    plain: str,
+    lists: dict[str, str],
+    values: Values,
+    skip: str | None = None,
+) -> None:
+    """File what is inside an element. `plain` is `path` without its tests."""
+    for key, value in element.items():
+        if value := value.strip():
+            values.setdefault(f"{path}@{local_name(key)}", []).append(value)
+    for child in element.iterchildren("*"):
+        tag = child.tag
+        name = local_name(tag)
+        if name == skip:
+            continue
+        here = path + name
+        if lists and (selector := lists.get(plain + name)):
+            here += _test(child, selector)
+        if len(child):
+            markup = _as_markup(child)
+            text = markup or "".join([child.text or "", *(node.tail or "" for node in child)])
+            if not markup:
+                _flatten(child, f"{here}/", f"{plain}{name}/", lists, values)
+        else:
+            text = child.text or ""
+            if child.keys():
+                _flatten(child, f"{here}/", plain, lists, values)
+        if text := text.strip():
+            if here not in values:
+                values[here] = [text]
+            elif tag.startswith(_GOOGLE) and element.find(tag) is child:  # type: ignore[arg-type,union-attr]
+                values[here].insert(0, text)  # `g:id` outranks Atom's own `id`.
+            else:
+                values[here].append(text)
+
+
+def _test(element: Element, selector: str) -> str:
+    if selector[0] == "@":
+        found = (v for key, v in element.items() if local_name(key) == selector[1:])
+    else:
+        found = (c.text or "" for c in element.iterchildren("*") if local_name(c.tag) == selector)
+    code = " ".join(next(found, "").split())
+    quote = '"' if "'" in code else "'"
+    return f"[{selector}={quote}{code.replace(quote, '')}{quote}]" if code else ""
+
+
+def _as_markup(element: Element) -> str | None:
+    """The element's content as HTML, if that is what its children are."""
+    children = [child for child in element.iterchildren("*") if child.get("name") is None]
+    tags = {local_name(child.tag).lower() for child in children}
+    has_text = (element.text or "").strip() or any((c.tail or "").strip() for c in children)
+    block = tags & _BLOCK_MARKUP and tags <= _BLOCK_MARKUP | _INLINE_MARKUP
+    if not block and not (has_text and tags & (_BLOCK_MARKUP | _INLINE_MARKUP)):
+        return None
+    bare = without_namespaces(element)
+    bare.tag = "div"
+    bare.attrib.clear()
+    return etree.tostring(bare, encoding=str, method="html")
+
+
+def without_namespaces(element: Element) -> Element:
+    """A detached copy with local names only, for XPaths to run on."""
+    bare = copy.deepcopy(element)
+    bare.tail = None
+    for node in bare.iter("*"):
+        node.tag = local_name(node.tag)
+        if any(":" in key or "{" in key for key in node.keys()):  # noqa: SIM118
+            pairs = node.items()
+            node.attrib.clear()
+            node.attrib.update({local_name(key): value for key, value in pairs})
+    etree.cleanup_namespaces(bare)
+    return bare
+
+
+def only_variant(record: Element, chain: tuple[Element, ...]) -> Element:
+    """`without_namespaces`, with every variant but one left out."""
+    top = bare = without_namespaces(record)
+    for parent, kept in zip((record, *chain), chain, strict=False):
+        chosen = bare[parent.index(kept)]
+        for sibling in bare.findall(str(chosen.tag)):
+            if sibling is not chosen:
+                bare.remove(sibling)
+        bare = chosen
+    return top

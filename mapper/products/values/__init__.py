@@ -1,0 +1,1 @@
+"""Reading single values: money, dates, codes and text."""

@@ -1,0 +1,77 @@
+"""Text as a shop wrote it, to text as a product holds it."""
+
+import html
+import re
+import unicodedata
+from urllib.parse import urljoin
+
+_REFERENCE = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_BLOCKS = "blockquote|br|dd|div|dl|dt|h[1-6]|hr|li|ol|p|pre|section|table|tr|ul"
+_INLINE = "a|b|body|center|em|font|html|i|iframe|img|meta|script|span|strong|style|sub|sup|td|th|u"
+_MARKUP = re.compile(rf"</?(?:{_BLOCKS}|{_INLINE})(?:\s[^<>]*)?/?>|<!--", re.IGNORECASE)
+_BLOCK_TAG = re.compile(rf"(?=</?(?:{_BLOCKS})[\s/>])", re.IGNORECASE)
+_CELL_TAG = re.compile(r"(?=<t[dh][\s>])", re.IGNORECASE)
+_LINE_MARK = "\ue000"
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
+_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_PLAIN_LETTERS = str.maketrans(
+    {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "ħ": "h", "æ": "ae", "œ": "oe", "þ": "th"}
+)
+_PLACEHOLDERS = frozenset({"nan", "null", "nil", "n/a", "#n/a", "undefined", "-", "--", "\\n"})
+
+
+def fold(text: str) -> str:
+    """Text without case, accents or width, for comparing: `Łódź` is `lodz`."""
+    if text.isascii():
+        return text.lower()
+    bare = _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare.translate(_PLAIN_LETTERS))
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether an export wrote a word where it had no value."""
+    return len(text) < 10 and text.lower() in _PLACEHOLDERS
+
+
+def one_line(text: str) -> str:
+    """Collapse white space, and undo a second round of escaping such as `&amp;amp;`."""
+    if "&" in text:
+        text = _unescaped(text)
+    return " ".join(text.split())
+
+
+def plain_text(text: str) -> str:
+    """A description without its HTML, with paragraphs as lines."""
+    if "&lt;" in text and not _MARKUP.search(text):
+        text = _unescaped(text)
+    if "<" in text and _MARKUP.search(text):
+        from selectolax.lexbor import LexborHTMLParser
+
+        page = LexborHTMLParser(_CELL_TAG.sub(" ", _BLOCK_TAG.sub(_LINE_MARK, f"<body>{text}")))
+        page.strip_tags(["script", "style", "noscript", "iframe", "template"])
+        shown = _NOT_IN_XML.sub(" ", page.body.text() if page.body else "")
+        lines = shown.split(_LINE_MARK)
+    else:
+        lines = (_unescaped(text) if "&" in text else text).splitlines()
+    return "\n".join(filter(None, [" ".join(line.split()) for line in lines]))
+
+
+def link(text: str, base: str | None = None) -> str | None:
+    """A web address, or a relative one. Any other scheme, such as `javascript:`, is no link."""
+    if " " in text or not text.isprintable():
+        text = re.sub(r"\s*[\t\r\n]\s*", "", text).replace(" ", "%20")
+    if "&amp;" in text:
+        text = text.replace("&amp;", "&")
+    if text.startswith(("https://", "http://")):
+        return text
+    if scheme := _SCHEME.match(text):
+        return text if scheme[1].lower() in ("http", "https") else None
+    try:
+        return urljoin(base, text) if base else text
+    except ValueError:
+        return None
+
+
+def _unescaped(text: str) -> str:
+    return _NOT_IN_XML.sub(" ", _REFERENCE.sub(lambda found: html.unescape(found[0]), text))

@@ -1,0 +1,142 @@
+"""A product as XML that is valid against product.dtd, and back."""
+
+import io
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from decimal import Decimal
+from importlib.resources import files
+
+from lxml import etree
+
+from dtd.reading.parsing import Element
+from mapper.products.product import Pairs, Product, time_text
+
+
+def product_dtd() -> str:
+    """The text of product.dtd."""
+    return files("mapper.products").joinpath("product.dtd").read_text(encoding="utf-8")
+
+
+def to_xml(product: Product, *, site: str | None = None, group: str | None = None) -> str:
+    """The `<product>` element, on one line apart from the description's own line breaks."""
+    head = _attributes(
+        ("id", product.id),
+        ("site", site),
+        ("group", group),
+        ("currency", product.currency),
+        ("availability", product.availability),
+        ("condition", product.condition),
+        ("stock", None if product.stock is None else str(product.stock)),
+    )
+    parts = [f"<product{head}>"]
+    for tag, text in (
+        ("title", product.title),
+        ("description", product.description),
+        ("url", product.url),
+        *(("image", image) for image in product.images),
+        ("brand", product.brand),
+        ("gtin", product.gtin),
+        ("mpn", product.mpn),
+    ):
+        if text:
+            parts.append(f"<{tag}>{_escaped(text)}</{tag}>")
+    if product.category_path:
+        levels = "</level><level>".join(map(_escaped, product.category_path))
+        parts.append(f"<category><level>{levels}</level></category>")
+    if product.price is not None:
+        until = f' until="{time_text(product.price_until)}"' if product.price_until else ""
+        parts.append(f"<price{until}>{product.price:f}</price>")
+    if product.regular_price is not None:
+        parts.append(f"<regular-price>{product.regular_price:f}</regular-price>")
+    if product.shipping_cost is not None:
+        parts.append(f"<shipping-cost>{product.shipping_cost:f}</shipping-cost>")
+    if product.variant_group or product.options:
+        options = _pairs("option", product.options)
+        parts.append(f"<variant{_attributes(('group', product.variant_group))}>{options}</variant>")
+    if product.attributes:
+        parts.append(_pairs("attribute", product.attributes))
+    parts.append("</product>")
+    return "".join(parts)
+
+
+def from_xml(xml: str) -> Product:
+    """The inverse of `to_xml`."""
+    element = etree.fromstring(xml, etree.XMLParser(huge_tree=True))
+    child = {node.tag: node for node in element}
+    text = {tag: node.text for tag, node in child.items()}
+    until = child["price"].get("until") if "price" in child else None
+    stock = element.get("stock")
+
+    def amount(tag: str) -> Decimal | None:
+        return Decimal(text[tag] or 0) if tag in text else None
+
+    return Product(
+        id=element.get("id"),
+        title=text.get("title"),
+        price=amount("price"),
+        currency=element.get("currency"),
+        url=text.get("url"),
+        images=tuple(node.text or "" for node in element.iterchildren("image")),
+        brand=text.get("brand"),
+        gtin=text.get("gtin"),
+        availability=element.get("availability"),
+        category_path=tuple(node.text or "" for node in child.get("category", ())),
+        description=text.get("description"),
+        regular_price=amount("regular-price"),
+        price_until=datetime.fromisoformat(until) if until else None,
+        shipping_cost=amount("shipping-cost"),
+        stock=int(stock) if stock else None,
+        condition=element.get("condition"),
+        mpn=text.get("mpn"),
+        variant_group=child["variant"].get("group") if "variant" in child else None,
+        options=_read_pairs(child.get("variant", ())),
+        attributes=_read_pairs(element.iterchildren("attribute")),
+    )
+
+
+class ProductValidator:
+    """Checks `<product>` elements against product.dtd. Use one per thread."""
+
+    def __init__(self) -> None:
+        self._dtd = etree.DTD(io.StringIO(product_dtd()))
+        self._parser = etree.XMLParser(huge_tree=True)
+
+    def faults(self, products: Sequence[str]) -> dict[int, str]:
+        """Why each invalid product is so, by index. A valid batch takes one call into libxml2."""
+        if self._fault("".join(products)) is None:
+            return {}
+        found = enumerate(map(self._fault, products))
+        return {index: fault for index, fault in found if fault}
+
+    def _fault(self, xml: str) -> str | None:
+        try:
+            root = etree.fromstring(f"<products>{xml}</products>".encode(), self._parser)
+        except (etree.XMLSyntaxError, UnicodeError) as error:
+            return f"it cannot be written as XML ({error})"
+        if self._dtd.validate(root):
+            return None
+        if any(product.find("title") is None for product in root):
+            return "it has no title"
+        return f"it is not valid against product.dtd ({self._dtd.error_log[0].message})"
+
+
+def _escaped(text: str) -> str:
+    if "&" in text or "<" in text or ">" in text:
+        return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return text
+
+
+def _attributes(*pairs: tuple[str, str | None]) -> str:
+    return "".join([f' {name}="{_quoted(value)}"' for name, value in pairs if value])
+
+
+def _quoted(text: str) -> str:
+    return _escaped(text).replace('"', "&quot;")
+
+
+def _pairs(tag: str, pairs: Pairs) -> str:
+    return "".join([f'<{tag} name="{_quoted(n)}">{_escaped(value)}</{tag}>' for n, value in pairs])
+
+
+def _read_pairs(elements: Iterable[Element]) -> Pairs:
+    return tuple((element.get("name", ""), element.text or "") for element in elements)
