@@ -14,7 +14,9 @@ def describe_changes(old: StructureTree, new: StructureTree) -> list[str]:
     """Sentences such as "`price` became optional in `item`", from the root downwards."""
     old_roots, new_roots = roots_of(old), roots_of(new)
     changes = [f"`{name}` is a new root element" for name in new_roots if name not in old_roots]
-    changes += [f"`{name}` is no longer a root element" for name in old_roots if name not in new_roots]
+    changes += [
+        f"`{name}` is no longer a root element" for name in old_roots if name not in new_roots
+    ]
     for _, after in level_by_level(new):
         if before := old.originals.get(after.name):
             changes += _content_changes(before, after)
@@ -67,5 +69,7 @@ def _attribute_changes(element: str, was: Evidence, now: Evidence) -> Iterator[s
             state = "required" if is_required(after, now) else "optional"
             yield f"{label} became {state} on `{element}`"
         if enumeration(before) != (listed := enumeration(after)):
-            allowed = "one of " + ", ".join(f"`{word}`" for word in listed) if listed else "any text"
+            allowed = (
+                "one of " + ", ".join(f"`{word}`" for word in listed) if listed else "any text"
+            )
             yield f"{label} of `{element}` is now {allowed}"

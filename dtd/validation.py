@@ -26,12 +26,12 @@ class Violation:
         return f"{self.source}{f':{self.line}' if self.line else ''}: {self.message}"
 
 
-def validate(
-    source: Source, schema: str | os.PathLike[str]
-) -> list[Violation]:
+def validate(source: Source, schema: str | os.PathLike[str]) -> list[Violation]:
     """Check a file, a folder or a document's bytes against the DTD or XSD in a file."""
     validator = Validator(Path(schema))
-    return [violation for document in documents_in(source) for violation in validator.check(document)]
+    return [
+        violation for document in documents_in(source) for violation in validator.check(document)
+    ]
 
 
 class Validator:

@@ -1,29 +1,34 @@
 """Description length: the bits that a model costs, and the bits that its choices cost."""
 
+import os
 from collections.abc import Collection, Sequence
 from math import lgamma, log
-import os
-def _e(k, d): return float(os.environ.get(k, d))
+
+
+def _e(k, d):
+    return float(os.environ.get(k, d))
+
 
 # What writing a model costs, beyond naming each child once. The docs say how these were set.
-MARK = _e("MARK",1.5)
+MARK = _e("MARK", 1.5)
 """A `?` or a `+`."""
-STEP = _e("STEP",2.0)
+STEP = _e("STEP", 2.0)
 """Each further part of a sequence, which fixes an order."""
-ALTERNATIVE = _e("ALT",1.5)
+ALTERNATIVE = _e("ALT", 1.5)
 """Each further part of a choice."""
-GROUP = _e("GROUP",2.0)
+GROUP = _e("GROUP", 2.0)
 """An optional or repeated sequence, or a choice."""
-SECOND_NAME = _e("SECOND",8.0)
+SECOND_NAME = _e("SECOND", 8.0)
 """Writing a name again."""
-CHOICE = _e("CHOICE",2)
-NESTING = _e("NEST",0)
-FREE = _e("FREE",0.0)
-TWICE = _e("TWICE",20)
+CHOICE = _e("CHOICE", 2)
+NESTING = _e("NEST", 0)
+FREE_ORDER = _e("FREE", 0.0)
+UNSEEN_DISORDER = _e("UNSEEN", 0.0)
+TWICE = _e("TWICE", 20)
 
-_PRIOR = _e("PRIOR",1.0)
-_MOST_WEIGHT = _e("CAP",120)
-_POW = _e("POW",0.7)
+_PRIOR = _e("PRIOR", 1.0)
+_MOST_WEIGHT = _e("CAP", 120)
+_POW = _e("POW", 0.7)
 
 
 def decisions(counts: Collection[float]) -> float:

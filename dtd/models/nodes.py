@@ -46,7 +46,9 @@ NOTHING = SequenceNode(())
 
 def sequence(parts: Iterable[Node]) -> Node:
     """A flat sequence, or its only part."""
-    flat = tuple(p for part in parts for p in (part.parts if type(part) is SequenceNode else [part]))
+    flat = tuple(
+        p for part in parts for p in (part.parts if type(part) is SequenceNode else [part])
+    )
     return flat[0] if len(flat) == 1 else SequenceNode(flat)
 
 

@@ -120,12 +120,14 @@ class Search:
         for fit in sorted(fits, key=_cheapest):
             if not fit.second_names or _earns_its_names(fit, plain):
                 return fit
-        return _free_order(words)
+        return _free_order(words, cycles)
 
     def _one_name(self, name: str, words: Words) -> Fit:
         if list(words) == [name]:
             return Fit(0, Reference(name))
-        fits = [_repeated(Fit(0, Reference(name)), words, sum(len(w) * n for w, n in words.items()))]
+        fits = [
+            _repeated(Fit(0, Reference(name)), words, sum(len(w) * n for w, n in words.items()))
+        ]
         if self._effort.second_names and set(words) == {name, name * 2}:
             cost = bits.TWICE + bits.decisions(words.values())
             fits.append(Fit(cost, sequence([Reference(name), OptionalNode(Reference(name))]), 1))
@@ -181,7 +183,7 @@ class Search:
         ):
             return self.best(piece)
         if any(len(cycle) > 1 or (cycle[0], cycle[0]) in links for cycle in cycles):
-            return _free_order(piece)
+            return _free_order(piece, cycles)
         return None
 
     def _choices(self, words: Words) -> Iterator[Fit]:
@@ -196,10 +198,12 @@ class Search:
         second_names = shared + sum(fit.second_names for fit in fits)
         return Fit(cost + sum(f.cost for f in fits), choice(f.node for f in fits), second_names)
 
-    def _repetitions(self, words: Words, cycles: list[list[str]], links: set[Link]) -> Iterator[Fit]:
+    def _repetitions(
+        self, words: Words, cycles: list[list[str]], links: set[Link]
+    ) -> Iterator[Fit]:
         if all(len(cycle) == 1 and (cycle[0], cycle[0]) not in links for cycle in cycles):
             return
-        yield _free_order(words)
+        yield _free_order(words, cycles)
         if len(cycles[0]) > 1:
             for breaks in likely_breaks(words, links):
                 self._spend(sum(map(len, words)))
@@ -216,7 +220,9 @@ class Search:
             others = {word: weight for word, weight in words.items() if word[0] != first}
             shared = len(alphabet(these) & alphabet(others))
             if 0 < shared <= _MOST_SHARED_NAMES:
-                yield self._choice([these, others] if first == firsts[0] else [others, these], shared)
+                yield self._choice(
+                    [these, others] if first == firsts[0] else [others, these], shared
+                )
 
     def _pivots(self, words: Words, cycles: list[list[str]]) -> Iterator[Fit]:
         """Sequences with names on both sides of a child: `note*, title, note*`."""
@@ -247,7 +253,7 @@ def _repeated(body: Fit, words: Words, rounds_in_all: float) -> Fit:
     return Fit(body.cost + cost, RepetitionNode(body.node), body.second_names)
 
 
-def _free_order(words: Words) -> Fit:
+def _free_order(words: Words, cycles: list[list[str]]) -> Fit:
     """`(a | b | c)+`, spelled either child by child or run by run, whichever is shorter."""
     children: Counter[str] = Counter()
     runs: Counter[str] = Counter()
@@ -262,7 +268,9 @@ def _free_order(words: Words) -> Fit:
         return bits.decisions(counts.values()) + bits.decisions([present, more])
 
     lengths = sum(bits.decisions([runs[n], max(children[n] - runs[n], 0)]) for n in children)
-    cost = bits.MARK + bits.FREE + bits.CHOICE + bits.ALTERNATIVE * (len(children) - 1)
+    cost = bits.FREE_ORDER + bits.ALTERNATIVE * (len(children) - 1)
+    if all(len(cycle) == 1 for cycle in cycles):
+        cost += bits.UNSEEN_DISORDER
     cost += min(spelling(children), spelling(runs) + lengths)
     node = any_order(sorted(children))
     if "" in words:

@@ -48,16 +48,15 @@ class _Allowance:
         if not self._packed:
             with self._outermost.open() as stream:
                 self._packed = stream.seek(0, io.SEEK_END)
-        if self._unpacked > self._packed * limits.COMPRESSION_RATIO:
-            raise _bomb(self._outermost.name)
+        check_ratio(self._outermost.name, self._unpacked, self._packed)
 
 
-def _bomb(name: str) -> DocumentError:
-    return DocumentError(
-        name,
-        f"it unpacks to over {limits.COMPRESSION_RATIO} times its size, "
-        "which is the limit for decompression.",
-    )
+def check_ratio(name: str, unpacked: int, packed: int) -> None:
+    """Refuse a decompression bomb."""
+    if unpacked > packed * limits.COMPRESSION_RATIO:
+        ratio = limits.COMPRESSION_RATIO
+        cause = f"it unpacks to over {ratio} times its size, which is the limit for decompression."
+        raise DocumentError(name, cause)
 
 
 def _unpack(document: Document, allowance: _Allowance, nesting: int) -> Iterator[Document]:
@@ -106,7 +105,8 @@ def _members(document: Document, allowance: _Allowance) -> Iterator[Document]:
         found = False
         for entry in entries:
             name = f"{document.name}/{entry.filename}"
-            member = Document(name, partial(_open_member, name, archive, entry, _Meter(allowance)))
+            opened = partial(_open_member, name, archive, entry, _Meter(allowance))
+            member = Document(name, opened, origin=document.origin or document.name)
             if is_wanted(entry.filename, partial(member.head, 64)):
                 check_size(name, entry.file_size)
                 found = True

@@ -31,6 +31,8 @@ class Document:
     """What the transport (an HTTP header) says the encoding is."""
     size: int = 0
     """The size as stored, where that is known."""
+    origin: str | None = None
+    """For a member of an archive, the archive's name."""
 
     @classmethod
     def from_bytes(cls, name: str, data: bytes, charset: str | None = None) -> "Document":

@@ -111,7 +111,9 @@ class _Builder:
         if had_children:
             text = "".join([text or "", *closing.text])
         row = [*closing.attributes.values(), text]
-        self._record(closing.parent, closing.tag, closing.siblings, tuple(closing.attributes), [row])
+        self._record(
+            closing.parent, closing.tag, closing.siblings, tuple(closing.attributes), [row]
+        )
 
     def _walk(self, elements: Any, parent: str, depth: int) -> list[Any]:
         """File whole elements under their shapes, and return their tags. This is the hot loop."""
@@ -146,7 +148,7 @@ class _Builder:
         for (parent, tag, children, *keys), rows in self._shapes.items():
             siblings = Siblings(name(child) for child in children if child)
             if siblings.counts and _TEXT in children:
-                rows = [[*row[:-1], "text"] for row in rows]  # noqa: PLW2901
+                rows = [[*row[:-1], "text"] for row in rows]
             self._record(parent, tag, siblings, tuple(keys), rows)
         self._shapes.clear()
         for evidence in self.places.values():

@@ -40,7 +40,9 @@ def decode(data: bytes, source: str) -> dict[Place, Evidence]:
         if any((n, c) not in places for (_, n), e in places.items() for c in e.chains.holders):
             raise ValueError("a child has no entry")
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise DocumentError(source, "this is not a saved structure tree, or it is damaged.") from error
+        raise DocumentError(
+            source, "this is not a saved structure tree, or it is damaged."
+        ) from error
     return places
 
 

@@ -187,7 +187,9 @@ class _Writer:
         for part in core.parts:
             self._particle(group, part, owner)
 
-    def _child(self, parent: Element, name: str, owner: ElementType, occurs: dict[str, str]) -> None:
+    def _child(
+        self, parent: Element, name: str, owner: ElementType, occurs: dict[str, str]
+    ) -> None:
         place = owner.element, name
         if names.local(name) == WILDCARD:
             self._comment(parent, "write the schema to a file to have these described", always=True)

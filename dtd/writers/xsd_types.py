@@ -109,7 +109,9 @@ def element_types(tree: StructureTree, *, standalone: bool) -> dict[Place, Eleme
     types = {}
     for places in groups.members():
         shared = ElementType(
-            places[0][1], [parent for parent, _ in places], combined(map(evidence.__getitem__, places))
+            places[0][1],
+            [parent for parent, _ in places],
+            combined(map(evidence.__getitem__, places)),
         )
         types |= dict.fromkeys(places, shared)
     _share_children(types)
@@ -129,7 +131,9 @@ def _share_children(types: dict[Place, ElementType]) -> None:
         )
 
 
-def _merge_children(types: dict[Place, ElementType], owners: list[str], shared: ElementType) -> bool:
+def _merge_children(
+    types: dict[Place, ElementType], owners: list[str], shared: ElementType
+) -> bool:
     for child in sorted(shared.evidence.chains.holders):
         found = list(dict.fromkeys(types[o, child] for o in owners if (o, child) in types))
         if len(found) > 1:

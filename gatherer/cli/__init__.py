@@ -21,8 +21,11 @@ _COMMANDS = {
     "schema": "gatherer.cli.sites:schema",
     "mapping": "gatherer.cli.mapping_versions:mapping",
     "export": "gatherer.cli.catalog:export",
+    "group": "gatherer.cli.catalog:group",
+    "alias": "gatherer.cli.catalog:alias",
     "token": "gatherer.cli.accounts:token",
     "password": "gatherer.cli.accounts:password",
+    "access": "gatherer.cli.accounts:access",
     "worker": "gatherer.cli.runs:worker",
 }
 _PLUGINS = "gatherer.commands"

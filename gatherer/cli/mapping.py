@@ -1,15 +1,14 @@
 """`map`, which needs no database."""
 
 import sys
-from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 
-from gatherer.cli.terminal import opened, paths_argument, progress_line, warn
+from gatherer.cli.options import FILE, defaults_options, paths_argument
+from gatherer.cli.terminal import opened, progress_line, warn
 from gatherer.defaults import checked_defaults
 from gatherer.errors import GathererError
 from mapper.products.documents import current_products, learn_feed, unpacked
@@ -18,19 +17,6 @@ from mapper.products.formats import FORMATS
 from mapper.products.mapping import Mapping, MappingError
 from mapper.products.mapping_file import dump_mapping, load_mapping
 from mapper.products.matching.suggesting import suggest_mapping
-
-FILE = click.Path(dir_okay=False, path_type=Path)
-
-
-def defaults_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The options for what a feed does not say itself."""
-    for option in (
-        click.option("--link-template", metavar="URL", help="For products with no link, as in https://shop.example/p/{id}."),
-        click.option("--base-url", metavar="URL", help="Resolve relative links against this."),
-        click.option("--currency", metavar="CODE", help="For prices that name no currency."),
-    ):
-        command = option(command)
-    return command
 
 
 def read_mapping(path: Path) -> Mapping:
@@ -43,11 +29,15 @@ def read_mapping(path: Path) -> Mapping:
 
 @click.command("map")
 @paths_argument
-@click.option("--format", "form", type=click.Choice(list(FORMATS)), default="xml", show_default=True)
+@click.option(
+    "--format", "form", type=click.Choice(list(FORMATS)), default="xml", show_default=True
+)
 @click.option("--mapping", "mapping_file", type=FILE, help="Use this mapping, not a suggested one.")
 @click.option("--save-mapping", type=FILE, help="Write the mapping, with its reasons, to FILE.")
 @defaults_options
-@click.option("--no-profiles", is_flag=True, help="Use the general matcher even on a known standard.")
+@click.option(
+    "--no-profiles", is_flag=True, help="Use the general matcher even on a known standard."
+)
 @click.option("-v", "--verbose", is_flag=True, help="Also warn of minor faults, such as bad GTINs.")
 def map_documents(
     *,

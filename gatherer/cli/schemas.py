@@ -10,31 +10,23 @@ from dtd.tree.structure import StructureTree
 from dtd.validation import Validator
 from dtd.writers.dtd import extract_dtd
 from dtd.writers.xsd import extract_xsd, standalone_xsd
-from gatherer.cli.terminal import opened, paths_argument, progress_line, warn
+from gatherer.cli.options import (
+    FILE,
+    comments_option,
+    output_option,
+    paths_argument,
+    schema_format_option,
+)
+from gatherer.cli.terminal import opened, progress_line, warn
 from gatherer.errors import GathererError
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
-
-format_option = click.option(
-    "--format",
-    "form",
-    type=click.Choice(["dtd", "xsd"]),
-    help="The schema language. Default: dtd, or xsd if FILE ends in .xsd.",
-)
-output_option = click.option(
-    "-o", "--output", type=_FILE, help="Write to FILE; further XSD namespaces go beside it."
-)
-comments_option = click.option(
-    "--comments", is_flag=True, help="Add counts and sample values as comments."
-)
 
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1)
-@format_option
+@schema_format_option
 @output_option
 @comments_option
-@click.option("--state", type=_FILE, help="Go on from the tree saved in FILE, and save it again.")
+@click.option("--state", type=FILE, help="Go on from the tree saved in FILE, and save it again.")
 @click.option(
     "--jobs",
     type=click.IntRange(min=1),
@@ -75,7 +67,9 @@ def infer(
         tree.save(state)
 
 
-def write_schema(tree: StructureTree, form: str | None, output: Path | None, comments: bool) -> None:
+def write_schema(
+    tree: StructureTree, form: str | None, output: Path | None, comments: bool
+) -> None:
     """Print a tree's schema, or write it to files."""
     xsd = form == "xsd" or (form is None and output is not None and output.suffix == ".xsd")
     if output is None or str(output) == "-":
@@ -89,7 +83,7 @@ def write_schema(tree: StructureTree, form: str | None, output: Path | None, com
 
 @click.command()
 @paths_argument
-@click.option("--schema", type=_FILE, required=True, help="The DTD or XSD to check against.")
+@click.option("--schema", type=FILE, required=True, help="The DTD or XSD to check against.")
 def validate(paths: tuple[str, ...], schema: Path) -> None:
     """Check documents against a DTD or XSD.
 

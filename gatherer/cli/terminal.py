@@ -14,8 +14,6 @@ from dtd import limits
 from dtd.reading.documents import Document, documents_in
 from dtd.reading.parsing import Progress
 
-paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-
 _PATIENCE_SECONDS = 0.5
 
 

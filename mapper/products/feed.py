@@ -35,13 +35,13 @@ class Item(NamedTuple):
     rewriter: Rewriter
     context: bytes
 
-    def fingerprint(self) -> str:
+    def fingerprint(self) -> int:
         """Equal for two records that would give the same products."""
         digest = hashlib.sha1(self.context, usedforsecurity=False)
         digest.update(etree.tostring(self.record.element, encoding="utf-8", with_tail=False))
         for path in self.rewriter.outside_paths:
             digest.update(b"\0" + self.record.outer.find(path).encode())
-        return digest.hexdigest()
+        return int.from_bytes(digest.digest()[:8], signed=True)
 
 
 @dataclass
@@ -75,7 +75,9 @@ class Feed:
         mapping: Mapping,
         defaults: Defaults | None = None,
         progress: Progress | None = None,
+        salt: str = "",
     ) -> None:
+        """`salt` goes into every fingerprint, for whatever else the caller does to products."""
         self.notices = Notices()
         self.repairs: list[Repair] = []
         self._documents = documents
@@ -84,7 +86,9 @@ class Feed:
         self._progress = progress
         self._details: _Details | None = None
         self._digest = hashlib.sha1(usedforsecurity=False)
-        self._digest.update(f"{REWRITER_VERSION}{self._defaults}{dump_mapping(mapping)}".encode())
+        self._digest.update(
+            f"{REWRITER_VERSION}{salt}{self._defaults}{dump_mapping(mapping)}".encode()
+        )
 
     def items(self) -> Iterator[Item]:
         """Every record that may be a product, in order, with those that hold details last."""
@@ -155,13 +159,13 @@ def _joined(offer: Offer, details: Offer | None) -> Offer:
     return offer._replace(product=product, hidden=offer.hidden or details.hidden)
 
 
-def filled_from(product: Product, other: Product) -> Product:
-    """A product with its gaps filled from another. A price is taken only with what goes with it."""
+def filled_from(product: Product, other: Product, *, price: bool = True) -> Product:
+    """A product with its gaps filled from another. A price comes only with what goes with it."""
     fields = {
         name: theirs if own is None or own == () else own
         for name, own, theirs in zip(Product._fields, product, other, strict=True)
     }
-    priced = product if product.price is not None else other
-    fields |= {name: getattr(priced, name) for name in ("regular_price", "price_until")}
+    priced = product if product.price is not None or not price else other
+    fields |= {name: getattr(priced, name) for name in ("price", "regular_price", "price_until")}
     fields["attributes"] = tuple((dict(other.attributes) | dict(product.attributes)).items())
     return Product(**fields)  # type: ignore[arg-type]

@@ -25,7 +25,9 @@ def read_tables(document: Document, lookups: dict[str, Lookup]) -> Tables:
     return tables_from(stream_records(Reading(document), patterns), patterns, lookups)
 
 
-def tables_from(records: Iterable[Record], patterns: list[str], lookups: dict[str, Lookup]) -> Tables:
+def tables_from(
+    records: Iterable[Record], patterns: list[str], lookups: dict[str, Lookup]
+) -> Tables:
     """Tables from the records that `patterns` matched."""
     entries: dict[str, dict[str, tuple[str, str]]] = {name: {} for name in lookups}
     xpaths = {
@@ -43,7 +45,9 @@ def tables_from(records: Iterable[Record], patterns: list[str], lookups: dict[st
                 key, value, parent = (next(iter(texts_of(x(entry))), "") for x in columns)
                 if key and value:
                     entries[name].setdefault(key, (value, parent))
-    return {name: {key: _path(key, found) for key in found} for name, found in entries.items() if found}
+    return {
+        name: {key: _path(key, found) for key in found} for name, found in entries.items() if found
+    }
 
 
 def texts_of(result: Any) -> list[str]:

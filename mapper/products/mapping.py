@@ -31,6 +31,7 @@ FIELDS = {
     "visible": "Products for which this says no are not served",
     "hidden": "Products for which this says yes are not served",
     "key": "What identifies a product that has no id",
+    "changes_only": "If this says yes, products that the document leaves out are kept",
     "details_id": "The id of the record that holds this one's details",
 }
 
@@ -110,9 +111,13 @@ class Part:
     def __post_init__(self) -> None:
         check_pattern(self.record)
         if self.variants is not None and not re.fullmatch(rf"{_NAME}(/{_NAME})*", self.variants):
-            raise MappingError(f'variants must be a plain path such as sizes/size, not "{self.variants}"')
+            raise MappingError(
+                f'variants must be a plain path such as sizes/size, not "{self.variants}"'
+            )
         if unknown := sorted(self.fields.keys() - FIELDS.keys()):
-            raise MappingError(f'there is no field "{unknown[0]}"; the fields are {", ".join(FIELDS)}')
+            raise MappingError(
+                f'there is no field "{unknown[0]}"; the fields are {", ".join(FIELDS)}'
+            )
 
 
 @dataclass(frozen=True)
@@ -154,4 +159,6 @@ def check_xpath(xpath: str | None) -> None:
         etree.XPath(xpath, extensions={(None, "lookup"): lambda *_: ""})(etree.Element("record"))
     except (etree.XPathError, ValueError) as error:
         hint = "; leave namespace prefixes out" if "prefix" in str(error) else ""
-        raise MappingError(f'"{xpath}" is not a usable XPath ({str(error).lower()}){hint}') from error
+        raise MappingError(
+            f'"{xpath}" is not a usable XPath ({str(error).lower()}){hint}'
+        ) from error

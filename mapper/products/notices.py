@@ -26,6 +26,8 @@ class Notices:
     def __init__(self) -> None:
         self.source = ""
         self.line: int | None = None
+        self.serious = 0
+        """How many serious faults have been counted."""
         self._kinds: dict[str, Notice] = {}
 
     @property
@@ -39,6 +41,7 @@ class Notices:
             short = " ".join(example.split())[:80]
             self._kinds[what] = Notice(what, place or self.place, short, serious)
         self._kinds[what].count += 1
+        self.serious += serious
 
     def all(self) -> list[Notice]:
         """Every kind, the serious ones first."""

@@ -37,6 +37,9 @@ class Offer(NamedTuple):
     """Tells products apart without their price: the id, or what the mapping names as the key."""
     hidden: bool
     details_id: str | None
+    changes_only: bool
+    states_price: bool
+    """Whether the row says anything of its price, even that it has none."""
     place: str
 
 
@@ -117,7 +120,12 @@ class Rewriter:
         hidden = hidden or any(map(codes.yes_or_no, self._all("hidden", subject)))
         identity = f"id:{own_id}" if own_id else self._derived_identity(subject, product)
         details_id = first("details_id", _code)
-        return Offer(product, pricing.sale, identity, hidden, details_id, self._notices.place)
+        changes_only = bool(first("changes_only", codes.yes_or_no))
+        priced = product.price is not None or bool(self._all("price", subject))
+        place = self._notices.place
+        return Offer(
+            product, pricing.sale, identity, hidden, details_id, changes_only, priced, place
+        )
 
     def _all(self, name: str, subject: Subject) -> list[str]:
         return [text for source in self._sources[name] for text in source(subject)]
@@ -136,7 +144,9 @@ class Rewriter:
 
     def _images(self, subject: Subject) -> tuple[str, ...]:
         images: dict[str | None, None] = {}
-        for rule, source in zip(self.part.fields.get("image", ()), self._sources["image"], strict=True):
+        for rule, source in zip(
+            self.part.fields.get("image", ()), self._sources["image"], strict=True
+        ):
             for text in source(subject):
                 for entry in map(str.strip, text.split(rule.split)) if rule.split else (text,):
                     if entry and not is_placeholder(entry):
@@ -157,7 +167,9 @@ class Rewriter:
     def _options(self, subject: Subject) -> Pairs:
         return tuple(
             (label_of(rule.path or "option"), _name(text))
-            for rule, source in zip(self.part.fields["option"], self._sources["option"], strict=True)
+            for rule, source in zip(
+                self.part.fields["option"], self._sources["option"], strict=True
+            )
             for text in source(subject)[:1]
         )
 

@@ -80,7 +80,9 @@ class Assignment:
             for column in (self._unused() if has_variants else ())
             if column.length <= 60
             and (
-                means_only(" ".join(column.names[-2:]), "option", "name value variant param wrapper")
+                means_only(
+                    " ".join(column.names[-2:]), "option", "name value variant param wrapper"
+                )
                 or means_only(column.names[-1], "option", "name value")
                 or (column.in_variant and column.path.endswith("]"))
                 or (column.in_variant and means_only(column.names[-1], "name", "variant"))

@@ -54,7 +54,9 @@ class Candidate:
     @cached_property
     def assignment(self) -> Assignment:
         """Its columns' fields."""
-        rows = [row for record in self.records for row in rows_of(record, self.variants, self.lists)]
+        rows = [
+            row for record in self.records for row in rows_of(record, self.variants, self.lists)
+        ]
         columns = columns_of(rows[: 3 * _MOST_RECORDS], self.variants)
         matches = [m for m in score_columns(columns, self.name) if not self._is_anothers(m)]
         return assign(matches, columns, product_named=self.product_named)
@@ -79,7 +81,9 @@ class Candidate:
         if found.named("price"):
             return True
         if found.score("price"):
-            return self.product_named or signs > 0 or bool(found.score("gtin") or found.score("image"))
+            return (
+                self.product_named or signs > 0 or bool(found.score("gtin") or found.score("image"))
+            )
         facts = sum(found.score(f) > 0.5 for f in ("id", "description", "image", "url", "category"))
         has_sku = any("sku" in match.name.head for match in found.chosen.get("id", ()))
         signs += has_sku and means(self.name, "item", "product")
@@ -112,9 +116,15 @@ class Candidate:
 
     def _may_be_variants(self, path: str, elements: list[Element]) -> bool:
         steps = path.split("/")
-        if any(means_only(step, _NOT_VARIANTS, f"{_WRAPPING} product item option") for step in steps):
+        if any(
+            means_only(step, _NOT_VARIANTS, f"{_WRAPPING} product item option") for step in steps
+        ):
             return False
-        leaves = {local_name(k) for e in elements[:50] for k in (*e.keys(), *(c.tag for c in e.iterchildren("*")))}
+        leaves = {
+            local_name(k)
+            for e in elements[:50]
+            for k in (*e.keys(), *(c.tag for c in e.iterchildren("*")))
+        }
         named = any(means(step, "variant", "option", "sku") for step in steps)
         if not any(means(leaf, "price") for leaf in leaves):
             return False
@@ -128,7 +138,11 @@ class Candidate:
             return means(steps[-1], "variant") or not self.assignment.score("price")
         grouping = means_only(self.name, "category seller group brand", _WRAPPING)
         own_product = titled and not means(self.name, "product", "item", "model", "parent")
-        return not grouping and (named or not own_product) and not (titled and means_only(steps[-1], "product") and not named)
+        return (
+            not grouping
+            and (named or not own_product)
+            and not (titled and means_only(steps[-1], "product") and not named)
+        )
 
     def _is_anothers(self, match: Match) -> bool:
         """Whether a column belongs to a list of other records inside this one."""
@@ -138,21 +152,43 @@ class Candidate:
         if column.in_variant:
             return False
         inner = (n for n in column.names[:-1] if means_only(n, "product item", "wrapper list"))
-        return column.multiple > 0.3 and (not match.named or any(inner) or (match.field != "price" and column.container != "" and match.field != "description" and match.field != "title") or self._lists_records(column.container))
+        return column.multiple > 0.3 and (
+            not match.named
+            or any(inner)
+            or (
+                match.field != "price"
+                and column.container != ""
+                and match.field != "description"
+                and match.field != "title"
+            )
+            or self._lists_records(column.container)
+        )
 
     def _lists_records(self, container: str) -> bool:
         elements = self.inside.get(container.rstrip("/"), [])
-        return bool(elements) and repeats(elements) and len(elements[0]) + len(elements[0].attrib) > 1 and not means(container, "price", "description", "name", "language", "text")
+        return (
+            bool(elements)
+            and repeats(elements)
+            and len(elements[0]) + len(elements[0].attrib) > 1
+            and not means(container, "price", "description", "name", "language", "text")
+        )
 
     def _is_something_else(self) -> bool:
         wrong_name = means_only(self.name, _NOT_PRODUCTS, f"{_WRAPPING} option group")
-        holders = [a for a in self.ancestors[:1] if means_only(a, "shipping related", "option list")]
-        priced_list = means_only(self.name, "price", "list wrapper") and self.assignment.named("title")
+        holders = [
+            a for a in self.ancestors[:1] if means_only(a, "shipping related", "option list")
+        ]
+        priced_list = means_only(self.name, "price", "list wrapper") and self.assignment.named(
+            "title"
+        )
         return (wrong_name and not priced_list) or bool(holders) or self._in_an_order()
 
     def _in_an_order(self) -> bool:
         around = [self.name, *self.ancestors]
-        return any(means_only(name, "order", f"{_WRAPPING} purchase sale item") for name in around[:-1] or around) or means_only(around[-1], "order", "wrapper list purchase sale")
+        return any(
+            means_only(name, "order", f"{_WRAPPING} purchase sale item")
+            for name in around[:-1] or around
+        ) or means_only(around[-1], "order", "wrapper list purchase sale")
 
 
 def candidates(tree: StructureTree, roots: list[Element]) -> Iterator[Candidate]:
@@ -173,9 +209,18 @@ def candidates(tree: StructureTree, roots: list[Element]) -> Iterator[Candidate]
             counts[f"{above}/*"] = sum(counts[pattern] for pattern in members)
             for pattern in members if len(members) > 5 else ():
                 del counts[pattern]
-    ranked = sorted(counts, key=lambda p: (not means(p.rpartition("/")[2], "product", "item"), -counts[p], p))
+    ranked = sorted(
+        counts, key=lambda p: (not means(p.rpartition("/")[2], "product", "item"), -counts[p], p)
+    )
     for pattern in ranked[:_MOST_CANDIDATES]:
-        found = [r for root in roots for r in records_in(root, [pattern]) if len(r.element) or r.element.keys()]
+        found = [
+            r
+            for root in roots
+            for r in records_in(root, [pattern])
+            if len(r.element) or r.element.keys()
+        ]
         found = found[:: len(found) // _MOST_RECORDS + 1]
         if found:
-            yield Candidate(pattern, [r.element for r in found], [r.outer for r in found], counts[pattern])
+            yield Candidate(
+                pattern, [r.element for r in found], [r.outer for r in found], counts[pattern]
+            )

@@ -140,7 +140,12 @@ def _selector(path: str, elements: list[Element]) -> str | None:
     def first(concept: str, beside: str) -> str | None:
         return next((key for key in codes if means_only(key, concept, beside)), None)
 
-    if means(name, *_CODED) or means_only(name, "value", "?") and above and means(above[-1], *_CODED):
+    if (
+        means(name, *_CODED)
+        or (means_only(name, "value", "?")
+        and above
+        and means(above[-1], *_CODED))
+    ):
         # A price list, or identifiers of several kinds. Few codes, which tell the entries apart.
         for concept in ("type", "name", "min", "quantity", "currency", "group", "code", "id"):
             key = first(concept, "price type code id name quantity amount wrapper list other ?")
@@ -154,7 +159,7 @@ def _selector(path: str, elements: list[Element]) -> str | None:
     if (has_value or (listed and has_children)) and (listed or not entity):
         for concept in ("name", "param", "code", "id", "type") if listed else ("name", "id"):
             key = first(concept, "param option name code id wrapper")
-            if key and (listed or concept == "name" or means_only(key, "id") and repeats(elements)):
+            if key and (listed or concept == "name" or (means_only(key, "id") and repeats(elements))):
                 return key if len(codes) > 1 or has_text or has_children else None
     return None
 

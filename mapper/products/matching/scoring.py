@@ -11,7 +11,9 @@ from mapper.products.values import codes
 
 THRESHOLD = 0.36
 
-_VAGUE = frozenset({UNKNOWN, "value", "text", "wrapper", "product", "item", "main", "variant", "param"})
+_VAGUE = frozenset(
+    {UNKNOWN, "value", "text", "wrapper", "product", "item", "main", "variant", "param"}
+)
 _TELLING = ("image", "gtin", "currency", "availability", "url")
 """Fields whose values are so distinctive that a vague or slightly wrong name is no obstacle."""
 

@@ -49,8 +49,14 @@ def _at_least(share: float, floor: float) -> float:
 
 def _id(column: Column) -> Signal:
     compact = column.share(lambda text: len(text) <= 120 and text.count(" ") <= 2)
-    flags = len(column.values) > 2 and column.share(lambda text: text in ("0", "true", "false")) > 0.5
-    fit = 0 if flags or column.multiple > 0.3 else _at_least(compact, 0.7) * _at_least(column.distinct, 0.5)
+    flags = (
+        len(column.values) > 2 and column.share(lambda text: text in ("0", "true", "false")) > 0.5
+    )
+    fit = (
+        0
+        if flags or column.multiple > 0.3
+        else _at_least(compact, 0.7) * _at_least(column.distinct, 0.5)
+    )
     fit *= column.distinct * (0.9 if column.share(_GUID.match) > 0.5 else 1)
     fit *= 0.6 if column.share(_ADDRESS.match) > 0.5 else 1
     return Signal(fit, _share(column.distinct, "different"))
@@ -62,7 +68,9 @@ def _title(column: Column) -> Signal:
     fit *= 1 if column.length <= 160 else 0.75 if column.length <= 300 else 0.3
     coded = column.share(lambda text: " " not in text and any(map(str.isdigit, text))) > 0.7
     fit *= 0.7 if coded else 1
-    plausible = not coded and 2 <= column.length <= 120 and column.distinct >= 0.6 and column.fill > 0.8
+    plausible = (
+        not coded and 2 <= column.length <= 120 and column.distinct >= 0.6 and column.fill > 0.8
+    )
     alone = (0.41 if plausible else 0) * prose / (1 + 0.004 * column.position)
     return Signal(fit, "its values are short texts", alone * (0.97 + 0.03 * column.distinct))
 
@@ -84,7 +92,9 @@ def _reduction(column: Column) -> Signal:
 
 
 def _moment(column: Column) -> Signal:
-    return Signal(_at_least(column.share(lambda text: re.search(r"\d{4}", text)), 0.5), "they are dates")
+    return Signal(
+        _at_least(column.share(lambda text: re.search(r"\d{4}", text)), 0.5), "they are dates"
+    )
 
 
 def _period(column: Column) -> Signal:
@@ -104,11 +114,15 @@ def _currency(column: Column) -> Signal:
 
 def _url(column: Column) -> Signal:
     absolute = column.share(_ADDRESS.match)
-    relative = column.share(lambda text: " " not in text and re.search(r"/|\.(html?|php|aspx?)", text))
+    relative = column.share(
+        lambda text: " " not in text and re.search(r"/|\.(html?|php|aspx?)", text)
+    )
     pages = 1 - column.share(lambda text: _IMAGE.search(text) or _DOWNLOAD.search(text))
     fit = max(_at_least(absolute, 0.5), 0.8 * _at_least(relative, 0.5)) * _at_least(pages, 0.5)
     alone = 0.5 * fit if absolute > 0.9 and column.distinct > 0.7 else 0
-    return Signal(fit * (0.8 + 0.2 * column.distinct), _share(max(absolute, relative), "links"), alone)
+    return Signal(
+        fit * (0.8 + 0.2 * column.distinct), _share(max(absolute, relative), "links"), alone
+    )
 
 
 def _image(column: Column) -> Signal:
@@ -150,7 +164,9 @@ def _availability(column: Column) -> Signal:
 
 
 def _stock(column: Column) -> Signal:
-    counts = column.share(lambda text: codes.quantity(text) is not None and not re.match(r"0\d", text))
+    counts = column.share(
+        lambda text: codes.quantity(text) is not None and not re.match(r"0\d", text)
+    )
     return Signal(_at_least(counts, 0.8), _share(counts, "counts"))
 
 
@@ -160,21 +176,29 @@ def _condition(column: Column) -> Signal:
 
 
 def _description(column: Column) -> Signal:
-    prose = _at_least(column.share(lambda text: _LETTER.search(text) and not _ADDRESS.match(text)), 0.5)
+    prose = _at_least(
+        column.share(lambda text: _LETTER.search(text) and not _ADDRESS.match(text)), 0.5
+    )
     sentences = column.length >= 70 and column.share(lambda text: text.count(" ") >= 6) > 0.7
     fit = prose * (0.9 + 0.1 * min(column.length / 200, 1))
-    return Signal(fit, f"its values average {column.length:.0f} characters", 0.45 * prose * sentences)
+    return Signal(
+        fit, f"its values average {column.length:.0f} characters", 0.45 * prose * sentences
+    )
 
 
 def _visible(column: Column) -> Signal:
     known = column.share(lambda text: codes.visibility(text) is not None)
     # If nothing at all is shown, the flag more likely means something else.
-    return Signal(_at_least(known, 0.8) * bool(column.share(codes.visibility)), "its values are flags")
+    return Signal(
+        _at_least(known, 0.8) * bool(column.share(codes.visibility)), "its values are flags"
+    )
 
 
 def _hidden(column: Column) -> Signal:
     known = column.share(lambda text: codes.yes_or_no(text) is not None)
-    return Signal(_at_least(known, 0.8) * (column.share(codes.yes_or_no) < 1), "its values are flags")
+    return Signal(
+        _at_least(known, 0.8) * (column.share(codes.yes_or_no) < 1), "its values are flags"
+    )
 
 
 SIGNALS: dict[str, Callable[[Column], Signal]] = {

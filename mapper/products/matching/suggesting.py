@@ -56,7 +56,9 @@ def _is_more_of_the_same(candidate: Candidate, chosen: list[Candidate]) -> bool:
     """Whether these are like the chosen records, but in another list of the same document."""
     first = candidate.records[0]
     for other in chosen:
-        theirs = set(other.records) | {a for record in other.records for a in record.iterancestors()}
+        theirs = set(other.records) | {
+            a for record in other.records for a in record.iterancestors()
+        }
         if first in theirs or not set(other.records).isdisjoint(first.iterancestors()):
             return False
     best = chosen[0]
@@ -65,7 +67,9 @@ def _is_more_of_the_same(candidate: Candidate, chosen: list[Candidate]) -> bool:
     return alike and candidate.assignment.named("price") and candidate.name != "*"
 
 
-def _joined(selling: list[Candidate], found: list[Candidate]) -> tuple[Candidate, Candidate, Rule] | None:
+def _joined(
+    selling: list[Candidate], found: list[Candidate]
+) -> tuple[Candidate, Candidate, Rule] | None:
     """Products with no prices, and a list elsewhere that prices them by id."""
     for details in selling:
         if details.assignment.score("price") or "id" not in details.assignment.chosen:
@@ -133,7 +137,9 @@ def _overlaid(mapping: Mapping, profile: Profile) -> Mapping:
                 paths = {rule.path for rule in rules}
                 # The matcher's rule for the same path knows this site's decimal mark.
                 own = {rule.path: rule for rule in fields.get(field, ())}
-                first = (replace(own.get(r.path, r), confidence=1.0, reason=r.reason) for r in rules)
+                first = (
+                    replace(own.get(r.path, r), confidence=1.0, reason=r.reason) for r in rules
+                )
                 rest = (rule for path, rule in own.items() if path not in paths)
                 fields[field] = (*first, *rest)
             ordered = {field: fields[field] for field in FIELDS if field in fields}

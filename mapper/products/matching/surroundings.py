@@ -21,18 +21,24 @@ def outer_rule(field: str, candidate: Candidate) -> Rule | None:
     """A currency that the document states once, or a category or brand that encloses records."""
     for path, names, text in _around(candidate.outers[0]):
         if field == "currency":
-            fits = name_fit(field, names[-2:]).score > 0.4 or name_fit(field, names[-1:]).score > 0.8
+            fits = (
+                name_fit(field, names[-2:]).score > 0.4 or name_fit(field, names[-1:]).score > 0.8
+            )
             fits = fits and bool(currency_code(text)) and not _is_listed(candidate, path)
         else:
             grouping = len(names) > 1 and means_only(names[-2], _GROUPS[field], "product sub")
             fits = grouping and means_only(names[-1], "name", _GROUPS[field]) and is_prose(text)
             fits = fits and path.replace("../", "").count("/") == 0
         if fits:
-            return Rule(path, confidence=0.8, reason="it is stated outside the records, for all of them")
+            return Rule(
+                path, confidence=0.8, reason="it is stated outside the records, for all of them"
+            )
     return None
 
 
-def lookup_rule(field: str, candidate: Candidate, roots: list[Element]) -> tuple[Rule, Lookup] | None:
+def lookup_rule(
+    field: str, candidate: Candidate, roots: list[Element]
+) -> tuple[Rule, Lookup] | None:
     """A column of ids, and the table elsewhere in the documents that gives their names."""
     concepts = _GROUPS[field]
     for column in candidate.assignment.columns:
@@ -49,7 +55,9 @@ def _around(outer: Outer) -> Iterator[tuple[str, tuple[str, ...], str]]:
     node: Outer | None = outer
     came_from, up = None, "../"
     while node and node.parent:
-        level = [(up, (node.name,), child) for child in node.children.values() if child is not came_from]
+        level = [
+            (up, (node.name,), child) for child in node.children.values() if child is not came_from
+        ]
         for path, names, child in level:
             if child.text:
                 yield path + child.name, (*names, child.name), child.text
@@ -60,7 +68,10 @@ def _around(outer: Outer) -> Iterator[tuple[str, tuple[str, ...], str]]:
 
 def _is_listed(candidate: Candidate, path: str) -> bool:
     """Whether the document has several at that path, as in a table of exchange rates."""
-    steps = (s if s == ".." else f"{'@' * (s[0] == '@')}*[local-name()='{s.lstrip('@')}']" for s in path.split("/"))
+    steps = (
+        s if s == ".." else f"{'@' * (s[0] == '@')}*[local-name()='{s.lstrip('@')}']"
+        for s in path.split("/")
+    )
     found = candidate.records[0].xpath("/".join(steps))
     return isinstance(found, list) and len(found) > 1
 
@@ -79,7 +90,10 @@ def _tables(concepts: str, candidate: Candidate, roots: list[Element]) -> Iterat
         leaves = dict.fromkeys(
             leaf
             for e in alike
-            for leaf in (*(f"@{local_name(k)}" for k in e.keys()), *(local_name(c.tag) for c in e.iterchildren("*")))  # noqa: SIM118
+            for leaf in (
+                *(f"@{local_name(k)}" for k in e.keys()),
+                *(local_name(c.tag) for c in e.iterchildren("*")),
+            )
         )
         key = next((leaf for leaf in leaves if means_only(leaf, "id code", concepts)), None)
         named = (leaf for leaf in leaves if means_only(leaf, "name", f"{concepts} long"))
@@ -87,7 +101,13 @@ def _tables(concepts: str, candidate: Candidate, roots: list[Element]) -> Iterat
         if key and value:
             up = next((leaf for leaf in leaves if means(leaf, "parent")), None)
             if next(entry.getparent().iterfind(f"{entry.tag}//{entry.tag}"), None) is not None:  # type: ignore[union-attr]
-                yield Lookup(f"//{above}/{name}", key, value, f"ancestor::{name}[1]/{key}", f"descendant-or-self::{name}[{key}]")
+                yield Lookup(
+                    f"//{above}/{name}",
+                    key,
+                    value,
+                    f"ancestor::{name}[1]/{key}",
+                    f"descendant-or-self::{name}[{key}]",
+                )
             else:
                 yield Lookup(f"//{above}/{name}", key, value, up)
 

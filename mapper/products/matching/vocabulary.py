@@ -99,10 +99,14 @@ def _split(word: str) -> tuple[str, ...]:
             if end - start <= _LONGEST_WORD and piece in _lexicon():
                 # Short words turn up inside others by chance: "ean" in "clean", "cat" in "location".
                 short = not dense and len(piece) < 4
-                if short and (UNKNOWN in parts or (len(piece) < 3 and piece not in _SHORT_IN_COMPOUNDS)):
+                if short and (
+                    UNKNOWN in parts or (len(piece) < 3 and piece not in _SHORT_IN_COMPOUNDS)
+                ):
                     continue
                 offer(end, cost + (1.4 if short else 1), (*parts, piece))
-                for ending in (1, 2) if len(piece) >= 4 + (piece.isascii() and end + 1 < len(word)) else ():
+                for ending in (
+                    (1, 2) if len(piece) >= 4 + (piece.isascii() and end + 1 < len(word)) else ()
+                ):
                     if end + ending <= len(word):
                         offer(end + ending, cost + 1.3 + 0.3 * ending, (*parts, piece))
             elif UNKNOWN not in parts and (dense or len(piece) >= 3):

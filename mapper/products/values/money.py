@@ -91,7 +91,9 @@ def minor_digits(currency: str | None) -> int:
     return get_currency_precision(currency) if currency else 2
 
 
-def _number(text: str, mark: str | None, currency: str | None, *, for_people: bool) -> Amount | None:
+def _number(
+    text: str, mark: str | None, currency: str | None, *, for_people: bool
+) -> Amount | None:
     if "e" in text.lower():
         plain = re.fullmatch(r"\d+(\.\d+)?[eE].*", text)
         return _checked(Amount(Decimal(text), mark=".")) if plain else None
@@ -107,7 +109,9 @@ def _number(text: str, mark: str | None, currency: str | None, *, for_people: bo
         and "_" not in fraction
         and _GROUPED.fullmatch(whole.replace(other, "_") or "0")
     )
-    as_grouped = set(signs) == {last} and "_" not in text and _GROUPED.fullmatch(text.replace(last, "_"))
+    as_grouped = (
+        set(signs) == {last} and "_" not in text and _GROUPED.fullmatch(text.replace(last, "_"))
+    )
     proven, guessed = None, False
     if as_decimal and as_grouped:
         if mark is None:

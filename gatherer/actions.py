@@ -1,0 +1,96 @@
+"""What an admin can ask for, from the command line or the UI. Each returns the jobs it queued."""
+
+from gatherer.catalog.aliases import save_alias
+from gatherer.catalog.groups import overrides
+from gatherer.catalog.offers import product_with_key
+from gatherer.errors import GathererError
+from gatherer.jobs.queue import Task, enqueue
+from gatherer.store import mappings, runs, sites
+from gatherer.store.database import Database
+from gatherer.store.documents import latest_fetches
+from gatherer.store.runs import Run, Status
+from gatherer.store.sites import Options, Site, Source
+from mapper.products.mapping import Mapping
+from mapper.products.mapping_file import load_mapping
+
+
+def request(database: Database, task: Task, site: Site) -> int:
+    """Queue a run."""
+    with database.writing() as connection:
+        return enqueue(connection, task, site.id, database.now())
+
+
+def change_site(database: Database, site: Site, source: Source, options: Options) -> int | None:
+    """Save a site's settings, and apply new defaults to its stored documents."""
+    sites.change_site(database, site, source, options)
+    return _remap(database, site) if options.defaults != site.options.defaults else None
+
+
+def save_mapping(database: Database, site: Site, mapping: Mapping) -> int | None:
+    """Make a mapping the site's, and re-map its stored documents with it."""
+    has_documents = bool(latest_fetches(database, site.id))
+    with database.writing() as connection:
+        mappings.add_mapping(connection, site.id, mapping, mappings.Origin.EDITED, database.now())
+        return enqueue(connection, Task.REMAP, site.id, database.now()) if has_documents else None
+
+
+def held_run(database: Database, site: Site) -> Run:
+    """The run that waits for a decision."""
+    if run := runs.last_run(database, site.id, Status.HELD):
+        return run
+    raise GathererError(f"{site.name} has no held run.")
+
+
+def accept(database: Database, site: Site) -> int:
+    """Publish a held run's documents after all, as a new run."""
+    run = held_run(database, site)
+    with database.writing() as connection:
+        if not runs.settle_held(connection, run.id, Status.ACCEPTED):
+            raise GathererError(f"{site.name} has no held run.")
+        return enqueue(connection, Task.ACCEPT, site.id, database.now(), run=run.id)
+
+
+def discard(database: Database, site: Site) -> None:
+    """Leave the catalogue as it is."""
+    run = held_run(database, site)
+    with database.writing() as connection:
+        runs.settle_held(connection, run.id, Status.DISCARDED)
+
+
+def repair(database: Database, site: Site) -> int | None:
+    """Take the mapping that a held run suggests."""
+    proposal = held_run(database, site).proposal
+    if proposal is None:
+        raise GathererError(f"The held run of {site.name} suggests no other mapping.")
+    return save_mapping(database, site, load_mapping(proposal))
+
+
+def set_alias(database: Database, field: str, source: str, target: str) -> list[int]:
+    """Change the shared list of brands and categories, and apply it to every site."""
+    selling = [site for site in sites.all_sites(database) if site.product_count]
+    with database.writing() as connection:
+        save_alias(connection, field, source, target)
+        return [enqueue(connection, Task.REMAP, site.id, database.now()) for site in selling]
+
+
+def split_group(database: Database, key: int) -> int:
+    """Take a product out of its group, for good."""
+    product, _ = product_with_key(database, key)
+    with database.writing() as connection:
+        overrides.split(connection, product)
+        return enqueue(connection, Task.GROUP, None, database.now())
+
+
+def join_groups(database: Database, key: int, other_key: int) -> int:
+    """Say that two products are the same, for good."""
+    (product, _), (other, _) = (
+        product_with_key(database, key),
+        product_with_key(database, other_key),
+    )
+    with database.writing() as connection:
+        overrides.join(connection, product, other)
+        return enqueue(connection, Task.GROUP, None, database.now())
+
+
+def _remap(database: Database, site: Site) -> int | None:
+    return request(database, Task.REMAP, site) if latest_fetches(database, site.id) else None

@@ -1,0 +1,1 @@
+"""The stored products: loading them with history, searching them, and grouping them."""

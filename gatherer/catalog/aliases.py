@@ -1,0 +1,69 @@
+"""One shared list of brands and categories, onto which the shops' own names are mapped."""
+
+import hashlib
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from gatherer.catalog.versions import name_key
+from gatherer.errors import InvalidError
+from gatherer.store.database import Database
+from gatherer.store.tables import aliases
+from mapper.products.product import Product
+
+FIELDS = ("brand", "category")
+
+
+@dataclass(frozen=True)
+class Alias:
+    """A shop's name for a brand or category, and the shared one."""
+
+    field: str
+    source: str
+    target: str
+
+
+class Aliases:
+    """The whole list, ready to be applied as products are loaded."""
+
+    def __init__(self, database: Database) -> None:
+        query = select(aliases.c.field, aliases.c.source, aliases.c.target)
+        with database.reading() as connection:
+            rows = connection.execute(query.order_by(aliases.c.field, aliases.c.source_key))
+            self.entries = [Alias(*row) for row in rows]
+        self._targets = {(a.field, name_key(a.source)): a.target for a in self.entries}
+        self.digest = hashlib.sha256(repr(self._targets).encode()).hexdigest()
+
+    def applied(self, product: Product) -> Product:
+        """A product under the shared names. The shop's own are kept as attributes."""
+        if not self._targets:
+            return product
+        brand = self._targets.get(("brand", name_key(product.brand or "")))
+        if brand and product.brand and brand != product.brand:
+            kept = (*product.attributes, ("shop's brand", product.brand))
+            product = product._replace(brand=brand, attributes=kept)
+        path = product.category_path
+        for depth in range(len(path), 0, -1):  # The narrowest alias wins, and covers all below it.
+            if category := self._targets.get(("category", name_key(" > ".join(path[:depth])))):
+                kept = (*product.attributes, ("shop's category", " > ".join(path)))
+                shared = (*category.split(" > "), *path[depth:])
+                return product._replace(category_path=shared, attributes=kept)
+        return product
+
+
+def save_alias(connection: Connection, field: str, source: str, target: str) -> None:
+    """Map a name onto a shared one. An empty `target` takes the mapping away."""
+    if field not in FIELDS:
+        raise InvalidError("field", "Only a brand or a category can have a shared name.")
+    source, target = _tidy(field, source), _tidy(field, target)
+    if not source or len(name_key(source)) > 400 or not (source + target).isprintable():
+        raise InvalidError("source", f"Give the shop's {field}, in up to 400 printable characters.")
+    key = {"field": field, "source_key": name_key(source)}
+    connection.execute(aliases.delete().filter_by(**key))
+    if target:
+        connection.execute(aliases.insert().values(source=source, target=target, **key))
+
+
+def _tidy(field: str, name: str) -> str:
+    levels = name.split(">") if field == "category" else [name]
+    return " > ".join(filter(None, (" ".join(level.split()) for level in levels)))

@@ -1,0 +1,71 @@
+"""The change feed, with which a front-end keeps an index of its own up to date."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection, select
+
+from gatherer.catalog import cursors
+from gatherer.catalog.offers import StoredProduct, stored_products
+from gatherer.errors import InvalidError
+from gatherer.store.database import Database
+from gatherer.store.history import Snapshot, snapshot, visible
+from gatherer.store.tables import group_changes, runs, versions
+
+_PURPOSE = "changes"
+_BEGINNING = Snapshot(0, datetime.fromtimestamp(0, UTC))
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What differs between two snapshots, a page at a time."""
+
+    items: list[tuple[StoredProduct, bool]]
+    """Each product, and whether it is still listed. A removed one comes as it last was."""
+    cursor: str
+    more: bool
+    """Whether to go on at once, or keep the cursor for later."""
+
+
+def changes_since(database: Database, cursor: str | None, limit: int) -> Changes:
+    """The products that changed after a cursor. With none, that is every product."""
+    snapshots, place = cursors.decode(_PURPOSE, cursor) if cursor else ([_BEGINNING], [0])
+    if len(snapshots) not in (1, 2) or len(place) != 1:
+        raise InvalidError("cursor", "This is not a cursor of the change feed.")
+    with database.reading() as connection:
+        since, upto = [*snapshots, snapshot(connection, database.now())][:2]
+        keys = _changed_keys(connection, since, upto, place[0], limit + 1)
+        more, keys = len(keys) > limit, keys[:limit]
+        now, before = (_versions_of(connection, keys, at) for at in (upto, since))
+        shown = [key for key in keys if key in now or key in before]
+        found = stored_products(connection, [now.get(key) or before[key] for key in shown])
+    following = ([since, upto], [keys[-1]]) if more else ([upto], [0])
+    return Changes(
+        [(item, item.key in now) for item in found], cursors.encode(_PURPOSE, *following), more
+    )
+
+
+def _changed_keys(
+    connection: Connection, since: Snapshot, upto: Snapshot, after: int, limit: int
+) -> list[int]:
+    between = select(runs.c.id).where(
+        runs.c.sequence > since.sequence, runs.c.sequence <= upto.sequence
+    )
+    published = versions.c.opened_run.in_(between) | versions.c.closed_run.in_(between)
+    timed = (versions.c.valid_from > since.time) & (versions.c.valid_from <= upto.time)
+    regrouped = (group_changes.c.sequence > since.sequence) & (
+        group_changes.c.sequence <= upto.sequence
+    )
+    keys: set[int] = set()
+    for key, test in (
+        (versions.c.product_id, published | timed if since.sequence else visible(versions, upto)),
+        (group_changes.c.product_id, regrouped),
+    ):
+        query = select(key).distinct().where(test, key > after).order_by(key).limit(limit)
+        keys.update(connection.scalars(query))
+    return sorted(keys)[:limit]
+
+
+def _versions_of(connection: Connection, keys: list[int], at: Snapshot) -> dict[int, int]:
+    query = select(versions.c.product_id, versions.c.id).where(versions.c.product_id.in_(keys))
+    return dict(connection.execute(query.where(visible(versions, at))).all())

@@ -1,0 +1,43 @@
+"""Cursors: a snapshot and a place in it, as one opaque string."""
+
+import base64
+import json
+import zlib
+from datetime import UTC, datetime
+from typing import Any
+
+from gatherer.errors import InvalidError
+from gatherer.store.history import Snapshot
+
+_VERSION = 1
+
+
+def encode(purpose: str, snapshots: list[Snapshot], place: list[Any]) -> str:
+    """A cursor that is good only for the query that `purpose` spells out."""
+    states = [[at.sequence, at.time.astimezone(UTC).isoformat()] for at in snapshots]
+    body = json.dumps([_VERSION, states, place], separators=(",", ":")).encode()
+    return base64.urlsafe_b64encode(_check(purpose, body) + body).decode().rstrip("=")
+
+
+def decode(purpose: str, cursor: str) -> tuple[list[Snapshot], list[Any]]:
+    """The inverse of `encode`."""
+    try:
+        data = base64.urlsafe_b64decode(cursor + "=" * (-len(cursor) % 4))
+        version, states, place = json.loads(data[4:])
+        if data[:4] != _check(purpose, data[4:]) or version != _VERSION:
+            raise ValueError(cursor)
+        numbers = [sequence for sequence, _ in states] + [
+            v for v in place if not isinstance(v, str)
+        ]
+        if not all(isinstance(number, int) and abs(number) < 2**63 for number in numbers):
+            raise ValueError(cursor)
+        return [Snapshot(n, datetime.fromisoformat(time)) for n, time in states], list(place)
+    except (ValueError, TypeError) as error:
+        message = (
+            "This is not a cursor that the same query gave. Keep the other parameters as they were."
+        )
+        raise InvalidError("cursor", message) from error
+
+
+def _check(purpose: str, body: bytes) -> bytes:
+    return zlib.crc32(purpose.encode(errors="replace") + body).to_bytes(4)

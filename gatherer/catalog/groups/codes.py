@@ -1,0 +1,72 @@
+"""Pairs up products by GTIN, and by brand and MPN, where the code can be trusted."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import combinations
+
+from gatherer.catalog.groups.text import Listing, brands_differ
+from gatherer.catalog.groups.titles import Title
+
+_MOST_SHARING = 200
+_PRICE_GAP = 3
+
+
+def gtin_pairs(
+    listings: Iterable[Listing], misused: list[list[Listing]]
+) -> Iterator[tuple[int, int]]:
+    """Keys with the same GTIN. Unlike products that share one go to `misused` and stay apart."""
+    return _pairs(listings, lambda listing: listing.gtin, misused)
+
+
+def mpn_pairs(listings: Iterable[Listing]) -> Iterator[tuple[int, int]]:
+    """Keys with the same brand and part number."""
+
+    def code(listing: Listing) -> str | None:
+        brand, mpn = (
+            re.sub(r"[\W_]", "", (t or "").casefold()) for t in (listing.brand, listing.mpn)
+        )
+        return f"{brand} {mpn}" if brand and len(mpn) >= 3 and mpn not in _NO_MPN else None
+
+    return _pairs(listings, code, [])
+
+
+_NO_MPN = ("none", "unknown", "doesnotapply", "notapplicable")
+
+
+def _pairs(
+    listings: Iterable[Listing],
+    code_of: Callable[[Listing], str | None],
+    misused: list[list[Listing]],
+) -> Iterator[tuple[int, int]]:
+    sharing = defaultdict(list)
+    for listing in listings:
+        if code := code_of(listing):
+            sharing[code].append(listing)
+    for found in sharing.values():
+        if len(found) < 2:
+            continue
+        # A shop that puts one code on different products cannot be trusted with that code.
+        named: defaultdict[int, set[str]] = defaultdict(set)
+        for listing in found:
+            named[listing.site_id].add(listing.as_title().squeezed)
+        trusted = [listing for listing in found if len(named[listing.site_id]) == 1][:_MOST_SHARING]
+        alike = [(a, b) for a, b in combinations(trusted, 2) if not _unlike(a, b)]
+        if (
+            len(trusted) < min(len(found), _MOST_SHARING)
+            or len(alike) < len(trusted) * (len(trusted) - 1) // 2
+        ):
+            misused.append(found)
+        yield from ((a.key, b.key) for a, b in alike)
+
+
+def _unlike(one: Listing, other: Listing) -> bool:
+    """Titles may be in two languages, so they must differ and something else must too."""
+    words = [{word for word in Title(each.title).words if len(word) > 2} for each in (one, other)]
+    if words[0] & words[1]:
+        return False
+    prices = sorted(filter(None, (one.price, other.price)))
+    far_apart = (
+        len(prices) == 2 and one.currency == other.currency and prices[1] > _PRICE_GAP * prices[0]
+    )
+    return far_apart or brands_differ(one, other)

@@ -1,0 +1,146 @@
+"""Works out every product's group, and stores the ones that changed."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from gatherer.catalog.groups.codes import gtin_pairs, mpn_pairs
+from gatherer.catalog.groups.text import Listing, text_pairs
+from gatherer.jobs.queue import Lease
+from gatherer.store import preferences
+from gatherer.store.database import Database, in_batches, take_numbers
+from gatherer.store.history import snapshot, visible
+from gatherer.store.tables import group_changes, group_overrides, products, sites, versions
+
+_REPORTED = 100
+_REPORT = "misused_gtins"
+
+
+def regroup(lease: Lease) -> None:
+    """Bring the groups up to date with the published catalogue and the admin's overrides."""
+    lease.progress = "Grouping products"
+    with lease.database.reading() as connection:
+        names = dict(connection.execute(select(sites.c.id, sites.c.name)).all())
+        selling = connection.scalar(select(func.count()).where(sites.c.product_count > 0)) or 0
+        overrides = connection.execute(select(group_overrides).order_by(group_overrides.c.id)).all()
+        grouped = select(products.c.id, products.c.group_id).where(products.c.group_id.is_not(None))
+        current = dict(connection.execute(grouped).all())
+        named = {key for row in overrides for key in (row.product_id, row.other_id)}
+        listings = _listings(
+            connection, lease.database, None if selling > 1 else {*current, *named}
+        )
+    groups = _Groups(listings, [(r.product_id, r.other_id) for r in overrides if not r.together])
+    for row in overrides:
+        if row.together:
+            groups.join(row.product_id, row.other_id, by_hand=True)
+    misused: list[list[Listing]] = []
+    for pair in gtin_pairs(listings, misused):
+        groups.join(*pair)
+    doubted = {listing.key for found in misused for listing in found}
+    if selling > 1:
+        for pair in mpn_pairs(listings):
+            groups.join(*pair, by_guess=True)
+        trusted = [each._replace(gtin=None) if each.key in doubted else each for each in listings]
+        for _, one, other in text_pairs(trusted, groups.sites_by_key()):
+            groups.join(one, other, by_guess=True)
+    _store(lease, groups.numbered(current), current)
+    with lease.writing() as connection:
+        preferences.write(
+            connection, _REPORT, [_described(found, names) for found in misused[:_REPORTED]]
+        )
+
+
+def misused_gtins(database: Database, site: str | None = None) -> list[str]:
+    """A sentence for each GTIN that unlike products share."""
+    with database.reading() as connection:
+        found = preferences.read(connection, _REPORT) or []
+    return [entry["text"] for entry in found if site is None or site in entry["sites"]]
+
+
+def _listings(connection: Connection, database: Database, also: set[int] | None) -> list[Listing]:
+    """Every listed product; or, with one site, those that share a GTIN and the keys in `also`."""
+    c = versions.c
+    query = select(c.product_id, c.site_id, c.title, c.brand_key, c.mpn, c.gtin, c.options)
+    query = query.add_columns(c.price_millionths, c.currency)
+    query = query.where(visible(versions, snapshot(connection, database.now())))
+    queries = [query]
+    if also is not None:
+        other = versions.alias()
+        twice = select(other.c.gtin).where(other.c.gtin.is_not(None)).group_by(other.c.gtin)
+        twice = twice.having(func.min(other.c.product_id) < func.max(other.c.product_id))
+        queries = [query.where(c.gtin.in_(twice))]
+        queries += [query.where(c.product_id.in_(batch)) for batch in in_batches(also)]
+    found = {row[0]: Listing(*row) for each in queries for row in connection.execute(each)}
+    return sorted(found.values())
+
+
+class _Groups:
+    """Sets of products, which never come to hold two that an admin has parted."""
+
+    def __init__(self, listings: Iterable[Listing], parted: list[tuple[int, int]]) -> None:
+        self._listings = {listing.key: listing for listing in listings}
+        self._members: dict[int, set[int]] = {}
+        self._parted: defaultdict[int, set[int]] = defaultdict(set)
+        for one, other in parted:
+            self._parted[one].add(other)
+            self._parted[other].add(one)
+
+    def join(self, one: int, other: int, *, by_hand: bool = False, by_guess: bool = False) -> None:
+        """Merge two products' groups. A guess may not put two offers of one shop together."""
+        if one not in self._listings or other not in self._listings:
+            return
+        own, theirs = (self._members.get(key, {key}) for key in (one, other))
+        if own is theirs or (
+            not by_hand and any(self._parted.get(key, set()) & theirs for key in own)
+        ):
+            return
+        if by_guess and (self._sites(own) & self._sites(theirs) or self._gtins_clash(own, theirs)):
+            return
+        merged = own | theirs
+        self._members.update(dict.fromkeys(merged, merged))
+
+    def sites_by_key(self) -> dict[int, set[int]]:
+        """For each grouped product, the sites that its group has an offer from."""
+        return {key: self._sites(members) for key, members in self._members.items()}
+
+    def numbered(self, current: dict[int, int]) -> dict[int, int | None]:
+        """Each listed product's group. A group keeps its number when the product that gave it goes."""
+        numbers: dict[int, int | None] = dict.fromkeys(current.keys() & self._listings.keys())
+        used = set()
+        for key, members in sorted(self._members.items()):
+            if key == min(members):
+                had = sorted({current[m] for m in members if m in current} - used)
+                number = next((n for n in had if n in members or n not in self._listings), key)
+                used.add(number)
+                numbers.update(dict.fromkeys(members, number))
+        return numbers
+
+    def _sites(self, keys: set[int]) -> set[int]:
+        return {self._listings[key].site_id for key in keys}
+
+    def _gtins_clash(self, own: set[int], theirs: set[int]) -> bool:
+        a, b = ({self._listings[key].gtin for key in keys} - {None} for keys in (own, theirs))
+        return bool(a and b and a.isdisjoint(b))
+
+
+def _store(lease: Lease, numbers: dict[int, int | None], current: dict[int, int]) -> None:
+    changed = [{"key": k, "group_id": n} for k, n in numbers.items() if n != current.get(k)]
+    for batch in in_batches(changed, 5000):
+        with lease.writing() as connection:
+            connection.execute(products.update().where(products.c.id == bindparam("key")), batch)
+            sequence = take_numbers(connection, "sequence")
+            connection.execute(
+                group_changes.insert(),
+                [{"sequence": sequence, "product_id": row["key"]} for row in batch],
+            )
+
+
+def _described(found: list[Listing], names: dict[int, str]) -> dict[str, object]:
+    titles = list(dict.fromkeys(f'"{each.title[:60]}" ({names[each.site_id]})' for each in found))
+    gtin = (found[0].gtin or "").removeprefix("0")
+    text = f"GTIN {gtin} is shared by {len(found):,} unlike products, so it does not group them: "
+    return {
+        "sites": sorted({names[each.site_id] for each in found}),
+        "text": text + ", ".join(titles[:3]),
+    }

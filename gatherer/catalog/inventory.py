@@ -1,0 +1,86 @@
+"""What a site held before a run, and which of it the run has met, in a few bytes per product."""
+
+from array import array
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from sqlalchemy import select
+
+from gatherer.store.database import Database
+from gatherer.store.tables import versions
+
+_PAGE = 1 << 12
+
+
+class IdSet:
+    """A set of product keys, which lie close together."""
+
+    def __init__(self) -> None:
+        self._pages: defaultdict[int, bytearray] = defaultdict(lambda: bytearray(_PAGE))
+
+    def add(self, key: int) -> None:
+        """Put a key in."""
+        self._pages[key // _PAGE][key % _PAGE] = 1
+
+    def update(self, keys: Iterable[int]) -> None:
+        """Put several in."""
+        for key in keys:
+            self._pages[key // _PAGE][key % _PAGE] = 1
+
+    def __contains__(self, key: int) -> bool:
+        return bool(self._pages[key // _PAGE][key % _PAGE])
+
+    def __iter__(self) -> Iterator[int]:
+        for number, page in sorted(self._pages.items()):
+            yield from (number * _PAGE + at for at, present in enumerate(page) if present)
+
+    def __len__(self) -> int:
+        return sum(page.count(1) for page in self._pages.values())
+
+
+class Inventory:
+    """A site's open products, found by the fingerprint of the record that gave them."""
+
+    def __init__(self, database: Database, site_id: int) -> None:
+        self.open = IdSet()
+        self.priced = IdSet()
+        self.met = IdSet()
+        self._fingerprints = array("q")
+        self._products = array("q")
+        query = (
+            select(versions.c.fingerprint, versions.c.product_id, versions.c.siblings)
+            .add_columns(versions.c.price_millionths)
+            .where(versions.c.site_id == site_id, versions.c.closed_run.is_(None))
+            .order_by(versions.c.fingerprint, versions.c.product_id)
+        )
+        expected = found = 0
+        with database.reading() as connection:
+            rows = connection.execute(query, execution_options={"yield_per": 5000})
+            for fingerprint, product_id, siblings, price in rows:
+                if price is not None:
+                    self.priced.add(product_id)
+                if product_id in self.open:  # Another period of a dated sale.
+                    continue
+                self.open.add(product_id)
+                if fingerprint is None:
+                    continue
+                if not found or fingerprint != self._fingerprints[-1]:
+                    self._drop_if_partial(found, expected)
+                    expected, found = siblings, 0
+                found += 1
+                self._fingerprints.append(fingerprint)
+                self._products.append(product_id)
+        self._drop_if_partial(found, expected)
+
+    def _drop_if_partial(self, found: int, expected: int) -> None:
+        """A record can be skipped only if all of its products are there."""
+        if found != expected:
+            del self._fingerprints[-found:], self._products[-found:]
+
+    def from_record(self, fingerprint: int) -> list[int]:
+        """The products that this very record gave last time."""
+        start = end = bisect_left(self._fingerprints, fingerprint)
+        while end < len(self._fingerprints) and self._fingerprints[end] == fingerprint:
+            end += 1
+        return self._products[start:end].tolist()

@@ -1,0 +1,200 @@
+"""Reading stored products: one, its history, its group, or all of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, or_, select
+
+from gatherer.errors import NotFoundError
+from gatherer.store.database import Database, in_batches
+from gatherer.store.history import Snapshot, snapshot, visible
+from gatherer.store.sites import Site
+from gatherer.store.tables import products, runs, sites, versions
+from mapper.products.formats import FORMATS
+from mapper.products.product import Product, time_text
+from mapper.products.xmlform import from_xml
+
+_EXPORTED_AT_ONCE = 1000
+_LARGEST_KEY = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class StoredProduct:
+    """A product, with what the store knows about it."""
+
+    key: int
+    """Permanent: it stays the same through every change."""
+    site: str
+    group: int
+    confirmed_at: datetime | None
+    product: Product
+
+    @property
+    def extra(self) -> dict[str, Any]:
+        """The JSON keys that a stored product adds."""
+        return {
+            "site": self.site,
+            "group": str(self.group),
+            "key": str(self.key),
+            "confirmed_at": time_text(self.confirmed_at),
+        }
+
+    def as_json(self) -> dict[str, Any]:
+        """The form that the API and `export` give."""
+        return self.product.as_json() | self.extra
+
+
+@dataclass(frozen=True)
+class PricePoint:
+    """A product's price and availability from one time on. Both are None while it is not listed."""
+
+    since: datetime
+    listed: bool
+    price: Decimal | None = None
+    currency: str | None = None
+    availability: str | None = None
+
+
+def stored_products(connection: Connection, version_ids: list[int]) -> list[StoredProduct]:
+    """The products of some versions, in the same order."""
+    found = {}
+    for batch in in_batches(version_ids):
+        query = (
+            select(versions.c.id, versions.c.product_id, versions.c.xml, products.c.group_id)
+            .add_columns(sites.c.name, sites.c.confirmed_at)
+            .select_from(versions.join(products).join(sites, sites.c.id == versions.c.site_id))
+            .where(versions.c.id.in_(batch))
+        )
+        for row in connection.execute(query):
+            group = row.group_id or row.product_id
+            found[row.id] = StoredProduct(
+                row.product_id, row.name, group, row.confirmed_at, from_xml(row.xml)
+            )
+    return [found[number] for number in version_ids]
+
+
+def fresh(connection: Connection, rows: FromClause, at: Snapshot) -> ColumnElement[bool]:
+    """The test for a version being visible, on a site that has not passed its age limit."""
+    limited = select(sites.c.id, sites.c.confirmed_at, sites.c.max_age_hours)
+    stale = [
+        site_id
+        for site_id, confirmed, hours in connection.execute(
+            limited.where(sites.c.max_age_hours > 0)
+        )
+        if confirmed and confirmed + timedelta(hours=hours) < at.time
+    ]
+    return visible(rows, at) & rows.c.site_id.not_in(stale) if stale else visible(rows, at)
+
+
+def product_with_key(
+    database: Database, key: int, as_of: datetime | None = None
+) -> tuple[StoredProduct, bool]:
+    """A product, and whether it is listed. One that no longer is comes as it was last seen."""
+    with database.reading() as connection:
+        at = snapshot(connection, database.now(), as_of)
+        own = select(versions.c.id).where(versions.c.product_id == min(key, _LARGEST_KEY))
+        current = connection.scalar(own.where(visible(versions, at)))
+        started = or_(versions.c.valid_from.is_(None), versions.c.valid_from <= at.time)
+        published = versions.c.opened_run.in_(
+            select(runs.c.id).where(runs.c.sequence <= at.sequence)
+        )
+        last = current or connection.scalar(
+            own.where(published, started).order_by(versions.c.id.desc())
+        )
+        if last is None:
+            raise NotFoundError(f"There is no product {key}.")
+        return stored_products(connection, [last])[0], current is not None
+
+
+def price_history(database: Database, key: int, as_of: datetime | None = None) -> list[PricePoint]:
+    """Each change of a product's price, availability or listing, oldest first."""
+    opened, closed = runs.alias(), runs.alias()
+    is_closed = (closed.c.id == versions.c.closed_run) & closed.c.sequence.is_not(None)
+    query = (
+        select(opened.c.finished_at, closed.c.finished_at, versions.c.valid_from)
+        .add_columns(versions.c.valid_until, versions.c.xml)
+        .select_from(
+            versions.join(opened, opened.c.id == versions.c.opened_run).outerjoin(closed, is_closed)
+        )
+        .where(versions.c.product_id == key, opened.c.sequence.is_not(None))
+    )
+    until = min(filter(None, (as_of, database.now())))
+    points: dict[datetime, PricePoint] = {}
+    with database.reading() as connection:
+        for opened_at, closed_at, valid_from, valid_until, xml in connection.execute(
+            query.order_by(versions.c.id)
+        ):
+            start = max(opened_at, valid_from or opened_at)
+            end = min(filter(None, (closed_at, valid_until)), default=None)
+            if start <= until and (end is None or start <= end):
+                found = from_xml(xml)
+                points[start] = PricePoint(
+                    start, True, found.price, found.currency, found.availability
+                )
+                if end and end <= until:
+                    points[end] = PricePoint(end, listed=False)
+    history: list[PricePoint] = []
+    for since in sorted(points):
+        if not history or _state(history[-1]) != _state(points[since]):
+            history.append(points[since])
+    return history
+
+
+def _state(point: PricePoint) -> tuple[object, ...]:
+    return point.listed, point.price, point.currency, point.availability
+
+
+def members(group: int) -> Select[Any]:
+    """The keys of a group's products."""
+    group = min(group, _LARGEST_KEY)
+    alone = (products.c.id == group) & products.c.group_id.is_(None)
+    return select(products.c.id).where((products.c.group_id == group) | alone)
+
+
+def offers_in(connection: Connection, group: int, at: Snapshot) -> list[StoredProduct]:
+    """A group's offers: by currency, cheapest first, and those with no price last."""
+    price = versions.c.price_millionths
+    query = (
+        select(versions.c.id)
+        .where(versions.c.product_id.in_(members(group)), fresh(connection, versions, at))
+        .order_by(price.is_(None), versions.c.currency, price, versions.c.id)
+    )
+    return stored_products(connection, list(connection.scalars(query)))
+
+
+def group_offers(
+    database: Database, group: int, as_of: datetime | None = None
+) -> list[StoredProduct]:
+    """`offers_in`, now or at an earlier time."""
+    with database.reading() as connection:
+        return offers_in(connection, group, snapshot(connection, database.now(), as_of))
+
+
+def export(
+    database: Database, form: str, site: Site | None = None, as_of: datetime | None = None
+) -> Iterator[str]:
+    """The whole catalogue, or one site's, as a stream. It is one snapshot however long it takes."""
+    with database.reading() as connection:
+        at = snapshot(connection, database.now(), as_of)
+    entries = ((found.product, found.extra) for found in _all(database, site, at))
+    return FORMATS[form](entries, ("site", "group", "key", "confirmed_at"))
+
+
+def _all(database: Database, site: Site | None, at: Snapshot) -> Iterator[StoredProduct]:
+    query = select(versions.c.product_id, versions.c.id).where(visible(versions, at))
+    if site:
+        # "+ 0" keeps the planner on the index that gives the order.
+        query = query.where(versions.c.site_id + 0 == site.id)
+    query = query.order_by(versions.c.product_id).limit(_EXPORTED_AT_ONCE)
+    last = 0
+    while True:
+        with database.reading() as connection:
+            rows = connection.execute(query.where(versions.c.product_id > last)).all()
+            found = stored_products(connection, [row.id for row in rows])
+        if not rows:
+            return
+        last = rows[-1].product_id
+        yield from found

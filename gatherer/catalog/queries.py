@@ -1,0 +1,105 @@
+"""What a search asks for, and the tests on product versions that it stands for."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, FromClause, false, select
+
+from gatherer.catalog.offers import fresh
+from gatherer.catalog.terms import query_words
+from gatherer.catalog.text_index import Zone, text_index
+from gatherer.catalog.versions import name_key
+from gatherer.store.history import Snapshot
+from gatherer.store.tables import sites
+from mapper.products.values.money import LARGEST
+
+SORTS = ("relevance", "price", "-price", "title", "-title", "newest", "oldest")
+FACETS = ("site", "brand", "category", "availability", "currency")
+
+
+@dataclass(frozen=True)
+class Query:
+    """A search. Where a filter has several values, any of them will do."""
+
+    text: str = ""
+    sites: tuple[str, ...] = ()
+    brands: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    availability: tuple[str, ...] = ()
+    currency: str | None = None
+    min_price: Decimal | None = None
+    max_price: Decimal | None = None
+    gtin: str | None = None
+    shop_id: str | None = None
+    sort: str | None = None
+    one_per_group: bool = False
+    as_of: datetime | None = None
+
+    @property
+    def limits_price(self) -> bool:
+        """Whether only products with a price can match."""
+        return self.min_price is not None or self.max_price is not None
+
+    def without(self, facet: str) -> "Query":
+        """The search with one filter lifted, so that a facet shows the other choices too."""
+        lifted: dict[str, dict[str, Any]] = {
+            "site": {"sites": ()},
+            "brand": {"brands": ()},
+            "availability": {"availability": ()},
+            "currency": {"currency": None},
+        }
+        return replace(self, **lifted.get(facet, {}))
+
+
+def conditions(
+    connection: Connection, query: Query, rows: FromClause, at: Snapshot, *, probe: bool = False
+) -> list[ColumnElement[bool]]:
+    """The tests for a version in `rows` matching.
+
+    With `probe`, the versions are found some other way, and text only needs checking.
+    """
+    found = [fresh(connection, rows, at)]
+    if words := query_words(query.text):
+        matching = text_index(connection).matching([(word, Zone.ANYWHERE) for word in words])
+        found.append((rows.c.id + 0 if probe else rows.c.id).in_(matching))
+    elif query.text.strip():
+        found.append(false())
+    # Text, codes and brands select far fewer rows than a site does. "+ 0" keeps SQLite, which has
+    # no statistics to tell it so, off the site's index when there is a better one.
+    narrow = probe or words or query.brands or query.categories or query.gtin or query.shop_id
+    if query.sites:
+        ids = list(connection.scalars(select(sites.c.id).where(sites.c.name.in_(query.sites))))
+        found.append((rows.c.site_id + 0 if narrow or query.sort else rows.c.site_id).in_(ids))
+    if query.brands:
+        found.append(rows.c.brand_key.in_([name_key(brand)[:200] for brand in query.brands]))
+    if query.categories:
+        found.append(_in_categories(rows, query.categories))
+    if query.availability:
+        found.append(rows.c.availability.in_(query.availability))
+    if query.currency:
+        found.append(rows.c.currency == query.currency)
+    if query.min_price is not None:
+        found.append(rows.c.price_millionths >= _bound(query.min_price, ROUND_CEILING))
+    if query.max_price is not None:
+        found.append(rows.c.price_millionths <= _bound(query.max_price, ROUND_FLOOR))
+    if query.gtin:
+        found.append(rows.c.gtin == query.gtin.zfill(14))
+    if query.shop_id:
+        found.append(rows.c.shop_id == query.shop_id[:200])
+    return found
+
+
+def _in_categories(rows: FromClause, categories: tuple[str, ...]) -> ColumnElement[bool]:
+    """A category covers all that are below it."""
+    key = rows.c.category_key
+    test: ColumnElement[bool] = false()
+    for category in categories:
+        own = name_key(" > ".join(level.strip() for level in category.split(">")))
+        test |= key.between(own, f"{own} ?") & ((key == own) | (key >= f"{own} > "))
+    return test
+
+
+def _bound(amount: Decimal, rounding: str) -> int:
+    return int(max(min(amount, LARGEST), -LARGEST).scaleb(6).to_integral_value(rounding))

@@ -1,0 +1,204 @@
+"""Searching the catalogue, a page at a time.
+
+Pages are cut by the last row's sort key within one snapshot, so a deep page costs what the first
+does, and a run that is published meanwhile neither repeats nor skips a product.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, case, exists, func, literal, select, tuple_
+
+from gatherer.catalog import cursors
+from gatherer.catalog.offers import StoredProduct, offers_in, stored_products
+from gatherer.catalog.queries import Query, conditions
+from gatherer.catalog.terms import query_words
+from gatherer.catalog.text_index import Zone, text_index
+from gatherer.catalog.versions import NO_CURRENCY
+from gatherer.errors import InvalidError
+from gatherer.store.database import Database
+from gatherer.store.history import Snapshot, snapshot
+from gatherer.store.tables import products, sites, versions
+
+_FACET_VALUES = 50
+_RANKED_WORDS = 5
+_NO_PRICE = 2**62
+_UNPRICED = "~"
+"""The stretch of products with no price. It sorts after every currency code."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """Some results, and the cursor for the rest."""
+
+    items: list[StoredProduct]
+    next: str | None
+    facets: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
+    offers: dict[int, list[StoredProduct]] = field(default_factory=dict)
+    """With one row per group: all the offers of each row's group."""
+
+
+class _Stretch(NamedTuple):
+    """Results that one index gives in order. Prices have one for each currency."""
+
+    name: str
+    tests: list[ColumnElement[bool]]
+    keys: list[Any]
+    descending: bool = False
+
+
+def search(
+    database: Database,
+    query: Query,
+    *,
+    limit: int = 20,
+    cursor: str | None = None,
+    facets: Sequence[str] = (),
+) -> Page:
+    """One page of results. Raises InvalidError for a cursor of another query."""
+    if query.sort is None and query.limits_price and not query.text.strip():
+        query = replace(query, sort="price")
+    with database.reading() as connection:
+        at, place = snapshot(connection, database.now(), query.as_of), []
+        if cursor:
+            snapshots, place = cursors.decode(repr(query), cursor)
+            if len(snapshots) != 1 or not place:
+                raise InvalidError("cursor", "This is not a cursor of a search.")
+            at = snapshots[0]
+        rows = list(_rows(connection, query, at, place, limit + 1))
+        items = stored_products(connection, [row[-1] for row in rows[:limit]])
+        grouped = items if query.one_per_group else []
+        return Page(
+            items,
+            cursors.encode(repr(query), [at], rows[limit - 1]) if len(rows) > limit else None,
+            {facet: _facet(connection, query, facet, at) for facet in facets},
+            {item.group: offers_in(connection, item.group, at) for item in grouped},
+        )
+
+
+def _rows(
+    connection: Connection, query: Query, at: Snapshot, place: list[Any], wanted: int
+) -> Iterator[list[Any]]:
+    """Each result's place: its stretch, then its sort keys, the last of which is its id."""
+    tests = conditions(connection, query, versions, at)
+    if query.one_per_group:
+        tests.append(~_outbid(connection, query, at))
+    for stretch in _stretches(connection, query):
+        if place and stretch.name < place[0]:
+            continue
+        order = [key.desc() if stretch.descending else key for key in stretch.keys]
+        statement = select(*stretch.keys).where(*tests, *stretch.tests).order_by(*order)
+        if place and stretch.name == place[0]:
+            keys, last = tuple_(*stretch.keys), tuple_(*map(literal, place[1:]))
+            statement = statement.where(keys < last if stretch.descending else keys > last)
+        for row in connection.execute(statement.limit(wanted)).all():
+            wanted -= 1
+            yield [stretch.name, *row]
+        if not wanted:
+            return
+
+
+def _stretches(connection: Connection, query: Query) -> Iterator[_Stretch]:
+    sort = query.sort or "relevance"
+    descending = sort.startswith("-") or sort == "newest"
+    words = query_words(query.text)
+    # A search for text has few rows to sort, and should not walk a whole index to save that.
+    narrow = bool(words or query.brands or query.categories or query.gtin or query.shop_id)
+    if sort.endswith("price"):
+        price, currency = versions.c.price_millionths, versions.c.currency
+        for code in [query.currency] if query.currency else _currencies(connection):
+            same = (currency.concat("") if narrow else currency) == code
+            yield _Stretch(code, [same, price.is_not(None)], [price, versions.c.id], descending)
+        if not query.limits_price:
+            listed = currency.in_(list(_currencies(connection)))
+            yield _Stretch(
+                _UNPRICED, [price.is_(None), *([] if narrow else [listed])], [versions.c.id]
+            )
+    elif sort.endswith("title"):
+        yield _Stretch("", [], [versions.c.title_key, versions.c.id], descending)
+    elif sort == "relevance" and words:
+        yield _Stretch("", [], [_rank(connection, query), versions.c.id])
+    else:
+        yield _Stretch("", [], [versions.c.id], descending)
+
+
+def _currencies(connection: Connection) -> Iterator[str]:
+    """The currencies in use, each found by one probe of the index."""
+    code: str | None = ""
+    while code := connection.scalar(
+        select(func.min(versions.c.currency)).where(versions.c.currency > code)
+    ):
+        yield code
+
+
+def _rank(connection: Connection, query: Query) -> ColumnElement[Any]:
+    """Lower is better: whole words in the title, then beginnings, then names, then a short title.
+
+    It uses nothing but the product itself, so later runs cannot reorder a cursor's pages.
+    """
+    index, words = text_index(connection), query_words(query.text)
+    everything = [(word, Zone.ANYWHERE) for word in words]
+    rank: ColumnElement[Any] = func.length(versions.c.title)
+    for word in words[:_RANKED_WORDS]:
+        whole = replace(word, prefix=False)
+        points = [
+            ((whole, Zone.TITLE), 5),
+            ((whole, Zone.NAMES), 4),
+            ((word, Zone.TITLE), 3),
+            ((word, Zone.NAMES), 2),
+        ]
+        cases = [
+            ((versions.c.id + 0).in_(index.matching([*everything, test])), n * 1000)
+            for test, n in points
+        ]
+        rank = rank - case(*cases, else_=0)
+    return rank
+
+
+def _outbid(connection: Connection, query: Query, at: Snapshot) -> ColumnElement[bool]:
+    """Whether another matching offer of the same group comes before this one."""
+    rival, own, theirs = versions.alias(), products.alias(), products.alias()
+
+    def standing(rows: Any) -> Any:
+        price = func.coalesce(rows.c.price_millionths, _NO_PRICE)
+        return tuple_(
+            case((price == _NO_PRICE, _UNPRICED), else_=rows.c.currency), price, rows.c.id
+        )
+
+    return (
+        exists()
+        .where(
+            own.c.id == versions.c.product_id,
+            theirs.c.group_id == own.c.group_id,
+            rival.c.product_id == theirs.c.id,
+            standing(rival) < standing(versions),
+            *conditions(connection, query, rival, at, probe=True),
+        )
+        .correlate(versions)
+    )
+
+
+def _facet(connection: Connection, query: Query, facet: str, at: Snapshot) -> list[tuple[str, int]]:
+    """The commonest values among the matching offers, with their counts."""
+    shown = versions.c.site_id if facet == "site" else versions.c[facet]
+    key = versions.c.get(f"{facet}_key", shown)
+    tests = conditions(connection, query.without(facet), versions, at)
+    # Grouping by an expression makes the database filter first, and not walk the facet's index.
+    unindexed = key + 0 if facet == "site" else key.concat("")
+    rows = connection.execute(
+        select(func.min(shown), func.count()).where(*tests).group_by(unindexed)
+    )
+    names = (
+        dict(connection.execute(select(sites.c.id, sites.c.name)).all()) if facet == "site" else {}
+    )
+    depth = max((category.count(">") + 2 for category in query.categories), default=1)
+    counts: Counter[str] = Counter()
+    for value, count in rows:
+        if value is not None and (facet, value) != ("currency", NO_CURRENCY):
+            label = names.get(value, value)
+            counts[" > ".join(label.split(" > ")[:depth]) if facet == "category" else label] += (
+                count
+            )
+    return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:_FACET_VALUES]

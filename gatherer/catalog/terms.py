@@ -1,0 +1,70 @@
+"""Text to search terms, the same for documents and queries, and for every database.
+
+The index holds what these functions gave, so a change here needs a migration that rebuilds it.
+"""
+
+import re
+from dataclasses import dataclass
+
+from mapper.products.product import Product
+from mapper.products.values.text import fold
+
+_UNSPACED = "\u0e00-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff"
+"""Scripts whose words are not reliably set apart: Thai, Lao, Japanese, Chinese and Korean."""
+
+_RUN = re.compile(f"[{_UNSPACED}]+(?: [{_UNSPACED}]+)*")
+_TERM = re.compile(r"(?:[^\W_]|[\u0900-\u0eff])+")
+_JOINED = re.compile(r"\b\w+(?:[-./']\w+)+")
+_MOST_WORDS = 10
+_LONGEST_DESCRIPTION = 10_000
+
+
+@dataclass(frozen=True)
+class Word:
+    """One word of a query."""
+
+    terms: tuple[str, ...]
+    """They must follow each other: `usb`, `c`."""
+    joined: str | None = None
+    """The same written as one term: `usbc`."""
+    prefix: bool = True
+
+
+def terms(text: str) -> list[str]:
+    """Folded words, with unspaced scripts as overlapping pairs of characters."""
+    return _TERM.findall(_RUN.sub(lambda run: _pairs(run[0], last=True), fold(text)))
+
+
+def indexed_texts(product: Product) -> tuple[str, str, str]:
+    """A product's title, its names and codes, and its description, to go through `terms`."""
+    title = product.title or ""
+    codes = " ".join(filter(None, (product.id, product.mpn, product.gtin, product.brand)))
+    rest = " ".join([*product.category_path, *(value for _, value in product.options)])
+    description = (product.description or "")[:_LONGEST_DESCRIPTION]
+    return _with_joined(title), f"{_with_joined(codes)} . {rest}", description
+
+
+def query_words(query: str) -> list[Word]:
+    """A query's words. No character has any meaning as an operator."""
+    words = []
+    for typed in fold(query).split():
+        for chunk in _RUN.sub(r" \g<0> ", typed).split():
+            if _RUN.fullmatch(chunk):
+                words.append(Word(tuple(_pairs(chunk, last=False).split())))
+            elif found := tuple(_TERM.findall(chunk)):
+                joined = "".join(found) if len(found) > 1 else None
+                words.append(Word(found, joined, prefix=len(found[-1]) > 1))
+    return list(dict.fromkeys(words))[:_MOST_WORDS]
+
+
+def _pairs(run: str, *, last: bool) -> str:
+    """`last` adds the final character, so that any one character is the start of some term."""
+    run = run.replace(" ", "")
+    pairs = [run[at : at + 2] for at in range(len(run) - 1)]
+    return f" {' '.join([*pairs, run[-1]] if last or not pairs else pairs)} "
+
+
+def _with_joined(text: str) -> str:
+    """Add `usbc` for `USB-C`, as people type both."""
+    joined = [re.sub(r"[\W_]", "", word) for word in _JOINED.findall(text)]
+    return " ".join([text, *joined]) if joined else text

@@ -1,0 +1,146 @@
+"""Writing product versions, and clearing those of runs that were never published."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, select
+
+from gatherer.catalog.terms import indexed_texts
+from gatherer.catalog.text_index import text_index
+from gatherer.jobs.queue import Lease
+from gatherer.store.database import in_batches, insert_rows, take_numbers
+from gatherer.store.tables import runs, versions
+from mapper.products.product import Product
+from mapper.products.values.text import fold
+from mapper.products.xmlform import from_xml
+
+NO_CURRENCY = "XXX"
+"""ISO 4217's own code for none. Unlike null, it can be compared and indexed everywhere."""
+
+_COLUMNS = (
+    "id site_id opened_run product_id document_id fingerprint siblings shop_id title title_key "
+    "price_millionths currency availability brand brand_key category category_key gtin mpn "
+    "options xml"
+).split()
+_CLEARED_AT_ONCE = 900
+
+
+class Period(NamedTuple):
+    """A product as it stands from some time on; None is from the run that wrote it."""
+
+    start: datetime | None
+    product: Product
+    xml: str
+
+
+class NewVersion(NamedTuple):
+    """What to write for one product."""
+
+    product_id: int
+    document_id: int
+    fingerprint: int | None
+    siblings: int
+    periods: Sequence[Period]
+
+
+def millionths(amount: Decimal) -> int:
+    """An amount as an integer, which every database keeps exactly."""
+    return int(amount.scaleb(6))
+
+
+@lru_cache(maxsize=8192)
+def name_key(name: str) -> str:
+    """What a brand or category is compared by."""
+    return " ".join(fold(name).split())
+
+
+def write_versions(
+    connection: Connection, site_id: int, run_id: int, new: list[NewVersion]
+) -> None:
+    """Insert versions with their search entries. No reader sees them until the run is published."""
+    pairs = [(version, period) for version in new for period in version.periods]
+    if not pairs:
+        return
+    first = take_numbers(connection, "versions", len(pairs))
+    rows, entries, dated = [], [], []
+    for number, (version, (start, product, xml)) in enumerate(pairs, first):
+        rows.append((number, site_id, run_id, *version[:4], *_searchable(product), xml))
+        entries.append((number, *indexed_texts(product)))
+        if start or product.price_until:
+            dated.append((number, start, product.price_until))
+    insert_rows(connection, versions, _COLUMNS, rows)
+    for number, start, end in dated:
+        connection.execute(
+            versions.update().filter_by(id=number).values(valid_from=start, valid_until=end)
+        )
+    text_index(connection).add(connection, entries)
+
+
+def close_versions(connection: Connection, run_id: int, product_ids: Sequence[int]) -> None:
+    """End the open versions that earlier runs wrote for some products."""
+    for batch in in_batches(product_ids):
+        which = versions.c.product_id.in_(batch) & versions.c.closed_run.is_(None)
+        earlier = versions.c.opened_run != run_id
+        connection.execute(versions.update().where(which, earlier).values(closed_run=run_id))
+
+
+def close_products(lease: Lease, run_id: int, product_ids: Iterable[int]) -> int:
+    """Take products out of the catalogue, in short transactions. Returns how many."""
+    count = 0
+    for batch in in_batches(product_ids):
+        with lease.writing() as connection:
+            close_versions(connection, run_id, batch)
+        count += len(batch)
+    return count
+
+
+def clear_unpublished(lease: Lease, site_id: int, sparing: int | None = None) -> None:
+    """Undo, in short transactions, what a site's failed, held or killed runs wrote."""
+    with lease.database.reading() as connection:
+        left = connection.scalars(
+            select(runs.c.id).filter_by(site_id=site_id, left_rows=True)
+        ).all()
+    for run_id in left:
+        while run_id != sparing:
+            with lease.writing() as connection:
+                if not _clear_some(connection, run_id):
+                    connection.execute(runs.update().filter_by(id=run_id).values(left_rows=False))
+                    break
+
+
+def _clear_some(connection: Connection, run_id: int) -> bool:
+    written = select(versions.c.id, versions.c.xml).filter_by(opened_run=run_id)
+    if rows := connection.execute(written.limit(_CLEARED_AT_ONCE)).all():
+        entries = [(number, *indexed_texts(from_xml(xml))) for number, xml in rows]
+        text_index(connection).remove(connection, entries)
+        connection.execute(versions.delete().where(versions.c.id.in_([row.id for row in rows])))
+        return True
+    closed = connection.scalars(
+        select(versions.c.id).filter_by(closed_run=run_id).limit(_CLEARED_AT_ONCE)
+    ).all()
+    connection.execute(versions.update().where(versions.c.id.in_(closed)).values(closed_run=None))
+    return bool(closed)
+
+
+def _searchable(product: Product) -> tuple[Any, ...]:
+    """The columns that queries filter, sort and group by. The XML holds the full values."""
+    title = product.title or ""
+    category = " > ".join(product.category_path)
+    return (
+        product.id and product.id[:200],
+        title[:400],
+        fold(title[:60])[:60] or " ",
+        None if product.price is None else millionths(product.price),
+        product.currency or NO_CURRENCY,
+        product.availability,
+        product.brand and product.brand[:200],
+        product.brand and name_key(product.brand)[:200],
+        category[:400] or None,
+        name_key(category)[:400] or None,
+        product.gtin and product.gtin.zfill(14),
+        product.mpn and product.mpn[:100],
+        " ".join([value for _, value in product.options])[:200] or None,
+    )

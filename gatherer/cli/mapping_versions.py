@@ -1,0 +1,57 @@
+"""`mapping`: a site's saved mappings."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from gatherer import actions
+from gatherer.cli import session
+from gatherer.cli.mapping import read_mapping
+from gatherer.cli.options import FILE
+from gatherer.errors import GathererError
+from gatherer.store.mappings import mapping_of, mapping_versions
+from gatherer.store.sites import site_named
+from mapper.products.xmlform import product_dtd
+
+
+@click.group()
+def mapping() -> None:
+    """Export and replace a site's mapping."""
+
+
+@mapping.command("export")
+@click.argument("name")
+@click.option("--version", type=click.IntRange(min=1), metavar="N", help="An earlier version.")
+def export_mapping(name: str, version: int | None) -> None:
+    """Print a site's mapping, with the reasons for each rule."""
+    database = session.database()
+    saved = mapping_of(database, site_named(database, name).id, version)
+    if saved is None:
+        raise GathererError(f"{name} has no mapping {f'version {version}' if version else 'yet'}.")
+    sys.stdout.write(saved.text)
+
+
+@mapping.command("import")
+@click.argument("name")
+@click.argument("file", type=FILE)
+def import_mapping(name: str, file: Path) -> None:
+    """Make FILE the site's mapping, and re-map its stored documents."""
+    database = session.database()
+    site = site_named(database, name)
+    session.finish(database, site, actions.save_mapping(database, site, read_mapping(file)))
+
+
+@mapping.command("list")
+@click.argument("name")
+def list_mappings(name: str) -> None:
+    """List a site's mapping versions. The first is in use."""
+    database = session.database()
+    for saved in mapping_versions(database, site_named(database, name).id):
+        click.echo(f"{saved.version}\t{saved.created_at:%Y-%m-%dT%H:%M:%SZ}\t{saved.origin}")
+
+
+@mapping.command()
+def target() -> None:
+    """Print product.dtd, the form that every mapping rewrites to."""
+    sys.stdout.write(product_dtd())

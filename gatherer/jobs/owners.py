@@ -1,0 +1,40 @@
+"""Who holds a lease, and whether that process is known to be dead."""
+
+import os
+import secrets
+import socket
+from pathlib import Path
+
+
+def new_owner() -> str:
+    """A name for one lease of this process."""
+    return f"{_machine()} {os.getpid()} {_started(os.getpid())} {secrets.token_hex(8)}"
+
+
+def is_dead(owner: str) -> bool:
+    """Whether the owner was a process on this machine that has ended."""
+    machine, pid, started, _ = owner.split(" ")
+    if machine != _machine() or os.name != "posix":
+        return False
+    try:
+        os.kill(int(pid), 0)
+    except ProcessLookupError:
+        return True
+    except PermissionError:
+        return False
+    return _started(int(pid)) != started  # A zombie, or another process with the same number.
+
+
+def _machine() -> str:
+    """The host, and its set of process numbers, which containers with one name do not share."""
+    numbering = Path("/proc/self/ns/pid")
+    space = numbering.readlink() if numbering.is_symlink() else ""
+    return f"{socket.gethostname()}/{space}".replace(" ", "_")
+
+
+def _started(pid: int) -> str:
+    try:
+        state, *rest = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return "unknown"
+    return "ended" if state in "ZX" else rest[18]

@@ -1,0 +1,188 @@
+"""The state of a run while it is under way, and the ways in which it can end."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from dtd import limits
+from dtd.reading.documents import Document
+from dtd.tree.structure import StructureTree
+from gatherer.catalog.aliases import Aliases
+from gatherer.jobs.queue import Lease, Task, enqueue
+from gatherer.store import history, mappings, runs, schemas, sites
+from gatherer.store.database import in_batches
+from gatherer.store.documents import Copies, Fetch, fetches_of, record_fetches
+from gatherer.store.runs import Report, Status, Tally
+from mapper.products.documents import learn_feed, unpacked
+from mapper.products.feed import REWRITER_VERSION, Feed
+from mapper.products.mapping import Mapping
+from mapper.products.mapping_file import dump_mapping
+from mapper.products.matching.suggesting import suggest_mapping
+
+_MOST_WARNINGS = 200
+
+
+class Lesson(NamedTuple):
+    """The site's schema after a run, and the contents that the run added to its tree."""
+
+    schema: schemas.Schema
+    blob_ids: set[int]
+
+
+class SiteRun:
+    """One run, from the moment that it is recorded as running."""
+
+    def __init__(self, lease: Lease, scratch: Path) -> None:
+        self.lease, self.database, self.task = lease, lease.database, lease.job.task
+        with lease.writing() as connection:
+            self.site = sites.site_with_id(connection, lease.job.site_id or 0)
+            self.id = runs.start_run(connection, self.site.id, self.task.value, self.database.now())
+        self.tally, self.report = Tally(), Report()
+        self.copies = Copies(self.database, scratch)
+        self.aliases = Aliases(self.database)
+        self.saved = mappings.mapping_of(self.database, self.site.id)
+        self.last_good = runs.last_run(
+            self.database, self.site.id, Status.PUBLISHED, Status.UNCHANGED
+        )
+        self.previous = fetches_of(self.database, self.last_good)
+        self.fetches: list[Fetch] = []
+        self.document_ids: dict[str, int] = {}
+
+    def record(self, fetches: list[Fetch]) -> None:
+        """Note the documents that this run works on."""
+        self.fetches = fetches
+        for batch in in_batches(fetches, 200):
+            with self.lease.writing() as connection:
+                self.document_ids |= record_fetches(connection, self.site.id, self.id, batch)
+
+    def documents(self) -> list[Document]:
+        """The run's documents, still packed."""
+        return list(map(self.copies.document, self.fetches))
+
+    @property
+    def is_unchanged(self) -> bool:
+        """Whether the last good run did the same to the same documents."""
+        if self.task not in (Task.GATHER, Task.REMAP) or not self.last_good or not self.saved:
+            return False
+        same = [fetch.content for fetch in self.previous] == [f.content for f in self.fetches]
+        return same and self.last_good.recipe == self._recipe(self.saved.version)
+
+    @cached_property
+    def own_tree(self) -> StructureTree:
+        """The structure of this run's documents alone."""
+        return learn_feed(self.documents())[0]
+
+    @cached_property
+    def suggestion(self) -> Mapping:
+        """The mapping that the matcher would give this run's documents."""
+        self.lease.progress = "Matching fields"
+        return suggest_mapping(self.own_tree, unpacked(self.documents()))
+
+    def progress(self, action: str, fetches: list[Fetch]) -> Callable[[int], None]:
+        """Start a step. The result counts the bytes done, for the admin to see."""
+        total, done = sum(fetch.size for fetch in fetches), 0
+        self.lease.progress = action
+
+        def advance(size: int) -> None:
+            nonlocal done
+            done += size
+            share = f"{done / total:.0%}" if 0 < done <= total else limits.in_words(done)
+            self.lease.progress = f"{action}: {share}"
+
+        return advance
+
+    def tell(self, feed: Feed, mapping: Mapping) -> None:
+        """Put what the feed noticed into the report."""
+        notices = feed.notices.all()
+        warnings = [*(str(n) for n in notices if n.serious), *map(str, feed.repairs)]
+        self.report.warnings = warnings[:_MOST_WARNINGS]
+        if len(warnings) > _MOST_WARNINGS:
+            self.report.warnings.append(f"and {len(warnings) - _MOST_WARNINGS:,} more warnings")
+        self.report.notes = [str(notice) for notice in notices if not notice.serious]
+        if not mapping.parts:
+            self.report.notes.append("The documents hold nothing that looks like a product.")
+
+    def publish(self, lesson: Lesson, mapping: Mapping, *, regroup: bool) -> None:
+        """End by showing the run's products, schema and mapping, all at once."""
+        site, version = self.site, self.saved.version if self.saved else 0
+        with self.lease.writing() as connection:
+            count = site.product_count + self.tally.added - self.tally.removed
+            history.publish(connection, site.id, self.id, count)
+            now = self.database.now()
+            if lesson.blob_ids:
+                schemas.save_schema(connection, site.id, *lesson, afresh=self.task is Task.RELEARN)
+            # If an admin has saved a mapping meanwhile, theirs stays, and its own run follows.
+            if self._is_new(mapping) and mappings.newest_version(connection, site.id) == version:
+                version = mappings.add_mapping(
+                    connection, site.id, mapping, mappings.Origin.SUGGESTED, now
+                )
+                if self.saved:
+                    self.report.notes.append(f"The mapping gained fields, as version {version}.")
+            if regroup:
+                enqueue(connection, Task.GROUP, None, now)
+            self._succeed(connection, Status.PUBLISHED, version, lesson.schema.version)
+
+    def confirm(self) -> None:
+        """End with nothing to do. What was wrong with the documents still is."""
+        if self.last_good and self.saved:
+            last = self.last_good
+            self.tally = Tally(
+                0, 0, 0, self.site.product_count, last.tally.hidden, last.tally.set_aside
+            )
+            self.report = Report(last.report.warnings, set_aside=last.report.set_aside)
+            with self.lease.writing() as connection:
+                self._succeed(connection, Status.UNCHANGED, self.saved.version, last.schema_version)
+
+    def remove(self, closed: int) -> None:
+        """End by taking the site and its products out of the catalogue. Their history stays."""
+        self.tally.removed = closed
+        with self.lease.writing() as connection:
+            history.publish(connection, self.site.id, self.id, 0)
+            sites.mark_removed(connection, self.site.id, self.database.now())
+            enqueue(connection, Task.GROUP, None, self.database.now())
+            self._end(connection, Status.PUBLISHED)
+
+    def hold(self, reason: str, repair: Mapping | None) -> None:
+        """End unpublished, until an admin decides."""
+        cause = f"{reason}. {self._unharmed()}"
+        with self.lease.writing() as connection:
+            self._end(
+                connection, Status.HELD, cause=cause, proposal=repair and dump_mapping(repair)
+            )
+
+    def fail(self, cause: str) -> None:
+        """End with the catalogue as it was."""
+        self.tally = Tally()
+        with self.lease.writing() as connection:
+            self._end(connection, Status.FAILED, cause=f"{cause} {self._unharmed()}".strip())
+
+    def _is_new(self, mapping: Mapping) -> bool:
+        return self.saved is None or mapping != self.saved.mapping
+
+    def _succeed(
+        self, connection: Connection, status: Status, mapping: int, schema: int | None
+    ) -> None:
+        if self.task in (Task.GATHER, Task.ACCEPT) or self.site.confirmed_at is None:
+            sites.mark_confirmed(connection, self.site.id, self.database.now())
+        recipe = self._recipe(mapping)
+        self._end(connection, status, recipe=recipe, mapping_version=mapping, schema_version=schema)
+
+    def _end(self, connection: Connection, status: Status, **details: object) -> None:
+        now = self.database.now()
+        runs.end_run(connection, self.id, status, now, self.tally, self.report, **details)
+
+    def _recipe(self, mapping_version: int) -> str:
+        """Stands for all, apart from the documents, that decides what the products are."""
+        options = self.site.options
+        parts = REWRITER_VERSION, mapping_version, options.defaults, options.changes_only
+        return hashlib.sha256(repr((parts, self.aliases.digest)).encode()).hexdigest()
+
+    def _unharmed(self) -> str:
+        count = self.site.product_count
+        if count == 1:
+            return "The stored product is unchanged."
+        return f"The {count:,} stored products are unchanged." if count else ""

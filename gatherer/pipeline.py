@@ -1,0 +1,134 @@
+"""One run of one site: collect, learn, match, rewrite, store, publish."""
+
+import logging
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from dtd.errors import DocumentError
+from dtd.tree.structure import StructureTree
+from gatherer import drift
+from gatherer.catalog.holds import reason_to_hold
+from gatherer.catalog.inventory import Inventory
+from gatherer.catalog.loading import Loader
+from gatherer.catalog.versions import clear_unpublished, close_products
+from gatherer.collect.collector import collect
+from gatherer.errors import GathererError
+from gatherer.jobs.queue import Lease, LeaseLostError, Task
+from gatherer.jobs.site_run import Lesson, SiteRun
+from gatherer.store import runs, schemas
+from gatherer.store.documents import Fetch, fetches_of, latest_fetches
+from gatherer.store.mappings import Origin
+from mapper.products.documents import learn_feed, unpacked
+from mapper.products.feed import Feed
+from mapper.products.mapping import Mapping, MappingError
+
+_log = logging.getLogger(__name__)
+
+_MOST_ATTEMPTS = 3
+
+
+def run_site(lease: Lease) -> None:
+    """Do a site's job as a run. However it ends, the catalogue is the old one or the new one."""
+    with tempfile.TemporaryDirectory(prefix="gatherer-") as scratch:
+        run = SiteRun(lease, Path(scratch))
+        try:
+            clear_unpublished(lease, run.site.id, sparing=run.id)
+            if lease.job.attempts >= _MOST_ATTEMPTS:
+                run.fail(
+                    f"the process stopped in this job {_MOST_ATTEMPTS} times; it was given up."
+                )
+            elif run.task is Task.REMOVE:
+                run.remove(close_products(lease, run.id, Inventory(run.database, run.site.id).open))
+            else:
+                _update(run)
+        except LeaseLostError:
+            raise
+        except (DocumentError, GathererError) as error:
+            run.fail(str(error))
+        except MappingError as error:
+            run.fail(f"the mapping cannot be used: {error}.")
+        except OSError as error:
+            run.fail(f"a scratch file could not be written: {error.strerror or error}.")
+        except KeyboardInterrupt:
+            run.fail("the run was interrupted.")
+            raise
+        except Exception as error:
+            _log.exception("Run %s failed", run.id)
+            run.fail(f"Gatherer itself failed ({type(error).__name__}); its log has the details.")
+    clear_unpublished(lease, run.site.id)
+
+
+def _update(run: SiteRun) -> None:
+    run.record(_collect(run))
+    if run.is_unchanged:
+        run.confirm()
+        return
+    lesson = _learn(run)
+    mapping = _match(run)
+    progress = run.progress("Storing products", run.fetches)
+    documents = partial(unpacked, run.documents())
+    feed = Feed(documents, mapping, run.site.options.defaults, progress, run.aliases.digest)
+    loader = Loader(run, feed)
+    loader.load()
+    run.tell(feed, mapping)
+    if run.task is not Task.ACCEPT and (reason := reason_to_hold(loader)):
+        _hold(run, reason, mapping)
+    else:
+        run.publish(lesson, mapping, regroup=loader.affects_groups)
+
+
+def _collect(run: SiteRun) -> list[Fetch]:
+    if run.task is Task.GATHER:
+        progress = run.progress("Fetching", [])
+        return collect(run.database, run.site.source, run.previous, run.copies, progress)
+    if run.task is Task.ACCEPT:
+        held = runs.run_with_id(run.database, run.lease.job.argument["run"])
+        if run.last_good and run.last_good.id > held.id:
+            raise GathererError("a later run has been published since the one that was accepted.")
+        return fetches_of(run.database, held)
+    if latest := latest_fetches(run.database, run.site.id):
+        return latest
+    raise GathererError("the site has no stored documents yet; gather it first.")
+
+
+def _learn(run: SiteRun) -> Lesson:
+    """Grow the site's tree by the contents that it has not met."""
+    last = schemas.schema_of(run.database, run.site.id)
+    afresh = run.task is Task.RELEARN
+    known = set() if afresh else schemas.learned_blobs(run.database, run.site.id)
+    new = {fetch.blob_id: fetch for fetch in run.fetches if fetch.blob_id not in known}
+    if last and not new:
+        return Lesson(last, set())
+    progress = run.progress("Learning the structure", list(new.values()))
+    tree, _ = learn_feed(list(map(run.copies.document, new.values())), progress)
+    if len(new) == len(run.fetches):
+        run.own_tree = tree
+    whole = StructureTree()
+    whole.merge(tree)
+    if last and not afresh:
+        whole.merge(last.tree)
+    schema = schemas.next_schema(last, whole, run.database.now())
+    if last and schema.version > last.version:
+        run.report.schema_changes = schema.changes
+    return Lesson(schema, set(new))
+
+
+def _match(run: SiteRun) -> Mapping:
+    """The saved mapping. One that no admin has edited gains the fields that are new."""
+    if run.saved is None:
+        return run.suggestion
+    mapping = run.saved.mapping
+    if run.saved.origin is Origin.EDITED:
+        return mapping
+    if not run.site.product_count:  # No product depends on the old guess.
+        return run.suggestion if run.suggestion.parts else mapping
+    return drift.extended(mapping, run.suggestion) if run.report.schema_changes else mapping
+
+
+def _hold(run: SiteRun, reason: str, mapping: Mapping) -> None:
+    if broken := drift.broken_fields(mapping, run.own_tree):
+        reason += f", because the documents no longer have the mapping's {', '.join(broken)}"
+    drifted = broken or run.report.schema_changes
+    repair = run.suggestion if drifted and run.suggestion.parts else mapping
+    run.hold(reason, repair if drift.paths_of(repair) != drift.paths_of(mapping) else None)

@@ -1,0 +1,1 @@
+"""The database: its tables, and the records of sites, runs, documents, schemas and mappings."""

@@ -1,0 +1,111 @@
+"""Which raw documents each run saw, and getting them back."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import Connection, select
+
+from dtd.reading.documents import Document
+from gatherer.store import blobs, tables
+from gatherer.store.database import Database
+from gatherer.store.runs import Run, Status, last_run
+
+
+@dataclass(frozen=True)
+class Fetch:
+    """One document as one run saw it."""
+
+    address: str
+    blob_id: int
+    size: int
+    charset: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+
+    @property
+    def content(self) -> tuple[str, int, str | None]:
+        """Equal for two fetches that read the same."""
+        return self.address, self.blob_id, self.charset
+
+
+def record_fetches(
+    connection: Connection, site_id: int, run_id: int, fetches: list[Fetch]
+) -> dict[str, int]:
+    """Note what a run saw. Returns each address's permanent document id."""
+    documents = tables.documents
+    ids = {}
+    for fetch in fetches:
+        key = {
+            "site_id": site_id,
+            "address_digest": hashlib.sha256(fetch.address.encode()).hexdigest(),
+        }
+        new = documents.insert().values(address=fetch.address, **key).returning(documents.c.id)
+        ids[fetch.address] = (
+            connection.scalar(select(documents.c.id).filter_by(**key))
+            or connection.execute(new).scalar_one()
+        )
+        connection.execute(
+            tables.fetches.insert().values(
+                run_id=run_id,
+                document_id=ids[fetch.address],
+                blob_id=fetch.blob_id,
+                charset=fetch.charset,
+                etag=fetch.etag,
+                last_modified=fetch.last_modified,
+            )
+        )
+    return ids
+
+
+def fetches_of(database: Database, run: Run | None) -> list[Fetch]:
+    """What a run saw, in the order it read them."""
+    if run is None:
+        return []
+    seen = tables.fetches.c
+    query = (
+        select(tables.documents.c.address, seen.blob_id, tables.blobs.c.size)
+        .add_columns(seen.charset, seen.etag, seen.last_modified)
+        .select_from(tables.fetches.join(tables.documents).join(tables.blobs))
+        .where(seen.run_id == run.id)
+        .order_by(seen.id)
+    )
+    with database.reading() as connection:
+        return [Fetch(*row) for row in connection.execute(query)]
+
+
+def latest_fetches(database: Database, site_id: int) -> list[Fetch]:
+    """The site's latest readable documents: those of a run that is held, or else of a good one."""
+    statuses = Status.PUBLISHED, Status.UNCHANGED, Status.HELD
+    return fetches_of(database, last_run(database, site_id, *statuses))
+
+
+def size_of(database: Database, blob_id: int) -> int:
+    """A stored document's size."""
+    with database.reading() as connection:
+        query = select(tables.blobs.c.size).where(tables.blobs.c.id == blob_id)
+        size: int = connection.execute(query).scalar_one()
+    return size
+
+
+class Copies:
+    """Stored documents as files in a scratch folder, which can be read many times over."""
+
+    def __init__(self, database: Database, folder: Path) -> None:
+        self.incoming = folder / "incoming"
+        """Where the collector writes the document that it is fetching."""
+        self._database = database
+        self._folder = folder
+
+    def keep_incoming(self) -> tuple[int, int]:
+        """Store what the collector wrote. Returns the blob's id and size."""
+        blob_id = blobs.keep(self._database, self.incoming, blobs.digest_of(self.incoming))
+        return blob_id, self.incoming.replace(self._folder / str(blob_id)).stat().st_size
+
+    def document(self, fetch: Fetch) -> Document:
+        """A fetch's content, taken from the database if it was not just collected."""
+        path = self._folder / str(fetch.blob_id)
+        if not path.exists():
+            with path.open("wb") as file:
+                file.writelines(blobs.chunks_of(self._database, fetch.blob_id))
+        return Document(fetch.address, lambda: path.open("rb"), fetch.charset, fetch.size)

@@ -1,0 +1,66 @@
+"""What an admin has chosen for the whole installation."""
+
+import json
+import re
+import secrets
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sqlalchemy import Connection, select
+from sqlalchemy.exc import IntegrityError
+
+from gatherer.errors import InvalidError
+from gatherer.store.database import Database
+from gatherer.store.tables import preferences
+
+
+@dataclass(frozen=True)
+class Access:
+    """Who may call the API."""
+
+    public: bool = False
+    """Whether reading needs no token."""
+    origins: tuple[str, ...] = ()
+    """The web sites whose pages may call it (CORS). `*` stands for any."""
+
+
+def access(database: Database) -> Access:
+    """The current choice."""
+    with database.reading() as connection:
+        saved = read(connection, "access") or {}
+    return Access(saved.get("public", False), tuple(saved.get("origins", ())))
+
+
+def set_access(database: Database, *, public: bool, origins: list[str]) -> None:
+    """Change it."""
+    cleaned = tuple(dict.fromkeys(origin.strip().rstrip("/").lower() for origin in origins))
+    for origin in cleaned:
+        if not re.fullmatch(r"\*|https?://(?:[a-z0-9.-]+|\[[0-9a-f:]+\])(?::\d+)?", origin):
+            raise InvalidError(
+                "origins", f'"{origin}" is not an origin such as https://shop.example.'
+            )
+    with database.writing() as connection:
+        write(connection, "access", asdict(Access(public, cleaned)))
+
+
+def secret_key(database: Database) -> str:
+    """The key that signs logins. It is made once, and shared by every process."""
+    with suppress(IntegrityError), database.writing() as connection:
+        if read(connection, "secret_key") is None:
+            key = json.dumps(secrets.token_hex(32))
+            connection.execute(preferences.insert().values(name="secret_key", value=key))
+    with database.reading() as connection:
+        return str(read(connection, "secret_key"))
+
+
+def read(connection: Connection, name: str) -> Any:
+    """A saved value, or None."""
+    saved = connection.scalar(select(preferences.c.value).where(preferences.c.name == name))
+    return json.loads(saved) if saved else None
+
+
+def write(connection: Connection, name: str, value: object) -> None:
+    """Save a value."""
+    connection.execute(preferences.delete().where(preferences.c.name == name))
+    connection.execute(preferences.insert().values(name=name, value=json.dumps(value)))

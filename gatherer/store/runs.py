@@ -1,0 +1,177 @@
+"""Runs: each attempt to bring a site's catalogue up to date, and how it ended."""
+
+import json
+from dataclasses import asdict, dataclass, field, fields
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from gatherer.errors import NotFoundError
+from gatherer.store.database import Database
+from gatherer.store.tables import runs
+
+
+class Status(StrEnum):
+    """Where a run stands."""
+
+    RUNNING = "running"
+    PUBLISHED = "published"
+    UNCHANGED = "unchanged"
+    FAILED = "failed"
+    HELD = "held"
+    ACCEPTED = "accepted"
+    DISCARDED = "discarded"
+    SUPERSEDED = "superseded"
+
+
+@dataclass
+class Tally:
+    """What a run did to the site's products."""
+
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    hidden: int = 0
+    set_aside: int = 0
+
+    def __str__(self) -> str:
+        counts = asdict(self).items()
+        return (
+            ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in counts if n) or "no products"
+        )
+
+
+@dataclass
+class Report:
+    """What a run has to tell."""
+
+    warnings: list[str] = field(default_factory=list)
+    """Repairs, and faults that cost a price or a product."""
+    notes: list[str] = field(default_factory=list)
+    schema_changes: list[str] = field(default_factory=list)
+    set_aside: list[str] = field(default_factory=list)
+    """The first of the products that were set aside, each with its place and reason."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """One run of one site."""
+
+    id: int
+    site_id: int
+    kind: str
+    status: Status
+    started_at: datetime
+    finished_at: datetime | None
+    tally: Tally
+    report: Report
+    cause: str | None
+    """Why it failed or was held."""
+    proposal: str | None
+    """A mapping that would repair a held run."""
+    recipe: str | None
+    mapping_version: int | None
+    schema_version: int | None
+
+    @property
+    def succeeded(self) -> bool:
+        """Whether the catalogue is now up to date."""
+        return self.status in (Status.PUBLISHED, Status.UNCHANGED)
+
+
+def start_run(connection: Connection, site_id: int, kind: str, now: datetime) -> int:
+    """Record a new run. The caller holds the site's lease, so any other that is running is dead."""
+    dead = (runs.c.site_id == site_id) & (runs.c.status == Status.RUNNING.value)
+    cause = "the process stopped before the run ended. The catalogue was left as it was."
+    ended = {"status": Status.FAILED.value, "finished_at": now, "cause": cause}
+    connection.execute(runs.update().where(dead).values(**ended))
+    new = runs.insert().values(
+        site_id=site_id, kind=kind, status=Status.RUNNING.value, started_at=now
+    )
+    run_id: int = connection.execute(new.returning(runs.c.id)).scalar_one()
+    return run_id
+
+
+def end_run(
+    connection: Connection,
+    run_id: int,
+    status: Status,
+    now: datetime,
+    tally: Tally,
+    report: Report,
+    **details: object,
+) -> None:
+    """Record how a run ended. Unless it failed, it takes the place of a held one before it."""
+    if status is not Status.FAILED:
+        site_id = connection.scalar(select(runs.c.site_id).where(runs.c.id == run_id))
+        held = (runs.c.site_id == site_id) & (runs.c.status == Status.HELD.value)
+        connection.execute(runs.update().where(held).values(status=Status.SUPERSEDED.value))
+    told = json.dumps(asdict(report))
+    ended = {"status": status.value, "finished_at": now, "report": told, **asdict(tally)}
+    connection.execute(runs.update().where(runs.c.id == run_id).values(**ended, **details))
+
+
+def settle_held(connection: Connection, run_id: int, status: Status) -> bool:
+    """Mark a held run accepted or discarded. False if it is no longer held."""
+    held = (runs.c.id == run_id) & (runs.c.status == Status.HELD.value)
+    return bool(connection.execute(runs.update().where(held).values(status=status.value)).rowcount)
+
+
+def run_with_id(database: Database, run_id: int) -> Run:
+    """One run."""
+    with database.reading() as connection:
+        row = (
+            connection.execute(select(runs).where(runs.c.id == run_id)).first()
+            if run_id < 2**31
+            else None
+        )
+    if row is None:
+        raise NotFoundError(f"There is no run {run_id}.")
+    return _run(row)
+
+
+def runs_of(
+    database: Database, site_id: int, *statuses: Status, limit: int = 50, before: int | None = None
+) -> list[Run]:
+    """A site's runs, newest first."""
+    query = select(runs).where(runs.c.site_id == site_id).order_by(runs.c.id.desc()).limit(limit)
+    if statuses:
+        query = query.where(runs.c.status.in_([status.value for status in statuses]))
+    if before:
+        query = query.where(runs.c.id < min(before, 2**31 - 1))
+    with database.reading() as connection:
+        return list(map(_run, connection.execute(query)))
+
+
+def last_run(database: Database, site_id: int, *statuses: Status) -> Run | None:
+    """A site's newest run, or its newest with one of some statuses."""
+    return next(iter(runs_of(database, site_id, *statuses, limit=1)), None)
+
+
+def last_runs(database: Database) -> dict[int, Run]:
+    """Each site's newest run, by the site's id."""
+    newest = select(func.max(runs.c.id)).group_by(runs.c.site_id)
+    with database.reading() as connection:
+        rows = connection.execute(select(runs).where(runs.c.id.in_(newest)))
+        return {row.site_id: _run(row) for row in rows}
+
+
+def _run(row: Any) -> Run:
+    return Run(
+        id=row.id,
+        site_id=row.site_id,
+        kind=row.kind,
+        status=Status(row.status),
+        started_at=row.started_at,
+        finished_at=row.finished_at,
+        tally=Tally(*(getattr(row, count.name) for count in fields(Tally))),
+        report=Report(**json.loads(row.report or "{}")),
+        cause=row.cause,
+        proposal=row.proposal,
+        recipe=row.recipe,
+        mapping_version=row.mapping_version,
+        schema_version=row.schema_version,
+    )

@@ -1,0 +1,91 @@
+"""Each site's structure tree, and the versions of its schema."""
+
+import json
+import zlib
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from sqlalchemy import Connection, select
+
+from dtd.comparison import describe_changes
+from dtd.tree.structure import StructureTree
+from dtd.writers.dtd import extract_dtd
+from gatherer.store.database import Database
+from gatherer.store.tables import learned, schemas
+
+
+@dataclass(frozen=True)
+class Schema:
+    """One version of a site's schema."""
+
+    version: int
+    created_at: datetime
+    dtd: str
+    changes: list[str]
+    """How it differs from the version before, in plain words."""
+    packed_tree: bytes
+
+    @cached_property
+    def tree(self) -> StructureTree:
+        """The tree, with all the evidence up to the next version."""
+        return StructureTree.loads(zlib.decompress(self.packed_tree))
+
+
+def schema_of(database: Database, site_id: int, version: int | None = None) -> Schema | None:
+    """A site's current schema, or an earlier version."""
+    query = select(schemas).where(schemas.c.site_id == site_id)
+    if version is not None:
+        query = query.where(schemas.c.version == max(min(version, 2**31 - 1), 0))
+    with database.reading() as connection:
+        row = connection.execute(query.order_by(schemas.c.version.desc()).limit(1)).first()
+    if row is None:
+        return None
+    return Schema(row.version, row.created_at, row.dtd, json.loads(row.changes), row.tree)
+
+
+def schema_history(database: Database, site_id: int) -> list[tuple[int, datetime, list[str]]]:
+    """Each version's number, time and changes, newest first."""
+    query = select(schemas.c.version, schemas.c.created_at, schemas.c.changes)
+    with database.reading() as connection:
+        rows = connection.execute(
+            query.filter_by(site_id=site_id).order_by(schemas.c.version.desc())
+        )
+        return [(version, created, json.loads(changes)) for version, created, changes in rows]
+
+
+def next_schema(last: Schema | None, tree: StructureTree, now: datetime) -> Schema:
+    """The schema of a tree: a new version if it differs from the last, else the last with more evidence."""
+    dtd, packed = extract_dtd(tree), zlib.compress(tree.dumps())
+    if last is None:
+        return Schema(1, now, dtd, [], packed)
+    if changes := describe_changes(last.tree, tree):
+        return Schema(last.version + 1, now, dtd, changes, packed)
+    return Schema(last.version, last.created_at, dtd, last.changes, packed)
+
+
+def save_schema(
+    connection: Connection, site_id: int, schema: Schema, blob_ids: set[int], *, afresh: bool
+) -> None:
+    """Store a schema with the documents that it newly learned; `afresh` forgets all earlier ones."""
+    connection.execute(schemas.delete().filter_by(site_id=site_id, version=schema.version))
+    connection.execute(
+        schemas.insert().values(
+            site_id=site_id,
+            version=schema.version,
+            created_at=schema.created_at,
+            dtd=schema.dtd,
+            changes=json.dumps(schema.changes),
+            tree=schema.packed_tree,
+        )
+    )
+    if afresh:
+        connection.execute(learned.delete().filter_by(site_id=site_id))
+    if blob_ids:
+        connection.execute(learned.insert(), [{"site_id": site_id, "blob_id": b} for b in blob_ids])
+
+
+def learned_blobs(database: Database, site_id: int) -> set[int]:
+    """The contents that the site's tree has already learned."""
+    with database.reading() as connection:
+        return set(connection.scalars(select(learned.c.blob_id).filter_by(site_id=site_id)))

@@ -1,0 +1,270 @@
+"""The tables. Any change here needs a migration; a test compares the two."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    ForeignKey,
+    Identity,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+from sqlalchemy.types import TIMESTAMP, TypeEngine
+
+BigKey = BigInteger().with_variant(Integer, "sqlite")
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time, stored as UTC with no zone, which every database keeps alike."""
+
+    impl = TIMESTAMP
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+def _table(name: str, *columns: Any) -> Table:
+    """A table with a numbered key that is never used twice."""
+    key = Column("id", Integer, Identity(), primary_key=True)
+    return Table(name, metadata, key, *columns, sqlite_autoincrement=True)
+
+
+def _refers(name: str, table: str, **options: Any) -> Column[int]:
+    return Column(name, Integer, ForeignKey(f"{table}.id"), **{"nullable": False, **options})
+
+
+def _count(name: str) -> Column[int]:
+    return Column(name, BigInteger, nullable=False, default=0)
+
+
+def _sparse_index(first: Column[Any], *rest: Column[Any]) -> Index:
+    """An index of only the rows that have a value."""
+    filled = first.is_not(None)
+    return Index(None, first, *rest, sqlite_where=filled, postgresql_where=filled)
+
+
+def _key_text(length: int) -> TypeEngine[str]:
+    """Text that is compared by code point, as SQLite does and ranges of it need."""
+    return String(length).with_variant(String(length, collation="C"), "postgresql")
+
+
+counters = Table(
+    "counters",
+    metadata,
+    Column("name", String(30), primary_key=True),
+    Column("value", BigInteger, nullable=False),
+)
+preferences = Table(
+    "preferences",
+    metadata,
+    Column("name", String(60), primary_key=True),
+    Column("value", Text, nullable=False),
+)
+users = _table(
+    "users",
+    Column("name", String(60), nullable=False, unique=True),
+    Column("password_hash", String(300), nullable=False),
+)
+tokens = _table(
+    "tokens",
+    Column("name", String(100), nullable=False),
+    Column("digest", String(64), nullable=False, unique=True),
+    Column("hint", String(12), nullable=False),
+    Column("created_at", Moment, nullable=False),
+)
+
+blobs = _table(
+    "blobs",
+    # Set once every chunk is written, so a blob without it is what a killed process left.
+    Column("digest", String(64), unique=True),
+    Column("size", BigInteger, nullable=False),
+    Column("touched_at", Moment, nullable=False),
+)
+blob_chunks = Table(
+    "blob_chunks",
+    metadata,
+    _refers("blob_id", "blobs", primary_key=True),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
+sites = _table(
+    "sites",
+    Column("name", String(100), nullable=False, unique=True),
+    Column("kind", String(10), nullable=False),
+    Column("source", Text, nullable=False),
+    _refers("upload_id", "blobs", nullable=True),
+    Column("currency", String(3)),
+    Column("base_url", Text),
+    Column("link_template", Text),
+    Column("changes_only", Boolean, nullable=False, default=False),
+    Column("max_age_hours", Integer),
+    Column("published_run_id", Integer),
+    Column("confirmed_at", Moment),
+    _count("product_count"),
+    Column("created_at", Moment, nullable=False),
+    Column("removed_at", Moment),
+)
+jobs = _table(
+    "jobs",
+    Column("kind", String(20), nullable=False),
+    _refers("site_id", "sites", nullable=True),
+    Column("argument", Text, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    # What a running job has to itself. Being unique, it admits one run per site at a time.
+    Column("holds", String(40), unique=True),
+    Column("lease_owner", String(400)),
+    Column("lease_until", Moment),
+    Column("progress", String(200)),
+    _count("attempts"),
+)
+runs = _table(
+    "runs",
+    _refers("site_id", "sites", index=True),
+    Column("kind", String(20), nullable=False),
+    Column("status", String(20), nullable=False),
+    Column("started_at", Moment, nullable=False),
+    Column("finished_at", Moment),
+    # The place in the order of publishing, over all sites. Only then do the run's rows count.
+    Column("sequence", BigInteger, unique=True),
+    Column("recipe", String(64)),
+    Column("mapping_version", Integer),
+    Column("schema_version", Integer),
+    *map(_count, ("added", "changed", "removed", "unchanged", "hidden", "set_aside")),
+    Column("cause", Text),
+    Column("report", Text),
+    Column("proposal", Text),
+    Column("left_rows", Boolean, nullable=False, default=True),
+)
+documents = _table(
+    "documents",
+    _refers("site_id", "sites"),
+    Column("address_digest", String(64), nullable=False),
+    Column("address", Text, nullable=False),
+    UniqueConstraint("site_id", "address_digest"),
+)
+fetches = _table(
+    "fetches",
+    _refers("run_id", "runs", index=True),
+    _refers("document_id", "documents"),
+    _refers("blob_id", "blobs"),
+    Column("charset", String(60)),
+    Column("etag", Text),
+    Column("last_modified", Text),
+)
+learned = Table(
+    "learned",
+    metadata,
+    _refers("site_id", "sites", primary_key=True),
+    _refers("blob_id", "blobs", primary_key=True),
+)
+schemas = _table(
+    "schemas",
+    _refers("site_id", "sites"),
+    Column("version", Integer, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("dtd", Text, nullable=False),
+    Column("changes", Text, nullable=False),
+    Column("tree", LargeBinary, nullable=False),
+    UniqueConstraint("site_id", "version"),
+)
+mappings = _table(
+    "mappings",
+    _refers("site_id", "sites"),
+    Column("version", Integer, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("origin", String(20), nullable=False),
+    Column("body", Text, nullable=False),
+    UniqueConstraint("site_id", "version"),
+)
+aliases = _table(
+    "aliases",
+    Column("field", String(20), nullable=False),
+    Column("source_key", String(400), nullable=False),
+    Column("source", Text, nullable=False),
+    Column("target", Text, nullable=False),
+    UniqueConstraint("field", "source_key"),
+)
+
+products = Table(
+    "products",
+    metadata,
+    Column("id", BigKey, primary_key=True, autoincrement=False),
+    _refers("site_id", "sites"),
+    Column("identity", BigInteger, nullable=False),
+    # The key of one of the group's products. Null for a product that is in a group of its own.
+    Column("group_id", BigInteger),
+    UniqueConstraint("site_id", "identity"),
+)
+versions = Table(
+    "product_versions",
+    metadata,
+    Column("id", BigKey, primary_key=True, autoincrement=False),
+    Column("product_id", BigKey, ForeignKey("products.id"), nullable=False, index=True),
+    _refers("site_id", "sites", index=True),
+    _refers("document_id", "documents"),
+    _refers("opened_run", "runs", index=True),
+    _refers("closed_run", "runs", nullable=True),
+    # A dated sale is written at once as rows for before, during and after it.
+    Column("valid_from", Moment),
+    Column("valid_until", Moment),
+    # Of the source record, and how many products that gave. Null if it must always be redone.
+    Column("fingerprint", BigInteger),
+    Column("siblings", Integer, nullable=False),
+    Column("shop_id", String(200), index=True),
+    Column("title", String(400), nullable=False),
+    Column("title_key", _key_text(60), nullable=False, index=True),
+    Column("price_millionths", BigInteger),
+    Column("currency", _key_text(3), nullable=False),
+    Column("availability", String(12)),
+    Column("brand", String(200)),
+    Column("brand_key", String(200), index=True),
+    Column("category", String(400)),
+    Column("category_key", _key_text(400), index=True),
+    Column("gtin", String(14)),
+    Column("mpn", String(100)),
+    Column("options", String(200)),
+    Column("xml", Text, nullable=False),
+    Index("ix_product_versions_price", "currency", "price_millionths", "id"),
+)
+_sparse_index(products.c.group_id)
+_sparse_index(versions.c.closed_run)
+_sparse_index(versions.c.valid_from)
+_sparse_index(versions.c.gtin, versions.c.product_id)
+
+group_overrides = _table(
+    "group_overrides",
+    Column("product_id", BigKey, ForeignKey("products.id"), nullable=False),
+    Column("other_id", BigKey, ForeignKey("products.id"), nullable=False),
+    Column("together", Boolean, nullable=False),
+)
+group_changes = _table(
+    "group_changes",
+    Column("sequence", BigInteger, nullable=False, index=True),
+    Column("product_id", BigKey, ForeignKey("products.id"), nullable=False),
+)

@@ -1,0 +1,19 @@
+"""Times as people type them."""
+
+import re
+from datetime import UTC, datetime
+
+from gatherer.errors import InvalidError
+
+
+def parse_time(field: str, text: str) -> datetime:
+    """An ISO 8601 date or time. With no zone it is UTC, and a bare date is its midnight."""
+    # In a URL, the + of a zone that was not escaped arrives as a space.
+    text = re.sub(r"(?<=:\d\d)((?:\.\d+)?) (?=\d\d:?\d\d$)", r"\1+", text.strip())
+    try:
+        moment = datetime.fromisoformat(text.upper())
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError) as error:
+        raise InvalidError(
+            field, f'"{text}" is not a time such as 2026-03-01T12:00:00Z.'
+        ) from error
