@@ -1,42 +1,39 @@
 """Description length: the bits that a model costs, and the bits that its choices cost."""
 
-import os
 from collections.abc import Collection, Sequence
 from math import lgamma, log
 
-
-def _e(k, d):
-    return float(os.environ.get(k, d))
-
-
-# What writing a model costs, beyond naming each child once. The docs say how these were set.
-MARK = _e("MARK", 1.5)
+# What writing a model costs, beyond naming each child once. docs/inference.md says how these
+# were set.
+MARK = 0.5
 """A `?` or a `+`."""
-STEP = _e("STEP", 2.0)
+STEP = 2.0
 """Each further part of a sequence, which fixes an order."""
-ALTERNATIVE = _e("ALT", 1.5)
+ALTERNATIVE = 1.5
 """Each further part of a choice."""
-GROUP = _e("GROUP", 2.0)
-"""An optional or repeated sequence, or a choice."""
-SECOND_NAME = _e("SECOND", 8.0)
+GROUP = 3.0
+"""An optional group, per bit of a child's name: many children offer many groups by chance."""
+CHOICE = 2.5
+"""A choice, per bit of a child's name."""
+INNER_MARK = 2.0
+"""Each part of an optional group that is itself optional, repeated or a choice."""
+FREE_ORDER = 0.0
+"""A repeated choice."""
+UNSEEN_DISORDER = 8.0
+"""A repeated choice of children that have never changed places."""
+SECOND_NAME = 10.0
 """Writing a name again."""
-CHOICE = _e("CHOICE", 2)
-NESTING = _e("NEST", 0)
-FREE_ORDER = _e("FREE", 0.0)
-UNSEEN_DISORDER = _e("UNSEEN", 0.0)
-TWICE = _e("TWICE", 20)
+TWICE = 30.0
+"""`a, a?` in place of `a+`."""
 
-_PRIOR = _e("PRIOR", 1.0)
-_MOST_WEIGHT = _e("CAP", 120)
-_POW = _e("POW", 0.7)
+_DAMPING = 0.7
+_MOST_WEIGHT = 120.0
 
 
 def decisions(counts: Collection[float]) -> float:
-    """The bits for a series of choices whose odds are learned on the way (a Dirichlet code)."""
-    prior = _PRIOR * len(counts)
-    nats = lgamma(sum(counts) + prior) - lgamma(prior)
-    nats -= sum(lgamma(count + _PRIOR) - lgamma(_PRIOR) for count in counts)
-    return nats / log(2)
+    """The bits for a series of choices whose odds are learned on the way (Laplace's code)."""
+    nats = lgamma(sum(counts) + len(counts)) - lgamma(len(counts))
+    return (nats - sum(lgamma(count + 1) for count in counts)) / log(2)
 
 
 def weights(counts: Sequence[int]) -> list[float]:
@@ -45,10 +42,6 @@ def weights(counts: Sequence[int]) -> list[float]:
     Real documents copy each other, so a repeat is worth less than a first sighting, and no
     amount of data buys a long model for a slight gain.
     """
-    damped = [float(count**_POW) for count in counts]
+    damped = [float(count**_DAMPING) for count in counts]
     scale = min(1.0, _MOST_WEIGHT / sum(damped))
     return [weight * scale for weight in damped]
-
-
-def optional_group(names: int) -> float:
-    return GROUP + _e("WIDE", 0) * log(names, 2)

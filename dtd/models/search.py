@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from math import log2
 from operator import attrgetter, methodcaller
 
 from dtd.models import bits
@@ -19,13 +20,11 @@ from dtd.models.nodes import (
     NOTHING,
     Node,
     OptionalNode,
-    OrNode,
     Reference,
     RepetitionNode,
     SequenceNode,
     any_order,
     choice,
-    marked,
     references,
     sequence,
 )
@@ -138,7 +137,7 @@ class Search:
         body = self.best(present)
         cost = bits.MARK + bits.decisions([words[""], sum(present.values())])
         if isinstance(body.node, SequenceNode):
-            cost += bits.optional_group(self._names) + bits.NESTING * _brackets(body.node)
+            cost += bits.GROUP * log2(self._names) + bits.INNER_MARK * _marks(body.node)
         return Fit(body.cost + cost, OptionalNode(body.node), body.second_names)
 
     def _sequence(self, words: Words, cycles: list[list[str]], links: set[Link]) -> Fit:
@@ -193,7 +192,8 @@ class Search:
 
     def _choice(self, groups: list[Words], shared: int) -> Fit:
         fits = [self.best(group) for group in groups]
-        cost = bits.CHOICE + bits.ALTERNATIVE * (len(fits) - 1) + bits.SECOND_NAME * shared
+        cost = bits.CHOICE * log2(self._names) + bits.ALTERNATIVE * (len(fits) - 1)
+        cost += bits.SECOND_NAME * shared
         cost += bits.decisions([sum(group.values()) for group in groups])
         second_names = shared + sum(fit.second_names for fit in fits)
         return Fit(cost + sum(f.cost for f in fits), choice(f.node for f in fits), second_names)
@@ -242,9 +242,9 @@ class Search:
                 yield Fit(cost + fits[0].cost + fits[1].cost, node, second_names)
 
 
-def _brackets(node: SequenceNode | OrNode) -> int:
-    """How many parts of a group are groups themselves."""
-    return sum(not isinstance(marked(part)[0], Reference) for part in node.parts)
+def _marks(node: SequenceNode) -> int:
+    """How many parts of a group are more than a bare name."""
+    return sum(not isinstance(part, Reference) for part in node.parts)
 
 
 def _repeated(body: Fit, words: Words, rounds_in_all: float) -> Fit:
