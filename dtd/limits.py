@@ -7,13 +7,16 @@ DOCUMENT_BYTES = 32 * GIB
 """One document, after decompression."""
 
 VALUE_BYTES = 100 * MIB
-"""One stretch of text with no tag in it."""
+"""One stretch of text with no tag in it, one CDATA section or one comment."""
 
 EDGE_BYTES = 4 * MIB
 """What may stand before the root element, and after it."""
 
 DEPTH = 500
 """Elements inside one another."""
+
+ATTRIBUTES = 2_000
+"""Attributes on one element."""
 
 NAMES = 50_000
 """Distinct pairs of parent and element, or of element and attribute, in one document."""

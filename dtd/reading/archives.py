@@ -4,12 +4,14 @@ import bz2
 import gzip
 import io
 import lzma
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from typing import IO, Any
 
 from dtd import limits
@@ -22,7 +24,8 @@ _COMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ\x00": lzma.open,
 }
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
-_DAMAGE = (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_BY_NAME = attrgetter("filename")
+_DAMAGE = (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError, ValueError)
 
 
 def unpack(document: Document) -> Iterator[Document]:
@@ -71,7 +74,7 @@ def _unpack(document: Document, allowance: _Allowance, nesting: int) -> Iterator
     inner = (
         iter([_decompressed(document, compressor, allowance)])
         if compressor
-        else _members(document, allowance)
+        else _members(document, allowance, nested=nesting > 0)
     )
     for member in inner:
         yield from _unpack(member, allowance, nesting + 1)
@@ -89,14 +92,21 @@ def _decompressed(
     return replace(document, open=opened)
 
 
-def _members(document: Document, allowance: _Allowance) -> Iterator[Document]:
+def _members(document: Document, allowance: _Allowance, *, nested: bool) -> Iterator[Document]:
     with ExitStack() as stack:
+        if nested:  # A zip is read out of order, which a decompressing stream cannot do.
+            stream: IO[bytes] = stack.enter_context(tempfile.TemporaryFile())
+            stream.writelines(document.chunks())
+        else:
+            stream = stack.enter_context(document.open())
         try:
-            archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(document.open())))
+            archive = stack.enter_context(zipfile.ZipFile(stream))
         except _DAMAGE as error:
             cause = "the zip archive is damaged or was cut off."
             raise DocumentError(document.name, cause) from error
-        entries = sorted((e for e in archive.infolist() if not e.is_dir()), key=_entry_name)
+        entries = sorted(
+            (e for e in archive.infolist() if not e.filename.endswith("/")), key=_BY_NAME
+        )
         if len(entries) > limits.ARCHIVE_MEMBERS:
             cause = f"the archive holds more than the limit of {limits.ARCHIVE_MEMBERS:,} files."
             raise DocumentError(document.name, cause)
@@ -115,10 +125,6 @@ def _members(document: Document, allowance: _Allowance) -> Iterator[Document]:
             raise DocumentError(document.name, "the zip archive holds no XML file.")
 
 
-def _entry_name(entry: zipfile.ZipInfo) -> str:
-    return entry.filename
-
-
 def _open_member(
     name: str, archive: zipfile.ZipFile, entry: zipfile.ZipInfo, meter: "_Meter"
 ) -> IO[bytes]:
@@ -126,7 +132,7 @@ def _open_member(
         raise DocumentError(name, "the archive is protected by a password.")
     try:
         return io.BufferedReader(_Unpacking(name, archive.open(entry), meter))
-    except (*_DAMAGE, NotImplementedError) as error:
+    except _DAMAGE as error:
         raise DocumentError(name, f"it cannot be unpacked: {error}.") from error
 
 
@@ -153,16 +159,6 @@ class _Unpacking(io.RawIOBase):
 
     def readable(self) -> bool:
         return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if whence == io.SEEK_END:  # Getting there unpacks everything, so it is metered too.
-            while self.read(limits.MIB):
-                pass
-            whence = io.SEEK_CUR
-        return self._stream.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
         try:

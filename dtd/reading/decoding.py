@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from dtd import limits
+from dtd.errors import DocumentError
 from dtd.reading import encodings
 from dtd.reading.repairs import RepairLog
 
@@ -98,7 +99,15 @@ def _transcode(chunks: Iterator[bytes], codec: str, line: int, log: RepairLog) -
         errors = "surrogatepass" if codec.startswith("utf-16") else "replace"
     decoder = codecs.getincrementaldecoder(codec)(errors)
     for chunk in chunks:
-        text = decoder.decode(chunk)
+        between_characters = codec == "utf-8" and not decoder.getstate()[0]
+        if between_characters and encodings.utf8_length(chunk) == len(chunk):
+            line += chunk.count(b"\n")
+            yield chunk
+            continue
+        try:
+            text = decoder.decode(chunk)
+        except UnicodeError as error:
+            raise DocumentError(log.source, f"the bytes are not valid {codec}.", line) from error
         if errors == "replace":
             text = text.replace("\ufffd", "\udcff")
         try:

@@ -10,25 +10,28 @@ from dtd import limits
 from dtd.errors import DocumentError, HtmlPageError
 from dtd.reading.repairs import RepairLog
 
-_NAME = rb"[A-Za-z_:\x80-\xff][\w:.\x80-\xff-]*"
+_NAME = rb"[A-Za-z_:\x80-\xff][\w:.\x80-\xff-]*+"
 _QUOTED = rb""""[^"]*"|'[^']*'"""
 _MISC = re.compile(rb"(?:\s|<!--.*?-->|<\?(?!xml\s).*?\?>)*+", re.DOTALL | re.IGNORECASE)
 _DECLARATION = re.compile(rb"<\?xml\s[^<>]*>", re.IGNORECASE)
 _DOCTYPE = re.compile(
-    rb"""<!DOCTYPE\s+(?P<name>[^\s>\[]+)(?:%s|[^"'>\[])*+
-    (?:\[(?P<subset>(?:<!--.*?-->|<\?.*?\?>|%s|[^"'\]])*+)\]\s*)?>"""
+    rb"""<!DOCTYPE\s++(?P<name>[^\s>\[]++)(?:%s|[^"'>\[])*+
+    (?:\[(?P<subset>(?:<!--.*?-->|<\?.*?\?>|%s|(?!<!--|<\?)[^"'\]])*+)\]\s*)?>"""
     % (_QUOTED, _QUOTED),
     re.DOTALL | re.IGNORECASE | re.VERBOSE,
 )
 _SUBSET_PART = re.compile(
-    rb"""<!--.*?-->|<\?.*?\?>|<!(?P<kind>[A-Z]+)\s+(?P<name>\S+)\s*(?P<rest>(?:%s|[^"'>])*+)>"""
+    rb"""<!--.*?(?:-->|\Z) | <\?.*?(?:\?>|\Z)
+    | <!(?P<kind>[A-Z]++) \s++ (?P<name>[^\s<>]++) \s*+ (?P<rest>(?:%s|[^"'<>])*+)>"""
     % _QUOTED,
-    re.DOTALL,
+    re.DOTALL | re.VERBOSE,
 )
 _TAG = re.compile(rb"<(/?)(%s)[^<>]*?(/?)>" % _NAME)
 _START = re.compile(rb"<(%s)" % _NAME)
 _SERVER_MESSAGE = re.compile(rb"warning|notice|deprecated|error|strict standards", re.IGNORECASE)
-_RAW_TEXT = re.compile(rb"<(script|style)\b.*?</\1\s*>|<!--.*?-->", re.DOTALL | re.IGNORECASE)
+_RAW_TEXT = re.compile(
+    rb"<(script|style)\b.*?(?:</\1\s*+>|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL | re.IGNORECASE
+)
 _VOID_TAGS = frozenset(b"br hr img input link meta".split())
 _PAGE_TAGS = _VOID_TAGS | frozenset(
     b"a b body center code div em font footer form h1 h2 h3 h4 head html i iframe li noscript "
@@ -68,10 +71,10 @@ def split_prolog(chunks: Iterator[bytes], log: RepairLog) -> tuple[Prolog, Itera
         if found := _DOCTYPE.match(head, at):
             doctype, at = found, found.end()
         elif found := _DECLARATION.match(head, at):
-            log.note("ignored a repeated XML declaration", _line(head, at))
+            _note(log, "ignored a repeated XML declaration", head, at)
             at = found.end()
         elif (end := _noise_end(head, at)) > at:
-            log.note("ignored text before the root element", _line(head, at))
+            _note(log, "ignored text before the root element", head, at)
             at = end
         else:
             break
@@ -130,8 +133,10 @@ def _after_declaration(head: bytes, log: RepairLog) -> int:
     before = head[: found.start()]
     visible = _RAW_TEXT.sub(b"", before)
     names = {name.lower() for name in _START.findall(visible)}
-    quoted = b"<![CDATA[" in visible or b"<!--" in visible
-    if quoted or b"html" in names or not names <= _PAGE_TAGS:
+    quoted = b"<![CDATA[" in visible or before.rfind(b"<!--") > before.rfind(b"-->")
+    root = _START.search(head, found.end())
+    joined = root is not None and root[1].lower() in names
+    if quoted or joined or b"html" in names or not names <= _PAGE_TAGS:
         return 0
     if before:
         what = "text" if before.strip() else "white space"
@@ -198,7 +203,7 @@ def _safe_subset(subset: bytes) -> tuple[bytes, dict[str, bool]]:
     for part in _SUBSET_PART.finditer(subset):
         if part["kind"] == b"ENTITY" and part["name"] != b"%":
             internal = part["rest"].startswith((b'"', b"'"))
-            entities.setdefault(part["name"].decode(), internal)
+            entities.setdefault(part["name"].decode(errors="replace"), internal)
             kept += [part[0]] if internal else []
         elif part["kind"] == b"ATTLIST" and b"xmlns" in part["rest"]:
             kept.append(part[0])
@@ -207,7 +212,7 @@ def _safe_subset(subset: bytes) -> tuple[bytes, dict[str, bool]]:
 
 
 def _title(head: bytes) -> str | None:
-    found = re.search(rb"<title[^>]*>([^<]{1,200})", head, re.IGNORECASE)
+    found = re.search(rb"<title[^<>]*>([^<]{1,200})", head, re.IGNORECASE)
     text = html.unescape(found[1].decode(errors="ignore")) if found else ""
     return "".join(filter(str.isprintable, " ".join(text.split()))) or None
 
@@ -215,6 +220,10 @@ def _title(head: bytes) -> str | None:
 def _skip_misc(data: bytes, at: int) -> int:
     found = _MISC.match(data, at)
     return found.end() if found else at
+
+
+def _note(log: RepairLog, what: str, head: bytes, at: int) -> None:
+    log.note(what, 0 if what in log else _line(head, at))
 
 
 def _line(head: bytes, at: int) -> int:

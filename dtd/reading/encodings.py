@@ -50,7 +50,8 @@ _UNMARKED = (
     (rb"[\t\n\r <]\0[^\0]", "utf-16-le"),
     (rb"\0[\t\n\r <][\0-\xff][^\0]", "utf-16-be"),
 )
-_DECLARED = re.compile(r"""<\?xml\s[^>]*?encoding\s*=\s*["']([^"'>]*)["']""", re.IGNORECASE)
+_DECLARED = re.compile(r"""<\?xml\s[^<>]*?encoding\s*=\s*["']([^"'<>]*)["']""", re.IGNORECASE)
+_MARKUP = b"<?xml &#%;"
 _HIGH_BYTES = bytes(range(128, 256))
 
 
@@ -65,7 +66,10 @@ def codec_for(label: str | None) -> str | None:
         except (LookupError, ValueError):
             continue
         name = _SUPERSETS.get(name, name)
-        return name if name.startswith(_TEXT_CODECS) else None
+        usable = name.startswith(_TEXT_CODECS) and (
+            name.startswith("utf") or _MARKUP.decode(name, "replace") == _MARKUP.decode()
+        )
+        return name if usable else None
     return None
 
 
@@ -87,11 +91,21 @@ def high_bytes(data: bytes) -> int:
     return len(data) - len(data.translate(None, _HIGH_BYTES))
 
 
+def utf8_length(data: bytes) -> int | None:
+    """The length of sound UTF-8, less a last character that is unfinished. None if unsound."""
+    try:
+        return len(data) if data.isascii() else codecs.utf_8_decode(data, "strict", False)[1]
+    except UnicodeDecodeError:
+        return None
+
+
 def choose_codec(sample: bytes, claims: list[str], *, complete: bool) -> str:
     """The first claimed codec that the sample bears out, or else the one it looks like.
 
     `sample` holds the document's first bytes outside ASCII; `complete` says it holds them all.
     """
+    if claims[:1] in ([], ["utf-8"]) and utf8_length(sample) is not None:
+        return "utf-8"
     text, sound, broken = _trial(sample, "utf-8")
     # Other encodings hardly ever form valid UTF-8 by chance, except a few short CJK words.
     by_chance = sound < 8 and max(text) < "\u0800"

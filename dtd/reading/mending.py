@@ -9,8 +9,12 @@ from dtd.reading.repairs import RepairLog
 
 _CONTROLS = bytes(byte for byte in range(32) if byte not in b"\t\n\r")
 _FORBIDDEN = re.compile(b"[" + re.escape(_CONTROLS) + b"]|\xef\xbf[\xbe\xbf]")
-_BREAKS = (0x0B, 0x0C)
+_NON_CHARACTER = re.compile(b"\xef\xbf[\xbe\xbf]")
+_BREAKS = b"\x0b\x0c"
 """Word processors paste these for line and page breaks, so they part words."""
+_BREAKS_TO_SPACES = bytes.maketrans(_BREAKS, b"  ")
+_DROPPED = _CONTROLS.translate(None, _BREAKS)
+_ORDINARY = bytes(byte for byte in range(256) if byte not in _CONTROLS + b"\n")
 
 _SECTION = re.compile(rb"<(?:!--|!\[CDATA\[|\?)")
 _CLOSERS = {b"<!--": b"-->", b"<![CDATA[": b"]]>", b"<?": b"?>"}
@@ -18,7 +22,7 @@ _SUSPECT = re.compile(
     rb"""& (?! (?: amp | lt | gt | quot | apos | \#3[2-9] | \#[4-9]\d | \#[1-9]\d{2,3} ) ; )
     (?: (?P<numbers> \# (?: \d{1,20} | [xX][0-9a-fA-F]{1,20} ) ;
                      (?: &\# (?: \d{1,20} | [xX][0-9a-fA-F]{1,20} ) ; )* )
-      | (?P<name> [A-Za-z_\x80-\xff] [\w.\x80-\xff-]* ) ; )?""",
+      | (?P<name> [A-Za-z_\x80-\xff] [\w.\x80-\xff-]*+ ) ; )?""",
     re.VERBOSE,
 )
 _NUMBER = re.compile(rb"#([xX]?)(\w+);")
@@ -33,13 +37,17 @@ def whole_tokens(chunks: Iterable[bytes], source: str) -> Iterator[bytes]:
         if cut < 0:
             held.append(chunk)
             size += len(chunk)
-            if size > limits.VALUE_BYTES:
-                limit = limits.in_words(limits.VALUE_BYTES)
-                raise DocumentError(source, f"one value is longer than the limit of {limit}.")
+            _check_value(source, size)
             continue
-        yield b"".join([*held, chunk[:cut]])
+        yield b"".join([*held, memoryview(chunk)[:cut]])
         held, size = [chunk[cut:]], 0
     yield b"".join(held)
+
+
+def _check_value(source: str, size: int) -> None:
+    if size > limits.VALUE_BYTES:
+        limit = limits.in_words(limits.VALUE_BYTES)
+        raise DocumentError(source, f"one value is longer than the limit of {limit}.")
 
 
 class Mender:
@@ -51,43 +59,46 @@ class Mender:
         self._log = log
         self._entities = entities
         self._closer: bytes | None = None
+        self._section_bytes = 0
         self._chunk = b""
 
     def mend(self, chunk: bytes) -> bytes:
-        """Mend the next chunk, which must come from `whole_tokens`."""
-        self._chunk = chunk = self._without_controls(chunk)
-        suspect = _SUSPECT.search(chunk) is not None
+        """Mend the next chunk, which must not end inside a tag, a reference or a marker."""
+        unusual = chunk.translate(None, _ORDINARY)
+        lines = unusual.count(b"\n")
+        if lines < len(unusual) or (b"\xef" in chunk and _NON_CHARACTER.search(chunk)):
+            chunk = self._without_controls(chunk, len(unusual) - lines)
+        self._chunk = chunk
+        suspect = b"&" in chunk and _SUSPECT.search(chunk) is not None
         pieces: list[bytes] = []
         copied = 0
         for start, end in self._outside_sections(chunk):
             for found in _SUSPECT.finditer(chunk, start, end) if suspect else ():
                 pieces += chunk[copied : found.start()], self._reference(found)
                 copied = found.end()
-        self.line += chunk.count(b"\n")
+        self.line += lines
         return b"".join([*pieces, chunk[copied:]])
 
-    def _without_controls(self, chunk: bytes) -> bytes:
-        if len(chunk.translate(None, _CONTROLS)) == len(chunk) and (
-            chunk.isascii() or b"\xef\xbf" not in chunk
-        ):
-            return chunk
-        self._chunk = chunk
-        return _FORBIDDEN.sub(lambda found: self._control(found[0][0], found.start()), chunk)
-
-    def _control(self, code: int, at: int) -> bytes:
-        self._note("removed a control character that XML forbids", at)
-        return b" " if code in _BREAKS else b""
+    def _without_controls(self, chunk: bytes, controls: int) -> bytes:
+        first = next(_FORBIDDEN.finditer(chunk)).start()
+        line = self.line + chunk.count(b"\n", 0, first)
+        chunk, others = _NON_CHARACTER.subn(b"", chunk)
+        self._log.note("removed a control character that XML forbids", line, controls + others)
+        return chunk.translate(_BREAKS_TO_SPACES, _DROPPED)
 
     def _outside_sections(self, chunk: bytes) -> Iterator[tuple[int, int]]:
         """The spans that are not CDATA, a comment or a processing instruction."""
+        marked = b"!" in chunk or b"?" in chunk  # Far quicker than a search that finds nothing.
         at = 0
         while True:
             if self._closer:
                 at = chunk.find(self._closer, at)
                 if at < 0:
+                    self._section_bytes += len(chunk)
+                    _check_value(self._log.source, self._section_bytes)
                     return
-                self._closer = None
-            opening = _SECTION.search(chunk, at)
+                self._closer, self._section_bytes = None, 0
+            opening = _SECTION.search(chunk, at) if marked else None
             yield at, opening.start() if opening else len(chunk)
             if not opening:
                 return
@@ -116,7 +127,8 @@ class Mender:
 
     def _character(self, code: int, at: int) -> bytes:
         if (code < 32 and code in _CONTROLS) or code in (0xFFFE, 0xFFFF):
-            return self._control(code, at)
+            self._note("removed a reference to a control character that XML forbids", at)
+            return b" " if code < 32 and code in _BREAKS else b""
         if 0xD800 <= code <= 0xDFFF or code > 0x10FFFF:
             self._note("replaced a reference to a character that does not exist", at)
             code = 0xFFFD

@@ -73,27 +73,24 @@ class Reading:
         chunks = whole_tokens(body, self.document.name)
         parser = self._parser(prolog)
         root_end = re.compile(rb"</%s\s*>" % re.escape(prolog.root.encode()))
-        line = prolog.line
-        for chunk in filter(None, map(mender.mend, chunks)):
+        for chunk in filter(None, chunks):
             # Feeding stops at the root's end, so that what follows can be judged on its own.
             at = 0
             first_tag = [_start_tag_end(chunk)] if self._root is None else []
             for end in chain(first_tag, (m.end() for m in root_end.finditer(chunk)), [len(chunk)]):
                 if end > at:
-                    self._feed(parser, chunk[at:end], prolog)
+                    self._feed(parser, mender.mend(chunk[at:end]), prolog)
                     at = end
                 if self.done:
-                    line += chunk.count(b"\n", 0, at)
-                    check_epilog(chain([chunk[at:]], chunks), prolog.root, line, self._log)
+                    check_epilog(chain([chunk[at:]], chunks), prolog.root, mender.line, self._log)
                     break
-            line = mender.line
             if self._root is not None:
                 yield self._root
             if self.done:
                 with suppress(etree.XMLSyntaxError):  # Only faults that were already mended.
                     parser.close()
                 return
-        raise self._cut_off(parser, prolog, line)
+        raise self._cut_off(parser, prolog, mender.line)
 
     def _counted(self) -> Iterator[bytes]:
         for chunk in self.document.chunks():

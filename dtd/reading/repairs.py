@@ -34,4 +34,4 @@ class RepairLog:
     def repairs(self) -> list[Repair]:
         """The repairs so far, in order of line."""
         found = [Repair(self.source, what, line, n) for what, (line, n) in self._kinds.items()]
-        return sorted(found, key=lambda repair: repair.line)
+        return sorted(found, key=lambda repair: (repair.line, repair.what))

@@ -31,6 +31,7 @@ def learn_all(
     *,
     jobs: int | None = None,
     skip_bad: bool = False,
+    dtd_only: bool = False,
     progress: Progress | None = None,
 ) -> Lesson:
     """Learn a tree. With `jobs` left out, each core gets a process if there is enough to do."""
@@ -39,28 +40,35 @@ def learn_all(
         jobs = min(_cores(), _MOST_JOBS, total // _WORTH_A_PROCESS)
     jobs = min(jobs, len(documents))
     if jobs <= 1:
-        return _learn(documents, skip_bad, progress)
+        return _learn(documents, skip_bad, dtd_only, progress)
 
     from concurrent.futures import ProcessPoolExecutor
 
     batches = list(_batches(documents, total // (jobs * _BATCHES_PER_JOB)))
+    sizes = [sum(document.size for document in batch) for batch in batches]
     whole = Lesson()
     pool = ProcessPoolExecutor(jobs)
     try:
-        lessons = pool.map(_learn, batches, [skip_bad] * len(batches))
-        for batch, lesson in zip(batches, lessons, strict=True):
+        # The largest go first, so that no process is left to finish one alone.
+        largest_first = sorted(range(len(batches)), key=lambda index: -sizes[index])
+        futures = {i: pool.submit(_learn, batches[i], skip_bad, dtd_only) for i in largest_first}
+        if progress:
+            for index in largest_first:
+                if futures[index].exception():
+                    break
+                progress(sizes[index])
+        for index in range(len(batches)):
+            lesson = futures.pop(index).result()
             whole.tree.merge(lesson.tree)
             whole.repairs += lesson.repairs
             whole.refusals += lesson.refusals
-            if progress:
-                progress(sum(document.size for document in batch))
     finally:
         pool.shutdown(cancel_futures=True)
     return whole
 
 
 def _learn(
-    documents: Sequence[Document], skip_bad: bool, progress: Progress | None = None
+    documents: Sequence[Document], skip_bad: bool, dtd_only: bool, progress: Progress | None = None
 ) -> Lesson:
     lesson = Lesson()
 
@@ -73,7 +81,9 @@ def _learn(
         try:
             for document in unpack(packed):
                 try:
-                    lesson.repairs += learn_document(lesson.tree, document, progress)
+                    lesson.repairs += learn_document(
+                        lesson.tree, document, progress, dtd_only=dtd_only
+                    )
                 except DocumentError as error:
                     refuse(error)
         except DocumentError as error:

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from dtd.tree.chains import Chains
 from dtd.tree.values import Values
 
+Place = tuple[str, str]
+"""An element's parent and its own name."""
+
 
 @dataclass
 class Evidence:

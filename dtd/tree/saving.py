@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from dtd.errors import DocumentError
-from dtd.tree.builder import Place
 from dtd.tree.chains import Chains
-from dtd.tree.evidence import Evidence
+from dtd.tree.evidence import Evidence, Place
 from dtd.tree.values import TYPES, Values
 
 FORMAT = "gatherer-structure-tree"

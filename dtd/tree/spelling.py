@@ -1,8 +1,11 @@
 """Recovers the prefixes and namespace declarations that lxml's tags leave out."""
 
+from collections.abc import Sized
+
 from lxml import etree
 
-from dtd import names
+from dtd import limits, names
+from dtd.errors import DocumentError
 from dtd.reading.parsing import Element, Reading
 
 _EXACT = " "
@@ -45,7 +48,9 @@ class Speller:
 
     def exactly(self, element: Element) -> tuple[str, list[str], list[str]]:
         """An element's name, attribute names and values, with declarations as attributes."""
-        keys, values = list(map(str, element.keys())), list(map(str, element.values()))
+        keys = element.keys()
+        self.check_attributes(keys)
+        values = element.values()
         for index, key in enumerate(keys):
             if key[0] == "{":
                 as_written = str(element.xpath(f"name(@*[{index + 1}])"))
@@ -56,6 +61,12 @@ class Speller:
             keys.append(_EXACT + (f"xmlns:{prefix}" if prefix else "xmlns"))
             values.append(uri)
         return _EXACT + names.spell(str(element.tag), element.prefix), keys, values
+
+    def check_attributes(self, keys: Sized) -> None:
+        """Refuse an element with so many attributes that lxml takes quadratic time over them."""
+        if len(keys) > limits.ATTRIBUTES:
+            cause = f"an element has more than the limit of {limits.ATTRIBUTES:,} attributes."
+            raise DocumentError(self._reading.document.name, cause)
 
     def name(self, tag: str) -> str:
         """The tree's name for a tag from either route."""

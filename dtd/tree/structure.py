@@ -14,8 +14,8 @@ from dtd.reading.documents import Document, Source, documents_in
 from dtd.reading.parsing import Progress, Reading
 from dtd.reading.repairs import Repair
 from dtd.tree import saving
-from dtd.tree.builder import Place, build
-from dtd.tree.evidence import Evidence, combined
+from dtd.tree.builder import build
+from dtd.tree.evidence import Evidence, Place, combined
 
 
 class Original:
@@ -28,7 +28,9 @@ class Original:
 
     def add(self, place: Place, evidence: Evidence) -> None:
         """Take in evidence. The temporary nodes are rebuilt when they are next asked for."""
-        self.places.setdefault(place, Evidence()).merge(evidence)
+        if place not in self.places:
+            self.places[place] = Evidence()
+        self.places[place].merge(evidence)
         vars(self).pop("evidence", None)
         vars(self).pop("content", None)
 
@@ -96,11 +98,25 @@ class StructureTree:
 
 
 def learn_document(
-    tree: StructureTree, document: Document, progress: Progress | None = None
+    tree: StructureTree,
+    document: Document,
+    progress: Progress | None = None,
+    *,
+    dtd_only: bool = False,
 ) -> list[Repair]:
-    """Learn one plain document. If it is refused, the tree is as it was."""
+    """Learn one plain document. If it is refused, the tree is as it was.
+
+    `dtd_only` is faster, and gives the same DTD, but keeps no types and few sample values.
+    """
+
+    def free_text(place: Place, attribute: str) -> bool:
+        original = tree.originals.get(names.written(place[1]))
+        evidence = original.places.get(place) if original else None
+        values = evidence.attributes.get(attribute) if evidence else None
+        return values is not None and not values.complete
+
     reading = Reading(document, keep_blanks=False, progress=progress)
-    add_evidence(tree, build(reading))
+    add_evidence(tree, build(reading, free_text if dtd_only else None))
     return reading.repairs
 
 

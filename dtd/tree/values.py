@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import compress
@@ -50,25 +50,28 @@ class Values:
     def add(self, values: Sequence[str]) -> None:
         """Take in a batch. The work is done in C, or once per value that enters the sample."""
         self.count += len(values)
-        distinct = set(values)
-        if "" in distinct:
-            distinct.remove("")
-            self.empty += values.count("")
-        if not distinct:
+        if empty := values.count(""):
+            self.empty += empty
+            values = list(filter(None, values))
+        if not values:
             return
         if self.types:
-            joined = "\0".join(distinct) + "\0"
-            self.types = tuple(name for name in self.types if _fits(name, joined, distinct))
-        hashes = list(map(zlib.crc32, map(str.encode, distinct)))
-        entering: Collection[tuple[int, str]] = list(zip(hashes, distinct, strict=True))
-        if len(hashes) > SAMPLE_VALUES:
-            self.complete = False
-            bound = sorted(hashes)[SAMPLE_VALUES - 1]
-            entering = list(compress(entering, map(bound.__ge__, hashes)))
-        counts = Counter(values) if len(distinct) < len(values) else None
-        for digest, value in entering:
-            self.sample[digest, value[:SAMPLE_CHARACTERS]] += counts[value] if counts else 1
+            joined = "\0".join(values) + "\0"
+            self.types = tuple(name for name in self.types if _fits(name, joined, values))
+        if len(self.sample) == SAMPLE_VALUES and not self.complete:
+            values = list(compress(values, map(max(self.sample)[0].__ge__, _hashes(values))))
+        counts = Counter(values)
+        ranked = sorted(zip(_hashes(counts), counts, strict=True))
+        self.complete &= len(ranked) <= SAMPLE_VALUES
+        for digest, value in ranked[:SAMPLE_VALUES]:
+            self.sample[digest, value[:SAMPLE_CHARACTERS]] += counts[value]
         self._trim()
+
+    def add_unseen(self, count: int) -> None:
+        """Count values that were not looked at, and so could be anything."""
+        self.count += count
+        self.types = ()
+        self.complete = False
 
     def merge(self, other: "Values") -> None:
         """Add another's evidence to this one's."""
@@ -76,9 +79,10 @@ class Values:
         self.empty += other.empty
         if self.types != other.types:
             self.types = tuple(name for name in self.types if name in other.types)
-        self.sample.update(other.sample)
         self.complete &= other.complete
-        self._trim()
+        if other.sample:
+            self.sample.update(other.sample)
+            self._trim()
 
     def _trim(self) -> None:
         if len(self.sample) > SAMPLE_VALUES:
@@ -96,7 +100,11 @@ class Values:
         return [text for (_, text), _ in ranked[:most]]
 
 
-def _fits(type_name: str, joined: str, values: set[str]) -> bool:
+def _hashes(values: Iterable[str]) -> Iterator[int]:
+    return map(zlib.crc32, map(str.encode, values))
+
+
+def _fits(type_name: str, joined: str, values: Iterable[str]) -> bool:
     if not _ALL_MATCH[type_name].fullmatch(joined):
         return False
     if type_name in ("date", "dateTime"):

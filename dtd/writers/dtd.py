@@ -48,7 +48,12 @@ def attribute_rule(name: str, values: Values, owner: Evidence) -> str:
         # A default would move elements that lack the declaration into the namespace.
         uri, *others = values.examples() or [""]
         plain = 0 < len(uri) < SAMPLE_CHARACTERS and not set(uri) & set('"&<\t\n\r')
-        fixed = plain and not others and values.count == owner.count
+        fixed = (
+            plain
+            and values.complete
+            and not (others or values.empty)
+            and values.count == owner.count
+        )
         return f'CDATA #FIXED "{uri}"' if fixed else "CDATA #IMPLIED"
     keywords = enumeration(values)
     kind = f"({' | '.join(keywords)})" if keywords else "CDATA"

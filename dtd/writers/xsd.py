@@ -10,7 +10,7 @@ from dtd import names
 from dtd.models.nodes import Node, OrNode, Reference, marked
 from dtd.names import EDGE, XS
 from dtd.reading.parsing import Element
-from dtd.tree.builder import Place
+from dtd.tree.evidence import Place
 from dtd.tree.structure import StructureTree, places_of, roots_of
 from dtd.tree.values import Values
 from dtd.writers.attributes import enumeration, is_required

@@ -10,9 +10,8 @@ from dtd.models.choosing import content_model
 from dtd.models.cycles import ordered_cycles
 from dtd.models.nodes import Node, references
 from dtd.names import EDGE
-from dtd.tree.builder import Place
 from dtd.tree.chains import Chains
-from dtd.tree.evidence import Evidence, combined
+from dtd.tree.evidence import Evidence, Place, combined
 from dtd.tree.structure import StructureTree, places_of
 from dtd.tree.values import Values
 

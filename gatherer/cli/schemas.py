@@ -52,9 +52,14 @@ def infer(
     if not paths and not saved:
         raise click.UsageError("Give a PATH, or --state with a saved tree.")
     tree = StructureTree.load(state) if state and saved else StructureTree()
-    with opened(paths) as documents:
-        with progress_line("Learning", sum(document.size for document in documents)) as progress:
-            lesson = learn_all(documents, jobs=jobs, skip_bad=skip_bad, progress=progress)
+    dtd_only = not (state or comments or _wants_xsd(form, output))
+    with (
+        opened(paths) as documents,
+        progress_line("Learning", sum(document.size for document in documents)) as progress,
+    ):
+        lesson = learn_all(
+            documents, jobs=jobs, skip_bad=skip_bad, dtd_only=dtd_only, progress=progress
+        )
     for repair in lesson.repairs:
         warn(repair)
     for refusal in lesson.refusals:
@@ -71,7 +76,7 @@ def write_schema(
     tree: StructureTree, form: str | None, output: Path | None, comments: bool
 ) -> None:
     """Print a tree's schema, or write it to files."""
-    xsd = form == "xsd" or (form is None and output is not None and output.suffix == ".xsd")
+    xsd = _wants_xsd(form, output)
     if output is None or str(output) == "-":
         sys.stdout.write((standalone_xsd if xsd else extract_dtd)(tree, comments=comments))
     elif xsd:
@@ -79,6 +84,12 @@ def write_schema(
             output.with_name(name).write_text(text, encoding="utf-8")
     else:
         output.write_text(extract_dtd(tree, comments=comments), encoding="utf-8")
+
+
+def _wants_xsd(form: str | None, output: Path | None) -> bool:
+    return form == "xsd" or (
+        form is None and output is not None and output.suffix.lower() == ".xsd"
+    )
 
 
 @click.command()
