@@ -1,0 +1,1 @@
+"""The admin pages and the JSON API."""

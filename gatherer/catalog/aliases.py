@@ -3,12 +3,12 @@
 import hashlib
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from gatherer.catalog.versions import name_key
 from gatherer.errors import InvalidError
 from gatherer.store.database import Database
-from gatherer.store.tables import aliases
+from gatherer.store.tables import aliases, versions
 from mapper.products.product import Product
 
 FIELDS = ("brand", "category")
@@ -49,6 +49,16 @@ class Aliases:
                 shared = (*category.split(" > "), *path[depth:])
                 return product._replace(category_path=shared, attributes=kept)
         return product
+
+
+def names_in_use(database: Database, field: str, most: int = 500) -> list[str]:
+    """Brands or categories that products have, to choose from."""
+    key = versions.c[f"{field}_key"]
+    query = select(func.min(versions.c[field])).where(
+        key.is_not(None), versions.c.closed_run.is_(None)
+    )
+    with database.reading() as connection:
+        return list(connection.scalars(query.group_by(key).order_by(key).limit(most)))
 
 
 def save_alias(connection: Connection, field: str, source: str, target: str) -> None:

@@ -35,6 +35,8 @@ class Page:
 
     items: list[StoredProduct]
     next: str | None
+    sequence: int
+    """The number of the snapshot."""
     facets: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
     offers: dict[int, list[StoredProduct]] = field(default_factory=dict)
     """With one row per group: all the offers of each row's group."""
@@ -73,6 +75,7 @@ def search(
         return Page(
             items,
             cursors.encode(repr(query), [at], rows[limit - 1]) if len(rows) > limit else None,
+            at.sequence,
             {facet: _facet(connection, query, facet, at) for facet in facets},
             {item.group: offers_in(connection, item.group, at) for item in grouped},
         )

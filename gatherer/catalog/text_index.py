@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Select, bindparam, cast, column, select, tabl
 from sqlalchemy.dialects.postgresql import TSQUERY
 
 from gatherer.catalog.terms import Word, terms
+from gatherer.store.database import insert_into_sqlite
 
 Entry = tuple[int, str, str, str]
 """A version's id, and its three `indexed_texts`."""
@@ -45,22 +46,22 @@ def text_index(connection: Connection) -> TextIndex:
 class _Fts5:
     _table = table("product_search", column("rowid"), column("product_search"))
 
+    _columns = ("rowid", "title", "names", "body")
+
     def add(self, connection: Connection, entries: Sequence[Entry]) -> None:
-        self._write(connection, "(rowid, title, names, body) VALUES (?, ?, ?, ?)", entries)
+        insert_into_sqlite(connection, "product_search", self._columns, self._rows(entries))
 
     def remove(self, connection: Connection, entries: Sequence[Entry]) -> None:
-        command = "(product_search, rowid, title, names, body) VALUES ('delete', ?, ?, ?, ?)"
-        self._write(connection, command, entries)
+        rows = [("delete", *row) for row in self._rows(entries)]
+        insert_into_sqlite(connection, "product_search", ("product_search", *self._columns), rows)
 
     @staticmethod
-    def _write(connection: Connection, statement: str, entries: Sequence[Entry]) -> None:
+    def _rows(entries: Sequence[Entry]) -> list[tuple[int | str, ...]]:
         # FTS5's ascii tokenizer gives ASCII text the same terms as `terms` does, and faster.
-        rows = [
+        return [
             (key, *[part if part.isascii() else " ".join(terms(part)) for part in parts])
             for key, *parts in entries
         ]
-        if rows:
-            connection.exec_driver_sql(f"INSERT INTO product_search {statement}", rows)
 
     def matching(self, wanted: Sequence[tuple[Word, Zone]]) -> Select[Any]:
         clauses = []

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from sqlalchemy import (
@@ -33,6 +33,7 @@ REVISION = "0001"
 
 _MIGRATION_LOCK = 0x6761_7468
 _PATIENCE_SECONDS = 60
+_ROWS_PER_STATEMENT = (1000, 30, 1)
 
 
 class StorageError(GathererError):
@@ -117,14 +118,25 @@ def insert_rows(
     connection: Connection, table: Table, columns: Sequence[str], rows: Sequence[Sequence[Any]]
 ) -> None:
     """Insert many rows of plain values, without SQLAlchemy's work on each parameter."""
-    if not rows:
-        return
     if connection.dialect.name == "sqlite":
-        marks = ", ".join("?" * len(columns))
-        statement = f"INSERT INTO {table.name} ({', '.join(columns)}) VALUES ({marks})"
-        connection.exec_driver_sql(statement, list(map(tuple, rows)))
-    else:
+        insert_into_sqlite(connection, table.name, columns, rows)
+    elif rows:
         connection.execute(table.insert(), [dict(zip(columns, row, strict=True)) for row in rows])
+
+
+def insert_into_sqlite(
+    connection: Connection, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]
+) -> None:
+    """Many rows go in one statement, as each statement makes a busy process wait for the GIL."""
+    marks = f"({', '.join('?' * len(columns))})"
+    start = 0
+    for size in _ROWS_PER_STATEMENT:
+        statement = f"INSERT INTO {table} ({', '.join(columns)}) VALUES {', '.join([marks] * size)}"
+        starts = range(start, len(rows) - size + 1, size)
+        if starts:
+            flat = [tuple(chain.from_iterable(rows[at : at + size])) for at in starts]
+            connection.exec_driver_sql(statement, flat)
+            start = starts[-1] + size
 
 
 def in_batches(items: Iterable[T], size: int = 900) -> Iterator[list[T]]:

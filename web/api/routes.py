@@ -1,0 +1,181 @@
+"""The API's routes, with its tokens, ETags and CORS."""
+
+import hashlib
+from datetime import datetime
+from typing import Any
+
+from apiflask import APIBlueprint
+from flask import Response, json, jsonify, request
+
+from gatherer.accounts import tokens
+from gatherer.catalog import offers
+from gatherer.catalog.changes import changes_since
+from gatherer.catalog.queries import Query
+from gatherer.catalog.search import Page, search
+from gatherer.errors import InvalidError, NotFoundError
+from gatherer.store import preferences, sites
+from mapper.products.product import amount_text, time_text
+from web.api import schemas
+from web.context import database
+from web.downloads import export_response
+from web.errors import failure
+
+blueprint = APIBlueprint("api", __name__, url_prefix="/api/v1", tag="Catalogue")
+
+_needs_token = blueprint.doc(security="token", responses={401: "No valid token"})
+
+
+@blueprint.before_request
+def _check_token() -> Response | None:
+    if request.method == "OPTIONS" or preferences.access(database()).public:
+        return None
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and tokens.is_valid(database(), token.strip()):
+        return None
+    response = failure(401, "Send a valid token as `Authorization: Bearer TOKEN`.")
+    response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+@blueprint.after_request
+def _allow_origin(response: Response) -> Response:
+    response.vary.update(("Origin", "Authorization"))
+    if origin := request.headers.get("Origin"):
+        allowed = preferences.access(database()).origins
+        if "*" in allowed or origin.lower() in allowed:
+            response.headers["Access-Control-Allow-Origin"] = "*" if "*" in allowed else origin
+            response.headers["Access-Control-Allow-Headers"] = "Authorization, If-None-Match"
+            response.headers["Access-Control-Allow-Methods"] = "GET"
+            response.headers["Access-Control-Expose-Headers"] = "ETag"
+            response.headers["Access-Control-Max-Age"] = "600"
+    return response
+
+
+@blueprint.get("/products")
+@blueprint.input(schemas.SearchParameters, location="query", arg_name="given")
+@blueprint.output(schemas.Page)
+@_needs_token
+def search_products(given: dict[str, Any]) -> Response:
+    """Search products
+
+    Pages come from one snapshot of the catalogue, so none repeats or skips a product.
+    """
+    limit, cursor, facets = given.pop("limit"), given.pop("cursor", None), given.pop("facets", ())
+    if "currency" in given:
+        given["currency"] = given["currency"].upper()
+    query = Query(**{k: tuple(v) if isinstance(v, list) else v for k, v in given.items()})
+    page = search(database(), query, limit=limit, cursor=cursor, facets=facets)
+    body: dict[str, Any] = {
+        "items": [_result(item, page) for item in page.items],
+        "next": page.next,
+    }
+    if facets:
+        body["facets"] = {
+            name: [{"value": value, "count": count} for value, count in counts]
+            for name, counts in page.facets.items()
+        }
+    # A cursor holds the time of the request, so only its snapshot's number counts here.
+    return _conditional(body, same_if=[body | {"next": bool(page.next)}, page.sequence])
+
+
+def _result(item: offers.StoredProduct, page: Page) -> dict[str, Any]:
+    result = item.as_json()
+    if (group := page.offers.get(item.group)) is not None:
+        prices = [o.product.price for o in group if o.product.currency == item.product.currency]
+        lowest = min(filter(None, prices), default=None)
+        result |= {"offer_count": len(group), "lowest_price": amount_text(lowest)}
+    return result
+
+
+@blueprint.get("/products/<int:key>")
+@blueprint.input(schemas.AsOf, location="query", arg_name="given")
+@blueprint.output(schemas.ProductDetail)
+@_needs_token
+def one_product(key: int, given: dict[str, datetime]) -> Response:
+    """Get one product, with its price history"""
+    found, listed = offers.product_with_key(database(), key, given.get("as_of"))
+    history = [
+        {
+            "since": time_text(point.since),
+            "listed": point.listed,
+            "price": amount_text(point.price),
+            "currency": point.currency,
+            "availability": point.availability,
+        }
+        for point in offers.price_history(database(), key, given.get("as_of"))
+    ]
+    return _conditional(found.as_json() | {"listed": listed, "history": history})
+
+
+@blueprint.get("/groups/<int:group>")
+@blueprint.input(schemas.AsOf, location="query", arg_name="given")
+@blueprint.output(schemas.Group)
+@_needs_token
+def one_group(group: int, given: dict[str, datetime]) -> Response:
+    """List a group's offers
+
+    They come by currency, cheapest first.
+    """
+    found = offers.group_offers(database(), group, given.get("as_of"))
+    if not found:
+        raise NotFoundError(f"There is no group {group}.")
+    return _conditional({"group": str(group), "items": [item.as_json() for item in found]})
+
+
+@blueprint.get("/changes")
+@blueprint.input(schemas.ChangeParameters, location="query", arg_name="given")
+@blueprint.output(schemas.Changes)
+@_needs_token
+def changes(given: dict[str, Any]) -> Response:
+    """Follow the changes
+
+    Call it with no cursor for every product, and then with each `next`.
+    """
+    found = changes_since(database(), given.get("cursor"), given["limit"])
+    items = [
+        {
+            "change": "upsert" if listed else "delete",
+            "key": str(item.key),
+            "product": item.as_json(),
+        }
+        for item, listed in found.items
+    ]
+    return jsonify(items=items, next=found.cursor, more=found.more)
+
+
+@blueprint.get("/sites")
+@blueprint.output(schemas.Sites)
+@_needs_token
+def list_sites() -> Response:
+    """List the sites"""
+    items = [
+        {"name": s.name, "products": s.product_count, "confirmed_at": time_text(s.confirmed_at)}
+        for s in sites.all_sites(database())
+    ]
+    return _conditional({"items": items})
+
+
+@blueprint.get("/export")
+@blueprint.input(schemas.ExportParameters, location="query", arg_name="given")
+@blueprint.doc(security="token", responses={200: "A stream of products", 401: "No valid token"})
+def export(given: dict[str, Any]) -> Response:
+    """Export the catalogue
+
+    A stream of JSON Lines, CSV, or XML that is valid against product.dtd.
+    """
+    try:
+        site = sites.site_named(database(), given["site"]) if "site" in given else None
+    except NotFoundError as error:
+        raise InvalidError("site", str(error)) from error
+    return export_response(given["format"], site, given.get("as_of"))
+
+
+def _conditional(body: dict[str, Any], same_if: object = None) -> Response:
+    """A JSON response, or 304 if the caller has it already."""
+    response = jsonify(body)
+    response.set_etag(
+        hashlib.sha256(json.dumps(same_if or body).encode()).hexdigest()[:32], weak=True
+    )
+    response.headers["Cache-Control"] = "private, no-cache"
+    response.make_conditional(request)
+    return response

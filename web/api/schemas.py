@@ -1,0 +1,266 @@
+"""The API's parameters and responses, from which the OpenAPI document is made."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields, pre_load, validate, validates_schema
+
+from gatherer.catalog.queries import FACETS, SORTS
+from gatherer.errors import InvalidError
+from gatherer.times import parse_time
+from mapper.products.formats import FORMATS
+
+AVAILABILITY = ("in_stock", "out_of_stock", "preorder", "backorder")
+MOST_ITEMS = 1000
+
+_SORT_SPELLINGS = {
+    "price_asc": "price",
+    "price_desc": "-price",
+    "title_asc": "title",
+    "title_desc": "-title",
+}
+_TEXT = [
+    validate.Length(max=500),
+    validate.ContainsNoneOf("\0", error="Must not hold a NUL character."),
+]
+
+
+def _about(description: str, **more: Any) -> dict[str, Any]:
+    return {"metadata": {"description": description}, **more}
+
+
+def _not_negative(amount: Decimal) -> None:
+    if amount < 0:
+        raise ValidationError("Must not be negative.")
+
+
+def _several(description: str, data_key: str | None = None, choices: tuple[str, ...] = ()) -> Any:
+    each = fields.String(validate=validate.OneOf(choices) if choices else _TEXT)
+    settings = _about(f"{description} Repeat it for several.", data_key=data_key)
+    return fields.List(each, validate=validate.Length(max=50), **settings)
+
+
+class _Time(fields.DateTime):
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **kwargs: Any) -> datetime:
+        try:
+            return parse_time("as_of", str(value))
+        except InvalidError as error:
+            raise ValidationError(str(error)) from error
+
+
+class _Parameters(Schema):
+    @pre_load
+    def _drop_empty(self, data: Mapping[str, Any], **_: Any) -> dict[str, Any]:
+        """`brand=` from a form's empty field means no filter."""
+        lists = {k: [v for v in value if v] for k, value in data.items() if isinstance(value, list)}
+        given = {key: value for key, value in {**data, **lists}.items() if value}
+        if "facets" in given:
+            given["facets"] = [name for text in given["facets"] for name in text.split(",")]
+        if "sort" in given:
+            given["sort"] = _SORT_SPELLINGS.get(given["sort"], given["sort"])
+        return given
+
+
+class AsOf(_Parameters):
+    """The one parameter that every read takes."""
+
+    as_of = _Time(**_about("The catalogue as it was at this time: ISO 8601, UTC by default."))
+
+
+class SearchParameters(AsOf):
+    """`GET /products`"""
+
+    text = fields.String(
+        **_about("Words that must all occur, whole or as beginnings.", data_key="q", validate=_TEXT)
+    )
+    sites = _several("A site's name.", "site")
+    brands = _several("A brand, in any case.", "brand")
+    categories = _several("A category such as `Kitchen > Pans`, with all below it.", "category")
+    availability = _several("A state.", choices=AVAILABILITY)
+    currency = fields.String(
+        **_about(
+            "An ISO 4217 code.",
+            validate=validate.Regexp(r"[A-Za-z]{3}\Z", error="Must be a code such as EUR."),
+        )
+    )
+    min_price = fields.Decimal(
+        **_about(
+            "The lowest price, in each product's own currency.", validate=_not_negative
+        )
+    )
+    max_price = fields.Decimal(
+        **_about(
+            "The highest price, in each product's own currency.", validate=_not_negative
+        )
+    )
+    gtin = fields.String(
+        **_about(
+            "A GTIN.", validate=validate.Regexp(r"[0-9]{8,14}\Z", error="Must be 8 to 14 digits.")
+        )
+    )
+    shop_id = fields.String(
+        **_about("The shop's own id for a product.", data_key="id", validate=_TEXT)
+    )
+    sort = fields.String(
+        **_about(
+            "The order. Prices are sorted within each currency.", validate=validate.OneOf(SORTS)
+        )
+    )
+    one_per_group = fields.Boolean(
+        **_about("Give only the cheapest matching offer of each group.", data_key="grouped")
+    )
+    facets = _several("Count the matching offers by this.", choices=FACETS)
+    limit = fields.Integer(
+        **_about("Items per page.", load_default=20, validate=validate.Range(1, MOST_ITEMS))
+    )
+    cursor = fields.String(**_about("`next` from the page before, with the same other parameters."))
+
+    @validates_schema
+    def _ordered_prices(self, data: dict[str, Any], **_: Any) -> None:
+        if "max_price" in data and data.get("min_price", 0) > data["max_price"]:
+            raise ValidationError("Must not be more than max_price.", "min_price")
+
+
+class ChangeParameters(_Parameters):
+    """`GET /changes`"""
+
+    cursor = fields.String(**_about("`next` from the last call. Leave it out to get everything."))
+    limit = fields.Integer(
+        **_about("Items per page.", load_default=200, validate=validate.Range(1, 900))
+    )
+
+
+class ExportParameters(AsOf):
+    """`GET /export`"""
+
+    site = fields.String(**_about("Only this site's products.", validate=_TEXT))
+    format = fields.String(
+        **_about("The format.", load_default="jsonl", validate=validate.OneOf(FORMATS))
+    )
+
+
+def _text(description: str, **more: Any) -> fields.String:
+    return fields.String(allow_none=True, **_about(description, **more))
+
+
+class Pair(Schema):
+    """A named value."""
+
+    name = fields.String()
+    value = fields.String()
+
+
+class Product(Schema):
+    """One offer of one site. An unknown value is null."""
+
+    id = _text("The shop's own id.")
+    title = fields.String()
+    price = _text("A decimal: what a buyer pays now.")
+    currency = _text("ISO 4217.")
+    url = _text("The product's page.")
+    image = _text("The main image.")
+    brand = _text("The brand or maker.")
+    gtin = _text("Its check digit is right.")
+    availability = _text(", ".join(AVAILABILITY))
+    category = _text("The path, joined by ` > `.")
+    description = _text("Plain text.")
+    regular_price = _text("The price before a reduction.")
+    price_until = _text("When a dated sale will change the price.")
+    shipping_cost = _text("A decimal.")
+    stock = fields.Integer(allow_none=True)
+    condition = _text("new, used or refurbished")
+    mpn = _text("The maker's part number.")
+    variant_group = _text("Shared by the variants of one product on one site.")
+    images = fields.List(fields.String())
+    category_path = fields.List(fields.String())
+    options = fields.List(fields.Nested(Pair))
+    attributes = fields.List(fields.Nested(Pair))
+    site = fields.String()
+    group = fields.String(**_about("Shared by offers of the same product."))
+    key = fields.String(**_about("Permanent, and unique over all sites."))
+    confirmed_at = _text("When the site was last gathered successfully.")
+
+
+class Result(Product):
+    """A search result."""
+
+    offer_count = fields.Integer(**_about("With `grouped`: the offers in the group."))
+    lowest_price = _text("With `grouped`: the group's lowest price in this item's currency.")
+
+
+class FacetValue(Schema):
+    """One value of a facet."""
+
+    value = fields.String()
+    count = fields.Integer()
+
+
+class Page(Schema):
+    """A page of results."""
+
+    items = fields.List(fields.Nested(Result))
+    next = _text("The cursor for the next page, or null on the last.")
+    facets = fields.Dict(fields.String(), fields.List(fields.Nested(FacetValue)))
+
+
+class PricePoint(Schema):
+    """A product's state from one time on."""
+
+    since = fields.DateTime()
+    listed = fields.Boolean()
+    price = _text("A decimal.")
+    currency = _text("ISO 4217.")
+    availability = _text(", ".join(AVAILABILITY))
+
+
+class ProductDetail(Product):
+    """A product with its past."""
+
+    listed = fields.Boolean(**_about("False once the site no longer has it."))
+    history = fields.List(fields.Nested(PricePoint))
+
+
+class Group(Schema):
+    """The offers of one product."""
+
+    group = fields.String()
+    items = fields.List(fields.Nested(Product))
+
+
+class Change(Schema):
+    """One product that changed."""
+
+    change = fields.String(validate=validate.OneOf(("upsert", "delete")))
+    key = fields.String()
+    product = fields.Nested(Product, **_about("As it is now, or as it last was."))
+
+
+class Changes(Schema):
+    """A page of the change feed."""
+
+    items = fields.List(fields.Nested(Change))
+    next = fields.String(**_about("The cursor for the next call."))
+    more = fields.Boolean(**_about("Whether more changes are ready now."))
+
+
+class Site(Schema):
+    """A site."""
+
+    name = fields.String()
+    products = fields.Integer()
+    confirmed_at = _text("When it was last gathered successfully.")
+
+
+class Sites(Schema):
+    """Every site."""
+
+    items = fields.List(fields.Nested(Site))
+
+
+class Error(Schema):
+    """What went wrong."""
+
+    error = fields.String()
+    parameter = _text("The parameter at fault, if one is.")

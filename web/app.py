@@ -1,0 +1,87 @@
+"""Builds the Flask application."""
+
+from datetime import timedelta
+from importlib.metadata import version
+
+from apiflask import APIFlask
+from flask import Response, jsonify, request
+from flask_wtf import CSRFProtect
+
+from gatherer.store import preferences
+from gatherer.store.database import Database
+from gatherer.store.sites import all_sites
+from web import errors, filters
+from web.api import routes
+from web.api.schemas import Error
+from web.pages import access, infer, login, mappings, names, products, runs, schemas, shop, sites
+
+UPLOAD_BYTES = 4 << 30
+PASTE_BYTES = 16 << 20
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src * data:; base-uri 'none'; form-action 'self'; "
+        "frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def create_app(database: Database, *, demo_token: str | None = None) -> APIFlask:
+    """The UI and the API. With a `demo_token` there is a shop-search page too."""
+    app = APIFlask(
+        __name__,
+        title="Gatherer",
+        version=version("xml-gatherer"),
+        spec_path="/api/v1/openapi.json",
+        docs_path=None,
+        json_errors=False,
+    )
+    app.extensions["gatherer"] = database
+    app.config.update(
+        SECRET_KEY=preferences.secret_key(database),
+        SESSION_COOKIE_NAME="gatherer_demo" if demo_token else "gatherer",
+        SESSION_COOKIE_SAMESITE="Lax",
+        PERMANENT_SESSION_LIFETIME=timedelta(days=14),
+        WTF_CSRF_TIME_LIMIT=None,
+        MAX_CONTENT_LENGTH=UPLOAD_BYTES,
+        MAX_FORM_MEMORY_SIZE=PASTE_BYTES,
+        MAX_FORM_PARTS=20_000,
+        VALIDATION_ERROR_STATUS_CODE=400,
+        VALIDATION_ERROR_SCHEMA=Error,
+        HTTP_ERROR_SCHEMA=Error,
+        SECURITY_SCHEMES={"token": {"type": "http", "scheme": "bearer"}},
+        DESCRIPTION="Search the products that Gatherer has collected.",
+        DEMO_TOKEN=demo_token,
+    )
+    app.json.ensure_ascii = app.json.sort_keys = False  # type: ignore[attr-defined]
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.filters.update(filters.ALL)
+    login.guard(app)
+    CSRFProtect(app).exempt(routes.blueprint)
+    errors.explain(app)
+    for area in (routes, login, sites, schemas, mappings, runs, products, names, infer, access):
+        app.register_blueprint(area.blueprint)
+    if demo_token:
+        app.register_blueprint(shop.blueprint)
+
+    @app.get("/healthz")
+    @app.doc(hide=True)
+    def healthz() -> Response:
+        all_sites(database)
+        return jsonify(status="ok")
+
+    @app.get("/openapi.json")
+    @app.doc(hide=True)
+    def openapi() -> Response:
+        return jsonify(app.spec)
+
+    @app.after_request
+    def harden(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        if request.endpoint != "static":
+            response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+    return app

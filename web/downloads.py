@@ -1,0 +1,63 @@
+"""Responses that the browser saves as files."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterable
+from datetime import datetime
+
+from flask import Response
+
+from dtd.tree.structure import StructureTree
+from dtd.writers.dtd import extract_dtd
+from dtd.writers.xsd import extract_xsd
+from gatherer.catalog.offers import export
+from gatherer.store.database import in_batches
+from gatherer.store.sites import Site
+from web.context import database
+
+_TYPES = {
+    "csv": "text/csv",
+    "dtd": "application/xml-dtd",
+    "json": "application/json",
+    "jsonl": "application/x-ndjson",
+    "xml": "application/xml",
+    "xsd": "application/xml",
+    "zip": "application/zip",
+}
+
+
+def attachment(
+    name: str, content: str | bytes | Iterable[str] | Iterable[bytes], *, raw: bool = False
+) -> Response:
+    """A download. A `raw` one is gathered content, which a browser must never interpret."""
+    kind = "application/octet-stream" if raw else _TYPES[name.rpartition(".")[2]]
+    response = Response(content, mimetype=kind)
+    response.headers.set("Content-Disposition", "attachment", filename=_plain(name))
+    return response
+
+
+def schema_response(tree: StructureTree, stem: str, form: str) -> Response:
+    """A DTD or an XSD. An XSD for several namespaces is several files, so it comes as a zip."""
+    if form == "dtd":
+        return attachment(f"{stem}.dtd", extract_dtd(tree))
+    files = extract_xsd(tree, _plain(f"{stem}.xsd"))
+    if len(files) == 1:
+        return attachment(*files.popitem())
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return attachment(f"{stem}-xsd.zip", packed.getvalue())
+
+
+def export_response(form: str, site: Site | None, as_of: datetime | None = None) -> Response:
+    """Stored products, streamed."""
+    lines = export(database(), form, site, as_of)
+    return attachment(
+        f"{site.name if site else 'products'}.{form}", map("".join, in_batches(lines, 100))
+    )
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9._-]+", "_", name)

@@ -1,0 +1,61 @@
+"""Errors as JSON for the API, and as a page for people."""
+
+from typing import Any
+
+from apiflask import APIFlask, HTTPError
+from flask import Response, jsonify, make_response, render_template, request
+from flask_wtf.csrf import CSRFError
+from werkzeug.exceptions import HTTPException
+
+from dtd import limits
+from gatherer.errors import GathererError, InvalidError, NotFoundError
+from gatherer.store.database import StorageError
+
+_STATUS = {NotFoundError: 404, InvalidError: 400, StorageError: 503}
+_TITLES = {400: "That did not work", 404: "Not found", 409: "That cannot be done now"}
+
+
+def explain(app: APIFlask) -> None:
+    """Register the handlers."""
+
+    @app.error_processor
+    def invalid_parameter(error: HTTPError) -> Response:
+        detail: Any = error.detail
+        parameter, message = None, str(error.message)
+        if isinstance(detail, dict) and detail:
+            parameter, said = next(iter(next(iter(detail.values())).items()))
+            while not isinstance(said, str):  # A repeated parameter's faults are nested.
+                said = next(iter(said.values() if isinstance(said, dict) else said))
+            message = said
+        return failure(error.status_code, message, parameter)
+
+    @app.errorhandler(GathererError)
+    def refused(error: GathererError) -> Response:
+        if isinstance(error, StorageError):
+            app.logger.error("%s", error)
+            return failure(503, "The database is not answering. The server's log has the cause.")
+        return failure(_STATUS.get(type(error), 409), str(error), getattr(error, "field", None))
+
+    @app.errorhandler(HTTPException)
+    def http_error(error: HTTPException) -> Response:
+        message = error.description or error.name
+        if isinstance(error, CSRFError):
+            message = "The form has expired or came from another site. Go back, reload and retry."
+        elif error.code == 413:
+            most = [
+                limits.in_words(app.config[f"MAX_{k}"])
+                for k in ("CONTENT_LENGTH", "FORM_MEMORY_SIZE")
+            ]
+            message = f"The limit is {most[0]} for an upload, and {most[1]} for pasted text."
+        response = failure(error.code or 500, message)
+        response.headers.extend([pair for pair in error.get_headers() if pair[0] == "Allow"])
+        return response
+
+
+def failure(status: int, message: str, parameter: str | None = None) -> Response:
+    """The response for an error, in the form that the request's path calls for."""
+    if request.path.startswith(("/api/", "/healthz")):
+        named = f"{parameter}: {message}" if parameter else message
+        return make_response(jsonify(error=named, parameter=parameter), status)
+    title = _TITLES.get(status, "Something went wrong")
+    return make_response(render_template("error.html", title=title, message=message), status)

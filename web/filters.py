@@ -1,0 +1,98 @@
+"""How templates write numbers, times, money and code."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from markupsafe import Markup, escape
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexer import RegexLexer, bygroups
+from pygments.lexers import XmlLexer
+from pygments.token import Comment, Keyword, Name, Operator, String, Text
+
+from web.context import database
+
+_HIGHLIGHTED_CHARACTERS = 300_000
+_SPANS = (("day", 86400), ("hour", 3600), ("minute", 60))
+
+
+class _DtdLexer(RegexLexer):
+    """Pygments' own DTD lexer takes `*`, `+` and `?` for parts of names."""
+
+    tokens = {  # noqa: RUF012
+        "root": [
+            (r"<!--[\s\S]*?-->", Comment),
+            (r"(<!\w+)(\s+)([^\s>]+)", bygroups(Keyword, Text, Name.Tag)),  # type: ignore[no-untyped-call]
+            (r'"[^"]*"', String),
+            (r"#[A-Z]+|\b(?:EMPTY|CDATA|NMTOKEN)\b", Keyword.Constant),
+            (r"[?*+|]", Operator),
+            (r">", Keyword),
+            (r'[^\s<>"#?*+|(),]+|\s+|.', Text),
+        ]
+    }
+
+
+def highlighted(code: str, language: str) -> Markup:
+    """A DTD or XML as escaped, coloured HTML."""
+    if len(code) > _HIGHLIGHTED_CHARACTERS:
+        return escape(code)
+    lexer = _DtdLexer() if language == "dtd" else XmlLexer()
+    return Markup(highlight(code, lexer, HtmlFormatter(nowrap=True)))
+
+
+def ticks(text: str) -> Markup:
+    """Escape a message, and set what it has in `backticks` as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def sentence(text: str) -> str:
+    """A message with a capital, unless it starts with an address or a file's name."""
+    return (
+        text
+        if re.match(r"\S*[:/.`]\S", text) or ":" in text.split(" ")[0]
+        else text[:1].upper() + text[1:]
+    )
+
+
+def number(count: int) -> str:
+    """`12,345`"""
+    return f"{count:,}"
+
+
+def plural(count: int, noun: str) -> str:
+    """`1 product`, `2 products`"""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def money(amount: Decimal | None, currency: str | None) -> str:
+    """`1,299.00 EUR`, with the digits that the shop gave."""
+    return "No price" if amount is None else f"{amount:,f}\u00a0{currency or ''}".strip()
+
+
+def ago(moment: datetime) -> Markup:
+    """`3 hours ago`, with the exact time on hover."""
+    seconds = (database().now() - moment).total_seconds()
+    spans = (
+        plural(int(seconds // size), unit) + " ago" for unit, size in _SPANS if seconds >= size
+    )
+    template = Markup('<time datetime="{}" title="{}">{}</time>')
+    return template.format(moment.isoformat(), utc(moment), next(spans, "just now"))
+
+
+def utc(moment: datetime) -> str:
+    """`2026-03-01 12:00 UTC`"""
+    return f"{moment:%Y-%m-%d %H:%M} UTC"
+
+
+def web_address(url: str | None) -> str | None:
+    """A gathered link, if a browser can safely be sent to it."""
+    return url if url and url.lower().startswith(("http://", "https://")) else None
+
+
+ALL: dict[str, Callable[..., Any]] = {
+    f.__name__: f
+    for f in (highlighted, ticks, sentence, number, plural, money, ago, utc, web_address)
+}

@@ -1,0 +1,1 @@
+"""The admin pages: one blueprint for each area."""

@@ -1,0 +1,57 @@
+"""API tokens, public reading, CORS, and the API's reference."""
+
+from typing import Any
+
+from flask import Blueprint, current_app, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from gatherer.accounts import tokens
+from gatherer.errors import InvalidError
+from gatherer.store import preferences
+from web.context import database
+
+blueprint = Blueprint("access", __name__)
+
+
+@blueprint.get("/access")
+def index(**context: Any) -> str:
+    """The tokens, and who else may read."""
+    found = tokens.all_tokens(database())
+    return render_template(
+        "access.html", tokens=found, access=preferences.access(database()), **context
+    )
+
+
+@blueprint.post("/access/tokens")
+def create_token() -> ResponseReturnValue:
+    """Make a token, and show it this once."""
+    try:
+        return index(new_token=tokens.create_token(database(), request.form.get("name", "")))
+    except InvalidError as error:
+        return index(error=error), 400
+
+
+@blueprint.post("/access/tokens/<int:token_id>/revoke")
+def revoke_token(token_id: int) -> ResponseReturnValue:
+    """Stop a token from working."""
+    tokens.revoke_token(database(), token_id)
+    flash("The token is revoked.")
+    return redirect(url_for(".index"))
+
+
+@blueprint.post("/access")
+def save() -> ResponseReturnValue:
+    """Save the choice of public reading and origins."""
+    try:
+        origins = request.form.get("origins", "").replace(",", " ").split()
+        preferences.set_access(database(), public="public" in request.form, origins=origins)
+    except InvalidError as error:
+        return index(error=error), 400
+    flash("The API's settings are saved.")
+    return redirect(url_for(".index"))
+
+
+@blueprint.get("/docs")
+def reference() -> str:
+    """The OpenAPI document as a page."""
+    return render_template("reference.html", spec=current_app.spec)  # type: ignore[attr-defined]

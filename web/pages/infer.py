@@ -1,0 +1,47 @@
+"""Infers a schema from pasted or uploaded XML, and stores nothing."""
+
+import tempfile
+from pathlib import Path
+
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
+
+from dtd.errors import DocumentError
+from dtd.reading.documents import Document
+from dtd.tree.batches import learn_all
+from dtd.writers.dtd import extract_dtd
+from dtd.writers.xsd import extract_xsd
+from web.diagrams import tree_rows
+
+blueprint = Blueprint("infer", __name__)
+
+
+@blueprint.route("/infer", methods=["GET", "POST"])
+def infer() -> ResponseReturnValue:
+    """The form, and after a post its DTD, XSD and tree."""
+    if request.method != "POST":
+        return render_template("infer.html")
+    with tempfile.TemporaryDirectory(prefix="gatherer-") as scratch:
+        try:
+            documents = _given_documents(Path(scratch))
+            if not documents:
+                return render_template("infer.html", error="Paste some XML, or choose a file."), 400
+            lesson = learn_all(documents, jobs=1)
+        except DocumentError as error:
+            return render_template("infer.html", error=str(error)), 400
+    tree = lesson.tree
+    results = {"dtd": extract_dtd(tree), "xsd": extract_xsd(tree), "rows": tree_rows(tree)}
+    # Pasted text reaches us as UTF-8 whatever it declares, which is no fault of the document.
+    repairs = [r for r in lesson.repairs if r.source != "pasted XML" or "encoding" not in r.what]
+    return render_template("infer.html", repairs=repairs, **results)
+
+
+def _given_documents(scratch: Path) -> list[Document]:
+    documents = []
+    if pasted := request.form.get("xml", "").strip():
+        documents.append(Document.from_bytes("pasted XML", pasted.encode("utf-8-sig")))
+    for number, upload in enumerate(request.files.getlist("file")):
+        if upload.filename:
+            upload.save(file := scratch / str(number))
+            documents.append(Document.from_file(file, upload.filename))
+    return documents

@@ -1,0 +1,130 @@
+"""A site's mapping: source beside target, with a live preview."""
+
+from dataclasses import replace
+from typing import Any
+
+from flask import Blueprint, Response, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from gatherer import actions
+from gatherer.errors import InvalidError
+from gatherer.previews import preview
+from gatherer.store import mappings
+from gatherer.store.sites import Site
+from mapper.products.mapping import FIELDS, Mapping, MappingError, Part
+from mapper.products.mapping_file import load_mapping
+from mapper.products.xmlform import product_dtd
+from web.context import database
+from web.downloads import attachment
+from web.pages.mapping_form import edited_part, map_text
+from web.pages.site_frame import render_site, site_named
+
+blueprint = Blueprint("mappings", __name__)
+
+_NO_PART = Part("/*/*")
+_FILE_BYTES = 4 << 20
+
+
+@blueprint.get("/sites/<name>/mapping")
+def editor(name: str) -> str:
+    """The mapping in use."""
+    site = site_named(name)
+    return _page(site, _current(site))
+
+
+@blueprint.post("/sites/<name>/mapping/preview")
+def try_out(name: str) -> str:
+    """What the form, as it stands, would give."""
+    site = site_named(name)
+    try:
+        mapping, part, places = _edited(site)
+        found = preview(database(), site, mapping, part)
+    except MappingError as error:
+        return render_template("sites/mapping_preview.html", mapping_error=str(error))
+    fillings = {key: found.rules[key[0], place] for key, place in places.items()}
+    slots = [key.split(".")[:2] for key in request.form if key.endswith(".path")]
+    slots = [slot for slot in slots if slot[0] in FIELDS and slot[1].isdecimal()]
+    return render_template(
+        "sites/mapping_preview.html", preview=found, fillings=fillings, slots=slots
+    )
+
+
+@blueprint.post("/sites/<name>/mapping")
+def save(name: str) -> ResponseReturnValue:
+    """Save the form as a new version, and re-map the stored documents."""
+    site = site_named(name)
+    try:
+        mapping, part, _ = _edited(site)
+        preview(database(), site, mapping, part)
+    except MappingError as error:
+        return _page(site, _current(site), mapping_error=str(error)), 400
+    return _saved(site, mapping)
+
+
+@blueprint.post("/sites/<name>/mapping/import")
+def import_file(name: str) -> ResponseReturnValue:
+    """Take a mapping file."""
+    site = site_named(name)
+    upload = request.files.get("file")
+    try:
+        return _saved(site, load_mapping(upload.stream.read(_FILE_BYTES) if upload else b""))
+    except MappingError as error:
+        raise InvalidError("file", f"{error}.") from error
+
+
+@blueprint.post("/sites/<name>/mapping/<int:version>/restore")
+def restore(name: str, version: int) -> ResponseReturnValue:
+    """Go back to an earlier version, as a new one."""
+    site = site_named(name)
+    return _saved(site, (mappings.mapping_of(database(), site.id, version) or abort(404)).mapping)
+
+
+@blueprint.get("/sites/<name>/mapping/<int:version>.json")
+def export(name: str, version: int) -> Response:
+    """One version as a file."""
+    saved = mappings.mapping_of(database(), site_named(name).id, version) or abort(404)
+    return attachment(f"{name}-mapping-{version}.json", saved.text)
+
+
+@blueprint.get("/product.dtd")
+def target() -> Response:
+    """The shared product DTD."""
+    return attachment("product.dtd", product_dtd())
+
+
+def _current(site: Site) -> mappings.MappingVersion | None:
+    return mappings.mapping_of(database(), site.id)
+
+
+def _chosen(mapping: Mapping) -> tuple[int, Part]:
+    number = request.args.get("part", 0, type=int)
+    parts = mapping.parts or (_NO_PART,)
+    return (number, parts[number]) if 0 <= number < len(parts) else abort(404)
+
+
+def _edited(site: Site) -> tuple[Mapping, Part, dict[tuple[str, int], int]]:
+    saved = _current(site) or abort(404)
+    if request.form.get("version") != str(saved.version):
+        raise MappingError("the mapping has changed since this page was opened; reload it")
+    number, old = _chosen(saved.mapping)
+    part, places = edited_part(request.form, old)
+    parts = saved.mapping.parts
+    return replace(saved.mapping, parts=(*parts[:number], part, *parts[number + 1 :])), part, places
+
+
+def _page(site: Site, saved: mappings.MappingVersion | None, **context: Any) -> str:
+    if saved:
+        number, part = _chosen(saved.mapping)
+        context |= {"part": part, "part_number": number, "fields": FIELDS, "map_text": map_text}
+        context["versions"] = mappings.mapping_versions(database(), site.id)
+        try:
+            context["preview"] = preview(database(), site, saved.mapping, part)
+        except MappingError as error:
+            context.setdefault("mapping_error", str(error))
+    return render_site("mapping", site, saved=saved, **context)
+
+
+def _saved(site: Site, mapping: Mapping) -> ResponseReturnValue:
+    actions.save_mapping(database(), site, mapping)
+    flash("The mapping is saved, and the stored documents are being re-mapped.")
+    return redirect(url_for("sites.overview", name=site.name))

@@ -1,0 +1,30 @@
+"""The shared list of brands and categories."""
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from gatherer import actions
+from gatherer.catalog.aliases import FIELDS, Aliases, names_in_use
+from gatherer.errors import InvalidError
+from web.context import database
+
+blueprint = Blueprint("names", __name__)
+
+
+@blueprint.route("/names", methods=["GET", "POST"])
+def index() -> ResponseReturnValue:
+    """List the aliases, and set or remove one."""
+    error = None
+    if request.method == "POST":
+        try:
+            field, source, target = (request.form.get(n, "") for n in ("field", "source", "target"))
+            actions.set_alias(database(), field, source, target)
+            flash("Saved. The stored products are being updated.")
+            return redirect(url_for(".index"))
+        except InvalidError as invalid:
+            error = invalid
+    in_use = {field: names_in_use(database(), field) for field in FIELDS}
+    page = render_template(
+        "names.html", aliases=Aliases(database()).entries, in_use=in_use, error=error
+    )
+    return page, 400 if error else 200

@@ -1,0 +1,142 @@
+"""Searching the catalogue, one product's page, and correcting its group."""
+
+import re
+from typing import Any
+from urllib.parse import urlencode
+
+from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from gatherer import actions
+from gatherer.catalog import offers
+from gatherer.catalog.queries import Query
+from gatherer.catalog.search import search
+from gatherer.errors import InvalidError
+from gatherer.jobs.queue import open_jobs
+from gatherer.store.sites import all_sites
+from gatherer.times import parse_time
+from mapper.products.values.money import parse_amount
+from web.context import database
+from web.diagrams import price_chart
+from web.downloads import export_response
+from web.pages.site_frame import render_site, site_named
+
+blueprint = Blueprint("products", __name__)
+
+_PAGE = 25
+_FACETS = ("site", "category", "brand", "availability", "currency")
+_SORTS = {
+    "": "Best match",
+    "price": "Price, low to high",
+    "-price": "Price, high to low",
+    "title": "Title",
+    "newest": "Latest change",
+}
+_FACETED_UP_TO = 200_000
+"""Counting every product of a larger catalogue would slow the page that lists them all."""
+
+
+@blueprint.get("/products")
+def index() -> str:
+    """Every site's products."""
+    total = sum(site.product_count for site in all_sites(database()))
+    return render_template("products.html", total=total, **_results(None, total))
+
+
+@blueprint.get("/sites/<name>/products")
+def of_site(name: str) -> str:
+    """One site's products."""
+    site = site_named(name)
+    return render_site(
+        "products", site, total=site.product_count, **_results(name, site.product_count)
+    )
+
+
+def _results(site: str | None, total: int) -> dict[str, Any]:
+    given = {key: value.replace("\0", "").strip() for key, value in request.args.items()}
+    given = {key: value for key, value in given.items() if value}
+    context = {"given": given, "sorts": _SORTS, "link": lambda **changes: _link(given, changes)}
+    try:
+        query = _query(given | ({"site": site} if site else {}))
+        counted = total <= _FACETED_UP_TO or query.text
+        facets = [name for name in _FACETS if counted and not (site and name == "site")]
+        return context | {
+            "page": search(
+                database(), query, limit=_PAGE, cursor=given.get("cursor"), facets=facets
+            )
+        }
+    except InvalidError as error:
+        return context | {"page": None, "error": error}
+
+
+def _query(given: dict[str, str]) -> Query:
+    def one(name: str) -> tuple[str, ...]:
+        return (given[name],) if name in given else ()
+
+    prices = {}
+    for name in ("min_price", "max_price"):
+        if name in given:
+            if (amount := parse_amount(given[name], ".")) is None:
+                raise InvalidError(name, f'"{given[name]}" is not an amount such as 19.90.')
+            prices[name] = amount.value
+    return Query(
+        text=given.get("q", "")[:500],
+        sites=one("site"),
+        brands=one("brand"),
+        categories=one("category"),
+        availability=one("availability"),
+        currency=given.get("currency"),
+        min_price=prices.get("min_price"),
+        max_price=prices.get("max_price"),
+        sort=given.get("sort") if given.get("sort") in _SORTS else None,
+        one_per_group="grouped" in given,
+        as_of=parse_time("as_of", given["as_of"]) if "as_of" in given else None,
+    )
+
+
+def _link(given: dict[str, str], changes: dict[str, str | None]) -> str:
+    """This search with some parameters changed, from its first page unless a cursor is one."""
+    wanted = {key: value for key, value in {**given, "cursor": None, **changes}.items() if value}
+    return f"?{urlencode(wanted)}"
+
+
+@blueprint.get("/products.<any(csv, jsonl, xml):form>")
+def export(form: str) -> Response:
+    """Download the catalogue, or one site's."""
+    name = request.args.get("site")
+    return export_response(form, site_named(name) if name else None)
+
+
+@blueprint.get("/products/<int:key>")
+def product(key: int) -> str:
+    """One product: its fields, its price history and the other offers of it."""
+    regrouping = any(job.site_id is None for job in open_jobs(database()))
+    found, listed = offers.product_with_key(database(), key)
+    history = offers.price_history(database(), key)
+    wanted = request.args.get("q", "").replace("\0", "").strip()[:500]
+    matches = search(database(), Query(text=wanted), limit=8).items if wanted else []
+    return render_template(
+        "product.html",
+        item=found,
+        listed=listed,
+        history=history,
+        chart=price_chart(history, database().now()),
+        offers=offers.group_offers(database(), found.group),
+        wanted=wanted,
+        matches=[match for match in matches if match.group != found.group],
+        regrouping=regrouping,
+    )
+
+
+@blueprint.post("/products/<int:key>/<any(split, join):change>")
+def regroup(key: int, change: str) -> ResponseReturnValue:
+    """Take another offer out of this product's group, or bring one in."""
+    other = request.form.get("other", "")
+    if not re.fullmatch(r"[0-9]{1,18}", other):
+        raise InvalidError("other", "Choose a product.")
+    if change == "split":
+        actions.split_group(database(), int(other))
+    else:
+        actions.join_groups(database(), key, int(other))
+    flash("Saved. Later runs will keep to this.")
+    return redirect(url_for(".product", key=key))

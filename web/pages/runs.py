@@ -1,0 +1,57 @@
+"""A site's runs, their reports and raw documents, and deciding on a held one."""
+
+from flask import Blueprint, Response, abort, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from gatherer import actions
+from gatherer.store import blobs, runs
+from gatherer.store.documents import fetches_of
+from gatherer.store.runs import Run
+from gatherer.store.sites import Site
+from web.context import database
+from web.downloads import attachment
+from web.pages.site_frame import render_site, site_named
+
+blueprint = Blueprint("runs", __name__, url_prefix="/sites/<name>/runs")
+
+_PAGE = 50
+
+
+@blueprint.get("")
+def index(name: str) -> str:
+    """The runs, newest first."""
+    site = site_named(name)
+    found = runs.runs_of(
+        database(), site.id, limit=_PAGE + 1, before=request.args.get("before", type=int)
+    )
+    return render_site("runs", site, runs=found[:_PAGE], more=len(found) > _PAGE)
+
+
+@blueprint.get("/<int:run_id>")
+def report(name: str, run_id: int) -> str:
+    """One run's report."""
+    site = site_named(name)
+    run = _run(site, run_id)
+    return render_site("run", site, run=run, fetches=fetches_of(database(), run))
+
+
+@blueprint.get("/<int:run_id>/documents/<int:number>")
+def document(name: str, run_id: int, number: int) -> Response:
+    """A raw document, byte for byte."""
+    for fetch in fetches_of(database(), _run(site_named(name), run_id))[number : number + 1]:
+        file_name = fetch.address.partition("?")[0].rpartition("/")[2] or "document.xml"
+        return attachment(file_name, blobs.chunks_of(database(), fetch.blob_id), raw=True)
+    abort(404)
+
+
+@blueprint.post("/held/<any(accept, discard, repair):decision>")
+def decide(name: str, decision: str) -> ResponseReturnValue:
+    """Accept, discard or repair the held run."""
+    choices = {"accept": actions.accept, "discard": actions.discard, "repair": actions.repair}
+    choices[decision](database(), site_named(name))
+    return redirect(url_for("sites.overview", name=name))
+
+
+def _run(site: Site, run_id: int) -> Run:
+    run = runs.run_with_id(database(), run_id)
+    return run if run.site_id == site.id else abort(404)

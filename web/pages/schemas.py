@@ -1,0 +1,55 @@
+"""A site's DTD and XSD, their versions, and its structure tree."""
+
+from flask import Blueprint, Response, abort, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from dtd.writers.xsd import extract_xsd
+from gatherer import actions
+from gatherer.jobs.queue import Task
+from gatherer.store import schemas
+from gatherer.store.schemas import Schema
+from gatherer.store.sites import Site
+from web.context import database
+from web.diagrams import tree_rows
+from web.downloads import schema_response
+from web.pages.site_frame import render_site, site_named
+
+blueprint = Blueprint("schemas", __name__, url_prefix="/sites/<name>")
+
+
+@blueprint.get("/schema")
+def schema(name: str) -> str:
+    """The schema, highlighted, with what changed in each version."""
+    site = site_named(name)
+    found = _schema(site)
+    xsd = extract_xsd(found.tree) if found and request.args.get("format") == "xsd" else None
+    history = schemas.schema_history(database(), site.id)
+    return render_site("schema", site, schema=found, xsd=xsd, history=history)
+
+
+@blueprint.get("/schema.<any(dtd, xsd):form>")
+def download(name: str, form: str) -> Response:
+    """The schema as a file."""
+    found = _schema(site_named(name)) or abort(404)
+    return schema_response(found.tree, name, form)
+
+
+@blueprint.post("/schema/forget")
+def forget(name: str) -> ResponseReturnValue:
+    """Learn the schema afresh from the latest documents."""
+    actions.request(database(), Task.RELEARN, site_named(name))
+    return redirect(url_for(".schema", name=name))
+
+
+@blueprint.get("/tree")
+def tree(name: str) -> str:
+    """The structure tree as a diagram."""
+    site = site_named(name)
+    found = _schema(site)
+    return render_site("tree", site, rows=tree_rows(found.tree) if found else None)
+
+
+def _schema(site: Site) -> Schema | None:
+    version = request.args.get("version", type=int)
+    found = schemas.schema_of(database(), site.id, version)
+    return abort(404) if version is not None and found is None else found

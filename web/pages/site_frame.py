@@ -1,0 +1,31 @@
+"""What every page of one site shows around its own content."""
+
+from typing import Any
+
+from flask import g, render_template
+
+from gatherer.jobs.queue import Job, open_jobs
+from gatherer.store import runs, sites
+from gatherer.store.runs import Status
+from gatherer.store.sites import Site
+from web.context import database
+
+
+def site_named(name: str) -> Site:
+    """The site that a URL names."""
+    # The job is noted before anything is read, so a page that just misses its results reloads.
+    g.job = job_of(sites.site_named(database(), name))
+    return sites.site_named(database(), name)
+
+
+def job_of(site: Site) -> Job | None:
+    """The job that is running or next."""
+    return next((job for job in open_jobs(database()) if job.site_id == site.id), None)
+
+
+def render_site(tab: str, site: Site, **context: Any) -> str:
+    """One tab of a site."""
+    job = g.get("job") or job_of(site)
+    last, held = runs.last_run(database(), site.id), runs.last_run(database(), site.id, Status.HELD)
+    frame = {"site": site, "tab": tab, "job": job, "last": last, "held": held}
+    return render_template(f"sites/{tab}.html", **frame, **context)

@@ -1,0 +1,83 @@
+"""`gatherer serve`, which joins the command line through an entry point."""
+
+import logging
+import signal
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gatherer.accounts import tokens, users
+from gatherer.errors import GathererError
+from gatherer.settings import Settings
+from gatherer.store.database import Database
+
+_WORKERS = 2
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@click.option("--demo", is_flag=True, help="Gather sample shops into a scratch database.")
+@click.option("--no-jobs", is_flag=True, help="Leave the jobs to `gatherer worker`.")
+def serve(host: str, port: int, demo: bool, no_jobs: bool) -> None:
+    """Serve the admin UI and the API, and do the jobs."""
+    from gatherer.jobs.worker import start_workers
+    from web.app import create_app
+
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s")
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    # A request gives up the GIL at each row it reads, and must not wait 5 ms for a busy job.
+    sys.setswitchinterval(0.0003)
+    with ExitStack() as stack:
+        database, token = _demo(stack) if demo else (Database.from_environment(), None)
+        server = _listen(create_app(database, demo_token=token), host, port)
+        port = int(getattr(server, "effective_port", None) or server.effective_listen[0][1])
+        address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        click.echo(f"Gatherer is running at {address}/")
+        if password := users.first_password(database):
+            click.echo(f"  User:     {users.ADMIN}\n  Password: {password}")
+            if not demo:
+                click.echo(
+                    "The password is shown only now. `gatherer password reset` makes another."
+                )
+        if token:
+            click.echo(f"  API token: {token}\n  Shop search, built on the API: {address}/shop")
+            click.echo("The demo's data is deleted when it stops. Press Ctrl+C to stop.")
+        if not no_jobs:
+            stack.callback(start_workers(database, _WORKERS).set)
+        server.run()
+
+
+def _demo(stack: ExitStack) -> tuple[Database, str]:
+    from gatherer import demo
+
+    folder = tempfile.TemporaryDirectory(prefix="gatherer-demo-", ignore_cleanup_errors=True)
+    database = Database(Settings(Path(stack.enter_context(folder))))
+    shops = demo.serve_shops()
+    stack.callback(shops.shutdown)
+    demo.gather_shops(database, f"http://127.0.0.1:{shops.server_port}/")
+    return database, tokens.create_token(database, "demo shop search")
+
+
+def _listen(app: Any, host: str, port: int) -> Any:
+    from waitress.server import create_server
+
+    from web.app import UPLOAD_BYTES
+
+    try:
+        return create_server(
+            app,
+            host=host,
+            port=port,
+            threads=8,
+            max_request_body_size=UPLOAD_BYTES,
+            ident="Gatherer",
+        )
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise GathererError(f"cannot listen on {host}:{port}: {cause}. Try --port.") from error

@@ -1,0 +1,59 @@
+// A whole search front-end on Gatherer's API. Gathered text only ever goes in through textContent.
+
+const { api, token } = document.body.dataset;
+const form = document.querySelector("form");
+const list = document.querySelector(".cards");
+const more = document.querySelector("#more");
+const message = document.querySelector("#message");
+let latest = 0;
+
+async function get(path, parameters = {}) {
+  const headers = { Authorization: `Bearer ${token}` };
+  const response = await fetch(`${api}${path}?${new URLSearchParams(parameters)}`, { headers });
+  const body = await response.json();
+  if (!response.ok) throw new Error(body.error);
+  return body;
+}
+
+function money(price, currency) {
+  if (price === null) return "Ask for the price";
+  return currency ? new Intl.NumberFormat("en", { style: "currency", currency }).format(price) : price;
+}
+
+function card(item) {
+  const node = document.querySelector("template").content.cloneNode(true);
+  const options = item.options.map((option) => option.value);
+  if (item.image) node.querySelector("img").src = item.image;
+  node.querySelector("h2").textContent = [item.title, ...options].join(", ");
+  node.querySelector(".price").textContent = money(item.lowest_price, item.currency);
+  node.querySelector("summary").textContent = `${item.offer_count} offer${item.offer_count > 1 ? "s" : ""}`;
+  const offers = node.querySelector("details ul");
+  node.querySelector("details").addEventListener("toggle", async () => {
+    for (const offer of (await get(`/groups/${item.group}`)).items) {
+      offers.appendChild(document.createElement("li")).textContent = `${offer.site}: ${money(offer.price, offer.currency)}`;
+    }
+  }, { once: true });
+  return node;
+}
+
+async function search(cursor = "") {
+  const turn = ++latest;
+  try {
+    const page = await get("/products", { ...Object.fromEntries(new FormData(form)), grouped: true, facets: "brand", cursor });
+    if (turn !== latest) return;
+    if (!cursor) list.replaceChildren();
+    list.append(...page.items.map(card));
+    const chosen = form.brand.value;
+    const brands = page.facets.brand.map(({ value, count }) => new Option(`${value} (${count})`, value, false, value === chosen));
+    form.brand.replaceChildren(new Option("Any brand", ""), ...brands);
+    message.textContent = list.children.length ? "" : "Nothing matches.";
+    more.hidden = !page.next;
+    more.onclick = () => search(page.next);
+  } catch (error) {
+    message.textContent = error.message;
+  }
+}
+
+form.addEventListener("input", () => search());
+form.addEventListener("submit", (event) => event.preventDefault());
+search();
