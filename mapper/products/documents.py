@@ -19,6 +19,8 @@ from mapper.products.product import Product, periods
 from mapper.products.xmlform import ProductValidator, to_xml
 
 _BATCH = 500
+_IDS_REMEMBERED = 100_000
+"""Only repeats of this many ids are reported, so that memory stays flat."""
 
 
 def read_products(source: Source, *, mapping: Mapping | None = None) -> Iterator[Product]:
@@ -55,7 +57,7 @@ def current_products(feed: Feed, now: datetime) -> Iterator[Product]:
     """The products that are valid and not hidden. The rest are counted in the feed's notices."""
     validator = ProductValidator()
     offers = (offer for item in feed.items() for offer in feed.offers(item) if not offer.hidden)
-    ids: set[int] = set()
+    ids: set[str] = set()
     while batch := list(islice(offers, _BATCH)):
         products = [next(periods(offer.product, offer.sale, now))[1] for offer in batch]
         faults = validator.faults(list(map(to_xml, products)))
@@ -64,8 +66,9 @@ def current_products(feed: Feed, now: datetime) -> Iterator[Product]:
                 what = f"a product was set aside because {faults[index]}"
                 feed.notices.note(what, product.id or "", serious=True, place=offer.place)
                 continue
-            if product.id and hash(product.id) in ids:
+            if product.id and offer.identity in ids:
                 what = "several products have the same id"
                 feed.notices.note(what, product.id, serious=True, place=offer.place)
-            ids.add(hash(product.id))
+            if len(ids) < _IDS_REMEMBERED:
+                ids.add(offer.identity)
             yield product

@@ -5,7 +5,7 @@ import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from lxml import etree
 
@@ -110,7 +110,7 @@ class Feed:
 
     def offers(self, item: Item) -> list[Offer]:
         """Rewrite one record."""
-        offers = list(item.rewriter.offers(item.record))
+        offers = item.rewriter.offers(item.record)
         details = self._details
         if details is None:
             return offers
@@ -138,10 +138,12 @@ class Feed:
                 compiled = tables, rewriters, self._digest.digest() + _digest_of(tables)
             self.notices.source = document.name
             reading = Reading(document, progress=None if details else self._progress)
+            _, rewriters, digest = compiled
+            contexts = [b"%b%d" % (digest, number) for number in range(len(parts))]
             for record in stream_records(reading, [part.record for part in parts]):
-                if parts[record.pattern].details == details:
-                    context = compiled[2] + bytes([record.pattern % 256])
-                    yield Item(document, record, compiled[1][record.pattern], context)
+                number = record.pattern
+                if parts[number].details == details:
+                    yield Item(document, record, rewriters[number], contexts[number])
             self.repairs += reading.repairs
 
 
@@ -161,11 +163,11 @@ def _joined(offer: Offer, details: Offer | None) -> Offer:
 
 def filled_from(product: Product, other: Product, *, price: bool = True) -> Product:
     """A product with its gaps filled from another. A price comes only with what goes with it."""
-    fields = {
+    fields: dict[str, Any] = {
         name: theirs if own is None or own == () else own
         for name, own, theirs in zip(Product._fields, product, other, strict=True)
     }
     priced = product if product.price is not None or not price else other
     fields |= {name: getattr(priced, name) for name in ("price", "regular_price", "price_until")}
     fields["attributes"] = tuple((dict(other.attributes) | dict(product.attributes)).items())
-    return Product(**fields)  # type: ignore[arg-type]
+    return Product(**fields)

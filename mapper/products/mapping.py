@@ -13,6 +13,7 @@ FIELDS = {
     "sale_start": "When the sale starts",
     "sale_end": "When the sale ends",
     "sale_period": "Both, as start/end",
+    "sale_active": "If this says no, the sale price does not apply",
     "regular_price": "A former or recommended price",
     "currency": "The currency, if the price does not name it",
     "url": "The product's page",
@@ -24,12 +25,14 @@ FIELDS = {
     "stock": "How many are in stock",
     "condition": "New, used or refurbished",
     "category": "The category, or its whole path",
+    "subcategory": "Lower levels, added to the category in order",
     "description": "The description, as text or HTML",
     "shipping_cost": "The cost of delivery",
     "variant_group": "What the variants of one product share",
     "option": "What tells variants apart, such as size",
     "visible": "Products for which this says no are not served",
     "hidden": "Products for which this says yes are not served",
+    "include": "If set, only records for which this says yes are products",
     "key": "What identifies a product that has no id",
     "changes_only": "If this says yes, products that the document leaves out are kept",
     "details_id": "The id of the record that holds this one's details",
@@ -143,6 +146,11 @@ class Defaults:
     base_url: str | None = None
     link_template: str | None = None
     """A product's address when it has none, with `{id}`, `{gtin}`, `{mpn}` or `{title}` in it."""
+
+
+def in_order(fields: dict[str, tuple[Rule, ...]]) -> dict[str, tuple[Rule, ...]]:
+    """The fields that have rules, in the order of FIELDS."""
+    return {name: fields[name] for name in FIELDS if fields.get(name)}
 
 
 def check_pattern(pattern: str) -> None:

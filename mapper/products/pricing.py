@@ -9,9 +9,9 @@ from mapper.products.mapping import Defaults, Part, Rule
 from mapper.products.notices import Notices
 from mapper.products.product import Sale
 from mapper.products.sources import Source, Subject
-from mapper.products.values import dates
+from mapper.products.values import codes, dates
 from mapper.products.values.money import Amount, currency_code, minor_digits, parse_amount
-from mapper.products.values.text import is_placeholder
+from mapper.products.values.text import PLACEHOLDERS
 
 _AMOUNTS = ("price", "sale_price", "regular_price", "shipping_cost")
 
@@ -68,21 +68,24 @@ class Pricer:
 
     def price(self, subject: Subject, unread: list[tuple[str, str]]) -> Pricing:
         """Price one row. Text that is not an amount is added to `unread`."""
+        readers = self._readers
         currency = _currency(self._sources["currency"], subject)
-        normal, reduced, former, shipping = [
-            self._first(name, subject, currency, unread) if readers else None
-            for name, readers in self._readers.items()
-        ]
+        normal = self._first("price", subject, currency, unread)
+        reduced = former = shipping = None
+        if readers["sale_price"] and not self._sale_is_off(subject):
+            reduced = self._first("sale_price", subject, currency, unread)
         main = normal or reduced
         if main is None:
             return Pricing(None, currency or self._default_currency, None, None, None)
+        if readers["regular_price"]:
+            former = _comparable(self._first("regular_price", subject, currency, unread), main)
+        if readers["shipping_cost"]:
+            shipping = self._first("shipping_cost", subject, currency, unread)
         currency = main.currency or (reduced.currency if reduced else None)
-        # A variant's own price is not reduced by its parent's sale, nor one currency by another.
-        reduced, former = _comparable(reduced, main), _comparable(former, main)
         price = normal.value if normal else None
         regular = former.value if former else None
         sale = None
-        if reduced and (price is None or reduced.value < price):
+        if reduced and _comparable(reduced, main) and (price is None or reduced.value < price):
             sale = self._sale(subject, reduced.value)
             if sale is None:
                 price = None
@@ -101,14 +104,18 @@ class Pricer:
                 own = (reader.currency and _currency([reader.currency], subject)) or currency
                 amount = parse_amount(text, reader.rule.decimal, own or self._default_currency)
                 if amount is None:
-                    if not is_placeholder(text):
+                    if text not in PLACEHOLDERS:
                         unread.append((name, text))
                         what = f"{name} is not an amount, so it was left out"
-                        self._notices.note(what, text, serious=name != "shipping_cost")
+                        self._notices.note(what, text, serious=name in ("price", "sale_price"))
                 # Exports write 0.00 for "none"; only delivery can really be free.
                 elif amount.value or name == "shipping_cost":
                     return self._found(name, text, amount, reader, amount.currency or own)
         return None
+
+    def _sale_is_off(self, subject: Subject) -> bool:
+        switch = self._sources["sale_active"]
+        return bool(switch) and codes.yes_or_no(self._text("sale_active", subject)) is False
 
     def _found(
         self, name: str, text: str, amount: Amount, reader: _Reader, currency: str | None
@@ -141,7 +148,7 @@ class Pricer:
 
     def _text(self, name: str, subject: Subject) -> str:
         texts = (text for source in self._sources[name] for text in source(subject))
-        return next((text for text in texts if not is_placeholder(text)), "")
+        return next((text for text in texts if text not in PLACEHOLDERS), "")
 
 
 def _currency(sources: list[Source], subject: Subject) -> str | None:
@@ -153,6 +160,7 @@ def _currency(sources: list[Source], subject: Subject) -> str | None:
 
 
 def _comparable(other: _Found | None, main: _Found) -> _Found | None:
+    """A variant's own price is not reduced by its parent's sale, nor one currency by another."""
     if other is None or (main.in_variant and not other.in_variant):
         return None
     clash = other.currency and main.currency and other.currency != main.currency

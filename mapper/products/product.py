@@ -84,7 +84,7 @@ def time_text(moment: datetime | None) -> str | None:
 def periods(
     product: Product, sale: Sale | None, now: datetime
 ) -> Iterator[tuple[datetime | None, Product]]:
-    """The product as it stands now, then as it will stand from each later start or end of a sale."""
+    """The product as it stands now, then as it will from each later start or end of a sale."""
     if sale is None or (sale.end and sale.end <= max(now, sale.start or now)):
         yield None, product
         return

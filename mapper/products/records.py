@@ -1,15 +1,16 @@
 """Finds records in a document as it streams past, and forgets them afterwards."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dtd import limits, names
 from dtd.reading.parsing import Element, Reading, too_deep
 
-local_name = lru_cache(maxsize=4096)(names.local)
+local_name: Callable[[Any], str] = lru_cache(maxsize=4096)(names.local)
+"""An element's or attribute's name without its namespace."""
 
 
 @dataclass

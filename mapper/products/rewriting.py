@@ -1,13 +1,13 @@
 """Rewrites one kind of record to products, by a part of a mapping."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from mapper.products.lookups import LEVEL, Tables
-from mapper.products.mapping import FIELDS, Defaults, Part
+from mapper.products.mapping import FIELDS, Defaults, Part, Rule
 from mapper.products.notices import Notices
 from mapper.products.pricing import Pricer
 from mapper.products.product import Pairs, Product, Sale
@@ -15,11 +15,9 @@ from mapper.products.records import Record
 from mapper.products.rows import label_of, rows_of, steps_of
 from mapper.products.sources import Subject, is_outside, path_source, rule_source
 from mapper.products.values import codes
-from mapper.products.values.text import is_placeholder, link, one_line, plain_text
+from mapper.products.values.text import PLACEHOLDERS, link, one_line, plain_text, squeezed
 
-T = TypeVar("T")
-
-_KEPT_AS_ATTRIBUTES = ("key", "details_id")
+_KEPT_AS_ATTRIBUTES = ("key", "details_id", "include")
 _PLACEHOLDER = re.compile(r"\{(id|gtin|mpn|title)\}")
 _COMPLAINTS = {
     "gtin": "gtin has a wrong length or check digit, so it is kept only as an attribute",
@@ -44,7 +42,7 @@ class Offer(NamedTuple):
 
 
 class Rewriter:
-    """One part of a mapping, compiled."""
+    """One part of a mapping, compiled so that the fields which it leaves out cost nothing."""
 
     def __init__(self, part: Part, tables: Tables, defaults: Defaults, notices: Notices) -> None:
         self.part = part
@@ -54,85 +52,116 @@ class Rewriter:
             name: [rule_source(rule, part.lists, tables) for rule in part.fields.get(name, ())]
             for name in FIELDS
         }
+        self._rules = {
+            name: list(zip(part.fields.get(name, ()), sources, strict=True))
+            for name, sources in self._sources.items()
+        }
+        self._single_values = [
+            (name, source, convert)
+            for name, rules in self._rules.items()
+            for rule, source in rules
+            if (convert := _converter(name, rule, defaults))
+        ]
         at_path = partial(path_source, lists=part.lists, tables=tables)
         self._pricer = Pricer(part, self._sources, at_path, defaults, notices)
         rules = [(name, rule) for name, found in part.fields.items() for rule in found]
         paths = {path for _, rule in rules for path in (rule.path, rule.currency) if path}
         self.outside_paths = sorted(filter(is_outside, paths))
-        used = {rule.path for name, rule in rules if name not in _KEPT_AS_ATTRIBUTES}
-        used |= {rule.currency for _, rule in rules} | set(part.ignore)
-        self._labels: dict[str | None, str | None] = dict.fromkeys(used)
-        self._link: Callable[[str], str | None] = partial(link, base=defaults.base_url)
+        self._used = {rule.path for name, rule in rules if name not in _KEPT_AS_ATTRIBUTES}
+        self._used |= {rule.currency for _, rule in rules}
+        self._may_hide = "visible" in part.fields or "hidden" in part.fields
 
-    def offers(self, record: Record) -> Iterator[Offer]:
+    def offers(self, record: Record) -> list[Offer]:
         """The record's product, or one for each of its variants."""
         self._notices.line = record.element.sourceline
+        offers = []
         for row in rows_of(record.element, self.part.variants, self.part.lists):
-            yield self._offer(Subject(record, row))
+            subject = Subject(record, row)
+            if not self._sources["include"] or self._says_yes("include", subject):
+                offers.append(self._offer(subject))
+        return offers
 
     def _offer(self, subject: Subject) -> Offer:
         unread: list[tuple[str, str]] = []
         sources = self._sources
-
-        def first(name: str, convert: Callable[[str], T | None]) -> T | None:
-            for source in sources[name]:
-                for text in source(subject):
-                    if is_placeholder(text):
-                        continue
-                    if (value := convert(text)) is not None and value != "":
-                        return value
-                    unread.append((name, text))
-                    if name in _COMPLAINTS:
-                        self._notices.note(_COMPLAINTS[name], text)
-            return None
-
         pricing = self._pricer.price(subject, unread)
+        get = self._first_values(subject, unread).get
         stock = self._stock(subject) if sources["stock"] else None
-        availability = first("availability", codes.availability)
+        availability = get("availability")
         if availability is None and stock is not None:
             availability = "in_stock" if stock > 0 else "out_of_stock"
-        own_id = first("id", _code)
-        group = first("variant_group", _code)
+        category = get("category", ())
         product = Product(
-            id=own_id,
-            title=first("title", _name),
-            price=pricing.price,
-            currency=pricing.currency,
-            url=first("url", self._link),
-            images=self._images(subject),
-            brand=first("brand", _name),
-            gtin=first("gtin", codes.gtin),
-            availability=availability,
-            category_path=self._category(subject),
-            description=first("description", plain_text),
-            regular_price=pricing.regular_price,
-            shipping_cost=pricing.shipping_cost,
-            stock=stock,
-            condition=first("condition", codes.condition),
-            mpn=first("mpn", _code),
-            variant_group=group if subject.row.variant or not self.part.variants else None,
-            options=self._options(subject) if sources["option"] else (),
-            attributes=self._attributes(subject, unread),
+            get("id"),
+            get("title"),
+            pricing.price,
+            pricing.currency,
+            get("url"),
+            self._images(subject),
+            get("brand"),
+            get("gtin"),
+            availability,
+            self._deepened(category, subject) if sources["subcategory"] else category,
+            get("description"),
+            pricing.regular_price,
+            None,
+            pricing.shipping_cost,
+            stock,
+            get("condition"),
+            get("mpn"),
+            get("variant_group") if subject.row.variant or not self.part.variants else None,
+            self._options(subject) if sources["option"] else (),
+            self._attributes(subject, unread),
         )
         if self._defaults.link_template and not product.url:
             product = product._replace(url=_from_template(self._defaults.link_template, product))
-        hidden = any(codes.visibility(text) is False for text in self._all("visible", subject))
-        hidden = hidden or any(map(codes.yes_or_no, self._all("hidden", subject)))
-        identity = f"id:{own_id}" if own_id else self._derived_identity(subject, product)
-        details_id = first("details_id", _code)
-        changes_only = bool(first("changes_only", codes.yes_or_no))
-        priced = product.price is not None or bool(self._all("price", subject))
-        place = self._notices.place
         return Offer(
-            product, pricing.sale, identity, hidden, details_id, changes_only, priced, place
+            product,
+            pricing.sale,
+            self._identity(subject, product),
+            self._may_hide and self._is_hidden(subject),
+            get("details_id"),
+            get("changes_only", False),
+            pricing.price is not None or bool(self._all("price", subject)),
+            self._notices.place,
         )
+
+    def _first_values(self, subject: Subject, unread: list[tuple[str, str]]) -> dict[str, Any]:
+        """Each single-valued field's first usable value. What is not usable goes to `unread`."""
+        found: dict[str, Any] = {}
+        for name, source, convert in self._single_values:
+            if name in found:
+                continue
+            for text in source(subject):
+                if text in PLACEHOLDERS:
+                    continue
+                if (value := convert(text)) or value is False:
+                    found[name] = value
+                    break
+                if name != "description":  # Then it was markup with no text in it.
+                    unread.append((name, text))
+                if name in _COMPLAINTS:
+                    self._notices.note(_COMPLAINTS[name], text)
+        return found
 
     def _all(self, name: str, subject: Subject) -> list[str]:
         return [text for source in self._sources[name] for text in source(subject)]
 
-    def _derived_identity(self, subject: Subject, product: Product) -> str:
+    def _says_yes(self, name: str, subject: Subject) -> bool:
+        return any(map(codes.yes_or_no, self._all(name, subject)))
+
+    def _is_hidden(self, subject: Subject) -> bool:
+        shown = map(codes.visibility, self._all("visible", subject))
+        return False in shown or self._says_yes("hidden", subject)
+
+    def _identity(self, subject: Subject, product: Product) -> str:
+        if product.id and (product.id != product.variant_group or not subject.row.variant):
+            return f"id:{product.id}"
+        options = [value for _, value in product.options]
+        if product.id:  # Variants with no id of their own share their parent's.
+            return "id:" + LEVEL.join([product.id, *options])
         named = self._all("key", subject) or [product.url or "", product.title or ""]
-        return "key:" + LEVEL.join(map(_code, [*named, *(value for _, value in product.options)]))
+        return "key:" + LEVEL.join(map(squeezed, [*named, *options]))
 
     def _stock(self, subject: Subject) -> int | None:
         """The sum over warehouses, from the first rule that has any."""
@@ -143,62 +172,80 @@ class Rewriter:
         return None
 
     def _images(self, subject: Subject) -> tuple[str, ...]:
-        images: dict[str | None, None] = {}
-        for rule, source in zip(
-            self.part.fields.get("image", ()), self._sources["image"], strict=True
-        ):
-            for text in source(subject):
-                for entry in map(str.strip, text.split(rule.split)) if rule.split else (text,):
-                    if entry and not is_placeholder(entry):
-                        images[self._link(entry)] = None
-        return tuple(filter(None, images))
+        images: dict[str, None] = {}
+        for rule, source in self._rules["image"]:
+            texts = source(subject)
+            if rule.split:
+                texts = [entry.strip() for text in texts for entry in text.split(rule.split)]
+            for text in texts:
+                if text not in PLACEHOLDERS and (image := link(text, self._defaults.base_url)):
+                    images[image] = None
+        return tuple(images)
 
-    def _category(self, subject: Subject) -> tuple[str, ...]:
-        rules = self.part.fields.get("category", ())
-        for rule, source in zip(rules, self._sources["category"], strict=True):
-            for text in source(subject):
-                if rule.split and not rule.lookup:
-                    text = text.replace("&gt;", ">").replace(rule.split, LEVEL)
-                levels = tuple(filter(None, map(one_line, text.split(LEVEL))))
-                if levels and not is_placeholder(text):
-                    return levels
-        return ()
+    def _deepened(self, category: tuple[str, ...], subject: Subject) -> tuple[str, ...]:
+        lower = (
+            level
+            for rule, source in self._rules["subcategory"]
+            for text in source(subject)
+            if text not in PLACEHOLDERS
+            for level in _levels(None if rule.lookup else rule.split, text)
+        )
+        return tuple(dict.fromkeys([*category, *lower]))
 
     def _options(self, subject: Subject) -> Pairs:
         return tuple(
             (label_of(rule.path or "option"), _name(text))
-            for rule, source in zip(
-                self.part.fields["option"], self._sources["option"], strict=True
-            )
+            for rule, source in self._rules["option"]
             for text in source(subject)[:1]
         )
 
     def _attributes(self, subject: Subject, unread: list[tuple[str, str]]) -> Pairs:
         """Every value that no field took."""
-        labels = self._labels
-        kept = [(name, _code(text)) for name, text in unread]
+        if not unread and self._used.issuperset(subject.values):
+            return ()
+        kept = [(name, squeezed(text)) for name, text in unread]
         for path, texts in subject.values.items():
-            if path not in labels:
-                labels[path] = None if _is_selector(path) else label_of(path)
-            if label := labels[path]:
-                kept += [(label, _code(text)) for text in texts]
+            if path not in self._used and (label := _attribute_label(path, self.part.ignore)):
+                kept += [(label, squeezed(text)) for text in texts]
         return tuple(kept)
 
 
-def _code(text: str) -> str:
-    return " ".join(text.split())
+def _converter(name: str, rule: Rule, defaults: Defaults) -> Callable[[str], object] | None:
+    """What turns a text into the value of a field that has only one."""
+    converters: dict[str, Callable[[str], object]] = {
+        **dict.fromkeys(("id", "mpn", "variant_group", "details_id"), squeezed),
+        **dict.fromkeys(("title", "brand"), _name),
+        "url": lambda text: link(text, defaults.base_url),
+        "gtin": codes.gtin,
+        "availability": codes.availability,
+        "condition": codes.condition,
+        "category": partial(_levels, None if rule.lookup else rule.split),
+        "description": plain_text,
+        "changes_only": codes.yes_or_no,
+    }
+    return converters.get(name)
 
 
 def _name(text: str) -> str:
     if text.startswith("<div>") and text.endswith("</div>"):
         text = plain_text(text)
-    return one_line(text.rpartition(LEVEL)[2])
+    return one_line(text.rpartition(LEVEL)[2] if LEVEL in text else text)
 
 
-def _is_selector(path: str) -> bool:
-    """Whether a path is that of a list entry's own name, which is already in its label."""
+@lru_cache(maxsize=8192)
+def _levels(separator: str | None, text: str) -> tuple[str, ...]:
+    if separator:
+        text = text.replace("&gt;", ">").replace(separator, LEVEL)
+    return tuple(filter(None, map(one_line, text.split(LEVEL))))
+
+
+@lru_cache(maxsize=8192)
+def _attribute_label(path: str, ignored: tuple[str, ...]) -> str | None:
+    if any(path == other or path.startswith((f"{other}/", f"{other}[")) for other in ignored):
+        return None
     steps = steps_of(path) or []
-    return len(steps) > 1 and steps[-2]["selector"] == steps[-1]["name"]
+    is_entrys_own_name = len(steps) > 1 and steps[-2]["selector"] == steps[-1]["name"]
+    return None if is_entrys_own_name else label_of(path)
 
 
 def _from_template(template: str, product: Product) -> str | None:

@@ -6,6 +6,7 @@ Nearly every rule's path is then one dictionary look-up. Any other XPath is left
 import copy
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from lxml import etree
@@ -67,7 +68,11 @@ def label_of(path: str) -> str:
 
 def rows_of(record: Element, variants: str | None, lists: dict[str, str]) -> list[Row]:
     """The rows of one record."""
-    return list(_rows(record, "", variants.split("/") if variants else [], lists, ()))
+    if variants:
+        return list(_rows(record, "", variants.split("/"), lists, ()))
+    values: Values = {}
+    _flatten(record, "", "", lists, values)
+    return [Row(values, ())]
 
 
 def _rows(
@@ -99,30 +104,34 @@ def _flatten(
     for key, value in element.items():
         if value := value.strip():
             values.setdefault(f"{path}@{local_name(key)}", []).append(value)
-    for child in element.iterchildren("*"):
+    for child in element:
         tag = child.tag
-        name = local_name(tag)
-        if name == skip:
+        if not isinstance(tag, str) or (name := local_name(tag)) == skip:
             continue
         here = path + name
         if lists and (selector := lists.get(plain + name)):
             here += _test(child, selector)
-        if len(child):
-            markup = _as_markup(child)
-            text = markup or "".join([child.text or "", *(node.tail or "" for node in child)])
-            if not markup:
-                _flatten(child, f"{here}/", f"{plain}{name}/", lists, values)
-        else:
-            text = child.text or ""
+        if not len(child):
+            text = child.text
             if child.keys():
                 _flatten(child, f"{here}/", plain, lists, values)
-        if text := text.strip():
+        elif not (text := _as_markup(child)):
+            text = "".join([child.text or "", *(node.tail or "" for node in child)])
+            _flatten(child, f"{here}/", f"{plain}{name}/", lists, values)
+        if text and (text := text.strip()):
             if here not in values:
                 values[here] = [text]
-            elif tag.startswith(_GOOGLE) and element.find(tag) is child:  # type: ignore[arg-type,union-attr]
+            elif tag.startswith(_GOOGLE) and _is_first_of_its_tag(child):
                 values[here].insert(0, text)  # `g:id` outranks Atom's own `id`.
             else:
                 values[here].append(text)
+
+
+def _is_first_of_its_tag(element: Element) -> bool:
+    node = element.getprevious()
+    while node is not None and node.tag != element.tag:
+        node = node.getprevious()
+    return node is None
 
 
 def _test(element: Element, selector: str) -> str:
@@ -137,6 +146,8 @@ def _test(element: Element, selector: str) -> str:
 
 def _as_markup(element: Element) -> str | None:
     """The element's content as HTML, if that is what its children are."""
+    if not any(_is_markup_tag(local_name(child.tag)) for child in element.iterchildren("*")):
+        return None
     children = [child for child in element.iterchildren("*") if child.get("name") is None]
     tags = {local_name(child.tag).lower() for child in children}
     has_text = (element.text or "").strip() or any((c.tail or "").strip() for c in children)
@@ -149,13 +160,18 @@ def _as_markup(element: Element) -> str | None:
     return etree.tostring(bare, encoding=str, method="html")
 
 
+@lru_cache(maxsize=4096)
+def _is_markup_tag(name: str) -> bool:
+    return name.lower() in _BLOCK_MARKUP | _INLINE_MARKUP
+
+
 def without_namespaces(element: Element) -> Element:
     """A detached copy with local names only, for XPaths to run on."""
     bare = copy.deepcopy(element)
     bare.tail = None
     for node in bare.iter("*"):
         node.tag = local_name(node.tag)
-        if any(":" in key or "{" in key for key in node.keys()):  # noqa: SIM118
+        if any(":" in key or "{" in key for key in node.attrib):
             pairs = node.items()
             node.attrib.clear()
             node.attrib.update({local_name(key): value for key, value in pairs})

@@ -19,27 +19,35 @@ def product_dtd() -> str:
 
 def to_xml(product: Product, *, site: str | None = None, group: str | None = None) -> str:
     """The `<product>` element, on one line apart from the description's own line breaks."""
-    head = _attributes(
-        ("id", product.id),
-        ("site", site),
-        ("group", group),
-        ("currency", product.currency),
-        ("availability", product.availability),
-        ("condition", product.condition),
-        ("stock", None if product.stock is None else str(product.stock)),
-    )
-    parts = [f"<product{head}>"]
-    for tag, text in (
-        ("title", product.title),
-        ("description", product.description),
-        ("url", product.url),
-        *(("image", image) for image in product.images),
-        ("brand", product.brand),
-        ("gtin", product.gtin),
-        ("mpn", product.mpn),
-    ):
-        if text:
-            parts.append(f"<{tag}>{_escaped(text)}</{tag}>")
+    # Spelled out, because this runs for every product and a loop over the fields doubles its cost.
+    parts = ["<product"]
+    if product.id:
+        parts.append(f' id="{_quoted(product.id)}"')
+    if site:
+        parts.append(f' site="{_quoted(site)}"')
+    if group:
+        parts.append(f' group="{_quoted(group)}"')
+    if product.currency:
+        parts.append(f' currency="{_quoted(product.currency)}"')
+    if product.availability:
+        parts.append(f' availability="{product.availability}"')
+    if product.condition:
+        parts.append(f' condition="{product.condition}"')
+    parts.append(">" if product.stock is None else f' stock="{product.stock}">')
+    if product.title:
+        parts.append(f"<title>{_escaped(product.title)}</title>")
+    if product.description:
+        parts.append(f"<description>{_escaped(product.description)}</description>")
+    if product.url:
+        parts.append(f"<url>{_escaped(product.url)}</url>")
+    if product.images:
+        parts.append(f"<image>{'</image><image>'.join(map(_escaped, product.images))}</image>")
+    if product.brand:
+        parts.append(f"<brand>{_escaped(product.brand)}</brand>")
+    if product.gtin:
+        parts.append(f"<gtin>{product.gtin}</gtin>")
+    if product.mpn:
+        parts.append(f"<mpn>{_escaped(product.mpn)}</mpn>")
     if product.category_path:
         levels = "</level><level>".join(map(_escaped, product.category_path))
         parts.append(f"<category><level>{levels}</level></category>")
@@ -51,8 +59,8 @@ def to_xml(product: Product, *, site: str | None = None, group: str | None = Non
     if product.shipping_cost is not None:
         parts.append(f"<shipping-cost>{product.shipping_cost:f}</shipping-cost>")
     if product.variant_group or product.options:
-        options = _pairs("option", product.options)
-        parts.append(f"<variant{_attributes(('group', product.variant_group))}>{options}</variant>")
+        shared = f' group="{_quoted(product.variant_group)}"' if product.variant_group else ""
+        parts.append(f"<variant{shared}>{_pairs('option', product.options)}</variant>")
     if product.attributes:
         parts.append(_pairs("attribute", product.attributes))
     parts.append("</product>")
@@ -99,7 +107,7 @@ class ProductValidator:
 
     def __init__(self) -> None:
         self._dtd = etree.DTD(io.StringIO(product_dtd()))
-        self._parser = etree.XMLParser(huge_tree=True)
+        self._parser = etree.XMLParser(huge_tree=True, collect_ids=False)
 
     def faults(self, products: Sequence[str]) -> dict[int, str]:
         """Why each invalid product is so, by index. A valid batch takes one call into libxml2."""
@@ -124,10 +132,6 @@ def _escaped(text: str) -> str:
     if "&" in text or "<" in text or ">" in text:
         return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return text
-
-
-def _attributes(*pairs: tuple[str, str | None]) -> str:
-    return "".join([f' {name}="{_quoted(value)}"' for name, value in pairs if value])
 
 
 def _quoted(text: str) -> str:

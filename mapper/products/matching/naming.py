@@ -20,7 +20,10 @@ class NameFit:
 
     score: float = 0.0
     head: Concepts = frozenset()
+    own: Concepts = frozenset()
+    """What the last name says."""
     concepts: Concepts = frozenset()
+    """What the whole path says."""
 
 
 @dataclass(frozen=True)
@@ -31,21 +34,26 @@ class _Spec:
 
 
 @lru_cache(maxsize=65536)
-def name_fit(field: str, names: tuple[str, ...]) -> NameFit:
-    """The best fit over all readings of a path's names."""
+def name_fit(field: str, names: tuple[str, ...], *, inherits: bool = True) -> NameFit:
+    """The best fit over all readings of a path's names.
+
+    Unless it `inherits`, the last name must itself speak for the field: the `lang` of a
+    `<description>` is no description.
+    """
     spec = _specs()[field]
     best = NameFit()
     for combination in islice(product(*map(readings, names)), _MOST_COMBINATIONS):
         *outer, own = combination or (frozenset(),)
         # In `price/value`, the last name says nothing and the one before it counts.
-        while outer and own <= _SAYS_NOTHING:
+        while inherits and outer and own <= _SAYS_NOTHING:
             own |= outer.pop()
         around = frozenset().union(*outer)
         for head, base in spec.heads.items():
-            if head <= own | around and (head & own or head.isdisjoint(_NOT_LENT)):
+            is_lent = inherits and head.isdisjoint(_NOT_LENT)
+            if head <= own | around and (head & own or is_lent):
                 score = base * _context(spec, own - head, around - head, named=bool(head & own))
                 if score > best.score:
-                    best = NameFit(score, head, own | around)
+                    best = NameFit(score, head, own, own | around)
     return best
 
 

@@ -1,16 +1,12 @@
 """Chooses among competing prices: net and gross, sale and list, tiers, and currencies."""
 
 import re
-from dataclasses import replace
 from statistics import median
 
-from mapper.products.mapping import Rule
 from mapper.products.matching.columns import Column
 from mapper.products.matching.scoring import Match
 from mapper.products.matching.signals import amount_of
-from mapper.products.matching.vocabulary import currency_in, means
-from mapper.products.rows import steps_of
-from mapper.products.values.money import column_mark, currency_code
+from mapper.products.matching.vocabulary import UNKNOWN, means, plays
 
 MONEY = ("price", "sale_price", "regular_price", "shipping_cost")
 
@@ -18,116 +14,184 @@ _SURE_ENOUGH = 0.5
 _DEEPEST_CUT = 0.3
 """A sale price is typically more than this share of the price. Less is the amount taken off."""
 
+_MOST_TAX = 0.3
+_DOUBTFUL = frozenset({UNKNOWN, "unit", "cost", "seller", "min"})
 
-def choose_prices(matches: list[Match], *, shop_like: bool) -> dict[str, list[Match]]:
+
+def choose_prices(
+    matches: list[Match], columns: list[Column], *, shop_like: bool
+) -> dict[str, list[Match]]:
     """The columns for each money field, in order of preference.
 
     `shop_like` says that other fields show the records to be products. Only then may a
     column be the price on a weak name, or on the look of its values.
     """
     of = {field: [match for match in matches if match.field == field] for field in MONEY}
-    reductions = {match.column for match in of["sale_price"] if match.score >= _SURE_ENOUGH}
-    prices = [m for m in of["price"] if m.column not in reductions and not _is_tax(m, of["price"])]
-    if not any(match.score >= _SURE_ENOUGH for match in prices):
-        prices = _lone_weak_price(prices, shop_like=shop_like) if not reductions else []
-    prices = _by_quantity([match for match in prices if match.named] or prices)
-    prices.sort(key=lambda match: not match.column.share(amount_of))
-    sales = [match for match in of["sale_price"] if match.column in reductions or prices]
-    if prices and sales and (_ratio(sales[0].column, prices[0].column) or 0) > 1:
-        prices.insert(0, replace(sales.pop(0), field="price"))  # "Sale" as in selling.
-    if not prices and sales:
-        former = [replace(match, field="price") for match in of["regular_price"][:1]]
-        prices = former or [replace(sales.pop(0), field="price")]
+    sure_sales = [match for match in of["sale_price"] if _is_sure(match)]
+    prices = _normal_prices(of["price"], sure_sales, shop_like=shop_like)
+    if selling := _sale_as_in_selling(sure_sales, prices):
+        prices.insert(0, selling.as_field("price"))
+    if _is_a_toss_up(prices):
+        return {}
+    if not prices:
+        prices = _stand_in(of["regular_price"], sure_sales, columns)
     chosen = _with_fallbacks(prices)
+    if not chosen:
+        return {}
     taken = {match.column for match in chosen}
-    sales = [
-        match
-        for match in sales
-        if match.column not in taken
-        and (_ratio(match.column, chosen[0].column) or 1) > _DEEPEST_CUT
-        and (match.score >= _SURE_ENOUGH or _ratio(match.column, chosen[0].column))
-        and _is_net(match) <= _is_net(chosen[0])
-    ]
+    sales = _one_per_scope(
+        [m for m in of["sale_price"] if m.column not in taken and _reduces(m, prices[0])]
+    )
+    taken |= {match.column for match in sales}
     return {
         "price": chosen,
-        "sale_price": _one_per_scope(sales),
+        "sale_price": sales,
         "regular_price": _one_per_scope([m for m in of["regular_price"] if m.column not in taken]),
-        "shipping_cost": of["shipping_cost"][:1],
+        "shipping_cost": [m for m in of["shipping_cost"] if m.column not in taken][:1],
     }
 
 
-def price_rule(match: Match, matches: list[Match], mark: str | None) -> Rule:
-    """A money rule with its column's decimal mark, its unit and the currency that goes with it."""
+def is_in_cents(match: Match, columns: list[Column]) -> bool:
+    """Whether whole numbers are minor units: by their name, or by a formatted twin."""
     column = match.column
-    texts = [text for texts in column.cells.values() for text in texts]
-    named = currency_code(currency_in(column.names[-1]) or "")
-    beside = (
-        m.column.path
-        for m in matches
-        if m.field == "currency"
-        and column.path.count("/") + m.column.path.count("/") > 0
-        and m.column.container in (f"{column.path}/", column.container or None)
-    )
-    return match.rule(
-        decimal=column_mark(texts) or mark,
-        minor_units="cents" in match.name.concepts and all(map(str.isdigit, texts)),
-        currency=f"'{named}'" if named else next(beside, None),
-    )
+    if column.share(str.isdigit) < 1:
+        return False
+    twins = (other for other in columns if other.container == column.container)
+    formatted = (twin for twin in twins if means(twin.path, "price") and twin.share(_has_decimals))
+    is_hundredfold = any(round(_ratio(column, twin) or 0, 2) == 100 for twin in formatted)
+    return "cents" in match.name.concepts or is_hundredfold
 
 
-def _lone_weak_price(prices: list[Match], *, shop_like: bool) -> list[Match]:
+def _has_decimals(text: str) -> bool:
+    return re.search(r"[.,]\d\d(?!\d)", text) is not None
+
+
+def _is_sure(match: Match) -> bool:
+    return match.score >= _SURE_ENOUGH
+
+
+def _normal_prices(matches: list[Match], sales: list[Match], *, shop_like: bool) -> list[Match]:
+    reductions = {match.column for match in sales}
+    prices = [m for m in matches if m.column not in reductions and not _is_tax(m, matches)]
+    if not any(map(_is_sure, prices)):
+        prices = [] if sales else _weak_prices(prices, shop_like=shop_like)
+    prices = _by_quantity([match for match in prices if match.named] or prices)
+    return sorted(prices, key=lambda match: not match.column.share(amount_of))
+
+
+def _weak_prices(prices: list[Match], *, shop_like: bool) -> list[Match]:
     """With no good name to go by, a price is given only if there is no rival for it."""
-    named = [match for match in prices if match.named]
-    if named:
+    if named := [match for match in prices if match.named]:
         return named if shop_like or "price" in named[0].name.head else []
     return prices if shop_like and len(prices) == 1 else []
 
 
+def _sale_as_in_selling(sales: list[Match], prices: list[Match]) -> Match | None:
+    """A "sale price" above the price is what the shop sells for, or is the one with tax."""
+    for sale in sales if prices else ():
+        if ratio := _ratio(sale.column, prices[0].column):
+            return sale if ratio > 1 and "discount" not in sale.name.concepts else None
+    return None
+
+
+def _stand_in(regular: list[Match], sales: list[Match], columns: list[Column]) -> list[Match]:
+    """The price of records that have only a former, a recommended or a sale price."""
+    # A maker's recommended price is nobody's offer, unless a reseller is meant to sell at it.
+    for_resale = any(means(column.names[-1], "purchase", "cost") for column in columns)
+    usable = [m for m in regular if sales or (for_resale and "advised" in m.name.concepts)]
+    always_reduced = [match for match in sales if match.column.share(amount_of) == 1]
+    if usable and always_reduced and "advised" in usable[0].name.concepts:
+        usable = always_reduced
+    return [match.as_field("price") for match in (usable or sales)[:1]]
+
+
+def _reduces(sale: Match, price: Match) -> bool:
+    """Whether a column holds reduced prices, and not a flag, a percentage or the amount off."""
+    is_its_net_twin = sale.name.concepts < price.name.concepts
+    if is_its_net_twin or (_is_net(sale) and not _is_net(price)):
+        return False
+    ratio = _ratio(sale.column, price.column)
+    are_round = _may_be_percentages(sale.column) and not _may_be_percentages(price.column)
+    if are_round and "discount" in sale.name.concepts and ratio is not None:
+        return False
+    if "price" in sale.name.concepts and _is_sure(sale):
+        return ratio is None or ratio > _DEEPEST_CUT
+    return ratio is not None and 0.5 < ratio <= 1 and not _may_be_percentages(sale.column)
+
+
+def _may_be_percentages(column: Column) -> bool:
+    return column.share(lambda text: amount_of(text) % 5 == 0 and amount_of(text) < 100) == 1
+
+
 def _with_fallbacks(prices: list[Match]) -> list[Match]:
     """The best price, then others for the rows that it leaves without one."""
-    chosen: list[Match] = []
-    covered: set[int] = set()
-    for match in prices:
-        rows = {row for row, texts in match.column.cells.items() if any(map(amount_of, texts))}
-        # A zero in the chosen column means "no price", which a lesser column must not overrule.
-        zeroed = {row for earlier in chosen for row in earlier.column.cells} - covered
-        fresh = rows - covered - (set() if _outranks_zero(match, chosen) else zeroed)
-        doubtful = match.score < _SURE_ENOUGH or match.name.concepts & {"?", "unit", "cost"}
-        if not chosen or (fresh and not (doubtful and rows & covered)):
+    chosen = prices[:1]
+    for match in prices[1:]:
+        rows = _priced_rows(match)
+        covered = set().union(*map(_priced_rows, chosen))
+        # A zero in a chosen column means "no price", which a lesser column must not overrule.
+        # A variant priced 0 does take its parent's price, though.
+        rivals = (m for m in chosen if m.column.in_variant == match.column.in_variant)
+        settled = covered.union(*(rival.column.cells for rival in rivals))
+        is_doubtful = not _is_sure(match) or not _DOUBTFUL.isdisjoint(match.name.concepts)
+        if rows - settled and not (is_doubtful and rows & covered):
             chosen.append(match)
-            covered |= rows
     return sorted(chosen, key=lambda match: not match.column.in_variant)
 
 
-def _outranks_zero(match: Match, chosen: list[Match]) -> bool:
-    """A variant priced 0 takes its parent's price, and the other way round."""
-    return all(earlier.column.in_variant != match.column.in_variant for earlier in chosen)
+def _priced_rows(match: Match) -> set[int]:
+    return {row for row, texts in match.column.cells.items() if any(map(amount_of, texts))}
 
 
 def _one_per_scope(matches: list[Match]) -> list[Match]:
-    firsts = {match.column.in_variant: match for match in reversed(matches)}
+    """The best of a variant's and the best of its parent's. One with amounts beats one of zeros."""
+    ranked = sorted(matches, key=lambda match: not match.column.share(amount_of))
+    firsts = {match.column.in_variant: match for match in reversed(ranked)}
     return [firsts[scope] for scope in (True, False) if scope in firsts]
 
 
 def _by_quantity(prices: list[Match]) -> list[Match]:
-    """Among the tiers of the best price, the one for the smallest quantity comes first."""
+    """Among the tiers of a price, the one for the smallest quantity comes first."""
+    tiers = [_tier(match.column) for match in prices]
+    order = list(dict.fromkeys(path for path, _ in tiers))
+    ranks = [(order.index(path), quantity) for path, quantity in tiers]
+    return [prices[n] for n in sorted(range(len(prices)), key=ranks.__getitem__)]
 
-    def tier(match: Match) -> tuple[str, float]:
-        for step in steps_of(match.column.path) or ():
-            if step["selector"] and means(step["selector"], "quantity", "min"):
-                return re.sub(r"\[.*?\]", "", match.column.path), amount_of(step["code"][1:-1])
-        return match.column.path, 0
 
-    order = list(dict.fromkeys(tier(match)[0] for match in prices))
-    return sorted(prices, key=lambda match: (order.index(tier(match)[0]), tier(match)[1]))
+def _tier(column: Column) -> tuple[str, float]:
+    for step in column.steps:
+        if step["selector"] and plays(step["selector"], "price_tier"):
+            return _untested(column), amount_of(step["code"][1:-1])
+    return column.path, 0
 
 
 def _is_tax(match: Match, prices: list[Match]) -> bool:
-    """`price_vat` is the price with tax, unless it is much less than another price."""
-    if "tax" not in match.name.concepts:
+    """`price_vat` is the price with tax, unless it is less than the plain price."""
+    concepts = match.name.concepts
+    if "tax" not in concepts or _is_net(match):
         return False
-    others = (other.column for other in prices if other is not match and other.named)
-    return any((_ratio(match.column, other) or 1) < 0.5 for other in others)
+    least = _MOST_TAX if concepts & {"with", "gross"} else 0.99
+    plain = (other.column for other in prices if other.name.concepts - {"product"} == {"price"})
+    return any((_ratio(match.column, other) or 1) < least for other in plain)
+
+
+def _is_a_toss_up(prices: list[Match]) -> bool:
+    """Whether the best price differs from another only by a word that is not known."""
+    if not prices or UNKNOWN not in prices[0].name.own:
+        return False
+    best = prices[0]
+    return any(
+        UNKNOWN in rival.name.own
+        and rival.score >= 0.9 * best.score
+        and _untested(rival.column) != _untested(best.column)
+        and _ratio(rival.column, best.column) not in (None, 1)
+        for rival in prices[1:]
+    )
+
+
+def _untested(column: Column) -> str:
+    """The path without its tests, which the entries of one list share."""
+    return re.sub(r"\[.*?\]", "", column.path)
 
 
 def _is_net(match: Match) -> bool:

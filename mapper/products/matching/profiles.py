@@ -8,7 +8,7 @@ from itertools import pairwise
 from dtd import names
 from dtd.tree.structure import StructureTree, places_of
 from mapper.products.knowledge import DATA
-from mapper.products.mapping import Mapping, Part
+from mapper.products.mapping import Mapping, Part, Rule, in_order
 from mapper.products.mapping_file import load_mapping
 
 
@@ -46,6 +46,27 @@ def matching_profile(tree: StructureTree) -> Profile | None:
             parts = tuple(_explained(part, profile.name) for part in parts)
             return replace(profile, mapping=replace(profile.mapping, parts=parts))
     return None
+
+
+def overlaid(mapping: Mapping, profile: Profile) -> Mapping:
+    """Put a profile's rules before the matcher's, for the records that it speaks of."""
+    fixed = profile.mapping.parts[0]
+    records = {choice.strip().rpartition("/")[2] for choice in fixed.record.split("|")}
+
+    def overlay(part: Part) -> Part:
+        if part.variants or part.record.rpartition("/")[2] not in records:
+            return part
+        merged = {f: _merged(rules, part.fields.get(f, ())) for f, rules in fixed.fields.items()}
+        return replace(part, fields=in_order(part.fields | merged), reason=fixed.reason)
+
+    return replace(mapping, parts=tuple(map(overlay, mapping.parts)))
+
+
+def _merged(fixed: tuple[Rule, ...], matched: tuple[Rule, ...]) -> tuple[Rule, ...]:
+    # The matcher's rule for the same path knows this site's decimal mark.
+    own = {rule.path: rule for rule in matched}
+    first = [replace(own.pop(r.path, r), confidence=1.0, reason=r.reason) for r in fixed]
+    return (*first, *own.values())
 
 
 def _explained(part: Part, standard: str) -> Part:

@@ -1,23 +1,20 @@
 """Scores each column for each field, from its name, its values and its position."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from mapper.products.mapping import Rule
 from mapper.products.matching.columns import Column
 from mapper.products.matching.naming import NameFit, name_fit
-from mapper.products.matching.signals import SIGNALS
-from mapper.products.matching.vocabulary import UNKNOWN, language_of, readings, words_of
-from mapper.products.values import codes
+from mapper.products.matching.signals import SIGNALS, is_flag
+from mapper.products.matching.vocabulary import UNKNOWN, language_of, plays, readings, words_of
 
-THRESHOLD = 0.36
+_THRESHOLD = 0.36
 
-_VAGUE = frozenset(
-    {UNKNOWN, "value", "text", "wrapper", "product", "item", "main", "variant", "param"}
-)
-_TELLING = ("image", "gtin", "currency", "availability", "url")
-"""Fields whose values are so distinctive that a vague or slightly wrong name is no obstacle."""
-
-_ALSO_VAGUE = frozenset({"code", "id", "number", "url", "unit", "name", "status", "large", "list"})
+_VAGUE = frozenset(f"{UNKNOWN} value text wrapper product item main variant param".split())
+_LOOSE = _VAGUE | frozenset("code id number url unit name status large list price type".split())
+_TELLING = frozenset({"image", "gtin", "currency", "availability", "url"})
+"""Fields whose values are so distinctive that a slightly wrong name is no obstacle."""
 
 
 @dataclass(frozen=True)
@@ -35,66 +32,86 @@ class Match:
         """Whether the name speaks for it, and not the values alone."""
         return self.name.score > 0
 
-    def rule(self, **settings: object) -> Rule:
+    def as_field(self, field: str) -> "Match":
+        """The same case, put to the use of a related field."""
+        return replace(self, field=field)
+
+    def rule(self) -> Rule:
         """The rule, with a confidence and reasons that the UI can show."""
-        reasons = [self._name_reason(), self.value_reason]
-        return Rule(
-            path=self.column.path,
-            confidence=round(min(self.score, 1.0), 2),
-            reason=", and ".join(filter(None, reasons)),
-            **settings,  # type: ignore[arg-type]
-        )
+        reason = ", and ".join(filter(None, [self._name_reason(), self.value_reason]))
+        return Rule(self.column.path, confidence=round(min(self.score, 1.0), 2), reason=reason)
 
     def _name_reason(self) -> str:
         if not self.named:
             return "the name says nothing"
-        meaning = " ".join(sorted(self.name.head, key=lambda c: c in ("price", "id", "number")))
-        spoken = (language_of(n, c) for n in self.column.names for c in sorted(self.name.head))
-        language = next(filter(None, spoken), None)
-        return f"the name means {meaning}" + (f" in {language}" if language else "")
+        head = sorted(self.name.head)
+        meaning = " ".join(sorted(head, key=lambda concept: concept in ("price", "id", "number")))
+        codes = (language_of(name, concept) for name in self.column.names for concept in head)
+        if code := next(filter(None, codes), None):
+            from babel import Locale  # Slow to load, and English names do not need it.
+
+            return f"the name means {meaning} in {Locale('en').languages[code]}"
+        return f"the name means {meaning}"
 
 
 def score_columns(columns: list[Column], record: str) -> list[Match]:
     """Every plausible pairing of a column and a field, best first."""
-    matches = []
-    for column in columns:
-        names = tuple(_as_product(name, record) for name in column.names)
-        vague = any(reading <= _VAGUE for reading in readings(" ".join(names)))
-        loose = any(reading <= _VAGUE | _ALSO_VAGUE for reading in readings(" ".join(names)))
-        for field, signal_of in SIGNALS.items():
-            if column.is_selector and field != "currency":
-                continue
-            name = name_fit(field, names)
-            by_values = vague or (loose and field in _TELLING)
-            if not name.score and not by_values:
-                continue
-            signal = signal_of(column)
-            score = name.score * signal.fit
-            if by_values and signal.alone > score and not _listed(column, field):
-                name, score = NameFit(), signal.alone
-            if name.head == {"status"} and _only_flags(column):
-                continue  # A status of 1 could mean anything.
-            if score >= THRESHOLD:
-                score *= (0.85 + 0.15 * column.fill) * 0.995 ** len(names)
-                matches.append(Match(field, column, score, name, signal.reason))
+    matches = [match for column in columns for match in _matches(column, record)]
     return sorted(matches, key=lambda match: (-round(match.score, 3), match.column.position))
 
 
-def _as_product(name: str, record: str) -> str:
-    """In a `<wine>`, `wine_name` is the product's name."""
-    own = words_of(record)
+def _matches(column: Column, record: str) -> Iterator[Match]:
+    names = tuple(_in_record(name, record) for name in column.names)
+    for field in ["currency"] if column.is_selector else SIGNALS:
+        name = name_fit(field, names, inherits=not column.annotates)
+        by_values = _values_may_decide(column, names, field)
+        if not name.score and not by_values:
+            continue
+        signal = SIGNALS[field](column)
+        score = name.score * signal.fit
+        if by_values and signal.alone > score:
+            name, score = NameFit(), signal.alone
+        if score >= _THRESHOLD and not any(doubt(column, name) for doubt in _DOUBTS):
+            score *= (0.85 + 0.15 * column.fill) * 0.995 ** len(names)
+            yield Match(field, column, score, name, signal.reason)
+
+
+def _values_may_decide(column: Column, names: tuple[str, ...], field: str) -> bool:
+    # An entry of a name/value list has a name of its own, which would have matched.
+    if "[" in column.path and field not in ("image", "gtin", "currency"):
+        return False
+    harmless = _LOOSE if field in _TELLING else _VAGUE
+    if field == "url":
+        harmless -= {"name", "id", "price"}
+    if field == "image" and not column.is_constant:
+        harmless |= {"other", "path"}
+    return any(reading <= harmless for reading in readings(" ".join(names)))
+
+
+def _is_unexplained_flag(column: Column, name: NameFit) -> bool:
+    """A status of 1 could mean anything, and so could `buyItNowAvailable`."""
+    is_unclear = name.head == {"status"} or UNKNOWN in name.own
+    return is_unclear and column.share(is_flag) > 0.5
+
+
+def _is_technical_type(column: Column, name: NameFit) -> bool:
+    """A bare `type` is a category only if it is the record's own, and differs between records."""
+    return name.head == {"type"} and (
+        len(column.names) > 1 or "[" in column.path or column.is_constant
+    )
+
+
+_DOUBTS = (_is_unexplained_flag, _is_technical_type)
+
+
+def _in_record(name: str, record: str) -> str:
+    """In a `<wine>`, `wine_name` is the product's name. In a `<price>`, `amount` is the price."""
+    if plays(record, "price_list") and plays(name, "amount"):
+        return "price"
+    own = "".join(words_of(record))
+    if len(own) < 3 or readings(record) != (frozenset({UNKNOWN}),):
+        return name
     words = words_of(name)
-    if len(own) != 1 or readings(record) != (frozenset({UNKNOWN}),) or len(own[0]) < 3:
+    if not any(word.startswith(own) or word.endswith(own) for word in words):
         return name
-    if not any(word.startswith(own[0]) or word.endswith(own[0]) for word in words):
-        return name
-    return " ".join(word.replace(own[0], " product ") for word in words)
-
-
-def _listed(column: Column, field: str) -> bool:
-    """An entry of a name/value list has a name of its own, which would have matched."""
-    return "[" in column.path and field not in ("image", "gtin")
-
-
-def _only_flags(column: Column) -> bool:
-    return column.share(lambda text: codes.yes_or_no(text) is not None) > 0.5
+    return " ".join(word.replace(own, " product ") for word in words)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 from mapper.products.matching.columns import Column
 from mapper.products.values import codes, dates
@@ -33,6 +34,12 @@ def is_prose(text: str) -> bool:
     return bool(_LETTER.search(text)) and not opaque and text.lower() not in ("true", "false")
 
 
+def is_flag(text: str) -> bool:
+    """Whether a value says yes or no."""
+    return codes.yes_or_no(text) is not None
+
+
+@lru_cache(maxsize=16384)
 def amount_of(text: str) -> float:
     """A value as a number, or 0, for comparing columns."""
     amount = parse_amount(text)
@@ -48,30 +55,24 @@ def _at_least(share: float, floor: float) -> float:
 
 
 def _id(column: Column) -> Signal:
+    mostly_flags = column.share(lambda text: text in ("0", "true", "false")) > 0.5
+    if column.multiple > 0.3 or (mostly_flags and len(column.values) > 2):
+        return Signal(0)
     compact = column.share(lambda text: len(text) <= 120 and text.count(" ") <= 2)
-    flags = (
-        len(column.values) > 2 and column.share(lambda text: text in ("0", "true", "false")) > 0.5
-    )
-    fit = (
-        0
-        if flags or column.multiple > 0.3
-        else _at_least(compact, 0.7) * _at_least(column.distinct, 0.5)
-    )
-    fit *= column.distinct * (0.9 if column.share(_GUID.match) > 0.5 else 1)
-    fit *= 0.6 if column.share(_ADDRESS.match) > 0.5 else 1
+    fit = _at_least(compact, 0.7) * _at_least(column.distinct, 0.3) * (0.4 + 0.6 * column.distinct)
+    fit *= 0.9 if column.share(_GUID.match) > 0.5 else 1
+    fit *= 0.5 if column.share(_ADDRESS.match) > 0.5 else 1
     return Signal(fit, _share(column.distinct, "different"))
 
 
 def _title(column: Column) -> Signal:
     prose = column.share(is_prose)
-    fit = _at_least(prose, 0.5) * (0.6 + 0.4 * column.distinct**0.5)
-    fit *= 1 if column.length <= 160 else 0.75 if column.length <= 300 else 0.3
     coded = column.share(lambda text: " " not in text and any(map(str.isdigit, text))) > 0.7
-    fit *= 0.7 if coded else 1
-    plausible = (
-        not coded and 2 <= column.length <= 120 and column.distinct >= 0.6 and column.fill > 0.8
-    )
-    alone = (0.41 if plausible else 0) * prose / (1 + 0.004 * column.position)
+    fit = _at_least(prose, 0.5) * (0.6 + 0.4 * column.distinct**0.5) * (0.7 if coded else 1)
+    fit *= 1 if column.length <= 160 else 0.75 if column.length <= 300 else 0.3
+    tells_apart = column.distinct >= 0.6 and column.fill > 0.8
+    plausible = tells_apart and not coded and 2 <= column.length <= 120
+    alone = 0.41 * plausible * prose / (1 + 0.004 * column.position)
     return Signal(fit, "its values are short texts", alone * (0.97 + 0.03 * column.distinct))
 
 
@@ -86,9 +87,19 @@ def _money(column: Column) -> Signal:
     return Signal(fit, _share(amounts, "amounts"), alone)
 
 
+def _amounts(column: Column) -> Signal:
+    amounts = column.share(parse_amount)
+    return Signal(_at_least(amounts, 0.2), _share(amounts, "amounts"))
+
+
 def _reduction(column: Column) -> Signal:
-    signal = _money(column)
-    return Signal(_at_least(column.share(parse_amount), 0.2), signal.reason)
+    return Signal(0) if _switch(column).fit else _amounts(column)
+
+
+def _switch(column: Column) -> Signal:
+    # If it is off everywhere, it more likely means something else.
+    is_used = column.share(is_flag) == 1 and column.share(codes.yes_or_no) > 0
+    return Signal(float(is_used), "its values are flags")
 
 
 def _moment(column: Column) -> Signal:
@@ -106,9 +117,15 @@ def _period(column: Column) -> Signal:
     return Signal(_at_least(column.share(is_period), 0.3), "its values are spans of time")
 
 
+def _is_plainly_a_currency(text: str) -> bool:
+    """A common code or a sign. Letters such as `Ft` or `RM` may as well be a unit or a size."""
+    code = currency_code(text.lower())
+    return code == text or (code is not None and not text.isascii())
+
+
 def _currency(column: Column) -> Signal:
     known = column.share(lambda text: currency_code(text) or currency_code(text.upper()))
-    alone = 0.6 if column.share(lambda text: currency_code(text.lower()) == text) == 1 else 0
+    alone = 0.6 if column.share(_is_plainly_a_currency) == 1 else 0
     return Signal(_at_least(known, 0.5), _share(known, "currencies"), alone)
 
 
@@ -137,7 +154,7 @@ def _image(column: Column) -> Signal:
 
 def _words(column: Column) -> Signal:
     prose = column.share(is_prose)
-    flags = column.share(lambda text: codes.yes_or_no(text) is not None)
+    flags = column.share(is_flag)
     return Signal(_at_least(prose - flags, 0.5) * (column.length <= 250), "its values are names")
 
 
@@ -150,7 +167,7 @@ def _gtin(column: Column) -> Signal:
 
 
 def _code(column: Column) -> Signal:
-    flags = column.share(lambda text: codes.yes_or_no(text) is not None)
+    flags = column.share(is_flag)
     return Signal(float(column.length <= 64 and flags < 0.5))
 
 
@@ -159,7 +176,9 @@ def _availability(column: Column) -> Signal:
     # Among other numbers, 0 and 1 are counts or delivery days, and not flags.
     counts = column.share(lambda text: text not in ("0", "1") and codes.quantity(text) is not None)
     worded = column.share(lambda text: codes.availability(text) and codes.yes_or_no(text) is None)
-    fit = 0 if counts and not worded else _at_least(known, 0.3)
+    # Price comparison sites count the days until dispatch, so 0 throughout means "at once".
+    are_days = column.is_constant and column.values[0] == "0"
+    fit = 0 if are_days or (counts and not worded) else _at_least(known, 0.3)
     return Signal(fit, _share(known, "words for availability"), 0.55 if worded >= 0.9 else 0)
 
 
@@ -189,16 +208,14 @@ def _description(column: Column) -> Signal:
 def _visible(column: Column) -> Signal:
     known = column.share(lambda text: codes.visibility(text) is not None)
     # If nothing at all is shown, the flag more likely means something else.
-    return Signal(
-        _at_least(known, 0.8) * bool(column.share(codes.visibility)), "its values are flags"
-    )
+    shows_some = column.share(codes.visibility) > 0
+    return Signal(_at_least(known, 0.8) * shows_some * column.is_single, "its values are flags")
 
 
 def _hidden(column: Column) -> Signal:
-    known = column.share(lambda text: codes.yes_or_no(text) is not None)
-    return Signal(
-        _at_least(known, 0.8) * (column.share(codes.yes_or_no) < 1), "its values are flags"
-    )
+    shows_some = column.share(codes.yes_or_no) < 1
+    fit = _at_least(column.share(is_flag), 0.8) * shows_some * column.is_single
+    return Signal(fit, "its values are flags")
 
 
 SIGNALS: dict[str, Callable[[Column], Signal]] = {
@@ -210,6 +227,7 @@ SIGNALS: dict[str, Callable[[Column], Signal]] = {
     "sale_start": _moment,
     "sale_end": _moment,
     "sale_period": _period,
+    "sale_active": _switch,
     "currency": _currency,
     "url": _url,
     "image": _image,
@@ -220,8 +238,9 @@ SIGNALS: dict[str, Callable[[Column], Signal]] = {
     "stock": _stock,
     "condition": _condition,
     "category": _words,
+    "subcategory": _words,
     "description": _description,
-    "shipping_cost": _reduction,
+    "shipping_cost": _amounts,
     "variant_group": _code,
     "visible": _visible,
     "hidden": _hidden,

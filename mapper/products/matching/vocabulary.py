@@ -6,22 +6,21 @@ from functools import cache, lru_cache
 from itertools import islice, product
 
 from mapper.products.knowledge import table
+from mapper.products.matching.compounds import split_compound
 from mapper.products.values.text import fold
 
 Concepts = frozenset[str]
 UNKNOWN = "?"
 
-_PRICED_IN = "aud brl cad chf czk dkk eur euro gbp huf jpy krw nok pln ron rub sek tl uah usd"
 _BOUNDARY = re.compile(r"(?<=[a-zß-ÿа-яё])(?=[A-ZÀ-ÞА-ЯЁ])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _SEPARATORS = re.compile(r"[@\s\d_.:/()\[\],'\"·-]+")
-_SHORT_IN_COMPOUNDS = frozenset("id nr no vk ek ad ht sp".split())
-_LONGEST_WORD = 20
+_B2B = re.compile("b2b", re.IGNORECASE)
 _MOST_READINGS = 48
 
 
 def words_of(name: str) -> list[str]:
     """A name's words, folded."""
-    spaced = _BOUNDARY.sub(" ", name.replace("B2B", "wholesale").replace("b2b", "wholesale"))
+    spaced = _BOUNDARY.sub(" ", _B2B.sub(" wholesale ", name))
     return list(filter(None, _SEPARATORS.split(fold(spaced))))
 
 
@@ -38,26 +37,29 @@ def means(name: str, *concepts: str) -> bool:
     return any(not reading.isdisjoint(concepts) for reading in readings(name))
 
 
-def means_only(name: str, concepts: str, beside: str = "") -> bool:
-    """Whether some reading has one of the `concepts`, and otherwise only what may be `beside`."""
-    wanted, allowed = set(concepts.split()), {*concepts.split(), *beside.split()}
+@lru_cache(maxsize=16384)
+def plays(name: str, role: str) -> bool:
+    """Whether some reading of a name fits one of the roles in roles.toml."""
+    spec = table("roles")[role]
+    wanted = set(spec["is"].split())
+    allowed = wanted.union(spec["beside"].split())
     return any(reading & wanted and reading <= allowed for reading in readings(name))
 
 
-def language_of(name: str, concept: str) -> str | None:
-    """The language in which a name carries a concept, unless that is English."""
-    from babel import Locale
+def is_understood(name: str) -> bool:
+    """Whether a name has words, and all of them are known."""
+    return any(reading and UNKNOWN not in reading for reading in readings(name))
 
-    for word in _segmented(words_of(name)):
-        code = _languages().get((word, concept))
-        if code and code != "en":
-            return str(Locale("en").languages[code])
-    return None
+
+def language_of(name: str, concept: str) -> str | None:
+    """The code of the language in which a name carries a concept, unless that is English."""
+    codes = (_languages().get((word, concept)) for word in _segmented(words_of(name)))
+    return next((code for code in codes if code and code != "en"), None)
 
 
 def currency_in(name: str) -> str | None:
     """The currency that a name such as `price_eur` states."""
-    return next((w for w in _segmented(words_of(name)) if w in _PRICED_IN.split()), None)
+    return next((word for word in _segmented(words_of(name)) if word in _currencies()), None)
 
 
 def _segmented(words: list[str]) -> list[str]:
@@ -79,41 +81,11 @@ def _segmented(words: list[str]) -> list[str]:
 
 @lru_cache(maxsize=8192)
 def _split(word: str) -> tuple[str, ...]:
-    """The cheapest cover of a word by known words, endings and at most one unknown stretch."""
-    if word in _lexicon() or len(word) > 60:
-        return (word,)
-    best: list[tuple[float, tuple[str, ...]] | None] = [(0, ()), *[None] * len(word)]
+    return (word,) if word in _lexicon() else split_compound(word, _lexicon(), UNKNOWN)
 
-    def offer(end: int, cost: float, parts: tuple[str, ...]) -> None:
-        known = best[end]
-        if known is None or cost < known[0]:
-            best[end] = cost, parts
 
-    for start in range(len(word)):
-        if (reached := best[start]) is None:
-            continue
-        cost, parts = reached
-        for end in range(start + 1, len(word) + 1):
-            piece = word[start:end]
-            dense = piece[0] > "\u0e00"  # Scripts in which a character or two make a word.
-            if end - start <= _LONGEST_WORD and piece in _lexicon():
-                # Short words turn up inside others by chance: "ean" in "clean", "cat" in "location".
-                short = not dense and len(piece) < 4
-                if short and (
-                    UNKNOWN in parts or (len(piece) < 3 and piece not in _SHORT_IN_COMPOUNDS)
-                ):
-                    continue
-                offer(end, cost + (1.4 if short else 1), (*parts, piece))
-                for ending in (
-                    (1, 2) if len(piece) >= 4 + (piece.isascii() and end + 1 < len(word)) else ()
-                ):
-                    if end + ending <= len(word):
-                        offer(end + ending, cost + 1.3 + 0.3 * ending, (*parts, piece))
-            elif UNKNOWN not in parts and (dense or len(piece) >= 3):
-                if not parts or dense or len(parts[-1]) >= 4:
-                    offer(end, cost + 3 + 0.6 * len(piece), (*parts, UNKNOWN))
-    final = best[-1]
-    return final[1] if final else (UNKNOWN,)
+def _currencies() -> list[str]:
+    return str(table("values")["money"]["in_names"]).split()
 
 
 @cache
@@ -123,7 +95,7 @@ def _lexicon() -> dict[str, tuple[Concepts, ...]]:
         for concepts, words in entries.items():
             for word in fold(words).split():
                 meanings[word][frozenset(concepts.split())] = None
-    for word in _PRICED_IN.split():
+    for word in _currencies():
         meanings[word][frozenset({"currency"})] = None
     return {word: tuple(senses) for word, senses in meanings.items()}
 

@@ -40,6 +40,7 @@ def visibility(text: str) -> bool | None:
     return shown == "shown" if shown else yes_or_no(text)
 
 
+@lru_cache(maxsize=256)
 def condition(text: str) -> str | None:
     """`new`, `used` or `refurbished`."""
     return _listed("condition").get(_squeezed(text))

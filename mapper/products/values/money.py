@@ -12,7 +12,7 @@ from mapper.products.knowledge import table
 LARGEST = Decimal(10**12)
 """Amounts are below this, and have six decimals at most, so that a store can keep them exactly."""
 
-_USUAL = re.compile(r"([0-9]{1,12}(?:\.[0-9]{2})?)(?: ([A-Z]{3}))?")
+_USUAL = re.compile(r"([0-9]{1,12}(?:\.[0-9]{1,2})?)(?: ([A-Z]{3}))?")
 _NUMBER = re.compile(r"(?:\d(?:[\d.,'’ ]*\d)?|(?<![^\W\d])[.,]\d+)(?:[eE][+-]?\d{1,2}(?!\w))?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:_\d{2})*|(?:_\d{3})*)_\d{3}|\d+")
 _WORDS = re.compile(r"[^\s\d(),:;/*.=–—-]+")
@@ -33,9 +33,11 @@ class Amount(NamedTuple):
 
 def parse_amount(text: str, mark: str | None = None, currency: str | None = None) -> Amount | None:
     """Read an amount. Its column's decimal `mark`, then its currency, settle an ambiguous one."""
-    if (usual := _USUAL.fullmatch(text)) and (not usual[2] or currency_code(usual[2])):
-        code = currency_code(usual[2]) if usual[2] else None
-        return Amount(Decimal(usual[1]), code, "." if "." in text else None)
+    if usual := _USUAL.fullmatch(text):
+        number, sign = usual.groups()
+        code = currency_code(sign) if sign else None
+        if code or not sign:
+            return Amount(Decimal(number), code, "." if "." in number else None, False)
     text = unicodedata.normalize("NFKC", text).replace("\u066b", ".").replace("\u066c", ",")
     if len(text) > 60:
         return None

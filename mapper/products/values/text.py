@@ -18,7 +18,9 @@ _MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _PLAIN_LETTERS = str.maketrans(
     {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "ħ": "h", "æ": "ae", "œ": "oe", "þ": "th"}
 )
-_PLACEHOLDERS = frozenset({"nan", "null", "nil", "n/a", "#n/a", "undefined", "-", "--", "\\n"})
+
+PLACEHOLDERS = frozenset(r"nan NaN null Null NULL nil None n/a N/A #N/A undefined - -- \N".split())
+"""What exports write where they have no value."""
 
 
 def fold(text: str) -> str:
@@ -29,20 +31,22 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare.translate(_PLAIN_LETTERS))
 
 
-def is_placeholder(text: str) -> bool:
-    """Whether an export wrote a word where it had no value."""
-    return len(text) < 10 and text.lower() in _PLACEHOLDERS
+def squeezed(text: str) -> str:
+    """Text with each run of white space as one space."""
+    if "  " not in text and text.isprintable():
+        return text.strip()
+    return " ".join(text.split())
 
 
 def one_line(text: str) -> str:
     """Collapse white space, and undo a second round of escaping such as `&amp;amp;`."""
-    if "&" in text:
-        text = _unescaped(text)
-    return " ".join(text.split())
+    return squeezed(_unescaped(text) if "&" in text else text)
 
 
 def plain_text(text: str) -> str:
     """A description without its HTML, with paragraphs as lines."""
+    if "<" not in text and "&" not in text and text.isprintable():
+        return " ".join(text.split()) if "  " in text else text.strip()
     if "&lt;" in text and not _MARKUP.search(text):
         text = _unescaped(text)
     if "<" in text and _MARKUP.search(text):
@@ -54,7 +58,7 @@ def plain_text(text: str) -> str:
         lines = shown.split(_LINE_MARK)
     else:
         lines = (_unescaped(text) if "&" in text else text).splitlines()
-    return "\n".join(filter(None, [" ".join(line.split()) for line in lines]))
+    return "\n".join(filter(None, map(squeezed, lines)))
 
 
 def link(text: str, base: str | None = None) -> str | None:
