@@ -53,7 +53,8 @@ def query_words(query: str) -> list[Word]:
                 words.append(Word(tuple(_pairs(chunk, last=False).split())))
             elif found := tuple(_TERM.findall(chunk)):
                 joined = "".join(found) if len(found) > 1 else None
-                words.append(Word(found, joined, prefix=len(found[-1]) > 1))
+                # A number is whole: 15 must not find 150.
+                words.append(Word(found, joined, len(found[-1]) > 1 and not found[-1].isdigit()))
     return list(dict.fromkeys(words))[:_MOST_WORDS]
 
 

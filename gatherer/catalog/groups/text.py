@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from gatherer.catalog.groups.titles import Title, Weights, cosine, match_score
+from gatherer.catalog.groups.scoring import match_score
+from gatherer.catalog.groups.titles import Title, Vector, Weights, cosine
 
 THRESHOLD = 0.66
 """Set so that a product with no partner is rarely given one; docs/catalogue.md has the figures."""
@@ -53,7 +54,7 @@ def text_pairs(
     weights = Weights(each.as_title() for each in listings[:: len(listings) // _WEIGHT_SAMPLE + 1])
 
     @lru_cache(maxsize=20_000)
-    def prepared(number: int) -> tuple[Title, dict[str, float]]:
+    def prepared(number: int) -> tuple[Title, Vector]:
         title = listings[number].as_title()
         return title, weights.vector(title)
 
@@ -126,7 +127,7 @@ def brands_differ(one: Listing, other: Listing) -> bool:
     if not one.brand or not other.brand or one.brand == other.brand:
         return False
     own, theirs = Title(one.brand), Title(other.brand)
-    if own.text.isascii() != theirs.text.isascii():  # Perhaps one name in two scripts.
+    if own.squeezed.isascii() != theirs.squeezed.isascii():  # Perhaps one name in two scripts.
         return False
     said = [Title(f"{each.brand} {each.title}").squeezed for each in (other, one)]
     return not any(

@@ -1,9 +1,9 @@
-"""Whether two titles name the same product."""
+"""A product's title, taken apart into what it can be matched by."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cache
 from math import log, sqrt
 
 from gatherer.catalog.terms import terms
@@ -11,59 +11,67 @@ from mapper.products.knowledge import table
 from mapper.products.values.text import fold
 
 _CHUNK = re.compile(r"[^\W_]+(?:[-/.][^\W_]+)*")
+_JOINERS = str.maketrans("", "", "-/.")
 _AMOUNT = re.compile(r"(?<![\w.-])(\d+(?:[.,]\d+)?)[ -]?([^\W\d]+|[\"'])(?![\w])")
-_PACK = re.compile(r"(?:pack|set|box|lot) of (\d+)|(?<!\S)x ?(\d+)$")
+_PACK = re.compile(r"(?:pack|set|box|lot) of (\d{1,4})\b|(?<!\S)x ?(\d{1,4}) *$")
+_RATING = re.compile(r"^\d+/\d|\d\.\d|^\d+-\d+[a-z]{1,3}$")
+"""Figures such as `10/100`, `f/4-5.6` and `55-250mm`, which many models share."""
+
+_STEM = re.compile(r"\D*\d+")
 _SHORTEST_CODE = 4
+_MEASURE = "ǂ"
+"""A letter that no title uses, to start the word for an amount."""
+
+Vector = dict[str, float]
 
 
 class Title:
-    """A title, taken apart."""
+    """The words, model codes and stated facts of one title."""
+
+    __slots__ = ("codes", "facts", "numbers", "squeezed", "words")
 
     def __init__(self, text: str, mpn: str | None = None) -> None:
-        self.text = fold(text)
-        self._mpn = re.sub(r"[\W_]", "", fold(mpn or ""))
+        self.facts: dict[str, set[str]] = {}
+        """By kind: sizes by their unit, the pack count, colours."""
+        text = _AMOUNT.sub(self._amount, _PACK.sub(lambda m: f"{m[1] or m[2]} pack", fold(text)))
+        chunks = _CHUNK.findall(text)
+        words = [chunk.translate(_JOINERS) for chunk in chunks]
+        self.words = words if text.isascii() else terms(" ".join(words))
+        """With `KX-TG9333` as one, and `0.75 l` and `750ml` as the same."""
+        part = re.sub(r"[\W_]", "", fold(mpn)) if mpn else ""
+        self.squeezed = "".join(self.words) + part
+        """Letters and digits only, in which a model code is found however it is spaced."""
+        self.codes = {word for word in (*self.words, part) if _is_code(word)}
+        self.codes -= {w for w, chunk in zip(words, chunks, strict=True) if _RATING.search(chunk)}
+        self.numbers = set(re.findall(r"\d+", " ".join(w for w in self.words if w[0] != _MEASURE)))
+        """Those that are not amounts: versions, years, generations."""
+        if colours := {_colours()[word] for word in self.words if word in _colours()}:
+            self.facts["colour"] = colours
 
-    @cached_property
-    def words(self) -> list[str]:
-        """Its words, with `KX-TG9333` as one."""
-        chunks = [re.sub(r"[-/.]", "", chunk) for chunk in _CHUNK.findall(self.text)]
-        return chunks if self.text.isascii() else terms(" ".join(chunks))
+    def _amount(self, found: re.Match[str]) -> str:
+        if found[2] not in _units():
+            return found[0]
+        kind, factor = _units()[found[2]]
+        size = f"{float(found[1].replace(',', '.')) * factor:g}"
+        self.facts.setdefault(kind, set()).add(size)
+        return f"{_MEASURE}{size}{kind[:2]}"
 
-    @cached_property
-    def squeezed(self) -> str:
-        """Its letters and digits only, in which a model code is found however it is spaced."""
-        return "".join(self.words) + self._mpn
-
-    @cached_property
-    def codes(self) -> set[str]:
-        """Model codes: words with a digit, that are not amounts such as `500ml` or a year."""
-        return {word for word in (*self.words, self._mpn) if _is_code(word)}
-
-    @cached_property
+    @property
     def keys(self) -> set[str]:
         """What the index files it under. A code's stem finds it with another suffix."""
-        stems = (re.match(r"\D*\d+", code) for code in self.codes)
-        return {*self.words, *self.codes, *(stem[0] for stem in stems if stem)}
+        stems = filter(None, map(_STEM.match, self.codes))
+        return {*self.words, *self.codes, *(stem[0] for stem in stems)}
 
-    @cached_property
-    def facts(self) -> dict[str, set[str]]:
-        """What it states, by kind: sizes by unit, pack count, colours."""
-        found: dict[str, set[str]] = {}
-        for number, unit in _AMOUNT.findall(self.text):
-            if unit in _units():
-                kind, factor = _units()[unit]
-                found.setdefault(kind, set()).add(f"{float(number.replace(',', '.')) * factor:.3g}")
-        for counts in _PACK.findall(self.text):
-            found.setdefault("count", set()).add(f"{float(max(counts)):.3g}")
-        if colours := {_colours()[word] for word in self.words if word in _colours()}:
-            found["colour"] = colours
-        return found
+    @property
+    def editions(self) -> set[str]:
+        """Words such as `pro` and `mini`."""
+        return _editions() & set(self.words)
 
-    @cached_property
-    def trigrams(self) -> Counter[str]:
+    @property
+    def trigrams(self) -> set[str]:
         """Its character trigrams, word by word."""
-        padded = (f" {word} " for word in self.words)
-        return Counter(word[at : at + 3] for word in padded for at in range(len(word) - 2))
+        padded = [f" {word} " for word in self.words]
+        return {word[at : at + 3] for word in padded for at in range(len(word) - 2)}
 
 
 class Weights:
@@ -71,100 +79,51 @@ class Weights:
 
     def __init__(self, sample: Iterable[Title]) -> None:
         counts: Counter[str] = Counter()
-        total = 0
+        total = 30  # Keeps a small catalogue from calling a trigram common because two have it.
         for title in sample:
-            counts.update(title.trigrams.keys())
+            counts.update(title.trigrams)
             total += 1
-        # The added titles keep a small catalogue from calling a trigram common because two have it.
-        self._rarest = log(total + 30)
-        self._idf = {gram: log((total + 30) / (count + 1)) for gram, count in counts.items()}
+        self._rarest = log(total)
+        self._idf = {gram: log(total / (count + 1)) for gram, count in counts.items()}
 
-    def vector(self, title: Title) -> dict[str, float]:
+    def vector(self, title: Title) -> Vector:
         """A title's weighted trigrams, of length 1."""
-        vector = {gram: self._idf.get(gram, self._rarest) for gram in title.trigrams}
+        vector = {gram: self._idf.get(gram, self._rarest) for gram in sorted(title.trigrams)}
         length = sqrt(sum(weight * weight for weight in vector.values())) or 1
         return {gram: weight / length for gram, weight in vector.items()}
 
 
-def cosine(one: dict[str, float], other: dict[str, float]) -> float:
+def cosine(one: Vector, other: Vector) -> float:
     """How alike two vectors are, from 0 to 1."""
-    return sum(one[gram] * other[gram] for gram in one.keys() & other.keys())
-
-
-def match_score(one: Title, other: Title, likeness: float) -> float:
-    """The likeness of two titles, raised by a shared model code and lowered by any conflict."""
-    shared = _shared_code(one, other)
-    conflicts = [
-        kind
-        for kind in one.facts.keys() & other.facts.keys()
-        if one.facts[kind].isdisjoint(other.facts[kind])
-    ]
-    own, theirs = _unmatched(one, other), _unmatched(other, one)
-    if any(_rivals(a, b) for a in own for b in theirs):
-        return 0
-    if shared == 2:
-        return likeness + (0.45 if not conflicts else 0.2 if conflicts == ["colour"] else -0.3)
-    if conflicts or (_editions(one) != _editions(other) and not shared):
-        return 0 if conflicts else likeness - 0.35
-    if shared:
-        return likeness + 0.3
-    if (own and theirs) or (_numbers(one) - _numbers(other) and _numbers(other) - _numbers(one)):
-        return likeness - 0.4
-    return likeness - (
-        0.2 if bool(_numbers(one)) != bool(_numbers(other)) and not own and not theirs else 0
-    )
-
-
-def _shared_code(one: Title, other: Title) -> int:
-    """2 for a code that both have, 1 for one that a longer word of the other holds, else 0."""
-    if one.codes & other.codes:
-        return 2
-    return int(any(code in b.squeezed for a, b in ((one, other), (other, one)) for code in a.codes))
-
-
-def _unmatched(one: Title, other: Title) -> set[str]:
-    return {
-        c for c in one.codes if c not in other.squeezed and not any(o in c for o in other.codes)
-    }
-
-
-def _rivals(one: str, other: str) -> bool:
-    """Whether two codes are of one series, and so of two models: `kdl40v4100`, `kdl46v4100`."""
-    return one[:3] == other[:3] and re.sub(r"\D", "", one) != re.sub(r"\D", "", other)
-
-
-def _numbers(title: Title) -> set[str]:
-    return set(re.findall(r"\d+", title.text))
-
-
-def _editions(title: Title) -> set[str]:
-    return set(title.words) & set(table("titles")["editions"].split())
+    return round(sum(one[gram] * other[gram] for gram in one.keys() & other.keys()), 9)
 
 
 def _is_code(word: str) -> bool:
+    """A word with a digit that is not a year, a small number or `1080p`."""
     if len(word) < _SHORTEST_CODE or not word.isascii() or word.isalpha():
         return False
     if word.isdigit():
         return len(word) > 4
-    unit = re.fullmatch(r"\d+([a-z]+)", word)
-    return not unit or (unit[1] not in _units() and len(unit[1]) < 4 and len(word) > 5)
+    counted = re.fullmatch(r"\d+([a-z]+)", word)
+    return not counted or (len(counted[1]) < 4 and len(word) > 5)
+
+
+@cache
+def _editions() -> set[str]:
+    return set(table("titles")["editions"].split())
 
 
 @cache
 def _units() -> dict[str, tuple[str, float]]:
-    kinds = table("titles")["units"].items()
     return {
         unit: (kind, factor)
-        for kind, units in kinds
-        for names, factor in units.items()
-        for unit in names.split()
+        for kind, units in table("titles")["units"].items()
+        for spellings, factor in units.items()
+        for unit in spellings.split()
     }
 
 
 @cache
 def _colours() -> dict[str, str]:
-    return {
-        word: colour
-        for colour, words in table("titles")["colours"].items()
-        for word in fold(words).split()
-    }
+    colours = table("titles")["colours"].items()
+    return {word: colour for colour, words in colours for word in fold(words).split()}

@@ -1,0 +1,52 @@
+import threading
+from dataclasses import replace
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import text
+
+from gatherer.store.database import REVISION, Database, StorageError
+from gatherer.store.tables import metadata
+
+
+def test_migrations_build_the_tables_that_the_code_uses(database):
+    def ours(name, kind, _):
+        return kind != "table" or not name.startswith("product_search")
+
+    with database.reading() as connection:
+        context = MigrationContext.configure(connection, opts={"include_name": ours})
+        assert compare_metadata(context, metadata) == []
+
+
+def test_revision_constant_is_the_newest_migration():
+    config = Config()
+    config.set_main_option("script_location", "gatherer.store:migrations")
+    assert ScriptDirectory.from_config(config).get_current_head() == REVISION
+
+
+def test_database_of_a_newer_release_is_left_alone(database, settings):
+    with database.writing() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(StorageError, match="newer Gatherer"):
+        Database(settings)
+
+
+def test_several_first_users_at_once_all_succeed(settings):
+    opened = []
+    threads = [threading.Thread(target=lambda: opened.append(Database(settings))) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    for each in opened:
+        each.close()
+    assert len(opened) == 4
+
+
+def test_file_that_is_no_database_is_explained(settings, tmp_path):
+    (tmp_path / "junk.db").write_text("not a database " * 100)
+    with pytest.raises(StorageError, match="not a database"):
+        Database(replace(settings, database_url=f"sqlite:///{tmp_path}/junk.db"))

@@ -1,0 +1,84 @@
+from dataclasses import replace
+
+from gatherer import actions
+from gatherer.jobs.queue import Task
+from gatherer.store.mappings import mapping_of, mapping_versions
+from gatherer.store.runs import Status
+from gatherer.store.schemas import schema_of
+from mapper.products.mapping import Rule
+from tests.shops import KITCHEN, feed, gtin, item
+
+
+def test_schema_changes_are_versioned_and_told_in_words(shops):
+    shops.gather(feed(*KITCHEN))
+    run = shops.gather(
+        feed(*KITCHEN, item("K5", "Tea cosy", None, brand="B", category="C", gtin=gtin(5)))
+    )
+    assert run.schema_version == 2
+    assert sorted(run.report.schema_changes) == [
+        "`gtin` is new in `product`",
+        "`price` became optional in `product`",
+    ]
+    assert "price?" in schema_of(shops.database, shops.site().id).dtd
+    assert "price?" not in schema_of(shops.database, shops.site().id, 1).dtd
+
+
+def test_each_content_is_learned_once(shops):
+    for page in (feed(*KITCHEN), feed(*KITCHEN[1:]), feed(*KITCHEN)):
+        shops.gather(page)
+    schema = schema_of(shops.database, shops.site().id)
+    assert (schema.version, schema.tree.originals["product"].evidence.count) == (1, 7)
+
+
+def test_forgetting_drops_what_only_old_documents_had(shops):
+    shops.gather(feed(*(each | {"legacy": "x"} for each in KITCHEN)))
+    shops.gather(feed(*KITCHEN))
+    assert "legacy?" in schema_of(shops.database, shops.site().id).dtd
+    actions.request(shops.database, Task.RELEARN, shops.site())
+    assert shops.settle().report.schema_changes == ["`legacy` is gone from `product`"]
+    assert "legacy" not in schema_of(shops.database, shops.site().id).dtd
+
+
+def test_suggested_mapping_gains_new_fields_but_keeps_its_rules(shops):
+    shops.gather(feed(*KITCHEN))
+    shops.gather(feed(KITCHEN[0] | {"sale_price": "30.00 EUR", "name": "Decoy"}, *KITCHEN[1:]))
+    row = shops.products()[0]
+    assert (row["title"], row["price"], row["regular_price"]) == ("Steel kettle", "30.00", "34.90")
+    assert mapping_of(shops.database, shops.site().id).version == 2
+
+
+def test_edited_mapping_remaps_stored_documents_and_then_stays_fixed(shops, clock):
+    shops.gather(feed(*KITCHEN))
+    before, site, fetched = clock(), shops.site(), len(shops.server.requests)
+    mapping = mapping_of(shops.database, site.id).mapping
+    part = replace(
+        mapping.parts[0], fields=mapping.parts[0].fields | {"brand": (Rule(constant="Own"),)}
+    )
+    actions.save_mapping(shops.database, site, replace(mapping, parts=(part,)))
+    assert shops.settle().tally.changed == 4
+    assert len(shops.server.requests) == fetched
+    assert {row["brand"] for row in shops.products()} == {"Own"}
+    assert shops.products(before)[0]["brand"] == "Fjellby"
+    shops.gather(feed(*(each | {"gtin": gtin(n)} for n, each in enumerate(KITCHEN, 1))))
+    assert len(mapping_versions(shops.database, site.id)) == 2
+
+
+def test_renamed_price_holds_the_run_and_suggests_a_repair(shops):
+    shops.gather(feed(*KITCHEN))
+    run = shops.gather(
+        feed(*KITCHEN).replace(b"price>", b"retail_price>").replace(b"34.90", b"31.00")
+    )
+    assert run.status is Status.HELD
+    assert "no longer have the mapping's price (`price`)" in run.cause
+    assert shops.prices()["K1"] == "34.90"
+    actions.repair(shops.database, shops.site())
+    assert shops.settle().status is Status.PUBLISHED
+    assert shops.prices()["K1"] == "31.00"
+
+
+def test_renamed_id_holds_the_run_rather_than_replace_every_product(shops):
+    shops.gather(feed(*KITCHEN))
+    run = shops.gather(feed(*KITCHEN).replace(b"id>", b"sku>"))
+    assert (run.status, bool(run.proposal)) == (Status.HELD, True)
+    actions.repair(shops.database, shops.site())
+    assert shops.settle().tally.unchanged == 4

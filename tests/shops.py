@@ -1,0 +1,140 @@
+"""Feeds, a server for them, and shorthand for gathering."""
+
+import hashlib
+import json
+import threading
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from xml.sax.saxutils import escape
+
+from gatherer import actions
+from gatherer.catalog.offers import export
+from gatherer.catalog.queries import Query
+from gatherer.catalog.search import search
+from gatherer.jobs.queue import Task, open_jobs
+from gatherer.jobs.worker import wait_for
+from gatherer.store import runs, sites
+
+
+def item(id, title, price="10.00 EUR", **more):
+    return {"id": id, "title": title, "price": price, **more}
+
+
+def feed(*items):
+    """A plain catalogue."""
+    records = (
+        "".join(f"<{tag}>{escape(str(text))}</{tag}>" for tag, text in fields.items() if text)
+        for fields in items
+    )
+    body = "".join(f"<product>{record}</product>\n" for record in records)
+    return f"<products>\n{body}</products>\n".encode()
+
+
+def gtin(number):
+    body = f"2{number:011d}"
+    return body + str(-sum(int(d) * (3 if at % 2 else 1) for at, d in enumerate(body)) % 10)
+
+
+KITCHEN = (
+    item("K1", "Steel kettle", "34.90 EUR", brand="Fjellby", category="Kitchen > Kettles"),
+    item("K2", "Iron pan", "54.00 EUR", brand="Fjellby", category="Kitchen > Pans"),
+    item("K3", "Enamel mug", "9.50 EUR", brand="Northlight", category="Kitchen > Mugs"),
+    item("K4", "Desk lamp", "64.00 EUR", brand="Lumo", category="Home"),
+)
+
+
+class Clock:
+    """Moves a millisecond each time it is read, and as far as a test says."""
+
+    def __init__(self):
+        self.time = datetime(2030, 1, 1, tzinfo=UTC)
+
+    def __call__(self):
+        self.time += timedelta(milliseconds=1)
+        return self.time
+
+    def advance(self, **span):
+        self.time += timedelta(**span)
+
+
+class ShopServer(ThreadingHTTPServer):
+    """Serves `pages`: bytes with an ETag, or a function that writes its own answer."""
+
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.pages = {}
+        self.requests = []
+        self.release = threading.Event()
+
+    def url(self, path):
+        return f"http://127.0.0.1:{self.server_port}{path}"
+
+    def handle_error(self, request, client_address):
+        """A client that hangs up is part of several tests."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append((self.path, dict(self.headers)))
+        page = self.server.pages.get(self.path)
+        if page is None:
+            self.answer(404, b"not here")
+        elif callable(page):
+            page(self)
+        else:
+            etag = f'"{hashlib.sha256(page).hexdigest()[:12]}"'
+            fresh = self.headers["If-None-Match"] == etag
+            self.answer(304 if fresh else 200, b"" if fresh else page, {"ETag": etag})
+
+    def answer(self, status, body=b"", headers=None):
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **(headers or {})}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+class Installation:
+    def __init__(self, database, server):
+        self.database, self.server = database, server
+
+    def site(self, name="shop"):
+        return sites.site_named(self.database, name)
+
+    def add(self, name="shop", **options):
+        source = sites.url_source(self.server.url(f"/{name}"))
+        return sites.add_site(self.database, name, source, sites.Options(**options))
+
+    def gather(self, page=None, name="shop"):
+        """Put up a page, gather it, and return the run."""
+        if page is not None:
+            self.server.pages[f"/{name}"] = page
+        if name not in [site.name for site in sites.all_sites(self.database)]:
+            self.add(name)
+        actions.request(self.database, Task.GATHER, self.site(name))
+        return self.settle(name)
+
+    def settle(self, name="shop"):
+        """Do every waiting job, and return the site's last run."""
+        site_id = self.site(name).id
+        while jobs := open_jobs(self.database):
+            wait_for(self.database, jobs[0].id)
+        return runs.last_run(self.database, site_id)
+
+    def products(self, as_of=None):
+        return [json.loads(line) for line in export(self.database, "jsonl", None, as_of)]
+
+    def prices(self, as_of=None):
+        rows = self.products(as_of)
+        prices = {row["id"]: row["price"] for row in rows}
+        assert len(prices) == len(rows), "a product is listed twice"
+        return prices
+
+    def found(self, text="", **filters):
+        page = search(self.database, Query(text, **filters), limit=500)
+        return [stored.product.id for stored in page.items]

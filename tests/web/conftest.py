@@ -1,0 +1,43 @@
+import re
+
+import pytest
+
+from gatherer.accounts import users
+from web.app import create_app
+
+PASSWORD = "correct horse battery"
+
+
+class Browser:
+    """A test client that sends the CSRF token, as a page's forms do."""
+
+    def __init__(self, app):
+        self.client = app.test_client()
+        self.get = self.client.get
+
+    def post(self, path, **form):
+        page = self.get("/account", follow_redirects=True).text
+        token = re.search(r'name="csrf_token" value="([^"]+)"', page)[1]
+        return self.client.post(path, data={"csrf_token": token, **form})
+
+    def log_in(self, password=PASSWORD, path="/login"):
+        return self.post(path, username="admin", password=password)
+
+
+@pytest.fixture
+def app(database):
+    return create_app(database)
+
+
+@pytest.fixture
+def visitor(app, database):
+    """Makes browsers that have not logged in."""
+    users.set_password(database, PASSWORD)
+    return lambda: Browser(app)
+
+
+@pytest.fixture
+def admin(visitor):
+    browser = visitor()
+    assert browser.log_in().status_code == 302
+    return browser

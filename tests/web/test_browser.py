@@ -1,0 +1,96 @@
+"""The real server in real Chromium. Set GATHERER_TEST_CHROMIUM if it is not on PATH."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from gatherer.demo import samples_folder
+
+NAMES = (
+    os.environ.get("GATHERER_TEST_CHROMIUM", ""),
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+)
+CHROMIUM = next(filter(None, map(shutil.which, NAMES)), None)
+
+pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs Chromium")
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        tab = browser.new_page()
+        faults = []
+        tab.on("pageerror", lambda error: faults.append(error))
+        tab.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
+        yield tab
+        browser.close()
+    assert faults == []
+
+
+@contextmanager
+def logged_in(page, environment, *flags):
+    command = [sys.executable, "-m", "gatherer", "serve", "--port", "0", *flags]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            banner = "".join(process.stdout.readline() for _ in range(3))
+            address = re.search(r"http://\S+", banner)[0]
+            page.goto(address)
+            page.keyboard.type(re.search(r"Password: (\S+)", banner)[1])
+            page.keyboard.press("Enter")
+            page.wait_for_url(address)
+            yield address
+        finally:
+            process.terminate()
+
+
+def test_first_time_admin_adds_a_site_sees_its_dtd_and_finds_a_product(page, environment, server):
+    server.pages["/feed.xml"] = (samples_folder() / "northlight.xml").read_bytes()
+    with logged_in(page, environment):
+        page.get_by_label("Feed URL").fill(server.url("/feed.xml"))
+        page.get_by_label("Name").fill("northlight")
+        page.get_by_role("button", name="Add and gather").click()
+        expect(page.locator("pre")).to_contain_text("<!ELEMENT channel (title, link, item+)>")
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download").click()
+        assert "<!ELEMENT g:price (#PCDATA)>" in download.value.path().read_text()
+
+        page.get_by_role("link", name="Mapping").click()
+        page.get_by_label("Source of title", exact=True).fill("concat(id, ' ', title)")
+        expect(page.locator("#preview")).to_contain_text("NL-101 Fjellby steel kettle")
+        expect(page.locator("#filling-title-0")).to_contain_text("NL-102")
+        page.get_by_role("button", name="Save and re-map").click()
+        expect(page.locator(".stats")).to_contain_text("9 changed")
+
+        page.get_by_label("Main").get_by_role("link", name="Products").click()
+        page.wait_for_load_state()
+        page.keyboard.type("/kettle\n")
+        expect(page.locator(".products li")).to_have_count(1)
+        page.get_by_role("link", name="NL-101 Fjellby steel kettle").click()
+        expect(page.locator(".hero .price")).to_have_text("34.90 EUR")
+
+
+def test_demo_fits_a_phone_searches_in_korean_and_keeps_out_of_real_data(
+    page, environment, settings
+):
+    page.set_viewport_size({"width": 375, "height": 700})
+    with logged_in(page, environment, "--demo") as address:
+        expect(page.locator("#sites tbody tr")).to_have_count(4)
+        tabs = ("", "/schema", "/tree", "/mapping", "/products", "/runs", "/runs/2", "/settings")
+        others = ("", "add", "products", "products/1", "names", "infer", "access", "docs", "shop")
+        for path in (*(f"sites/hauswaren{tab}" for tab in tabs), *others):
+            assert page.goto(address + path).ok
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
+        page.get_by_label("Search").fill("가방")
+        expect(page.locator(".cards > li")).to_have_count(1)
+        expect(page.locator(".cards .price")).to_have_text("₩24,500")
+    assert not settings.data.exists()
