@@ -1,10 +1,14 @@
 """What can go wrong with a document or a saved tree."""
 
+_LONGEST_CAUSE = 400
+
 
 class DocumentError(Exception):
     """A document was refused. The message gives the place and the cause in one line."""
 
     def __init__(self, source: str, cause: str, line: int | None = None) -> None:
+        if len(cause) > _LONGEST_CAUSE:  # It may quote the document.
+            cause = f"{cause[: _LONGEST_CAUSE // 2]}…{cause[-_LONGEST_CAUSE // 2 :]}"
         super().__init__(source, cause, line)
         self.source = source
         self.cause = cause

@@ -7,19 +7,19 @@ from math import lgamma, log
 # were set.
 MARK = 0.5
 """A `?` or a `+`."""
-STEP = 2.0
+STEP = 3.0
 """Each further part of a sequence, which fixes an order."""
 ALTERNATIVE = 1.5
 """Each further part of a choice."""
-GROUP = 3.0
+GROUP = 4.5
 """An optional group, per bit of a child's name: many children offer many groups by chance."""
-CHOICE = 2.5
+CHOICE = 3.5
 """A choice, per bit of a child's name."""
-INNER_MARK = 2.0
+INNER_MARK = 4.5
 """Each part of an optional group that is itself optional, repeated or a choice."""
-FREE_ORDER = 0.0
+FREE_ORDER = 3.0
 """A repeated choice."""
-UNSEEN_DISORDER = 8.0
+UNSEEN_DISORDER = 14.0
 """A repeated choice of children that have never changed places."""
 SECOND_NAME = 10.0
 """Writing a name again."""
@@ -27,7 +27,7 @@ TWICE = 30.0
 """`a, a?` in place of `a+`."""
 
 _DAMPING = 0.7
-_MOST_WEIGHT = 120.0
+_MOST_WEIGHT = 160.0
 
 
 def decisions(counts: Collection[float]) -> float:

@@ -13,12 +13,14 @@ def ordered_cycles(rank: Mapping[str, int], links: Iterable[Link]) -> list[list[
     `rank` lists the names and settles whatever the links leave open. This is Kosaraju's
     algorithm; importing a graph library would cost more than inferring a small DTD does.
     """
+    inner = [(before, after) for before, after in links if before in rank and after in rank]
+    if all(rank[before] < rank[after] or before == after for before, after in inner):
+        return [[name] for name in sorted(rank, key=lambda name: (rank[name], name))]
     chain: defaultdict[str, set[str]] = defaultdict(set)
     linked: defaultdict[str, set[str]] = defaultdict(set)
-    for before, after in links:
-        if before in rank and after in rank:
-            chain[before].add(after)
-            linked[after].add(before)
+    for before, after in inner:
+        chain[before].add(after)
+        linked[after].add(before)
 
     seen: set[str] = set()
     finished = [name for start in rank for name in _postorder(start, chain, seen)]

@@ -6,7 +6,7 @@ way a sequence, a choice or a repetition would, solve the pieces, and keep the c
 """
 
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -171,7 +171,7 @@ class Search:
         return Fit(cost, sequence(p.node for p in parts), sum(p.second_names for p in parts))
 
     def _group(self, piece: Words, cycles: list[list[str]], links: set[Link]) -> Fit | None:
-        """The best model of some neighbouring cycles, if anything suggests that they are a group."""
+        """The best model of some neighbouring cycles, if they may be a group."""
         present = {word: weight for word, weight in piece.items() if word}
         if (
             len(cycles) == 1
@@ -181,9 +181,7 @@ class Search:
             or len(unrelated_groups(present)) > 1
         ):
             return self.best(piece)
-        if any(len(cycle) > 1 or (cycle[0], cycle[0]) in links for cycle in cycles):
-            return _free_order(piece, cycles)
-        return None
+        return _free_order(piece, cycles) if _repeats(cycles, links) else None
 
     def _choices(self, words: Words) -> Iterator[Fit]:
         groups = unrelated_groups(words)
@@ -201,7 +199,7 @@ class Search:
     def _repetitions(
         self, words: Words, cycles: list[list[str]], links: set[Link]
     ) -> Iterator[Fit]:
-        if all(len(cycle) == 1 and (cycle[0], cycle[0]) not in links for cycle in cycles):
+        if not _repeats(cycles, links):
             return
         yield _free_order(words, cycles)
         if len(cycles[0]) > 1:
@@ -242,6 +240,10 @@ class Search:
                 yield Fit(cost + fits[0].cost + fits[1].cost, node, second_names)
 
 
+def _repeats(cycles: list[list[str]], links: set[Link]) -> bool:
+    return any(len(cycle) > 1 or (cycle[0], cycle[0]) in links for cycle in cycles)
+
+
 def _marks(node: SequenceNode) -> int:
     """How many parts of a group are more than a bare name."""
     return sum(not isinstance(part, Reference) for part in node.parts)
@@ -255,15 +257,15 @@ def _repeated(body: Fit, words: Words, rounds_in_all: float) -> Fit:
 
 def _free_order(words: Words, cycles: list[list[str]]) -> Fit:
     """`(a | b | c)+`, spelled either child by child or run by run, whichever is shorter."""
-    children: Counter[str] = Counter()
-    runs: Counter[str] = Counter()
+    children: defaultdict[str, float] = defaultdict(float)
+    runs: defaultdict[str, float] = defaultdict(float)
     for word, weight in words.items():
         for name, run in groupby(word):
-            children[name] += weight * len(list(run))  # type: ignore[assignment]
-            runs[name] += weight  # type: ignore[assignment]
+            children[name] += weight * len(list(run))
+            runs[name] += weight
     present = sum(weight for word, weight in words.items() if word)
 
-    def spelling(counts: Counter[str]) -> float:
+    def spelling(counts: dict[str, float]) -> float:
         more = max(sum(counts.values()) - present, 0)
         return bits.decisions(counts.values()) + bits.decisions([present, more])
 

@@ -8,6 +8,7 @@ from itertools import chain
 from dtd import limits
 from dtd.errors import DocumentError
 from dtd.reading import encodings
+from dtd.reading.documents import at_least, skipping
 from dtd.reading.repairs import RepairLog
 
 _SAMPLE_HIGH_BYTES = 4000
@@ -24,16 +25,17 @@ def decode(chunks: Iterator[bytes], charset: str | None, log: RepairLog) -> Iter
     bear it out. ASCII reads the same in all of them, so the choice waits for the first other
     byte, however late it comes.
     """
-    head = next(chunks, b"")
+    first = at_least(_DECLARATION_BYTES, chunks)
+    head = b"".join(first)
     if wide := encodings.wide_codec(head):
         label = encodings.declared_label(head[:_DECLARATION_BYTES].decode(wide, "ignore"))
         if label and not (encodings.codec_for(label) or "").startswith(wide[:6]):
             log.note(_overruled(label, wide), 1)
-        yield from _transcode(chain([head], chunks), wide, 1, log)
+        yield from _transcode(chain(first, chunks), wide, 1, log)
         return
 
     marked = head.startswith(codecs.BOM_UTF8)
-    head = head.removeprefix(codecs.BOM_UTF8)
+    chunks = chain(skipping(len(codecs.BOM_UTF8) if marked else 0, first), chunks)
     label = encodings.declared_label(head[:_DECLARATION_BYTES].decode("latin-1"))
     declared = _checked(label, log)
     claims = [
@@ -42,11 +44,11 @@ def decode(chunks: Iterator[bytes], charset: str | None, log: RepairLog) -> Iter
         if codec and not codec.startswith(("utf-16", "utf-32"))
     ]
     if claims and claims[0].startswith("iso2022"):
-        yield from _transcode(chain([head], chunks), claims[0], 1, log)
+        yield from _transcode(chunks, claims[0], 1, log)
         return
 
     line = 1
-    for chunk in chain([head], chunks):
+    for chunk in chunks:
         if chunk.isascii():
             line += chunk.count(b"\n")
             yield chunk

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,8 @@ from dtd.errors import DocumentError
 Source: TypeAlias = str | os.PathLike[str] | bytes
 """A file, a folder, or the bytes of one document."""
 
-CHUNK_BYTES = 256 * 1024
+CHUNK_BYTES = 64 * 1024
+"""Small enough that the elements parsed from one chunk stay in the processor's cache."""
 
 _XML_SUFFIXES = {".xml", ".rss", ".atom"}
 _PACKED_SUFFIXES = {".gz", ".gzip", ".bz2", ".xz", ".zip"}
@@ -48,7 +49,7 @@ class Document:
         except OSError as error:
             raise unreadable(name, error) from error
         check_size(name, size)
-        return cls(name, partial(path.open, "rb"), size=size)
+        return cls(name, partial(_open, path), size=size)
 
     def chunks(self) -> Iterator[bytes]:
         """The bytes, a piece at a time."""
@@ -69,6 +70,27 @@ class Document:
                 return stream.read(size)
         except OSError as error:
             raise unreadable(self.name, error) from error
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+def at_least(size: int, chunks: Iterator[bytes]) -> list[bytes]:
+    """The next chunks, until they hold so many bytes or there are no more."""
+    taken = []
+    while size > 0 and (chunk := next(chunks, None)) is not None:
+        taken.append(chunk)
+        size -= len(chunk)
+    return taken
+
+
+def skipping(size: int, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The chunks without their first so many bytes."""
+    for chunk in chunks:
+        if size < len(chunk):
+            yield chunk[size:]
+        size = max(size - len(chunk), 0)
 
 
 def check_size(name: str, size: int) -> None:
@@ -115,7 +137,7 @@ def files_at(path: Path) -> list[Path]:
     for folder, subfolders, names in os.walk(path, onerror=refuse):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
         for file in (Path(folder, name) for name in names):
-            document = Document(str(file), partial(file.open, "rb"))
+            document = Document(str(file), partial(_open, file))
             if file.is_file() and is_wanted(file.name, partial(document.head, 64)):
                 found.append(file)
     if not found:

@@ -8,8 +8,11 @@ from itertools import chain
 
 from dtd import limits
 from dtd.errors import DocumentError, HtmlPageError
+from dtd.reading.documents import at_least, skipping
 from dtd.reading.repairs import RepairLog
 
+_USUAL_PROLOG_BYTES = 128 * 1024
+_LONGEST_ROOT_NAME = 1000
 _NAME = rb"[A-Za-z_:\x80-\xff][\w:.\x80-\xff-]*+"
 _QUOTED = rb""""[^"]*"|'[^']*'"""
 _MISC = re.compile(rb"(?:\s|<!--.*?-->|<\?(?!xml\s).*?\?>)*+", re.DOTALL | re.IGNORECASE)
@@ -59,11 +62,10 @@ class Prolog:
 
 def split_prolog(chunks: Iterator[bytes], log: RepairLog) -> tuple[Prolog, Iterator[bytes]]:
     """Read up to the root element. Return the prolog, and the stream from the root on."""
-    head = b""
-    for chunk in chunks:
-        head += chunk
-        if len(head) > limits.EDGE_BYTES or (len(head) > 65536 and _reaches_root(head)):
-            break
+    first = at_least(_USUAL_PROLOG_BYTES, chunks)
+    if not _reaches_root(b"".join(first)):
+        first += at_least(limits.EDGE_BYTES, chunks)
+    head = b"".join(first)
     at = _after_declaration(head, log)
     doctype = None
     while True:
@@ -81,23 +83,19 @@ def split_prolog(chunks: Iterator[bytes], log: RepairLog) -> tuple[Prolog, Itera
     start = _START.match(head, at)
     if _is_page(head, at, start, doctype):
         raise HtmlPageError.titled(log.source, _title(head))
-    if start is None:
+    if start is None or len(start[1]) > _LONGEST_ROOT_NAME:
         raise _rootless(head, at, log.source)
     kept, entities = _safe_subset(doctype["subset"] or b"" if doctype else b"")
     line = _line(head, at)
     padded = kept + b"\n" * (line - 1)
     title = _title(head) if start[1].lower() == b"html" else None
     prolog = Prolog(start[1].decode(errors="replace"), padded, entities, line, title)
-    return prolog, chain([head[at:]], chunks)
+    return prolog, chain(skipping(at, first), chunks)
 
 
 def check_epilog(chunks: Iterator[bytes], root: str, line: int, log: RepairLog) -> None:
     """Pass over noise after the root, but refuse anything that may be more data."""
-    tail = b""
-    for chunk in chunks:
-        tail += chunk
-        if len(tail) > limits.EDGE_BYTES:
-            break
+    tail = b"".join(at_least(limits.EDGE_BYTES + 1, chunks))
     at = _skip_misc(tail, 0)
     if at == len(tail) <= limits.EDGE_BYTES:
         return

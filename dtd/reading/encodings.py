@@ -3,6 +3,8 @@
 import codecs
 import re
 
+from dtd.reading.plausibility import oddness
+
 _SUPERSETS = {
     "ascii": "cp1252",
     "big5": "cp950",
@@ -51,6 +53,18 @@ _UNMARKED = (
     (rb"\0[\t\n\r <][\0-\xff][^\0]", "utf-16-be"),
 )
 _DECLARED = re.compile(r"""<\?xml\s[^<>]*?encoding\s*=\s*["']([^"'<>]*)["']""", re.IGNORECASE)
+_DETECTED_AS = {"cp950": "big5hkscs", "euc_jp": "euc_jis_2004", "shift_jis_2004": "cp932"}
+_HEAD_START = {"cp1252": 0.12, "cp1251": 0.08, "cp949": 0.04, "cp1250": 0.02}
+"""When a few letters decide little, the commoner code page wins."""
+_FEW = 8
+_PROSE_BYTES = 100_000
+_SPELLING_BYTES = 4_000
+_LONG_ASCII = re.compile(rb"([ -~]{40})[ -~]+([ -~]{40})")
+_SURELY_UTF8 = re.compile(
+    "[\u0800-\U0010ffff]|[A-Za-z][^\0-\x7f]|[^\0-\x7f][a-z]|[\u0370-\u06ff]{3}"
+)
+_KANA = re.compile("[\u3041-\u30ff]")
+_SIGN = re.compile(r"[^\0-\x7f](?<=[\W¹²³])\w|\w(?=[\W¹²³])[^\0-\x7f]")
 _MARKUP = b"<?xml &#%;"
 _HIGH_BYTES = bytes(range(128, 256))
 
@@ -106,42 +120,67 @@ def choose_codec(sample: bytes, claims: list[str], *, complete: bool) -> str:
     """
     if claims[:1] in ([], ["utf-8"]) and utf8_length(sample) is not None:
         return "utf-8"
-    text, sound, broken = _trial(sample, "utf-8")
-    # Other encodings hardly ever form valid UTF-8 by chance, except a few short CJK words.
-    by_chance = sound < 8 and max(text) < "\u0800"
+    prose = b"\n".join(text for text in re.split(rb"[<>\n]", sample) if not text.isascii())
+    prose = _LONG_ASCII.sub(rb"\1 \2", prose)[:_PROSE_BYTES]
+    text, sound, broken = _trial(prose, "utf-8")
+    # Other encodings hardly ever form valid UTF-8 by chance, except in a few short CJK words.
+    by_chance = sound < _FEW and _odd_share(text, "utf-8") > 0.5
     for codec in claims:
         if codec == "utf-8":
-            if sound >= broken:
+            if sound >= broken and not by_chance:
                 return codec
-        elif sound >= 2 * broken and not (by_chance and codec.startswith(_MULTIBYTE)):
+            continue
+        multibyte = codec.startswith(_MULTIBYTE)
+        doubtful = by_chance or (sound < _FEW and not _SURELY_UTF8.search(text))
+        if sound >= 2 * broken and not (doubtful and (multibyte or broken)):
             return "utf-8"
-        else:
-            _, fitting, unfitting = _trial(sample, codec)
-            if unfitting * 20 <= fitting or unfitting == 1:
-                return codec
-    if sound >= broken or (broken < 8 and not complete):
+        claimed, fitting, unfitting = _trial(prose, codec)
+        if unfitting * 20 <= fitting or unfitting == 1:
+            return codec if multibyte else _unless_gibberish(codec, claimed, prose)
+    if (sound >= broken and not (by_chance and broken)) or (broken < _FEW and not complete):
         return "utf-8"
-    return _detect(sample)
+    return _detect(prose)
 
 
-def _trial(sample: bytes, codec: str) -> tuple[str, int, int]:
+def _unless_gibberish(codec: str, text: str, prose: bytes) -> str:
+    """Any bytes fit a one-byte codec, so only their spelling can show that the label is wrong."""
+    odd, high = oddness(text[:_SPELLING_BYTES], codec)
+    if odd < _FEW // 2 or odd * 4 < high:
+        return codec
+    other = _detect(prose)
+    convincing = _odd_share(prose[:_SPELLING_BYTES].decode(other, "ignore"), other) <= 0.1
+    # Letters alone may be a test of accents, unless there are whole phrases of them.
+    return other if convincing and (odd > 10 or _SIGN.search(text)) else codec
+
+
+def _odd_share(text: str, codec: str) -> float:
+    odd, high = oddness(text, codec)
+    return odd / max(high, 1)
+
+
+def _trial(prose: bytes, codec: str) -> tuple[str, int, int]:
     """Decode, and count the characters outside ASCII that came out sound and broken."""
-    text = codecs.getincrementaldecoder(codec)("surrogateescape").decode(sample)
-    broken = len(re.findall("[\udc80-\udcff]{1,2}", text))
-    text = re.sub("[\udc80-\udcff]", "", text)
-    return text or " ", len(text) - len(text.encode("ascii", "ignore")), broken
+    text = codecs.getincrementaldecoder(codec)("surrogateescape").decode(prose)
+    text, broken = re.subn("[\udc80-\udcff]{1,2}", " ", text)
+    return text, len(text) - len(text.encode("ascii", "ignore")), broken
 
 
-def _detect(sample: bytes) -> str:
+def _detect(prose: bytes) -> str:
+    """Of the codecs that spell the text best, the one whose language it is most like."""
     import chardet
 
-    passages = [text for text in re.split(rb"[<>\n]", sample) if not text.isascii()]
-    prose = b" ".join(passages)[:100_000]
-    guesses = chardet.detect_all(prose, ignore_threshold=True, include_encodings=_LIKELY)
-    confidence = {codec_for(guess["encoding"]): guess["confidence"] for guess in guesses[::-1]}
-    best = codec_for(guesses[0]["encoding"]) or "cp1252"
-    # A few accents decide little, and Windows-1252 is by far the commonest of the Latin pages.
-    latin = high_bytes(prose) * 3 < len(prose) and not re.search(rb"[\x80-\xff]{4}", prose)
-    close = confidence.get("cp1252", 0) >= 0.8 * confidence.get(best, 0)
-    sparse = high_bytes(prose) < 3 or not best.startswith(("cp1250", "cp1254", "cp1257", "iso"))
-    return "cp1252" if latin and (close or sparse) and _trial(prose, "cp1252")[2] == 0 else best
+    confidence = dict.fromkeys(_LIKELY, 0.0)
+    for guess in chardet.detect_all(prose, ignore_threshold=True, include_encodings=_LIKELY):
+        name = codec_for(guess["encoding"]) or ""
+        name = _DETECTED_AS.get(name, name)
+        if name in confidence:
+            confidence[name] = max(confidence[name], guess["confidence"])
+
+    def doubt(codec: str) -> float:
+        text, sound, broken = _trial(prose[:_SPELLING_BYTES], codec)
+        odd = (oddness(text, codec)[0] + 2 * broken) / max(sound + broken, 1)
+        # Kana in EUC-JP are common ideographs in Big5, but no Chinese text has those only.
+        kana = len(_KANA.findall(text)) / max(sound, 1)
+        return odd - confidence[codec] / 2 - kana / 4 - _HEAD_START.get(codec, 0)
+
+    return min(_LIKELY, key=doubt)

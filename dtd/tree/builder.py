@@ -12,7 +12,7 @@ from dtd.tree.evidence import Evidence, Place
 from dtd.tree.shapes import BLANK, TEXT, FreeText, Shape, Shapes
 from dtd.tree.spelling import Speller
 
-_CHUNKS_PER_FLUSH = 4
+_CHUNKS_PER_FLUSH = 16
 
 
 @dataclass
@@ -75,7 +75,7 @@ class _Builder:
             text = closing.element.text
             if len(closing.element):
                 self._take(closing.element[:], closed)
-                text = "".join([text or "", *closing.tails])
+                text = _joined([text, *closing.tails])
             self._path.pop()
             parent = self._path[-1].tag if self._path else EDGE
             shape = Shape([text], closing.values)
@@ -90,7 +90,7 @@ class _Builder:
         tags = [*closed, *walk(children[len(closed) :], holder.tag, len(self._path) + 1)]
         holder.siblings.extend([self._speller.name(t) for t in tags if isinstance(t, str)])
         if not holder.siblings.counts:
-            holder.tails += [child.tail or "" for child in children]
+            holder.tails += filter(None, (child.tail for child in children))
         elif TEXT in tags or (children[0].tail or "").strip(BLANK):
             holder.tails = ["text"]
 
@@ -98,17 +98,22 @@ class _Builder:
         """File whole elements under their shapes, and return their tags. This is the hot loop."""
         if depth > limits.DEPTH:
             self._refuse_elements(elements)
-        shapes = self.shapes
+        met = self.shapes.met
         tags = []
         for element in elements:
             tag = element.tag
             if len(element):
                 children = self._walk(element[:], tag, depth + 1)
-                shape = shapes[parent, tag, children, *element.keys()]
-                shape.texts.append(element.text if type(children[0]) is str else _text(element))
+                text = element.text if type(children[0]) is str else _text(element)
             else:
-                shape = shapes[parent, tag, (), *element.keys()]
-                shape.texts.append(element.text)
+                children, text = (), element.text
+            keys = element.keys()
+            key = (parent, tag, children, *keys) if keys else (parent, tag, children)
+            try:
+                shape = met[key]
+            except KeyError:
+                shape = self.shapes.new(key)
+            shape.texts.append(text)
             if shape.cells is not None:
                 shape.cells += element.values()
             tags.append(tag)
@@ -125,7 +130,8 @@ class _Builder:
             if isinstance(element.tag, str):
                 tag, keys, values = self._speller.exactly(element)
                 children = self._walk_exactly(element, tag, depth + 1) if len(element) else ()
-                shape = self.shapes[parent, tag, children, *keys]
+                key = parent, tag, children, *keys
+                shape = self.shapes.met.get(key) or self.shapes.new(key)
                 shape.texts.append(_text(element) if len(element) else element.text)
                 if shape.cells is not None:
                     shape.cells += values
@@ -141,5 +147,10 @@ class _Builder:
 
 
 def _text(element: Element) -> str:
-    """An element's own text, joined across the comments in it."""
-    return "".join([element.text or "", *(child.tail or "" for child in element)])
+    """An element's own text, across the comments in it."""
+    return _joined([element.text, *(child.tail for child in element)])
+
+
+def _joined(pieces: Iterable[str | None]) -> str:
+    """The parser drops blanks between comments, so assume one: `4 2` must not pass for `42`."""
+    return " ".join(filter(None, (piece.strip(BLANK) for piece in pieces if piece)))

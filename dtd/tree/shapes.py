@@ -3,6 +3,7 @@
 Real documents have few distinct shapes (parent, name, children, attribute names).
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,11 +21,15 @@ BLANK = " \t\r\n"
 TEXT = None
 """Stands among an element's children for text that follows one of them."""
 
+Key: TypeAlias = tuple[Any, ...]
+"""`(parent, tag, children, *attribute keys)`"""
+
 FreeText: TypeAlias = Callable[[Place, str], bool]
 """Whether earlier documents gave an attribute too many values for a DTD to list."""
 
 _NIL = f"{{{names.XSI}}}nil"
 _TYPE = f"{{{names.XSI}}}type"
+_TYPE_NAME = re.compile(r"\{.*\}[^\W\d][\w.-]*")
 
 
 @dataclass(slots=True)
@@ -37,35 +42,37 @@ class Shape:
     """Their attribute values, end to end, or None if none is of interest."""
 
 
-class Shapes(dict[tuple[Any, ...], Shape]):
-    """One document's shapes, by `(parent, tag, children, *attribute keys)`, and its evidence."""
+class Shapes:
+    """One document's shapes, and the evidence that they become."""
 
     def __init__(self, source: str, speller: Speller, free_text: FreeText | None) -> None:
         """With `free_text`, only what a DTD without comments can say is learned."""
+        self.met: dict[Key, Shape] = {}
         self.places: defaultdict[Place, Evidence] = defaultdict(Evidence)
         self._source = source
         self._speller = speller
         self._free_text = free_text
         self._columns: defaultdict[tuple[Place, str | None], list[str]] = defaultdict(list)
 
-    def __missing__(self, key: tuple[Any, ...]) -> Shape:
+    def new(self, key: Key) -> Shape:
+        """Make room for a shape that has not been met since the last flush."""
         parent, tag, _, *keys = key
         self._speller.check_attributes(keys)
         name = self._speller.name
         wanted = any(self._wanted((name(parent), name(tag)), name(one)) for one in keys)
-        shape = self[key] = Shape([], [] if wanted else None)
+        shape = self.met[key] = Shape([], [] if wanted else None)
         return shape
 
     def flush(self) -> None:
         """Turn the shapes met since the last time into evidence."""
         name = self._speller.name
-        for (parent, tag, children, *keys), shape in self.items():
+        for (parent, tag, children, *keys), shape in self.met.items():
             if isinstance(tag, str):  # Comments pass through the hot loop like elements.
                 siblings = Siblings(name(child) for child in children if isinstance(child, str))
                 if siblings.counts and TEXT in children:
                     shape.texts = ["text"] * len(shape.texts)
                 self.record(parent, tag, siblings, keys, shape)
-        self.clear()
+        self.met.clear()
         for (place, attribute), column in self._columns.items():
             evidence = self.places[place]
             self._add(evidence.attribute(attribute) if attribute else evidence.text, column)
@@ -92,11 +99,12 @@ class Shapes(dict[tuple[Any, ...], Shape]):
                 evidence.attribute(attribute).add_unseen(count)
                 continue
             column = shape.cells[index :: len(keys)]
-            self._columns[place, attribute] += column
             if attribute[0] == "{" and names.expanded(attribute) == _NIL:
                 nil = column
             elif attribute[0] == "{" and names.expanded(attribute) == _TYPE:
-                evidence.xsi_types.update(map(self._speller.type_name, set(column)))
+                column = list(map(self._speller.type_name, column))
+                evidence.xsi_types.update(filter(_TYPE_NAME.fullmatch, set(column)))
+            self._columns[place, attribute] += column
 
         absent = shape.texts.count(None)
         stripped = map(str.strip, filter(None, shape.texts), repeat(BLANK))

@@ -1,5 +1,6 @@
 """Recovers the prefixes and namespace declarations that lxml's tags leave out."""
 
+import re
 from collections.abc import Sized
 
 from lxml import etree
@@ -10,6 +11,8 @@ from dtd.reading.parsing import Element, Reading
 
 _EXACT = " "
 """Marks a name that is already spelled out. No tag starts with a space."""
+
+_QUALIFIED = re.compile(r"[^:]+(?::(?![0-9.-])[^:]+)?")
 
 
 class Speller:
@@ -40,10 +43,10 @@ class Speller:
         self._declared = {root: [(prefix or "", uri) for prefix, uri in self._bindings.items()]}
         if self.needed:
             pending: list[tuple[str, str]] = []
-            for event, subject in etree.iterwalk(root, events=("start-ns", "start")):
+            for _, subject in etree.iterwalk(root, events=("start-ns", "start")):
                 if isinstance(subject, tuple):
                     pending.append(subject)
-                elif pending and event == "start":
+                elif pending and subject is not None:
                     self._declared[subject], pending = pending, []
 
     def exactly(self, element: Element) -> tuple[str, list[str], list[str]]:
@@ -75,6 +78,9 @@ class Speller:
             uri = names.namespace(tag)
             prefix = "xml" if uri == names.XML else self._prefixes.get(uri)
             name = self._names[tag] = tag[1:] if tag[:1] == _EXACT else names.spell(tag, prefix)
+            if tag and not _QUALIFIED.fullmatch(written := names.written(name)):
+                cause = f"{written[:80]} is not a legal name: a colon must join two names."
+                raise DocumentError(self._reading.document.name, cause)
         return name
 
     def type_name(self, value: str) -> str:

@@ -67,7 +67,8 @@ def _declarations(original: Original, comments: bool) -> Iterator[str]:
         yield f"<!-- {commentable(original.name)}: {note(evidence.count, evidence.text)} -->"
         for name, values in attributes:
             if not names.is_declaration(name):
-                yield f"<!--   @{commentable(name)}: {note(values.count, values, evidence.count)} -->"
+                seen = note(values.count, values, evidence.count)
+                yield f"<!--   @{commentable(name)}: {seen} -->"
     yield from textwrap.wrap(
         f"<!ELEMENT {original.name} {content_of(original)}>",
         _WIDTH,

@@ -1,20 +1,17 @@
 """The XSD extractor: named types, local elements, and one file per namespace."""
 
-import re
-from collections import Counter
-from pathlib import PurePath
-
 from lxml import etree
 
 from dtd import names
 from dtd.models.nodes import Node, OrNode, Reference, marked
-from dtd.names import EDGE, XS
+from dtd.names import EDGE
 from dtd.reading.parsing import Element
 from dtd.tree.evidence import Place
 from dtd.tree.structure import StructureTree, places_of, roots_of
 from dtd.tree.values import Values
 from dtd.writers.attributes import enumeration, is_required
 from dtd.writers.notes import commentable, note
+from dtd.writers.xsd_files import SchemaFiles, add, unused
 from dtd.writers.xsd_types import WILDCARD, ElementType, element_types, is_global
 
 _OCCURS = {
@@ -32,22 +29,31 @@ def extract_xsd(
 
     XSD needs a file for each namespace. The first, `file_name`, imports the others.
     """
-    return _Writer(tree, file_name, comments, standalone=False).files()
+    return _Writer(tree, file_name, comments, standalone=False).texts()
 
 
 def standalone_xsd(tree: StructureTree, *, comments: bool = False) -> str:
     """An XSD in one file, which lets other namespaces' elements through undescribed."""
-    return next(iter(_Writer(tree, "schema.xsd", comments, standalone=True).files().values()))
+    return next(iter(_Writer(tree, "schema.xsd", comments, standalone=True).texts().values()))
+
+
+def fits_one_file(tree: StructureTree) -> bool:
+    """Whether `standalone_xsd` can accept every document: roots and types share a namespace."""
+    places = places_of(tree)
+    needed = {names.namespace(name) for parent, name in places if parent == EDGE}
+    for (_, name), found in places.items():
+        if names.namespace(name) in needed:
+            needed |= set(map(names.namespace, found.xsi_types)) - {names.XS}
+    return len(needed) <= 1
 
 
 class _Writer:
     def __init__(
         self, tree: StructureTree, file_name: str, comments: bool, *, standalone: bool
     ) -> None:
-        self._types = element_types(tree, standalone=standalone)
+        self._types, self._always_global = element_types(tree, standalone=standalone)
         self._comments = comments
         self._standalone = standalone
-        self._path = PurePath(file_name)
         roots = [
             names.expanded(name)
             for root in roots_of(tree)
@@ -55,69 +61,28 @@ class _Writer:
             if parent == EDGE
         ]
         self._main = names.namespace(roots[0]) if roots else ""
-        self._prefixes = self._choose_prefixes(tree)
-        self._schemas: dict[str, Element] = {}
+        self._files = SchemaFiles(tree, file_name, self._main)
         self._declared: set[str] = set()
         self._taken = {n for found in self._types.values() for n in found.custom_types}
         self._queue: list[ElementType] = []
-        self._schema(self._main)
         for root in roots:
             self._global((EDGE, root))
         for found in self._queue:
             self._named_type(found)
 
-    def files(self) -> dict[str, str]:
-        described = [self._main] if self._standalone else list(self._schemas)
-        for namespace in described:
-            schema = self._schemas[namespace]
-            for other in reversed([uri for uri in described if uri != namespace]):
-                location = {"schemaLocation": _as_location(self._file_name(other))}
-                imported = {"namespace": other} if other else {}
-                schema.insert(0, _add(schema, "import", **imported, **location))
-        return {self._file_name(uri): self._text(self._schemas[uri]) for uri in described}
-
-    def _choose_prefixes(self, tree: StructureTree) -> dict[str, str]:
-        """Keep the documents' own prefixes, where they do not clash."""
-        uses: Counter[tuple[str, str]] = Counter()
-        for (_, name), found in places_of(tree).items():
-            for used in (name, *found.attributes, *found.xsi_types):
-                uses[names.namespace(used), names.prefix_of(used)] += found.count
-        prefixes = {XS: "xs", names.XML: "xml", names.XSI: "xsi", "": ""}
-        for uri, prefix in sorted(uses, key=lambda use: (not use[1], -uses[use], use)):
-            if uri not in prefixes:
-                prefixes[uri] = _unused(prefix or "ns", set(prefixes.values()))
-        return prefixes
-
-    def _file_name(self, namespace: str) -> str:
-        if namespace == self._main:
-            return self._path.name
-        return f"{self._path.stem}-{self._prefixes[namespace] or 'no.namespace'}.xsd"
-
-    def _schema(self, namespace: str) -> Element:
-        if namespace not in self._schemas:
-            unbound = ("", names.XML, names.XSI)
-            bindings = {p: uri for uri, p in self._prefixes.items() if uri not in unbound}
-            schema = etree.Element(f"{{{XS}}}schema", nsmap=bindings)
-            if namespace:
-                schema.set("targetNamespace", namespace)
-                schema.set("elementFormDefault", "qualified")
-            self._schemas[namespace] = schema
-        return self._schemas[namespace]
-
-    def _qualified(self, name: str) -> str:
-        prefix = self._prefixes[names.namespace(name)]
-        return f"{prefix}:{names.local(name)}" if prefix else names.local(name)
+    def texts(self) -> dict[str, str]:
+        return self._files.texts(main_only=self._standalone)
 
     def _global(self, place: Place) -> None:
         name = place[1]
         if name not in self._declared:
             self._declared.add(name)
-            self._element(self._schema(names.namespace(name)), place, {})
+            self._element(self._files.schema(names.namespace(name)), place, {})
 
     def _element(self, parent: Element, place: Place, occurs: dict[str, str]) -> None:
         found = self._types[place]
         self._comment(parent, note(found.evidence.count, found.evidence.text))
-        element = _add(parent, "element", name=names.local(place[1]))
+        element = add(parent, "element", name=names.local(place[1]))
         simple = _simple_type(found.evidence.text)
         if found.evidence.has_children or found.attributes or found.custom_types:
             named = self._type_name(found)
@@ -136,45 +101,45 @@ class _Writer:
             found.name = f"{home}{own}Type"
             if found.name in self._taken:
                 parent = names.local(found.parents[0]) or "root"
-                found.name = _unused(f"{home}{parent}.{own}Type", self._taken)
+                found.name = unused(f"{home}{parent}.{own}Type", self._taken)
             self._taken.add(found.name)
             self._queue.append(found)
-        return self._qualified(found.name)
+        return self._files.qualified(found.name)
 
     def _named_type(self, found: ElementType) -> None:
         evidence = found.evidence
-        schema = self._schema(names.namespace(found.name))
-        holder = definition = _add(schema, "complexType", name=names.local(found.name))
+        schema = self._files.schema(names.namespace(found.name))
+        holder = definition = add(schema, "complexType", name=names.local(found.name))
         has_text = bool(evidence.with_text or evidence.padded)
         if evidence.has_children:
             if evidence.with_text:
                 definition.set("mixed", "true")
             self._content(definition, found)
         elif has_text:
-            content = _add(definition, "simpleContent")
-            holder = _add(content, "extension", base=_simple_type(evidence.text))
+            content = add(definition, "simpleContent")
+            holder = add(content, "extension", base=_simple_type(evidence.text))
         self._attributes(holder, found)
         for custom in found.custom_types:
             if self._standalone and names.namespace(custom) != self._main:
                 continue
-            derived = _add(self._schema(names.namespace(custom)), "complexType")
+            derived = add(self._files.schema(names.namespace(custom)), "complexType")
             derived.attrib.update({**definition.attrib, "name": names.local(custom)})
             kind = "simpleContent" if holder is not definition else "complexContent"
-            _add(_add(derived, kind), "extension", base=self._qualified(found.name))
+            add(add(derived, kind), "extension", base=self._files.qualified(found.name))
 
     def _content(self, definition: Element, found: ElementType) -> None:
         if found.evidence.with_text:
-            choice = _add(definition, "choice", **_OCCURS["*"])
+            choice = add(definition, "choice", **_OCCURS["*"])
             for child in found.children:
                 self._particle(choice, Reference(child), found)
         elif found.free_order:
-            group = _add(definition, "all")
+            group = add(definition, "all")
             filled = found.evidence.count - found.evidence.nilled
             for child in found.children:
                 mark = "" if found.chains.holders[child] == filled else "?"
                 self._child(group, child, found, _OCCURS[mark])
         elif isinstance(marked(found.content)[0], Reference):
-            self._particle(_add(definition, "sequence"), found.content, found)
+            self._particle(add(definition, "sequence"), found.content, found)
         else:
             self._particle(definition, found.content, found)
 
@@ -183,7 +148,7 @@ class _Writer:
         if isinstance(core, Reference):
             self._child(parent, core.name, owner, _OCCURS[mark])
             return
-        group = _add(parent, "choice" if isinstance(core, OrNode) else "sequence", **_OCCURS[mark])
+        group = add(parent, "choice" if isinstance(core, OrNode) else "sequence", **_OCCURS[mark])
         for part in core.parts:
             self._particle(group, part, owner)
 
@@ -194,10 +159,10 @@ class _Writer:
         if names.local(name) == WILDCARD:
             self._comment(parent, "write the schema to a file to have these described", always=True)
             namespace = names.namespace(name) or "##local"
-            _add(parent, "any", namespace=namespace, processContents="skip", **occurs)
-        elif is_global(place):
+            add(parent, "any", namespace=namespace, processContents="skip", **occurs)
+        elif is_global(place, self._always_global):
             self._global(place)
-            _add(parent, "element", ref=self._qualified(name), **occurs)
+            add(parent, "element", ref=self._files.qualified(name), **occurs)
         else:
             self._element(parent, place, occurs)
 
@@ -214,23 +179,28 @@ class _Writer:
                 attribute.set("use", "required")
         if undescribed:
             allowed = " ".join(sorted(undescribed))
-            _add(holder, "anyAttribute", namespace=allowed, processContents="skip")
+            add(holder, "anyAttribute", namespace=allowed, processContents="skip")
 
     def _attribute(self, holder: Element, name: str, values: Values, owner: ElementType) -> Element:
         namespace = names.namespace(name)
         if namespace and namespace != names.namespace(owner.element):
             if f"@{name}" not in self._declared:
                 self._declared.add(f"@{name}")
-                _add(self._schema(namespace), "attribute", name=names.local(name), type="xs:string")
-            return _add(holder, "attribute", ref=self._qualified(name))
-        attribute = _add(holder, "attribute", name=names.local(name))
+                add(
+                    self._files.schema(namespace),
+                    "attribute",
+                    name=names.local(name),
+                    type="xs:string",
+                )
+            return add(holder, "attribute", ref=self._files.qualified(name))
+        attribute = add(holder, "attribute", name=names.local(name))
         if namespace:
             attribute.set("form", "qualified")
         keywords = enumeration(values)
         if keywords and values.simple_type == "string":
-            restriction = _add(_add(attribute, "simpleType"), "restriction", base="xs:token")
+            restriction = add(add(attribute, "simpleType"), "restriction", base="xs:token")
             for keyword in keywords:
-                _add(restriction, "enumeration", value=keyword)
+                add(restriction, "enumeration", value=keyword)
         else:
             attribute.set("type", _simple_type(values))
         return attribute
@@ -239,24 +209,6 @@ class _Writer:
         if self._comments or always:
             parent.append(etree.Comment(f" {commentable(text)} "))
 
-    @staticmethod
-    def _text(schema: Element) -> str:
-        etree.indent(schema)
-        return f'<?xml version="1.0" encoding="UTF-8"?>\n{etree.tostring(schema, encoding=str)}\n'
-
-
-def _add(parent: Element, tag: str, /, **attributes: str) -> Element:
-    return etree.SubElement(parent, f"{{{XS}}}{tag}", attributes)
-
 
 def _simple_type(values: Values) -> str:
     return "xs:string" if values.empty else f"xs:{values.simple_type}"
-
-
-def _unused(name: str, taken: set[str]) -> str:
-    candidates = (f"{name}{number if number > 1 else ''}" for number in range(1, len(taken) + 2))
-    return next(candidate for candidate in candidates if candidate not in taken)
-
-
-def _as_location(file_name: str) -> str:
-    return re.sub(r"[ %#?]", lambda found: f"%{ord(found[0]):02X}", file_name)

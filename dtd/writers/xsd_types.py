@@ -1,9 +1,10 @@
 """Decides which uses of an element share a type in an XSD."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Generic, TypeVar
 
 from dtd import names
 from dtd.models.choosing import content_model
@@ -17,6 +18,8 @@ from dtd.tree.values import Values
 
 WILDCARD = "*"
 """The local name that stands for every element of a namespace that is left undescribed."""
+
+_Member = TypeVar("_Member", str, Place)
 
 
 @dataclass(eq=False)
@@ -70,14 +73,13 @@ class ElementType:
         return len(self.custom_types) < len(self.evidence.xsi_types)
 
 
-def is_global(place: Place) -> bool:
-    """A root, or a child from another namespace, can only be declared at the top of a schema."""
-    parent, name = place
-    return parent == EDGE or names.namespace(parent) != names.namespace(name)
+def element_types(
+    tree: StructureTree, *, standalone: bool
+) -> tuple[dict[Place, ElementType], set[str]]:
+    """The type at each place, and the elements that are never declared locally.
 
-
-def element_types(tree: StructureTree, *, standalone: bool) -> dict[Place, ElementType]:
-    """The type at each place. `standalone` turns children from other namespaces into wildcards."""
+    `standalone` turns children from other namespaces into wildcards.
+    """
     evidence: defaultdict[Place, Evidence] = defaultdict(Evidence)
     for (parent, name), found in places_of(tree).items():
         place = names.expanded(parent), names.expanded(name)
@@ -87,9 +89,10 @@ def element_types(tree: StructureTree, *, standalone: bool) -> dict[Place, Eleme
             found.chains = found.chains.renamed(_wildcards_outside(names.namespace(name)))
 
     groups = _Groups(evidence)
+    always_global = _always_global(evidence)
     for place, found in evidence.items():
         name = place[1]
-        if is_global(place):
+        if is_global(place, always_global):
             groups.join(place, f"global {name}")
         if (name, name) in evidence and name in found.chains.holders:
             groups.join(place, (name, name))  # Recursion: the innermost is just a short one.
@@ -99,13 +102,13 @@ def element_types(tree: StructureTree, *, standalone: bool) -> dict[Place, Eleme
     alike = defaultdict(list)
     for place, found in evidence.items():
         alike[place[1], _signature(found)].append(place)
-    for places in alike.values():
+    for places in (places for places in alike.values() if len(places) > 1):
         together = _cycles(evidence[place].chains for place in places)
         if any(_cycles([evidence[place].chains]) == together for place in places):
             for place in places:
                 groups.join(place, places[0])
 
-    types = {}
+    types: dict[Place, ElementType] = {}
     for places in groups.members():
         shared = ElementType(
             places[0][1],
@@ -114,7 +117,41 @@ def element_types(tree: StructureTree, *, standalone: bool) -> dict[Place, Eleme
         )
         types |= dict.fromkeys(places, shared)
     _share_children(types)
-    return types
+    return types, always_global
+
+
+def is_global(place: Place, always_global: set[str]) -> bool:
+    """A root, or a child from another namespace, can only be declared at the top of a schema."""
+    parent, name = place
+    foreign = names.namespace(parent) != names.namespace(name)
+    return parent == EDGE or foreign or name in always_global
+
+
+def _always_global(evidence: Mapping[Place, Evidence]) -> set[str]:
+    """The elements that `xsi:type` drives to the top of a schema, wherever they occur.
+
+    Validators look nowhere else for what lies inside an `xs:anyType`. And a type that serves
+    elements of several namespaces has no one namespace for local children.
+    """
+    children: defaultdict[str, set[str]] = defaultdict(set)
+    sharing = _Groups({name for _, name in evidence})
+    open_ended = set()
+    for (parent, name), found in evidence.items():
+        children[parent].add(name)
+        for xsi_type in found.xsi_types:
+            if names.namespace(xsi_type) == names.XS:
+                open_ended.add(name)
+            else:
+                sharing.join(name, f"xsi {xsi_type}")
+    lax = [name for mates in sharing.members() if open_ended & set(mates) for name in mates]
+    inside: set[str] = set()
+    for name in lax:
+        lax += children[name] - inside
+        inside |= children[name]
+    for mates in sharing.members():
+        if len(set(map(names.namespace, mates))) > 1:
+            inside.update(*map(children.__getitem__, mates))
+    return inside
 
 
 def _share_children(types: dict[Place, ElementType]) -> None:
@@ -173,23 +210,24 @@ def _cycles(parts: Iterable[Chains]) -> set[frozenset[str]]:
     return set(map(frozenset, ordered_cycles(rank, links)))
 
 
-class _Groups:
-    """Union-find over places, and over the keys that tie them together."""
+class _Groups(Generic[_Member]):
+    """Union-find over places or names, and over the keys that tie them together."""
 
-    def __init__(self, places: Iterable[Place]) -> None:
-        self._places = sorted(places)
+    def __init__(self, members: Iterable[_Member]) -> None:
+        self._members: list[_Member] = sorted(members)
         self._parent: dict[Hashable, Hashable] = {}
 
     def _leader(self, item: Hashable) -> Hashable:
         while (parent := self._parent.get(item, item)) != item:
-            self._parent[item] = item = self._parent.get(parent, parent)
+            self._parent[item] = self._parent.get(parent, parent)
+            item = parent
         return item
 
     def join(self, one: Hashable, other: Hashable) -> None:
         self._parent[self._leader(one)] = self._leader(other)
 
-    def members(self) -> Iterable[list[Place]]:
+    def members(self) -> Iterable[list[_Member]]:
         groups = defaultdict(list)
-        for place in self._places:
-            groups[self._leader(place)].append(place)
+        for member in self._members:
+            groups[self._leader(member)].append(member)
         return groups.values()

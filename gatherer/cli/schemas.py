@@ -9,7 +9,7 @@ from dtd.tree.batches import learn_all
 from dtd.tree.structure import StructureTree
 from dtd.validation import Validator
 from dtd.writers.dtd import extract_dtd
-from dtd.writers.xsd import extract_xsd, standalone_xsd
+from dtd.writers.xsd import extract_xsd, fits_one_file, standalone_xsd
 from gatherer.cli.options import (
     FILE,
     comments_option,
@@ -78,6 +78,8 @@ def write_schema(
     """Print a tree's schema, or write it to files."""
     xsd = _wants_xsd(form, output)
     if output is None or str(output) == "-":
+        if xsd and not fits_one_file(tree):
+            warn("one XSD file cannot describe all these namespaces; use -o FILE to get the rest.")
         sys.stdout.write((standalone_xsd if xsd else extract_dtd)(tree, comments=comments))
     elif xsd:
         for name, text in extract_xsd(tree, output.name, comments=comments).items():
