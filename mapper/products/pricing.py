@@ -1,6 +1,7 @@
 """What a buyer pays, from the prices, sale dates and currency that a row holds."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
@@ -10,13 +11,14 @@ from mapper.products.notices import Notices
 from mapper.products.product import Sale
 from mapper.products.sources import Source, Subject
 from mapper.products.values import codes, dates
-from mapper.products.values.money import Amount, currency_code, minor_digits, parse_amount
+from mapper.products.values.money import currency_code, minor_digits, parse_amount
 from mapper.products.values.text import PLACEHOLDERS
 
 _AMOUNTS = ("price", "sale_price", "regular_price", "shipping_cost")
 
 
-class Pricing(NamedTuple):
+@dataclass(slots=True)
+class Pricing:
     """A row's money. `sale` is set only for a sale with dates."""
 
     price: Decimal | None
@@ -33,7 +35,8 @@ class _Reader(NamedTuple):
     in_variant: bool
 
 
-class _Found(NamedTuple):
+@dataclass(slots=True)
+class _Found:
     value: Decimal
     currency: str | None
     in_variant: bool
@@ -63,17 +66,20 @@ class Pricer:
             for name in _AMOUNTS
         }
         self._sources = sources
+        self._currencies = sources["currency"]
         self._default_currency = defaults.currency
         self._notices = notices
 
     def price(self, subject: Subject, unread: list[tuple[str, str]]) -> Pricing:
         """Price one row. Text that is not an amount is added to `unread`."""
         readers = self._readers
-        currency = _currency(self._sources["currency"], subject)
+        currency = _currency(self._currencies, subject) if self._currencies else None
         normal = self._first("price", subject, currency, unread)
         reduced = former = shipping = None
-        if readers["sale_price"] and not self._sale_is_off(subject):
+        if readers["sale_price"]:
             reduced = self._first("sale_price", subject, currency, unread)
+            if reduced and normal and self._sale_is_off(subject):
+                reduced = None
         main = normal or reduced
         if main is None:
             return Pricing(None, currency or self._default_currency, None, None, None)
@@ -110,23 +116,21 @@ class Pricer:
                         self._notices.note(what, text, serious=name in ("price", "sale_price"))
                 # Exports write 0.00 for "none"; only delivery can really be free.
                 elif amount.value or name == "shipping_cost":
-                    return self._found(name, text, amount, reader, amount.currency or own)
+                    value, own = amount.value, amount.currency or own
+                    if amount.guessed:
+                        self._note_guess(name, text, value)
+                    if reader.rule.minor_units:
+                        value = _from_minor_units(value, own or self._default_currency)
+                    return _Found(value, own, reader.in_variant)
         return None
 
     def _sale_is_off(self, subject: Subject) -> bool:
         switch = self._sources["sale_active"]
         return bool(switch) and codes.yes_or_no(self._text("sale_active", subject)) is False
 
-    def _found(
-        self, name: str, text: str, amount: Amount, reader: _Reader, currency: str | None
-    ) -> _Found:
-        value = amount.value
-        if amount.guessed:
-            what = f"{name} has two readings; set the mapping's decimal mark if this one is wrong"
-            self._notices.note(what, f"{text} as {value:f}", serious=True)
-        if reader.rule.minor_units and value == value.to_integral_value():
-            value = Decimal(int(value)).scaleb(-minor_digits(currency or self._default_currency))
-        return _Found(value, currency, reader.in_variant)
+    def _note_guess(self, name: str, text: str, value: Decimal) -> None:
+        what = f"{name} has two readings; set the mapping's decimal mark if this one is wrong"
+        self._notices.note(what, f"{text} as {value:f}", serious=True)
 
     def _sale(self, subject: Subject, price: Decimal) -> Sale | None:
         """The sale with its dates, or None if they cannot be read and the price is unknown."""
@@ -157,6 +161,11 @@ def _currency(sources: list[Source], subject: Subject) -> str | None:
             if code := currency_code(text) or currency_code(text.upper()):
                 return code
     return None
+
+
+def _from_minor_units(value: Decimal, currency: str | None) -> Decimal:
+    is_whole = value == value.to_integral_value()
+    return Decimal(int(value)).scaleb(-minor_digits(currency)) if is_whole else value
 
 
 def _comparable(other: _Found | None, main: _Found) -> _Found | None:

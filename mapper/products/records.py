@@ -74,18 +74,21 @@ class _Finder:
         self._patterns = [_compiled(pattern) for pattern in patterns]
         self._source = source
         self._frames = [_Frame("", Outer("", None))]
-        self._matches: dict[tuple[str, str], int | None] = {}
+        self._matches: dict[str, dict[str, int | None]] = {}
 
     def visit(self, children: list[Element], level: int, *, whole: bool) -> Iterator[Record]:
         """Go through an element's children, all of which are whole except perhaps the last."""
         frame = self._frames[level]
+        matches = self._matches.setdefault(frame.path, {})
         last = children[-1] if children else None
         for child in children:
             tag = child.tag
             if not isinstance(tag, str):
                 continue
             finished = whole or child is not last
-            pattern = self._match(frame.path, tag)
+            if tag not in matches:
+                matches[tag] = self._match(f"{frame.path}/{local_name(tag)}")
+            pattern = matches[tag]
             if pattern is not None:
                 if finished:
                     yield Record(pattern, child, frame.outer)
@@ -106,12 +109,8 @@ class _Finder:
         else:
             del element[:-1]
 
-    def _match(self, path: str, tag: str) -> int | None:
-        if (path, tag) not in self._matches:
-            full = f"{path}/{local_name(tag)}"
-            found = (n for n, pattern in enumerate(self._patterns) if pattern.fullmatch(full))
-            self._matches[path, tag] = next(found, None)
-        return self._matches[path, tag]
+    def _match(self, path: str) -> int | None:
+        return next((n for n, found in enumerate(self._patterns) if found.fullmatch(path)), None)
 
 
 def _compiled(pattern: str) -> re.Pattern[str]:

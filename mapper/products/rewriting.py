@@ -13,7 +13,7 @@ from mapper.products.pricing import Pricer
 from mapper.products.product import Pairs, Product, Sale
 from mapper.products.records import Record
 from mapper.products.rows import label_of, rows_of, steps_of
-from mapper.products.sources import Subject, is_outside, path_source, rule_source
+from mapper.products.sources import Subject, direct_path, is_outside, path_source, rule_source
 from mapper.products.values import codes
 from mapper.products.values.text import PLACEHOLDERS, link, one_line, plain_text, squeezed
 
@@ -57,7 +57,7 @@ class Rewriter:
             for name, sources in self._sources.items()
         }
         self._single_values = [
-            (name, source, convert)
+            (name, direct_path(rule, part.lists), source, convert)
             for name, rules in self._rules.items()
             for rule, source in rules
             if (convert := _converter(name, rule, defaults))
@@ -129,10 +129,11 @@ class Rewriter:
     def _first_values(self, subject: Subject, unread: list[tuple[str, str]]) -> dict[str, Any]:
         """Each single-valued field's first usable value. What is not usable goes to `unread`."""
         found: dict[str, Any] = {}
-        for name, source, convert in self._single_values:
-            if name in found:
+        values = subject.values
+        for name, path, source, convert in self._single_values:
+            if name in found or (path and path not in values):
                 continue
-            for text in source(subject):
+            for text in values[path] if path else source(subject):
                 if text in PLACEHOLDERS:
                     continue
                 if (value := convert(text)) or value is False:
@@ -214,8 +215,9 @@ def _converter(name: str, rule: Rule, defaults: Defaults) -> Callable[[str], obj
     """What turns a text into the value of a field that has only one."""
     converters: dict[str, Callable[[str], object]] = {
         **dict.fromkeys(("id", "mpn", "variant_group", "details_id"), squeezed),
-        **dict.fromkeys(("title", "brand"), _name),
-        "url": lambda text: link(text, defaults.base_url),
+        "title": _name,
+        "brand": lru_cache(maxsize=4096)(_name),
+        "url": partial(link, base=defaults.base_url) if defaults.base_url else link,
         "gtin": codes.gtin,
         "availability": codes.availability,
         "condition": codes.condition,
@@ -227,9 +229,11 @@ def _converter(name: str, rule: Rule, defaults: Defaults) -> Callable[[str], obj
 
 
 def _name(text: str) -> str:
-    if text.startswith("<div>") and text.endswith("</div>"):
+    if "<div>" in text and text.startswith("<div>") and text.endswith("</div>"):
         text = plain_text(text)
-    return one_line(text.rpartition(LEVEL)[2] if LEVEL in text else text)
+    if LEVEL in text:
+        text = text.rpartition(LEVEL)[2]
+    return one_line(text) if "&" in text else squeezed(text)
 
 
 @lru_cache(maxsize=8192)

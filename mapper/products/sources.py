@@ -65,6 +65,12 @@ def path_source(path: str, lists: dict[str, str], tables: Tables) -> Source:
     return evaluate
 
 
+def direct_path(rule: Rule, lists: dict[str, str]) -> str | None:
+    """The path, if the rule's values are simply those that a row has under it."""
+    is_direct = rule.path and is_flat(rule.path, lists) and not rule.lookup and not rule.map
+    return rule.path if is_direct else None
+
+
 def rule_source(rule: Rule, lists: dict[str, str], tables: Tables) -> Source:
     """The values of a rule, after its look-up and its map."""
     if rule.path is None:

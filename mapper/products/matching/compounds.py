@@ -13,6 +13,8 @@ def split_compound(word: str, known: Container[str], unknown: str) -> _Parts:
     """The cheapest cover by known words, their endings, and at most one `unknown` stretch."""
     if len(word) > _LONGEST_COMPOUND:
         return (unknown,)
+    if len(word) > 4 and word[-2:] in _SHORT_IN_COMPOUNDS and word[:-2] in known:
+        return word[:-2], word[-2:]
     cheapest: dict[int, tuple[float, _Parts]] = {0: (0, ())}
     for start in range(len(word)):
         if start not in cheapest:
@@ -31,8 +33,8 @@ def _next_parts(
     has_gap = unknown in parts
     for end in range(start + 1, len(word) + 1):
         piece = word[start:end]
+        is_prefix = start == 0 and len(word) - end >= 4 and word[end:] in known
         if len(piece) > _LONGEST_WORD or piece not in known:
-            is_prefix = start == 0 and len(word) - end >= 4 and word[end:] in known
             if not has_gap and (is_prefix or _may_be_unknown(piece, parts)):
                 yield end, 3 + 0.6 * len(piece), unknown
         elif not _is_short(piece):
@@ -40,7 +42,7 @@ def _next_parts(
             for ending in _ending_lengths(piece, len(word) - end):
                 if word[end : end + ending] not in _SHORT_IN_COMPOUNDS:
                     yield end + ending, 1.3 + 0.3 * ending, piece
-        elif not has_gap and (len(piece) == 3 or piece in _SHORT_IN_COMPOUNDS):
+        elif not has_gap and (len(piece) == 3 or piece in _SHORT_IN_COMPOUNDS or is_prefix):
             yield end, 1.4, piece
 
 

@@ -7,6 +7,7 @@ from mapper.products.knowledge import table
 from mapper.products.values.text import fold
 
 _COUNT = re.compile(r"(?:>=?|\+)? ?(-?\d{1,9})(?:[.,]\d{1,6})?\+?(?: ?[^\W\d]{1,6}\.?)?")
+_DIGIT_VALUES = bytes.maketrans(b"0123456789", bytes(range(10)))
 _NOT_WORDS = re.compile(r"[\W_]+")
 _SCHEMA_ORG = re.compile(r"https?://schema\.org/")
 
@@ -18,8 +19,8 @@ def gtin(text: str) -> str | None:
         digits = "0" + digits
     if len(digits) not in (8, 12, 13, 14) or not (digits.isascii() and digits.isdigit()):
         return None
-    once, tripled = digits[::-2].encode(), digits[-2::-2].encode()
-    total = sum(once) - 48 * len(once) + 3 * (sum(tripled) - 48 * len(tripled))
+    values = digits.encode().translate(_DIGIT_VALUES)
+    total = sum(values) + 2 * sum(values[-2::-2])
     return digits if total and total % 10 == 0 else None
 
 

@@ -63,7 +63,7 @@ def plain_text(text: str) -> str:
 
 def link(text: str, base: str | None = None) -> str | None:
     """A web address, or a relative one. Any other scheme, such as `javascript:`, is no link."""
-    if " " in text or not text.isprintable():
+    if " " in text or "\n" in text or "\t" in text or "\r" in text:
         text = re.sub(r"\s*[\t\r\n]\s*", "", text).replace(" ", "%20")
     if "&amp;" in text:
         text = text.replace("&amp;", "&")
