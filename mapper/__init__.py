@@ -1,4 +1,4 @@
-"""Turn documents into products. docs/library.md describes these names."""
+"""Turn documents into products. docs/mapping.md describes these names."""
 
 from mapper.products.documents import read_products
 from mapper.products.mapping import MappingError

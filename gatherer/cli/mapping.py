@@ -62,6 +62,9 @@ def map_documents(
         for repair in repairs:
             warn(repair)
         mapping = mapping or suggest_mapping(tree, unpacked(documents), profiles=not no_profiles)
+        for part in mapping.parts:
+            if part.doubt and not mapping_file:
+                warn(f"{part.record}: {part.doubt}. Settle it with --save-mapping and --mapping.")
         if save_mapping:
             save_mapping.write_text(dump_mapping(mapping), encoding="utf-8")
         feed = Feed(partial(unpacked, documents), mapping, defaults)

@@ -110,6 +110,8 @@ class Part:
     details: bool = False
     """Whether other records refer to these by id, and take the fields that they lack."""
     reason: str | None = None
+    doubt: str | None = None
+    """What the matcher could not decide, and a person should."""
 
     def __post_init__(self) -> None:
         check_pattern(self.record)

@@ -48,14 +48,14 @@ class Candidate:
 
     @property
     def name(self) -> str:
-        """The element's name. Siblings that differ in name go by their parent's."""
-        *_, parent, own = self.pattern.split("/")
-        return parent if own == "*" else own
+        """The first record's element name."""
+        return local_name(self.elements[0].tag)
 
     @property
     def product_named(self) -> bool:
-        """Whether the element's own name says that it is a product."""
-        return plays(self.name, "product")
+        """Whether the records are called products. Those that differ in name go by their list."""
+        *_, parent, own = self.pattern.split("/")
+        return plays(parent if own == "*" else own, "product")
 
     @property
     def ancestors(self) -> list[str]:

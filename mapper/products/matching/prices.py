@@ -15,6 +15,7 @@ _DEEPEST_CUT = 0.3
 """A sale price is typically more than this share of the price. Less is the amount taken off."""
 
 _MOST_TAX = 0.3
+_LARGEST_SURCHARGE = 0.7
 _DOUBTFUL = frozenset({UNKNOWN, "unit", "cost", "seller", "min"})
 
 
@@ -134,9 +135,20 @@ def _with_fallbacks(prices: list[Match]) -> list[Match]:
         rivals = (m for m in chosen if m.column.in_variant == match.column.in_variant)
         settled = covered.union(*(rival.column.cells for rival in rivals))
         is_doubtful = not _is_sure(match) or not _DOUBTFUL.isdisjoint(match.name.concepts)
-        if rows - settled and not (is_doubtful and rows & covered):
+        fills_gaps = rows - settled and not (is_doubtful and rows & covered)
+        if fills_gaps or (not is_doubtful and _overrides(match, chosen)):
             chosen.append(match)
     return sorted(chosen, key=lambda match: not match.column.in_variant)
+
+
+def _overrides(match: Match, chosen: list[Match]) -> bool:
+    """Whether variants have prices that differ from their parent's, and are no surcharges."""
+    if not match.column.in_variant or any(other.column.in_variant for other in chosen):
+        return False
+    if _is_net(match) != _is_net(chosen[0]):
+        return False
+    ratios = _ratios(match.column, chosen[0].column)
+    return any(ratio != 1 for ratio in ratios) and median(ratios) > _LARGEST_SURCHARGE
 
 
 def _priced_rows(match: Match) -> set[int]:
@@ -200,7 +212,11 @@ def _is_net(match: Match) -> bool:
 
 def _ratio(one: Column, other: Column) -> float | None:
     """The typical ratio of two columns, over the rows where both have an amount."""
+    ratios = _ratios(one, other)
+    return median(ratios) if ratios else None
+
+
+def _ratios(one: Column, other: Column) -> list[float]:
     pairs = ((one.cells[row], other.cells[row]) for row in one.cells.keys() & other.cells.keys())
     amounts = [(amount_of(a[0]), amount_of(b[0])) for a, b in pairs]
-    ratios = [a / b for a, b in amounts if a and b]
-    return median(ratios) if ratios else None
+    return [a / b for a, b in amounts if a and b]

@@ -92,18 +92,20 @@ def _part(candidate: Candidate, roots: list[Element], lookups: dict[str, Lookup]
     if candidate.include:
         fields["include"] = (candidate.include,)
     what = ", ".join(field for field in ("title", "price", "id") if field in fields)
-    reason = f"of all the elements, this has the most of what a product has ({what})"
-    if rivals := candidate.assignment.rival_prices():
-        paths = " or ".join(column.path for column in rivals)
-        reason += f"; it is not clear whether a buyer pays {paths}, so choose the price"
     return Part(
         record=candidate.pattern,
         fields=in_order(fields),
         variants=candidate.variants,
         lists=candidate.lists,
         ignore=private_paths(candidate.assignment),
-        reason=reason,
+        reason=f"of all the elements, this has the most of what a product has ({what})",
+        doubt=_doubt(candidate),
     )
+
+
+def _doubt(candidate: Candidate) -> str | None:
+    paths = " or ".join(column.path for column in candidate.assignment.rival_prices())
+    return f"it is not clear whether a buyer pays {paths}, so there is no price" if paths else None
 
 
 def _prices_name_their_currency(candidate: Candidate) -> bool:

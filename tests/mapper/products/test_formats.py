@@ -1,0 +1,72 @@
+"""Products as XML, JSON Lines and CSV."""
+
+import csv
+import io
+import json
+import random
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import pytest
+
+from mapper import Product
+from mapper.products.formats import as_csv, as_jsonl
+from mapper.products.xmlform import ProductValidator, from_xml, to_xml
+
+
+def random_product(chance):
+    def text():
+        return "x" + "".join(chance.choices("<>&\"' ;#]é가😀", k=chance.randint(0, 8))) + "y"
+
+    def amount():
+        return Decimal(chance.randrange(1, 10**9)).scaleb(-chance.randint(0, 6))
+
+    def several(make):
+        return tuple(make() for _ in range(chance.randint(0, 3)))
+
+    texts = ("id", "url", "brand", "mpn", "variant_group")
+    optional = {name: text() for name in texts} | {
+        "description": f"{text()}\n{text()}",
+        "currency": "EUR",
+        "gtin": "4006381333931",
+        "availability": "preorder",
+        "condition": "used",
+        "stock": chance.randint(0, 2),
+        "regular_price": amount(),
+        "shipping_cost": chance.choice([Decimal(0), amount()]),
+        "images": several(text),
+        "category_path": several(text),
+        "options": several(lambda: (text(), text())),
+        "attributes": several(lambda: (text(), text())),
+    }
+    fields = {name: value for name, value in optional.items() if chance.random() < 0.6}
+    until = chance.choice([None, datetime(2030, 1, 2, 3, 4, tzinfo=UTC)])
+    priced = {"price": amount(), "price_until": until} if chance.random() < 0.8 else {}
+    return Product(title=text(), **fields, **priced)
+
+
+def test_any_product_is_valid_xml_and_comes_back_the_same():
+    chance = random.Random(4)
+    products = [random_product(chance) for _ in range(1000)]
+    written = [to_xml(product, site='a"b', group="7") for product in products]
+    assert ProductValidator().faults(written) == {}
+    assert list(map(from_xml, written)) == products
+
+
+def test_the_invalid_products_of_a_batch_are_named():
+    batch = [Product(title="Lamp"), Product(id="2"), Product(title="Mug", availability="soon")]
+    faults = ProductValidator().faults(list(map(to_xml, batch)))
+    assert faults.keys() == {1, 2}
+    assert faults[1] == "it has no title"
+
+
+@pytest.mark.parametrize("start", ["=", "+", "-", "@", "\t", "\r", "＝"])
+def test_no_csv_cell_can_run_as_a_formula(start):
+    text = "".join(as_csv([(Product(title=f"{start}SUM(A1)", price=Decimal("1.50")), {})]))
+    (row,) = csv.DictReader(io.StringIO(text, newline=""))
+    assert (row["title"], row["price"]) == (f"'{start}SUM(A1)", "1.50")
+
+
+def test_a_json_line_is_one_line_for_every_reader():
+    (line,) = "".join(as_jsonl([(Product(title="a\u2028b\x85c\nd"), {})])).splitlines()
+    assert json.loads(line)["title"] == "a\u2028b\x85c\nd"
