@@ -190,7 +190,10 @@ class Search:
 
     def _choice(self, groups: list[Words], shared: int) -> Fit:
         fits = [self.best(group) for group in groups]
-        cost = bits.CHOICE * log2(self._names) + bits.ALTERNATIVE * (len(fits) - 1)
+        places = self._names - len(set().union(*map(alphabet, groups))) + 1
+        cost = bits.CHOICE * log2(places if not shared else self._names) + bits.ALTERNATIVE * (
+            len(fits) - 1
+        )
         cost += bits.SECOND_NAME * shared
         cost += bits.decisions([sum(group.values()) for group in groups])
         second_names = shared + sum(fit.second_names for fit in fits)

@@ -101,7 +101,7 @@ class Reading:
     def _parser(self, prolog: Prolog) -> Any:
         parser = etree.XMLPullParser(
             events=("start", "end", "start-ns"),
-            tag=[prolog.root, "{*}" + names.local(prolog.root)],
+            tag=[prolog.root, "{*}" + (names.local(prolog.root) or prolog.root)],
             encoding="utf-8",
             huge_tree=True,
             resolve_entities="internal",

@@ -38,7 +38,7 @@ def decode(data: bytes, source: str) -> dict[Place, Evidence]:
         places = {(e["parent"], e["name"]): _decode_evidence(e) for e in saved["elements"]}
         if any((n, c) not in places for (_, n), e in places.items() for c in e.chains.holders):
             raise ValueError("a child has no entry")
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise DocumentError(
             source, "this is not a saved structure tree, or it is damaged."
         ) from error

@@ -55,7 +55,9 @@ class ElementType:
         """Whether `xs:all` fits: children change places, and none ever occurs twice."""
         chains = self.chains
         wild = any(names.local(child) == WILDCARD for child in chains.holders)
-        return not chains.repeated and not wild and any(len(c) > 1 for c in _cycles([chains]))
+        if chains.repeated or wild or self.custom_types:  # Validators differ on extending it.
+            return False
+        return any(len(cycle) > 1 for cycle in _cycles([chains]))
 
     @property
     def attributes(self) -> dict[str, Values]:
