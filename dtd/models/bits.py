@@ -14,7 +14,7 @@ ALTERNATIVE = 1.5
 GROUP = 4.5
 """An optional group, per bit of a child's name: many children offer many groups by chance."""
 CHOICE = 3.5
-"""A choice, per bit of a child's name."""
+"""A choice, per bit that it takes to say where it stands."""
 INNER_MARK = 4.5
 """Each part of an optional group that is itself optional, repeated or a choice."""
 FREE_ORDER = 3.0

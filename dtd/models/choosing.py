@@ -20,10 +20,9 @@ from dtd.models.simplify import simplify
 from dtd.names import EDGE
 from dtd.tree.chains import Chains, Link, Word
 
-_EFFORTS = (
-    Effort(span=24, second_names=True, allowance=600_000),
-    Effort(span=4, second_names=False, allowance=300_000),
-)
+_WORK = 20_000
+_WORK_PER_WORD = 2_000
+_MOST_WORK = 600_000
 _MOST_WITNESSES = 500
 _MOST_NAMES = 300
 
@@ -39,12 +38,9 @@ def content_model(chains: Chains) -> Node:
         letter = {name: chr(0x30 + index) for index, name in enumerate(names)}
         spelled = {"".join(map(letter.__getitem__, word)): words[word] for word in sorted(words)}
         sample = dict(zip(spelled, bits.weights(list(spelled.values())), strict=True))
-        for effort in _EFFORTS:
-            # A model with each name once that accepts all the links accepts every sequence made
-            # of them. One that repeats a name can be trusted only if no sequence was left out.
-            trusted = Effort(effort.span, effort.second_names and chains.complete, effort.allowance)
+        for effort in _efforts(len(sample), complete=chains.complete):
             try:
-                found = Search(trusted, len(names)).best(sample).node
+                found = Search(effort, len(names)).best(sample).node
             except TooMuchWorkError:
                 continue
             model = simplify(renamed(found, lambda char: names[ord(char) - 0x30]))
@@ -52,6 +48,19 @@ def content_model(chains: Chains) -> Node:
             if automaton.deterministic and all(map(automaton.accepts, words)):
                 return model
     return chain_model(cycles, chains.links)
+
+
+def _efforts(words: int, *, complete: bool) -> tuple[Effort, Effort]:
+    """A thorough search, then a modest one. Little evidence is worth little work.
+
+    A model with each name once that accepts all the links accepts every sequence made of them.
+    One that repeats a name can be trusted only if no sequence was left out of the sample.
+    """
+    allowance = min(_WORK + _WORK_PER_WORD * words, _MOST_WORK)
+    return (
+        Effort(span=24, second_names=complete, allowance=allowance),
+        Effort(span=4, second_names=False, allowance=allowance),
+    )
 
 
 def chain_model(cycles: list[list[str]], links: Counter[Link]) -> Node:

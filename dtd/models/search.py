@@ -6,26 +6,21 @@ way a sequence, a choice or a repetition would, solve the pieces, and keep the c
 """
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import chain
 from math import log2
 from operator import attrgetter, methodcaller
 
 from dtd.models import bits
-from dtd.models.automaton import Automaton
 from dtd.models.cycles import ordered_cycles
+from dtd.models.fits import Fit, earns_its_names, free_order, repeated, too_loose
 from dtd.models.nodes import (
     NOTHING,
-    Node,
     OptionalNode,
     Reference,
-    RepetitionNode,
     SequenceNode,
-    any_order,
     choice,
-    references,
     sequence,
 )
 from dtd.models.words import (
@@ -40,7 +35,6 @@ from dtd.models.words import (
 )
 from dtd.tree.chains import Link
 
-_MOST_SECOND_NAMES = 4
 _MOST_SHARED_NAMES = 3
 _WIDEST_OVERLAP = 6
 _DEEPEST = 60
@@ -59,15 +53,6 @@ class Effort:
     second_names: bool
     """Whether a name may be written more than once."""
     allowance: int
-
-
-@dataclass(frozen=True)
-class Fit:
-    """A model of some words, and the bits for both."""
-
-    cost: float
-    node: Node
-    second_names: int = 0
 
 
 _cheapest = attrgetter("cost")
@@ -98,6 +83,10 @@ class Search:
         if self._work > self._effort.allowance or self._depth > _DEEPEST:
             raise TooMuchWorkError
 
+    def _places(self, words: Iterable[str]) -> int:
+        """In how many places a group of this width could stand among the element's children."""
+        return self._names - len(alphabet(words)) + 1
+
     def _solve(self, words: Words) -> Fit:
         names = sorted(alphabet(words))
         if not names:
@@ -113,20 +102,18 @@ class Search:
             fits += self._choices(words)
             fits += self._repetitions(words, cycles, links)
         plain = min((fit for fit in fits if not fit.second_names), key=_cheapest, default=None)
-        if self._effort.second_names and "" not in words and _too_loose(plain, words, links):
+        if self._effort.second_names and "" not in words and too_loose(plain, words, links):
             fits += self._overlapping_choices(words, names)
             fits += self._pivots(words, cycles)
         for fit in sorted(fits, key=_cheapest):
-            if not fit.second_names or _earns_its_names(fit, plain):
+            if not fit.second_names or earns_its_names(fit, plain):
                 return fit
-        return _free_order(words, cycles)
+        return free_order(words, cycles)
 
     def _one_name(self, name: str, words: Words) -> Fit:
         if list(words) == [name]:
             return Fit(0, Reference(name))
-        fits = [
-            _repeated(Fit(0, Reference(name)), words, sum(len(w) * n for w, n in words.items()))
-        ]
+        fits = [repeated(Fit(0, Reference(name)), words, sum(len(w) * n for w, n in words.items()))]
         if self._effort.second_names and set(words) == {name, name * 2}:
             cost = bits.TWICE + bits.decisions(words.values())
             fits.append(Fit(cost, sequence([Reference(name), OptionalNode(Reference(name))]), 1))
@@ -181,7 +168,7 @@ class Search:
             or len(unrelated_groups(present)) > 1
         ):
             return self.best(piece)
-        return _free_order(piece, cycles) if _repeats(cycles, links) else None
+        return free_order(piece, cycles) if _repeats(cycles, links) else None
 
     def _choices(self, words: Words) -> Iterator[Fit]:
         groups = unrelated_groups(words)
@@ -190,10 +177,8 @@ class Search:
 
     def _choice(self, groups: list[Words], shared: int) -> Fit:
         fits = [self.best(group) for group in groups]
-        places = self._names - len(set().union(*map(alphabet, groups))) + 1
-        cost = bits.CHOICE * log2(places if not shared else self._names) + bits.ALTERNATIVE * (
-            len(fits) - 1
-        )
+        places = self._names if shared else self._places(chain.from_iterable(groups))
+        cost = bits.CHOICE * log2(places) + bits.ALTERNATIVE * (len(fits) - 1)
         cost += bits.SECOND_NAME * shared
         cost += bits.decisions([sum(group.values()) for group in groups])
         second_names = shared + sum(fit.second_names for fit in fits)
@@ -204,12 +189,12 @@ class Search:
     ) -> Iterator[Fit]:
         if not _repeats(cycles, links):
             return
-        yield _free_order(words, cycles)
+        yield free_order(words, cycles)
         if len(cycles[0]) > 1:
             for breaks in likely_breaks(words, links):
                 self._spend(sum(map(len, words)))
                 pieces = rounds(words, breaks)
-                yield _repeated(self.best(pieces), words, sum(pieces.values()))
+                yield repeated(self.best(pieces), words, sum(pieces.values()))
 
     def _overlapping_choices(self, words: Words, names: list[str]) -> Iterator[Fit]:
         """Choices told apart by their first child: `(surname, given?) | given`."""
@@ -250,51 +235,3 @@ def _repeats(cycles: list[list[str]], links: set[Link]) -> bool:
 def _marks(node: SequenceNode) -> int:
     """How many parts of a group are more than a bare name."""
     return sum(not isinstance(part, Reference) for part in node.parts)
-
-
-def _repeated(body: Fit, words: Words, rounds_in_all: float) -> Fit:
-    stops = sum(words.values())
-    cost = bits.MARK + bits.decisions([stops, max(rounds_in_all - stops, 0)])
-    return Fit(body.cost + cost, RepetitionNode(body.node), body.second_names)
-
-
-def _free_order(words: Words, cycles: list[list[str]]) -> Fit:
-    """`(a | b | c)+`, spelled either child by child or run by run, whichever is shorter."""
-    children: defaultdict[str, float] = defaultdict(float)
-    runs: defaultdict[str, float] = defaultdict(float)
-    for word, weight in words.items():
-        for name, run in groupby(word):
-            children[name] += weight * len(list(run))
-            runs[name] += weight
-    present = sum(weight for word, weight in words.items() if word)
-
-    def spelling(counts: dict[str, float]) -> float:
-        more = max(sum(counts.values()) - present, 0)
-        return bits.decisions(counts.values()) + bits.decisions([present, more])
-
-    lengths = sum(bits.decisions([runs[n], max(children[n] - runs[n], 0)]) for n in children)
-    cost = bits.FREE_ORDER + bits.ALTERNATIVE * (len(children) - 1)
-    if all(len(cycle) == 1 for cycle in cycles):
-        cost += bits.UNSEEN_DISORDER
-    cost += min(spelling(children), spelling(runs) + lengths)
-    node = any_order(sorted(children))
-    if "" in words:
-        return Fit(cost + bits.decisions([words[""], present]), OptionalNode(node))
-    return Fit(cost, node)
-
-
-def _too_loose(plain: Fit | None, words: Words, links: set[Link]) -> bool:
-    """Whether the best model with each name once allows neighbours that were never seen."""
-    ends = {link for word in words for link in pairwise(["", word[0]])}
-    ends |= {(word[-1], "") for word in words}
-    return plain is None or not Automaton(plain.node).links() <= links | ends
-
-
-def _earns_its_names(fit: Fit, plain: Fit | None) -> bool:
-    """A name may be written again only to forbid something, and only deterministically."""
-    if fit.second_names > _MOST_SECOND_NAMES or max(Counter(references(fit.node)).values()) > 3:
-        return False
-    automaton = Automaton(fit.node)
-    if not automaton.deterministic:
-        return False
-    return plain is None or not Automaton(plain.node).links() <= automaton.links()
