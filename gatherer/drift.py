@@ -7,7 +7,6 @@ from dtd.tree.structure import StructureTree, places_of
 from mapper.products.mapping import FIELDS, Mapping, Part
 from mapper.products.rows import steps_of
 
-_VITAL = ("id", "title", "price")
 _NEVER_ADDED = ("id", "key", "details_id", "option")
 """These make a product's identity, so adding one would replace every product by a new one."""
 
@@ -42,21 +41,25 @@ def _with_new_fields(part: Part, found: Part) -> Part:
     )
 
 
-def broken_fields(mapping: Mapping, tree: StructureTree) -> list[str]:
-    """The vital fields whose every path names something that the documents no longer have."""
+def broken_fields(mapping: Mapping, before: StructureTree, now: StructureTree) -> dict[str, str]:
+    """The fields that had a source in earlier documents and have none now, with that source."""
+    had, has = _names_in(before), _names_in(now)
+    broken = {}
+    for part in mapping.parts[:1]:
+        for name, rules in part.fields.items():
+            paths = [
+                (rule.path, {s["name"] for s in steps_of(rule.path or "") or ()}) for rule in rules
+            ]
+            lost = [path for path, steps in paths if path and steps <= had]
+            if lost and not any(steps <= has for _, steps in paths):
+                broken[name] = lost[0]
+    return broken
+
+
+def _names_in(tree: StructureTree) -> set[str]:
     places = places_of(tree)
-    present = {names.local(name) for _, name in places}
-    present |= {f"@{names.local(key)}" for found in places.values() for key in found.attributes}
-
-    def is_gone(path: str | None) -> bool:
-        return any(step["name"] not in present for step in steps_of(path or "") or ())
-
-    return [
-        f"{name} (`{part.fields[name][0].path}`)"
-        for part in mapping.parts[:1]
-        for name in _VITAL
-        if part.fields.get(name) and all(is_gone(rule.path) for rule in part.fields[name])
-    ]
+    attributes = {f"@{names.local(key)}" for found in places.values() for key in found.attributes}
+    return {names.local(name) for _, name in places} | attributes
 
 
 def paths_of(mapping: Mapping) -> set[tuple[str, str, str | None]]:

@@ -2,7 +2,7 @@
 
 
 class GathererError(Exception):
-    """Something could not be done. The message names the cause and, if there is one, the way out."""
+    """Something could not be done. The message names the cause, and any way out."""
 
 
 class NotFoundError(GathererError):

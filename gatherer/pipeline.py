@@ -1,6 +1,7 @@
 """One run of one site: collect, learn, match, rewrite, store, publish."""
 
 import logging
+import shutil
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -30,7 +31,7 @@ _MOST_ATTEMPTS = 3
 
 def run_site(lease: Lease) -> None:
     """Do a site's job as a run. However it ends, the catalogue is the old one or the new one."""
-    with tempfile.TemporaryDirectory(prefix="gatherer-") as scratch:
+    with _scratch(lease) as scratch:
         run = SiteRun(lease, Path(scratch))
         try:
             clear_unpublished(lease, run.site.id, sparing=run.id)
@@ -38,6 +39,8 @@ def run_site(lease: Lease) -> None:
                 run.fail(
                     f"the process stopped in this job {_MOST_ATTEMPTS} times; it was given up."
                 )
+            elif run.site.removed:
+                run.fail("the site has been removed.")
             elif run.task is Task.REMOVE:
                 run.remove(close_products(lease, run.id, Inventory(run.database, run.site.id).open))
             else:
@@ -59,6 +62,16 @@ def run_site(lease: Lease) -> None:
     clear_unpublished(lease, run.site.id)
 
 
+def _scratch(lease: Lease) -> tempfile.TemporaryDirectory[str]:
+    """A folder for working copies, on the data's disk. What a killed run left there goes first."""
+    home = lease.database.settings.data / "scratch"
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    prefix = f"site-{lease.job.site_id}-"
+    for left in home.glob(f"{prefix}*"):
+        shutil.rmtree(left, ignore_errors=True)
+    return tempfile.TemporaryDirectory(prefix=prefix, dir=home, ignore_cleanup_errors=True)
+
+
 def _update(run: SiteRun) -> None:
     run.record(_collect(run))
     if run.is_unchanged:
@@ -72,9 +85,7 @@ def _update(run: SiteRun) -> None:
     loader = Loader(run, feed)
     loader.load()
     run.tell(feed, mapping)
-    if run.task is not Task.ACCEPT and (reason := reason_to_hold(loader)):
-        _hold(run, reason, mapping)
-    else:
+    if run.task is Task.ACCEPT or not _held(run, reason_to_hold(loader), mapping):
         run.publish(lesson, mapping, regroup=loader.affects_groups)
 
 
@@ -94,7 +105,7 @@ def _collect(run: SiteRun) -> list[Fetch]:
 
 def _learn(run: SiteRun) -> Lesson:
     """Grow the site's tree by the contents that it has not met."""
-    last = schemas.schema_of(run.database, run.site.id)
+    last = run.last_schema
     afresh = run.task is Task.RELEARN
     known = set() if afresh else schemas.learned_blobs(run.database, run.site.id)
     new = {fetch.blob_id: fetch for fetch in run.fetches if fetch.blob_id not in known}
@@ -126,9 +137,19 @@ def _match(run: SiteRun) -> Mapping:
     return drift.extended(mapping, run.suggestion) if run.report.schema_changes else mapping
 
 
-def _hold(run: SiteRun, reason: str, mapping: Mapping) -> None:
-    if broken := drift.broken_fields(mapping, run.own_tree):
-        reason += f", because the documents no longer have the mapping's {', '.join(broken)}"
-    drifted = broken or run.report.schema_changes
-    repair = run.suggestion if drifted and run.suggestion.parts else mapping
-    run.hold(reason, repair if drift.paths_of(repair) != drift.paths_of(mapping) else None)
+def _held(run: SiteRun, damage: str | None, mapping: Mapping) -> bool:
+    """Hold the run if it would do `damage`, or if a mapped field now goes by another name."""
+    drifted = run.report.schema_changes and not run.site.options.changes_only
+    if not run.last_schema or not run.site.product_count or not (damage or drifted):
+        return False
+    broken = drift.broken_fields(mapping, run.last_schema.tree, run.own_tree)
+    if not damage and not broken:
+        return False
+    found = drift.paths_of(run.suggestion) - drift.paths_of(mapping)
+    if not damage and broken.keys().isdisjoint(name for _, name, _ in found):
+        return False  # The shop has simply stopped giving those fields.
+    lost = ", ".join(f"{name} (`{path}`)" for name, path in broken.items())
+    gone = f"the documents no longer have the mapping's {lost}" if broken else None
+    repair = run.suggestion if found and (broken or drifted) else None
+    run.hold(", because ".join(filter(None, (damage, gone))), repair)
+    return True

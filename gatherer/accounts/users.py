@@ -73,4 +73,5 @@ def _password_hash(database: Database, name: str) -> str | None:
     if not name.isprintable():
         return None
     with database.reading() as connection:
-        return connection.scalar(select(users.c.password_hash).filter_by(name=name))
+        found: str | None = connection.scalar(select(users.c.password_hash).filter_by(name=name))
+    return found

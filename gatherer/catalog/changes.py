@@ -38,7 +38,7 @@ def changes_since(database: Database, cursor: str | None, limit: int) -> Changes
         more, keys = len(keys) > limit, keys[:limit]
         now, before = (_versions_of(connection, keys, at) for at in (upto, since))
         shown = [key for key in keys if key in now or key in before]
-        found = stored_products(connection, [now.get(key) or before[key] for key in shown])
+        found = stored_products(connection, [now.get(key) or before[key] for key in shown], upto)
     following = ([since, upto], [keys[-1]]) if more else ([upto], [0])
     return Changes(
         [(item, item.key in now) for item in found], cursors.encode(_PURPOSE, *following), more

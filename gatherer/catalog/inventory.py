@@ -29,7 +29,8 @@ class IdSet:
             self._pages[key // _PAGE][key % _PAGE] = 1
 
     def __contains__(self, key: int) -> bool:
-        return bool(self._pages[key // _PAGE][key % _PAGE])
+        page = self._pages.get(key // _PAGE)
+        return page is not None and page[key % _PAGE] == 1
 
     def __iter__(self) -> Iterator[int]:
         for number, page in sorted(self._pages.items()):

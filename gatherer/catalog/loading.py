@@ -1,7 +1,8 @@
 """Loads a feed into a run: adds, changes and closes products, and writes only what differs."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +15,7 @@ from gatherer.catalog.versions import (
     Period,
     close_products,
     close_versions,
+    prepare_versions,
     write_versions,
 )
 from gatherer.jobs.site_run import SiteRun
@@ -24,7 +26,8 @@ from mapper.products.product import Product, periods
 from mapper.products.rewriting import Offer
 from mapper.products.xmlform import ProductValidator, from_xml, to_xml
 
-_BATCH = 2000
+_BATCH_OFFERS = 3000
+_BATCH_CHARACTERS = 4_000_000
 _SET_ASIDE_LISTED = 100
 _OPEN = versions.c.closed_run.is_(None)
 _STORED = (
@@ -67,8 +70,25 @@ class Loader:
 
     def load(self) -> None:
         """Write the feed's products, then close those that it no longer has."""
+        # The database lets go of the GIL, so it writes one batch while the next is being read.
+        with ThreadPoolExecutor(1, "writer") as writer:
+            written: Future[None] | None = None
+            for batch in self._batches():
+                if written:
+                    written.result()
+                written = writer.submit(self._write, *self._sorted_out(self._rewritten(batch)))
+            if written:
+                written.result()
+        missing = (key for key in self.inventory.open if key not in self.inventory.met)
+        gone = (key for key in missing if not self._changes_only or key in self._withdrawn)
+        self.tally.removed = close_products(self._run.lease, self._run.id, gone)
+        self.affects_groups |= bool(self.tally.removed)
+
+    def _batches(self) -> Iterator[list[_Pending]]:
+        """The offers of the records that are new or changed. The others are only counted."""
         feed, met = self._feed, self.inventory.met
         pending: list[_Pending] = []
+        size = 0
         for item in feed.items():
             fingerprint = None if feed.joins or self._changes_only else item.fingerprint()
             known = self.inventory.from_record(fingerprint) if fingerprint else ()
@@ -78,19 +98,18 @@ class Loader:
                 continue
             faults = feed.notices.serious
             offers = feed.offers(item)
-            self._changes_only |= any(offer.changes_only for offer in offers)
+            self._changes_only |= bool(offers) and offers[0].changes_only
             if feed.notices.serious > faults or self._changes_only:
                 fingerprint = None  # Redone in every run, so that every run reports its faults.
             document_id = self._run.document_ids[item.document.origin or item.document.name]
-            pending += [_Pending(offer, document_id, fingerprint, len(offers)) for offer in offers]
-            if len(pending) >= _BATCH:
-                self._write(self._rewritten(pending))
-                pending = []
-        self._write(self._rewritten(pending))
-        missing = (key for key in self.inventory.open if key not in met)
-        gone = (key for key in missing if not self._changes_only or key in self._withdrawn)
-        self.tally.removed = close_products(self._run.lease, self._run.id, gone)
-        self.affects_groups |= bool(self.tally.removed)
+            for offer in offers:
+                pending.append(_Pending(offer, document_id, fingerprint, len(offers)))
+                size += len(offer.product.description or "") + 50 * len(offer.product.attributes)
+            if len(pending) >= _BATCH_OFFERS or size >= _BATCH_CHARACTERS:
+                yield pending
+                pending, size = [], 0
+        if pending:
+            yield pending
 
     def _rewritten(self, batch: list[_Pending]) -> list[_Pending]:
         """The offers that are shown and valid, each with its key and its XML."""
@@ -132,26 +151,33 @@ class Loader:
                 found = [(s, filled_from(product, o)) for s, o in zip(starts, old, strict=True)]
         return [Period(start, product, to_xml(product)) for start, product in found]
 
-    def _write(self, batch: list[_Pending]) -> None:
+    def _sorted_out(self, batch: list[_Pending]) -> tuple[list[NewVersion], list[dict[str, Any]]]:
+        """The versions to write, and the products whose record changed to no effect."""
         new, same = [], []
         firsts: dict[int, str] = {}
+        for entry in batch:
+            if entry.key in self.inventory.met:
+                with self._run.lease.writing() as connection:
+                    if not self._rekeyed(connection, entry, firsts):
+                        continue
+            self.inventory.met.add(entry.key)
+            firsts[entry.key] = entry.periods[0].xml
+            source = entry.key, entry.document_id, entry.fingerprint, entry.siblings
+            if self._counted_as_change(entry):
+                new.append(NewVersion(*source, entry.periods))
+            else:
+                names = "key", "document_id", "fingerprint", "siblings"
+                same.append(dict(zip(names, source, strict=True)))
+        return new, same
+
+    def _write(self, new: list[NewVersion], same: list[dict[str, Any]]) -> None:
+        replaced = [each.product_id for each in new if each.product_id in self.inventory.open]
+        rows = prepare_versions(self._run.site.id, self._run.id, new)
         with self._run.lease.writing() as connection:
-            for entry in batch:
-                if entry.key in self.inventory.met and not self._rekeyed(connection, entry, firsts):
-                    continue
-                self.inventory.met.add(entry.key)
-                firsts[entry.key] = entry.periods[0].xml
-                source = entry.document_id, entry.fingerprint, entry.siblings
-                if self._counted_as_change(entry):
-                    new.append(NewVersion(entry.key, *source, entry.periods))
-                else:
-                    names = "key", "document_id", "fingerprint", "siblings"
-                    same.append(dict(zip(names, (entry.key, *source), strict=True)))
             if same:
                 connection.execute(_REFRESH, same)
-            replaced = [v.product_id for v in new if v.product_id in self.inventory.open]
             close_versions(connection, self._run.id, replaced)
-            write_versions(connection, self._run.site.id, self._run.id, new)
+            write_versions(connection, rows)
 
     def _rekeyed(self, connection: Connection, entry: _Pending, firsts: dict[int, str]) -> bool:
         """Find another key for an offer whose own is taken. False if it is a mere repeat."""

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, or_, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, bindparam, func, or_, select
 
 from gatherer.errors import NotFoundError
 from gatherer.store.database import Database, in_batches
@@ -19,6 +19,12 @@ from mapper.products.xmlform import from_xml
 
 _EXPORTED_AT_ONCE = 1000
 _LARGEST_KEY = 2**63 - 1
+_STORED = (
+    select(versions.c.id, versions.c.product_id, versions.c.site_id, versions.c.xml)
+    .add_columns(products.c.group_id, sites.c.name, sites.c.confirmed_at)
+    .select_from(versions.join(products).join(sites, sites.c.id == versions.c.site_id))
+    .where(versions.c.id.in_(bindparam("ids", expanding=True)))
+)
 
 
 @dataclass(frozen=True)
@@ -58,20 +64,19 @@ class PricePoint:
     availability: str | None = None
 
 
-def stored_products(connection: Connection, version_ids: list[int]) -> list[StoredProduct]:
+def stored_products(
+    connection: Connection, version_ids: list[int], at: Snapshot
+) -> list[StoredProduct]:
     """The products of some versions, in the same order."""
     found = {}
+    confirmed: dict[int, datetime | None] = {}
     for batch in in_batches(version_ids):
-        query = (
-            select(versions.c.id, versions.c.product_id, versions.c.xml, products.c.group_id)
-            .add_columns(sites.c.name, sites.c.confirmed_at)
-            .select_from(versions.join(products).join(sites, sites.c.id == versions.c.site_id))
-            .where(versions.c.id.in_(batch))
-        )
-        for row in connection.execute(query):
-            group = row.group_id or row.product_id
+        for row in connection.execute(_STORED, {"ids": batch}).all():
+            if row.site_id not in confirmed:
+                confirmed[row.site_id] = _confirmed(connection, row.site_id, row.confirmed_at, at)
+            key, product = row.product_id, from_xml(row.xml)
             found[row.id] = StoredProduct(
-                row.product_id, row.name, group, row.confirmed_at, from_xml(row.xml)
+                key, row.name, row.group_id or key, confirmed[row.site_id], product
             )
     return [found[number] for number in version_ids]
 
@@ -79,14 +84,25 @@ def stored_products(connection: Connection, version_ids: list[int]) -> list[Stor
 def fresh(connection: Connection, rows: FromClause, at: Snapshot) -> ColumnElement[bool]:
     """The test for a version being visible, on a site that has not passed its age limit."""
     limited = select(sites.c.id, sites.c.confirmed_at, sites.c.max_age_hours)
-    stale = [
-        site_id
-        for site_id, confirmed, hours in connection.execute(
-            limited.where(sites.c.max_age_hours > 0)
-        )
-        if confirmed and confirmed + timedelta(hours=hours) < at.time
-    ]
+    stale = []
+    for site_id, latest, hours in connection.execute(
+        limited.where(sites.c.max_age_hours > 0)
+    ).all():
+        confirmed = _confirmed(connection, site_id, latest, at)
+        if confirmed and confirmed + timedelta(hours=hours) < at.time:
+            stale.append(site_id)
     return visible(rows, at) & rows.c.site_id.not_in(stale) if stale else visible(rows, at)
+
+
+def _confirmed(
+    connection: Connection, site_id: int, latest: datetime | None, at: Snapshot
+) -> datetime | None:
+    """When a site had last been seen to be current, at the time of a snapshot."""
+    if latest is None or latest <= at.time:
+        return latest
+    earlier = select(func.max(runs.c.finished_at)).filter_by(site_id=site_id, confirms=True)
+    found: datetime | None = connection.scalar(earlier.where(runs.c.finished_at <= at.time))
+    return found
 
 
 def product_with_key(
@@ -106,7 +122,7 @@ def product_with_key(
         )
         if last is None:
             raise NotFoundError(f"There is no product {key}.")
-        return stored_products(connection, [last])[0], current is not None
+        return stored_products(connection, [last], at)[0], current is not None
 
 
 def price_history(database: Database, key: int, as_of: datetime | None = None) -> list[PricePoint]:
@@ -162,7 +178,7 @@ def offers_in(connection: Connection, group: int, at: Snapshot) -> list[StoredPr
         .where(versions.c.product_id.in_(members(group)), fresh(connection, versions, at))
         .order_by(price.is_(None), versions.c.currency, price, versions.c.id)
     )
-    return stored_products(connection, list(connection.scalars(query)))
+    return stored_products(connection, list(connection.scalars(query)), at)
 
 
 def group_offers(
@@ -193,7 +209,7 @@ def _all(database: Database, site: Site | None, at: Snapshot) -> Iterator[Stored
     while True:
         with database.reading() as connection:
             rows = connection.execute(query.where(versions.c.product_id > last)).all()
-            found = stored_products(connection, [row.id for row in rows])
+            found = stored_products(connection, [row.id for row in rows], at)
         if not rows:
             return
         last = rows[-1].product_id

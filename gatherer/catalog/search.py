@@ -63,14 +63,15 @@ def search(
     if query.sort is None and query.limits_price and not query.text.strip():
         query = replace(query, sort="price")
     with database.reading() as connection:
-        at, place = snapshot(connection, database.now(), query.as_of), []
+        at = snapshot(connection, database.now(), query.as_of)
+        place: list[Any] = []
         if cursor:
             snapshots, place = cursors.decode(repr(query), cursor)
             if len(snapshots) != 1 or not place:
                 raise InvalidError("cursor", "This is not a cursor of a search.")
             at = snapshots[0]
         rows = list(_rows(connection, query, at, place, limit + 1))
-        items = stored_products(connection, [row[-1] for row in rows[:limit]])
+        items = stored_products(connection, [row[-1] for row in rows[:limit]], at)
         grouped = items if query.one_per_group else []
         return Page(
             items,

@@ -15,6 +15,7 @@ _UNSPACED = "\u0e00-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\u
 _RUN = re.compile(f"[{_UNSPACED}]+(?: [{_UNSPACED}]+)*")
 _TERM = re.compile(r"(?:[^\W_]|[\u0900-\u0eff])+")
 _JOINED = re.compile(r"\b\w+(?:[-./']\w+)+")
+_JOINERS = str.maketrans("", "", "-./'_")
 _MOST_WORDS = 10
 _LONGEST_DESCRIPTION = 10_000
 
@@ -67,5 +68,6 @@ def _pairs(run: str, *, last: bool) -> str:
 
 def _with_joined(text: str) -> str:
     """Add `usbc` for `USB-C`, as people type both."""
-    joined = [re.sub(r"[\W_]", "", word) for word in _JOINED.findall(text)]
-    return " ".join([text, *joined]) if joined else text
+    broken = [word for word in text.split() if not word.isalnum()]
+    joined = [word.translate(_JOINERS) for word in _JOINED.findall(" ".join(broken))]
+    return " ".join([text, *joined])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import Any, Protocol
 
-from sqlalchemy import Connection, Select, bindparam, cast, column, select, table, text
+from sqlalchemy import Connection, Select, cast, column, select, table, text
 from sqlalchemy.dialects.postgresql import TSQUERY
 
 from gatherer.catalog.terms import Word, terms
@@ -69,7 +69,7 @@ class _Fts5:
             forms = filter(None, (" ".join(word.terms), word.joined))
             choices = " OR ".join(f'"{form}"{"*" * word.prefix}' for form in forms)
             clauses.append(f"{zone.value[0]}: ({choices})")
-        query = bindparam(None, " AND ".join(clauses))
+        query = " AND ".join(clauses)
         return select(self._table.c.rowid).where(self._table.c.product_search.op("MATCH")(query))
 
 
@@ -93,7 +93,7 @@ class _TsVector:
             forms = [word.terms, *([(word.joined,)] if word.joined else [])]
             choices = (_phrase(form, zone.value[1], prefix=word.prefix) for form in forms)
             clauses.append(f"({' | '.join(choices)})")
-        query = cast(bindparam(None, " & ".join(clauses)), TSQUERY)
+        query = cast(" & ".join(clauses), TSQUERY)
         return select(self._table.c.version_id).where(self._table.c.terms.op("@@")(query))
 
 

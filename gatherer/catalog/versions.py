@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from gatherer.catalog.terms import indexed_texts
 from gatherer.catalog.text_index import text_index
@@ -46,6 +46,15 @@ class NewVersion(NamedTuple):
     periods: Sequence[Period]
 
 
+class VersionRow(NamedTuple):
+    """One period of a version, ready to insert."""
+
+    columns: tuple[Any, ...]
+    texts: tuple[str, str, str]
+    valid_from: datetime | None
+    valid_until: datetime | None
+
+
 def millionths(amount: Decimal) -> int:
     """An amount as an integer, which every database keeps exactly."""
     return int(amount.scaleb(6))
@@ -57,26 +66,32 @@ def name_key(name: str) -> str:
     return " ".join(fold(name).split())
 
 
-def write_versions(
-    connection: Connection, site_id: int, run_id: int, new: list[NewVersion]
-) -> None:
-    """Insert versions with their search entries. No reader sees them until the run is published."""
-    pairs = [(version, period) for version in new for period in version.periods]
-    if not pairs:
-        return
-    first = take_numbers(connection, "versions", len(pairs))
-    rows, entries, dated = [], [], []
-    for number, (version, (start, product, xml)) in enumerate(pairs, first):
-        rows.append((number, site_id, run_id, *version[:4], *_searchable(product), xml))
-        entries.append((number, *indexed_texts(product)))
-        if start or product.price_until:
-            dated.append((number, start, product.price_until))
-    insert_rows(connection, versions, _COLUMNS, rows)
-    for number, start, end in dated:
-        connection.execute(
-            versions.update().filter_by(id=number).values(valid_from=start, valid_until=end)
+def prepare_versions(site_id: int, run_id: int, new: list[NewVersion]) -> list[VersionRow]:
+    """The work that needs no transaction, so that the write lock is held only to write."""
+    return [
+        VersionRow(
+            (site_id, run_id, *version[:4], *_searchable(product), xml),
+            indexed_texts(product),
+            start,
+            product.price_until,
         )
-    text_index(connection).add(connection, entries)
+        for version in new
+        for start, product, xml in version.periods
+    ]
+
+
+def write_versions(connection: Connection, rows: list[VersionRow]) -> None:
+    """Insert versions with their search entries. No reader sees them until the run is published."""
+    numbered = list(enumerate(rows, take_numbers(connection, "versions", len(rows))))
+    insert_rows(connection, versions, _COLUMNS, [(n, *row.columns) for n, row in numbered])
+    text_index(connection).add(connection, [(n, *row.texts) for n, row in numbered])
+    dated = [
+        {"number": number, "valid_from": row.valid_from, "valid_until": row.valid_until}
+        for number, row in numbered
+        if row.valid_from or row.valid_until
+    ]
+    if dated:
+        connection.execute(versions.update().where(versions.c.id == bindparam("number")), dated)
 
 
 def close_versions(connection: Connection, run_id: int, product_ids: Sequence[int]) -> None:

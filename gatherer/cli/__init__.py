@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it runs, so `infer` starts fast."""
 
+import gc
 import io
 import os
 import sys
@@ -50,6 +51,8 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Loading makes millions of short-lived tuples and hardly a cycle among them.
+        gc.set_threshold(100_000, 10, 10)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -152,7 +152,7 @@ class Downloader:
         cause: BaseException | None = error
         while cause and not isinstance(cause, ssl.SSLCertVerificationError):
             cause = cause.__cause__ or cause.__context__
-        if cause:
+        if isinstance(cause, ssl.SSLCertVerificationError):
             return f"the server's certificate is not trusted: {cause.verify_message}."
         if isinstance(error, httpx.TimeoutException):
             return f"the server timed out: it sent nothing for {self.silence_seconds:g} seconds."

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -44,6 +44,7 @@ class SiteRun:
         self.tally, self.report = Tally(), Report()
         self.copies = Copies(self.database, scratch)
         self.aliases = Aliases(self.database)
+        self.last_schema = schemas.schema_of(self.database, self.site.id)
         self.saved = mappings.mapping_of(self.database, self.site.id)
         self.last_good = runs.last_run(
             self.database, self.site.id, Status.PUBLISHED, Status.UNCHANGED
@@ -166,12 +167,12 @@ class SiteRun:
     def _succeed(
         self, connection: Connection, status: Status, mapping: int, schema: int | None
     ) -> None:
-        if self.task in (Task.GATHER, Task.ACCEPT) or self.site.confirmed_at is None:
-            sites.mark_confirmed(connection, self.site.id, self.database.now())
-        recipe = self._recipe(mapping)
-        self._end(connection, status, recipe=recipe, mapping_version=mapping, schema_version=schema)
+        # Re-mapping old documents says nothing about whether their offers still stand.
+        confirms = self.task is Task.GATHER or not set(self.fetches) <= set(self.previous)
+        versions = {"mapping_version": mapping, "schema_version": schema}
+        self._end(connection, status, recipe=self._recipe(mapping), confirms=confirms, **versions)
 
-    def _end(self, connection: Connection, status: Status, **details: object) -> None:
+    def _end(self, connection: Connection, status: Status, **details: Any) -> None:
         now = self.database.now()
         runs.end_run(connection, self.id, status, now, self.tally, self.report, **details)
 

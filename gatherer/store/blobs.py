@@ -67,7 +67,8 @@ def chunks_of(database: Database, blob_id: int) -> Iterator[bytes]:
 
 def _find(database: Database, digest: str) -> int | None:
     with database.reading() as connection:
-        return connection.scalar(select(blobs.c.id).where(blobs.c.digest == digest))
+        found: int | None = connection.scalar(select(blobs.c.id).filter_by(digest=digest))
+    return found
 
 
 def _delete(connection: Connection, which: ColumnElement[bool]) -> None:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from gatherer.errors import NotFoundError
 from gatherer.store.database import Database
-from gatherer.store.tables import runs
+from gatherer.store.tables import runs, sites
 
 
 class Status(StrEnum):
@@ -102,15 +102,25 @@ def end_run(
     now: datetime,
     tally: Tally,
     report: Report,
+    *,
+    confirms: bool = False,
     **details: object,
 ) -> None:
     """Record how a run ended. Unless it failed, it takes the place of a held one before it."""
+    site_id = connection.scalar(select(runs.c.site_id).where(runs.c.id == run_id))
+    if confirms:
+        connection.execute(sites.update().filter_by(id=site_id).values(confirmed_at=now))
     if status is not Status.FAILED:
-        site_id = connection.scalar(select(runs.c.site_id).where(runs.c.id == run_id))
         held = (runs.c.site_id == site_id) & (runs.c.status == Status.HELD.value)
         connection.execute(runs.update().where(held).values(status=Status.SUPERSEDED.value))
     told = json.dumps(asdict(report))
-    ended = {"status": status.value, "finished_at": now, "report": told, **asdict(tally)}
+    ended = {
+        "status": status.value,
+        "finished_at": now,
+        "report": told,
+        "confirms": confirms,
+        **asdict(tally),
+    }
     connection.execute(runs.update().where(runs.c.id == run_id).values(**ended, **details))
 
 

@@ -55,7 +55,7 @@ def schema_history(database: Database, site_id: int) -> list[tuple[int, datetime
 
 
 def next_schema(last: Schema | None, tree: StructureTree, now: datetime) -> Schema:
-    """The schema of a tree: a new version if it differs from the last, else the last with more evidence."""
+    """A tree's schema: a new version if it differs from the last, else that with more evidence."""
     dtd, packed = extract_dtd(tree), zlib.compress(tree.dumps())
     if last is None:
         return Schema(1, now, dtd, [], packed)
@@ -67,7 +67,7 @@ def next_schema(last: Schema | None, tree: StructureTree, now: datetime) -> Sche
 def save_schema(
     connection: Connection, site_id: int, schema: Schema, blob_ids: set[int], *, afresh: bool
 ) -> None:
-    """Store a schema with the documents that it newly learned; `afresh` forgets all earlier ones."""
+    """Store a schema and the contents that it newly learned. `afresh` forgets earlier ones."""
     connection.execute(schemas.delete().filter_by(site_id=site_id, version=schema.version))
     connection.execute(
         schemas.insert().values(

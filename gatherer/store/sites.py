@@ -68,6 +68,7 @@ class Site:
     published_run_id: int | None
     confirmed_at: datetime | None
     product_count: int
+    removed: bool
 
 
 def without_credentials(url: str) -> str:
@@ -149,16 +150,11 @@ def change_site(database: Database, site: Site, source: Source, options: Options
         return site_with_id(connection, site.id)
 
 
-def mark_confirmed(connection: Connection, site_id: int, now: datetime) -> None:
-    """Note that the site's offers were seen to be current."""
-    connection.execute(sites.update().filter_by(id=site_id).values(confirmed_at=now))
-
-
 def mark_removed(connection: Connection, site_id: int, now: datetime) -> None:
-    """Take a site off the list, drop its waiting jobs, and forget any credentials."""
+    """Take a site off the list, drop its jobs, and forget any credentials."""
     address = without_credentials(site_with_id(connection, site_id).source.address)
     connection.execute(sites.update().filter_by(id=site_id).values(removed_at=now, source=address))
-    connection.execute(jobs.delete().filter_by(site_id=site_id, holds=None))
+    connection.execute(jobs.delete().filter_by(site_id=site_id))
 
 
 def all_sites(database: Database) -> list[Site]:
@@ -204,4 +200,5 @@ def _site(row: Any) -> Site:
         row.published_run_id,
         row.confirmed_at,
         row.product_count,
+        row.removed_at is not None,
     )

@@ -159,6 +159,8 @@ runs = _table(
     Column("cause", Text),
     Column("report", Text),
     Column("proposal", Text),
+    Column("confirms", Boolean, nullable=False, default=False),
+    # Whether rows that were never published may still have to be cleared.
     Column("left_rows", Boolean, nullable=False, default=True),
 )
 documents = _table(

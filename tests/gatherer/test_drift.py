@@ -82,3 +82,13 @@ def test_renamed_id_holds_the_run_rather_than_replace_every_product(shops):
     assert (run.status, bool(run.proposal)) == (Status.HELD, True)
     actions.repair(shops.database, shops.site())
     assert shops.settle().tally.unchanged == 4
+
+
+def test_renamed_sale_price_holds_the_run_but_a_finished_sale_does_not(shops):
+    on_sale = feed(KITCHEN[0] | {"sale_price": "30.00 EUR"}, *KITCHEN[1:])
+    shops.gather(on_sale)
+    run = shops.gather(on_sale.replace(b"sale_price>", b"special_price>"))
+    assert (run.status, bool(run.proposal)) == (Status.HELD, True)
+    assert shops.prices()["K1"] == "30.00"
+    assert shops.gather(feed(KITCHEN[0] | {"colour": "red"}, *KITCHEN[1:])).succeeded
+    assert shops.prices()["K1"] == "34.90"

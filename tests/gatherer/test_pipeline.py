@@ -39,10 +39,10 @@ def test_second_gather_adds_changes_and_closes(shops):
 def test_as_of_shows_each_earlier_catalogue(shops, clock):
     before = clock()
     shops.gather(feed(*KITCHEN))
-    between = clock()
+    between, exported = clock(), shops.products()
     shops.gather(feed(*KITCHEN[1:], item("K1", "Steel kettle", "1.00 EUR")))
     assert shops.prices(before) == {}
-    assert shops.prices(between) == PRICES
+    assert shops.products(between) == exported
     assert shops.prices()["K1"] == "1.00"
 
 

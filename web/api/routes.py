@@ -63,8 +63,8 @@ def search_products(given: dict[str, Any]) -> Response:
     limit, cursor, facets = given.pop("limit"), given.pop("cursor", None), given.pop("facets", ())
     if "currency" in given:
         given["currency"] = given["currency"].upper()
-    query = Query(**{k: tuple(v) if isinstance(v, list) else v for k, v in given.items()})
-    page = search(database(), query, limit=limit, cursor=cursor, facets=facets)
+    given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
+    page = search(database(), Query(**given), limit=limit, cursor=cursor, facets=facets)
     body: dict[str, Any] = {
         "items": [_result(item, page) for item in page.items],
         "next": page.next,

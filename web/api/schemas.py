@@ -5,7 +5,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, pre_load, validate, validates_schema
+from apiflask import Schema
+from marshmallow import ValidationError, fields, pre_load, validate, validates_schema
 
 from gatherer.catalog.queries import FACETS, SORTS
 from gatherer.errors import InvalidError
@@ -86,14 +87,10 @@ class SearchParameters(AsOf):
         )
     )
     min_price = fields.Decimal(
-        **_about(
-            "The lowest price, in each product's own currency.", validate=_not_negative
-        )
+        **_about("The lowest price, in each product's own currency.", validate=_not_negative)
     )
     max_price = fields.Decimal(
-        **_about(
-            "The highest price, in each product's own currency.", validate=_not_negative
-        )
+        **_about("The highest price, in each product's own currency.", validate=_not_negative)
     )
     gtin = fields.String(
         **_about(

@@ -58,7 +58,7 @@ class _Throttle:
 def guard(app: Flask) -> None:
     """Require a login everywhere that is not listed as open, so that a new page is safe."""
     app.extensions["throttle"] = _Throttle()
-    LoginManager(app).user_loader(_load)  # type: ignore[no-untyped-call]
+    LoginManager(app).user_loader(_load)
 
     @app.before_request
     def require_login() -> ResponseReturnValue | None:

@@ -38,10 +38,10 @@ def report(name: str, run_id: int) -> str:
 @blueprint.get("/<int:run_id>/documents/<int:number>")
 def document(name: str, run_id: int, number: int) -> Response:
     """A raw document, byte for byte."""
-    for fetch in fetches_of(database(), _run(site_named(name), run_id))[number : number + 1]:
-        file_name = fetch.address.partition("?")[0].rpartition("/")[2] or "document.xml"
-        return attachment(file_name, blobs.chunks_of(database(), fetch.blob_id), raw=True)
-    abort(404)
+    fetches = fetches_of(database(), _run(site_named(name), run_id))
+    fetch = fetches[number] if number < len(fetches) else abort(404)
+    file_name = fetch.address.partition("?")[0].rpartition("/")[2] or "document.xml"
+    return attachment(file_name, blobs.chunks_of(database(), fetch.blob_id), raw=True)
 
 
 @blueprint.post("/held/<any(accept, discard, repair):decision>")

@@ -71,7 +71,7 @@ def _listings(connection: Connection, database: Database, also: set[int] | None)
         twice = twice.having(func.min(other.c.product_id) < func.max(other.c.product_id))
         queries = [query.where(c.gtin.in_(twice))]
         queries += [query.where(c.product_id.in_(batch)) for batch in in_batches(also)]
-    found = {row[0]: Listing(*row) for each in queries for row in connection.execute(each)}
+    found = {row[0]: Listing._make(row) for each in queries for row in connection.execute(each)}
     return sorted(found.values())
 
 
@@ -105,9 +105,9 @@ class _Groups:
         return {key: self._sites(members) for key, members in self._members.items()}
 
     def numbered(self, current: dict[int, int]) -> dict[int, int | None]:
-        """Each listed product's group. A group keeps its number when the product that gave it goes."""
+        """Each listed product's group, which keeps its number even if its founder goes."""
         numbers: dict[int, int | None] = dict.fromkeys(current.keys() & self._listings.keys())
-        used = set()
+        used: set[int] = set()
         for key, members in sorted(self._members.items()):
             if key == min(members):
                 had = sorted({current[m] for m in members if m in current} - used)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gatherer.catalog.groups.scoring import match_score
 from gatherer.catalog.groups.titles import Title, Vector, Weights, cosine
 
-THRESHOLD = 0.66
+THRESHOLD = 0.6
 """Set so that a product with no partner is rarely given one; docs/catalogue.md has the figures."""
 
 _MARGIN = 0.02

@@ -185,6 +185,7 @@ def upgrade() -> None:
         sa.Column("cause", sa.Text(), nullable=True),
         sa.Column("report", sa.Text(), nullable=True),
         sa.Column("proposal", sa.Text(), nullable=True),
+        sa.Column("confirms", sa.Boolean(), nullable=False),
         sa.Column("left_rows", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["site_id"], ["sites.id"], name="fk_runs_site_id"),
         sa.PrimaryKeyConstraint("id", name="pk_runs"),

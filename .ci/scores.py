@@ -1,0 +1,52 @@
+"""Runs the quick scorers in a folder of outside data, and fails if a figure has dropped."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+# Each scorer's arguments, the figures that may not fall, and those that may not rise.
+SCORERS = [
+    (
+        [
+            "inference/score.py",
+            "--targets",
+            "inference/targets.tsv",
+            "--command",
+            "gatherer infer {files} > {out}",
+        ],
+        {
+            "sound_30": 1,
+            "sound_300": 1,
+            "exact_30": 34,
+            "exact_300": 50,
+            "accept_30": 0.97,
+            "reject_300": 0.97,
+        },
+        {"failures": 0},
+    ),
+    (
+        ["feeds/score.py", "--command", "gatherer map {file} --format jsonl"],
+        {"f1": 0.99, "id_title_price_right": 26},
+        {"wrong_prices": 0, "false_products": 0},
+    ),
+    (["matching/score.py", "matching/abt-buy"], {"f1": 0.91, "precision": 0.99}, {}),
+]
+
+
+def main(folder: Path) -> int:
+    python = [sys.executable, "-B"]
+    drops = ["cases"] if subprocess.run([*python, "cases/check.py"], cwd=folder).returncode else []
+    for words, floors, ceilings in SCORERS:
+        last = subprocess.check_output([*python, *words], cwd=folder, text=True).splitlines()[-1]
+        print(words[0], last, flush=True)
+        figures = json.loads(last)
+        drops += [f"{name} is below {low}" for name, low in floors.items() if figures[name] < low]
+        drops += [f"{name} is above {top}" for name, top in ceilings.items() if figures[name] > top]
+    for drop in drops:
+        print(f"Dropped: {drop}")
+    return bool(drops)
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))

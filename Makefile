@@ -1,0 +1,41 @@
+# Each target sets up the virtual environment first, if it is missing or out of date.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: demo test lint constraints
+
+demo: $(VENV)/installed
+	$(BIN)/gatherer serve --demo $(ARGS)
+
+test: $(VENV)/installed-test
+	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+
+lint: $(VENV)/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Pins the newest versions that pyproject.toml allows.
+constraints:
+	$(PYTHON) -m venv --clear build/pins
+	build/pins/bin/python -m pip install --quiet '.[postgresql,test,lint]'
+	build/pins/bin/python -m pip freeze --exclude xml-gatherer > constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Gatherer needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e .
+	@touch $@
+
+$(VENV)/installed-test: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e '.[postgresql,test]'
+	@touch $@ $(VENV)/installed
+
+$(VENV)/installed-lint: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e '.[lint]'
+	@touch $@ $(VENV)/installed

@@ -1,0 +1,140 @@
+"""Times loading a feed against a baseline script, and queries at two sizes of catalogue.
+
+    python benchmarks/loading.py load   --generator make_feed.py --baseline baseline.py
+    python benchmarks/loading.py scale  --generator make_feed.py
+    python benchmarks/loading.py groups --generator make_feed.py
+
+`GENERATOR N [--changed SHARE]` prints a Google Merchant feed of N products, and
+`BASELINE FEED DATABASE` loads one into SQLite with a text index and does nothing else.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from gatherer.catalog.queries import Query
+from gatherer.catalog.search import search
+from gatherer.settings import Settings
+from gatherer.store.database import Database
+
+
+def measured(*command: object, data: Path | None = None) -> tuple[float, float]:
+    """A command's wall seconds and peak megabytes."""
+    environment = {**os.environ, "GATHERER_DATA": str(data), "GATHERER_DATABASE_URL": ""}
+    start = time.perf_counter()
+    words = [sys.executable, *map(str, command)]
+    process = subprocess.Popen(words, env=environment, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(words)}")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def gatherer(data: Path, *words: object) -> tuple[float, float]:
+    return measured("-m", "gatherer", *words, data=data)
+
+
+def generated(generator: Path, target: Path, *words: object) -> Path:
+    with target.open("wb") as file:
+        subprocess.run([sys.executable, generator, *map(str, words)], stdout=file, check=True)
+    return target
+
+
+def load(options: argparse.Namespace, work: Path) -> None:
+    first = generated(options.generator, work / "first.xml", options.products)
+    second = generated(options.generator, work / "second.xml", options.products, "--changed", 0.01)
+    ratios: dict[str, list[float]] = {"first load": [], "unchanged": [], "1% changed": []}
+    baselines = []
+    for turn in range(options.rounds):
+        data, feed = work / f"data{turn}", work / "feed.xml"
+        baselines.append(measured(options.baseline, first, work / f"baseline{turn}.db")[0])
+        shutil.copy(first, feed)
+        gatherer(data, "site", "add", "shop", feed)
+        for name, version in zip(ratios, (first, first, second), strict=True):
+            shutil.copy(version, feed)
+            ratios[name].append(gatherer(data, "gather")[0] / baselines[-1])
+    print(f"baseline: {median(baselines):.1f} s")
+    for name, found in ratios.items():
+        print(f"{name}: {median(found):.2f}x ({min(found):.2f} to {max(found):.2f})")
+
+
+def queries(database: Database, products: int) -> dict[str, Callable[[], object]]:
+    brand = search(database, Query(), limit=1).items[0].product.brand or ""
+    cheap = Query(min_price=Decimal(100), max_price=Decimal(101))
+    asked = {
+        "selective search": partial(search, database, Query("M99999")),
+        "brand filter": partial(search, database, Query(brands=(brand,))),
+        "price filter": partial(search, database, cheap),
+        "site by price": partial(search, database, Query(sites=("shop",), sort="price")),
+    }
+    for name, query in (("deep page", Query()), ("deep page by price", Query(sort="-price"))):
+        cursor = None
+        for _ in range(products * 3 // 10 // 1000):
+            cursor = search(database, query, limit=1000, cursor=cursor).next
+        asked[name] = partial(search, database, query, cursor=cursor)
+    return dict(asked)
+
+
+def scale(options: argparse.Namespace, work: Path) -> None:
+    sizes, asked, peaks = (options.products, options.products * 10), [], []
+    for size in sizes:
+        data = work / f"data{size}"
+        gatherer(data, "site", "add", "shop", generated(options.generator, work / "feed.xml", size))
+        seconds, peak = gatherer(data, "gather")
+        print(f"{size:,} products: {seconds:.0f} s, {peak:.0f} MB at the peak", flush=True)
+        peaks.append(peak)
+    print(f"memory: {peaks[1] / peaks[0]:.2f}x")
+    asked = [queries(Database(Settings(work / f"data{size}")), size) for size in sizes]
+    for name in asked[0]:
+        times: tuple[list[float], list[float]] = ([], [])
+        for _ in range(41):
+            for side in (0, 1):
+                start = time.perf_counter()
+                asked[side][name]()
+                times[side].append(time.perf_counter() - start)
+        small, large = map(median, times)
+        print(f"{name}: {small * 1000:.1f} ms, then {large * 1000:.1f} ms: {large / small:.2f}x")
+
+
+def groups(options: argparse.Namespace, work: Path) -> None:
+    """Two shops with the same products and, in the second, no GTINs: all matching is by text."""
+    first = generated(options.generator, work / "first.xml", options.products)
+    with first.open("rb") as lines, (work / "second.xml").open("wb") as second:
+        second.writelines(line for line in lines if b"<g:gtin>" not in line)
+    seconds = []
+    for name in ("first", "second"):
+        gatherer(work / "data", "site", "add", name, work / f"{name}.xml")
+        taken, peak = gatherer(work / "data", "gather", name)
+        seconds.append(taken)
+        print(f"{name} site: {taken:.0f} s, {peak:.0f} MB at the peak", flush=True)
+    print(f"with text matching: {seconds[1] / seconds[0]:.2f}x")
+
+
+def main() -> None:
+    jobs = {"load": load, "scale": scale, "groups": groups}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("job", choices=jobs)
+    parser.add_argument("--generator", type=Path, required=True)
+    parser.add_argument("--baseline", type=Path)
+    parser.add_argument("--products", type=int, default=100_000)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    if options.job == "load" and not options.baseline:
+        parser.error("load needs --baseline")
+    with tempfile.TemporaryDirectory() as work:
+        jobs[options.job](options, Path(work))
+
+
+if __name__ == "__main__":
+    main()
