@@ -179,7 +179,7 @@ class Search:
         fits = [self.best(group) for group in groups]
         places = self._names if shared else self._places(chain.from_iterable(groups))
         cost = bits.CHOICE * log2(places) + bits.ALTERNATIVE * (len(fits) - 1)
-        cost += bits.SECOND_NAME * shared
+        cost += bits.SECOND_NAME * shared**2  # Alternatives that are much alike read badly.
         cost += bits.decisions([sum(group.values()) for group in groups])
         second_names = shared + sum(fit.second_names for fit in fits)
         return Fit(cost + sum(f.cost for f in fits), choice(f.node for f in fits), second_names)

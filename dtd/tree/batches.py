@@ -1,8 +1,10 @@
 """Learning from many files, in several processes if that helps."""
 
 import os
+import signal
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from dtd import limits
 from dtd.errors import DocumentError
@@ -47,7 +49,9 @@ def learn_all(
     batches = list(_batches(documents, total // (jobs * _BATCHES_PER_JOB)))
     sizes = [sum(document.size for document in batch) for batch in batches]
     whole = Lesson()
-    pool = ProcessPoolExecutor(jobs)
+    # Ctrl-C reaches the workers too, and they should end without a traceback each.
+    quietly = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    pool = ProcessPoolExecutor(jobs, initializer=quietly)
     try:
         # The largest go first, so that no process is left to finish one alone.
         largest_first = sorted(range(len(batches)), key=lambda index: -sizes[index])
