@@ -39,7 +39,7 @@ FIELDS = {
 }
 
 _NAME = r"[^\s/\[\]@()|*'\"=,]+"
-_PATTERN = re.compile(rf"//?(?:{_NAME}|\*)(?:/(?:{_NAME}|\*))*")
+_PATTERN = re.compile(rf"//?(?:{_NAME}|\*)(?:/(?:{_NAME}|\*))*(?:\[not\({_NAME}\)\])?")
 
 
 class MappingError(ValueError):
@@ -99,7 +99,8 @@ class Part:
     """How to read one kind of record."""
 
     record: str
-    """Where the records are: `/shop/items/item`, or `//items/item` at any depth."""
+    """Where the records are: `/shop/items/item`, `//items/item` at any depth, or
+    `//node[not(node)]` for those that hold no other."""
     fields: dict[str, tuple[Rule, ...]] = field(default_factory=dict)
     variants: str | None = None
     """The path from a record to its variants, each of which is a product."""

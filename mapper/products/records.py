@@ -71,10 +71,14 @@ class _Frame:
 
 class _Finder:
     def __init__(self, patterns: Sequence[str], source: str) -> None:
-        self._patterns = [_compiled(pattern) for pattern in patterns]
+        self._choices = [
+            (number, *_compiled(choice))
+            for number, pattern in enumerate(patterns)
+            for choice in pattern.split("|")
+        ]
         self._source = source
         self._frames = [_Frame("", Outer("", None))]
-        self._matches: dict[str, dict[str, int | None]] = {}
+        self._matches: dict[str, dict[str, tuple[int | None, str | None]]] = {}
 
     def visit(self, children: list[Element], level: int, *, whole: bool) -> Iterator[Record]:
         """Go through an element's children, all of which are whole except perhaps the last."""
@@ -88,7 +92,9 @@ class _Finder:
             finished = whole or child is not last
             if tag not in matches:
                 matches[tag] = self._match(f"{frame.path}/{local_name(tag)}")
-            pattern = matches[tag]
+            pattern, unless = matches[tag]
+            if unless and self._is_a_group(child, unless, level):
+                pattern = None
             if pattern is not None:
                 if finished:
                     yield Record(pattern, child, frame.outer)
@@ -109,13 +115,17 @@ class _Finder:
         else:
             del element[:-1]
 
-    def _match(self, path: str) -> int | None:
-        return next((n for n, found in enumerate(self._patterns) if found.fullmatch(path)), None)
+    def _match(self, path: str) -> tuple[int | None, str | None]:
+        """The number of the pattern that a path matches, and the child that would undo that."""
+        found = ((n, unless) for n, steps, unless in self._choices if steps.fullmatch(path))
+        return next(found, (None, None))
+
+    def _is_a_group(self, element: Element, member: str, level: int) -> bool:
+        is_entered = level + 1 < len(self._frames)  # Its members may be forgotten by now.
+        return is_entered or any(local_name(c.tag) == member for c in element.iterchildren("*"))
 
 
-def _compiled(pattern: str) -> re.Pattern[str]:
-    choices = []
-    for choice in map(str.strip, pattern.split("|")):
-        steps = re.escape(choice.lstrip("/")).replace(r"\*", "[^/]+")
-        choices.append(f"{'.*' if choice.startswith('//') else ''}/{steps}")
-    return re.compile("|".join(choices))
+def _compiled(choice: str) -> tuple[re.Pattern[str], str | None]:
+    path, _, unless = choice.strip().removesuffix(")]").partition("[not(")
+    steps = re.escape(path.lstrip("/")).replace(r"\*", "[^/]+")
+    return re.compile(f"{'.*' if path.startswith('//') else ''}/{steps}"), unless or None

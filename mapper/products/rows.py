@@ -20,6 +20,9 @@ STEP = re.compile(
     r"""(?P<name>@?[^\W\d][\w.·-]*)(?:\[(?P<selector>@?[\w.-]+)=(?P<code>'[^']*'|"[^"]*")\])?(?:/|$)"""
 )
 
+OWN_TEXT = "text()"
+"""The path of the text that stands in the record itself: `<fruit price="2">Pear</fruit>`."""
+
 _GOOGLE = "{http://base.google.com/"
 _BLOCK_MARKUP = frozenset("br div em font h1 h2 h3 h4 h5 ol p span strong table ul".split())
 _INLINE_MARKUP = frozenset("a b i img sub sup u".split())
@@ -57,7 +60,7 @@ def label_of(path: str) -> str:
     """The name for a value that is kept as an attribute or an option."""
     steps = steps_of(path)
     if not steps:
-        return path
+        return path.removesuffix("()")
     for index, step in reversed(list(enumerate(steps))):
         if step["code"]:
             rest = [s["name"].lstrip("@") for s in steps[index + 1 :]]
@@ -72,6 +75,8 @@ def rows_of(record: Element, variants: str | None, lists: dict[str, str]) -> lis
         return list(_rows(record, "", variants.split("/"), lists, ()))
     values: Values = {}
     _flatten(record, "", "", lists, values)
+    if (text := record.text) and not text.isspace():
+        values[OWN_TEXT] = [text.strip()]
     return [Row(values, ())]
 
 

@@ -66,6 +66,7 @@ def assign(matches: list[Match], columns: list[Column], *, product_named: bool) 
     for match in open_matches:
         if match.column not in taken and _adds_to(match, chosen[match.field]):
             take(match)
+    chosen["subcategory"].sort(key=lambda match: match.column.position)
     for field in _VARIANT_FIRST:
         chosen[field].sort(key=lambda match: not match.column.in_variant)
     return Assignment({field: found for field, found in chosen.items() if found}, matches, columns)
@@ -75,7 +76,11 @@ def _first_title(matches: list[Match]) -> list[Match]:
     """The title chooses first, as a product cannot do without one: a lone description is it."""
     titles = [match for match in matches if match.field == "title"]
     well_named = {m.column for m in matches if m.field in ("brand", "category") and m.score > 0.6}
-    return [match for match in titles if match.column not in well_named][:1]
+    titles = [match for match in titles if match.column not in well_named]
+    if titles and UNKNOWN in titles[0].name.concepts - titles[0].name.own:
+        # `cpu/name` is the name of a part, if the record has a model of its own.
+        titles.sort(key=lambda match: match.name.head != {"model"} or bool(match.column.container))
+    return titles[:1]
 
 
 def _lower_levels(category: list[Match], matches: list[Match]) -> list[Match]:
@@ -85,13 +90,16 @@ def _lower_levels(category: list[Match], matches: list[Match]) -> list[Match]:
     top = category[0]
     if top.column.multiple and "path" in top.name.concepts:
         return [top.as_field("subcategory")]
-    numbered = (
-        match.as_field("subcategory")
-        for match in matches
-        if match.field == "category" and match.column.position > top.column.position
-        if words_of(match.column.path) == words_of(top.column.path)
-    )
-    return sorted(numbered, key=lambda match: match.column.position)
+    lower = (match for match in matches if match.field == "category" and _is_below(match, top))
+    return [match.as_field("subcategory") for match in lower]
+
+
+def _is_below(match: Match, top: Match) -> bool:
+    """Whether one category column holds a lower level than another."""
+    if match.column.position <= top.column.position or not match.column.is_single:
+        return False
+    is_next_number = words_of(match.column.path) == words_of(top.column.path)
+    return is_next_number or top.name.concepts - match.name.concepts == {"main"}
 
 
 def _adds_to(match: Match, earlier: list[Match]) -> bool:

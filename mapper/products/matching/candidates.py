@@ -17,7 +17,7 @@ from mapper.products.matching.lists import find_lists, nested, repeats
 from mapper.products.matching.scoring import Match, score_columns
 from mapper.products.matching.vocabulary import means, plays
 from mapper.products.records import Record, local_name, records_in
-from mapper.products.rows import rows_of
+from mapper.products.rows import OWN_TEXT, rows_of
 
 _WEIGHTS = {"title": 3.0, "price": 3.0, "id": 1.0, "url": 1.0, "image": 1.0, "description": 1.0}
 _OTHER_WEIGHT = 0.5
@@ -55,7 +55,7 @@ class Candidate:
     def product_named(self) -> bool:
         """Whether the records are called products. Those that differ in name go by their list."""
         *_, parent, own = self.pattern.split("/")
-        return plays(parent if own == "*" else own, "product")
+        return plays(parent if own == "*" else self.name, "product")
 
     @property
     def ancestors(self) -> list[str]:
@@ -148,7 +148,11 @@ def _patterns(tree: StructureTree) -> Counter[str]:
         children = sum(places[name, c].count for c in contents if (name, c) in places)
         if len(contents) >= 2 or children >= 2 * evidence.count:
             above = f"//{names.local(parent)}" if parent else ""
-            pattern = f"{above}/{names.local(name)}"
+            own = names.local(name)
+            if parent == name:  # A tree, whose leaves are the records.
+                counts[f"//{own}[not({own})]"] += evidence.count
+                continue
+            pattern = f"{above}/{own}"
             counts[pattern] += evidence.count
             families[above][pattern] = contents
     for above, members in families.items():
@@ -162,7 +166,9 @@ def _patterns(tree: StructureTree) -> Counter[str]:
 
 def _contents(evidence: Evidence) -> frozenset[str]:
     attributes = (key for key in evidence.attributes if not names.is_declaration(key))
-    return frozenset([*evidence.chains.holders, *attributes])
+    held = frozenset([*evidence.chains.holders, *attributes])
+    is_priced_text = evidence.with_text and any(means(name, "price") for name in held)
+    return held | {OWN_TEXT} if is_priced_text else held
 
 
 def _are_alike(siblings: list[frozenset[str]]) -> bool:

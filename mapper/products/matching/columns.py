@@ -8,7 +8,7 @@ from functools import cached_property
 
 from mapper.products.matching.lists import is_coded
 from mapper.products.matching.vocabulary import means
-from mapper.products.rows import Row, steps_of
+from mapper.products.rows import OWN_TEXT, Row, steps_of
 from mapper.products.values.text import PLACEHOLDERS
 
 
@@ -69,11 +69,11 @@ class Column:
     @cached_property
     def names(self) -> list[str]:
         """The words along the path. A list entry goes by its own name, not by its tag."""
-        return [_step_name(step) for step in self.steps]
+        return [_step_name(step) for step in self.steps] or ["value"]
 
     @cached_property
     def steps(self) -> list[re.Match[str]]:
-        """The path's steps."""
+        """The path's steps. The record's own text has none."""
         return steps_of(self.path) or []
 
     @property
@@ -84,7 +84,7 @@ class Column:
     @property
     def container(self) -> str:
         """The path of the enclosing element, with its closing slash."""
-        return self.path[: self.steps[-1].start()]
+        return self.path[: self.steps[-1].start()] if self.steps else ""
 
     @cached_property
     def _counts(self) -> Counter[str]:
@@ -109,7 +109,7 @@ def columns_of(records: list[list[Row]], variants: str | None) -> list[Column]:
             annotates=path.rpartition("/@")[0] in cells,
         )
         for position, (path, found) in enumerate(cells.items())
-        if steps_of(path)
+        if steps_of(path) or path == OWN_TEXT
     ]
 
 

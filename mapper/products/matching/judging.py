@@ -1,7 +1,8 @@
 """Whether a candidate's records are products, and not news, order lines, fees or categories."""
 
 from mapper.products.matching.candidates import Candidate
-from mapper.products.matching.vocabulary import means, plays, readings
+from mapper.products.matching.scoring import Match
+from mapper.products.matching.vocabulary import UNKNOWN, is_spelled_out, means, plays, readings
 from mapper.products.records import local_name
 
 _TRADE_FIELDS = ("gtin", "brand", "stock", "availability", "mpn")
@@ -30,7 +31,8 @@ def _has_a_named_price(candidate: Candidate) -> bool:
 def _has_amounts_and_looks_like_goods(candidate: Candidate) -> bool:
     found = candidate.assignment
     signs = (candidate.product_named, _trade_signs(candidate), *map(found.score, ("gtin", "image")))
-    return bool(found.score("price")) and any(signs)
+    has_amounts = found.score("price") or sum(m.field == "price" for m in found.matches) > 1
+    return bool(has_amounts) and any(signs)
 
 
 def _is_called_a_product(candidate: Candidate) -> bool:
@@ -64,14 +66,32 @@ def _is_something_else(candidate: Candidate) -> bool:
 
 
 def _is_named_otherwise(candidate: Candidate) -> bool:
-    is_price_list = plays(candidate.name, "price_list") and candidate.assignment.named("title")
-    return plays(candidate.name, "not_a_product") and not is_price_list
+    found = candidate.assignment
+    if plays(candidate.name, "price_list"):
+        # The names of a price list's entries differ, and those of a product's prices repeat.
+        return not any(m.named and m.column.distinct > 0.5 for m in found.chosen["title"])
+    is_other = plays(candidate.name, "not_a_product")
+    if is_other and is_spelled_out(candidate.name):
+        return True
+    # Phones and photos are sold too, and "portátil" holds "port" only by chance.
+    is_doubtful = is_other or plays(candidate.name, "seldom_a_product")
+    return is_doubtful and not any(map(_is_own_price_or_gtin, found.matches))
+
+
+def _is_own_price_or_gtin(match: Match) -> bool:
+    is_an_inner_records = means(match.column.container, "product", "item", UNKNOWN)
+    return (
+        match.field in ("price", "gtin")
+        and match.field in match.name.head
+        and not is_an_inner_records
+    )
 
 
 def _is_part_of_something_else(candidate: Candidate) -> bool:
     above = candidate.ancestors
-    is_an_extra = any(plays(name, "extras_list") for name in above[:1])
-    return is_an_extra or any(plays(name, "unsold") for name in above)
+    are_fees = any(plays(name, "fee_list") for name in above[:1])
+    are_extras = len(above) > 2 and plays(above[0], "extras_list")
+    return are_fees or are_extras or any(plays(name, "unsold") for name in above)
 
 
 def _is_a_security(candidate: Candidate) -> bool:
@@ -84,9 +104,16 @@ def _is_sold_already(candidate: Candidate) -> bool:
 
 
 def _is_in_an_order(candidate: Candidate) -> bool:
-    # A root is often named after the firm, so a word that merely ends in "order" is not enough.
     *inner, root = candidate.name, *candidate.ancestors
-    return plays(root, "order_root") or any(plays(name, "order") for name in inner or [root])
+    orders = [name for name in inner or [root] if plays(name, "order")]
+    # A root is often named after the firm, so it must say nothing else.
+    orders += [root] if plays(root, "order_root") else []
+    # "Cartoon" and "recorder" hold such a word by chance, but their records count no pieces.
+    return any(is_spelled_out(name) or _has_quantities(candidate) for name in orders)
+
+
+def _has_quantities(candidate: Candidate) -> bool:
+    return any(means(name, "quantity") for name in _own_names(candidate))
 
 
 def _names_a_buyer(candidate: Candidate) -> bool:
@@ -98,7 +125,7 @@ def _names_a_buyer(candidate: Candidate) -> bool:
 
 def _is_billed(candidate: Candidate) -> bool:
     """Whether the records have quantities, and stand beside one customer."""
-    if not any(means(name, "quantity") for name in _own_names(candidate)):
+    if not _has_quantities(candidate):
         return False
     for ancestor in candidate.elements[0].iterancestors():
         parties = [c for c in ancestor.iterchildren("*") if plays(local_name(c.tag), "customer")]

@@ -32,8 +32,11 @@ def choose_prices(
     prices = _normal_prices(of["price"], sure_sales, shop_like=shop_like)
     if selling := _sale_as_in_selling(sure_sales, prices):
         prices.insert(0, selling.as_field("price"))
-    if _is_a_toss_up(prices):
-        return {}
+    if rivals := _rivals(prices):
+        if not all("tax" in match.name.concepts for match in (prices[0], *rivals)):
+            return {}
+        # The unknown words say "with" and "without", and the price with tax is the higher.
+        prices = [max(prices[0], *rivals, key=lambda m: _ratio(m.column, prices[0].column) or 0)]
     if not prices:
         prices = _stand_in(of["regular_price"], sure_sales, columns)
     chosen = _with_fallbacks(prices)
@@ -74,7 +77,7 @@ def _is_sure(match: Match) -> bool:
 def _normal_prices(matches: list[Match], sales: list[Match], *, shop_like: bool) -> list[Match]:
     reductions = {match.column for match in sales}
     prices = [m for m in matches if m.column not in reductions and not _is_tax(m, matches)]
-    if not any(map(_is_sure, prices)):
+    if not any(match.named and _is_sure(match) for match in prices):
         prices = [] if sales else _weak_prices(prices, shop_like=shop_like)
     prices = _by_quantity([match for match in prices if match.named] or prices)
     return sorted(prices, key=lambda match: not match.column.share(amount_of))
@@ -84,7 +87,7 @@ def _weak_prices(prices: list[Match], *, shop_like: bool) -> list[Match]:
     """With no good name to go by, a price is given only if there is no rival for it."""
     if named := [match for match in prices if match.named]:
         return named if shop_like or "price" in named[0].name.head else []
-    return prices if shop_like and len(prices) == 1 else []
+    return prices if len(prices) == 1 and (shop_like or _is_sure(prices[0])) else []
 
 
 def _sale_as_in_selling(sales: list[Match], prices: list[Match]) -> Match | None:
@@ -182,23 +185,25 @@ def _is_tax(match: Match, prices: list[Match]) -> bool:
     concepts = match.name.concepts
     if "tax" not in concepts or _is_net(match):
         return False
-    least = _MOST_TAX if concepts & {"with", "gross"} else 0.99
-    plain = (other.column for other in prices if other.name.concepts - {"product"} == {"price"})
-    return any((_ratio(match.column, other) or 1) < least for other in plain)
+    says_with = not concepts.isdisjoint({"with", "gross"})
+    if not says_with and "price" not in match.name.own:
+        return True
+    for other in prices:
+        is_plain = other.name.concepts - {"product"} == {"price"}
+        least = 0.99 if is_plain and not says_with else _MOST_TAX
+        if other.named and (_ratio(match.column, other.column) or 1) < least:
+            return True
+    return False
 
 
-def _is_a_toss_up(prices: list[Match]) -> bool:
-    """Whether the best price differs from another only by a word that is not known."""
+def _rivals(prices: list[Match]) -> list[Match]:
+    """The prices that differ from the best only by a word that is not known."""
     if not prices or UNKNOWN not in prices[0].name.own:
-        return False
-    best = prices[0]
-    return any(
-        UNKNOWN in rival.name.own
-        and rival.score >= 0.9 * best.score
-        and _untested(rival.column) != _untested(best.column)
-        and _ratio(rival.column, best.column) not in (None, 1)
-        for rival in prices[1:]
-    )
+        return []
+    best, *others = prices
+    as_good = (m for m in others if UNKNOWN in m.name.own and m.score >= 0.9 * best.score)
+    apart = (match for match in as_good if _untested(match.column) != _untested(best.column))
+    return [match for match in apart if _ratio(match.column, best.column) not in (None, 1)]
 
 
 def _untested(column: Column) -> str:

@@ -77,6 +77,9 @@ def _own_currency(column: Column, assignment: Assignment) -> str | None:
     if named := currency_code(currency_in(" ".join(column.names[-2:])) or ""):
         return f"'{named}'"
     currencies = [match.column for match in assignment.matches if match.field == "currency"]
+    for currency in currencies:
+        if currency.path.startswith(column.path) and currency.container == column.container:
+            return currency.path  # `price2_currency`
     for container in filter(None, (f"{column.path}/", column.container)):
         for currency in currencies:
             if currency.container == container:

@@ -1,5 +1,6 @@
 """Scores each column for each field, from its name, its values and its position."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -7,7 +8,14 @@ from mapper.products.mapping import Rule
 from mapper.products.matching.columns import Column
 from mapper.products.matching.naming import NameFit, name_fit
 from mapper.products.matching.signals import SIGNALS, is_flag
-from mapper.products.matching.vocabulary import UNKNOWN, language_of, plays, readings, words_of
+from mapper.products.matching.vocabulary import (
+    UNKNOWN,
+    is_understood,
+    language_of,
+    plays,
+    readings,
+    words_of,
+)
 
 _THRESHOLD = 0.36
 
@@ -56,12 +64,24 @@ class Match:
 
 def score_columns(columns: list[Column], record: str) -> list[Match]:
     """Every plausible pairing of a column and a field, best first."""
-    matches = [match for column in columns for match in _matches(column, record)]
+    prefix = _shared_prefix(columns)
+    matches = [
+        match
+        for column in columns
+        for match in _matches(column, tuple(_in_record(n, record, prefix) for n in column.names))
+    ]
     return sorted(matches, key=lambda match: (-round(match.score, 3), match.column.position))
 
 
-def _matches(column: Column, record: str) -> Iterator[Match]:
-    names = tuple(_in_record(name, record) for name in column.names)
+def _shared_prefix(columns: list[Column]) -> str | None:
+    """An unknown word that starts most names, as in `tbl_name` and `tbl_price`."""
+    names = [words_of(name) for name in {column.names[-1] for column in columns}]
+    firsts = Counter(words[0] for words in names if len(words) > 1)
+    shared = (word for word, count in firsts.items() if count >= max(3, 0.6 * len(names)))
+    return next((word for word in shared if not is_understood(word)), None)
+
+
+def _matches(column: Column, names: tuple[str, ...]) -> Iterator[Match]:
     for field in ["currency"] if column.is_selector else SIGNALS:
         name = name_fit(field, names, inherits=not column.annotates)
         by_values = _values_may_decide(column, names, field)
@@ -104,8 +124,10 @@ def _is_technical_type(column: Column, name: NameFit) -> bool:
 _DOUBTS = (_is_unexplained_flag, _is_technical_type)
 
 
-def _in_record(name: str, record: str) -> str:
+def _in_record(name: str, record: str, prefix: str | None) -> str:
     """In a `<wine>`, `wine_name` is the product's name. In a `<price>`, `amount` is the price."""
+    if words_of(name)[:1] == [prefix]:
+        return " ".join(words_of(name)[1:])
     if plays(record, "price_list") and plays(name, "amount"):
         return "price"
     own = "".join(words_of(record))

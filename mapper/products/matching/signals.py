@@ -11,6 +11,7 @@ from mapper.products.values import codes, dates
 from mapper.products.values.money import currency_code, parse_amount
 
 _ADDRESS = re.compile(r"(?i)(https?:)?//\S|www\.\w")
+_HOME_PAGE = re.compile(r"https?://[^/?]+/?")
 _IMAGE = re.compile(r"(?i)\.(jpe?g|png|gif|webp|avif|bmp|svg|tiff?)(\?.*|#.*)?$")
 _DOWNLOAD = re.compile(r"(?i)\.(pdf|mp[34]|zip|docx?)(\?.*)?$")
 _LETTER = re.compile(r"[^\W\d_]")
@@ -82,7 +83,8 @@ def _money(column: Column) -> Signal:
     signed = column.share(lambda text: "$" in text and parse_amount(text))
     positive = column.share(amount_of)
     fit = _at_least(amounts, 0.2) * (1 if positive else 0.5)
-    cents = column.share(_CENTS.search) >= 0.95 and column.distinct >= 0.3 and positive > 0.5
+    varies = len(set(column.values)) >= 3 and column.distinct >= 0.3 and positive > 0.5
+    cents = varies and column.fill >= 0.9 and column.share(_CENTS.search) >= 0.95
     alone = 0.6 if marked + signed >= 0.9 else 0.4 if cents and amounts == 1 else 0
     return Signal(fit, _share(amounts, "amounts"), alone)
 
@@ -136,6 +138,8 @@ def _url(column: Column) -> Signal:
     )
     pages = 1 - column.share(lambda text: _IMAGE.search(text) or _DOWNLOAD.search(text))
     fit = max(_at_least(absolute, 0.5), 0.8 * _at_least(relative, 0.5)) * _at_least(pages, 0.5)
+    if column.is_constant and _HOME_PAGE.fullmatch(column.values[0]):
+        return Signal(0)
     alone = 0.5 * fit if absolute > 0.9 and column.distinct > 0.7 else 0
     return Signal(
         fit * (0.8 + 0.2 * column.distinct), _share(max(absolute, relative), "links"), alone
@@ -199,7 +203,8 @@ def _description(column: Column) -> Signal:
         column.share(lambda text: _LETTER.search(text) and not _ADDRESS.match(text)), 0.5
     )
     sentences = column.length >= 70 and column.share(lambda text: text.count(" ") >= 6) > 0.7
-    fit = prose * (0.9 + 0.1 * min(column.length / 200, 1))
+    are_labels = column.length < 30 and column.distinct < 0.5
+    fit = prose * (0.7 if are_labels else 0.9 + 0.1 * min(column.length / 200, 1))
     return Signal(
         fit, f"its values average {column.length:.0f} characters", 0.45 * prose * sentences
     )

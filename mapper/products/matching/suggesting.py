@@ -87,6 +87,9 @@ def _part(candidate: Candidate, roots: list[Element], lookups: dict[str, Lookup]
     for field in wanted:
         if field not in fields and (outer := outer_rule(field, candidate)):
             fields[field] = (outer,)
+    if "category" not in fields and "title" in fields and candidate.pattern.endswith("]"):
+        reason = "the records are the leaves of a tree, and this names their branch"
+        fields["category"] = (Rule(f"../{fields['title'][0].path}", confidence=0.7, reason=reason),)
     if candidate.variants and "variant_group" not in fields:
         fields["variant_group"] = _parent_id(candidate)
     if candidate.include:

@@ -51,6 +51,12 @@ def is_understood(name: str) -> bool:
     return any(reading and UNKNOWN not in reading for reading in readings(name))
 
 
+def is_spelled_out(name: str) -> bool:
+    """Whether a name is made of known words, letter for letter, with no ending or remainder."""
+    words = words_of(name)
+    return "".join(_segmented(words)) == "".join(words)
+
+
 def language_of(name: str, concept: str) -> str | None:
     """The code of the language in which a name carries a concept, unless that is English."""
     codes = (_languages().get((word, concept)) for word in _segmented(words_of(name)))

@@ -21,6 +21,7 @@ PRICED = "<name>{title}</name><price>{n}9.50</price>"
         ("상품", "상품코드", "상품명", "판매가"),
         ("商品", "商品コード", "商品名", "税込価格"),
         ("SanPham", "MaSP", "TenSP", "DonGia"),
+        ("xq", "tbl_id", "tbl_name", "tbl_price"),
         ("wine", "wine_no", "wine_name", "WINE-PRICE"),
     ],
 )
@@ -57,6 +58,15 @@ def test_a_rule_says_why_it_was_chosen():
     (rule,) = suggested(shop("<nev>{title}</nev><ár>{n}90</ár>")).parts[0].fields["price"]
     assert rule.reason == "the name means price in Hungarian, and all of its values are amounts"
     assert 0.5 < rule.confidence <= 1
+
+
+def test_the_title_may_be_the_records_own_text():
+    assert column("title", shop("{title}", 'fruit price="{n}.50"')) == list(TITLES)
+
+
+def test_the_name_of_a_part_is_not_the_title():
+    feed = shop("<cpu><name>Core {n}</name></cpu><model>{title}</model><price>5</price>")
+    assert column("title", feed) == list(TITLES)
 
 
 def test_values_in_attributes():
@@ -100,7 +110,7 @@ def test_a_table_of_exchange_rates_is_not_the_currency():
     "tree",
     [
         '<category id="9">Home</category><category id="1" parentId="9">Lamps</category>',
-        '<category id="9"><name>Home</name><category id="1"><name>Lamps</name></category></category>',
+        '<category id="9" name="Home"><category id="1" name="Lamps"/></category>',
     ],
 )
 def test_category_ids_are_looked_up_even_in_a_tree_that_comes_last(tree):
@@ -114,6 +124,7 @@ def test_category_ids_are_looked_up_even_in_a_tree_that_comes_last(tree):
     [
         "<category>Home | Lamps</category>",
         "<category1>Home</category1><category2>Lamps</category2>",
+        "<main_category>Home</main_category><category>Lamps</category>",
         "<category>Home</category><subcategory>Lamps</subcategory>",
         "<categoryPath><category>Home</category><category>Lamps</category></categoryPath>",
     ],

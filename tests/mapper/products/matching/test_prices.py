@@ -20,6 +20,8 @@ def with_prices(*texts, tag="price"):
 COMPETING = {
     "net and gross": "<price>10.00</price><price_vat>12.10</price_vat>",
     "the tax itself": "<price_vat>2.10</price_vat><price>12.10</price>",
+    "the tax inside a price": "<price><amount>12.10</amount><tax>9.00</tax></price>",
+    "tax in unknown words": "<price_qx_vat>10</price_qx_vat><price_zy_vat>12.10</price_zy_vat>",
     "a price at no tax": "<hinta_alv0>10.00</hinta_alv0><hinta>12.10</hinta>",
     "a sale": "<price>15.00</price><sale_price>12.10</sale_price>",
     "a sale price of 0.00": "<price>12.10</price><sale_price>0.00</sale_price>",
@@ -37,7 +39,7 @@ COMPETING = {
     "tiers": '<price from="10">9.00</price><price from="1">12.10</price>',
     "coded kinds": '<price type="wholesale">7.00</price><price type="retail">12.10</price>',
     "cents by name": "<price_cents>1210</price_cents>",
-    "cents by a twin": "<Price><Amount>1210</Amount><FormattedPrice>$12.10</FormattedPrice></Price>",
+    "cents by a twin": "<Price><Amount>1210</Amount><PriceText>$12.10</PriceText></Price>",
 }
 
 
@@ -55,6 +57,7 @@ def test_the_buyers_price_is_chosen(case):
         "<sku>{n}</sku><purchase_price>7.00</purchase_price>",
         "<sku>{n}</sku><msrp>15.00</msrp>",
         "<price_qx>7.00</price_qx><price_zy>12.10</price_zy>",
+        "<qx>7.00 EUR</qx><zy>12.10 EUR</zy>",
     ],
 )
 def test_no_price_is_better_than_a_wrong_one(fields):
@@ -103,6 +106,14 @@ def test_a_sale_with_unclear_dates_gives_no_price():
 def test_a_sale_that_is_switched_off_does_not_apply():
     feed = priced("<price>15</price><sale_price>12</sale_price><on_sale>true</on_sale>")
     assert column("price", feed.replace("true", "false", 1)) == ["15", "12", "12"]
+
+
+def test_each_price_may_have_a_currency_named_after_it():
+    cash = "<cash_price>0</cash_price><cash_price_currency>TRY</cash_price_currency>"
+    feed = priced(
+        cash + "<sell_price>12.10</sell_price><sell_price_currency>EUR</sell_price_currency>"
+    )
+    assert column("currency", feed) == ["EUR"] * 3
 
 
 def test_an_amount_stays_with_its_currency():

@@ -47,6 +47,19 @@ def test_only_the_product_table_of_a_database_dump_is_read():
     assert column("title", f"<export><database>{dump}</database></export>") == list(TITLES)
 
 
+@pytest.mark.parametrize("copies", [1, 4000])
+def test_the_leaves_of_a_tree_of_like_elements_are_the_products(copies):
+    leaves = shop(PRICED, "node", "{}") * copies
+    inner = f"<node><name>Desk</name>{leaves}</node>"
+    found = column("category", f"<root><node><name>Home</name>{leaves}{inner}</node></root>")
+    assert found == ["Home"] * 3 * copies + ["Desk"] * 3 * copies
+
+
+@pytest.mark.parametrize("name", ["phone", "gift", "photo", "accessory", "recorder", "cartoon"])
+def test_goods_may_be_called_what_a_field_could_be_called(name):
+    assert len(products(shop(PRICED, name, f"<{name}s>{{}}</{name}s>"))) == 3
+
+
 def test_products_need_no_price():
     assert column("gtin", shop(f"<name>{{title}}</name><ean>{GTIN}</ean>")) == [GTIN] * 3
 
