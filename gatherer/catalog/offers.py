@@ -163,30 +163,37 @@ def _state(point: PricePoint) -> tuple[object, ...]:
     return point.listed, point.price, point.currency, point.availability
 
 
-def members(group: int) -> Select[Any]:
-    """The keys of a group's products."""
-    group = min(group, _LARGEST_KEY)
-    alone = (products.c.id == group) & products.c.group_id.is_(None)
-    return select(products.c.id).where((products.c.group_id == group) | alone)
+def members(*groups: int) -> Select[Any]:
+    """The keys of some groups' products."""
+    numbers = [min(group, _LARGEST_KEY) for group in groups]
+    alone = products.c.id.in_(numbers) & (products.c.group_id + 0).is_(None)
+    return select(products.c.id).where(products.c.group_id.in_(numbers) | alone)
 
 
-def offers_in(connection: Connection, group: int, at: Snapshot) -> list[StoredProduct]:
-    """A group's offers: by currency, cheapest first, and those with no price last."""
+def offers_in(
+    connection: Connection, groups: list[int], at: Snapshot
+) -> dict[int, list[StoredProduct]]:
+    """Each group's offers: by currency, cheapest first, and those with no price last."""
     price = versions.c.price_millionths
-    query = (
-        select(versions.c.id)
-        .where(versions.c.product_id.in_(members(group)), fresh(connection, versions, at))
-        .order_by(price.is_(None), versions.c.currency, price, versions.c.id)
-    )
-    return stored_products(connection, list(connection.scalars(query)), at)
+    offers: dict[int, list[StoredProduct]] = {}
+    for batch in in_batches(groups):
+        query = (
+            select(versions.c.id)
+            .where(versions.c.product_id.in_(members(*batch)), fresh(connection, versions, at))
+            .order_by(price.is_(None), versions.c.currency, price, versions.c.id)
+        )
+        for found in stored_products(connection, list(connection.scalars(query)), at):
+            offers.setdefault(found.group, []).append(found)
+    return offers
 
 
 def group_offers(
     database: Database, group: int, as_of: datetime | None = None
 ) -> list[StoredProduct]:
-    """`offers_in`, now or at an earlier time."""
+    """One group's offers, now or at an earlier time."""
     with database.reading() as connection:
-        return offers_in(connection, group, snapshot(connection, database.now(), as_of))
+        at = snapshot(connection, database.now(), as_of)
+        return offers_in(connection, [group], at).get(group, [])
 
 
 def export(

@@ -42,6 +42,12 @@ class Query:
         """Whether only products with a price can match."""
         return self.min_price is not None or self.max_price is not None
 
+    @property
+    def is_narrow(self) -> bool:
+        """Whether it has a filter that picks out few products and is not indexed by price."""
+        categories = self.categories and not self.brands
+        return bool(self.text.strip() or categories or self.gtin or self.shop_id)
+
     def without(self, facet: str) -> "Query":
         """The search with one filter lifted, so that a facet shows the other choices too."""
         lifted: dict[str, dict[str, Any]] = {
@@ -58,7 +64,8 @@ def conditions(
 ) -> list[ColumnElement[bool]]:
     """The tests for a version in `rows` matching.
 
-    With `probe`, the versions are found some other way, and text only needs checking.
+    Only the filter that should lead the search is written so that its index can be used; the
+    others are made expressions. With `probe`, the versions are found some other way.
     """
     found = [fresh(connection, rows, at)]
     if words := query_words(query.text):
@@ -66,20 +73,22 @@ def conditions(
         found.append((rows.c.id + 0 if probe else rows.c.id).in_(matching))
     elif query.text.strip():
         found.append(false())
-    # Text, codes and brands select far fewer rows than a site does. "+ 0" keeps SQLite, which has
-    # no statistics to tell it so, off the site's index when there is a better one.
-    narrow = probe or words or query.brands or query.categories or query.gtin or query.shop_id
     if query.sites:
+        # A site's index leads only if that is the whole search: then it gives the order too.
+        alone = not probe and query == Query(sites=query.sites[:1], as_of=query.as_of)
         ids = list(connection.scalars(select(sites.c.id).where(sites.c.name.in_(query.sites))))
-        found.append((rows.c.site_id + 0 if narrow or query.sort else rows.c.site_id).in_(ids))
+        found.append((rows.c.site_id if alone else rows.c.site_id + 0).in_(ids))
     if query.brands:
-        found.append(rows.c.brand_key.in_([name_key(brand)[:200] for brand in query.brands]))
+        brand = rows.c.brand_key.concat("") if probe or query.is_narrow else rows.c.brand_key
+        found.append(brand.in_([name_key(brand)[:200] for brand in query.brands]))
     if query.categories:
-        found.append(_in_categories(rows, query.categories))
+        leads = not (probe or words or query.brands or query.gtin or query.shop_id)
+        key = rows.c.category_key if leads else rows.c.category_key.concat("")
+        found.append(_in_categories(key, query.categories))
     if query.availability:
         found.append(rows.c.availability.in_(query.availability))
     if query.currency:
-        found.append(rows.c.currency == query.currency)
+        found.append(rows.c.currency.concat("") == query.currency)
     if query.min_price is not None:
         found.append(rows.c.price_millionths >= _bound(query.min_price, ROUND_CEILING))
     if query.max_price is not None:
@@ -91,9 +100,8 @@ def conditions(
     return found
 
 
-def _in_categories(rows: FromClause, categories: tuple[str, ...]) -> ColumnElement[bool]:
+def _in_categories(key: ColumnElement[str], categories: tuple[str, ...]) -> ColumnElement[bool]:
     """A category covers all that are below it."""
-    key = rows.c.category_key
     test: ColumnElement[bool] = false()
     for category in categories:
         own = name_key(" > ".join(level.strip() for level in category.split(">")))

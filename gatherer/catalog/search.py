@@ -24,9 +24,10 @@ from gatherer.store.tables import products, sites, versions
 
 _FACET_VALUES = 50
 _RANKED_WORDS = 5
+_RIVAL, _OWN, _THEIRS = versions.alias(), products.alias(), products.alias()
 _NO_PRICE = 2**62
 _UNPRICED = "~"
-"""The stretch of products with no price. It sorts after every currency code."""
+"""Starts the name of a stretch with no prices, which so sorts after every currency code."""
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,6 @@ def search(
     facets: Sequence[str] = (),
 ) -> Page:
     """One page of results. Raises InvalidError for a cursor of another query."""
-    if query.sort is None and query.limits_price and not query.text.strip():
-        query = replace(query, sort="price")
     with database.reading() as connection:
         at = snapshot(connection, database.now(), query.as_of)
         place: list[Any] = []
@@ -78,7 +77,7 @@ def search(
             cursors.encode(repr(query), [at], rows[limit - 1]) if len(rows) > limit else None,
             at.sequence,
             {facet: _facet(connection, query, facet, at) for facet in facets},
-            {item.group: offers_in(connection, item.group, at) for item in grouped},
+            offers_in(connection, [item.group for item in grouped], at),
         )
 
 
@@ -105,27 +104,33 @@ def _rows(
 
 
 def _stretches(connection: Connection, query: Query) -> Iterator[_Stretch]:
-    sort = query.sort or "relevance"
+    sort, c = _order_of(query), versions.c
     descending = sort.startswith("-") or sort == "newest"
-    words = query_words(query.text)
-    # A search for text has few rows to sort, and should not walk a whole index to save that.
-    narrow = bool(words or query.brands or query.categories or query.gtin or query.shop_id)
     if sort.endswith("price"):
-        price, currency = versions.c.price_millionths, versions.c.currency
-        for code in [query.currency] if query.currency else _currencies(connection):
-            same = (currency.concat("") if narrow else currency) == code
-            yield _Stretch(code, [same, price.is_not(None)], [price, versions.c.id], descending)
-        if not query.limits_price:
-            listed = currency.in_(list(_currencies(connection)))
-            yield _Stretch(
-                _UNPRICED, [price.is_(None), *([] if narrow else [listed])], [versions.c.id]
-            )
-    elif sort.endswith("title"):
-        yield _Stretch("", [], [versions.c.title_key, versions.c.id], descending)
-    elif sort == "relevance" and words:
-        yield _Stretch("", [], [_rank(connection, query), versions.c.id])
+        # Text, a code or a category has few rows to sort, and should not walk the price index.
+        currency = c.currency.concat("") if query.is_narrow else c.currency
+        price = c.price_millionths
+        codes = [query.currency] if query.currency else list(_currencies(connection))
+        for code in codes:
+            yield _Stretch(code, [currency == code, price.is_not(None)], [price, c.id], descending)
+        for code in () if query.limits_price else codes:
+            yield _Stretch(_UNPRICED + code, [currency == code, price.is_(None)], [c.id])
+    elif sort == "relevance":
+        yield _Stretch("", [], [_rank(connection, query), c.id])
     else:
-        yield _Stretch("", [], [versions.c.id], descending)
+        first = {"title": [c.title_key], "category": [c.category_key]}.get(sort.lstrip("-"), [])
+        yield _Stretch("", [], [*first, c.id], descending)
+
+
+def _order_of(query: Query) -> str:
+    """With no words to rank by, the order is the one in which the filter's own index is kept."""
+    if query.sort not in (None, "relevance"):
+        return str(query.sort)
+    if query_words(query.text):
+        return "relevance"
+    if query.limits_price or query.brands or (query.currency and not query.categories):
+        return "price"
+    return "category" if query.categories else "oldest"
 
 
 def _currencies(connection: Connection) -> Iterator[str]:
@@ -163,7 +168,7 @@ def _rank(connection: Connection, query: Query) -> ColumnElement[Any]:
 
 def _outbid(connection: Connection, query: Query, at: Snapshot) -> ColumnElement[bool]:
     """Whether another matching offer of the same group comes before this one."""
-    rival, own, theirs = versions.alias(), products.alias(), products.alias()
+    rival, own, theirs = _RIVAL, _OWN, _THEIRS
 
     def standing(rows: Any) -> Any:
         price = func.coalesce(rows.c.price_millionths, _NO_PRICE)

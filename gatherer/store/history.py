@@ -8,10 +8,12 @@ older number shows the past.
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Column, ColumnElement, Connection, FromClause, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, FromClause, exists, func, or_, select
 
 from gatherer.store.database import take_numbers
 from gatherer.store.tables import counters, runs, sites
+
+_BY = runs.alias()
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,8 @@ def snapshot(connection: Connection, now: datetime, as_of: datetime | None = Non
 def visible(rows: FromClause, at: Snapshot) -> ColumnElement[bool]:
     """The test for a row being part of a snapshot."""
 
-    def published(run: ColumnElement[int] | Column[int]) -> ColumnElement[bool]:
-        by = runs.alias()
-        return exists().where(by.c.id == run, by.c.sequence <= at.sequence).correlate(rows)
+    def published(run: ColumnElement[int]) -> ColumnElement[bool]:
+        return exists().where(_BY.c.id == run, _BY.c.sequence <= at.sequence).correlate(rows)
 
     return (
         or_(rows.c.closed_run.is_(None), ~published(rows.c.closed_run))

@@ -245,7 +245,7 @@ versions = Table(
     Column("currency", _key_text(3), nullable=False),
     Column("availability", String(12)),
     Column("brand", String(200)),
-    Column("brand_key", String(200), index=True),
+    Column("brand_key", String(200)),
     Column("category", String(400)),
     Column("category_key", _key_text(400), index=True),
     Column("gtin", String(14)),
@@ -253,6 +253,7 @@ versions = Table(
     Column("options", String(200)),
     Column("xml", Text, nullable=False),
     Index("ix_product_versions_price", "currency", "price_millionths", "id"),
+    Index("ix_product_versions_brand", "brand_key", "currency", "price_millionths", "id"),
 )
 _sparse_index(products.c.group_id)
 _sparse_index(versions.c.closed_run)

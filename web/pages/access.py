@@ -54,4 +54,6 @@ def save() -> ResponseReturnValue:
 @blueprint.get("/docs")
 def reference() -> str:
     """The OpenAPI document as a page."""
-    return render_template("reference.html", spec=current_app.spec)  # type: ignore[attr-defined]
+    spec = current_app.spec  # type: ignore[attr-defined]
+    paths = sorted(spec["paths"].items(), key=lambda pair: ("/products" not in pair[0], pair[0]))
+    return render_template("reference.html", spec=spec, paths=paths)

@@ -32,7 +32,7 @@ _SORTS = {
     "title": "Title",
     "newest": "Latest change",
 }
-_FACETED_UP_TO = 200_000
+_FACETED_UP_TO = 50_000
 """Counting every product of a larger catalogue would slow the page that lists them all."""
 
 

@@ -24,6 +24,7 @@ function card(item) {
   const node = document.querySelector("template").content.cloneNode(true);
   const options = item.options.map((option) => option.value);
   if (item.image) node.querySelector("img").src = item.image;
+  else node.querySelector("img").remove();
   node.querySelector("h2").textContent = [item.title, ...options].join(", ");
   node.querySelector(".price").textContent = money(item.lowest_price, item.currency);
   node.querySelector("summary").textContent = `${item.offer_count} offer${item.offer_count > 1 ? "s" : ""}`;

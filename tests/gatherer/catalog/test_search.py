@@ -72,7 +72,8 @@ def test_filters_and_facets(shops):
     shops.gather(feed(*KITCHEN, item("K5", "Gadget", category="Kitchenware")))
     shops.gather(feed(item("U1", "Steel kettle", "20.00 USD", brand="FJELLBY")), name="us")
     assert shops.found(brands=("fjellby",)) == ["K1", "K2", "U1"]
-    assert shops.found(categories=("kitchen",)) == ["K1", "K2", "K3"]
+    assert shops.found(categories=("kitchen",)) == ["K1", "K3", "K2"]
+    assert shops.found(categories=("Kitchen>Pans", "Home"), sort="-price") == ["K4", "K2"]
     assert shops.found(sites=("us",)) == ["U1"]
     assert shops.found(min_price=Decimal("34.90"), max_price=Decimal(54)) == ["K1", "K2"]
     assert shops.found(max_price=Decimal(25), currency="USD") == ["U1"]

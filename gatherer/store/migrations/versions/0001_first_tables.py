@@ -308,7 +308,11 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["site_id"], ["sites.id"], name="fk_product_versions_site_id"),
         sa.PrimaryKeyConstraint("id", name="pk_product_versions"),
     )
-    op.create_index("ix_product_versions_brand_key", "product_versions", ["brand_key"])
+    op.create_index(
+        "ix_product_versions_brand",
+        "product_versions",
+        ["brand_key", "currency", "price_millionths", "id"],
+    )
     op.create_index("ix_product_versions_category_key", "product_versions", ["category_key"])
     op.create_index(
         "ix_product_versions_closed_run",
