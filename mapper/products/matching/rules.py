@@ -26,10 +26,18 @@ def rules_of(assignment: Assignment) -> dict[str, tuple[Rule, ...]]:
     }
     if options := _options(assignment):
         rules["option"] = tuple(Rule(c.path, reason="it tells variants apart") for c in options)
+    if "id" not in rules and (number := _own_part_number(assignment)):
+        rules["id"] = (number.rule(),)
     if "id" not in rules:
         reason = "there is no id, and this tells products apart whatever their price"
         rules["key"] = tuple(Rule(column.path, reason=reason) for column in _key(assignment))
     return rules
+
+
+def _own_part_number(assignment: Assignment) -> Match | None:
+    """A list with no other id goes by its part numbers, if each product has one of its own."""
+    numbers = (m for m in assignment.chosen.get("mpn", ()) if "brand" not in m.name.concepts)
+    return next((m for m in numbers if m.column.distinct == m.column.fill == 1), None)
 
 
 def private_paths(assignment: Assignment) -> tuple[str, ...]:
@@ -63,7 +71,7 @@ def _rule(match: Match, assignment: Assignment) -> Rule:
 
 def _decimal_mark(column: Column, assignment: Assignment) -> str | None:
     """The mark that the column proves, or else the other prices, or else the tag's language."""
-    others = [match.column for field in MONEY for match in assignment.chosen.get(field, ())]
+    others = [c for c in assignment.columns if means(" ".join(c.names), "price", "cost")]
     for columns in ([column], others):
         if mark := column_mark(t for c in columns for texts in c.cells.values() for t in texts):
             return mark

@@ -86,7 +86,8 @@ def _money(column: Column) -> Signal:
     varies = len(set(column.values)) >= 3 and column.distinct >= 0.3 and positive > 0.5
     cents = varies and column.fill >= 0.9 and column.share(_CENTS.search) >= 0.95
     alone = 0.6 if marked + signed >= 0.9 else 0.4 if cents and amounts == 1 else 0
-    return Signal(fit, _share(amounts, "amounts"), alone)
+    is_one_per_row = column.is_single and len(column.values) > 1
+    return Signal(fit, _share(amounts, "amounts"), alone * is_one_per_row)
 
 
 def _amounts(column: Column) -> Signal:

@@ -55,7 +55,7 @@ def parse_amount(text: str, mark: str | None = None, currency: str | None = None
         return None
     if any(word.casefold() in table("values")["money"]["multipliers"] for word in words):
         return None
-    amount = _number(numbers[0][0], mark, named or currency, for_people=bool(words))
+    amount = _number(numbers[0][0], mark, named or currency)
     return amount._replace(currency=named) if amount else None
 
 
@@ -93,9 +93,7 @@ def minor_digits(currency: str | None) -> int:
     return get_currency_precision(currency) if currency else 2
 
 
-def _number(
-    text: str, mark: str | None, currency: str | None, *, for_people: bool
-) -> Amount | None:
+def _number(text: str, mark: str | None, currency: str | None) -> Amount | None:
     if "e" in text.lower():
         plain = re.fullmatch(r"\d+(\.\d+)?[eE].*", text)
         return _checked(Amount(Decimal(text), mark=".")) if plain else None
@@ -117,7 +115,7 @@ def _number(
     proven, guessed = None, False
     if as_decimal and as_grouped:
         if mark is None:
-            mark, guessed = _customary_mark(last, currency, for_people=for_people)
+            mark, guessed = _customary_mark(last, currency)
     elif as_decimal or as_grouped:
         proven = mark = last if as_decimal else other
     else:
@@ -126,7 +124,7 @@ def _number(
     return _checked(Amount(Decimal(digits), None, proven, guessed))
 
 
-def _customary_mark(sign: str, currency: str | None, *, for_people: bool) -> tuple[str, bool]:
+def _customary_mark(sign: str, currency: str | None) -> tuple[str, bool]:
     """The mark to read `1.234` or `1,234` with, and whether that is only a guess."""
     money = table("values")["money"]
     grouping = "," if sign == "." else "."
@@ -136,7 +134,8 @@ def _customary_mark(sign: str, currency: str | None, *, for_people: bool) -> tup
         return grouping, False
     if currency in money["decimal_point"]:
         return ".", False
-    return grouping if sign == "," or (for_people and currency) else ".", True
+    # Three decimals are rare, and a column that has them mostly proves it by some other value.
+    return grouping, True
 
 
 def _in_myriads(text: str) -> Amount | None:

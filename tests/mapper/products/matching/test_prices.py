@@ -145,3 +145,9 @@ def test_the_language_decides_where_prices_have_no_decimals():
 def test_a_guessed_decimal_mark_is_reported():
     (warning,) = warnings(with_prices("1.299", "2.499"))
     assert "two readings" in warning
+    assert "1.299 as 1299" in warning
+
+
+def test_another_price_column_may_prove_the_decimal_mark():
+    feed = priced("<price1>{n}20.000</price1><price2>0.000</price2>")
+    assert column("price", feed) == ["120.00", "220.00", "320.00"]
