@@ -67,7 +67,10 @@ class Downloader:
         deadline = time.monotonic() + self.deadline_seconds
         try:
             with httpx.Client(
-                headers=headers, timeout=self.silence_seconds, trust_env=False
+                headers=headers,
+                timeout=self.silence_seconds,
+                trust_env=False,
+                verify=httpx.create_ssl_context(),
             ) as client:
                 response = self._follow(client, httpx.URL(url), name)
                 if response.status_code == 304 and conditional:

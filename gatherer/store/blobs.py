@@ -3,17 +3,20 @@
 import hashlib
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, select
 from sqlalchemy.exc import IntegrityError
 
-from gatherer.store.database import Database, StorageError
+from gatherer.store.database import Database, StorageError, in_batches
 from gatherer.store.tables import blob_chunks, blobs
 
-_CHUNK_BYTES = 4 << 20
+_CHUNK_BYTES = 2 << 20
+_THREADS = 4
 _ABANDONED_AFTER = timedelta(minutes=10)
 
 
@@ -33,12 +36,12 @@ def keep(database: Database, path: Path, digest: str) -> int:
         new = blobs.insert().values(size=path.stat().st_size, touched_at=database.now())
         blob_id: int = connection.execute(new.returning(blobs.c.id)).scalar_one()
     this = blobs.c.id == blob_id
-    with path.open("rb") as file:
-        for position, chunk in enumerate(iter(lambda: file.read(_CHUNK_BYTES), b"")):
-            row = {"blob_id": blob_id, "position": position, "data": zlib.compress(chunk, 1)}
-            with database.writing() as connection:
-                connection.execute(blob_chunks.insert(), row)
-                connection.execute(blobs.update().where(this).values(touched_at=database.now()))
+    for position, data in enumerate(_compressed_chunks(path)):
+        with database.writing() as connection:
+            connection.execute(
+                blob_chunks.insert(), {"blob_id": blob_id, "position": position, "data": data}
+            )
+            connection.execute(blobs.update().where(this).values(touched_at=database.now()))
     try:
         with database.writing() as connection:
             connection.execute(blobs.update().where(this).values(digest=digest))
@@ -63,6 +66,13 @@ def chunks_of(database: Database, blob_id: int) -> Iterator[bytes]:
         yield chunk
     if found.hexdigest() != expected:
         raise StorageError("a stored document is damaged: it does not match its checksum.")
+
+
+def _compressed_chunks(path: Path) -> Iterator[bytes]:
+    """zlib lets go of the GIL, so several chunks are compressed at once."""
+    with path.open("rb") as file, ThreadPoolExecutor(_THREADS) as pool:
+        for chunks in in_batches(iter(partial(file.read, _CHUNK_BYTES), b""), _THREADS):
+            yield from pool.map(partial(zlib.compress, level=1), chunks)
 
 
 def _find(database: Database, digest: str) -> int | None:

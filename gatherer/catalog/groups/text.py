@@ -3,22 +3,29 @@
 import heapq
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from gatherer.catalog.groups.scoring import match_score
 from gatherer.catalog.groups.titles import Title, Vector, Weights, cosine
+from mapper.products.values.text import fold
 
 THRESHOLD = 0.6
 """Set so that a product with no partner is rarely given one; docs/catalogue.md has the figures."""
 
 _MARGIN = 0.02
 _CANDIDATES = 5
+_CONTENDER = 0.4
+"""A candidate needs this share of the best one's votes."""
+
+_REMEMBERED = 5000
 _POSTINGS = 300
 """How much of the index is read for one title. This is what keeps the work linear."""
 
-_WEIGHT_SAMPLE = 20_000
+_WEIGHT_SAMPLE = 10_000
+
+_Index = defaultdict[str, "array[int]"]
 
 
 class Listing(NamedTuple):
@@ -53,17 +60,20 @@ def text_pairs(
     """
     weights = Weights(each.as_title() for each in listings[:: len(listings) // _WEIGHT_SAMPLE + 1])
 
-    @lru_cache(maxsize=20_000)
-    def prepared(number: int) -> tuple[Title, Vector]:
-        title = listings[number].as_title()
-        return title, weights.vector(title)
+    @lru_cache(maxsize=_REMEMBERED)
+    def title_of(number: int) -> Title:
+        return listings[number].as_title()
+
+    @lru_cache(maxsize=_REMEMBERED)
+    def vector_of(number: int) -> Vector:
+        return weights.vector(title_of(number))
 
     best: defaultdict[tuple[int, int], list[tuple[float, int]]] = defaultdict(list)
-    for one, other in _candidates(listings, settled):
+    for one, other in _candidates(listings, settled, title_of):
         a, b = listings[one], listings[other]
         if _may_match(a, b):
-            (title, vector), (their_title, their_vector) = prepared(one), prepared(other)
-            likeness = cosine(vector, their_vector)
+            title, their_title = title_of(one), title_of(other)
+            likeness = cosine(vector_of(one), vector_of(other))
             if (
                 likeness > 0.15
                 and (score := match_score(title, their_title, likeness)) >= THRESHOLD - _MARGIN
@@ -81,39 +91,38 @@ def text_pairs(
 
 
 def _candidates(
-    listings: Sequence[Listing], settled: dict[int, set[int]]
+    listings: Sequence[Listing], settled: dict[int, set[int]], title_of: Callable[[int], Title]
 ) -> Iterator[tuple[int, int]]:
-    """For each listing, the few of each earlier site that share its rarest words."""
-    index: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
+    """For each listing, the few of each smaller site that share its rarest words."""
     by_site: defaultdict[int, list[int]] = defaultdict(list)
     for number, listing in enumerate(listings):
         by_site[listing.site_id].append(number)
-    sites = sorted(by_site.values(), key=len)
-    for numbers in sites:
-        filed: list[tuple[int, set[str]]] = []
-        for number in numbers:
-            done = settled.get(listings[number].key, ())
-            if len(done) == len(sites):
+    indexes: dict[int, _Index] = {}
+    for site_id in sorted(by_site, key=lambda site_id: len(by_site[site_id])):
+        own: _Index = defaultdict(lambda: array("i"))
+        for number in by_site[site_id]:
+            done = settled.get(listings[number].key, {site_id})
+            if len(done) == len(by_site):
                 continue
-            keys = listings[number].as_title().keys
-            if numbers is not sites[-1]:
-                filed.append((number, keys))
-            votes: defaultdict[int, float] = defaultdict(float)
-            allowance = _POSTINGS * (len(sites) - 1)
-            for postings in sorted((index[key] for key in sorted(keys) if key in index), key=len):
-                if (allowance := allowance - len(postings)) < 0:
-                    break
-                for other in postings:
-                    votes[other] += len(postings) ** -0.5
-            taken: defaultdict[int, int] = defaultdict(int)
-            for other in sorted(votes, key=votes.__getitem__, reverse=True):
-                site = listings[other].site_id
-                if site not in done and taken[site] < _CANDIDATES:
-                    taken[site] += 1
-                    yield number, other
-        for number, keys in filed:
-            for key in keys:
-                index[key].append(number)
+            keys = sorted(title_of(number).keys)
+            for other_site in indexes.keys() - done:
+                yield from ((number, other) for other in _nearest(indexes[other_site], keys))
+            for key in keys if len(indexes) + 1 < len(by_site) else ():
+                own[key].append(number)
+        indexes[site_id] = own
+
+
+def _nearest(index: _Index, keys: list[str]) -> list[int]:
+    votes: defaultdict[int, float] = defaultdict(float)
+    allowance = _POSTINGS
+    for postings in sorted((index[key] for key in keys if key in index), key=len):
+        if (allowance := allowance - len(postings)) < 0:
+            break
+        weight = len(postings) ** -0.5
+        for other in postings:
+            votes[other] += weight
+    nearest = heapq.nlargest(_CANDIDATES, votes, key=votes.__getitem__)
+    return [other for other in nearest if votes[other] >= _CONTENDER * votes[nearest[0]]]
 
 
 def _may_match(one: Listing, other: Listing) -> bool:
@@ -126,11 +135,18 @@ def brands_differ(one: Listing, other: Listing) -> bool:
     """Whether both name a brand, and neither's is in the other's brand or title."""
     if not one.brand or not other.brand or one.brand == other.brand:
         return False
-    own, theirs = Title(one.brand), Title(other.brand)
-    if own.squeezed.isascii() != theirs.squeezed.isascii():  # Perhaps one name in two scripts.
+    own, theirs = _first_word(one.brand), _first_word(other.brand)
+    if not own or not theirs or own.isascii() != theirs.isascii():  # One name in two scripts?
         return False
-    said = [Title(f"{each.brand} {each.title}").squeezed for each in (other, one)]
-    return not any(
-        brand.words and brand.words[0] in text
-        for brand, text in zip((own, theirs), said, strict=True)
+    return own not in _letters(other.brand + other.title) and theirs not in _letters(
+        one.brand + one.title
     )
+
+
+@lru_cache(maxsize=10_000)
+def _first_word(brand: str) -> str:
+    return next(filter(None, map(_letters, brand.split())), "")
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, fold(text)))

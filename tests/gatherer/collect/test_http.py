@@ -1,14 +1,17 @@
 import base64
 import gzip
 import socket
+import ssl
+import threading
 
 import pytest
+import trustme
 
 from dtd.errors import DocumentError
 from gatherer.collect.addresses import is_public
 from gatherer.collect.http import Download, Downloader
 from gatherer.store import sites
-from tests.shops import KITCHEN, feed
+from tests.shops import KITCHEN, ShopServer, feed
 
 
 def redirect(location, status=302):
@@ -98,6 +101,22 @@ def test_credentials_do_not_follow_a_redirect_to_another_port(server, other_serv
     server.pages["/f"], other_server.pages["/g"] = redirect(other_server.url("/g")), b"<a/>"
     Downloader().download(server.url("/f").replace("//", "//user:s3cret@"), tmp_path / "out")
     assert "Authorization" not in other_server.requests[0][1]
+
+
+def test_https_needs_a_trusted_certificate(tmp_path, monkeypatch):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    with ShopServer() as secure:
+        secure.socket = context.wrap_socket(secure.socket, server_side=True)
+        secure.pages["/f"] = b"<a/>"
+        threading.Thread(target=secure.serve_forever, args=(0.01,), daemon=True).start()
+        url = secure.url("/f").replace("http:", "https:")
+        assert "certificate is not trusted" in refusal(url, tmp_path)
+        authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+        Downloader().download(url, tmp_path / "out")
+        secure.shutdown()
+    assert (tmp_path / "out").read_bytes() == b"<a/>"
 
 
 def test_silent_server_times_out(server, tmp_path):
