@@ -69,7 +69,8 @@ class Mender:
         if lines < len(unusual) or (b"\xef" in chunk and _NON_CHARACTER.search(chunk)):
             chunk = self._without_controls(chunk, len(unusual) - lines)
         self._chunk = chunk
-        suspect = b"&" in chunk and _SUSPECT.search(chunk) is not None
+        first = chunk.find(b"&")
+        suspect = first >= 0 and _SUSPECT.search(chunk, first) is not None
         pieces: list[bytes] = []
         copied = 0
         for start, end in self._outside_sections(chunk):

@@ -106,7 +106,6 @@ class Shapes:
                 evidence.xsi_types.update(filter(_TYPE_NAME.fullmatch, set(column)))
             self._columns[place, attribute] += column
 
-        absent = shape.texts.count(None)
         stripped = map(str.strip, filter(None, shape.texts), repeat(BLANK))
         values = list(filter(None, stripped))
         evidence.with_text += len(values)
@@ -117,7 +116,8 @@ class Shapes:
             for flag, text in zip(nil, shape.texts, strict=False)
         )
         evidence.nilled += nilled
-        evidence.padded += count - absent - len(values)
+        if len(values) < count:
+            evidence.padded += count - shape.texts.count(None) - len(values)
         if self._free_text:
             evidence.text.add_unseen(count - nilled)
         else:

@@ -14,7 +14,7 @@ SAMPLE_CHARACTERS = 120
 _DAY = r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
 _CLOCK = r"(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,6})?"
 _ZONE = r"(?:Z|[+-](?:0[0-9]|1[0-3]):[0-5][0-9])?"
-_URL_CHARACTERS = r"(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})*+"
+_URL_CHARACTERS = r"(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]++|%[0-9A-Fa-f]{2})*+"
 # A type is given only if decoding loses nothing: no leading zero, no plus sign, and no number
 # so long that it is more likely a code than an amount.
 _PATTERNS = {
@@ -50,8 +50,8 @@ class Values:
     def add(self, values: Sequence[str]) -> None:
         """Take in a batch. The work is done in C, or once per value that enters the sample."""
         self.count += len(values)
-        if empty := values.count(""):
-            self.empty += empty
+        if not all(values):
+            self.empty += values.count("")
             values = list(filter(None, values))
         if not values:
             return
