@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
 
-from gatherer.catalog.groups.text import Listing, brands_differ
+from gatherer.catalog.groups.text import Listing, brands_differ, prices_differ
 from gatherer.catalog.groups.titles import Title
 
 _MOST_SHARING = 200
-_PRICE_GAP = 3
+_NO_MPN = ("none", "unknown", "doesnotapply", "notapplicable")
 
 
 def gtin_pairs(
@@ -29,9 +29,6 @@ def mpn_pairs(listings: Iterable[Listing]) -> Iterator[tuple[int, int]]:
         return f"{brand} {mpn}" if brand and len(mpn) >= 3 and mpn not in _NO_MPN else None
 
     return _pairs(listings, code, [])
-
-
-_NO_MPN = ("none", "unknown", "doesnotapply", "notapplicable")
 
 
 def _pairs(
@@ -65,8 +62,4 @@ def _unlike(one: Listing, other: Listing) -> bool:
     words = [{word for word in Title(each.title).words if len(word) > 2} for each in (one, other)]
     if words[0] & words[1]:
         return False
-    prices = sorted(filter(None, (one.price, other.price)))
-    far_apart = (
-        len(prices) == 2 and one.currency == other.currency and prices[1] > _PRICE_GAP * prices[0]
-    )
-    return far_apart or brands_differ(one, other)
+    return prices_differ(one, other) or brands_differ(one, other)

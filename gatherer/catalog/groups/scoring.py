@@ -16,11 +16,16 @@ _OTHER_EDITION = -0.35
 _OTHER_CODES = -0.3
 _OTHER_NUMBERS = -0.4
 _ONE_SIDED_NUMBER = -0.15
+_OTHER_WORDS = -0.33
+"""Each has a word that the other lacks, as in `oak chair` and `oak table`."""
+
 _LOOSE_CONFLICT = -0.25
 
 
 def match_score(one: Title, other: Title, likeness: float) -> float:
     """The likeness of two titles, raised by a shared model code and lowered by any conflict."""
+    if _is_accessory_of(one, other) or _is_accessory_of(other, one):
+        return 0
     own, theirs = _unmatched_codes(one, other), _unmatched_codes(other, one)
     if any(_are_of_one_series(a, b) for a in own for b in theirs):
         return 0
@@ -41,7 +46,8 @@ def match_score(one: Title, other: Title, likeness: float) -> float:
     if one.numbers - other.numbers and other.numbers - one.numbers:
         return likeness + edition + _OTHER_NUMBERS
     one_sided = bool(one.numbers) != bool(other.numbers) and not own and not theirs
-    return likeness + edition + _ONE_SIDED_NUMBER * one_sided
+    swapped = _has_own_word(one, other) and _has_own_word(other, one)
+    return likeness + edition + _ONE_SIDED_NUMBER * one_sided + _OTHER_WORDS * swapped
 
 
 def _unmatched_codes(one: Title, other: Title) -> set[str]:
@@ -50,6 +56,16 @@ def _unmatched_codes(one: Title, other: Title) -> set[str]:
         for code in one.codes
         if code not in other.squeezed and not any(theirs in code for theirs in other.codes)
     }
+
+
+def _is_accessory_of(one: Title, other: Title) -> bool:
+    """`Case for X100` shares a code with the X100 itself."""
+    return not other.made_for and not one.made_for.isdisjoint(other.codes)
+
+
+def _has_own_word(one: Title, other: Title) -> bool:
+    words = (word for word in one.words if len(word) > 2 and word.isalpha())
+    return any(word[:5].rstrip("s") not in other.squeezed for word in words)
 
 
 def _stems(codes: set[str]) -> set[str]:

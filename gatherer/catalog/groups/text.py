@@ -11,9 +11,10 @@ from gatherer.catalog.groups.scoring import match_score
 from gatherer.catalog.groups.titles import Title, Vector, Weights, cosine
 from mapper.products.values.text import fold
 
-THRESHOLD = 0.6
+THRESHOLD = 0.53
 """Set so that a product with no partner is rarely given one; docs/catalogue.md has the figures."""
 
+_PRICE_GAP = 3
 _MARGIN = 0.02
 _CANDIDATES = 5
 _CONTENDER = 0.4
@@ -128,7 +129,13 @@ def _nearest(index: _Index, keys: list[str]) -> list[int]:
 def _may_match(one: Listing, other: Listing) -> bool:
     if one.gtin and other.gtin and one.gtin != other.gtin:
         return False
-    return not brands_differ(one, other)
+    return not prices_differ(one, other) and not brands_differ(one, other)
+
+
+def prices_differ(one: Listing, other: Listing) -> bool:
+    """Whether two prices are too far apart to be those of one product."""
+    low, high = sorted((one.price or 0, other.price or 0))
+    return one.currency == other.currency and high > _PRICE_GAP * low > 0
 
 
 def brands_differ(one: Listing, other: Listing) -> bool:

@@ -28,7 +28,7 @@ Vector = dict[str, float]
 class Title:
     """The words, model codes and stated facts of one title."""
 
-    __slots__ = ("codes", "facts", "numbers", "squeezed", "words")
+    __slots__ = ("codes", "facts", "made_for", "numbers", "squeezed", "words")
 
     def __init__(self, text: str, mpn: str | None = None) -> None:
         self.facts: dict[str, set[str]] = {}
@@ -43,6 +43,9 @@ class Title:
         """Letters and digits only, in which a model code is found however it is spaced."""
         self.codes = {word for word in (*self.words, part) if _is_code(word)}
         self.codes -= {w for w, chunk in zip(words, chunks, strict=True) if _RATING.search(chunk)}
+        target = _made_for().search(text)
+        self.made_for = set(_CHUNK.findall(target[1].translate(_JOINERS))) if target else set()
+        """The words that say what an accessory fits."""
         self.numbers = set(re.findall(r"\d+", " ".join(w for w in self.words if w[0] != _MEASURE)))
         """Those that are not amounts: versions, years, generations."""
         if colours := {_colours()[word] for word in self.words if word in _colours()}:
@@ -106,6 +109,12 @@ def _is_code(word: str) -> bool:
         return len(word) > 4
     counted = re.fullmatch(r"\d+([a-z]+)", word)
     return not counted or (len(counted[1]) < 4 and len(word) > 5)
+
+
+@cache
+def _made_for() -> re.Pattern[str]:
+    words = "|".join(fold(table("titles")["made_for"]).split())
+    return re.compile(rf"\b(?:{words}) ((?:(?! - |\().)+)")
 
 
 @cache

@@ -47,6 +47,8 @@ def test_near_twins_stay_apart(shops):
         ("Orbex 40 inch television KDL-40V4100", "Orbex television KDL-46V4100"),
         ("Fjellby insulated bottle 500 ml", "Fjellby insulated bottle 750 ml"),
         ("Voltix alkaline batteries, 4 pack", "Voltix alkaline batteries, 12 pack"),
+        ("Snapix ZX-900 camera", "Leather case for Snapix ZX-900 camera"),
+        ("Tallgrove oak dining chair", "Tallgrove oak dining table"),
         ("Pearphone 15", "Pearphone 15 Pro Max"),
         ("Northlight enamel mug, red", "Northlight enamel mug, blue"),
         ("Ledgerly accounts suite 2024", "Ledgerly accounts suite 2025"),
