@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from dtd.reading.plausibility import oddness
+from dtd.reading.plausibility import mixes_alphabets, oddness
 
 _SUPERSETS = {
     "ascii": "cp1252",
@@ -179,6 +179,7 @@ def _detect(prose: bytes) -> str:
     def doubt(codec: str) -> float:
         text, sound, broken = _trial(prose[:_SPELLING_BYTES], codec)
         odd = (oddness(text, codec)[0] + 2 * broken) / max(sound + broken, 1)
+        odd += mixes_alphabets(text) / 6
         # Kana in EUC-JP are common ideographs in Big5, but no Chinese text has those only.
         kana = len(_KANA.findall(text)) / max(sound, 1)
         return odd - confidence[codec] / 2 - kana / 4 - _HEAD_START.get(codec, 0)

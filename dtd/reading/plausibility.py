@@ -40,7 +40,7 @@ _WORD = re.compile(r"[A-Za-z\x80-\x9f\xa1-\U0010ffff]+")
 _OPENING = "«“„‘‚‹¿¡"
 _CLOSING = "»”“’‘›…®™©°²³ºª"
 _JOINING = re.compile("[’´–—·•\xad®™]")
-_ALONE = frozenset("€£¥¢§°±×÷½¼¾№µ")
+_SIGNS = "€£¥¢§©°±×÷½¼¾№µ"
 _MISPLACED = re.compile("[ךםןףץς].|^[ьъыЬЪЫ]|[þÞ]$|ý$(?<!^ý)(?<![kntvlrh]ý)|^ð")
 
 
@@ -51,6 +51,12 @@ def oddness(text: str, codec: str) -> tuple[int, int]:
     return odd, sum(map(_high, words))
 
 
+def mixes_alphabets(text: str) -> bool:
+    """Whether no one language has all the text's Latin letters: Hungarian `ő` misread as `õ`."""
+    found = {char for char in set(text) if any(char in letters for letters in _LETTERS)}
+    return not any(found <= letters for letters in _LETTERS)
+
+
 def _high(word: str) -> int:
     return len(word) - len(word.encode("ascii", "ignore"))
 
@@ -59,7 +65,7 @@ def _parts(word: str) -> Iterator[str]:
     """A word without the punctuation and signs that may rightly touch it."""
     for part in _JOINING.split(word):
         bare = part.lstrip(_OPENING).rstrip(_CLOSING)
-        if not bare.isascii() and not (_high(bare) == 1 and bare[0] in _ALONE and len(bare) < 3):
+        if _high(bare) > 1 or not bare.strip(_SIGNS).isascii():
             yield bare
 
 
