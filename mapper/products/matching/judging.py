@@ -38,11 +38,14 @@ def _has_amounts_and_looks_like_goods(candidate: Candidate) -> bool:
 def _is_called_a_product(candidate: Candidate) -> bool:
     found = candidate.assignment
     facts = sum(found.score(field) > 0.5 for field in _COMMON_FIELDS) + _trade_signs(candidate)
-    return candidate.product_named and found.named("title") and facts > 0
+    holders = [match.column.container for match in found.chosen.get("id", ())]
+    has_only_a_parts_id = facts == 1 and any(h and not means(h, "id", "product") for h in holders)
+    is_described = facts > 0 and not has_only_a_parts_id
+    return candidate.product_named and found.named("title") and is_described
 
 
 def _has_what_only_goods_have(candidate: Candidate) -> bool:
-    return _trade_signs(candidate) >= (1 if means(candidate.name, "item") else 2)
+    return _trade_signs(candidate) >= (1 if plays(candidate.name, "inner_record") else 2)
 
 
 _GROUNDS = (
@@ -57,7 +60,9 @@ def _trade_signs(candidate: Candidate) -> int:
     found = candidate.assignment
     has_sku = any("sku" in match.name.head for match in found.chosen.get("id", ()))
     is_listed = means(candidate.name, "item", "product")
-    return sum(map(found.named, _TRADE_FIELDS)) + (has_sku and is_listed)
+    matches = (match for field in _TRADE_FIELDS for match in found.chosen.get(field, ()))
+    usual = {match.field for match in matches if match.named and match.column.fill > 0.2}
+    return len(usual) + (has_sku and is_listed)
 
 
 def _is_something_else(candidate: Candidate) -> bool:

@@ -80,6 +80,8 @@ NOT_PRODUCTS = {
     "exchange rates": shop("<code>USD</code><name>Dollar</name><value>1.{n}0</value>", "currency"),
     "staff": shop("<id>{n}</id><name>Ann {n}</name><salary>{n}000.00</salary>", "employee"),
     "reviews": shop("<product><sku>{n}</sku><name>{title}</name></product><by>Al</by>", "review"),
+    "a site's menus": shop("", 'menu name="Page {n}" ref="p{n}"'),
+    "settings": shop("<name>{title}</name><vendor>Acme</vendor>", "configItem"),
     "stock levels": shop("<id>{n}</id><stock>{n}</stock>", "item"),
 }
 
