@@ -50,11 +50,17 @@ def accept(database: Database, site: Site) -> int:
         return enqueue(connection, Task.ACCEPT, site.id, database.now(), run=run.id)
 
 
-def discard(database: Database, site: Site) -> None:
-    """Leave the catalogue as it is."""
+def discard(database: Database, site: Site) -> int | None:
+    """Leave the catalogue as it is. A mapping that only ever gave a held run goes too."""
     run = held_run(database, site)
+    good = runs.last_run(database, site.id, Status.PUBLISHED, Status.UNCHANGED)
+    proven = mappings.mapping_of(database, site.id, good.mapping_version) if good else None
     with database.writing() as connection:
         runs.settle_held(connection, run.id, Status.DISCARDED)
+        if proven and proven.version != mappings.newest_version(connection, site.id):
+            mappings.add_mapping(connection, site.id, proven.mapping, proven.origin, database.now())
+    # The re-map may have been for new settings or shared names, which are still to be applied.
+    return _remap(database, site) if run.kind == Task.REMAP else None
 
 
 def repair(database: Database, site: Site) -> int | None:
@@ -65,12 +71,12 @@ def repair(database: Database, site: Site) -> int | None:
     return save_mapping(database, site, load_mapping(proposal))
 
 
-def set_alias(database: Database, field: str, source: str, target: str) -> list[int]:
+def set_alias(database: Database, field: str, source: str, target: str) -> list[tuple[Site, int]]:
     """Change the shared list of brands and categories, and apply it to every site."""
     selling = [site for site in sites.all_sites(database) if site.product_count]
     with database.writing() as connection:
         save_alias(connection, field, source, target)
-        return [enqueue(connection, Task.REMAP, site.id, database.now()) for site in selling]
+        return [(s, enqueue(connection, Task.REMAP, s.id, database.now())) for s in selling]
 
 
 def split_group(database: Database, key: int) -> int:

@@ -3,12 +3,12 @@
 import logging
 import shutil
 import tempfile
-from functools import partial
 from pathlib import Path
 
 from dtd.errors import DocumentError
 from dtd.tree.structure import StructureTree
 from gatherer import drift
+from gatherer.catalog.batches import Order
 from gatherer.catalog.holds import reason_to_hold
 from gatherer.catalog.inventory import Inventory
 from gatherer.catalog.loading import Loader
@@ -20,13 +20,12 @@ from gatherer.jobs.site_run import Lesson, SiteRun
 from gatherer.store import runs, schemas
 from gatherer.store.documents import Fetch, fetches_of, latest_fetches
 from gatherer.store.mappings import Origin
-from mapper.products.documents import learn_feed, unpacked
-from mapper.products.feed import Feed
+from mapper.products.documents import learn_feed
 from mapper.products.mapping import Mapping, MappingError
 
 _log = logging.getLogger(__name__)
 
-_MOST_ATTEMPTS = 3
+MOST_ATTEMPTS = 3
 
 
 def run_site(lease: Lease) -> None:
@@ -35,10 +34,8 @@ def run_site(lease: Lease) -> None:
         run = SiteRun(lease, Path(scratch))
         try:
             clear_unpublished(lease, run.site.id, sparing=run.id)
-            if lease.job.attempts >= _MOST_ATTEMPTS:
-                run.fail(
-                    f"the process stopped in this job {_MOST_ATTEMPTS} times; it was given up."
-                )
+            if lease.job.attempts >= MOST_ATTEMPTS:
+                run.fail(f"the process stopped in this job {MOST_ATTEMPTS} times; it was given up.")
             elif run.site.removed:
                 run.fail("the site has been removed.")
             elif run.task is Task.REMOVE:
@@ -79,12 +76,23 @@ def _update(run: SiteRun) -> None:
         return
     lesson = _learn(run)
     mapping = _match(run)
-    progress = run.progress("Storing products", run.fetches)
-    documents = partial(unpacked, run.documents())
-    feed = Feed(documents, mapping, run.site.options.defaults, progress, run.aliases.digest)
-    loader = Loader(run, feed)
-    loader.load()
-    run.tell(feed, mapping)
+    options, loader = run.site.options, Loader(run)
+    loader.load(
+        Order(
+            run.documents_to_load(mapping),
+            mapping,
+            options.defaults,
+            run.aliases.digest,
+            options.changes_only,
+        )
+    )
+    run.report.warnings += [part.doubt for part in mapping.parts if part.doubt]
+    if loader.lost_prices:
+        run.report.warnings.append(
+            f"products that had a price and now have none: {loader.lost_prices:,}"
+        )
+    if not mapping.parts:
+        run.report.notes.append("The documents hold nothing that looks like a product.")
     if run.task is Task.ACCEPT or not _held(run, reason_to_hold(loader), mapping):
         run.publish(lesson, mapping, regroup=loader.affects_groups)
 
@@ -138,18 +146,12 @@ def _match(run: SiteRun) -> Mapping:
 
 
 def _held(run: SiteRun, damage: str | None, mapping: Mapping) -> bool:
-    """Hold the run if it would do `damage`, or if a mapped field now goes by another name."""
+    """Hold the run if it would do `damage`, or if the documents have outgrown the mapping."""
     drifted = run.report.schema_changes and not run.site.options.changes_only
     if not run.last_schema or not run.site.product_count or not (damage or drifted):
         return False
-    broken = drift.broken_fields(mapping, run.last_schema.tree, run.own_tree)
-    if not damage and not broken:
+    found = drift.assess(mapping, run.suggestion, run.last_schema.tree, run.own_tree)
+    if not damage and not found.breaks_mapping:
         return False
-    found = drift.paths_of(run.suggestion) - drift.paths_of(mapping)
-    if not damage and broken.keys().isdisjoint(name for _, name, _ in found):
-        return False  # The shop has simply stopped giving those fields.
-    lost = ", ".join(f"{name} (`{path}`)" for name, path in broken.items())
-    gone = f"the documents no longer have the mapping's {lost}" if broken else None
-    repair = run.suggestion if found and (broken or drifted) else None
-    run.hold(", because ".join(filter(None, (damage, gone))), repair)
+    run.hold(", because ".join(filter(None, (damage, found.cause))), found.repair)
     return True

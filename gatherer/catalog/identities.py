@@ -22,19 +22,26 @@ def number_of(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
+def known_keys(connection: Connection, site_id: int, identities: Iterable[str]) -> dict[str, int]:
+    """The permanent keys of those identities that have one."""
+    named = {number_of(identity): identity for identity in identities}
+    keys: dict[str, int] = {}
+    for batch in in_batches(named):
+        rows = connection.execute(_KNOWN, {"site_id": site_id, "identities": batch})
+        keys.update((named[number], key) for number, key in rows)
+    return keys
+
+
 def product_keys(connection: Connection, site_id: int, identities: Iterable[str]) -> dict[str, int]:
     """The permanent key for each identity, made if it is new."""
-    numbers = {identity: number_of(identity) for identity in identities}
-    keys: dict[int, int] = {}
-    for batch in in_batches(list(numbers.values())):
-        rows = connection.execute(_KNOWN, {"site_id": site_id, "identities": batch})
-        keys.update((identity, key) for identity, key in rows)
-    if new := [number for number in numbers.values() if number not in keys]:
+    wanted = dict.fromkeys(identities)
+    keys = known_keys(connection, site_id, wanted)
+    if new := [identity for identity in wanted if identity not in keys]:
         first = take_numbers(connection, "products", len(new))
         keys.update(zip(new, range(first, first + len(new)), strict=True))
-        columns = "id", "site_id", "identity"
-        insert_rows(connection, products, columns, [(keys[n], site_id, n) for n in new])
-    return {identity: keys[number] for identity, number in numbers.items()}
+        rows = [(keys[identity], site_id, number_of(identity)) for identity in new]
+        insert_rows(connection, products, ("id", "site_id", "identity"), rows)
+    return keys
 
 
 def _likeness(product: Product) -> str:
@@ -42,16 +49,24 @@ def _likeness(product: Product) -> str:
     return repr((product.title, product.url, product.gtin, product.options))
 
 
+def are_alike(one: Product, other: Product) -> bool:
+    """Whether two offers with one id are of the same product."""
+    return _likeness(one) == _likeness(other)
+
+
+def twin_identity(offer: Offer, count: int) -> str:
+    """The identity of an offer whose own is taken, for the first, second… of those like it."""
+    return f"{offer.identity} {_likeness(offer.product)} {count}"
+
+
 class Twins:
-    """Further identities for offers whose own is taken."""
+    """Counts the offers whose own identity was taken."""
 
     def __init__(self) -> None:
         self._counts: Counter[int] = Counter()
 
-    def next_identity(self, offer: Offer, first: Product | None) -> tuple[str, bool]:
-        """Another identity, and whether the offer is like the `first` or like an earlier twin."""
-        own = _likeness(offer.product)
-        base = f"{offer.identity} {own}"
-        self._counts[number_of(base)] += 1
-        count = self._counts[number_of(base)]
-        return f"{base} {count}", count > 1 or (first is not None and _likeness(first) == own)
+    def count(self, offer: Offer) -> int:
+        """How many like this one there have been, this one included."""
+        number = number_of(twin_identity(offer, 1))
+        self._counts[number] += 1
+        return self._counts[number]

@@ -23,6 +23,11 @@ class IdSet:
         """Put a key in."""
         self._pages[key // _PAGE][key % _PAGE] = 1
 
+    def discard(self, key: int) -> None:
+        """Take a key out."""
+        if key in self:
+            self._pages[key // _PAGE][key % _PAGE] = 0
+
     def update(self, keys: Iterable[int]) -> None:
         """Put several in."""
         for key in keys:
@@ -78,6 +83,10 @@ class Inventory:
         """A record can be skipped only if all of its products are there."""
         if found != expected:
             del self._fingerprints[-found:], self._products[-found:]
+
+    def holds(self, key: int) -> bool:
+        """Whether a product has an open version, from before the run or from the run itself."""
+        return key in self.open or key in self.met
 
     def from_record(self, fingerprint: int) -> list[int]:
         """The products that this very record gave last time."""

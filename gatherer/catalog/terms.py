@@ -14,8 +14,11 @@ _UNSPACED = "\u0e00-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\u
 
 _RUN = re.compile(f"[{_UNSPACED}]+(?: [{_UNSPACED}]+)*")
 _TERM = re.compile(r"(?:[^\W_]|[\u0900-\u0eff])+")
-_JOINED = re.compile(r"\b\w+(?:[-./']\w+)+")
-_JOINERS = str.maketrans("", "", "-./'_")
+_JOINING = "-./'’‐‑"
+_JOINERS = str.maketrans("", "", _JOINING)
+_COMPOUND = re.compile(rf"\b\w+(?:[{_JOINING}]\w+)+")
+_DECIMAL = re.compile(r"(?<![\d.])\d+[.,]\d+(?![\d.])")
+_UNIT_START = re.compile(r"(?<=\d)(?=[^\W\d_])")
 _MOST_WORDS = 10
 _LONGEST_DESCRIPTION = 10_000
 
@@ -42,7 +45,7 @@ def indexed_texts(product: Product) -> tuple[str, str, str]:
     codes = " ".join(filter(None, (product.id, product.mpn, product.gtin, product.brand)))
     rest = " ".join([*product.category_path, *(value for _, value in product.options)])
     description = (product.description or "")[:_LONGEST_DESCRIPTION]
-    return _with_joined(title), f"{_with_joined(codes)} . {rest}", description
+    return _with_other_spellings(title), f"{_with_other_spellings(codes)} . {rest}", description
 
 
 def query_words(query: str) -> list[Word]:
@@ -52,8 +55,8 @@ def query_words(query: str) -> list[Word]:
         for chunk in _RUN.sub(r" \g<0> ", typed).split():
             if _RUN.fullmatch(chunk):
                 words.append(Word(tuple(_pairs(chunk, last=False).split())))
-            elif found := tuple(_TERM.findall(chunk)):
-                joined = "".join(found) if len(found) > 1 else None
+            elif found := tuple(_TERM.findall(_UNIT_START.sub(" ", chunk))):
+                joined = "".join(found) if len(found) > 1 and not _DECIMAL.search(chunk) else None
                 # A number is whole: 15 must not find 150.
                 words.append(Word(found, joined, len(found[-1]) > 1 and not found[-1].isdigit()))
     return list(dict.fromkeys(words))[:_MOST_WORDS]
@@ -66,8 +69,18 @@ def _pairs(run: str, *, last: bool) -> str:
     return f" {' '.join([*pairs, run[-1]] if last or not pairs else pairs)} "
 
 
-def _with_joined(text: str) -> str:
-    """Add `usbc` for `USB-C`, as people type both."""
-    broken = [word for word in text.split() if not word.isalnum()]
-    joined = [word.translate(_JOINERS) for word in _JOINED.findall(" ".join(broken))]
-    return " ".join([text, *joined])
+def _with_other_spellings(text: str) -> str:
+    """Add `usbc` for `USB-C`, and `256 gb` for `256GB`, as people type both."""
+    spellings = [text]
+    for word in text.split():
+        if not word.isalpha():
+            if not word.isalnum():
+                spellings += [_joined(compound) for compound in _COMPOUND.findall(word)]
+            if (parted := _UNIT_START.sub(" ", word)) != word:
+                spellings.append(parted)
+    return " ".join(spellings)
+
+
+def _joined(compound: str) -> str:
+    """Without its hyphens, unless it has a decimal: 1.5 is not 15."""
+    return "" if _DECIMAL.search(compound) else compound.translate(_JOINERS)

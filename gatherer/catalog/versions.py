@@ -95,11 +95,10 @@ def write_versions(connection: Connection, rows: list[VersionRow]) -> None:
 
 
 def close_versions(connection: Connection, run_id: int, product_ids: Sequence[int]) -> None:
-    """End the open versions that earlier runs wrote for some products."""
+    """End the open versions of some products."""
     for batch in in_batches(product_ids):
         which = versions.c.product_id.in_(batch) & versions.c.closed_run.is_(None)
-        earlier = versions.c.opened_run != run_id
-        connection.execute(versions.update().where(which, earlier).values(closed_run=run_id))
+        connection.execute(versions.update().where(which).values(closed_run=run_id))
 
 
 def close_products(lease: Lease, run_id: int, product_ids: Iterable[int]) -> int:

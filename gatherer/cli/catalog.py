@@ -31,7 +31,7 @@ def export(name: str | None, as_of: str | None, form: str) -> None:
     except InvalidError as error:
         raise click.BadParameter(str(error), param_hint="--as-of") from error
     database = session.database()
-    site = site_named(database, name) if name else None
+    site = site_named(database, name, even_removed=bool(time)) if name else None
     sys.stdout.writelines(offers.export(database, form, site, time))
 
 
@@ -69,8 +69,7 @@ def alias() -> None:
 def set_alias(field: str, shops_name: str, shared_name: str) -> None:
     """Give a brand or category its shared name. An empty one takes the alias away."""
     database = session.database()
-    session.wait(database, actions.set_alias(database, field, shops_name, shared_name))
-    session.settle_groups(database)
+    session.finish(database, actions.set_alias(database, field, shops_name, shared_name))
 
 
 @alias.command("list")

@@ -39,7 +39,7 @@ def import_mapping(name: str, file: Path) -> None:
     """Make FILE the site's mapping, and re-map its stored documents."""
     database = session.database()
     site = site_named(database, name)
-    session.finish(database, site, actions.save_mapping(database, site, read_mapping(file)))
+    session.finish(database, [(site, actions.save_mapping(database, site, read_mapping(file)))])
 
 
 @mapping.command("list")

@@ -9,7 +9,6 @@ from gatherer import actions
 from gatherer.catalog.groups.regrouping import misused_gtins
 from gatherer.cli import session
 from gatherer.cli.terminal import warn
-from gatherer.errors import GathererError
 from gatherer.jobs.queue import Task
 from gatherer.store.runs import run_with_id, runs_of
 from gatherer.store.sites import all_sites, site_named
@@ -24,17 +23,13 @@ def gather(names: tuple[str, ...]) -> None:
     """
     database = session.database()
     sites = [site_named(database, name) for name in dict.fromkeys(names)] or all_sites(database)
-    troubles = [
-        session.run_now(database, site, actions.request(database, Task.GATHER, site))
-        for site in sites
-    ]
-    session.settle_groups(database)
-    for text in dict.fromkeys(t for site in sites for t in misused_gtins(database, site.name)):
-        warn(text)
     if not sites:
         click.echo("There are no sites yet. Add one with `gatherer site add NAME URL`.")
-    if failed := list(filter(None, troubles)):
-        raise GathererError("\nError: ".join(failed))
+    try:
+        session.finish(database, ((s, actions.request(database, Task.GATHER, s)) for s in sites))
+    finally:
+        for text in dict.fromkeys(t for s in sites for t in misused_gtins(database, s.name)):
+            warn(text)
 
 
 @click.group()
@@ -74,7 +69,7 @@ def accept(name: str) -> None:
     """Publish a site's held run."""
     database = session.database()
     site = site_named(database, name)
-    session.finish(database, site, actions.accept(database, site))
+    session.finish(database, [(site, actions.accept(database, site))])
 
 
 @runs.command()
@@ -82,7 +77,8 @@ def accept(name: str) -> None:
 def discard(name: str) -> None:
     """Drop a site's held run."""
     database = session.database()
-    actions.discard(database, site_named(database, name))
+    site = site_named(database, name)
+    session.finish(database, [(site, actions.discard(database, site))])
 
 
 @runs.command()
@@ -91,7 +87,7 @@ def repair(name: str) -> None:
     """Take the mapping that a site's held run suggests, and re-map its documents."""
     database = session.database()
     site = site_named(database, name)
-    session.finish(database, site, actions.repair(database, site))
+    session.finish(database, [(site, actions.repair(database, site))])
 
 
 @click.command()

@@ -94,7 +94,7 @@ def change(
         old.max_age_hours if max_age is None else max_age or None,
     )
     address = sites.typed_source(source) if source else found.source
-    session.finish(database, found, actions.change_site(database, found, address, options))
+    session.finish(database, [(found, actions.change_site(database, found, address, options))])
 
 
 @site.command()
@@ -103,7 +103,7 @@ def remove(name: str) -> None:
     """Remove a site and take its products out of the catalogue. Their history stays."""
     database = session.database()
     found = sites.site_named(database, name)
-    session.finish(database, found, actions.request(database, Task.REMOVE, found))
+    session.finish(database, [(found, actions.request(database, Task.REMOVE, found))])
 
 
 @site.command()
@@ -112,7 +112,7 @@ def forget(name: str) -> None:
     """Forget old evidence after a redesign: learn the schema from the latest documents alone."""
     database = session.database()
     found = sites.site_named(database, name)
-    session.finish(database, found, actions.request(database, Task.RELEARN, found))
+    session.finish(database, [(found, actions.request(database, Task.RELEARN, found))])
 
 
 @click.command()

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from dtd import limits
 from dtd.reading.documents import Document
+from dtd.reading.repairs import Repair
 from dtd.tree.structure import StructureTree
 from gatherer.catalog.aliases import Aliases
 from gatherer.jobs.queue import Lease, Task, enqueue
@@ -18,10 +19,11 @@ from gatherer.store.database import in_batches
 from gatherer.store.documents import Copies, Fetch, fetches_of, record_fetches
 from gatherer.store.runs import Report, Status, Tally
 from mapper.products.documents import learn_feed, unpacked
-from mapper.products.feed import REWRITER_VERSION, Feed
+from mapper.products.feed import REWRITER_VERSION
 from mapper.products.mapping import Mapping
 from mapper.products.mapping_file import dump_mapping
 from mapper.products.matching.suggesting import suggest_mapping
+from mapper.products.notices import Notice
 
 _MOST_WARNINGS = 200
 
@@ -67,10 +69,21 @@ class SiteRun:
     @property
     def is_unchanged(self) -> bool:
         """Whether the last good run did the same to the same documents."""
+        same = [fetch.content for fetch in self.previous] == [f.content for f in self.fetches]
+        return same and self._repeats_last_recipe()
+
+    def documents_to_load(self, mapping: Mapping) -> list[Document]:
+        """The documents, without any lists of changes that the last good run has applied."""
+        standalone = not mapping.lookups and not any(part.details for part in mapping.parts)
+        if not (self.site.options.changes_only and standalone and self._repeats_last_recipe()):
+            return self.documents()
+        applied = {fetch.content for fetch in self.previous}
+        return [self.copies.document(f) for f in self.fetches if f.content not in applied]
+
+    def _repeats_last_recipe(self) -> bool:
         if self.task not in (Task.GATHER, Task.REMAP) or not self.last_good or not self.saved:
             return False
-        same = [fetch.content for fetch in self.previous] == [f.content for f in self.fetches]
-        return same and self.last_good.recipe == self._recipe(self.saved.version)
+        return self.last_good.recipe == self._recipe(self.saved.version)
 
     @cached_property
     def own_tree(self) -> StructureTree:
@@ -96,16 +109,13 @@ class SiteRun:
 
         return advance
 
-    def tell(self, feed: Feed, mapping: Mapping) -> None:
+    def tell(self, notices: list[Notice], repairs: list[Repair]) -> None:
         """Put what the feed noticed into the report."""
-        notices = feed.notices.all()
-        warnings = [*(str(n) for n in notices if n.serious), *map(str, feed.repairs)]
+        warnings = [*(str(n) for n in notices if n.serious), *map(str, repairs)]
         self.report.warnings = warnings[:_MOST_WARNINGS]
         if len(warnings) > _MOST_WARNINGS:
             self.report.warnings.append(f"and {len(warnings) - _MOST_WARNINGS:,} more warnings")
         self.report.notes = [str(notice) for notice in notices if not notice.serious]
-        if not mapping.parts:
-            self.report.notes.append("The documents hold nothing that looks like a product.")
 
     def publish(self, lesson: Lesson, mapping: Mapping, *, regroup: bool) -> None:
         """End by showing the run's products, schema and mapping, all at once."""

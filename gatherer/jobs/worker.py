@@ -26,10 +26,13 @@ def perform(lease: Lease, show: Callable[[str], None] | None = None) -> None:
                 regroup(lease)
             else:
                 pipeline.run_site(lease)
-        except StorageError:
-            raise
-        except (Exception, KeyboardInterrupt):
-            lease.finish()
+        except (Exception, KeyboardInterrupt) as error:
+            # Nothing else would ask for an interrupted grouping again, so that job stays too.
+            unfinished = (
+                lease.job.task is Task.GROUP and lease.job.attempts < pipeline.MOST_ATTEMPTS
+            )
+            if not unfinished and not isinstance(error, StorageError):
+                lease.finish()
             raise
     lease.finish()
 

@@ -1,7 +1,7 @@
 """Which raw documents each run saw, and getting them back."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlalchemy import Connection, select
@@ -108,4 +108,4 @@ class Copies:
         if not path.exists():
             with path.open("wb") as file:
                 file.writelines(blobs.chunks_of(self._database, fetch.blob_id))
-        return Document(fetch.address, lambda: path.open("rb"), fetch.charset, fetch.size)
+        return replace(Document.from_file(path, fetch.address), charset=fetch.charset)

@@ -150,7 +150,7 @@ def runs_of(
     query = select(runs).where(runs.c.site_id == site_id).order_by(runs.c.id.desc()).limit(limit)
     if statuses:
         query = query.where(runs.c.status.in_([status.value for status in statuses]))
-    if before:
+    if before and before > 0:
         query = query.where(runs.c.id < min(before, 2**31 - 1))
     with database.reading() as connection:
         return list(map(_run, connection.execute(query)))

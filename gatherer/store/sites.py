@@ -164,12 +164,12 @@ def all_sites(database: Database) -> list[Site]:
         return sorted(map(_site, rows), key=lambda site: site.name.casefold())
 
 
-def site_named(database: Database, name: str) -> Site:
+def site_named(database: Database, name: str, *, even_removed: bool = False) -> Site:
     """One site."""
     with database.reading() as connection:
-        named = (sites.c.name == name.replace("\0", "")) & sites.c.removed_at.is_(None)
+        named = sites.c.name == name.replace("\0", "")
         row = connection.execute(select(sites).where(named)).first()
-    if row is None:
+    if row is None or (row.removed_at and not even_removed):
         raise NotFoundError(f"There is no site named {name}.")
     return _site(row)
 

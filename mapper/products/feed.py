@@ -169,5 +169,7 @@ def filled_from(product: Product, other: Product, *, price: bool = True) -> Prod
     }
     priced = product if product.price is not None or not price else other
     fields |= {name: getattr(priced, name) for name in ("price", "regular_price", "price_until")}
-    fields["attributes"] = tuple((dict(other.attributes) | dict(product.attributes)).items())
+    replaced = {name for name, _ in product.attributes}
+    kept = (pair for pair in other.attributes if pair[0] not in replaced)
+    fields["attributes"] = (*kept, *product.attributes)
     return Product(**fields)

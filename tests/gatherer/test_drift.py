@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from gatherer import actions
 from gatherer.jobs.queue import Task
+from gatherer.store import sites
 from gatherer.store.mappings import mapping_of, mapping_versions
 from gatherer.store.runs import Status
 from gatherer.store.schemas import schema_of
@@ -92,3 +93,45 @@ def test_renamed_sale_price_holds_the_run_but_a_finished_sale_does_not(shops):
     assert shops.prices()["K1"] == "30.00"
     assert shops.gather(feed(KITCHEN[0] | {"colour": "red"}, *KITCHEN[1:])).succeeded
     assert shops.prices()["K1"] == "34.90"
+
+
+def test_edited_mapping_is_held_when_a_sale_price_appears(shops):
+    shops.gather(feed(*KITCHEN))
+    actions.save_mapping(
+        shops.database, shops.site(), mapping_of(shops.database, shops.site().id).mapping
+    )
+    run = shops.gather(feed(KITCHEN[0] | {"sale_price": "30.00 EUR"}, *KITCHEN[1:]))
+    assert "`sale_price` is new and looks like sale_price" in run.cause
+    actions.repair(shops.database, shops.site())
+    shops.settle()
+    assert shops.prices()["K1"] == "30.00"
+
+
+def test_first_variants_hold_the_run_with_a_mapping_for_them(shops):
+    shops.gather(feed(*KITCHEN))
+    sizes = "".join(f"<variant><sku>T{n}</sku><price>{n}.00 EUR</price></variant>" for n in (8, 9))
+    towel = f"<product><id>T</id><title>Towel</title>{sizes}</product></products>".encode()
+    assert "now have variants" in shops.gather(feed(*KITCHEN).replace(b"</products>", towel)).cause
+    actions.repair(shops.database, shops.site())
+    shops.settle()
+    assert {"T8": "8.00", "T9": "9.00", "K1": "34.90"}.items() <= shops.prices().items()
+
+
+def test_folder_gains_a_file_in_another_vocabulary(shops, tmp_path):
+    (folder := tmp_path / "feeds").mkdir()
+    (folder / "a.xml").write_bytes(feed(*KITCHEN))
+    sites.add_site(shops.database, "shop", sites.typed_source(str(folder)))
+    shops.gather()
+    article = "<artikel><sku>D{0}</sku><name>Topf {0}</name><preis>{0},50</preis></artikel>"
+    (folder / "b.xml").write_text(f"<katalog>{article.format(1)}{article.format(2)}</katalog>")
+    assert shops.gather().tally.added == 2
+
+
+def test_discarding_a_held_remap_goes_back_to_the_mapping_that_worked(shops):
+    shops.gather(feed(*KITCHEN))
+    good = mapping_of(shops.database, shops.site().id).mapping
+    part = replace(good.parts[0], fields=good.parts[0].fields | {"title": (Rule("nothing"),)})
+    actions.save_mapping(shops.database, shops.site(), replace(good, parts=(part,)))
+    assert shops.settle().status is Status.HELD
+    actions.discard(shops.database, shops.site())
+    assert shops.gather(feed(*KITCHEN[1:])).tally.removed == 1

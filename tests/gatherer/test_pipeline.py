@@ -254,3 +254,47 @@ def test_any_series_of_feeds_gives_the_last_good_one_and_keeps_every_past(shops,
         assert sorted(shops.found("thing")) == sorted(published)
         past.append((clock(), published))
     assert [shops.prices(time) for time, _ in past] == [prices for _, prices in past]
+
+
+def test_large_first_load_in_two_processes_gives_what_one_would(shops):
+    things = [item(f"P{n}", f"Thing {n}", description="word " * 220) for n in range(4000)]
+    page = feed(*things, item("P1", "Other", "call us"), item("P0", "")).replace(
+        b"Thing 7<", b"A & B<"
+    )
+    first = shops.gather(page)
+    assert first.tally == Tally(added=4001, set_aside=1)
+    again = shops.gather(page + b"\n")
+    assert again.tally == Tally(unchanged=4001, set_aside=1)
+    assert sorted(again.report.warnings) == sorted(first.report.warnings)
+    assert len(first.report.warnings) == 4
+
+
+def test_folder_of_changes_is_applied_in_order_and_once(shops, tmp_path):
+    (folder := tmp_path / "changes").mkdir()
+    source = sites.typed_source(str(folder))
+    sites.add_site(shops.database, "shop", source, sites.Options(changes_only=True))
+    (folder / "1.xml").write_bytes(feed(*(each | {"visible": "true"} for each in KITCHEN)))
+    (folder / "2.xml").write_bytes(
+        feed({"id": "K1", "price": "2.00 EUR"}, {"id": "K2", "visible": "false"})
+    )
+    shops.gather()
+    assert shops.prices() == {"K1": "2.00", "K3": "9.50", "K4": "64.00"}
+    (folder / "2.xml").unlink()
+    (folder / "3.xml").write_bytes(
+        feed(item("K3", "Tin mug", "3.00 EUR"), {"id": "K3", "price": "4.00 EUR"})
+    )
+    assert shops.gather().tally == Tally(changed=1)
+    assert shops.prices() == {"K1": "2.00", "K3": "4.00", "K4": "64.00"}
+    assert (shops.found("tin"), shops.site().product_count) == (["K3"], 3)
+
+
+def test_products_that_share_an_id_keep_their_keys_when_they_move_or_go(shops):
+    kettle, hose, rest = KITCHEN[0], item("K1", "Garden hose"), KITCHEN[1:]
+    shops.gather(feed(kettle, hose, *rest))
+    keys = {row["title"]: row["key"] for row in shops.products()}
+    cheaper = {"price": "1.00 EUR"}
+    for items in ((hose, kettle | cheaper), (hose,), (hose | cheaper,)):
+        shops.gather(feed(*items, *rest))
+        rows = shops.products()
+        assert len(rows) == len(items) + 3
+        assert all(keys[row["title"]] == row["key"] for row in rows)

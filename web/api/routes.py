@@ -164,7 +164,11 @@ def export(given: dict[str, Any]) -> Response:
     A stream of JSON Lines, CSV, or XML that is valid against product.dtd.
     """
     try:
-        site = sites.site_named(database(), given["site"]) if "site" in given else None
+        site = (
+            sites.site_named(database(), given["site"], even_removed="as_of" in given)
+            if "site" in given
+            else None
+        )
     except NotFoundError as error:
         raise InvalidError("site", str(error)) from error
     return export_response(given["format"], site, given.get("as_of"))

@@ -58,8 +58,15 @@ def _pairs(
 
 
 def _unlike(one: Listing, other: Listing) -> bool:
-    """Titles may be in two languages, so they must differ and something else must too."""
-    words = [{word for word in Title(each.title).words if len(word) > 2} for each in (one, other)]
-    if words[0] & words[1]:
+    """Titles with nothing in common may be in two languages, but something must then agree."""
+    doubts = prices_differ(one, other) + brands_differ(one, other)
+    own, theirs = Title(one.title), Title(other.title)
+    if doubts == 2:
+        return True
+    if own.shares_a_word_with(theirs) or theirs.shares_a_word_with(own):
         return False
-    return prices_differ(one, other) or brands_differ(one, other)
+    same_maker = one.as_title().shares_a_word_with(other.as_title()) or bool(
+        one.brand and other.brand
+    )
+    other_script = own.script != theirs.script
+    return bool(doubts) or not (same_maker or other_script or (one.mpn and one.mpn == other.mpn))

@@ -1,6 +1,7 @@
 """A product's title, taken apart into what it can be matched by."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
@@ -66,6 +67,26 @@ class Title:
         return {*self.words, *self.codes, *(stem[0] for stem in stems)}
 
     @property
+    def script(self) -> str:
+        """The script of its first letter outside ASCII, such as HANGUL, or else LATIN."""
+        letters = [char for char in self.squeezed if char.isalpha() and char != _MEASURE]
+        foreign = [char for char in letters if not char.isascii()]
+        return unicodedata.name(foreign[0], "").partition(" ")[0] if foreign else "LATIN"
+
+    def shares_a_word_with(self, other: "Title") -> bool:
+        """Whether one of its words, other than a colour or a small word, is in the other title."""
+        if self.squeezed == other.squeezed:
+            return True
+        words = (
+            word for word in self.words if word not in _colours() and word not in _small_words()
+        )
+        return any(
+            word in other.words or (len(word) > 4 and word[:5] in other.squeezed)
+            for word in words
+            if len(word) > 2 or not word.isascii()
+        )
+
+    @property
     def editions(self) -> set[str]:
         """Words such as `pro` and `mini`."""
         return _editions() & set(self.words)
@@ -115,6 +136,11 @@ def _is_code(word: str) -> bool:
 def _made_for() -> re.Pattern[str]:
     words = "|".join(fold(table("titles")["made_for"]).split())
     return re.compile(rf"\b(?:{words}) ((?:(?! - |\().)+)")
+
+
+@cache
+def _small_words() -> set[str]:
+    return set(fold(table("titles")["small_words"]).split())
 
 
 @cache

@@ -21,7 +21,7 @@ def key_of(shops, product_id):
 def test_gtin_then_brand_and_mpn_then_text(shops):
     shops.gather(
         feed(
-            item("a1", "Steel kettle", gtin=gtin(1)),
+            item("a1", "Steel kettle", gtin=gtin(1), brand="Fjellby"),
             item("a2", "Desk lamp", brand="Lumo", mpn="LD-420"),
             item("a3", "Orbex turntable TX-350H with belt drive"),
             item("a4", "Fjellby insulated bottle 750 ml"),
@@ -31,7 +31,7 @@ def test_gtin_then_brand_and_mpn_then_text(shops):
     )
     shops.gather(
         feed(
-            item("b1", "Wasserkocher", gtin="0" + gtin(1)),
+            item("b1", "Fjellby Wasserkocher", gtin="0" + gtin(1)),
             item("b2", "Schreibtischlampe", brand="LUMO", mpn="ld420"),
             item("b3", "Orbex TX350H Stereo Turntable"),
             item("b4", "Fjellby Insulated Bottle, 0.75 l"),
@@ -80,6 +80,20 @@ def test_gtin_on_unlike_products_is_reported_and_groups_nothing(shops):
     assert f"GTIN {gtin(1)} is shared by 2 unlike products" in misused_gtins(shops.database, "a")[0]
     shops.gather(feed(item("b1", "Wool scarf", gtin=gtin(1))), name="b")
     assert groups(shops) == []
+
+
+def test_gtin_that_two_shops_put_on_unlike_products_groups_nothing(shops):
+    pairs = [
+        ("Black leather wallet", "Fridge freezer, black"),
+        ("Garden hose", "Italian cookbook"),
+        ("Kettle", "주전자"),
+    ]
+    for name, titles in zip("ab", zip(*pairs, strict=True), strict=True):
+        shops.gather(
+            feed(*(item(f"{name}{n}", t, gtin=gtin(n)) for n, t in enumerate(titles, 1))), name=name
+        )
+    assert groups(shops) == ["a3 b3"]
+    assert len(misused_gtins(shops.database)) == 2
 
 
 def test_split_and_join_outlast_later_runs(shops):

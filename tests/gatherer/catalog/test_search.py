@@ -20,6 +20,8 @@ WORDS = (
     item("usb-a", "USB hub, type A with C adapter"),
     item("phone15", "Phone 15 case"),
     item("phone150", "Phone 150 case", description="Fits NEAR any belt"),
+    item("disk", "Men’s disk 256GB WH-1000XM5"),
+    item("lead", "Phone lead 1.5 m, 500 ml"),
     item("model", "Turntable PSLX350H", gtin=gtin(7)),
 )
 
@@ -42,6 +44,8 @@ def test_words_are_found_in_every_script_and_spelling(shops):
         "phone 15": ["phone15"],
         "pslx35": ["model"],
         gtin(7): ["model"],
+        **{text: ["disk"] for text in ("256 gb", "256gb", "wh-1000", "wh1000xm5", "mens")},
+        **{text: ["lead"] for text in ("1.5", "1.5m", "500ml")},
         "near": ["phone150"],
         "kettle teapot": [],
     }
