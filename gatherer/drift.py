@@ -8,7 +8,15 @@ from dtd.tree.structure import StructureTree, places_of
 from mapper.products.mapping import FIELDS, Mapping, Part
 from mapper.products.rows import steps_of
 
-_DECIDE_THE_OFFER = ("price", "sale_price", "sale_end", "sale_period", "sale_active", "hidden", "visible")
+_DECIDE_THE_OFFER = (
+    "price",
+    "sale_price",
+    "sale_end",
+    "sale_period",
+    "sale_active",
+    "hidden",
+    "visible",
+)
 _NEVER_ADDED = ("id", "key", "details_id", "option", "include")
 """These decide which products there are, so adding one could replace or drop them all."""
 

@@ -86,7 +86,7 @@ def _update(run: SiteRun) -> None:
             options.changes_only,
         )
     )
-    run.report.warnings += [part.doubt for part in mapping.parts if part.doubt]
+    run.report.warnings += [f"{p.record}: {p.doubt}" for p in mapping.parts if p.doubt]
     if loader.lost_prices:
         run.report.warnings.append(
             f"products that had a price and now have none: {loader.lost_prices:,}"

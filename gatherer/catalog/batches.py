@@ -1,6 +1,6 @@
 """A feed's records, rewritten a batch at a time: here, or in a process of their own.
 
-Rewriting and storing cost about the same, so on a large first load a second core halves the wait.
+On a large first load, that lets a second core rewrite while the first stores.
 """
 
 import gc
@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from dtd.errors import DocumentError
@@ -87,8 +88,11 @@ def rewritten_here(
     yield Batch(batch.records, feed.notices.all(), feed.repairs)
 
 
-def rewritten_elsewhere(order: Order, progress: Callable[[int], None]) -> Batches:
-    """Every record, from a child process that stays one batch ahead and ends when this one does."""
+def rewritten_elsewhere(order: Order, progress: Callable[[int], None], scratch: Path) -> Batches:
+    """Every record, from a child process that ends when this one does.
+
+    Batches come as files in `scratch`, so that neither process waits on a full pipe.
+    """
     command = [sys.executable, "-P", "-c", f"import {__name__} as it; it.serve_parent()"]
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     pipe = subprocess.PIPE
@@ -98,12 +102,14 @@ def rewritten_elsewhere(order: Order, progress: Callable[[int], None]) -> Batche
         assert child.stdin and child.stdout
         try:
             with child.stdin:
-                pickle.dump(order, child.stdin)
+                pickle.dump((order, scratch), child.stdin)
             while (message := pickle.load(child.stdout)) is not None:
                 if isinstance(message, Exception):
                     raise message
-                progress(message[0])
-                yield message[1]
+                size, file = message
+                progress(size)
+                yield pickle.loads(file.read_bytes())
+                file.unlink()
         except (EOFError, BrokenPipeError, pickle.UnpicklingError) as error:
             raise GathererError("the process that rewrites the products stopped.") from error
         finally:
@@ -123,10 +129,12 @@ def serve_parent() -> None:
             os._exit(1)
 
     try:
-        for batch in rewritten_here(pickle.load(sys.stdin.buffer), read.append):
-            send((sum(read), batch))
+        order, scratch = pickle.load(sys.stdin.buffer)
+        for number, batch in enumerate(rewritten_here(order, read.append)):
+            (file := scratch / f"batch-{number}").write_bytes(pickle.dumps(batch))
+            send((sum(read), file))
             read.clear()
-    except (DocumentError, MappingError) as error:
+    except (DocumentError, MappingError, OSError) as error:
         send(error)
     else:
         send(None)

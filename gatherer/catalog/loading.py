@@ -18,7 +18,7 @@ from gatherer.catalog.versions import (
     Period,
     close_products,
     close_versions,
-    prepare_versions,
+    period_of,
     write_versions,
 )
 from gatherer.jobs.site_run import SiteRun
@@ -28,7 +28,7 @@ from mapper.products.feed import filled_from
 from mapper.products.notices import Notices
 from mapper.products.product import Product, periods
 from mapper.products.rewriting import Offer
-from mapper.products.xmlform import ProductValidator, from_xml, to_xml
+from mapper.products.xmlform import ProductValidator, from_xml
 
 _WORTH_A_PROCESS = 4 << 20
 _SET_ASIDE_LISTED = 100
@@ -77,7 +77,7 @@ class Loader:
         progress = self._run.progress("Storing products", self._run.fetches)
         large = sum(document.size for document in order.documents) >= _WORTH_A_PROCESS
         if large and not self.inventory.open and (os.cpu_count() or 1) > 1:
-            batches = rewritten_elsewhere(order, progress)
+            batches = rewritten_elsewhere(order, progress, self._run.scratch)
         else:
             batches = rewritten_here(order, progress, self._skipped)
         # The database lets go of the GIL, so it writes one batch while the next is being read.
@@ -85,8 +85,12 @@ class Loader:
             written = writer.submit(lambda: None)
             for batch in batches:
                 for layer in self._layers(batch):
+                    # A change is rewritten on top of what is stored, so it must wait for that.
+                    ready = layer if self._changes_only else self._rewritten(layer)
                     written.result()
-                    written = writer.submit(self._write, *self._sorted_out(self._rewritten(layer)))
+                    self._give_keys(ready)
+                    ready = self._rewritten(ready) if self._changes_only else ready
+                    written = writer.submit(self._write, *self._sorted_out(ready))
             written.result()
         self._run.tell([*batch.notices, *self._notices.all()], batch.repairs)
         if self._changes_only:
@@ -122,8 +126,8 @@ class Loader:
             layers[counts[entry.offer.identity]].append(entry)
         return list(layers.values())
 
-    def _rewritten(self, batch: list[_Pending]) -> list[_Pending]:
-        """The offers that are shown and valid, each with its key and its XML."""
+    def _give_keys(self, batch: list[_Pending]) -> None:
+        """Find each offer's permanent key, and what is stored under it."""
         with self._run.lease.writing() as connection:
             keys = product_keys(connection, self._run.site.id, (e.offer.identity for e in batch))
             self._stored = self._open_versions(connection, keys.values())
@@ -131,6 +135,9 @@ class Loader:
                 entry.key = keys[entry.offer.identity]
             if self.inventory.open and not self._changes_only:
                 self._keep_twins_apart(connection, batch)
+
+    def _rewritten(self, batch: list[_Pending]) -> list[_Pending]:
+        """The offers that are shown and valid, each with its XML."""
         shown = []
         for entry in batch:
             if entry.offer.hidden:
@@ -178,7 +185,7 @@ class Loader:
             else:
                 starts = [None, *(row.valid_from for row in rows[1:])]
                 found = [(s, filled_from(product, o)) for s, o in zip(starts, old, strict=True)]
-        return [Period(start, product, to_xml(product)) for start, product in found]
+        return [period_of(start, product) for start, product in found]
 
     def _sorted_out(self, batch: list[_Pending]) -> tuple[list[NewVersion], list[dict[str, Any]]]:
         """The versions to write, and the products whose record changed to no effect."""
@@ -202,12 +209,11 @@ class Loader:
 
     def _write(self, new: list[NewVersion], same: list[dict[str, Any]]) -> None:
         replaced = [each.product_id for each in new if each.product_id in self._stored]
-        rows = prepare_versions(self._run.site.id, self._run.id, new)
         with self._run.lease.writing() as connection:
             if same:
                 connection.execute(_REFRESH, same)
             close_versions(connection, self._run.id, replaced)
-            write_versions(connection, rows)
+            write_versions(connection, self._run.site.id, self._run.id, new)
 
     def _rekeyed(self, connection: Connection, entry: _Pending, firsts: dict[int, str]) -> bool:
         """Find another key for an offer whose own is taken. False if it is a mere repeat."""

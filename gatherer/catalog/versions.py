@@ -15,7 +15,7 @@ from gatherer.store.database import in_batches, insert_rows, take_numbers
 from gatherer.store.tables import runs, versions
 from mapper.products.product import Product
 from mapper.products.values.text import fold
-from mapper.products.xmlform import from_xml
+from mapper.products.xmlform import from_xml, to_xml
 
 NO_CURRENCY = "XXX"
 """ISO 4217's own code for none. Unlike null, it can be compared and indexed everywhere."""
@@ -34,6 +34,8 @@ class Period(NamedTuple):
     start: datetime | None
     product: Product
     xml: str
+    columns: tuple[Any, ...]
+    texts: tuple[str, str, str]
 
 
 class NewVersion(NamedTuple):
@@ -44,15 +46,6 @@ class NewVersion(NamedTuple):
     fingerprint: int | None
     siblings: int
     periods: Sequence[Period]
-
-
-class VersionRow(NamedTuple):
-    """One period of a version, ready to insert."""
-
-    columns: tuple[Any, ...]
-    texts: tuple[str, str, str]
-    valid_from: datetime | None
-    valid_until: datetime | None
 
 
 def millionths(amount: Decimal) -> int:
@@ -66,29 +59,24 @@ def name_key(name: str) -> str:
     return " ".join(fold(name).split())
 
 
-def prepare_versions(site_id: int, run_id: int, new: list[NewVersion]) -> list[VersionRow]:
-    """The work that needs no transaction, so that the write lock is held only to write."""
-    return [
-        VersionRow(
-            (site_id, run_id, *version[:4], *_searchable(product), xml),
-            indexed_texts(product),
-            start,
-            product.price_until,
-        )
-        for version in new
-        for start, product, xml in version.periods
-    ]
+def period_of(start: datetime | None, product: Product) -> Period:
+    """Do the work that needs no transaction, so that the write lock is held only to write."""
+    return Period(start, product, to_xml(product), _searchable(product), indexed_texts(product))
 
 
-def write_versions(connection: Connection, rows: list[VersionRow]) -> None:
+def write_versions(
+    connection: Connection, site_id: int, run_id: int, new: list[NewVersion]
+) -> None:
     """Insert versions with their search entries. No reader sees them until the run is published."""
-    numbered = list(enumerate(rows, take_numbers(connection, "versions", len(rows))))
-    insert_rows(connection, versions, _COLUMNS, [(n, *row.columns) for n, row in numbered])
-    text_index(connection).add(connection, [(n, *row.texts) for n, row in numbered])
+    pairs = [(version[:4], period) for version in new for period in version.periods]
+    numbered = list(enumerate(pairs, take_numbers(connection, "versions", len(pairs))))
+    rows = [(n, site_id, run_id, *source, *p.columns, p.xml) for n, (source, p) in numbered]
+    insert_rows(connection, versions, _COLUMNS, rows)
+    text_index(connection).add(connection, [(n, *period.texts) for n, (_, period) in numbered])
     dated = [
-        {"number": number, "valid_from": row.valid_from, "valid_until": row.valid_until}
-        for number, row in numbered
-        if row.valid_from or row.valid_until
+        {"number": number, "valid_from": period.start, "valid_until": period.product.price_until}
+        for number, (_, period) in numbered
+        if period.start or period.product.price_until
     ]
     if dated:
         connection.execute(versions.update().where(versions.c.id == bindparam("number")), dated)

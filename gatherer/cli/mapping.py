@@ -68,9 +68,9 @@ def map_documents(
         if save_mapping:
             save_mapping.write_text(dump_mapping(mapping), encoding="utf-8")
         feed = Feed(partial(unpacked, documents), mapping, defaults)
-        entries = ((product, {}) for product in current_products(feed, datetime.now(UTC)))
+        products = current_products(feed, datetime.now(UTC))
         try:
-            sys.stdout.writelines(FORMATS[form](entries, ()))
+            sys.stdout.writelines(FORMATS[form](((product, {}) for product in products), ()))
         except MappingError as error:
             raise GathererError(f"{error}.") from error
     for notice in feed.notices.all():

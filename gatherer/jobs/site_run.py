@@ -44,6 +44,7 @@ class SiteRun:
             self.site = sites.site_with_id(connection, lease.job.site_id or 0)
             self.id = runs.start_run(connection, self.site.id, self.task.value, self.database.now())
         self.tally, self.report = Tally(), Report()
+        self.scratch = scratch
         self.copies = Copies(self.database, scratch)
         self.aliases = Aliases(self.database)
         self.last_schema = schemas.schema_of(self.database, self.site.id)

@@ -193,5 +193,10 @@ def _prepare_sqlite(connection: Any, _: object) -> None:
             if "locked" not in str(error) or time.monotonic() > deadline:
                 raise
             time.sleep(0.05)
-    for setting in ("synchronous = NORMAL", "foreign_keys = ON", "cache_size = -24000"):
+    for setting in (
+        "synchronous = NORMAL",
+        "foreign_keys = ON",
+        "cache_size = -24000",
+        "wal_autocheckpoint = 4000",
+    ):
         connection.execute(f"PRAGMA {setting}")

@@ -119,7 +119,8 @@ def _reduces(sale: Match, price: Match) -> bool:
     if are_round and "discount" in sale.name.concepts and ratio is not None:
         return False
     if "price" in sale.name.concepts and _is_sure(sale):
-        return ratio is None or ratio > _DEEPEST_CUT
+        # "Discount price" may be the amount taken off; "sale price" never is.
+        return ratio is None or ratio > _DEEPEST_CUT or "sale" in sale.name.head
     return ratio is not None and 0.5 < ratio <= 1 and not _may_be_percentages(sale.column)
 
 

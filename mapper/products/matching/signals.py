@@ -219,7 +219,7 @@ def _visible(column: Column) -> Signal:
 
 
 def _hidden(column: Column) -> Signal:
-    shows_some = column.share(codes.yes_or_no) < 1
+    shows_some = column.share(codes.yes_or_no) * column.fill < 1
     fit = _at_least(column.share(is_flag), 0.8) * shows_some * column.is_single
     return Signal(fit, "its values are flags")
 
