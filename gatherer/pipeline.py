@@ -3,12 +3,17 @@
 import logging
 import shutil
 import tempfile
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
+from lxml import etree
+
 from dtd.errors import DocumentError
+from dtd.reading.documents import Document
+from dtd.reading.parsing import Reading
 from dtd.tree.structure import StructureTree
 from gatherer import drift
-from gatherer.catalog.batches import Order
 from gatherer.catalog.holds import reason_to_hold
 from gatherer.catalog.inventory import Inventory
 from gatherer.catalog.loading import Loader
@@ -20,12 +25,18 @@ from gatherer.jobs.site_run import Lesson, SiteRun
 from gatherer.store import runs, schemas
 from gatherer.store.documents import Fetch, fetches_of, latest_fetches
 from gatherer.store.mappings import Origin
-from mapper.products.documents import learn_feed
+from mapper.products.documents import learn_feed, unpacked
 from mapper.products.mapping import Mapping, MappingError
+from mapper.products.matching.suggesting import suggest_mapping
 
 _log = logging.getLogger(__name__)
 
 MOST_ATTEMPTS = 3
+
+_LARGE_BYTES = 4 << 20
+"""From this size on, a second process saves more time than it takes to start."""
+
+_GUESSING_CHUNKS = 16
 
 
 def run_site(lease: Lease) -> None:
@@ -74,18 +85,12 @@ def _update(run: SiteRun) -> None:
     if run.is_unchanged:
         run.confirm()
         return
-    lesson = _learn(run)
-    mapping = _match(run)
-    options, loader = run.site.options, Loader(run)
-    loader.load(
-        Order(
-            run.documents_to_load(mapping),
-            mapping,
-            options.defaults,
-            run.aliases.digest,
-            options.changes_only,
-        )
-    )
+    with closing(Loader(run)) as loader:
+        if sum(fetch.size for fetch in run.fetches) >= _LARGE_BYTES:
+            loader.expect(run.saved.mapping if run.saved else _first_guess(run))
+        lesson = _learn(run)
+        mapping = _match(run)
+        loader.load(mapping)
     run.report.warnings += [f"{p.record}: {p.doubt}" for p in mapping.parts if p.doubt]
     if loader.lost_prices:
         run.report.warnings.append(
@@ -131,6 +136,14 @@ def _learn(run: SiteRun) -> Lesson:
     if last and schema.version > last.version:
         run.report.schema_changes = schema.changes
     return Lesson(schema, set(new))
+
+
+def _first_guess(run: SiteRun) -> Mapping:
+    """The mapping that the start of the first document suggests. Most feeds bear it out."""
+    documents = unpacked(run.documents())
+    *_, root = islice(Reading(next(documents)), _GUESSING_CHUNKS)
+    start = [Document.from_bytes(run.fetches[0].address, etree.tostring(root))]
+    return suggest_mapping(learn_feed(start)[0], start)
 
 
 def _match(run: SiteRun) -> Mapping:

@@ -1,30 +1,23 @@
-"""A feed's records, rewritten a batch at a time: here, or in a process of their own.
+"""A feed's records, rewritten and validated a batch at a time, with no database."""
 
-On a large first load, that lets a second core rewrite while the first stores.
-"""
-
-import gc
-import os
-import pickle
-import subprocess
-import sys
-from collections.abc import Callable, Generator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
 
-from dtd.errors import DocumentError
 from dtd.reading.documents import Document
 from dtd.reading.repairs import Repair
-from gatherer.errors import GathererError
+from gatherer.catalog.aliases import Aliases
+from gatherer.catalog.versions import Period, period_of
 from mapper.products.documents import unpacked
 from mapper.products.feed import Feed
-from mapper.products.mapping import Defaults, Mapping, MappingError
+from mapper.products.mapping import Defaults, Mapping
 from mapper.products.notices import Notice
+from mapper.products.product import periods
 from mapper.products.rewriting import Offer
+from mapper.products.xmlform import ProductValidator
 
-_OFFERS = 3000
+_OFFERS = 2000
 _CHARACTERS = 4_000_000
 
 
@@ -35,106 +28,93 @@ class Order:
     documents: list[Document]
     mapping: Mapping
     defaults: Defaults
-    salt: str
+    aliases: Aliases
     changes_only: bool
+    now: datetime
 
 
-class Rewritten(NamedTuple):
-    """The offers of one record."""
+@dataclass(slots=True)
+class Pending:
+    """An offer on its way into the store."""
 
-    offers: list[Offer]
+    offer: Offer
     address: str
     fingerprint: int | None
-    """None if the record must be redone in every run."""
+    """Of its record. None if that must be redone in every run."""
+    siblings: int
+    periods: list[Period] = field(default_factory=list)
+    """Empty if it is hidden, or is a change that has yet to be laid over what is stored."""
+    fault: str | None = None
+    key: int = 0
 
 
 @dataclass
 class Batch:
-    """Some records. The last batch also has the feed's faults."""
+    """Some offers. One batch of a feed also has its faults."""
 
-    records: list[Rewritten] = field(default_factory=list)
+    pending: list[Pending] = field(default_factory=list)
+    changes_only: bool = False
     notices: list[Notice] = field(default_factory=list)
     repairs: list[Repair] = field(default_factory=list)
+    unchanged: Iterable[int] = ()
+    """The keys of products whose records another process has skipped."""
 
 
-Batches = Generator[Batch, None, None]
+def rules_only(mapping: Mapping) -> Mapping:
+    """A mapping without its reasons, so that two which give the same products are equal."""
+    parts = []
+    for part in mapping.parts:
+        fields = {
+            name: tuple(replace(rule, confidence=None, reason=None) for rule in rules)
+            for name, rules in part.fields.items()
+        }
+        parts.append(replace(part, fields=fields, reason=None, doubt=None))
+    return replace(mapping, parts=tuple(parts))
 
 
-def rewritten_here(
-    order: Order, progress: Callable[[int], None], skip: Callable[[int], bool] | None = None
-) -> Batches:
-    """The records, apart from those whose fingerprint `skip` takes."""
+def rewritten(
+    order: Order, progress: Callable[[int], None], skip: Callable[[int], bool]
+) -> Iterator[Batch]:
+    """The offers, apart from those of the records whose fingerprint `skip` takes."""
     documents = partial(unpacked, order.documents)
-    feed = Feed(documents, order.mapping, order.defaults, progress, order.salt)
-    always_redone = feed.joins or order.changes_only
-    batch, offer_count, size = Batch(), 0, 0
+    feed = Feed(documents, order.mapping, order.defaults, progress, order.aliases.digest)
+    changes_only, joins = order.changes_only, feed.joins
+    pending: list[Pending] = []
+    size = 0
     for item in feed.items():
-        fingerprint = None if always_redone else item.fingerprint()
-        if fingerprint and skip and skip(fingerprint):
+        fingerprint = None if joins or changes_only else item.fingerprint()
+        if fingerprint and skip(fingerprint):
             continue
         faults = feed.notices.serious
         offers = feed.offers(item)
-        for offer in offers:
-            always_redone |= offer.changes_only
-            offer_count += 1
-            size += len(offer.product.description or "") + 50 * len(offer.product.attributes)
-        if always_redone or feed.notices.serious > faults:  # Every run reports its faults.
+        changes_only |= bool(offers) and offers[0].changes_only
+        if changes_only or feed.notices.serious > faults:  # Every run reports its faults.
             fingerprint = None
         address = item.document.origin or item.document.name
-        batch.records.append(Rewritten(offers, address, fingerprint))
-        if offer_count >= _OFFERS or size >= _CHARACTERS:
-            yield batch
-            batch, offer_count, size = Batch(), 0, 0
-    yield Batch(batch.records, feed.notices.all(), feed.repairs)
+        for offer in offers:
+            pending.append(Pending(offer, address, fingerprint, len(offers)))
+            size += len(offer.product.description or "") + 50 * len(offer.product.attributes)
+        if len(pending) >= _OFFERS or size >= _CHARACTERS:
+            yield _batch(order, pending, changes_only)
+            pending, size = [], 0
+    last = _batch(order, pending, changes_only)
+    yield replace(last, notices=feed.notices.all(), repairs=feed.repairs)
 
 
-def rewritten_elsewhere(order: Order, progress: Callable[[int], None], scratch: Path) -> Batches:
-    """Every record, from a child process that ends when this one does.
-
-    Batches come as files in `scratch`, so that neither process waits on a full pipe.
-    """
-    command = [sys.executable, "-P", "-c", f"import {__name__} as it; it.serve_parent()"]
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        command, stdin=pipe, stdout=pipe, env=environment, start_new_session=True
-    ) as child:
-        assert child.stdin and child.stdout
-        try:
-            with child.stdin:
-                pickle.dump((order, scratch), child.stdin)
-            while (message := pickle.load(child.stdout)) is not None:
-                if isinstance(message, Exception):
-                    raise message
-                size, file = message
-                progress(size)
-                yield pickle.loads(file.read_bytes())
-                file.unlink()
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError) as error:
-            raise GathererError("the process that rewrites the products stopped.") from error
-        finally:
-            child.kill()
+def _batch(order: Order, pending: list[Pending], changes_only: bool) -> Batch:
+    if not changes_only:
+        for entry in pending:
+            if not entry.offer.hidden:
+                found = periods(
+                    order.aliases.applied(entry.offer.product), entry.offer.sale, order.now
+                )
+                entry.periods = [period_of(start, product) for start, product in found]
+        validate(pending)
+    return Batch(pending, changes_only)
 
 
-def serve_parent() -> None:
-    """The child's side: an order comes in, and batches go out, then None or what went wrong."""
-    gc.set_threshold(100_000)
-    read: list[int] = []
-
-    def send(message: object) -> None:
-        try:
-            sys.stdout.buffer.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
-            sys.stdout.buffer.flush()
-        except BrokenPipeError:  # The parent was killed.
-            os._exit(1)
-
-    try:
-        order, scratch = pickle.load(sys.stdin.buffer)
-        for number, batch in enumerate(rewritten_here(order, read.append)):
-            (file := scratch / f"batch-{number}").write_bytes(pickle.dumps(batch))
-            send((sum(read), file))
-            read.clear()
-    except (DocumentError, MappingError, OSError) as error:
-        send(error)
-    else:
-        send(None)
+def validate(pending: list[Pending]) -> None:
+    """Give a fault to each offer whose XML is not valid against product.dtd."""
+    documents = ["".join([period.xml for period in entry.periods]) for entry in pending]
+    for index, fault in ProductValidator().faults(documents).items():
+        pending[index].fault = fault

@@ -4,6 +4,7 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from sqlalchemy import select
 
@@ -17,7 +18,7 @@ class IdSet:
     """A set of product keys, which lie close together."""
 
     def __init__(self) -> None:
-        self._pages: defaultdict[int, bytearray] = defaultdict(lambda: bytearray(_PAGE))
+        self._pages: defaultdict[int, bytearray] = defaultdict(partial(bytearray, _PAGE))
 
     def add(self, key: int) -> None:
         """Put a key in."""
@@ -27,11 +28,6 @@ class IdSet:
         """Take a key out."""
         if key in self:
             self._pages[key // _PAGE][key % _PAGE] = 0
-
-    def update(self, keys: Iterable[int]) -> None:
-        """Put several in."""
-        for key in keys:
-            self._pages[key // _PAGE][key % _PAGE] = 1
 
     def __contains__(self, key: int) -> bool:
         page = self._pages.get(key // _PAGE)
@@ -52,6 +48,8 @@ class Inventory:
         self.open = IdSet()
         self.priced = IdSet()
         self.met = IdSet()
+        self.skipped = 0
+        """How many products were met without being rewritten."""
         self._fingerprints = array("q")
         self._products = array("q")
         query = (
@@ -88,9 +86,19 @@ class Inventory:
         """Whether a product has an open version, from before the run or from the run itself."""
         return key in self.open or key in self.met
 
-    def from_record(self, fingerprint: int) -> list[int]:
-        """The products that this very record gave last time."""
+    def meet_record(self, fingerprint: int) -> bool:
+        """If this very record gave products last time, and none has been met, meet them."""
         start = end = bisect_left(self._fingerprints, fingerprint)
         while end < len(self._fingerprints) and self._fingerprints[end] == fingerprint:
             end += 1
-        return self._products[start:end].tolist()
+        known = self._products[start:end]
+        if not known or any(map(self.met.__contains__, known)):
+            return False
+        self.meet_unchanged(known)
+        return True
+
+    def meet_unchanged(self, keys: Iterable[int]) -> None:
+        """Meet products whose records need no rewriting."""
+        for key in keys:
+            self.met.add(key)
+            self.skipped += 1

@@ -1,21 +1,18 @@
 """Loads a feed into a run: adds, changes and closes products, and writes only what differs."""
 
-import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
-from gatherer.catalog.batches import Batch, Order, rewritten_elsewhere, rewritten_here
+from gatherer.catalog.ahead import Ahead
+from gatherer.catalog.batches import Batch, Order, Pending, rewritten, rules_only, validate
 from gatherer.catalog.identities import Twins, are_alike, known_keys, product_keys, twin_identity
 from gatherer.catalog.inventory import IdSet, Inventory
 from gatherer.catalog.versions import (
     NewVersion,
-    Period,
     close_products,
     close_versions,
     period_of,
@@ -25,12 +22,12 @@ from gatherer.jobs.site_run import SiteRun
 from gatherer.store.database import in_batches
 from gatherer.store.tables import versions
 from mapper.products.feed import filled_from
+from mapper.products.mapping import Mapping
 from mapper.products.notices import Notices
 from mapper.products.product import Product, periods
 from mapper.products.rewriting import Offer
-from mapper.products.xmlform import ProductValidator, from_xml
+from mapper.products.xmlform import from_xml
 
-_WORTH_A_PROCESS = 4 << 20
 _SET_ASIDE_LISTED = 100
 _OPEN = versions.c.closed_run.is_(None)
 _STORED = (
@@ -39,18 +36,6 @@ _STORED = (
     .order_by(versions.c.product_id, versions.c.id)
 )
 _REFRESH = versions.update().where(versions.c.product_id == bindparam("key"), _OPEN)
-
-
-@dataclass(slots=True)
-class _Pending:
-    """A rewritten offer that waits for its batch to be written."""
-
-    offer: Offer
-    document_id: int
-    fingerprint: int | None
-    siblings: int
-    key: int = 0
-    periods: list[Period] = field(default_factory=list)
 
 
 class Loader:
@@ -66,67 +51,65 @@ class Loader:
         self._run = run
         self._notices = Notices()
         self._now = run.database.now()
-        self._validator = ProductValidator()
+        self._ahead: Ahead | None = None
         self._twins = Twins()
         self._withdrawn = IdSet()
         self._changes_only = run.site.options.changes_only
         self._stored: dict[int, list[Any]] = {}
 
-    def load(self, order: Order) -> None:
+    def expect(self, mapping: Mapping) -> None:
+        """Start rewriting with the mapping that `load` will most likely be given."""
+        self._ahead = Ahead(self._order(mapping), self.inventory, self._run.scratch)
+
+    def close(self) -> None:
+        """Stop any rewriting that is still going on."""
+        if self._ahead:
+            self._ahead.close()
+
+    def load(self, mapping: Mapping) -> None:
         """Write the feed's products, then close those that it no longer has."""
-        progress = self._run.progress("Storing products", self._run.fetches)
-        large = sum(document.size for document in order.documents) >= _WORTH_A_PROCESS
-        if large and not self.inventory.open and (os.cpu_count() or 1) > 1:
-            batches = rewritten_elsewhere(order, progress, self._run.scratch)
-        else:
-            batches = rewritten_here(order, progress, self._skipped)
+        notices, repairs = [], []
         # The database lets go of the GIL, so it writes one batch while the next is being read.
-        with closing(batches), ThreadPoolExecutor(1, "writer") as writer:
+        with ThreadPoolExecutor(1, "writer") as writer:
             written = writer.submit(lambda: None)
-            for batch in batches:
-                for layer in self._layers(batch):
-                    # A change is rewritten on top of what is stored, so it must wait for that.
-                    ready = layer if self._changes_only else self._rewritten(layer)
+            for batch in self._batches(mapping):
+                notices += batch.notices
+                repairs += batch.repairs
+                self.inventory.meet_unchanged(batch.unchanged)
+                self._changes_only |= batch.changes_only
+                for layer in _layers(batch):
                     written.result()
-                    self._give_keys(ready)
-                    ready = self._rewritten(ready) if self._changes_only else ready
-                    written = writer.submit(self._write, *self._sorted_out(ready))
+                    self._give_keys(layer)
+                    if batch.changes_only:
+                        self._lay_over_stored(layer)
+                    written = writer.submit(self._write, *self._sorted_out(layer))
             written.result()
-        self._run.tell([*batch.notices, *self._notices.all()], batch.repairs)
+        self._run.tell([*notices, *self._notices.all()], repairs)
         if self._changes_only:
             gone = (key for key in self._withdrawn if self.inventory.holds(key))
         else:
             gone = (key for key in self.inventory.open if key not in self.inventory.met)
+        self.tally.unchanged += self.inventory.skipped
         self.tally.removed = close_products(self._run.lease, self._run.id, gone)
         self.affects_groups |= bool(self.tally.removed)
 
-    def _skipped(self, fingerprint: int) -> bool:
-        """Count a record as unchanged, if it is."""
-        known, met = self.inventory.from_record(fingerprint), self.inventory.met
-        if not known or any(map(met.__contains__, known)):
-            return False
-        met.update(known)
-        self.tally.unchanged += len(known)
-        return True
+    def _order(self, mapping: Mapping) -> Order:
+        run, options = self._run, self._run.site.options
+        documents, rules = run.documents_to_load(mapping), rules_only(mapping)
+        return Order(
+            documents, rules, options.defaults, run.aliases, options.changes_only, self._now
+        )
 
-    def _layers(self, batch: Batch) -> list[list[_Pending]]:
-        """The offers. In a list of changes, a product's second change must wait for its first."""
-        pending = [
-            _Pending(offer, self._run.document_ids[address], fingerprint, len(offers))
-            for offers, address, fingerprint in batch.records
-            for offer in offers
-        ]
-        self._changes_only |= any(entry.offer.changes_only for entry in pending)
-        if not self._changes_only:
-            return [pending]
-        layers: defaultdict[int, list[_Pending]] = defaultdict(list)
-        counts: Counter[str] = Counter()
-        for entry in pending:
-            counts[entry.offer.identity] += 1
-            layers[counts[entry.offer.identity]].append(entry)
-        return list(layers.values())
+    def _batches(self, mapping: Mapping) -> Iterator[Batch]:
+        progress = self._run.progress("Storing products", self._run.fetches)
+        if self._ahead and self._ahead.mapping != rules_only(mapping):
+            self._ahead.close()
+            self.expect(mapping)
+        if self._ahead:
+            return self._ahead.batches(progress)
+        return rewritten(self._order(mapping), progress, self.inventory.meet_record)
 
-    def _give_keys(self, batch: list[_Pending]) -> None:
+    def _give_keys(self, batch: list[Pending]) -> None:
         """Find each offer's permanent key, and what is stored under it."""
         with self._run.lease.writing() as connection:
             keys = product_keys(connection, self._run.site.id, (e.offer.identity for e in batch))
@@ -136,23 +119,7 @@ class Loader:
             if self.inventory.open and not self._changes_only:
                 self._keep_twins_apart(connection, batch)
 
-    def _rewritten(self, batch: list[_Pending]) -> list[_Pending]:
-        """The offers that are shown and valid, each with its XML."""
-        shown = []
-        for entry in batch:
-            if entry.offer.hidden:
-                self.tally.hidden += 1
-                self._withdrawn.add(entry.key)
-            else:
-                self._withdrawn.discard(entry.key)
-                entry.periods = self._periods(entry)
-                shown.append(entry)
-        faults = self._validator.faults(["".join([p.xml for p in e.periods]) for e in shown])
-        for index, fault in faults.items():
-            self._set_aside(shown[index].offer, fault)
-        return [entry for index, entry in enumerate(shown) if index not in faults]
-
-    def _keep_twins_apart(self, connection: Connection, batch: list[_Pending]) -> None:
+    def _keep_twins_apart(self, connection: Connection, batch: list[Pending]) -> None:
         """A product that shares its id keeps the key it was given, wherever it now stands."""
         identities = [twin_identity(entry.offer, 1) for entry in batch]
         twins = known_keys(connection, self._run.site.id, identities)
@@ -175,23 +142,35 @@ class Loader:
                     found[row.product_id].append(row)
         return found
 
-    def _periods(self, entry: _Pending) -> list[Period]:
-        product = self._run.aliases.applied(entry.offer.product)
-        found = list(periods(product, entry.offer.sale, self._now))
-        if self._changes_only and (rows := self._stored.get(entry.key)):
+    def _lay_over_stored(self, changes: list[Pending]) -> None:
+        """Give each change the values that it leaves out, from the stored product."""
+        for entry in changes:
+            if entry.offer.hidden:
+                self._withdrawn.add(entry.key)
+                continue
+            self._withdrawn.discard(entry.key)
+            product = self._run.aliases.applied(entry.offer.product)
+            found = list(periods(product, entry.offer.sale, self._now))
+            rows = self._stored.get(entry.key, [])
             old = [from_xml(row.xml) for row in rows]
-            if entry.offer.states_price:
+            if old and entry.offer.states_price:
                 found = [(start, filled_from(new, old[0], price=False)) for start, new in found]
-            else:
+            elif old:
                 starts = [None, *(row.valid_from for row in rows[1:])]
                 found = [(s, filled_from(product, o)) for s, o in zip(starts, old, strict=True)]
-        return [period_of(start, product) for start, product in found]
+            entry.periods = [period_of(start, product) for start, product in found]
+        validate(changes)
 
-    def _sorted_out(self, batch: list[_Pending]) -> tuple[list[NewVersion], list[dict[str, Any]]]:
+    def _sorted_out(self, batch: list[Pending]) -> tuple[list[NewVersion], list[dict[str, Any]]]:
         """The versions to write, and the products whose record changed to no effect."""
         new, same = [], []
         firsts: dict[int, str] = {}
         for entry in batch:
+            self.tally.hidden += entry.offer.hidden
+            if entry.fault:
+                self._set_aside(entry.offer, entry.fault)
+            if entry.fault or entry.offer.hidden:
+                continue
             if entry.key in self.inventory.met and not self._changes_only:
                 with self._run.lease.writing() as connection:
                     if not self._rekeyed(connection, entry, firsts):
@@ -199,7 +178,12 @@ class Loader:
             changed = self._counted_as_change(entry)
             self.inventory.met.add(entry.key)
             firsts[entry.key] = entry.periods[0].xml
-            source = entry.key, entry.document_id, entry.fingerprint, entry.siblings
+            source = (
+                entry.key,
+                self._run.document_ids[entry.address],
+                entry.fingerprint,
+                entry.siblings,
+            )
             if changed:
                 new.append(NewVersion(*source, entry.periods))
             else:
@@ -215,7 +199,7 @@ class Loader:
             close_versions(connection, self._run.id, replaced)
             write_versions(connection, self._run.site.id, self._run.id, new)
 
-    def _rekeyed(self, connection: Connection, entry: _Pending, firsts: dict[int, str]) -> bool:
+    def _rekeyed(self, connection: Connection, entry: Pending, firsts: dict[int, str]) -> bool:
         """Find another key for an offer whose own is taken. False if it is a mere repeat."""
         offer = entry.offer
         first = (
@@ -235,7 +219,7 @@ class Loader:
         self._stored.update(self._open_versions(connection, [entry.key]))
         return True
 
-    def _counted_as_change(self, entry: _Pending) -> bool:
+    def _counted_as_change(self, entry: Pending) -> bool:
         old = self._stored.get(entry.key)
         if not old:
             self.tally.added += 1
@@ -266,6 +250,18 @@ class Loader:
             self._run.report.set_aside.append(
                 f"{offer.place}: {name[:80] or 'a product'}: {reason}"
             )
+
+
+def _layers(batch: Batch) -> list[list[Pending]]:
+    """The offers. In a list of changes, a product's second change must wait for its first."""
+    if not batch.changes_only:
+        return [batch.pending]
+    layers: defaultdict[int, list[Pending]] = defaultdict(list)
+    counts: Counter[str] = Counter()
+    for entry in batch.pending:
+        counts[entry.offer.identity] += 1
+        layers[counts[entry.offer.identity]].append(entry)
+    return list(layers.values())
 
 
 def _matched_by(product: Product) -> tuple[object, ...]:

@@ -298,3 +298,15 @@ def test_products_that_share_an_id_keep_their_keys_when_they_move_or_go(shops):
         rows = shops.products()
         assert len(rows) == len(items) + 3
         assert all(keys[row["title"]] == row["key"] for row in rows)
+
+
+def test_large_feed_whose_end_changes_the_mapping_or_is_cut_off(shops):
+    things = [item(f"P{n}", f"Thing {n}", description="word " * 220) for n in range(4000)]
+    shops.gather(feed(*things, item("late", "Late", sale_price="7.00 EUR")))
+    assert shops.prices()["late"] == "7.00"
+    assert "cut off" in shops.gather(feed(*things)[:-9]).cause
+    run = shops.gather(
+        feed(item("P3999", "Impostor"), things[0] | {"price": "1.00 EUR"}, *things[1:])
+    )
+    assert run.tally == Tally(added=1, changed=1, removed=1, unchanged=3999)
+    assert shops.found("thing 3999") == ["P3999"]
