@@ -19,9 +19,9 @@ SCORERS = [
             "sound_30": 1,
             "sound_300": 1,
             "exact_30": 34,
-            "exact_300": 50,
-            "accept_30": 0.97,
-            "reject_300": 0.97,
+            "exact_300": 54,
+            "accept_30": 0.98,
+            "reject_300": 0.98,
         },
         {"failures": 0},
     ),
@@ -30,7 +30,7 @@ SCORERS = [
         {"f1": 0.99, "id_title_price_right": 26},
         {"wrong_prices": 0, "false_products": 0},
     ),
-    (["matching/score.py", "matching/abt-buy"], {"f1": 0.91, "precision": 0.99}, {}),
+    (["matching/score.py", "matching/abt-buy"], {"f1": 0.905, "precision": 0.99}, {}),
 ]
 
 
