@@ -21,7 +21,7 @@ lint: $(VENV)/installed-lint
 # Pins the newest versions that pyproject.toml allows.
 constraints:
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/python -m pip install --quiet '.[postgresql,test,lint]'
+	build/pins/bin/python -m pip install --quiet '.[alerts,celery,oracle,postgresql,test,lint]'
 	build/pins/bin/python -m pip freeze --exclude xml-gatherer > constraints.txt
 
 $(BIN)/python:
@@ -33,7 +33,7 @@ $(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/python
 	@touch $@
 
 $(VENV)/installed-test: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.[postgresql,test]'
+	$(INSTALL) -e '.[alerts,celery,oracle,postgresql,test]'
 	@touch $@ $(VENV)/installed
 
 $(VENV)/installed-lint: pyproject.toml constraints.txt | $(BIN)/python

@@ -9,7 +9,8 @@ from gatherer.store import mappings, runs, sites
 from gatherer.store.database import Database
 from gatherer.store.documents import latest_fetches
 from gatherer.store.runs import Run, Status
-from gatherer.store.sites import Options, Site, Source
+from gatherer.store.site_options import Options
+from gatherer.store.sites import Site, Source
 from mapper.products.mapping import Mapping
 from mapper.products.mapping_file import load_mapping
 

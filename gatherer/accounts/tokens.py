@@ -30,7 +30,7 @@ def create_token(database: Database, name: str) -> str:
     token = f"gat_{secrets.token_hex(24)}"
     row = {"name": name, "digest": _digest(token), "hint": token[:10], "created_at": database.now()}
     with database.writing() as connection:
-        connection.execute(tokens.insert(), row)
+        connection.execute(tokens.insert(), row | {"scope": "read"})
     return token
 
 

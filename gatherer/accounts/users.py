@@ -33,7 +33,9 @@ def first_password(database: Database) -> str | None:
         with suppress(IntegrityError):  # Another server started at the same moment.
             with database.writing() as connection:
                 hashed = generate_password_hash(password)
-                connection.execute(users.insert().values(name=ADMIN, password_hash=hashed))
+                connection.execute(
+                    users.insert().values(name=ADMIN, password_hash=hashed, role="admin")
+                )
             return password
     return None
 
@@ -54,7 +56,9 @@ def set_password(database: Database, password: str) -> None:
             users.update().filter_by(name=ADMIN).values(password_hash=hashed)
         )
         if not changed.rowcount:
-            connection.execute(users.insert().values(name=ADMIN, password_hash=hashed))
+            connection.execute(
+                users.insert().values(name=ADMIN, password_hash=hashed, role="admin")
+            )
 
 
 def user_named(database: Database, name: str) -> User | None:

@@ -2,6 +2,8 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
 from pathlib import Path
 
 from sqlalchemy import Connection, select
@@ -10,6 +12,19 @@ from dtd.reading.documents import Document
 from gatherer.store import blobs, tables
 from gatherer.store.database import Database
 from gatherer.store.runs import Run, Status, last_run
+
+
+class Role(StrEnum):
+    """What a document is to its site."""
+
+    DATA = "data"
+    """XML that is learned and mapped."""
+    PAGE = "page"
+    """HTML."""
+    INDEX = "index"
+    """A sitemap, a sitemap index or robots.txt."""
+    SCHEMA = "schema"
+    """A published DTD or XSD, or a part of one."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +37,11 @@ class Fetch:
     charset: str | None = None
     etag: str | None = None
     last_modified: str | None = None
+    downloaded_at: datetime | None = None
+    """When the server last sent it in full."""
+    confirmed_at: datetime | None = None
+    """When the server last sent it, or said that it had not changed."""
+    role: Role = Role.DATA
 
     @property
     def content(self) -> tuple[str, int, str | None]:
@@ -53,6 +73,9 @@ def record_fetches(
                 charset=fetch.charset,
                 etag=fetch.etag,
                 last_modified=fetch.last_modified,
+                downloaded_at=fetch.downloaded_at,
+                confirmed_at=fetch.confirmed_at,
+                role=fetch.role.value,
             )
         )
     return ids
@@ -66,12 +89,13 @@ def fetches_of(database: Database, run: Run | None) -> list[Fetch]:
     query = (
         select(tables.documents.c.address, seen.blob_id, tables.blobs.c.size)
         .add_columns(seen.charset, seen.etag, seen.last_modified)
+        .add_columns(seen.downloaded_at, seen.confirmed_at, seen.role)
         .select_from(tables.fetches.join(tables.documents).join(tables.blobs))
         .where(seen.run_id == run.id)
         .order_by(seen.id)
     )
     with database.reading() as connection:
-        return [Fetch(*row) for row in connection.execute(query)]
+        return [replace(Fetch(*row), role=Role(row.role)) for row in connection.execute(query)]
 
 
 def latest_fetches(database: Database, site_id: int) -> list[Fetch]:

@@ -1,7 +1,8 @@
 """Sites: what they are called, where their documents come from, and their settings."""
 
+import json
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
@@ -12,13 +13,14 @@ from sqlalchemy import Connection, select
 from sqlalchemy.exc import IntegrityError
 
 from gatherer.errors import InvalidError, NotFoundError
+from gatherer.schedules import Schedule
 from gatherer.store import blobs
 from gatherer.store.database import Database
-from gatherer.store.tables import jobs, sites
+from gatherer.store.site_options import Crawl, Gatherer, Http, Mode, Options, Scope, is_web_address
+from gatherer.store.tables import jobs, sites, tokens
 from mapper.products.mapping import Defaults
 
 _NAME = re.compile(r"\w(?:[\w. -]{0,98}\w)?")
-_LONGEST_AGE_HOURS = 24 * 3650
 
 
 class Kind(StrEnum):
@@ -27,6 +29,7 @@ class Kind(StrEnum):
     URL = "url"
     PATH = "path"
     UPLOAD = "upload"
+    PUSH = "push"
 
 
 @dataclass(frozen=True)
@@ -41,20 +44,8 @@ class Source:
         return without_credentials(self.address) if self.kind is Kind.URL else self.address
 
 
-@dataclass(frozen=True)
-class Options:
-    """A site's settings."""
-
-    defaults: Defaults = field(default_factory=Defaults)
-    changes_only: bool = False
-    """Whether each document lists only what changed, so that a missing product stays."""
-    max_age_hours: int | None = None
-    """How long offers stay in search after the last good run."""
-
-    def __post_init__(self) -> None:
-        if self.max_age_hours is not None and not 0 < self.max_age_hours <= _LONGEST_AGE_HOURS:
-            message = f"The age limit must be from 1 to {_LONGEST_AGE_HOURS:,} hours."
-            raise InvalidError("max_age_hours", message)
+PUSHED = Source(Kind.PUSH, "pushed feed")
+"""The source of a site that has no address, because the shop uploads its feed."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +60,8 @@ class Site:
     confirmed_at: datetime | None
     product_count: int
     removed: bool
+    paused: bool
+    next_run_at: datetime | None
 
 
 def without_credentials(url: str) -> str:
@@ -79,12 +72,7 @@ def without_credentials(url: str) -> str:
 def url_source(url: str) -> Source:
     """An HTTP(S) address that an admin typed."""
     url = url.strip()
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or not url.isprintable() or " " in parts.netloc:
+    if not is_web_address(url):
         raise InvalidError(
             "source", "The address must be a URL that starts with http:// or https://."
         )
@@ -125,7 +113,8 @@ def check_name(database: Database, name: str) -> None:
 def add_site(database: Database, name: str, source: Source, options: Options | None = None) -> Site:
     """Register a site. Under the name of a removed one, it takes over that one's history."""
     check_name(database, name)
-    values = _values(source, options or Options())
+    options = options or Options()
+    values = _values(source, options) | {"next_run_at": _first_run(options, database.now())}
     try:
         with database.writing() as connection:
             removed = (sites.c.name == name) & sites.c.removed_at.is_not(None)
@@ -143,18 +132,28 @@ def add_site(database: Database, name: str, source: Source, options: Options | N
 
 def change_site(database: Database, site: Site, source: Source, options: Options) -> Site:
     """Give a site another address or other settings. They apply from its next run."""
+    values = _values(source, options)
+    if options.schedule != site.options.schedule:
+        values["next_run_at"] = _first_run(options, database.now())
     with database.writing() as connection:
-        connection.execute(
-            sites.update().where(sites.c.id == site.id).values(**_values(source, options))
-        )
+        connection.execute(sites.update().filter_by(id=site.id).values(**values))
         return site_with_id(connection, site.id)
 
 
+def set_paused(database: Database, site: Site, paused: bool) -> None:
+    """Stop or restart a site's schedule. A run that fell due meanwhile starts on resuming."""
+    with database.writing() as connection:
+        connection.execute(sites.update().filter_by(id=site.id).values(paused=paused))
+
+
 def mark_removed(connection: Connection, site_id: int, now: datetime) -> None:
-    """Take a site off the list, drop its jobs, and forget any credentials."""
+    """Take a site off the list, drop its jobs and tokens, and forget any credentials."""
     address = without_credentials(site_with_id(connection, site_id).source.address)
-    connection.execute(sites.update().filter_by(id=site_id).values(removed_at=now, source=address))
+    forgotten = {"source": address, "options": _dumped(Options()), "upload_id": None}
+    stopped = {"removed_at": now, "next_run_at": None, "paused": False}
+    connection.execute(sites.update().filter_by(id=site_id).values(**forgotten, **stopped))
     connection.execute(jobs.delete().filter_by(site_id=site_id))
+    connection.execute(tokens.delete().filter_by(site_id=site_id))
 
 
 def all_sites(database: Database) -> list[Site]:
@@ -179,26 +178,54 @@ def site_with_id(connection: Connection, site_id: int) -> Site:
     return _site(connection.execute(select(sites).where(sites.c.id == site_id)).one())
 
 
+def _first_run(options: Options, now: datetime) -> datetime | None:
+    return options.schedule.first(now) if options.schedule else None
+
+
 def _values(source: Source, options: Options) -> dict[str, Any]:
+    if options.gatherer is Gatherer.AFFILIATED and source.kind is not Kind.URL:
+        raise InvalidError("source", "An affiliated site needs the other Gatherer's URL.")
+    if options.schedule and source.kind is Kind.PUSH:
+        raise InvalidError("schedule", "A site that pushes its feed has no schedule.")
     return {
         "kind": source.kind.value,
         "source": source.address,
         "upload_id": source.upload_id,
-        "changes_only": options.changes_only,
         "max_age_hours": options.max_age_hours,
-        **asdict(options.defaults),
+        "options": _dumped(options),
     }
 
 
+def _dumped(options: Options) -> str:
+    return json.dumps(asdict(options))
+
+
+def _loaded(text: str) -> Options:
+    saved = json.loads(text)
+    crawl, http = saved["crawl"], saved["http"]
+    crawl |= {"mode": Mode(crawl["mode"]), "scope": Scope(crawl["scope"])}
+    crawl |= {name: tuple(crawl[name]) for name in ("include", "exclude")}
+    http |= {name: tuple(map(tuple, http[name])) for name in ("headers", "cookies")}
+    saved |= {
+        "defaults": Defaults(**saved["defaults"]),
+        "gatherer": Gatherer(saved["gatherer"]),
+        "schedule": saved["schedule"] and Schedule(**saved["schedule"]),
+        "crawl": Crawl(**crawl),
+        "http": Http(**http),
+    }
+    return Options(**saved)
+
+
 def _site(row: Any) -> Site:
-    defaults = Defaults(row.currency, row.base_url, row.link_template)
     return Site(
         row.id,
         row.name,
         Source(Kind(row.kind), row.source, row.upload_id),
-        Options(defaults, row.changes_only, row.max_age_hours),
+        _loaded(row.options),
         row.published_run_id,
         row.confirmed_at,
         row.product_count,
         row.removed_at is not None,
+        row.paused,
+        None if row.paused else row.next_run_at,
     )

@@ -89,6 +89,7 @@ users = _table(
     "users",
     Column("name", String(60), nullable=False, unique=True),
     Column("password_hash", String(300), nullable=False),
+    Column("role", String(10), nullable=False),
 )
 tokens = _table(
     "tokens",
@@ -96,6 +97,22 @@ tokens = _table(
     Column("digest", String(64), nullable=False, unique=True),
     Column("hint", String(12), nullable=False),
     Column("created_at", Moment, nullable=False),
+    Column("scope", String(10), nullable=False),
+    # The one site that a push token is good for.
+    _refers("site_id", "sites", nullable=True),
+)
+login_failures = _table(
+    "login_failures",
+    Column("caller", String(64), nullable=False),
+    Column("failed_at", Moment, nullable=False, index=True),
+)
+alert_channels = _table(
+    "alert_channels",
+    Column("kind", String(10), nullable=False),
+    Column("address", Text, nullable=False),
+    Column("events", String(200), nullable=False),
+    Column("tried_at", Moment),
+    Column("fault", Text),
 )
 
 blobs = _table(
@@ -119,11 +136,11 @@ sites = _table(
     Column("kind", String(10), nullable=False),
     Column("source", Text, nullable=False),
     _refers("upload_id", "blobs", nullable=True),
-    Column("currency", String(3)),
-    Column("base_url", Text),
-    Column("link_template", Text),
-    Column("changes_only", Boolean, nullable=False, default=False),
+    # The settings as JSON, apart from those that queries need.
+    Column("options", Text, nullable=False),
     Column("max_age_hours", Integer),
+    Column("paused", Boolean, nullable=False, default=False),
+    Column("next_run_at", Moment, index=True),
     Column("published_run_id", Integer),
     Column("confirmed_at", Moment),
     _count("product_count"),
@@ -142,6 +159,13 @@ jobs = _table(
     Column("lease_until", Moment),
     Column("progress", String(200)),
     _count("attempts"),
+    # The server that the job will call, so that one slow server cannot take every worker.
+    Column("host", String(300)),
+    # A pushed document, which must be kept until the job has read it.
+    _refers("blob_id", "blobs", nullable=True),
+    Column("not_before", Moment),
+    Column("announced_at", Moment),
+    Column("cancelled", Boolean, nullable=False, default=False),
 )
 runs = _table(
     "runs",
@@ -174,10 +198,13 @@ fetches = _table(
     "fetches",
     _refers("run_id", "runs", index=True),
     _refers("document_id", "documents"),
-    _refers("blob_id", "blobs"),
+    _refers("blob_id", "blobs", index=True),
+    Column("role", String(10), nullable=False),
     Column("charset", String(60)),
     Column("etag", Text),
     Column("last_modified", Text),
+    Column("downloaded_at", Moment),
+    Column("confirmed_at", Moment),
 )
 learned = Table(
     "learned",
@@ -252,6 +279,8 @@ versions = Table(
     Column("mpn", String(100)),
     Column("options", String(200)),
     Column("xml", Text, nullable=False),
+    # For a product that came from another Gatherer: where it was first gathered, as JSON.
+    Column("origin", Text),
     Index("ix_product_versions_price", "currency", "price_millionths", "id"),
     Index("ix_product_versions_brand", "brand_key", "currency", "price_millionths", "id"),
 )

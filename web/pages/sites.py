@@ -16,7 +16,8 @@ from gatherer.defaults import checked_defaults
 from gatherer.errors import InvalidError
 from gatherer.jobs.queue import Task, open_jobs
 from gatherer.store import runs, schemas, sites
-from gatherer.store.sites import Kind, Options, Source
+from gatherer.store.site_options import Options
+from gatherer.store.sites import Kind, Source
 from web.context import database
 from web.pages.site_frame import job_of, render_site, site_named
 

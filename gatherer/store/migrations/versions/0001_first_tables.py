@@ -9,6 +9,17 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "alert_channels",
+        sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
+        sa.Column("kind", sa.String(length=10), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("events", sa.String(length=200), nullable=False),
+        sa.Column("tried_at", sa.TIMESTAMP(), nullable=True),
+        sa.Column("fault", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name="pk_alert_channels"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "aliases",
         sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
         sa.Column("field", sa.String(length=20), nullable=False),
@@ -36,27 +47,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name="pk_counters"),
     )
     op.create_table(
+        "login_failures",
+        sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
+        sa.Column("caller", sa.String(length=64), nullable=False),
+        sa.Column("failed_at", sa.TIMESTAMP(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_login_failures"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_login_failures_failed_at", "login_failures", ["failed_at"])
+    op.create_table(
         "preferences",
         sa.Column("name", sa.String(length=60), nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("name", name="pk_preferences"),
     )
     op.create_table(
-        "tokens",
-        sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
-        sa.Column("name", sa.String(length=100), nullable=False),
-        sa.Column("digest", sa.String(length=64), nullable=False),
-        sa.Column("hint", sa.String(length=12), nullable=False),
-        sa.Column("created_at", sa.TIMESTAMP(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name="pk_tokens"),
-        sa.UniqueConstraint("digest", name="uq_tokens_digest"),
-        sqlite_autoincrement=True,
-    )
-    op.create_table(
         "users",
         sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
         sa.Column("name", sa.String(length=60), nullable=False),
         sa.Column("password_hash", sa.String(length=300), nullable=False),
+        sa.Column("role", sa.String(length=10), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_users"),
         sa.UniqueConstraint("name", name="uq_users_name"),
         sqlite_autoincrement=True,
@@ -76,11 +86,10 @@ def upgrade() -> None:
         sa.Column("kind", sa.String(length=10), nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("upload_id", sa.Integer(), nullable=True),
-        sa.Column("currency", sa.String(length=3), nullable=True),
-        sa.Column("base_url", sa.Text(), nullable=True),
-        sa.Column("link_template", sa.Text(), nullable=True),
-        sa.Column("changes_only", sa.Boolean(), nullable=False),
+        sa.Column("options", sa.Text(), nullable=False),
         sa.Column("max_age_hours", sa.Integer(), nullable=True),
+        sa.Column("paused", sa.Boolean(), nullable=False),
+        sa.Column("next_run_at", sa.TIMESTAMP(), nullable=True),
         sa.Column("published_run_id", sa.Integer(), nullable=True),
         sa.Column("confirmed_at", sa.TIMESTAMP(), nullable=True),
         sa.Column("product_count", sa.BigInteger(), nullable=False),
@@ -91,6 +100,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", name="uq_sites_name"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_sites_next_run_at", "sites", ["next_run_at"])
     op.create_table(
         "documents",
         sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
@@ -116,6 +126,12 @@ def upgrade() -> None:
         sa.Column("lease_until", sa.TIMESTAMP(), nullable=True),
         sa.Column("progress", sa.String(length=200), nullable=True),
         sa.Column("attempts", sa.BigInteger(), nullable=False),
+        sa.Column("host", sa.String(length=300), nullable=True),
+        sa.Column("blob_id", sa.Integer(), nullable=True),
+        sa.Column("not_before", sa.TIMESTAMP(), nullable=True),
+        sa.Column("announced_at", sa.TIMESTAMP(), nullable=True),
+        sa.Column("cancelled", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["blob_id"], ["blobs.id"], name="fk_jobs_blob_id"),
         sa.ForeignKeyConstraint(["site_id"], ["sites.id"], name="fk_jobs_site_id"),
         sa.PrimaryKeyConstraint("id", name="pk_jobs"),
         sa.UniqueConstraint("holds", name="uq_jobs_holds"),
@@ -208,20 +224,38 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "tokens",
+        sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
+        sa.Column("name", sa.String(length=100), nullable=False),
+        sa.Column("digest", sa.String(length=64), nullable=False),
+        sa.Column("hint", sa.String(length=12), nullable=False),
+        sa.Column("created_at", sa.TIMESTAMP(), nullable=False),
+        sa.Column("scope", sa.String(length=10), nullable=False),
+        sa.Column("site_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(["site_id"], ["sites.id"], name="fk_tokens_site_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_tokens"),
+        sa.UniqueConstraint("digest", name="uq_tokens_digest"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "fetches",
         sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=False),
         sa.Column("document_id", sa.Integer(), nullable=False),
         sa.Column("blob_id", sa.Integer(), nullable=False),
+        sa.Column("role", sa.String(length=10), nullable=False),
         sa.Column("charset", sa.String(length=60), nullable=True),
         sa.Column("etag", sa.Text(), nullable=True),
         sa.Column("last_modified", sa.Text(), nullable=True),
+        sa.Column("downloaded_at", sa.TIMESTAMP(), nullable=True),
+        sa.Column("confirmed_at", sa.TIMESTAMP(), nullable=True),
         sa.ForeignKeyConstraint(["blob_id"], ["blobs.id"], name="fk_fetches_blob_id"),
         sa.ForeignKeyConstraint(["document_id"], ["documents.id"], name="fk_fetches_document_id"),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_fetches_run_id"),
         sa.PrimaryKeyConstraint("id", name="pk_fetches"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_fetches_blob_id", "fetches", ["blob_id"])
     op.create_index("ix_fetches_run_id", "fetches", ["run_id"])
     op.create_table(
         "group_changes",
@@ -297,6 +331,7 @@ def upgrade() -> None:
         sa.Column("mpn", sa.String(length=100), nullable=True),
         sa.Column("options", sa.String(length=200), nullable=True),
         sa.Column("xml", sa.Text(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["closed_run"], ["runs.id"], name="fk_product_versions_closed_run"),
         sa.ForeignKeyConstraint(
             ["document_id"], ["documents.id"], name="fk_product_versions_document_id"

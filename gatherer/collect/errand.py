@@ -1,0 +1,44 @@
+"""What the collector is given for one run, and what it gives back."""
+
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection
+
+from gatherer.store.database import Database
+from gatherer.store.documents import Copies, Fetch
+from gatherer.store.sites import Site
+
+
+@dataclass(frozen=True)
+class Errand:
+    """One run's collecting."""
+
+    database: Database
+    site: Site
+    run_id: int
+    job_id: int
+    """The same for a run that takes over from one whose process died."""
+    scheduled: bool
+    """Whether the schedule asked for the run, and not an admin."""
+    previous: list[Fetch]
+    """The documents of the last good run, in every role."""
+    copies: Copies
+    writing: Callable[[], AbstractContextManager[Connection]]
+    """Starts a write transaction that checks the run's lease."""
+    stopped: threading.Event
+    """Set once the run is cancelled or has lost its lease. `writing` then raises the reason."""
+    show: Callable[[str], None]
+    """Tells the admin how far it has come."""
+
+
+@dataclass
+class Collected:
+    """A site's documents as they are now."""
+
+    fetches: list[Fetch]
+    """All of them: for a page that failed, the copy from the last good run."""
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)

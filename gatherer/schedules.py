@@ -1,0 +1,76 @@
+"""When a site is gathered: at an interval, or by a cron line in a time zone."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from cronsim import CronSim, CronSimError
+
+from gatherer.errors import InvalidError
+
+_INTERVAL = re.compile(
+    r"(?:every )?([0-9]{1,7}) ?(s|m|h|d|w|(?:sec|second|min|minute|hour|day|week)s?)"
+)
+_UNITS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week"}
+_LONGEST = timedelta(days=366)
+_NAMED = {
+    "hourly": "0 * * * *",
+    "daily": "0 0 * * *",
+    "midnight": "0 0 * * *",
+    "weekly": "0 0 * * 0",
+    "monthly": "0 0 1 * *",
+    "yearly": "0 0 1 1 *",
+    "annually": "0 0 1 1 *",
+}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """An interval such as `6h`, or a cron line such as `30 4 * * mon-fri` or `@daily`."""
+
+    text: str
+    zone: str = "UTC"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", " ".join(self.text.lower().split()))
+        try:
+            ZoneInfo(self.zone)
+        except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+            message = f'"{self.zone}" is not a time zone such as Europe/Lisbon.'
+            raise InvalidError("time_zone", message) from error
+        if (interval := self.interval) is not None:
+            if not timedelta(0) < interval <= _LONGEST:
+                raise InvalidError("schedule", "An interval must be from a second to a year.")
+            return
+        try:
+            self.after(datetime.now(UTC))
+        except (CronSimError, StopIteration) as error:
+            cause = str(error).lower() or "it never comes round"
+            wanted = "an interval such as 6h nor a cron line such as 30 4 * * *"
+            raise InvalidError(
+                "schedule", f'"{self.text}" is neither {wanted}: {cause}.'
+            ) from error
+
+    @property
+    def interval(self) -> timedelta | None:
+        """None for a cron line."""
+        found = _INTERVAL.fullmatch(self.text)
+        return timedelta(**{f"{_UNITS[found[2][0]]}s": int(found[1])}) if found else None
+
+    def first(self, now: datetime) -> datetime:
+        """When a site that is given this schedule is due. An interval starts at once."""
+        return now if self.interval else self.after(now)
+
+    def after(self, now: datetime, due: datetime | None = None) -> datetime:
+        """The next time. An interval keeps step with `due`, and times that were missed are over."""
+        if interval := self.interval:
+            return now + interval - (now - (due or now)) % interval
+        line = _NAMED.get(self.text.removeprefix("@"), self.text)
+        return next(CronSim(line, now.astimezone(ZoneInfo(self.zone)))).astimezone(UTC)
+
+    def __str__(self) -> str:
+        if found := _INTERVAL.fullmatch(self.text):
+            count, unit = int(found[1]), _UNITS[found[2][0]]
+            return f"every {unit}" if count == 1 else f"every {count} {unit}s"
+        return f"{self.text} ({self.zone})"
