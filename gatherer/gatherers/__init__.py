@@ -1,0 +1,1 @@
+"""What the regular and the affiliated gatherer do that the meta gatherer does not."""
