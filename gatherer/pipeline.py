@@ -4,8 +4,10 @@ import logging
 import shutil
 import tempfile
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from threading import Event
 
 from lxml import etree
 
@@ -19,6 +21,7 @@ from gatherer.catalog.inventory import Inventory
 from gatherer.catalog.loading import Loader
 from gatherer.catalog.versions import clear_unpublished, close_products
 from gatherer.collect.collector import collect
+from gatherer.collect.errand import Errand
 from gatherer.errors import GathererError
 from gatherer.jobs.queue import Lease, LeaseLostError, Task
 from gatherer.jobs.site_run import Lesson, SiteRun
@@ -104,8 +107,10 @@ def _update(run: SiteRun) -> None:
 
 def _collect(run: SiteRun) -> list[Fetch]:
     if run.task is Task.GATHER:
-        progress = run.progress("Fetching", [])
-        return collect(run.database, run.site.source, run.previous, run.copies, progress)
+        lease = run.lease
+        show = partial(setattr, lease, "progress")
+        given = run.previous, run.copies, lease.writing, Event(), show
+        return collect(Errand(run.database, run.site, run.id, lease.job.id, False, *given)).fetches
     if run.task is Task.ACCEPT:
         held = runs.run_with_id(run.database, run.lease.job.argument["run"])
         if run.last_good and run.last_good.id > held.id:

@@ -76,7 +76,7 @@ class Downloader:
                 if response.status_code == 304 and conditional:
                     return Download(modified=False)
                 if response.status_code not in (200, 203):
-                    raise DocumentError(name, _refusal(response))
+                    raise StatusError(name, response.status_code)
                 self._save(response, target, name, deadline, progress)
                 return _described(response)
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
@@ -181,3 +181,11 @@ def _described(response: httpx.Response) -> Download:
     # A time in the same second as the answer cannot tell this version from the next (RFC 9110).
     modified = header("Last-Modified") if header("Last-Modified") != header("Date") else None
     return Download(True, (response.charset_encoding or "")[:60] or None, header("ETag"), modified)
+
+
+class StatusError(DocumentError):
+    """The server answered with an error status."""
+
+    def __init__(self, source: str, status: int) -> None:
+        super().__init__(source, _refusal(httpx.Response(status)))
+        self.status = status

@@ -28,7 +28,7 @@ from gatherer.store.tables import counters
 
 T = TypeVar("T")
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration. Knowing it saves importing Alembic on every start."""
 
 _MIGRATION_LOCK = 0x6761_7468

@@ -2,6 +2,7 @@
 
 from alembic import context
 
+from gatherer.store import fetch_tables  # noqa: F401
 from gatherer.store.tables import metadata
 
 context.configure(

@@ -1,0 +1,129 @@
+"""The record of every request: when, how long, and what the server said."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from gatherer.store.database import Database, in_batches
+from gatherer.store.fetch_tables import visits
+from gatherer.store.frontier import prune_frontier
+from gatherer.store.links import prune_links
+from gatherer.store.sites import without_credentials
+from gatherer.store.tables import blobs
+
+_SECRET = re.compile(r"auth|cookie|credential|[cx]srf|jwt|key|passw|secret|sess|signature|token")
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One attempt to fetch an address, with any redirects."""
+
+    address: str
+    started_at: datetime
+    seconds: float
+    status: int | None = None
+    """None if no answer came."""
+    headers: tuple[tuple[str, str], ...] = ()
+    """The last answer's, with names in lower case. Those that may hold a secret are not stored."""
+    redirects: tuple[str, ...] = ()
+    peer: str | None = None
+    """The IP address that answered. None behind a proxy."""
+    sha256: str | None = None
+    size: int | None = None
+    fault: str | None = None
+    id: int = 0
+
+    @property
+    def final_url(self) -> str:
+        """Where the redirects ended."""
+        return self.redirects[-1] if self.redirects else self.address
+
+    def header(self, name: str) -> list[str]:
+        """The values of one header."""
+        return [value for key, value in self.headers if key == name]
+
+
+def record_visit(connection: Connection, site_id: int, run_id: int, visit: Visit) -> None:
+    """Note a visit."""
+    headers = [(k, without_credentials(v)) for k, v in visit.headers if not _SECRET.search(k)]
+    row = {
+        "site_id": site_id,
+        "run_id": run_id,
+        "address_digest": _digest(visit.address),
+        "address": visit.address,
+        "started_at": visit.started_at,
+        "milliseconds": round(visit.seconds * 1000),
+        "status": visit.status,
+        "headers": json.dumps(headers),
+        "redirects": json.dumps(visit.redirects),
+        "peer": visit.peer,
+        "digest": visit.sha256,
+        "size": visit.size,
+        "fault": visit.fault and "".join(filter(str.isprintable, visit.fault)),
+    }
+    connection.execute(visits.insert(), row)
+
+
+def visits_of(database: Database, run_id: int, limit: int, after: int | None = None) -> list[Visit]:
+    """A run's visits in the order that they ended, from the one after the id `after`."""
+    query = select(visits).where(visits.c.run_id == run_id, visits.c.id > (after or 0))
+    with database.reading() as connection:
+        return list(map(_visit, connection.execute(query.order_by(visits.c.id).limit(limit))))
+
+
+def download_of(
+    database: Database, site_id: int, address: str, blob_id: int, within: int
+) -> Visit | None:
+    """The address's last whole download, if it gave this blob and is one of its last answers."""
+    query = (
+        select(visits)
+        .filter_by(site_id=site_id, address_digest=_digest(address))
+        .where(visits.c.digest.is_not(None) | (visits.c.status == 304))
+        .order_by(visits.c.id.desc())
+        .limit(within)
+    )
+    with database.reading() as connection:
+        last = next((row for row in connection.execute(query).all() if row.digest), None)
+        digest = connection.scalar(select(blobs.c.digest).filter_by(id=blob_id))
+    return _visit(last) if last and last.digest == digest else None
+
+
+def prune_visits(connection: Connection, before: datetime, limit: int) -> int:
+    """Delete old visits, ended jobs' frontiers, and links that nothing refers to.
+
+    About `limit` rows go at a time. Returns how many went: under `limit` once none is left.
+    """
+    old = select(visits.c.id).where(visits.c.started_at < before).limit(limit)
+    ids = connection.scalars(old).all()
+    for batch in in_batches(ids):
+        connection.execute(visits.delete().where(visits.c.id.in_(batch)))
+    deleted = len(ids)
+    for prune in (prune_frontier, prune_links):
+        if deleted < limit:
+            deleted += prune(connection, limit - deleted)
+    return deleted
+
+
+def _digest(address: str) -> str:
+    return hashlib.sha256(address.encode()).hexdigest()
+
+
+def _visit(row: Any) -> Visit:
+    return Visit(
+        row.address,
+        row.started_at,
+        row.milliseconds / 1000,
+        row.status,
+        tuple(map(tuple, json.loads(row.headers))),
+        tuple(json.loads(row.redirects)),
+        row.peer,
+        row.digest,
+        row.size,
+        row.fault,
+        row.id,
+    )
