@@ -1,13 +1,11 @@
 """One run of one site: collect, learn, match, rewrite, store, publish."""
 
 import logging
-import shutil
-import tempfile
-from contextlib import closing
-from functools import partial
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from datetime import timedelta
 from itertools import islice
-from pathlib import Path
-from threading import Event
 
 from lxml import etree
 
@@ -20,14 +18,16 @@ from gatherer.catalog.holds import reason_to_hold
 from gatherer.catalog.inventory import Inventory
 from gatherer.catalog.loading import Loader
 from gatherer.catalog.versions import clear_unpublished, close_products
-from gatherer.collect.collector import collect
-from gatherer.collect.errand import Errand
 from gatherer.errors import GathererError
-from gatherer.jobs.queue import Lease, LeaseLostError, Task
+from gatherer.jobs.leases import Lease, LeaseLostError, StoppedError
+from gatherer.jobs.queue import Task
 from gatherer.jobs.site_run import Lesson, SiteRun
-from gatherer.store import runs, schemas
-from gatherer.store.documents import Fetch, fetches_of, latest_fetches
+from gatherer.jobs.sources import documents_for
+from gatherer.store import schemas
+from gatherer.store.database import StorageError
 from gatherer.store.mappings import Origin
+from gatherer.store.runs import Status
+from gatherer.store.site_options import Gatherer
 from mapper.products.documents import learn_feed, unpacked
 from mapper.products.mapping import Mapping, MappingError
 from mapper.products.matching.suggesting import suggest_mapping
@@ -39,61 +39,61 @@ MOST_ATTEMPTS = 3
 _LARGE_BYTES = 4 << 20
 """From this size on, a second process saves more time than it takes to start."""
 
+_LARGE_LOADS = threading.BoundedSemaphore(2)
 _GUESSING_CHUNKS = 16
 
 
-def run_site(lease: Lease) -> None:
-    """Do a site's job as a run. However it ends, the catalogue is the old one or the new one."""
-    with _scratch(lease) as scratch:
-        run = SiteRun(lease, Path(scratch))
-        try:
-            clear_unpublished(lease, run.site.id, sparing=run.id)
-            if lease.job.attempts >= MOST_ATTEMPTS:
-                run.fail(f"the process stopped in this job {MOST_ATTEMPTS} times; it was given up.")
-            elif run.site.removed:
-                run.fail("the site has been removed.")
-            elif run.task is Task.REMOVE:
-                run.remove(close_products(lease, run.id, Inventory(run.database, run.site.id).open))
-            else:
-                _update(run)
-        except LeaseLostError:
-            raise
-        except (DocumentError, GathererError) as error:
-            run.fail(str(error))
-        except MappingError as error:
-            run.fail(f"the mapping cannot be used: {error}.")
-        except OSError as error:
-            run.fail(f"a scratch file could not be written: {error.strerror or error}.")
-        except KeyboardInterrupt:
-            run.fail("the run was interrupted.")
-            raise
-        except Exception as error:
-            _log.exception("Run %s failed", run.id)
-            run.fail(f"Gatherer itself failed ({type(error).__name__}); its log has the details.")
+def run_site(lease: Lease) -> timedelta | None:
+    """Do a site's job as a run. However it ends, the catalogue is the old one or the new one.
+
+    Returns how soon the job should be done again, or None when it is done with.
+    """
+    run = SiteRun(lease)
+    again = None
+    try:
+        with lease.stoppable(), run.working():
+            _do(run)
+    except LeaseLostError:
+        raise
+    except StoppedError:
+        cause = "an admin cancelled it." if lease.cancelled else "its process was told to stop."
+        run.fail(cause, Status.CANCELLED)
+        again = None if lease.cancelled else timedelta(0)
+    except Exception as error:
+        if _is_dropped_connection(error) and lease.job.attempts + 1 < MOST_ATTEMPTS:
+            run.fail(
+                "the connection to the database dropped, so it starts again.", Status.CANCELLED
+            )
+            again = timedelta(0)
+        else:
+            run.fail(_cause(error))
     clear_unpublished(lease, run.site.id)
+    return again
 
 
-def _scratch(lease: Lease) -> tempfile.TemporaryDirectory[str]:
-    """A folder for working copies, on the data's disk. What a killed run left there goes first."""
-    home = lease.database.settings.data / "scratch"
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    prefix = f"site-{lease.job.site_id}-"
-    for left in home.glob(f"{prefix}*"):
-        shutil.rmtree(left, ignore_errors=True)
-    return tempfile.TemporaryDirectory(prefix=prefix, dir=home, ignore_cleanup_errors=True)
+def _do(run: SiteRun) -> None:
+    clear_unpublished(run.lease, run.site.id, sparing=run.id)
+    if run.lease.job.attempts >= MOST_ATTEMPTS:
+        run.fail(f"the process stopped in this job {MOST_ATTEMPTS} times; it was given up.")
+    elif run.site.removed:
+        run.fail("the site has been removed.", Status.CANCELLED)
+    elif run.task is Task.REMOVE:
+        run.remove(close_products(run.lease, run.id, Inventory(run.database, run.site.id).open))
+    else:
+        run.record(documents_for(run))
+        if run.is_unchanged:
+            run.confirm()
+            return
+        with _turn(run), closing(Loader(run)) as loader:
+            (_copy if run.site.is_affiliated else _update)(run, loader)
 
 
-def _update(run: SiteRun) -> None:
-    run.record(_collect(run))
-    if run.is_unchanged:
-        run.confirm()
-        return
-    with closing(Loader(run)) as loader:
-        if sum(fetch.size for fetch in run.fetches) >= _LARGE_BYTES:
-            loader.expect(run.saved.mapping if run.saved else _first_guess(run))
-        lesson = _learn(run)
-        mapping = _match(run)
-        loader.load(mapping)
+def _update(run: SiteRun, loader: Loader) -> None:
+    if _is_large(run):
+        loader.expect(run.saved.mapping if run.saved else _first_guess(run))
+    lesson = _learn(run)
+    mapping = _match(run)
+    loader.load(mapping)
     run.report.warnings += [f"{p.record}: {p.doubt}" for p in mapping.parts if p.doubt]
     if loader.lost_prices:
         run.report.warnings.append(
@@ -101,24 +101,70 @@ def _update(run: SiteRun) -> None:
         )
     if not mapping.parts:
         run.report.notes.append("The documents hold nothing that looks like a product.")
+    if run.site.options.gatherer is Gatherer.REGULAR:
+        _validate(run)
     if run.task is Task.ACCEPT or not _held(run, reason_to_hold(loader), mapping):
         run.publish(lesson, mapping, regroup=loader.affects_groups)
 
 
-def _collect(run: SiteRun) -> list[Fetch]:
-    if run.task is Task.GATHER:
-        lease = run.lease
-        show = partial(setattr, lease, "progress")
-        given = run.previous, run.copies, lease.writing, Event(), show
-        return collect(Errand(run.database, run.site, run.id, lease.job.id, False, *given)).fetches
-    if run.task is Task.ACCEPT:
-        held = runs.run_with_id(run.database, run.lease.job.argument["run"])
-        if run.last_good and run.last_good.id > held.id:
-            raise GathererError("a later run has been published since the one that was accepted.")
-        return fetches_of(run.database, held)
-    if latest := latest_fetches(run.database, run.site.id):
-        return latest
-    raise GathererError("the site has no stored documents yet; gather it first.")
+def _copy(run: SiteRun, loader: Loader) -> None:
+    """Store another Gatherer's products, which need no learning and no matching."""
+    from gatherer.gatherers import affiliated
+
+    run.step("Storing products")
+    loader.store(affiliated.batches(run.documents()[0], run.aliases, run.database.now()))
+    if run.task is not Task.ACCEPT and (damage := reason_to_hold(loader)):
+        run.hold(damage, None)
+    else:
+        run.publish(None, None, regroup=loader.affects_groups)
+
+
+def _validate(run: SiteRun) -> None:
+    """Check the documents against the schema that the site publishes."""
+    from gatherer.gatherers import regular
+
+    progress = run.progress("Validating", run.fetches)
+    found = regular.check(run.copies, run.site, run.collected, run.own_tree, progress)
+    report = run.report
+    report.violations, report.violation_count = found.violations, found.violation_count
+    report.differences = found.differences
+    report.warnings += found.warnings
+    if found.violations:
+        count = f"violations of the published schema: {found.violation_count:,}"
+        report.warnings.append(f"{count}; the first is {found.violations[0]}")
+
+
+def _is_large(run: SiteRun) -> bool:
+    return sum(fetch.size for fetch in run.fetches) >= _LARGE_BYTES
+
+
+@contextmanager
+def _turn(run: SiteRun) -> Iterator[None]:
+    """Many runs fetch at once, but large loads take turns, which bounds a process's memory."""
+    with ExitStack() as stack:
+        if _is_large(run):
+            while not _LARGE_LOADS.acquire(timeout=0.5):
+                run.lease.progress = "Waiting for other large loads"
+                run.lease.check()
+            stack.callback(_LARGE_LOADS.release)
+        yield
+
+
+def _is_dropped_connection(error: Exception) -> bool:
+    return isinstance(error, StorageError) and getattr(
+        error.__cause__, "connection_invalidated", False
+    )
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, DocumentError | GathererError):
+        return str(error)
+    if isinstance(error, MappingError):
+        return f"the mapping cannot be used: {error}."
+    if isinstance(error, OSError):
+        return f"a scratch file could not be written: {error.strerror or error}."
+    _log.error("A run failed", exc_info=error)
+    return f"Gatherer itself failed ({type(error).__name__}); its log has the details."
 
 
 def _learn(run: SiteRun) -> Lesson:

@@ -11,10 +11,12 @@ class Settings:
 
     data: Path
     database_url: str | None = None
+    broker_url: str | None = None
 
     @classmethod
     def from_environment(cls) -> "Settings":
-        """`GATHERER_DATA` and `GATHERER_DATABASE_URL`, with their defaults."""
+        """`GATHERER_DATA`, `GATHERER_DATABASE_URL` and `GATHERER_BROKER_URL`."""
         shared = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
         data = Path(os.environ.get("GATHERER_DATA") or shared / "gatherer").expanduser()
-        return cls(data.absolute(), os.environ.get("GATHERER_DATABASE_URL") or None)
+        urls = (os.environ.get(f"GATHERER_{name}_URL") or None for name in ("DATABASE", "BROKER"))
+        return cls(data.absolute(), *urls)

@@ -15,8 +15,6 @@ from gatherer.errors import GathererError
 from gatherer.settings import Settings
 from gatherer.store.database import Database
 
-_WORKERS = 2
-
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
@@ -25,7 +23,7 @@ _WORKERS = 2
 @click.option("--no-jobs", is_flag=True, help="Leave the jobs to `gatherer worker`.")
 def serve(host: str, port: int, demo: bool, no_jobs: bool) -> None:
     """Serve the admin UI and the API, and do the jobs."""
-    from gatherer.jobs.worker import start_workers
+    from gatherer.jobs.worker import in_background
     from web.app import create_app
 
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s")
@@ -49,7 +47,7 @@ def serve(host: str, port: int, demo: bool, no_jobs: bool) -> None:
             click.echo(f"  API token: {token}\n  Shop search, built on the API: {address}/shop")
             click.echo("The demo's data is deleted when it stops. Press Ctrl+C to stop.")
         if not no_jobs:
-            stack.callback(start_workers(database, _WORKERS).set)
+            stack.enter_context(in_background(database))
         server.run()
 
 

@@ -46,6 +46,8 @@ class Pending:
     """Empty if it is hidden, or is a change that has yet to be laid over what is stored."""
     fault: str | None = None
     key: int = 0
+    origin: str | None = None
+    """As JSON, for a product from another Gatherer."""
 
 
 @dataclass

@@ -67,12 +67,16 @@ class Loader:
             self._ahead.close()
 
     def load(self, mapping: Mapping) -> None:
-        """Write the feed's products, then close those that it no longer has."""
+        """Rewrite the run's documents, and store their products."""
+        self.store(self._batches(mapping))
+
+    def store(self, batches: Iterable[Batch]) -> None:
+        """Write some products, then close those that the site no longer has."""
         notices, repairs = [], []
         # The database lets go of the GIL, so it writes one batch while the next is being read.
         with ThreadPoolExecutor(1, "writer") as writer:
             written = writer.submit(lambda: None)
-            for batch in self._batches(mapping):
+            for batch in batches:
                 notices += batch.notices
                 repairs += batch.repairs
                 self.inventory.meet_unchanged(batch.unchanged)
@@ -149,6 +153,8 @@ class Loader:
                 self._withdrawn.add(entry.key)
                 continue
             self._withdrawn.discard(entry.key)
+            if entry.origin:  # Another Gatherer sends the whole product.
+                continue
             product = self._run.aliases.applied(entry.offer.product)
             found = list(periods(product, entry.offer.sale, self._now))
             rows = self._stored.get(entry.key, [])
@@ -166,7 +172,7 @@ class Loader:
         new, same = [], []
         firsts: dict[int, str] = {}
         for entry in batch:
-            self.tally.hidden += entry.offer.hidden
+            self.tally.hidden += entry.offer.hidden and not entry.origin
             if entry.fault:
                 self._set_aside(entry.offer, entry.fault)
             if entry.fault or entry.offer.hidden:
@@ -185,7 +191,7 @@ class Loader:
                 entry.siblings,
             )
             if changed:
-                new.append(NewVersion(*source, entry.periods))
+                new.append(NewVersion(*source, entry.periods, entry.origin))
             else:
                 names = "key", "document_id", "fingerprint", "siblings"
                 same.append(dict(zip(names, source, strict=True)))

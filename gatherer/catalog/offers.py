@@ -1,16 +1,18 @@
 """Reading stored products: one, its history, its group, or all of them."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, bindparam, case, func, or_, select
 
+from gatherer.catalog.origins import Origin
 from gatherer.errors import NotFoundError
 from gatherer.store.database import Database, in_batches
-from gatherer.store.history import Snapshot, snapshot, visible
+from gatherer.store.history import Snapshot, check_kept, snapshot, visible
 from gatherer.store.sites import Site
 from gatherer.store.tables import products, runs, sites, versions
 from mapper.products.formats import FORMATS
@@ -21,7 +23,7 @@ _EXPORTED_AT_ONCE = 1000
 _LARGEST_KEY = 2**63 - 1
 _STORED = (
     select(versions.c.id, versions.c.product_id, versions.c.site_id, versions.c.xml)
-    .add_columns(products.c.group_id, sites.c.name, sites.c.confirmed_at)
+    .add_columns(products.c.group_id, sites.c.name, sites.c.confirmed_at, versions.c.origin)
     .select_from(versions.join(products).join(sites, sites.c.id == versions.c.site_id))
     .where(versions.c.id.in_(bindparam("ids", expanding=True)))
 )
@@ -37,6 +39,7 @@ class StoredProduct:
     group: int
     confirmed_at: datetime | None
     product: Product
+    origin: Origin | None = None
 
     @property
     def extra(self) -> dict[str, Any]:
@@ -46,6 +49,7 @@ class StoredProduct:
             "group": str(self.group),
             "key": str(self.key),
             "confirmed_at": time_text(self.confirmed_at),
+            "origin": self.origin and self.origin.as_json(),
         }
 
     def as_json(self) -> dict[str, Any]:
@@ -75,9 +79,11 @@ def stored_products(
             if row.site_id not in confirmed:
                 confirmed[row.site_id] = _confirmed(connection, row.site_id, row.confirmed_at, at)
             key, product = row.product_id, from_xml(row.xml)
+            origin = Origin.from_json(json.loads(row.origin)) if row.origin else None
             found[row.id] = StoredProduct(
-                key, row.name, row.group_id or key, confirmed[row.site_id], product
+                key, row.name, row.group_id or key, confirmed[row.site_id], product, origin
             )
+    check_kept(connection, at)
     return [found[number] for number in version_ids]
 
 
@@ -180,7 +186,8 @@ def offers_in(
         query = (
             select(versions.c.id)
             .where(versions.c.product_id.in_(members(*batch)), fresh(connection, versions, at))
-            .order_by(price.is_(None), versions.c.currency, price, versions.c.id)
+            .order_by(case((price.is_(None), 1), else_=0))
+            .order_by(versions.c.currency, price, versions.c.id)
         )
         for found in stored_products(connection, list(connection.scalars(query)), at):
             offers.setdefault(found.group, []).append(found)
@@ -203,7 +210,7 @@ def export(
     with database.reading() as connection:
         at = snapshot(connection, database.now(), as_of)
     entries = ((found.product, found.extra) for found in _all(database, site, at))
-    return FORMATS[form](entries, ("site", "group", "key", "confirmed_at"))
+    return FORMATS[form](entries, ("site", "group", "key", "confirmed_at", "origin"))
 
 
 def _all(database: Database, site: Site | None, at: Snapshot) -> Iterator[StoredProduct]:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from gatherer.catalog.terms import indexed_texts
 from gatherer.catalog.text_index import text_index
-from gatherer.jobs.queue import Lease
+from gatherer.jobs.leases import Lease
 from gatherer.store.database import in_batches, insert_rows, take_numbers
 from gatherer.store.tables import runs, versions
 from mapper.products.product import Product
@@ -46,6 +46,7 @@ class NewVersion(NamedTuple):
     fingerprint: int | None
     siblings: int
     periods: Sequence[Period]
+    origin: str | None = None
 
 
 def millionths(amount: Decimal) -> int:
@@ -80,6 +81,10 @@ def write_versions(
     ]
     if dated:
         connection.execute(versions.update().where(versions.c.id == bindparam("number")), dated)
+    origins = {version.product_id: version.origin for version in new if version.origin}
+    if origins:
+        passed_on = [{"number": n, "origin": origins[source[0]]} for n, (source, _) in numbered]
+        connection.execute(versions.update().where(versions.c.id == bindparam("number")), passed_on)
 
 
 def close_versions(connection: Connection, run_id: int, product_ids: Sequence[int]) -> None:
@@ -133,7 +138,7 @@ def _searchable(product: Product) -> tuple[Any, ...]:
     category = " > ".join(product.category_path)
     return (
         product.id and product.id[:200],
-        title[:400],
+        title[:400] or " ",  # To Oracle, "" is null.
         fold(title[:60])[:60] or " ",
         None if product.price is None else millionths(product.price),
         product.currency or NO_CURRENCY,

@@ -25,7 +25,7 @@ def wait(database: Database, job_ids: Iterable[int | None], label: str = "") -> 
 
     try:
         for job_id in filter(None, job_ids):
-            wait_for(database, job_id, lambda progress: status(f"{label}{progress}"))
+            wait_for(database, job_id)
     finally:
         status("")
 

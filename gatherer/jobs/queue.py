@@ -1,26 +1,25 @@
 """The job table, which is the truth about what work is waiting and who is doing it."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import Connection, select
-from sqlalchemy.exc import IntegrityError
 
-from gatherer.errors import GathererError
-from gatherer.jobs.owners import is_dead, new_owner
+from gatherer.jobs.owners import is_dead
 from gatherer.store.database import Database
 from gatherer.store.tables import jobs
 
-LEASE = timedelta(seconds=90)
+RUNS_PER_HOST = 4
+"""Sites of one server that are gathered at once. The rest wait without taking up a thread."""
 
 
 class Task(StrEnum):
-    """What a job does. All but the last are runs of one site."""
+    """What a job does. The first five are runs of one site."""
 
     GATHER = "gather"
     REMAP = "remap"
@@ -28,10 +27,8 @@ class Task(StrEnum):
     ACCEPT = "accept"
     REMOVE = "remove"
     GROUP = "group"
-
-
-class LeaseLostError(GathererError):
-    """Another process has taken the job over, so this one may write no more."""
+    ALERT = "alert"
+    PRUNE = "prune"
 
 
 @dataclass(frozen=True)
@@ -43,92 +40,103 @@ class Job:
     site_id: int | None
     argument: dict[str, Any]
     attempts: int
-    running: bool
     progress: str | None
+    host: str | None
+    blob_id: int | None
+    """A document that was pushed."""
+    cancelled: bool
+    owner: str | None
+    lease_until: datetime | None
+    not_before: datetime | None
+    announced_at: datetime | None
+
+    @property
+    def running(self) -> bool:
+        """Whether a process has taken it. That process may since have died."""
+        return self.owner is not None
 
     @property
     def subject(self) -> str:
         """What only one job at a time may work on."""
+        if self.task is Task.ALERT:
+            return f"channel {self.argument['channel']}"
         return f"site {self.site_id}" if self.site_id else self.task.value
 
-
-class Lease:
-    """The right to do a job. Every write checks that it is still held."""
-
-    def __init__(self, database: Database, job: Job, owner: str) -> None:
-        self.database = database
-        self.job = job
-        self.progress = "Starting"
-        """Shown to the admin. It is saved with each write."""
-        self._held = (jobs.c.id == job.id) & (jobs.c.lease_owner == owner)
-
-    @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """A write transaction, which also renews the lease."""
-        with self.database.writing() as connection:
-            renewed = {"lease_until": self.database.now() + LEASE, "progress": self.progress[:200]}
-            if not connection.execute(jobs.update().where(self._held).values(**renewed)).rowcount:
-                raise LeaseLostError("another process took this run over after its lease ran out.")
-            yield connection
-
-    def finish(self) -> None:
-        """Delete the job, if it is still ours."""
-        with self.database.writing() as connection:
-            connection.execute(jobs.delete().where(self._held))
+    def is_alive(self, now: datetime) -> bool:
+        """Whether its lease is held, by a process that is not known to be dead."""
+        return bool(self.owner and self.lease_until and self.lease_until > now) and not is_dead(
+            self.owner or ""
+        )
 
 
 def enqueue(
-    connection: Connection, task: Task, site_id: int | None, now: datetime, **argument: object
+    connection: Connection,
+    task: Task,
+    site_id: int | None,
+    now: datetime,
+    *,
+    host: str | None = None,
+    blob_id: int | None = None,
+    **argument: object,
 ) -> int:
     """Ask for work, unless the same is already waiting. Returns the job's id."""
     text = json.dumps(argument, sort_keys=True)
-    alike = select(jobs.c.id, jobs.c.argument).filter_by(
-        kind=task.value, site_id=site_id, holds=None
+    if blob_id is None:  # Of three pushes, the first and the last may be the same.
+        alike = select(jobs.c.id, jobs.c.argument).filter_by(
+            kind=task.value, site_id=site_id, holds=None
+        )
+        for job_id, waiting in connection.execute(alike).all():
+            if waiting == text:
+                return int(job_id)
+    new = jobs.insert().values(
+        kind=task.value, site_id=site_id, argument=text, created_at=now, host=host, blob_id=blob_id
     )
-    for job_id, waiting in connection.execute(alike).all():
-        if waiting == text:
-            return int(job_id)
-    new = jobs.insert().values(kind=task.value, site_id=site_id, argument=text, created_at=now)
     return int(connection.execute(new.returning(jobs.c.id)).scalar_one())
 
 
-def open_jobs(database: Database) -> list[Job]:
-    """Every job that is not finished, oldest first."""
+def cancel_jobs(connection: Connection, site_id: int) -> int:
+    """Drop a site's waiting jobs, and tell its running one to stop. Returns how many."""
+    dropped = connection.execute(jobs.delete().filter_by(site_id=site_id, holds=None)).rowcount
+    told = connection.execute(jobs.update().filter_by(site_id=site_id).values(cancelled=True))
+    return dropped + told.rowcount
+
+
+def open_jobs(database: Database, site_id: int | None = None) -> list[Job]:
+    """Every job that is not finished, or one site's, oldest first."""
+    query = select(jobs).order_by(jobs.c.id)
     with database.reading() as connection:
-        return list(map(_job, connection.execute(select(jobs).order_by(jobs.c.id))))
+        rows = connection.execute(query.filter_by(site_id=site_id) if site_id else query)
+        return list(map(_job, rows))
 
 
-def claim(database: Database, subject: str | None = None) -> Lease | None:
-    """Take the oldest job that can start, or the oldest with one subject.
-
-    A job whose lease has run out, or whose process has died, can start again.
-    """
-    with database.reading() as connection:
-        rows = connection.execute(select(jobs).order_by(jobs.c.holds.is_(None), jobs.c.id)).all()
-    now = database.now()
-    blocked = set()
-    for row in rows:
-        job = _job(row)
-        if job.subject in blocked or subject not in (None, job.subject):
+def startable(found: list[Job], now: datetime, subjects: set[str] | None = None) -> Iterator[Job]:
+    """The jobs that can all start now, oldest first. They include those whose holder is gone."""
+    alive = [job for job in found if job.is_alive(now)]
+    taken = {job.subject for job in alive}
+    hosts = Counter(job.host for job in alive)
+    for job in sorted(found, key=lambda job: not job.running):
+        if job.subject in taken or (subjects is not None and job.subject not in subjects):
             continue
-        blocked.add(job.subject)
-        if job.running and row.lease_until > now and not is_dead(row.lease_owner):
-            continue
-        owner = new_owner()
-        taken = {"holds": job.subject, "lease_owner": owner, "lease_until": now + LEASE}
-        as_seen = jobs.update().filter_by(
-            id=job.id, lease_owner=row.lease_owner, lease_until=row.lease_until
-        )
-        try:
-            with database.writing() as connection:
-                if connection.execute(as_seen.values(attempts=job.attempts + 1, **taken)).rowcount:
-                    return Lease(database, job, owner)
-        except IntegrityError:  # Another process has just started on the same subject.
-            continue
-    return None
+        taken.add(job.subject)
+        crowded = job.host and hosts[job.host] >= RUNS_PER_HOST
+        if not crowded and not (job.not_before and job.not_before > now):
+            hosts[job.host] += 1
+            yield job
 
 
 def _job(row: Any) -> Job:
-    argument = json.loads(row.argument)
-    running = row.holds is not None
-    return Job(row.id, Task(row.kind), row.site_id, argument, row.attempts, running, row.progress)
+    return Job(
+        id=row.id,
+        task=Task(row.kind),
+        site_id=row.site_id,
+        argument=json.loads(row.argument),
+        attempts=row.attempts,
+        progress=row.progress,
+        host=row.host,
+        blob_id=row.blob_id,
+        cancelled=row.cancelled,
+        owner=row.lease_owner,
+        lease_until=row.lease_until,
+        not_before=row.not_before,
+        announced_at=row.announced_at,
+    )

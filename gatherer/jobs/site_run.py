@@ -1,9 +1,12 @@
 """The state of a run while it is under way, and the ways in which it can end."""
 
 import hashlib
-from collections.abc import Callable
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -12,11 +15,15 @@ from dtd import limits
 from dtd.reading.documents import Document
 from dtd.reading.repairs import Repair
 from dtd.tree.structure import StructureTree
+from gatherer.alerts.channels import raise_alert
+from gatherer.alerts.of_runs import alerts_of
 from gatherer.catalog.aliases import Aliases
-from gatherer.jobs.queue import Lease, Task, enqueue
+from gatherer.collect.errand import Collected, Errand
+from gatherer.jobs.leases import Lease
+from gatherer.jobs.queue import Task, enqueue
 from gatherer.store import history, mappings, runs, schemas, sites
 from gatherer.store.database import in_batches
-from gatherer.store.documents import Copies, Fetch, fetches_of, record_fetches
+from gatherer.store.documents import Copies, Fetch, Role, fetches_of, record_fetches
 from gatherer.store.runs import Report, Status, Tally
 from mapper.products.documents import learn_feed, unpacked
 from mapper.products.feed import REWRITER_VERSION
@@ -38,14 +45,15 @@ class Lesson(NamedTuple):
 class SiteRun:
     """One run, from the moment that it is recorded as running."""
 
-    def __init__(self, lease: Lease, scratch: Path) -> None:
+    def __init__(self, lease: Lease) -> None:
         self.lease, self.database, self.task = lease, lease.database, lease.job.task
         with lease.writing() as connection:
             self.site = sites.site_with_id(connection, lease.job.site_id or 0)
             self.id = runs.start_run(connection, self.site.id, self.task.value, self.database.now())
+        self._started = time.monotonic()
         self.tally, self.report = Tally(), Report()
-        self.scratch = scratch
-        self.copies = Copies(self.database, scratch)
+        self.scratch = self.database.settings.data / "scratch" / f"site-{self.site.id}-{self.id}"
+        self.copies = Copies(self.database, self.scratch)
         self.aliases = Aliases(self.database)
         self.last_schema = schemas.schema_of(self.database, self.site.id)
         self.saved = mappings.mapping_of(self.database, self.site.id)
@@ -53,13 +61,49 @@ class SiteRun:
             self.database, self.site.id, Status.PUBLISHED, Status.UNCHANGED
         )
         self.previous = fetches_of(self.database, self.last_good)
+        self.collected: list[Fetch] = []
         self.fetches: list[Fetch] = []
+        """Those of the collected documents that hold data."""
         self.document_ids: dict[str, int] = {}
+        ended = Status.PUBLISHED, Status.UNCHANGED, Status.FAILED, Status.HELD
+        self._before = runs.last_run(self.database, self.site.id, *ended)
 
-    def record(self, fetches: list[Fetch]) -> None:
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """Have a folder for working copies. What a killed run left beside it goes first."""
+        self.scratch.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for left in self.scratch.parent.glob(f"site-{self.site.id}-*"):
+            shutil.rmtree(left, ignore_errors=True)
+        self.scratch.mkdir(mode=0o700)
+        try:
+            yield
+        finally:
+            shutil.rmtree(self.scratch, ignore_errors=True)
+
+    @property
+    def errand(self) -> Errand:
+        """What the collector needs of the run."""
+        lease = self.lease
+        return Errand(
+            database=self.database,
+            site=self.site,
+            run_id=self.id,
+            job_id=lease.job.id,
+            scheduled=lease.job.argument.get("scheduled", False),
+            previous=self.previous,
+            copies=self.copies,
+            writing=lease.writing,
+            stopped=lease.stopped,
+            show=lambda text: setattr(lease, "progress", text),
+        )
+
+    def record(self, collected: Collected) -> None:
         """Note the documents that this run works on."""
-        self.fetches = fetches
-        for batch in in_batches(fetches, 200):
+        self.collected = collected.fetches
+        self.fetches = [fetch for fetch in self.collected if fetch.role is Role.DATA]
+        self.report.fetching += collected.warnings
+        self.report.notes += collected.notes
+        for batch in in_batches(self.collected, 200):
             with self.lease.writing() as connection:
                 self.document_ids |= record_fetches(connection, self.site.id, self.id, batch)
 
@@ -70,21 +114,29 @@ class SiteRun:
     @property
     def is_unchanged(self) -> bool:
         """Whether the last good run did the same to the same documents."""
-        same = [fetch.content for fetch in self.previous] == [f.content for f in self.fetches]
-        return same and self._repeats_last_recipe()
+        before, now = (
+            [fetch.content for fetch in fetches if fetch.role in (Role.DATA, Role.SCHEMA)]
+            for fetches in (self.previous, self.collected)
+        )
+        return before == now and self.repeats_last_recipe()
 
     def documents_to_load(self, mapping: Mapping) -> list[Document]:
         """The documents, without any lists of changes that the last good run has applied."""
         standalone = not mapping.lookups and not any(part.details for part in mapping.parts)
-        if not (self.site.options.changes_only and standalone and self._repeats_last_recipe()):
+        if not (self.site.options.changes_only and standalone and self.repeats_last_recipe()):
             return self.documents()
         applied = {fetch.content for fetch in self.previous}
         return [self.copies.document(f) for f in self.fetches if f.content not in applied]
 
-    def _repeats_last_recipe(self) -> bool:
-        if self.task not in (Task.GATHER, Task.REMAP) or not self.last_good or not self.saved:
+    def repeats_last_recipe(self) -> bool:
+        """Whether the same documents would give the same products as in the last good run."""
+        if self.task not in (Task.GATHER, Task.REMAP) or not self.last_good:
             return False
-        return self.last_good.recipe == self._recipe(self.saved.version)
+        return self.last_good.recipe == self._recipe(self._saved_version)
+
+    @property
+    def _saved_version(self) -> int | None:
+        return self.saved.version if self.saved and not self.site.is_affiliated else None
 
     @cached_property
     def own_tree(self) -> StructureTree:
@@ -94,17 +146,23 @@ class SiteRun:
     @cached_property
     def suggestion(self) -> Mapping:
         """The mapping that the matcher would give this run's documents."""
-        self.lease.progress = "Matching fields"
+        self.step("Matching fields")
         return suggest_mapping(self.own_tree, unpacked(self.documents()))
+
+    def step(self, action: str) -> None:
+        """Start a step, for the admin to see now and in the log."""
+        self.lease.progress = action
+        self.report.log.append((round(time.monotonic() - self._started, 2), action))
 
     def progress(self, action: str, fetches: list[Fetch]) -> Callable[[int], None]:
         """Start a step. The result counts the bytes done, for the admin to see."""
         total, done = sum(fetch.size for fetch in fetches), 0
-        self.lease.progress = action
+        self.step(action)
 
         def advance(size: int) -> None:
             nonlocal done
             done += size
+            self.lease.check()
             share = f"{done / total:.0%}" if 0 < done <= total else limits.in_words(done)
             self.lease.progress = f"{action}: {share}"
 
@@ -116,19 +174,24 @@ class SiteRun:
         self.report.warnings = warnings[:_MOST_WARNINGS]
         if len(warnings) > _MOST_WARNINGS:
             self.report.warnings.append(f"and {len(warnings) - _MOST_WARNINGS:,} more warnings")
-        self.report.notes = [str(notice) for notice in notices if not notice.serious]
+        self.report.notes += [str(notice) for notice in notices if not notice.serious]
 
-    def publish(self, lesson: Lesson, mapping: Mapping, *, regroup: bool) -> None:
+    def publish(self, lesson: Lesson | None, mapping: Mapping | None, *, regroup: bool) -> None:
         """End by showing the run's products, schema and mapping, all at once."""
-        site, version = self.site, self.saved.version if self.saved else 0
+        self.step("Publishing")
+        site, version = self.site, self._saved_version
         with self.lease.writing() as connection:
             count = site.product_count + self.tally.added - self.tally.removed
             history.publish(connection, site.id, self.id, count)
             now = self.database.now()
-            if lesson.blob_ids:
+            if lesson and lesson.blob_ids:
                 schemas.save_schema(connection, site.id, *lesson, afresh=self.task is Task.RELEARN)
             # If an admin has saved a mapping meanwhile, theirs stays, and its own run follows.
-            if self._is_new(mapping) and mappings.newest_version(connection, site.id) == version:
+            if (
+                mapping
+                and self._is_new(mapping)
+                and mappings.newest_version(connection, site.id) == (version or 0)
+            ):
                 version = mappings.add_mapping(
                     connection, site.id, mapping, mappings.Origin.SUGGESTED, now
                 )
@@ -136,18 +199,27 @@ class SiteRun:
                     self.report.notes.append(f"The mapping gained fields, as version {version}.")
             if regroup:
                 enqueue(connection, Task.GROUP, None, now)
-            self._succeed(connection, Status.PUBLISHED, version, lesson.schema.version)
+            schema = lesson.schema.version if lesson else None
+            self._succeed(connection, Status.PUBLISHED, version, schema)
 
     def confirm(self) -> None:
         """End with nothing to do. What was wrong with the documents still is."""
-        if self.last_good and self.saved:
-            last = self.last_good
+        if last := self.last_good:
             self.tally = Tally(
                 0, 0, 0, self.site.product_count, last.tally.hidden, last.tally.set_aside
             )
-            self.report = Report(last.report.warnings, set_aside=last.report.set_aside)
+            self.report = replace(
+                last.report,
+                warnings=last.report.warnings[len(last.report.fetching) :],
+                schema_changes=[],
+                notes=self.report.notes,
+                fetching=self.report.fetching,
+                log=self.report.log,
+            )
             with self.lease.writing() as connection:
-                self._succeed(connection, Status.UNCHANGED, self.saved.version, last.schema_version)
+                self._succeed(
+                    connection, Status.UNCHANGED, self._saved_version, last.schema_version
+                )
 
     def remove(self, closed: int) -> None:
         """End by taking the site and its products out of the catalogue. Their history stays."""
@@ -166,17 +238,19 @@ class SiteRun:
                 connection, Status.HELD, cause=cause, proposal=repair and dump_mapping(repair)
             )
 
-    def fail(self, cause: str) -> None:
+    def fail(self, cause: str, status: Status = Status.FAILED) -> None:
         """End with the catalogue as it was."""
         self.tally = Tally()
         with self.lease.writing() as connection:
-            self._end(connection, Status.FAILED, cause=f"{cause} {self._unharmed()}".strip())
+            # A connection can drop after the publishing has been committed.
+            if runs.is_running(connection, self.id):
+                self._end(connection, status, cause=f"{cause} {self._unharmed()}".strip())
 
     def _is_new(self, mapping: Mapping) -> bool:
         return self.saved is None or mapping != self.saved.mapping
 
     def _succeed(
-        self, connection: Connection, status: Status, mapping: int, schema: int | None
+        self, connection: Connection, status: Status, mapping: int | None, schema: int | None
     ) -> None:
         # Re-mapping old documents says nothing about whether their offers still stand.
         confirms = self.task is Task.GATHER or not set(self.fetches) <= set(self.previous)
@@ -184,14 +258,21 @@ class SiteRun:
         self._end(connection, status, recipe=self._recipe(mapping), confirms=confirms, **versions)
 
     def _end(self, connection: Connection, status: Status, **details: Any) -> None:
-        now = self.database.now()
-        runs.end_run(connection, self.id, status, now, self.tally, self.report, **details)
+        now, name = self.database.now(), self.site.name
+        report = replace(self.report, warnings=self.report.fetching + self.report.warnings)
+        runs.end_run(connection, self.id, status, now, self.tally, report, **details)
+        if self.task is not Task.REMOVE:
+            cause, changes = details.get("cause"), report.schema_changes
+            for event, text in alerts_of(name, status, cause, changes, self._before):
+                raise_alert(connection, event, now, text, site=name, run=self.id)
 
-    def _recipe(self, mapping_version: int) -> str:
-        """Stands for all, apart from the documents, that decides what the products are."""
+    def _recipe(self, mapping_version: int | None) -> str:
+        """Stands for all, apart from the documents, that decides what a run finds."""
         options = self.site.options
         parts = REWRITER_VERSION, mapping_version, options.defaults, options.changes_only
-        return hashlib.sha256(repr((parts, self.aliases.digest)).encode()).hexdigest()
+        return hashlib.sha256(
+            repr((parts, options.gatherer.value, self.aliases.digest)).encode()
+        ).hexdigest()
 
     def _unharmed(self) -> str:
         count = self.site.product_count

@@ -1,94 +1,111 @@
-"""Does jobs: in the background of a server, or at once for a command that waits."""
+"""Does jobs: unattended until told to stop, or at once for a command that waits."""
 
-import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
-from gatherer import pipeline
-from gatherer.catalog.groups.regrouping import regroup
-from gatherer.errors import GathererError
-from gatherer.jobs.queue import Lease, Task, claim, open_jobs
-from gatherer.store.database import Database, StorageError
+from gatherer.jobs import scheduler
+from gatherer.jobs.broker import Broker, BrokerError
+from gatherer.jobs.crew import THREADS, Crew, log_failure
+from gatherer.jobs.queue import Job, open_jobs, startable
+from gatherer.store.database import Database
 
-_log = logging.getLogger(__name__)
-
-_BEAT_SECONDS = 1.0
-_POLL_SECONDS = 0.3
+_POLL_SECONDS = 0.25
+_AFTER_FAILURE_SECONDS = 2
 
 
-def perform(lease: Lease, show: Callable[[str], None] | None = None) -> None:
-    """Do one job. If the database fails, the job stays, and is tried again once its lease ends."""
-    with _heartbeat(lease, show):
-        try:
-            if lease.job.task is Task.GROUP:
-                regroup(lease)
-            else:
-                pipeline.run_site(lease)
-        except (Exception, KeyboardInterrupt) as error:
-            # Nothing else would ask for an interrupted grouping again, so that job stays too.
-            unfinished = (
-                lease.job.task is Task.GROUP and lease.job.attempts < pipeline.MOST_ATTEMPTS
-            )
-            if not unfinished and not isinstance(error, StorageError):
-                lease.finish()
-            raise
-    lease.finish()
-
-
-def wait_for(database: Database, job_id: int, show: Callable[[str], None] | None = None) -> None:
-    """Do a job, and any before it on the same subject, or wait while another process does."""
-    while job := next((job for job in open_jobs(database) if job.id == job_id), None):
-        if lease := claim(database, job.subject):
-            perform(lease, show)
-        else:
-            if show:
-                show(job.progress or "Waiting for another run")
-            time.sleep(_POLL_SECONDS)
-
-
-def work(database: Database, stop: threading.Event) -> None:
-    """Do jobs as they come, until told to stop."""
-    while not stop.is_set():
-        try:
-            if lease := claim(database):
-                perform(lease)
-                continue
-        except GathererError as error:
-            _log.error("%s", error)
-            stop.wait(5)
-        except Exception:
-            _log.exception("A job failed")
-        stop.wait(_POLL_SECONDS)
-
-
-def start_workers(database: Database, count: int) -> threading.Event:
-    """Work in background threads until the returned event is set."""
-    stop = threading.Event()
-    for number in range(count):
-        name = f"worker-{number}"
-        threading.Thread(target=work, args=(database, stop), name=name, daemon=True).start()
-    return stop
+def work(database: Database, threads: int = THREADS) -> None:
+    """Keep the schedules and do jobs, until the process is interrupted."""
+    crew = Crew(database, threads)
+    if database.settings.broker_url:
+        broker = Broker(database)
+        with _attending(crew, broker.announce, working=True):
+            broker.consume(crew)
+    else:
+        with _attending(crew, crew.start, working=True):
+            while True:
+                time.sleep(3600)
 
 
 @contextmanager
-def _heartbeat(lease: Lease, show: Callable[[str], None] | None) -> Iterator[None]:
-    """Keep the lease, and its progress, fresh through steps that write nothing."""
-    done = threading.Event()
+def in_background(database: Database, threads: int = THREADS) -> Iterator[None]:
+    """Keep the schedules, and do the jobs or hand them to the broker, while a server runs."""
+    crew, brokered = Crew(database, threads), bool(database.settings.broker_url)
+    dispatch = Broker(database).announce if brokered else crew.start
+    with _attending(crew, dispatch, working=not brokered):
+        yield
 
-    def beat() -> None:
-        while not done.wait(_BEAT_SECONDS):
-            if show:
-                show(lease.progress)
-            # The job's own next write meets the same fault, and reports it.
-            with suppress(GathererError), lease.writing():
-                pass
 
-    thread = threading.Thread(target=beat, name="heartbeat", daemon=True)
+@contextmanager
+def _attending(
+    crew: Crew, dispatch: Callable[[Iterable[Job]], None], *, working: bool
+) -> Iterator[None]:
+    database, stop = crew.database, threading.Event()
+
+    def attend() -> None:
+        scheduled = 0.0
+        while not stop.is_set():
+            try:
+                if time.monotonic() - scheduled >= 1:
+                    scheduled = time.monotonic()
+                    if working:
+                        scheduler.note_worker(database)
+                    scheduler.queue_due_sites(database)
+                    scheduler.queue_pruning(database)
+                dispatch(startable(open_jobs(database), database.now()))
+            except Exception as error:
+                log_failure(error)
+                stop.wait(_AFTER_FAILURE_SECONDS)
+            crew.rest(_POLL_SECONDS)
+
+    thread = threading.Thread(target=attend, name="scheduler", daemon=True)
     thread.start()
     try:
         yield
     finally:
-        done.set()
-        thread.join()
+        stop.set()
+        thread.join(5)
+        crew.stop(cancel=False)
+
+
+def wait_for(
+    database: Database,
+    *job_ids: int,
+    show: Callable[[list[Job]], None] | None = None,
+    threads: int = THREADS,
+) -> None:
+    """Do some jobs, with any before them on the same subjects, or wait while others do.
+
+    With a broker and a live worker, they are left to the workers. `show` is given the
+    unfinished ones from time to time.
+    """
+    failures: list[Exception] = []
+    crew = Crew(database, threads, failures.append)
+    broker = Broker(database) if database.settings.broker_url else None
+    wanted = set(job_ids)
+    try:
+        while not failures:
+            found = open_jobs(database)
+            left = [job for job in found if job.id in wanted]
+            if show:
+                show(left)
+            if not left:
+                break
+            last = {job.subject: job.id for job in left}
+            ready = startable(found, database.now(), set(last))
+            due = [job for job in ready if job.running or job.id <= last[job.subject]]
+            if broker and scheduler.has_worker(database):
+                try:
+                    broker.announce(due)
+                except BrokerError:
+                    broker = None
+            else:
+                crew.start(due)
+            crew.rest(_POLL_SECONDS)
+        crew.join()
+    except BaseException:
+        crew.stop(cancel=True)
+        raise
+    if failures:
+        raise failures[0]

@@ -45,13 +45,23 @@ def set_access(database: Database, *, public: bool, origins: list[str]) -> None:
 
 
 def secret_key(database: Database) -> str:
-    """The key that signs logins. It is made once, and shared by every process."""
-    with suppress(IntegrityError), database.writing() as connection:
-        if read(connection, "secret_key") is None:
-            key = json.dumps(secrets.token_hex(32))
-            connection.execute(preferences.insert().values(name="secret_key", value=key))
-    with database.reading() as connection:
-        return str(read(connection, "secret_key"))
+    """The key that signs logins."""
+    return _made_once(database, "secret_key", secrets.token_hex(32))
+
+
+def installation_id(database: Database) -> str:
+    """What other Gatherers know this one by."""
+    return _made_once(database, "installation", secrets.token_hex(8))
+
+
+def _made_once(database: Database, name: str, value: str) -> str:
+    """The saved value, which every process shares. The first to ask saves its own."""
+    while True:
+        with database.reading() as connection:
+            if saved := read(connection, name):
+                return str(saved)
+        with suppress(IntegrityError), database.writing() as connection:
+            connection.execute(preferences.insert().values(name=name, value=json.dumps(value)))
 
 
 def read(connection: Connection, name: str) -> Any:

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, ScalarSelect, func, select
 
 from gatherer.errors import NotFoundError
 from gatherer.store.database import Database
@@ -20,6 +20,7 @@ class Status(StrEnum):
     PUBLISHED = "published"
     UNCHANGED = "unchanged"
     FAILED = "failed"
+    CANCELLED = "cancelled"
     HELD = "held"
     ACCEPTED = "accepted"
     DISCARDED = "discarded"
@@ -54,6 +55,15 @@ class Report:
     schema_changes: list[str] = field(default_factory=list)
     set_aside: list[str] = field(default_factory=list)
     """The first of the products that were set aside, each with its place and reason."""
+    fetching: list[str] = field(default_factory=list)
+    """Those of the warnings that are about this run's fetching, and not about the documents."""
+    violations: list[str] = field(default_factory=list)
+    """The first places where the documents break the schema that the site publishes."""
+    violation_count: int = 0
+    differences: list[str] = field(default_factory=list)
+    """How the published schema differs from the inferred one."""
+    log: list[tuple[float, str]] = field(default_factory=list)
+    """Each step, with the seconds after the start at which it began."""
 
 
 @dataclass(frozen=True)
@@ -106,11 +116,11 @@ def end_run(
     confirms: bool = False,
     **details: object,
 ) -> None:
-    """Record how a run ended. Unless it failed, it takes the place of a held one before it."""
+    """Record how a run ended. If it got that far, it takes the place of a held one before it."""
     site_id = connection.scalar(select(runs.c.site_id).where(runs.c.id == run_id))
     if confirms:
         connection.execute(sites.update().filter_by(id=site_id).values(confirmed_at=now))
-    if status is not Status.FAILED:
+    if status not in (Status.FAILED, Status.CANCELLED):
         held = (runs.c.site_id == site_id) & (runs.c.status == Status.HELD.value)
         connection.execute(runs.update().where(held).values(status=Status.SUPERSEDED.value))
     told = json.dumps(asdict(report))
@@ -122,6 +132,11 @@ def end_run(
         **asdict(tally),
     }
     connection.execute(runs.update().where(runs.c.id == run_id).values(**ended, **details))
+
+
+def is_running(connection: Connection, run_id: int) -> bool:
+    """Whether a run has yet to end."""
+    return connection.scalar(select(runs.c.status).filter_by(id=run_id)) == Status.RUNNING.value
 
 
 def settle_held(connection: Connection, run_id: int, status: Status) -> bool:
@@ -161,12 +176,21 @@ def last_run(database: Database, site_id: int, *statuses: Status) -> Run | None:
     return next(iter(runs_of(database, site_id, *statuses, limit=1)), None)
 
 
-def last_runs(database: Database) -> dict[int, Run]:
-    """Each site's newest run, by the site's id."""
-    newest = select(func.max(runs.c.id)).group_by(runs.c.site_id)
+def last_runs(database: Database, *statuses: Status) -> dict[int, Run]:
+    """Each site's newest run, or its newest with one of some statuses, by the site's id."""
+    newest = select(newest_run_id(*statuses)).select_from(sites)
     with database.reading() as connection:
         rows = connection.execute(select(runs).where(runs.c.id.in_(newest)))
         return {row.site_id: _run(row) for row in rows}
+
+
+def newest_run_id(*statuses: Status) -> ScalarSelect[Any]:
+    """For a query of sites: the id of each one's newest run, with one of some statuses if given."""
+    own = runs.alias()
+    query = select(func.max(own.c.id)).where(own.c.site_id == sites.c.id)
+    if statuses:
+        query = query.where(own.c.status.in_([status.value for status in statuses]))
+    return query.correlate(sites).scalar_subquery()
 
 
 def _run(row: Any) -> Run:

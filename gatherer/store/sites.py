@@ -43,6 +43,11 @@ class Source:
     def __str__(self) -> str:
         return without_credentials(self.address) if self.kind is Kind.URL else self.address
 
+    @property
+    def host(self) -> str | None:
+        """The server, with any port."""
+        return urlsplit(str(self)).netloc.lower()[:300] if self.kind is Kind.URL else None
+
 
 PUSHED = Source(Kind.PUSH, "pushed feed")
 """The source of a site that has no address, because the shop uploads its feed."""
@@ -62,6 +67,11 @@ class Site:
     removed: bool
     paused: bool
     next_run_at: datetime | None
+
+    @property
+    def is_affiliated(self) -> bool:
+        """Whether it is another Gatherer, whose products need no schema and no mapping."""
+        return self.options.gatherer is Gatherer.AFFILIATED
 
 
 def without_credentials(url: str) -> str:
@@ -182,11 +192,18 @@ def _first_run(options: Options, now: datetime) -> datetime | None:
     return options.schedule.first(now) if options.schedule else None
 
 
-def _values(source: Source, options: Options) -> dict[str, Any]:
+def check_fit(source: Source, options: Options) -> None:
+    """Refuse settings that make no sense for a kind of source."""
     if options.gatherer is Gatherer.AFFILIATED and source.kind is not Kind.URL:
         raise InvalidError("source", "An affiliated site needs the other Gatherer's URL.")
+    if options.gatherer is Gatherer.AFFILIATED and options.changes_only:
+        raise InvalidError("changes_only", "An affiliated site follows changes by itself.")
     if options.schedule and source.kind is Kind.PUSH:
         raise InvalidError("schedule", "A site that pushes its feed has no schedule.")
+
+
+def _values(source: Source, options: Options) -> dict[str, Any]:
+    check_fit(source, options)
     return {
         "kind": source.kind.value,
         "source": source.address,

@@ -50,7 +50,7 @@ FORMATS: dict[str, Callable[[Iterable[Entry], Iterable[str]], Iterator[str]]] = 
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, list):
+    if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False) if value else None
     if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
         return f"'{value}"

@@ -6,8 +6,9 @@ import pytest
 from sqlalchemy import func, select
 
 from gatherer import actions
-from gatherer.jobs.queue import LeaseLostError, Task, claim
-from gatherer.jobs.worker import perform
+from gatherer.jobs.leases import LeaseLostError, claim
+from gatherer.jobs.queue import Task
+from gatherer.jobs.tasks import perform
 from gatherer.store import sites, tables
 from gatherer.store.database import Database
 from gatherer.store.runs import Status, runs_of

@@ -1,0 +1,117 @@
+"""Where alerts go, and queueing one for each channel that wants it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+from urllib.parse import urlsplit
+
+from sqlalchemy import Connection, select
+
+from gatherer.errors import GathererError, InvalidError, NotFoundError
+from gatherer.jobs.queue import Task, enqueue
+from gatherer.store.database import Database
+from gatherer.store.site_options import is_web_address
+from gatherer.store.tables import alert_channels
+from mapper.products.product import time_text
+
+
+class Event(StrEnum):
+    """What an alert is about."""
+
+    FAILED = "failed"
+    HELD = "held"
+    DRIFT = "drift"
+    RECOVERED = "recovered"
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A webhook, or a service that Apprise knows."""
+
+    id: int
+    kind: str
+    address: str
+    events: tuple[Event, ...]
+    tried_at: datetime | None
+    fault: str | None
+    """Why the last alert did not arrive."""
+
+    def __str__(self) -> str:
+        """Without the rest of the address, which is usually the secret."""
+        if self.kind == "apprise":
+            return f"{self.address.partition(':')[0]}://…"
+        parts = urlsplit(self.address)
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/…"
+
+
+def apprise_for(address: str) -> Any:
+    """An Apprise object that sends to one address."""
+    try:
+        from apprise import Apprise
+    except ImportError as error:
+        raise GathererError("Apprise needs the extra: install xml-gatherer[alerts].") from error
+    sender = Apprise()
+    if not sender.add(address):
+        raise InvalidError("address", "That is neither an HTTP(S) URL nor one that Apprise knows.")
+    return sender
+
+
+def add_channel(database: Database, address: str, events: Iterable[str] = ()) -> Channel:
+    """Add a channel, for some events or for all."""
+    address, wanted = address.strip(), list(dict.fromkeys(events)) or list(Event)
+    if unknown := set(wanted) - set(Event):
+        raise InvalidError("events", f'"{min(unknown)}" is not one of {", ".join(Event)}.')
+    kind = "webhook" if is_web_address(address) else "apprise"
+    if kind == "apprise":
+        apprise_for(address)
+    new = alert_channels.insert().values(kind=kind, address=address, events=" ".join(wanted))
+    with database.writing() as connection:
+        channel_id = connection.execute(new.returning(alert_channels.c.id)).scalar_one()
+    return channel_with_id(database, channel_id)
+
+
+def all_channels(database: Database) -> list[Channel]:
+    """Every channel, oldest first."""
+    with database.reading() as connection:
+        return _channels(connection)
+
+
+def channel_with_id(database: Database, channel_id: int) -> Channel:
+    """One channel."""
+    for channel in all_channels(database):
+        if channel.id == channel_id:
+            return channel
+    raise NotFoundError(f"There is no alert channel {channel_id}.")
+
+
+def remove_channel(database: Database, channel_id: int) -> None:
+    """Remove a channel. Its waiting alerts are dropped."""
+    channel = channel_with_id(database, channel_id)
+    with database.writing() as connection:
+        connection.execute(alert_channels.delete().filter_by(id=channel.id))
+
+
+def note_delivery(database: Database, channel: Channel, fault: str | None) -> None:
+    """Record how a channel's last alert fared."""
+    noted = alert_channels.update().values(tried_at=database.now(), fault=fault)
+    with database.writing() as connection:
+        connection.execute(noted.filter_by(id=channel.id))
+
+
+def raise_alert(
+    connection: Connection, event: Event, now: datetime, text: str, **details: object
+) -> None:
+    """Queue an alert in the transaction that gives cause for it, so that none is lost."""
+    message = {"event": event.value, "text": text, "time": time_text(now), **details}
+    for channel in _channels(connection):
+        if event in channel.events:
+            enqueue(connection, Task.ALERT, None, now, channel=channel.id, message=message)
+
+
+def _channels(connection: Connection) -> list[Channel]:
+    return [
+        Channel(r.id, r.kind, r.address, tuple(map(Event, r.events.split())), r.tried_at, r.fault)
+        for r in connection.execute(select(alert_channels).order_by(alert_channels.c.id))
+    ]

@@ -1,0 +1,73 @@
+"""Sending an alert, and trying again if it does not arrive."""
+
+import logging
+from datetime import timedelta
+from importlib.metadata import version
+from typing import Any
+
+from gatherer.alerts.channels import Channel, apprise_for, channel_with_id, note_delivery
+from gatherer.errors import GathererError, NotFoundError
+from gatherer.jobs.leases import Lease
+from gatherer.store.database import Database
+from mapper.products.product import time_text
+
+_log = logging.getLogger(__name__)
+
+_PAUSES_MINUTES = (1, 5, 15, 60, 240)
+_PATIENCE_SECONDS = 10
+
+
+def deliver(lease: Lease) -> timedelta | None:
+    """Do an alert's job. Returns how soon to try again, or None when it is done with."""
+    try:
+        channel = channel_with_id(lease.database, lease.job.argument["channel"])
+    except NotFoundError:
+        return None
+    fault = _send(lease.database, channel, lease.job.argument["message"])
+    if fault:
+        _log.warning("An alert to %s did not arrive: %s", channel, fault)
+    if fault and lease.job.attempts < len(_PAUSES_MINUTES):
+        return timedelta(minutes=_PAUSES_MINUTES[lease.job.attempts])
+    return None
+
+
+def send_test(database: Database, channel_id: int) -> None:
+    """Send a trial alert now."""
+    channel, now = channel_with_id(database, channel_id), time_text(database.now())
+    message = {"event": "test", "text": "This is a test of Gatherer's alerts.", "time": now}
+    if fault := _send(database, channel, message):
+        raise GathererError(f"The alert to {channel} did not arrive: {fault}")
+
+
+def _send(database: Database, channel: Channel, message: dict[str, Any]) -> str | None:
+    """Returns what went wrong, in words that leave out the address."""
+    fault = (_post if channel.kind == "webhook" else _notify)(channel.address, message)
+    note_delivery(database, channel, fault)
+    return fault
+
+
+def _post(address: str, message: dict[str, Any]) -> str | None:
+    import httpx2 as httpx
+
+    headers = {"User-Agent": f"Gatherer/{version('xml-gatherer')}"}
+    try:
+        with httpx.stream(
+            "POST", address, json=message, headers=headers, timeout=_PATIENCE_SECONDS
+        ) as response:
+            return None if response.is_success else f"the server answered {response.status_code}."
+    except httpx.TimeoutException:
+        return "the server timed out."
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        return f"the server could not be reached ({type(error).__name__})."
+
+
+def _notify(address: str, message: dict[str, Any]) -> str | None:
+    title = f"Gatherer: {message.get('site', '')} {message['event']}".replace("  ", " ")
+    kind = {"failed": "failure", "recovered": "success", "test": "info"}.get(message["event"])
+    try:
+        sent = apprise_for(address).notify(
+            body=message["text"], title=title, notify_type=kind or "warning", body_format="text"
+        )
+    except GathererError as error:
+        return str(error)
+    return None if sent else "the service refused it, or could not be reached."

@@ -1,0 +1,42 @@
+"""Where a product that came from another Gatherer was first gathered."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A product's first installation, its site and key there, and the way that it came."""
+
+    installation: str
+    site: str
+    key: str
+    via: tuple[str, ...] = ()
+    """The installations that passed it on, in order."""
+
+    def __post_init__(self) -> None:
+        for text in (self.installation, self.site, self.key, *self.via):
+            if not (isinstance(text, str) and text.isprintable() and 0 < len(text) <= 100):
+                raise ValueError("its origin is damaged")
+
+    @classmethod
+    def of(cls, product: dict[str, Any], sender: str) -> "Origin":
+        """The origin of a product in the change feed of the installation `sender`."""
+        if "origin" not in product or product["origin"] is None:
+            return cls(sender, product["site"], product["key"])
+        first = cls.from_json(product["origin"])
+        return replace(first, via=(*first.via, sender))
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Origin":
+        """The inverse of `as_json`."""
+        return cls(saved["installation"], saved["site"], saved["key"], tuple(saved["via"]))
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        """Every installation that has had the product."""
+        return self.installation, *self.via
+
+    def as_json(self) -> dict[str, Any]:
+        """The form that the API gives."""
+        return vars(self) | {"via": list(self.via)}

@@ -1,0 +1,75 @@
+"""A text index in plain SQL, for Oracle: one row for each term of each product version."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    Index,
+    Integer,
+    MetaData,
+    Select,
+    String,
+    Table,
+    func,
+    literal_column,
+    select,
+    union_all,
+)
+
+from gatherer.catalog.terms import LONGEST_TERM, Entry, Word, Zone, placed_terms
+from gatherer.store.database import in_batches, insert_rows
+from gatherer.store.tables import metadata
+
+term_rows = Table(
+    "product_search_terms",
+    MetaData(naming_convention=metadata.naming_convention),
+    Column("version_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("place", Integer, primary_key=True, autoincrement=False),
+    Column("part", Integer, nullable=False),
+    Column("term", String(LONGEST_TERM), nullable=False),
+    Index("ix_product_search_terms_term", "term", "part", "version_id", "place"),
+)
+_ROWS_AT_ONCE = 20_000
+
+
+class TermTable:
+    """It finds what the other indexes find. See `TextIndex`."""
+
+    def add(self, connection: Connection, entries: Sequence[Entry]) -> None:
+        rows = ((key, *placed) for key, *parts in entries for placed in placed_terms(parts))
+        for batch in in_batches(rows, _ROWS_AT_ONCE):
+            insert_rows(connection, term_rows, term_rows.c.keys(), batch)
+
+    def remove(self, connection: Connection, entries: Sequence[Entry]) -> None:
+        for ids in in_batches(entry[0] for entry in entries):
+            connection.execute(term_rows.delete().where(term_rows.c.version_id.in_(ids)))
+
+    def clear(self, connection: Connection) -> None:
+        connection.execute(term_rows.delete())
+
+    def matching(self, wanted: Sequence[tuple[Word, Zone]]) -> Select[Any]:
+        words = []
+        for word, zone in wanted:
+            phrases = [_phrase(form, zone, prefix=word.prefix) for form in word.forms]
+            words.append(select(union_all(*phrases).subquery().c.version_id).distinct())
+        return _in_all(words)
+
+
+def _phrase(terms: Sequence[str], zone: Zone, *, prefix: bool) -> Select[Any]:
+    """Terms follow each other if each puts the phrase's start at the same place."""
+    c, found = term_rows.c, []
+    for offset, whole in enumerate(terms):
+        term = whole[:LONGEST_TERM]  # It holds neither % nor _.
+        test = c.term.like(f"{term}%") if prefix and offset == len(terms) - 1 else c.term == term
+        start = (c.place - literal_column(str(offset))).label("opening")
+        found.append(select(c.version_id, start).where(test, c.part < zone.value))
+    return _in_all(found)
+
+
+def _in_all(selects: Sequence[Select[Any]]) -> Select[Any]:
+    """The versions of the rows that every select gives. None may give a row twice."""
+    rows = union_all(*selects).subquery()
+    return select(rows.c.version_id).group_by(*rows.c).having(func.count() == len(selects))

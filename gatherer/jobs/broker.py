@@ -1,0 +1,114 @@
+"""Celery as the carrier of jobs to other machines.
+
+A message holds only a job's id. The job table and its leases stay the truth, so a message that
+is lost is sent again, and one that comes twice does nothing the second time.
+"""
+
+import socket
+from collections.abc import Iterable
+from datetime import timedelta
+from itertools import islice
+from os import getpid
+
+from gatherer.errors import GathererError
+from gatherer.jobs.crew import Crew
+from gatherer.jobs.leases import take
+from gatherer.jobs.queue import Job, open_jobs, startable
+from gatherer.store import preferences
+from gatherer.store.database import Database
+from gatherer.store.sites import without_credentials
+from gatherer.store.tables import jobs
+
+_TASK = "gatherer.job"
+_AGAIN_AFTER = timedelta(seconds=15)
+_MOST_ANNOUNCED = 500
+
+
+class BrokerError(GathererError):
+    """The broker could not be reached."""
+
+
+class Broker:
+    """An installation's own queue on the broker that its settings name."""
+
+    def __init__(self, database: Database) -> None:
+        try:
+            from celery import Celery
+        except ImportError as error:
+            raise GathererError(
+                "GATHERER_BROKER_URL needs the extra: install xml-gatherer[celery]."
+            ) from error
+        self._database = database
+        self._url = database.settings.broker_url or ""
+        self._app = Celery("gatherer", broker=self._url, set_as_current=False)
+        self._app.conf.update(
+            task_default_queue=f"gatherer-{preferences.installation_id(database)}",
+            task_ignore_result=True,
+            worker_prefetch_multiplier=1,
+            worker_enable_remote_control=False,
+            worker_hijack_root_logger=False,
+            worker_redirect_stdouts=False,
+            broker_connection_retry_on_startup=True,
+            broker_connection_max_retries=None,
+        )
+        try:
+            self._app.connection_for_write().transport  # noqa: B018
+        except (AttributeError, ImportError, KeyError, ValueError) as error:
+            raise GathererError(
+                "GATHERER_BROKER_URL must be a URL such as redis://host:6379/0 or amqp://host."
+            ) from error
+
+    def announce(self, ready: Iterable[Job]) -> None:
+        """Send a message for each job that has had none lately."""
+        now = self._database.now()
+        for job in islice(ready, _MOST_ANNOUNCED):
+            if job.announced_at and now - job.announced_at < _AGAIN_AFTER:
+                continue
+            as_seen = jobs.update().filter_by(
+                id=job.id, announced_at=job.announced_at, lease_owner=job.owner
+            )
+            with self._database.writing() as connection:
+                ours = connection.execute(as_seen.values(announced_at=now)).rowcount
+            if ours:
+                self._send(job)
+
+    def _send(self, job: Job) -> None:
+        from kombu.exceptions import KombuError
+
+        try:
+            self._app.send_task(_TASK, (job.id,), retry=False)
+        except (KombuError, OSError) as error:
+            place = without_credentials(self._url)
+            raise BrokerError(f"the broker at {place} failed: {error}") from error
+
+    def consume(self, crew: Crew) -> None:
+        """Do the jobs that messages name, until the process is interrupted."""
+        from celery.signals import worker_shutting_down
+
+        def wind_up(**_: object) -> None:
+            crew.size = 0
+            crew.stop(cancel=False)
+
+        self._app.task(name=_TASK, shared=False, typing=False)(lambda job: self._do(crew, job))
+        worker_shutting_down.connect(wind_up, weak=False)
+        self._app.Worker(
+            hostname=f"gatherer-{getpid()}@{socket.gethostname()}",
+            pool_cls="threads",
+            concurrency=crew.size,
+            loglevel="WARNING",
+            quiet=True,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        ).start()
+
+    def _do(self, crew: Crew, job_id: int) -> None:
+        database = self._database
+        found = open_jobs(database)
+        subjects = {job.subject for job in found if job.id == job_id}
+        ready = next(startable(found, database.now(), subjects), None)
+        if ready and crew.size and (lease := take(database, ready)):
+            crew.do(lease)
+        elif subjects:
+            with database.writing() as connection:
+                connection.execute(jobs.update().filter_by(id=job_id).values(announced_at=None))

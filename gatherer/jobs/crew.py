@@ -1,0 +1,78 @@
+"""The jobs that one process is doing, each in a thread of its own."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable
+
+from gatherer.errors import GathererError
+from gatherer.jobs.leases import Lease, take
+from gatherer.jobs.queue import Job
+from gatherer.jobs.tasks import perform
+from gatherer.store.database import Database
+
+_log = logging.getLogger(__name__)
+
+THREADS = 32
+"""Most of a job's time goes in waiting for a server."""
+
+_WINDING_UP_SECONDS = 10
+
+
+def log_failure(error: Exception) -> None:
+    """Log what a job raised, with a traceback only if it is unexplained."""
+    _log.error("%s", error, exc_info=None if isinstance(error, GathererError) else error)
+
+
+class Crew:
+    """Starts jobs, up to a number at once, and stops them."""
+
+    def __init__(
+        self,
+        database: Database,
+        size: int = THREADS,
+        on_failure: Callable[[Exception], None] = log_failure,
+    ) -> None:
+        self.database = database
+        self.size = size
+        self._on_failure = on_failure
+        self._leases: set[Lease] = set()
+        self._ended = threading.Event()
+
+    def start(self, jobs: Iterable[Job]) -> None:
+        """Start as many of some jobs as there is room for."""
+        for job in jobs:
+            if len(self._leases) >= self.size:
+                return
+            if lease := take(self.database, job):
+                self._leases.add(lease)
+                threading.Thread(target=self.do, args=(lease,), name="job", daemon=True).start()
+
+    def do(self, lease: Lease) -> None:
+        """Do a job in the calling thread."""
+        self._leases.add(lease)
+        try:
+            perform(lease)
+        except Exception as error:
+            self._on_failure(error)
+        finally:
+            self._leases.discard(lease)
+            self._ended.set()
+
+    def rest(self, seconds: float) -> None:
+        """Wait, but only until a job ends."""
+        self._ended.wait(seconds)
+        self._ended.clear()
+
+    def stop(self, *, cancel: bool) -> None:
+        """Stop every job: for good, or so that another process takes it up."""
+        deadline = time.monotonic() + _WINDING_UP_SECONDS
+        while self._leases and time.monotonic() < deadline:
+            for lease in self._leases.copy():
+                lease.interrupt(cancel=cancel)
+            self.rest(0.1)
+
+    def join(self) -> None:
+        """Wait for every job to end."""
+        while self._leases:
+            self.rest(0.1)

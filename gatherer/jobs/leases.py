@@ -1,0 +1,120 @@
+"""The right to do a job, which one process has at a time."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import IntegrityError
+
+from gatherer.errors import GathererError
+from gatherer.jobs.owners import new_owner
+from gatherer.jobs.queue import Job, open_jobs, startable
+from gatherer.store.database import Database
+from gatherer.store.tables import jobs
+
+LEASE = timedelta(seconds=90)
+
+
+class LeaseLostError(GathererError):
+    """Another process has taken the job over, so this one may write no more."""
+
+
+class StoppedError(Exception):
+    """The job was cancelled, or its process is shutting down. It should wind up."""
+
+
+class Lease:
+    """One process's hold on a job. Every write checks that it is still held."""
+
+    def __init__(self, database: Database, job: Job, owner: str) -> None:
+        self.database = database
+        self.job = job
+        self.progress = "Starting"
+        """Shown to the admin. It is saved with each write."""
+        self.stopped = threading.Event()
+        """Set once there is no point in going on."""
+        self.cancelled = job.cancelled
+        self.interrupted = False
+        """Whether the process is shutting down, so that the job is for another to do."""
+        self._stoppable = False
+        self._held = (jobs.c.id == job.id) & (jobs.c.lease_owner == owner)
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """A write transaction, which also renews the lease."""
+        with self.database.writing() as connection:
+            renewed = {"lease_until": self.database.now() + LEASE, "progress": self.progress[:200]}
+            renewal = jobs.update().where(self._held).values(**renewed)
+            row = connection.execute(renewal.returning(jobs.c.cancelled)).first()
+            if row is None:
+                self.stopped.set()
+                raise LeaseLostError("another process took this run over after its lease ran out.")
+            if row.cancelled:
+                self.cancelled = True
+                self.stopped.set()
+            if self._stoppable and self.stopped.is_set():
+                raise StoppedError
+            yield connection
+
+    def check(self) -> None:
+        """Raise what the next write would. It is cheap enough for any loop."""
+        if self.stopped.is_set():
+            with self.writing():
+                pass
+
+    @contextmanager
+    def stoppable(self) -> Iterator[None]:
+        """Work that may be cut short. The winding up that follows it may not."""
+        self._stoppable = True
+        try:
+            self.check()
+            yield
+        finally:
+            self._stoppable = False
+
+    def interrupt(self, *, cancel: bool) -> None:
+        """Ask the job to stop, from another thread: for good, or to be taken up again."""
+        self.cancelled |= cancel
+        self.interrupted = not cancel
+        self.stopped.set()
+
+    def finish(self) -> None:
+        """Delete the job, if it is still ours."""
+        with self.database.writing() as connection:
+            connection.execute(jobs.delete().where(self._held))
+
+    def release(self, delay: timedelta = timedelta(0)) -> None:
+        """Put the job back. Being interrupted does not count as an attempt."""
+        free = dict.fromkeys(("holds", "lease_owner", "lease_until", "progress"))
+        attempts = self.job.attempts + (not self.interrupted)
+        back = jobs.update().where(self._held).values(attempts=attempts, **free)
+        with self.database.writing() as connection:
+            connection.execute(back.values(not_before=self.database.now() + delay))
+
+
+def take(database: Database, job: Job) -> Lease | None:
+    """Start a job that `startable` gave, unless another process was quicker."""
+    owner = new_owner()
+    as_seen = jobs.update().filter_by(
+        id=job.id, lease_owner=job.owner, lease_until=job.lease_until, attempts=job.attempts
+    )
+    taken = as_seen.values(
+        holds=job.subject,
+        lease_owner=owner,
+        lease_until=database.now() + LEASE,
+        attempts=job.attempts + 1,
+        announced_at=None,
+    )
+    try:
+        with database.writing() as connection:
+            return Lease(database, job, owner) if connection.execute(taken).rowcount else None
+    except IntegrityError:  # Another process has just started on the same subject.
+        return None
+
+
+def claim(database: Database, subject: str | None = None) -> Lease | None:
+    """Take the oldest job that can start, or the oldest with one subject."""
+    found = startable(open_jobs(database), database.now(), {subject} if subject else None)
+    return next(filter(None, (take(database, job) for job in found)), None)

@@ -1,0 +1,56 @@
+"""Where a run's documents come from: the site, a push, another Gatherer, or an earlier run."""
+
+from dataclasses import replace
+
+from gatherer.collect.collector import collect
+from gatherer.collect.errand import Collected
+from gatherer.errors import GathererError
+from gatherer.jobs.queue import Task
+from gatherer.jobs.site_run import SiteRun
+from gatherer.store import runs
+from gatherer.store.documents import Fetch, Role, fetches_of, latest_fetches, size_of
+from gatherer.store.site_options import Gatherer
+from gatherer.store.sites import PUSHED, Kind
+
+
+def documents_for(run: SiteRun) -> Collected:
+    """The documents that a run is to work on."""
+    if run.task is Task.ACCEPT:
+        held = runs.run_with_id(run.database, run.lease.job.argument["run"])
+        if run.last_good and run.last_good.id > held.id:
+            raise GathererError("a later run has been published since the one that was accepted.")
+        return _stored(fetches_of(run.database, held))
+    if run.site.is_affiliated:
+        from gatherer.gatherers import affiliated
+
+        run.step("Following changes")
+        return affiliated.follow(run.errand, afresh=not run.repeats_last_recipe())
+    if run.task is not Task.GATHER:
+        return _stored(latest_fetches(run.database, run.site.id))
+    run.step("Fetching")
+    collected = _pushed(run) if run.site.source.kind is Kind.PUSH else collect(run.errand)
+    if run.site.options.gatherer is Gatherer.REGULAR:
+        from gatherer.gatherers import regular
+
+        run.step("Fetching the published schema")
+        data = [fetch for fetch in collected.fetches if fetch.role is Role.DATA]
+        schemas = regular.fetch_schemas(run.errand, data)
+        collected.fetches += schemas.fetches
+        collected.warnings += schemas.warnings
+        collected.notes += schemas.notes
+    return collected
+
+
+def _stored(fetches: list[Fetch]) -> Collected:
+    if not fetches:
+        raise GathererError("the site has no stored documents yet; gather it first.")
+    return Collected(fetches)
+
+
+def _pushed(run: SiteRun) -> Collected:
+    job, now = run.lease.job, run.database.now()
+    if job.blob_id is None:
+        raise GathererError("the site has no address to fetch: its shop pushes the feed.")
+    size = size_of(run.database, job.blob_id)
+    fetch = Fetch(PUSHED.address, job.blob_id, size, job.argument.get("charset"))
+    return Collected([replace(fetch, downloaded_at=now, confirmed_at=now)])

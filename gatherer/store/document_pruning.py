@@ -1,0 +1,97 @@
+"""Removes runs' lists of documents, and then the contents that nothing refers to."""
+
+import hashlib
+from collections import defaultdict
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, and_, exists, func, select
+
+from gatherer.jobs.leases import Lease
+from gatherer.store.database import Database, in_batches, weighed_batches
+from gatherer.store.fetch_tables import frontier
+from gatherer.store.runs import Status
+from gatherer.store.tables import blob_chunks, blobs, fetches, jobs, learned, metadata, runs, sites
+
+_FETCHES_AT_ONCE = 5000
+_GOOD = (Status.PUBLISHED, Status.UNCHANGED)
+_UNSETTLED = (Status.RUNNING, Status.HELD, Status.ACCEPTED)
+
+
+def prune_fetches(lease: Lease, before: datetime | None) -> int:
+    """Forget the documents of old runs and of mere repeats. A run keeps all of them or none."""
+    with lease.database.reading() as connection:
+        site_ids = connection.scalars(select(sites.c.id)).all()
+    removed = 0
+    for site_id in site_ids:
+        for batch in weighed_batches(_spare_runs(lease.database, site_id, before), _FETCHES_AT_ONCE):
+            with lease.writing() as connection:
+                spare = fetches.delete().where(fetches.c.run_id.in_(batch))
+                removed += connection.execute(spare).rowcount
+    return removed
+
+
+def give_up_blobs(lease: Lease, before: datetime) -> tuple[int, int]:
+    """Mark old, unused contents as abandoned. Returns their number and their unpacked size."""
+    with lease.database.reading() as connection:
+        # A run refers to what it collects only once it has collected everything.
+        busy = connection.scalar(select(func.min(jobs.c.created_at)).where(jobs.c.holds.is_not(None)))
+        spare = (
+            (blobs.c.touched_at < min(before, busy or before))
+            & blobs.c.digest.is_not(None)
+            & _unused()
+        )
+        found = connection.scalars(select(blobs.c.id).where(spare)).all()
+    count = size = 0
+    for batch in in_batches(found):
+        with lease.writing() as connection:
+            # Tested again, as a run may just have met one. With no digest, no run can find it.
+            given_up = blobs.update().where(blobs.c.id.in_(batch), spare).values(digest=None)
+            connection.execute(given_up)
+            marked = select(blobs.c.size).where(blobs.c.id.in_(batch), blobs.c.digest.is_(None))
+            sizes = connection.scalars(marked).all()
+        count, size = count + len(sizes), size + sum(sizes)
+    return count, size
+
+
+def _unused() -> ColumnElement[bool]:
+    """Every foreign key to a blob keeps it, apart from the note that a site has learned it."""
+    users = {frontier.c.blob_id} | {
+        key.parent
+        for table in metadata.tables.values()
+        for key in table.foreign_keys
+        if key.references(blobs) and table not in (blob_chunks, learned)
+    }
+    return and_(*(~exists().where(column == blobs.c.id) for column in sorted(users, key=str)))
+
+
+def _spare_runs(database: Database, site_id: int, before: datetime | None) -> dict[int, int]:
+    """The runs whose documents can go, and how many each has."""
+    own = runs.c.site_id == site_id
+    count = select(func.count()).where(fetches.c.run_id == runs.c.id).scalar_subquery()
+    listed = select(runs.c.id, runs.c.status, runs.c.finished_at, count.label("documents"))
+    good = select(func.max(runs.c.id)).where(own, runs.c.status.in_([s.value for s in _GOOD]))
+    with database.reading() as connection:
+        last_good = connection.scalar(good) or 0
+        rows = connection.execute(
+            listed.where(own, exists().where(fetches.c.run_id == runs.c.id)).order_by(runs.c.id)
+        ).all()
+    # Runs that ended while this was being read come after `last_good`, so they are in use too.
+    in_use = {r.id for r in rows if r.id >= last_good and r.status in (*_GOOD, *_UNSETTLED)}
+    in_use |= {r.id for r in rows if r.status in (Status.RUNNING, Status.HELD)}
+    old = {r.id for r in rows if before and r.id not in in_use and r.finished_at < before}
+    alike = defaultdict(list)
+    for row in rows:
+        if row.id not in old and row.status != Status.RUNNING:
+            alike[_content(database, row.id)].append(row)
+    # The first and the last to see the same documents stay, and so tell how long they were current.
+    repeats = {r.id for same in alike.values() for r in same[1:-1] if r.status != Status.PUBLISHED}
+    spare = old | (repeats - in_use)
+    return {row.id: row.documents for row in rows if row.id in spare}
+
+
+def _content(database: Database, run_id: int) -> bytes:
+    """Equal for two runs that saw the same documents."""
+    seen = select(fetches.c.document_id, fetches.c.blob_id).filter_by(run_id=run_id)
+    with database.reading() as connection:
+        pairs = sorted(map(tuple, connection.execute(seen)))
+    return hashlib.sha256(repr(pairs).encode()).digest()

@@ -1,0 +1,51 @@
+"""A product from its JSON form, which may have come from anywhere."""
+
+import re
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any
+
+from mapper.products.product import Product
+from mapper.products.values.text import link
+
+_ANY = r"(?s).+"
+_AMOUNT = r"[0-9]{1,12}(\.[0-9]{1,20})?"
+_TEXTS = {
+    **dict.fromkeys(("id", "title", "brand", "description", "mpn", "variant_group"), _ANY),
+    "currency": r"[A-Z]{3}",
+    "url": _ANY,
+    "gtin": r"[0-9]{8,14}",
+    "availability": r"[a-z_]{1,12}",
+    "condition": r"[a-z]+",
+}
+
+
+def from_json(saved: dict[str, Any]) -> Product:
+    """The inverse of `Product.as_json`. Raises ValueError, KeyError or TypeError for other data."""
+    fields: dict[str, Any] = {
+        name: saved[name] and _checked(name, saved[name], form) for name, form in _TEXTS.items()
+    }
+    for name in ("price", "regular_price", "shipping_cost"):
+        text = saved[name]
+        fields[name] = None if text is None else Decimal(_checked(name, text, _AMOUNT))
+    for name in ("images", "category_path"):
+        fields[name] = tuple(_checked(name, text, _ANY) for text in saved[name])
+    for name in ("options", "attributes"):
+        fields[name] = tuple(
+            (_checked(name, pair["name"], "(?s).*"), _checked(name, pair["value"], "(?s).*"))
+            for pair in saved[name]
+        )
+    if saved["stock"] is not None:
+        fields["stock"] = int(_checked("stock", str(saved["stock"]), r"-?[0-9]{1,30}"))
+    if saved["price_until"]:
+        until = _checked("price_until", saved["price_until"], r"[0-9T:.-]+Z")
+        fields["price_until"] = datetime.fromisoformat(until).astimezone(UTC)
+    if any(link(text) is None for text in filter(None, (fields["url"], *fields["images"]))):
+        raise ValueError("one of its links is no web address")
+    return Product(**fields)
+
+
+def _checked(name: str, text: object, form: str) -> str:
+    if not isinstance(text, str) or not re.fullmatch(form, text):
+        raise ValueError(f"its {name} is not valid")
+    return text
