@@ -9,6 +9,14 @@ class NotFoundError(GathererError):
     """A site, run, product or token does not exist."""
 
 
+class GoneError(GathererError):
+    """A cursor or a time names a state of the catalogue that is no longer kept."""
+
+
+class StorageError(GathererError):
+    """The database could not be reached, read or written."""
+
+
 class InvalidError(GathererError):
     """A value that the user gave is not acceptable."""
 

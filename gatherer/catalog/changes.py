@@ -7,9 +7,9 @@ from sqlalchemy import Connection, select
 
 from gatherer.catalog import cursors
 from gatherer.catalog.offers import StoredProduct, stored_products
-from gatherer.errors import InvalidError
+from gatherer.errors import GoneError, InvalidError
 from gatherer.store.database import Database
-from gatherer.store.history import Snapshot, snapshot, visible
+from gatherer.store.history import Snapshot, counter, snapshot, visible
 from gatherer.store.tables import group_changes, runs, versions
 
 _PURPOSE = "changes"
@@ -28,21 +28,35 @@ class Changes:
 
 
 def changes_since(database: Database, cursor: str | None, limit: int) -> Changes:
-    """The products that changed after a cursor. With none, that is every product."""
-    snapshots, place = cursors.decode(_PURPOSE, cursor) if cursor else ([_BEGINNING], [0])
-    if len(snapshots) not in (1, 2) or len(place) != 1:
-        raise InvalidError("cursor", "This is not a cursor of the change feed.")
+    """The products that changed after a cursor. With none, that is every product.
+
+    Raises GoneError if the follower has to start again.
+    """
     with database.reading() as connection:
+        snapshots, place = (
+            cursors.decode(connection, _PURPOSE, cursor) if cursor else ([_BEGINNING], [0])
+        )
+        if len(snapshots) not in (1, 2) or len(place) != 1:
+            raise InvalidError("cursor", "This is not a cursor of the change feed.")
         since, upto = [*snapshots, snapshot(connection, database.now())][:2]
         keys = _changed_keys(connection, since, upto, place[0], limit + 1)
         more, keys = len(keys) > limit, keys[:limit]
         now, before = (_versions_of(connection, keys, at) for at in (upto, since))
         shown = [key for key in keys if key in now or key in before]
+        _check_complete(connection, since if since.sequence else upto)
         found = stored_products(connection, [now.get(key) or before[key] for key in shown], upto)
-    following = ([since, upto], [keys[-1]]) if more else ([upto], [0])
-    return Changes(
-        [(item, item.key in now) for item in found], cursors.encode(_PURPOSE, *following), more
-    )
+        following = ([since, upto], [keys[-1]]) if more else ([upto], [0])
+        items = [(item, item.key in now) for item in found]
+        return Changes(items, cursors.encode(connection, _PURPOSE, *following), more)
+
+
+def _check_complete(connection: Connection, since: Snapshot) -> None:
+    pruned = max(counter(connection, name) for name in ("versions_pruned", "groups_pruned"))
+    if since.sequence < pruned:
+        raise GoneError(
+            "Changes that came after this cursor have been pruned. "
+            "Drop what you read with it, and start again without a cursor."
+        )
 
 
 def _changed_keys(

@@ -6,24 +6,40 @@ import zlib
 from datetime import UTC, datetime
 from typing import Any
 
-from gatherer.errors import InvalidError
-from gatherer.store.history import Snapshot
+from sqlalchemy import Connection
+
+from gatherer.errors import GoneError, InvalidError
+from gatherer.store.history import Snapshot, counter
 
 _VERSION = 1
 
 
-def encode(purpose: str, snapshots: list[Snapshot], place: list[Any]) -> str:
+def encode(
+    connection: Connection, purpose: str, snapshots: list[Snapshot], place: list[Any]
+) -> str:
     """A cursor that is good only for the query that `purpose` spells out."""
     states = [[at.sequence, at.time.astimezone(UTC).isoformat()] for at in snapshots]
-    body = json.dumps([_VERSION, states, place], separators=(",", ":")).encode()
+    era = counter(connection, "era")
+    body = json.dumps([_VERSION, era, states, place], separators=(",", ":")).encode()
     return base64.urlsafe_b64encode(_check(purpose, body) + body).decode().rstrip("=")
 
 
-def decode(purpose: str, cursor: str) -> tuple[list[Snapshot], list[Any]]:
-    """The inverse of `encode`."""
+def decode(connection: Connection, purpose: str, cursor: str) -> tuple[list[Snapshot], list[Any]]:
+    """The inverse of `encode`. Raises GoneError if its numbers belong to another history."""
+    era, snapshots, place = _parsed(purpose, cursor)
+    latest = counter(connection, "sequence")
+    if era != counter(connection, "era") or any(at.sequence > latest for at in snapshots):
+        raise GoneError(
+            "This cursor is from before the catalogue was restored or replaced. "
+            "Drop what you read with it, and start again without a cursor."
+        )
+    return snapshots, place
+
+
+def _parsed(purpose: str, cursor: str) -> tuple[object, list[Snapshot], list[Any]]:
     try:
         data = base64.urlsafe_b64decode(cursor + "=" * (-len(cursor) % 4))
-        version, states, place = json.loads(data[4:])
+        version, era, states, place = json.loads(data[4:])
         if data[:4] != _check(purpose, data[4:]) or version != _VERSION:
             raise ValueError(cursor)
         numbers = [sequence for sequence, _ in states] + [
@@ -31,7 +47,7 @@ def decode(purpose: str, cursor: str) -> tuple[list[Snapshot], list[Any]]:
         ]
         if not all(isinstance(number, int) and abs(number) < 2**63 for number in numbers):
             raise ValueError(cursor)
-        return [Snapshot(n, datetime.fromisoformat(time)) for n, time in states], list(place)
+        return era, [Snapshot(n, datetime.fromisoformat(time)) for n, time in states], list(place)
     except (ValueError, TypeError) as error:
         message = (
             "This is not a cursor that the same query gave. Keep the other parameters as they were."

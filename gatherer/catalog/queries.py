@@ -8,8 +8,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, FromClause, false, select
 
 from gatherer.catalog.offers import fresh
-from gatherer.catalog.terms import query_words
-from gatherer.catalog.text_index import Zone, text_index
+from gatherer.catalog.terms import Zone, query_words
+from gatherer.catalog.text_index import text_index
 from gatherer.catalog.versions import name_key
 from gatherer.store.history import Snapshot
 from gatherer.store.tables import sites

@@ -9,16 +9,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, case, exists, func, literal, select, tuple_
+from sqlalchemy import ColumnElement, Connection, case, exists, func, literal, select
 
 from gatherer.catalog import cursors
 from gatherer.catalog.offers import StoredProduct, offers_in, stored_products
 from gatherer.catalog.queries import Query, conditions
-from gatherer.catalog.terms import query_words
-from gatherer.catalog.text_index import Zone, text_index
+from gatherer.catalog.terms import Zone, query_words
+from gatherer.catalog.text_index import text_index
 from gatherer.catalog.versions import NO_CURRENCY
 from gatherer.errors import InvalidError
 from gatherer.store.database import Database
+from gatherer.store.dialects import sorts_after, sorts_before
 from gatherer.store.history import Snapshot, snapshot
 from gatherer.store.tables import products, sites, versions
 
@@ -60,21 +61,22 @@ def search(
     cursor: str | None = None,
     facets: Sequence[str] = (),
 ) -> Page:
-    """One page of results. Raises InvalidError for a cursor of another query."""
+    """One page of results. Raises InvalidError for another query's cursor, GoneError if pruned."""
     with database.reading() as connection:
         at = snapshot(connection, database.now(), query.as_of)
         place: list[Any] = []
         if cursor:
-            snapshots, place = cursors.decode(repr(query), cursor)
+            snapshots, place = cursors.decode(connection, repr(query), cursor)
             if len(snapshots) != 1 or not place:
                 raise InvalidError("cursor", "This is not a cursor of a search.")
             at = snapshots[0]
         rows = list(_rows(connection, query, at, place, limit + 1))
         items = stored_products(connection, [row[-1] for row in rows[:limit]], at)
         grouped = items if query.one_per_group else []
+        more = len(rows) > limit
         return Page(
             items,
-            cursors.encode(repr(query), [at], rows[limit - 1]) if len(rows) > limit else None,
+            cursors.encode(connection, repr(query), [at], rows[limit - 1]) if more else None,
             at.sequence,
             {facet: _facet(connection, query, facet, at) for facet in facets},
             offers_in(connection, [item.group for item in grouped], at),
@@ -94,8 +96,8 @@ def _rows(
         order = [key.desc() if stretch.descending else key for key in stretch.keys]
         statement = select(*stretch.keys).where(*tests, *stretch.tests).order_by(*order)
         if place and stretch.name == place[0]:
-            keys, last = tuple_(*stretch.keys), tuple_(*map(literal, place[1:]))
-            statement = statement.where(keys < last if stretch.descending else keys > last)
+            follows = sorts_before if stretch.descending else sorts_after
+            statement = statement.where(follows(stretch.keys, list(map(literal, place[1:]))))
         for row in connection.execute(statement.limit(wanted)).all():
             wanted -= 1
             yield [stretch.name, *row]
@@ -135,7 +137,7 @@ def _order_of(query: Query) -> str:
 
 def _currencies(connection: Connection) -> Iterator[str]:
     """The currencies in use, each found by one probe of the index."""
-    code: str | None = ""
+    code: str | None = " "  # Before every code; to Oracle, "" is null.
     while code := connection.scalar(
         select(func.min(versions.c.currency)).where(versions.c.currency > code)
     ):
@@ -172,9 +174,7 @@ def _outbid(connection: Connection, query: Query, at: Snapshot) -> ColumnElement
 
     def standing(rows: Any) -> Any:
         price = func.coalesce(rows.c.price_millionths, _NO_PRICE)
-        return tuple_(
-            case((price == _NO_PRICE, _UNPRICED), else_=rows.c.currency), price, rows.c.id
-        )
+        return case((price == _NO_PRICE, _UNPRICED), else_=rows.c.currency), price, rows.c.id
 
     return (
         exists()
@@ -182,7 +182,7 @@ def _outbid(connection: Connection, query: Query, at: Snapshot) -> ColumnElement
             own.c.id == versions.c.product_id,
             theirs.c.group_id == own.c.group_id,
             rival.c.product_id == theirs.c.id,
-            standing(rival) < standing(versions),
+            sorts_before(standing(rival), standing(versions)),
             *conditions(connection, query, rival, at, probe=True),
         )
         .correlate(versions)

@@ -4,10 +4,17 @@ The index holds what these functions gave, so a change here needs a migration th
 """
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum
 
 from mapper.products.product import Product
 from mapper.products.values.text import fold
+
+Entry = tuple[int, str, str, str]
+"""A version's id, and its three `indexed_texts`."""
+
+LONGEST_TERM = 200
 
 _UNSPACED = "\u0e00-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff"
 """Scripts whose words are not reliably set apart: Thai, Lao, Japanese, Chinese and Korean."""
@@ -20,7 +27,16 @@ _COMPOUND = re.compile(rf"\b\w+(?:[{_JOINING}]\w+)+")
 _DECIMAL = re.compile(r"(?<![\d.])\d+[.,]\d+(?![\d.])")
 _UNIT_START = re.compile(r"(?<=\d)(?=[^\W\d_])")
 _MOST_WORDS = 10
+_MOST_PLACES = 16_000
 _LONGEST_DESCRIPTION = 10_000
+
+
+class Zone(Enum):
+    """Where a word may be found: in the first one, two or three of the `indexed_texts`."""
+
+    TITLE = 1
+    NAMES = 2
+    ANYWHERE = 3
 
 
 @dataclass(frozen=True)
@@ -33,10 +49,26 @@ class Word:
     """The same written as one term: `usbc`."""
     prefix: bool = True
 
+    @property
+    def forms(self) -> list[tuple[str, ...]]:
+        """The runs of terms, any of which will do."""
+        return [self.terms, (self.joined,)] if self.joined else [self.terms]
+
 
 def terms(text: str) -> list[str]:
     """Folded words, with unspaced scripts as overlapping pairs of characters."""
     return _TERM.findall(_RUN.sub(lambda run: _pairs(run[0], last=True), fold(text)))
+
+
+def placed_terms(texts: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    """Each term's place, the number of its text, and the term. No phrase spans two texts."""
+    place = 0
+    for part, text in enumerate(texts):
+        for term in terms(text):
+            if (place := place + 1) > _MOST_PLACES:
+                return
+            yield place, part, term[:LONGEST_TERM]
+        place += 1
 
 
 def indexed_texts(product: Product) -> tuple[str, str, str]:

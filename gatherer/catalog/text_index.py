@@ -1,28 +1,31 @@
-"""The text index: FTS5 on SQLite, tsvector on PostgreSQL. An entry belongs to a product version."""
+"""The text index: FTS5 on SQLite, tsvector on PostgreSQL, a table of terms on Oracle.
 
-from collections.abc import Sequence
-from enum import Enum
+An entry belongs to a product version.
+"""
+
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
 from sqlalchemy import Connection, Select, cast, column, select, table, text
 from sqlalchemy.dialects.postgresql import TSQUERY
 
-from gatherer.catalog.terms import Word, terms
+from gatherer.catalog.term_table import TermTable
+from gatherer.catalog.terms import (
+    LONGEST_TERM,
+    Entry,
+    Word,
+    Zone,
+    indexed_texts,
+    placed_terms,
+    terms,
+)
 from gatherer.store.database import insert_into_sqlite
+from gatherer.store.dialects import not_for_oracle
+from gatherer.store.tables import versions
+from mapper.products.xmlform import from_xml
 
-Entry = tuple[int, str, str, str]
-"""A version's id, and its three `indexed_texts`."""
-
-_LONGEST_TERM = 200
-_MOST_POSITIONS = 16_000
-
-
-class Zone(Enum):
-    """Where a word may be found, as FTS5 columns and as tsvector weights."""
-
-    TITLE = "{title}", "A"
-    NAMES = "{title names}", "AB"
-    ANYWHERE = "{title names body}", ""
+_NATIVE = not_for_oracle("text index")
+_REBUILT_AT_ONCE = 2000
 
 
 class TextIndex(Protocol):
@@ -34,13 +37,31 @@ class TextIndex(Protocol):
     def remove(self, connection: Connection, entries: Sequence[Entry]) -> None:
         """Take out entries, which must be just as they were added."""
 
+    def clear(self, connection: Connection) -> None:
+        """Take out every entry."""
+
     def matching(self, wanted: Sequence[tuple[Word, Zone]]) -> Select[Any]:
         """The ids of the versions that have every word in its zone."""
 
 
 def text_index(connection: Connection) -> TextIndex:
     """The index of a connection's database."""
-    return _Fts5() if connection.dialect.name == "sqlite" else _TsVector()
+    return INDEXES[connection.dialect.name]
+
+
+def entries_of(rows: Iterable[Sequence[Any]]) -> list[Entry]:
+    """The entries of stored versions, from each one's id and XML."""
+    return [(key, *indexed_texts(from_xml(xml))) for key, xml in rows]
+
+
+def rebuild_text_index(connection: Connection) -> None:
+    """Index every version afresh."""
+    index, last = text_index(connection), 0
+    index.clear(connection)
+    stored = select(versions.c.id, versions.c.xml).order_by(versions.c.id).limit(_REBUILT_AT_ONCE)
+    while entries := entries_of(connection.execute(stored.where(versions.c.id > last))):
+        index.add(connection, entries)
+        last = entries[-1][0]
 
 
 class _Fts5:
@@ -55,6 +76,9 @@ class _Fts5:
         rows = [("delete", *row) for row in self._rows(entries)]
         insert_into_sqlite(connection, "product_search", ("product_search", *self._columns), rows)
 
+    def clear(self, connection: Connection) -> None:
+        insert_into_sqlite(connection, "product_search", ["product_search"], [["delete-all"]])
+
     @staticmethod
     def _rows(entries: Sequence[Entry]) -> list[tuple[int | str, ...]]:
         # FTS5's ascii tokenizer gives ASCII text the same terms as `terms` does, and faster.
@@ -66,46 +90,49 @@ class _Fts5:
     def matching(self, wanted: Sequence[tuple[Word, Zone]]) -> Select[Any]:
         clauses = []
         for word, zone in wanted:
-            forms = filter(None, (" ".join(word.terms), word.joined))
-            choices = " OR ".join(f'"{form}"{"*" * word.prefix}' for form in forms)
-            clauses.append(f"{zone.value[0]}: ({choices})")
-        query = " AND ".join(clauses)
-        return select(self._table.c.rowid).where(self._table.c.product_search.op("MATCH")(query))
+            choices = " OR ".join(f'"{" ".join(form)}"{"*" * word.prefix}' for form in word.forms)
+            clauses.append(f"{{{' '.join(self._columns[1 : zone.value + 1])}}}: ({choices})")
+        matches = self._table.c.product_search.op("MATCH")(" AND ".join(clauses))
+        return select(self._table.c.rowid).where(matches).execution_options(**_NATIVE)
 
 
 class _TsVector:
     _table = table("product_search", column("version_id"), column("terms"))
+    _insert = text("INSERT INTO product_search VALUES (:id, CAST(:terms AS tsvector))")
 
     def add(self, connection: Connection, entries: Sequence[Entry]) -> None:
-        rows = [{"id": key, "terms": _vector(parts)} for key, *parts in entries]
-        if rows:
-            connection.execute(
-                text("INSERT INTO product_search VALUES (:id, CAST(:terms AS tsvector))"), rows
-            )
+        if rows := [{"id": key, "terms": _vector(parts)} for key, *parts in entries]:
+            connection.execute(self._insert, rows, execution_options=_NATIVE)
 
     def remove(self, connection: Connection, entries: Sequence[Entry]) -> None:
-        ids = [entry[0] for entry in entries]
-        connection.execute(self._table.delete().where(self._table.c.version_id.in_(ids)))
+        which = self._table.c.version_id.in_([entry[0] for entry in entries])
+        connection.execute(self._table.delete().where(which), execution_options=_NATIVE)
+
+    def clear(self, connection: Connection) -> None:
+        connection.execute(text("TRUNCATE product_search"), execution_options=_NATIVE)
 
     def matching(self, wanted: Sequence[tuple[Word, Zone]]) -> Select[Any]:
         clauses = []
         for word, zone in wanted:
-            forms = [word.terms, *([(word.joined,)] if word.joined else [])]
-            choices = (_phrase(form, zone.value[1], prefix=word.prefix) for form in forms)
+            weights = "" if zone is Zone.ANYWHERE else "AB"[: zone.value]
+            choices = (_phrase(form, weights, prefix=word.prefix) for form in word.forms)
             clauses.append(f"({' | '.join(choices)})")
-        query = cast(" & ".join(clauses), TSQUERY)
-        return select(self._table.c.version_id).where(self._table.c.terms.op("@@")(query))
+        matches = self._table.c.terms.op("@@")(cast(" & ".join(clauses), TSQUERY))
+        return select(self._table.c.version_id).where(matches).execution_options(**_NATIVE)
 
 
 def _vector(parts: Sequence[str]) -> str:
-    weighted = (
-        (term, weight) for part, weight in zip(parts, "ABD", strict=True) for term in terms(part)
-    )
-    numbered = zip(range(1, _MOST_POSITIONS), weighted, strict=False)
-    return " ".join(f"'{term[:_LONGEST_TERM]}':{at}{weight}" for at, (term, weight) in numbered)
+    return " ".join(f"'{term}':{at}{'ABD'[part]}" for at, part, term in placed_terms(parts))
 
 
 def _phrase(words: Sequence[str], weights: str, *, prefix: bool) -> str:
     flags = [weights] * (len(words) - 1) + ["*" * prefix + weights]
     pairs = zip(words, flags, strict=True)
-    return " <-> ".join(f"'{term[:_LONGEST_TERM]}'{':' * bool(flag)}{flag}" for term, flag in pairs)
+    return " <-> ".join(f"'{term[:LONGEST_TERM]}'{':' * bool(flag)}{flag}" for term, flag in pairs)
+
+
+INDEXES: dict[str, TextIndex] = {
+    "sqlite": _Fts5(),
+    "postgresql": _TsVector(),
+    "oracle": TermTable(),
+}

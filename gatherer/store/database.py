@@ -1,43 +1,36 @@
 """Opening the database, and its transactions."""
 
-import os
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from sqlalchemy import (
-    URL,
-    Connection,
-    Engine,
-    Table,
-    create_engine,
-    event,
-    inspect,
-    make_url,
-    select,
-    text,
-)
-from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from sqlalchemy import Connection, Table, column, inspect, select, table, text
+from sqlalchemy.exc import DBAPIError, IntegrityError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from gatherer.errors import GathererError
+from gatherer.errors import StorageError as StorageError
 from gatherer.settings import Settings
+from gatherer.store.dialects import not_for_oracle
+from gatherer.store.engines import MOST_CONNECTIONS, engine_for
 from gatherer.store.tables import counters
+from gatherer.store.turns import Turns, doorway
 
 T = TypeVar("T")
 
 REVISION = "0002"
 """The newest migration. Knowing it saves importing Alembic on every start."""
 
+FROZEN = {
+    "postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+    "oracle": "SET TRANSACTION READ ONLY",
+}
+"""What makes a transaction see one state throughout. SQLite's always do."""
+
 _MIGRATION_LOCK = 0x6761_7468
-_PATIENCE_SECONDS = 60
 _ROWS_PER_STATEMENT = (1000, 30, 1)
-
-
-class StorageError(GathererError):
-    """The database could not be reached, read or written."""
+_TRANSACTIONS = not_for_oracle("transactions")
 
 
 def _utc_now() -> datetime:
@@ -47,11 +40,24 @@ def _utc_now() -> datetime:
 class Database:
     """An installation's store, created and migrated on first use."""
 
-    def __init__(self, settings: Settings, clock: Callable[[], datetime] = _utc_now) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        clock: Callable[[], datetime] = _utc_now,
+        *,
+        patience: float = 60,
+        revision: str = REVISION,
+    ) -> None:
+        """`patience` is the seconds to wait for a turn. Only a restore names a `revision`."""
         self.settings = settings
         self.now = clock
-        self.engine = _engine(settings)
-        self._migrate()
+        self.engine = engine_for(settings, patience)
+        self._turns = Turns(patience)
+        try:
+            self._migrate(revision)
+        except BaseException:
+            self.close()
+            raise
 
     @classmethod
     def from_environment(cls) -> "Database":
@@ -59,19 +65,27 @@ class Database:
         return cls(Settings.from_environment())
 
     @contextmanager
-    def reading(self) -> Iterator[Connection]:
-        """A transaction that only reads. It never waits for a writer."""
+    def reading(self, *, frozen: bool = False) -> Iterator[Connection]:
+        """A transaction that only reads. It never waits for a writer.
+
+        If `frozen`, all its statements see the same state of the database.
+        """
         with self._explained(), self.engine.connect() as connection:
-            if connection.dialect.name == "sqlite":
-                connection.exec_driver_sql("BEGIN")
+            dialect = connection.dialect.name
+            if dialect == "sqlite" or frozen:
+                connection.exec_driver_sql(FROZEN.get(dialect, "BEGIN"), None, _TRANSACTIONS)
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """A transaction that commits unless it raises. Keep it short: SQLite has one writer."""
-        with self._explained(), self.engine.begin() as connection:
-            if connection.dialect.name == "sqlite":
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+        if self.engine.dialect.name != "sqlite":
+            with self._explained(), self.engine.begin() as connection:
+                yield connection
+            return
+        with self._turns.taken(), self._explained(), self.engine.begin() as connection:
+            with doorway(str(self.engine.url.database)):
+                connection.exec_driver_sql("BEGIN IMMEDIATE", None, _TRANSACTIONS)
             yield connection
 
     def close(self) -> None:
@@ -85,25 +99,41 @@ class Database:
         except IntegrityError:
             raise
         except DBAPIError as error:
-            cause = " ".join(str(error.orig).split())
-            place = self.engine.url.render_as_string(hide_password=True)
-            raise StorageError(f"the database at {place} failed: {cause}.") from error
+            cause = " ".join(str(error.orig).split()).rstrip(".")
+            raise StorageError(f"the database at {self._place()} failed: {cause}.") from error
+        except PoolTimeoutError as error:
+            raise StorageError(
+                f"the database at {self._place()} is too slow: all {MOST_CONNECTIONS} "
+                "connections of this process stayed busy."
+            ) from error
 
-    def _migrate(self) -> None:
+    def _place(self) -> str:
+        """Without the URL's options, as a password can be one."""
+        return self.engine.url.set(query={}).render_as_string(hide_password=True)
+
+    def _migrate(self, revision: str) -> None:
         with self.reading() as connection:
-            if _revision(connection) == REVISION:
+            if revision_of(connection) == revision:
                 return
         from alembic import command
         from alembic.config import Config
 
         with self.writing() as connection:
             if connection.dialect.name == "postgresql":
-                connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
-            if (_revision(connection) or "") > REVISION:
+                lock = text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+                connection.execute(lock, execution_options=_TRANSACTIONS)
+            if (revision_of(connection) or "") > REVISION:
                 raise StorageError("a newer Gatherer has used this database; upgrade to open it.")
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", "gatherer.store:migrations")
-            command.upgrade(config, "head")
+            command.upgrade(config, revision)
+
+
+def revision_of(connection: Connection) -> str | None:
+    """The last migration that a database has had."""
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.scalar(select(table("alembic_version", column("version_num"))))
 
 
 def take_numbers(connection: Connection, counter: str, count: int = 1) -> int:
@@ -135,7 +165,7 @@ def insert_into_sqlite(
         starts = range(start, len(rows) - size + 1, size)
         if starts:
             flat = [tuple(chain.from_iterable(rows[at : at + size])) for at in starts]
-            connection.exec_driver_sql(statement, flat)
+            connection.exec_driver_sql(statement, flat, not_for_oracle("many rows"))
             start = starts[-1] + size
 
 
@@ -146,57 +176,15 @@ def in_batches(items: Iterable[T], size: int = 900) -> Iterator[list[T]]:
         yield batch
 
 
-def _revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
-        return None
-    return connection.execute(text("SELECT version_num FROM alembic_version")).scalar()
-
-
-def _engine(settings: Settings) -> Engine:
-    if settings.database_url is None:
-        settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-        file = settings.data / "gatherer.db"
-        if not file.exists():  # It holds password hashes and shops' credentials.
-            os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))
-        url = URL.create("sqlite", database=str(file))
-    else:
-        try:
-            url = make_url(settings.database_url)
-        except ArgumentError as error:
-            raise StorageError("GATHERER_DATABASE_URL is not a database URL.") from error
-    if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
-        try:
-            return create_engine(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True)
-        except ImportError as error:
-            raise StorageError(
-                "PostgreSQL needs the extra: install xml-gatherer[postgresql]."
-            ) from error
-    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
-        raise StorageError("GATHERER_DATABASE_URL must name PostgreSQL or an SQLite file.")
-    engine = create_engine(url, connect_args={"timeout": _PATIENCE_SECONDS}, max_overflow=-1)
-    event.listen(engine, "connect", _prepare_sqlite)
-    return engine
-
-
-def _prepare_sqlite(connection: Any, _: object) -> None:
-    import sqlite3
-
-    connection.isolation_level = None  # `reading` and `writing` say how a transaction begins.
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while True:
-        try:
-            connection.execute("PRAGMA page_size = 16384")
-            connection.execute("PRAGMA journal_mode = WAL")
-            break
-        except sqlite3.OperationalError as error:
-            # Two first users race to switch a new file to WAL, and SQLite does not wait for that.
-            if "locked" not in str(error) or time.monotonic() > deadline:
-                raise
-            time.sleep(0.05)
-    for setting in (
-        "synchronous = NORMAL",
-        "foreign_keys = ON",
-        "cache_size = -24000",
-        "wal_autocheckpoint = 4000",
-    ):
-        connection.execute(f"PRAGMA {setting}")
+def weighed_batches(weights: Mapping[int, int], most: int) -> Iterator[list[int]]:
+    """Like `in_batches`, but the keys of a list weigh no more than `most`, unless it has one."""
+    for keys in in_batches(weights):
+        batch: list[int] = []
+        total = 0
+        for key in keys:
+            if batch and total + weights[key] > most:
+                yield batch
+                batch, total = [], 0
+            batch.append(key)
+            total += weights[key]
+        yield batch

@@ -23,7 +23,9 @@ def prune_fetches(lease: Lease, before: datetime | None) -> int:
         site_ids = connection.scalars(select(sites.c.id)).all()
     removed = 0
     for site_id in site_ids:
-        for batch in weighed_batches(_spare_runs(lease.database, site_id, before), _FETCHES_AT_ONCE):
+        for batch in weighed_batches(
+            _spare_runs(lease.database, site_id, before), _FETCHES_AT_ONCE
+        ):
             with lease.writing() as connection:
                 spare = fetches.delete().where(fetches.c.run_id.in_(batch))
                 removed += connection.execute(spare).rowcount
@@ -34,7 +36,9 @@ def give_up_blobs(lease: Lease, before: datetime) -> tuple[int, int]:
     """Mark old, unused contents as abandoned. Returns their number and their unpacked size."""
     with lease.database.reading() as connection:
         # A run refers to what it collects only once it has collected everything.
-        busy = connection.scalar(select(func.min(jobs.c.created_at)).where(jobs.c.holds.is_not(None)))
+        busy = connection.scalar(
+            select(func.min(jobs.c.created_at)).where(jobs.c.holds.is_not(None))
+        )
         spare = (
             (blobs.c.touched_at < min(before, busy or before))
             & blobs.c.digest.is_not(None)

@@ -5,15 +5,18 @@ has a sequence number. Giving it that number shows all its rows at once, and rea
 older number shows the past.
 """
 
+import secrets
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, FromClause, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, FromClause, bindparam, exists, func, or_, select
 
+from gatherer.errors import GoneError
 from gatherer.store.database import take_numbers
 from gatherer.store.tables import counters, runs, sites
 
 _BY = runs.alias()
+_COUNTER = select(counters.c.value).where(counters.c.name == bindparam("name"))
 
 
 @dataclass(frozen=True)
@@ -26,12 +29,46 @@ class Snapshot:
 
 
 def snapshot(connection: Connection, now: datetime, as_of: datetime | None = None) -> Snapshot:
-    """The state now, or at an earlier time."""
+    """The state now, or at an earlier time. Raises GoneError if that has been pruned."""
     if as_of is None or as_of >= now:
-        latest = select(counters.c.value).where(counters.c.name == "sequence")
-        return Snapshot(connection.execute(latest).scalar_one(), as_of or now)
-    then = select(func.max(runs.c.sequence)).where(runs.c.finished_at <= as_of)
-    return Snapshot(connection.scalar(then) or 0, as_of)
+        return Snapshot(counter(connection, "sequence"), as_of or now)
+    at = Snapshot(sequence_at(connection, as_of), as_of)
+    check_kept(connection, at)
+    return at
+
+
+def sequence_at(connection: Connection, time: datetime) -> int:
+    """The number of the last run that had been published by some time."""
+    then = select(func.max(runs.c.sequence)).where(runs.c.finished_at <= time)
+    return connection.scalar(then) or 0
+
+
+def counter(connection: Connection, name: str) -> int:
+    """A counter's value."""
+    value: int = connection.execute(_COUNTER, {"name": name}).scalar_one()
+    return value
+
+
+def check_kept(connection: Connection, at: Snapshot) -> None:
+    """Refuse a snapshot that has lost rows. Pruning may run at any time, so check after reading."""
+    oldest = counter(connection, "versions_pruned")
+    if at.sequence < oldest:
+        start = connection.execute(select(runs.c.finished_at).filter_by(sequence=oldest)).one()[0]
+        raise GoneError(
+            f"History before {start + timedelta(seconds=1):%Y-%m-%dT%H:%M:%SZ} has been pruned. "
+            "Ask for that time or a later one, and start again without any cursor."
+        )
+
+
+def note_pruned(connection: Connection, name: str, sequence: int) -> None:
+    """Record that this transaction removes what came up to a sequence number."""
+    behind = (counters.c.name == name) & (counters.c.value < sequence)
+    connection.execute(counters.update().where(behind).values(value=sequence))
+
+
+def begin_era(connection: Connection) -> None:
+    """Void every cursor, because sequence numbers that were given out will be used again."""
+    connection.execute(counters.update().filter_by(name="era").values(value=secrets.randbits(48)))
 
 
 def visible(rows: FromClause, at: Snapshot) -> ColumnElement[bool]:

@@ -210,7 +210,7 @@ learned = Table(
     "learned",
     metadata,
     _refers("site_id", "sites", primary_key=True),
-    _refers("blob_id", "blobs", primary_key=True),
+    _refers("blob_id", "blobs", primary_key=True, index=True),
 )
 schemas = _table(
     "schemas",

@@ -1,5 +1,7 @@
 """The first tables."""
 
+import secrets
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -145,6 +147,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["site_id"], ["sites.id"], name="fk_learned_site_id"),
         sa.PrimaryKeyConstraint("site_id", "blob_id", name="pk_learned"),
     )
+    op.create_index("ix_learned_blob_id", "learned", ["blob_id"])
     op.create_table(
         "mappings",
         sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
@@ -378,13 +381,34 @@ def upgrade() -> None:
         sqlite_where=sa.text("valid_from IS NOT NULL"),
         postgresql_where=sa.text("valid_from IS NOT NULL"),
     )
-    op.execute("INSERT INTO counters VALUES ('sequence', 0), ('products', 0), ('versions', 0)")
-    if op.get_context().dialect.name == "sqlite":
+    op.execute("INSERT INTO counters VALUES ('sequence', 0)")
+    for name in ("products", "versions", "versions_pruned", "groups_pruned"):
+        op.execute(f"INSERT INTO counters VALUES ('{name}', 0)")
+    op.execute(f"INSERT INTO counters VALUES ('era', {secrets.randbits(48)})")
+    _create_text_index(op.get_context().dialect.name)
+
+
+def _create_text_index(dialect: str) -> None:
+    if dialect == "sqlite":
         op.execute(
             "CREATE VIRTUAL TABLE product_search USING "
             "fts5(title, names, body, content='', tokenize='ascii', columnsize=0)"
         )
         op.execute("INSERT INTO product_search (product_search, rank) VALUES ('automerge', 16)")
-    else:
+    elif dialect == "postgresql":
         op.execute("CREATE TABLE product_search (version_id bigint PRIMARY KEY, terms tsvector)")
         op.execute("CREATE INDEX ix_product_search_terms ON product_search USING gin (terms)")
+    else:
+        op.create_table(
+            "product_search_terms",
+            sa.Column("version_id", sa.BigInteger(), autoincrement=False, nullable=False),
+            sa.Column("place", sa.Integer(), autoincrement=False, nullable=False),
+            sa.Column("part", sa.Integer(), nullable=False),
+            sa.Column("term", sa.String(length=200), nullable=False),
+            sa.PrimaryKeyConstraint("version_id", "place", name="pk_product_search_terms"),
+        )
+        op.create_index(
+            "ix_product_search_terms_term",
+            "product_search_terms",
+            ["term", "part", "version_id", "place"],
+        )

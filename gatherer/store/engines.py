@@ -1,0 +1,111 @@
+"""From the settings to a pool of connections to SQLite, PostgreSQL or Oracle."""
+
+import os
+import time
+from functools import partial
+from typing import Any
+
+from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, InvalidRequestError
+
+from gatherer.errors import StorageError
+from gatherer.settings import Settings
+
+POOLED = 8
+MOST_CONNECTIONS = 24
+"""To a server, from one process. Four processes fit in PostgreSQL's default of 100."""
+
+_POSTGRESQL_DEFAULTS = {
+    "connect_timeout": "10",
+    # Without these, a connection that the network has dropped hangs for two hours.
+    "keepalives_idle": "30",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+}
+
+
+def engine_for(settings: Settings, patience: float) -> Engine:
+    """An engine that waits up to `patience` seconds for a connection, or for SQLite's lock."""
+    url = _url(settings)
+    if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
+        query = {**_POSTGRESQL_DEFAULTS, **url.query}
+        return _server(url.set(drivername="postgresql+psycopg", query=query), patience)
+    if url.drivername in ("oracle", "oracle+oracledb"):
+        if url.drivername == "oracle" and url.database and "service_name" not in url.query:
+            # As in Oracle's own host/service form. SQLAlchemy would take it for a SID.
+            url = url._replace(database=None).update_query_dict({"service_name": url.database})
+        engine = _server(url.set(drivername="oracle+oracledb"), patience)
+        event.listen(engine, "connect", prepare_oracle)
+        return engine
+    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+        raise StorageError("GATHERER_DATABASE_URL must name PostgreSQL, Oracle or an SQLite file.")
+    engine = create_engine(
+        url,
+        connect_args={"timeout": patience},
+        pool_size=POOLED,
+        max_overflow=-1,
+        pool_use_lifo=True,
+    )
+    event.listen(engine, "connect", partial(_prepare_sqlite, patience))
+    return engine
+
+
+def prepare_oracle(connection: Any, _: object) -> None:
+    """Compare and sort text by code point whatever the server's language, as cursors need."""
+    with connection.cursor() as cursor:
+        cursor.execute("ALTER SESSION SET NLS_SORT = BINARY NLS_COMP = BINARY")
+
+
+def _url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file = settings.data / "gatherer.db"
+        if not file.exists():  # It holds password hashes and shops' credentials.
+            os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))
+        return URL.create("sqlite", database=str(file))
+    try:
+        return make_url(settings.database_url)
+    except (ArgumentError, ValueError) as error:
+        raise StorageError("GATHERER_DATABASE_URL is not a database URL.") from error
+
+
+def _server(url: URL, patience: float) -> Engine:
+    try:
+        return create_engine(
+            url,
+            pool_pre_ping=True,
+            pool_size=POOLED,
+            max_overflow=MOST_CONNECTIONS - POOLED,
+            pool_timeout=patience,
+        )
+    except ImportError as error:
+        extra = url.get_backend_name()
+        raise StorageError(
+            f"this database needs the {extra} extra: install xml-gatherer[{extra}]."
+        ) from error
+    except (ArgumentError, InvalidRequestError) as error:
+        raise StorageError(f"GATHERER_DATABASE_URL cannot be used: {error}.") from error
+
+
+def _prepare_sqlite(patience: float, connection: Any, _: object) -> None:
+    import sqlite3
+
+    connection.isolation_level = None  # `reading` and `writing` say how a transaction begins.
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            connection.execute("PRAGMA page_size = 16384")
+            connection.execute("PRAGMA journal_mode = WAL")
+            break
+        except sqlite3.OperationalError as error:
+            # Two first users race to switch a new file to WAL, and SQLite does not wait for that.
+            if "locked" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
+    for setting in (
+        "synchronous = NORMAL",
+        "foreign_keys = ON",
+        "cache_size = -24000",
+        "wal_autocheckpoint = 4000",
+    ):
+        connection.execute(f"PRAGMA {setting}")
