@@ -30,6 +30,15 @@ COMPRESSION_GRACE_BYTES = 32 * MIB
 ARCHIVE_MEMBERS = 100_000
 ARCHIVE_NESTING = 3
 
+SCHEMA_PARTS = 500
+"""Files in one published schema."""
+
+SCHEMA_BYTES = 32 * MIB
+"""One published schema: all its parts after decompression, and a DTD's expanded entities."""
+
+SCHEMA_NESTING = 50
+"""Groups in a DTD's content model, or its parameter entities, inside one another."""
+
 
 def in_words(size: int) -> str:
     """A byte count for a message, such as `32 GiB`."""

@@ -1,17 +1,19 @@
 """Checking documents against a DTD or an XSD."""
 
-import io
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from lxml import etree
-
+from dtd.checking.spool import in_order
+from dtd.checking.windows import WINDOW_BYTES, Windows
 from dtd.errors import DocumentError
+from dtd.published.declarations import Schema
+from dtd.published.loading import from_disk, read_schema
+from dtd.published.parts import Named, Parts
 from dtd.reading.archives import unpack
 from dtd.reading.documents import Document, Source, documents_in
-from dtd.reading.parsing import Reading
+from dtd.reading.parsing import Progress
 
 
 @dataclass(frozen=True)
@@ -35,42 +37,30 @@ def validate(source: Source, schema: str | os.PathLike[str]) -> list[Violation]:
 
 
 class Validator:
-    """A schema, known as a DTD or an XSD by its content. It holds one document at a time."""
+    """The schema in a file, known as a DTD or an XSD by its content."""
 
     def __init__(self, path: Path) -> None:
-        data = b"".join(Document.from_file(path).chunks())
-        self._schema: etree.DTD | etree.XMLSchema
-        try:
-            try:
-                parser = etree.XMLParser(resolve_entities="internal", no_network=True)
-                root = etree.parse(io.BytesIO(data), parser, base_url=str(path))
-            except etree.XMLSyntaxError:
-                if path.suffix.lower() == ".xsd":
-                    raise
-                self._schema = etree.DTD(str(path))
-            else:
-                self._schema = etree.XMLSchema(root)
-        except (etree.XMLSyntaxError, etree.DTDParseError, etree.XMLSchemaParseError) as error:
-            cause = " ".join(str(error).split())
-            raise DocumentError(str(path), f"this is not a usable DTD or XSD: {cause}") from error
+        self._schema = read_schema(Named((str(path),)), Parts(from_disk))
 
     def check(self, packed: Document) -> Iterator[Violation]:
-        """Every violation, in order of line. A fault that the reader would repair is one too."""
+        """Every violation of each document inside."""
         try:
             for document in unpack(packed):
-                yield from sorted(self._check(document), key=lambda found: found.line or 0)
+                yield from violations_of(self._schema, document)
         except DocumentError as error:
             yield Violation(error.source, error.line, error.cause)
 
-    def _check(self, document: Document) -> Iterator[Violation]:
-        reading = Reading(document)
-        try:
-            root = reading.whole()
-        except DocumentError as error:
-            yield Violation(error.source, error.line, error.cause)
-            return
-        for repair in reading.repairs:
-            yield Violation(document.name, repair.line, f"needs repair: {repair.what}")
-        if not self._schema.validate(root):
-            for entry in self._schema.error_log.filter_from_errors():
-                yield Violation(document.name, entry.line, " ".join(entry.message.split()))
+
+def violations_of(
+    schema: Schema,
+    document: Document,
+    progress: Progress | None = None,
+    *,
+    window_bytes: float = WINDOW_BYTES,
+) -> Iterator[Violation]:
+    """A plain document's violations, in order of line. A fault that needs repair is one too."""
+    try:
+        for line, message in in_order(Windows(schema, document, progress, window_bytes)):
+            yield Violation(document.name, line, message)
+    except DocumentError as error:
+        yield Violation(error.source, error.line, error.cause)

@@ -58,10 +58,17 @@ class Prolog:
     """Each declared entity, and whether the document itself holds its text."""
     line: int
     page_title: str | None = None
+    written_doctype: bytes = b""
+    """The DOCTYPE as the document has it, which no parser may be given."""
 
 
-def split_prolog(chunks: Iterator[bytes], log: RepairLog) -> tuple[Prolog, Iterator[bytes]]:
-    """Read up to the root element. Return the prolog, and the stream from the root on."""
+def split_prolog(
+    chunks: Iterator[bytes], log: RepairLog, declared: bytes = b""
+) -> tuple[Prolog, Iterator[bytes]]:
+    """Read up to the root element. Return the prolog, and the stream from the root on.
+
+    `declared` holds the entity declarations of the DTD, for a document that has a DOCTYPE.
+    """
     first = at_least(_USUAL_PROLOG_BYTES, chunks)
     if not _reaches_root(b"".join(first)):
         first += at_least(limits.EDGE_BYTES, chunks)
@@ -85,11 +92,12 @@ def split_prolog(chunks: Iterator[bytes], log: RepairLog) -> tuple[Prolog, Itera
         raise HtmlPageError.titled(log.source, _title(head))
     if start is None or len(start[1]) > _LONGEST_ROOT_NAME:
         raise _rootless(head, at, log.source)
-    kept, entities = _safe_subset(doctype["subset"] or b"" if doctype else b"")
+    kept, entities = _safe_subset((doctype["subset"] or b"") + declared if doctype else b"")
     line = _line(head, at)
     padded = kept + b"\n" * (line - 1)
     title = _title(head) if start[1].lower() == b"html" else None
-    prolog = Prolog(start[1].decode(errors="replace"), padded, entities, line, title)
+    written = doctype[0] if doctype else b""
+    prolog = Prolog(start[1].decode(errors="replace"), padded, entities, line, title, written)
     return prolog, chain(skipping(at, first), chunks)
 
 

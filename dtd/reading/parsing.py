@@ -45,13 +45,26 @@ class Reading:
     """
 
     def __init__(
-        self, document: Document, *, keep_blanks: bool = True, progress: Progress | None = None
+        self,
+        document: Document,
+        *,
+        keep_blanks: bool = True,
+        progress: Progress | None = None,
+        entities: bytes = b"",
+        tap: Callable[[bytes, int], None] | None = None,
     ) -> None:
+        """`entities` are the declarations of the document's DTD, where that has been read.
+
+        `tap` is shown each piece of the body that the parser gets, and the line it starts on.
+        """
         self.document = document
+        self.prolog: Prolog | None = None
         self.done = False
         self.namespace_declarations = 0
         self._keep_blanks = keep_blanks
         self._progress = progress
+        self._entities = entities
+        self._tap = tap
         self._log = RepairLog(document.name)
         self._root: Element | None = None
         self._undeclared: dict[str, int] = {}
@@ -68,7 +81,8 @@ class Reading:
 
     def __iter__(self) -> Iterator[Element]:
         decoded = decode(self._counted(), self.document.charset, self._log)
-        prolog, body = split_prolog(decoded, self._log)
+        prolog, body = split_prolog(decoded, self._log, self._entities)
+        self.prolog = prolog
         mender = Mender(self._log, prolog.line, prolog.entities)
         chunks = whole_tokens(body, self.document.name)
         parser = self._parser(prolog)
@@ -79,6 +93,8 @@ class Reading:
             first_tag = [_start_tag_end(chunk)] if self._root is None else []
             for end in chain(first_tag, (m.end() for m in root_end.finditer(chunk)), [len(chunk)]):
                 if end > at:
+                    if self._tap:
+                        self._tap(chunk[at:end], mender.line)
                     self._feed(parser, mender.mend(chunk[at:end]), prolog)
                     at = end
                 if self.done:

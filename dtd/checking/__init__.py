@@ -1,0 +1,1 @@
+"""Validation of a document as it streams past."""

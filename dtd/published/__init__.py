@@ -1,0 +1,1 @@
+"""A schema that somebody else wrote: finding it, reading it safely, and what it declares."""

@@ -1,0 +1,191 @@
+"""Declared content models, with an XSD's counts and wildcards, and how children match them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from dtd import names
+
+
+@dataclass(frozen=True)
+class Child:
+    """One element."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Wildcard:
+    """Any name in one of the namespaces, or else in none of them."""
+
+    namespaces: frozenset[str] = frozenset()
+    excluding: bool = True
+
+    def allows(self, name: str) -> bool:
+        """Whether the name matches."""
+        return (names.namespace(name) in self.namespaces) != self.excluding
+
+
+@dataclass(frozen=True, eq=False)
+class Sequence:
+    """Its parts, one after another."""
+
+    parts: "tuple[Particle, ...]"
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """One of its parts."""
+
+    parts: "tuple[Particle, ...]"
+
+
+@dataclass(frozen=True)
+class All:
+    """Its parts, in any order."""
+
+    parts: "tuple[Particle, ...]"
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """Its body, so many times."""
+
+    body: "Particle"
+    least: int
+    most: float
+
+
+Particle: TypeAlias = Child | Wildcard | Sequence | Choice | All | Repeat
+Rest: TypeAlias = tuple[Particle, ...]
+State: TypeAlias = frozenset[Rest]
+"""Each way in which the content may go on. It is empty after a child that is out of place."""
+
+NO_CHILDREN = Sequence(())
+ANY_CHILDREN = Repeat(Wildcard(), 0, math.inf)
+
+
+def start(content: Particle) -> State:
+    """The state before the first child."""
+    return frozenset({(content,)})
+
+
+def step(state: State, name: str, count_up_to: float = math.inf) -> State:
+    """The state after one more child, by partial derivatives (Antimirov).
+
+    A greater upper bound than `count_up_to` is read as no bound.
+    """
+    ways = {way for rest in state for way in _after(rest, name, count_up_to)}
+    return frozenset(_widest(ways) if len(ways) > 1 else ways)
+
+
+def may_end(state: State) -> bool:
+    """Whether the content is complete."""
+    return any(all(map(_nullable, rest)) for rest in state)
+
+
+def _after(rest: Rest, name: str, count_up_to: float) -> Iterator[Rest]:
+    for at, particle in enumerate(rest):
+        for left in _within(particle, name, count_up_to):
+            yield left + rest[at + 1 :]
+        if not _nullable(particle):
+            return
+
+
+def _within(particle: Particle, name: str, count_up_to: float) -> Iterator[Rest]:
+    match particle:
+        case Child() | Wildcard():
+            if _matches(particle, name):
+                yield ()
+        case Sequence(parts):
+            yield from _after(parts, name, count_up_to)
+        case Choice(parts):
+            for part in parts:
+                yield from _within(part, name, count_up_to)
+        case All(parts):
+            for at, part in enumerate(parts):
+                for left in _within(part, name, count_up_to):
+                    yield (*left, All(parts[:at] + parts[at + 1 :]))
+        case Repeat(body, least, most) if most:
+            again = Repeat(body, max(least - 1, 0), most - 1 if most <= count_up_to else math.inf)
+            for left in _within(body, name, count_up_to):
+                yield (*left, again) if again.most else left
+
+
+def _widest(ways: Iterable[Rest]) -> Iterator[Rest]:
+    """Leave out a way that only allows fewer repeats than another. Nested counts breed those."""
+    alike: dict[Rest, dict[tuple[float, ...], Rest]] = defaultdict(dict)
+    for way in ways:
+        shape = tuple(Repeat(p.body, p.least, 0) if isinstance(p, Repeat) else p for p in way)
+        alike[shape][tuple(p.most for p in way if isinstance(p, Repeat))] = way
+    for group in alike.values():
+        for bounds, way in group.items():
+            wider = (o for o in group if all(a >= b for a, b in zip(o, bounds, strict=True)))
+            if all(other == bounds for other in wider):
+                yield way
+
+
+def _matches(particle: Child | Wildcard, name: str) -> bool:
+    return particle.name == name if isinstance(particle, Child) else particle.allows(name)
+
+
+def _nullable(particle: Particle) -> bool:
+    match particle:
+        case Child() | Wildcard():
+            return False
+        case Sequence(parts) | All(parts):
+            return all(map(_nullable, parts))
+        case Choice(parts):
+            return any(map(_nullable, parts))
+        case Repeat(body, least):
+            return not least or _nullable(body)
+
+
+def occurs(particle: Particle, name: str) -> tuple[int, float]:
+    """The fewest and the most times that a child may occur."""
+    match particle:
+        case Child() | Wildcard():
+            allowed = _matches(particle, name)
+            return int(allowed and isinstance(particle, Child)), int(allowed)
+        case Sequence(parts) | All(parts) | Choice(parts):
+            lows, highs = zip(*[occurs(part, name) for part in parts] or [(0, 0)], strict=True)
+            if isinstance(particle, Choice):
+                return min(lows), max(highs)
+            return sum(lows), sum(highs)
+        case Repeat(body, least, most):
+            low, high = occurs(body, name)
+            return low * least, high * most if high and most else 0
+
+
+def may_precede(particle: Particle, first: str, second: str) -> bool:
+    """Whether one child may come anywhere before another."""
+    match particle:
+        case Child() | Wildcard():
+            return False
+        case Choice(parts):
+            return any(may_precede(part, first, second) for part in parts)
+        case Sequence(parts):
+            passed = False
+            for part in parts:
+                if (passed and occurs(part, second)[1]) or may_precede(part, first, second):
+                    return True
+                passed = passed or occurs(part, first)[1] > 0
+            return False
+        case Repeat(body, _, most) if most <= 1:
+            return may_precede(body, first, second)
+        case All() | Repeat():
+            return bool(occurs(particle, first)[1] and occurs(particle, second)[1])
+
+
+def children_in(particle: Particle) -> Iterator[str]:
+    """The names in a model, from left to right."""
+    match particle:
+        case Child(name):
+            yield name
+        case Sequence(parts) | Choice(parts) | All(parts):
+            for part in parts:
+                yield from children_in(part)
+        case Repeat(body, _, most) if most:
+            yield from children_in(body)

@@ -1,0 +1,139 @@
+"""Finding the files of a schema. They are read only through a function that the caller gives."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+from urllib.parse import unquote, urldefrag, urljoin
+
+from dtd import limits, names
+from dtd.errors import DocumentError
+from dtd.reading.archives import unpack
+from dtd.reading.decoding import decode
+from dtd.reading.documents import Document
+from dtd.reading.parsing import Reading
+from dtd.reading.repairs import RepairLog
+
+Load: TypeAlias = Callable[[str], Document]
+"""Gives the content at an address, or raises DocumentError."""
+
+LITERAL = r"""(?:"[^"]*+"|'[^']*+')"""
+EXTERNAL_ID = rf"(?:SYSTEM|PUBLIC\s*+{LITERAL})\s*+(?P<system>{LITERAL})"
+
+_DOCTYPE = re.compile(
+    rf"<!DOCTYPE\s++[^\s>\[]++\s*+(?:{EXTERNAL_ID}|{LITERAL}|[^\"'>\[])*+(?:\[(?P<subset>.*)\])?",
+    re.DOTALL | re.IGNORECASE,
+)
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Named:
+    """Where a schema is: in files, in a document's internal subset, or in both."""
+
+    addresses: tuple[str, ...]
+    subset: str = ""
+    base: str = ""
+    """The address that references in the subset are relative to."""
+
+
+def named_by(document: Document) -> Named | None:
+    """The schema that a plain document names on its root element, or else in its DOCTYPE."""
+    reading = Reading(document)
+    root = next(iter(reading))
+    base = document.origin or document.name
+    pairs = root.get(f"{{{names.XSI}}}schemaLocation", "").split()
+    # A lone word is an address whose namespace was left out.
+    locations = pairs if len(pairs) == 1 else pairs[1::2]
+    if bare := root.get(f"{{{names.XSI}}}noNamespaceSchemaLocation", "").strip():
+        locations = [bare, *locations]
+    if locations:
+        return Named(tuple(dict.fromkeys(locate(base, location) for location in locations)))
+    written = reading.prolog.written_doctype.decode() if reading.prolog else ""
+    if not (doctype := _DOCTYPE.match(written)):
+        return None
+    system = (doctype["system"] or "")[1:-1].strip()
+    addresses = (locate(base, system),) if system else ()
+    subset = doctype["subset"] or ""
+    if re.search(r"<!ELEMENT|SYSTEM|PUBLIC", subset) or (addresses and "<!" in subset):
+        return Named(addresses, subset, locate(base, "internal subset"))
+    return Named(addresses) if addresses else None
+
+
+def locate(base: str, reference: str) -> str:
+    """The address that a reference leads to. Either may be a URL or a path."""
+    reference = reference.strip().replace("\\", "/")
+    if _SCHEME.match(reference) or "://" in base:
+        with suppress(ValueError):
+            return urldefrag(urljoin(base, reference)).url
+        return reference
+    return os.path.normpath(Path(base).parent / unquote(reference))
+
+
+def is_dtd(text: str) -> bool:
+    """Whether a schema's text is made of declarations, and not of elements."""
+    return not re.match(r"\s*(?:<!DOCTYPE|<[^!])", _COMMENT.sub("", text), re.IGNORECASE)
+
+
+def text_of(packed: Document) -> str:
+    """A part's text, whatever its encoding and compression."""
+    data = bytearray()
+    for document in unpack(packed):
+        for chunk in decode(document.chunks(), document.charset, RepairLog(packed.name)):
+            data += chunk
+            if len(data) > limits.SCHEMA_BYTES:
+                raise too_large(packed.name)
+        break
+    return re.sub(r"\A\s*<\?xml\s[^<>]*>", "", data.decode())
+
+
+def too_large(address: str) -> DocumentError:
+    """The refusal for a schema past the size limit."""
+    limit = limits.in_words(limits.SCHEMA_BYTES)
+    return DocumentError(address, f"the schema grows past the limit of {limit}.")
+
+
+def unusable(address: str, cause: str) -> DocumentError:
+    """The refusal for a file that is no schema."""
+    cause = " ".join(cause.split()).rstrip(".")
+    return DocumentError(address, f"this is not a usable DTD or XSD: {cause}.")
+
+
+class Parts:
+    """The files of one schema, each read once, and bounded in number and size."""
+
+    def __init__(self, load: Load) -> None:
+        self.missing: dict[str, DocumentError] = {}
+        """The parts that could not be had, and that the schema may do without."""
+        self._load = load
+        self._texts: dict[str, str] = {}
+        self._size = 0
+
+    def text(self, address: str) -> str:
+        """A part that the schema needs."""
+        if (text := self.text_if_any(address)) is None:
+            raise self.missing[address]
+        return text
+
+    def text_if_any(self, address: str) -> str | None:
+        """A part, or None if it cannot be had. Passing a limit is still an error."""
+        if address not in self._texts and address not in self.missing:
+            if len(self._texts) + len(self.missing) >= limits.SCHEMA_PARTS:
+                cause = f"the schema has more than the limit of {limits.SCHEMA_PARTS} parts."
+                raise DocumentError(address, cause)
+            try:
+                self._texts[address] = text_of(self._load(address))
+            except DocumentError as error:
+                self.missing[address] = error
+            self.spend(address, len(self._texts.get(address, "")))
+        return self._texts.get(address)
+
+    def spend(self, address: str, size: int) -> None:
+        """Count text towards the size limit."""
+        self._size += size
+        if self._size > limits.SCHEMA_BYTES:
+            raise too_large(address)
