@@ -82,6 +82,8 @@ class Windows:
         lines = self._lines
         self._find_long(open_before or [root])
         waiting = {*self._open, *(s for long in self._long.values() for s in long.skeleton.stubs)}
+        if unfinished := [element for element in self._open if element not in self._long]:
+            waiting.update(unfinished[0].iter())
 
         def is_new(element: Element) -> bool:
             return element not in waiting

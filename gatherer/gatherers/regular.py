@@ -56,7 +56,8 @@ def check(
     data = {fetch: at for at, fetch in enumerate(fetches) if fetch.role is Role.DATA}
     load = partial(_stored, copies, {f.address: f for f in fetches if f.role is Role.SCHEMA})
     groups = by_schema(copies, site, list(data))
-    sample, differences, warnings = Sample(), [], []
+    sample, warnings = Sample(), []
+    differences: list[tuple[int, str]] = []
     for named, members in groups.items():
         if named is None:
             cause = "no DTD or XSD is named there, and the site has no schema URL."
