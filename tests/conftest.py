@@ -1,32 +1,21 @@
 """Real parts for the tests: a database, a local shop server, and the command line."""
 
 import os
-import secrets
 import threading
 
 import pytest
-from sqlalchemy import create_engine, make_url, text
 
-from gatherer.settings import Settings
 from gatherer.store.database import Database
+from tests.databases import empty_database
+from tests.oracle.watch import Watch
 from tests.shops import Clock, Installation, ShopServer
 
 
 @pytest.fixture
 def settings(tmp_path):
-    """A new SQLite file, or a new database on the server that GATHERER_TEST_SERVER names."""
-    server = os.environ.get("GATHERER_TEST_SERVER")
-    if not server:
-        yield Settings(tmp_path / "data")
-        return
-    name = f"test_{secrets.token_hex(6)}"
-    engine = create_engine(server, isolation_level="AUTOCOMMIT")
-    with engine.connect() as connection:
-        connection.execute(text(f"CREATE DATABASE {name}"))
-        url = make_url(server).set(database=name).render_as_string(hide_password=False)
-        yield Settings(tmp_path / "data", url)
-        connection.execute(text(f"DROP DATABASE {name} WITH (FORCE)"))
-    engine.dispose()
+    """A new SQLite file, unless GATHERER_TEST_SERVER or GATHERER_TEST_DATABASE_URL is set."""
+    with empty_database(tmp_path / "data") as made:
+        yield made
 
 
 @pytest.fixture
@@ -65,3 +54,19 @@ def environment(settings):
     """The variables that point a `gatherer` process at the test's database."""
     url = settings.database_url or ""
     return {**os.environ, "GATHERER_DATA": str(settings.data), "GATHERER_DATABASE_URL": url}
+
+
+@pytest.fixture(scope="session")
+def oracle_watch():
+    watch = Watch()
+    yield watch
+    watch.close()
+
+
+@pytest.fixture(autouse=bool(os.environ.get("ORACLE_LINT")))
+def sound_on_oracle(oracle_watch):
+    """Fails any test in which Gatherer issues a statement that would be wrong on Oracle."""
+    with oracle_watch.watching() as reports:
+        yield
+    if reports:
+        pytest.fail("On Oracle:\n" + "\n\n".join(reports), pytrace=False)

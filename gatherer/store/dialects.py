@@ -15,7 +15,7 @@ def not_for_oracle(counterpart: str) -> dict[str, Any]:
     """Execution options that mark a statement as SQLite's or PostgreSQL's own.
 
     The tests lint every other statement for Oracle; for a marked one, they lint the statements
-    that `tests/oracle/counterparts.py` has under this name.
+    that Oracle gets instead, which `tests/oracle/watch.py` lists under this name.
     """
     return {"oracle_counterpart": counterpart}
 

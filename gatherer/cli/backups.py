@@ -1,0 +1,32 @@
+"""`backup` and `restore`."""
+
+from pathlib import Path
+
+import click
+
+from gatherer.cli import session
+from gatherer.cli.terminal import status
+from gatherer.store.backups import restoring, saving
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Write the whole installation to one file. The service can go on meanwhile."""
+    try:
+        summary = saving.back_up(session.database(), file, status)
+    finally:
+        status("")
+    click.echo(f"Backed up {summary}.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--force", is_flag=True, help="Replace an installation that is not empty.")
+def restore(file: Path, force: bool) -> None:
+    """Load a backup, from any kind of database. Stop the server and its workers first."""
+    try:
+        summary = restoring.restore(session.database(), file, force=force, progress=status)
+    finally:
+        status("")
+    click.echo(f"Restored {summary}.")

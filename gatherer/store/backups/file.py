@@ -1,0 +1,146 @@
+"""The backup file: a first line, frames, and the SHA-256 of all that.
+
+A frame is two 64-bit lengths, compressed JSON, and binary values. The first frame is the header,
+and each later one holds some rows of one table. An empty frame ends them.
+"""
+
+import hashlib
+import json
+import os
+import struct
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from io import BytesIO
+from itertools import chain
+from typing import Any, BinaryIO
+
+from gatherer.errors import GathererError
+from gatherer.store.backups.layouts import Field, Layout
+
+FORMAT = 1
+MAGIC = b"Gatherer backup, format "
+
+_FIRST_LINE = MAGIC + b"%d\n" % FORMAT
+_LENGTHS = struct.Struct(">QQ")
+_DIGEST_BYTES = 32
+_BLOCK_BYTES = 1 << 20
+
+Batch = tuple[Layout, Sequence[Sequence[Any]]]
+
+
+class BackupError(GathererError):
+    """A backup cannot be written or restored."""
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A whole installation, as a stream. A table comes after those that it refers to."""
+
+    revision: str
+    taken_at: datetime
+    layouts: list[Layout]
+    batches: Iterable[Batch]
+
+
+def write_contents(file: BinaryIO, contents: Contents) -> None:
+    """Write a backup."""
+    header = {
+        "revision": contents.revision,
+        "taken_at": contents.taken_at.isoformat(),
+        "tables": list(map(asdict, contents.layouts)),
+    }
+    frames = (_frame([layout.name, rows]) for layout, rows in contents.batches)
+    digest = hashlib.sha256()
+    for data in chain([_FIRST_LINE, _frame(header)], frames, [_LENGTHS.pack(0, 0)]):
+        digest.update(data)
+        file.write(data)
+    file.write(digest.digest())
+
+
+def read_contents(file: BinaryIO, name: str) -> Contents:
+    """Check a whole backup, and then start to read it."""
+    first = file.readline(100)
+    if not first.startswith(MAGIC):
+        raise BackupError(f"{name} is not a Gatherer backup.")
+    if first != _FIRST_LINE and first[len(MAGIC) :].strip().isdigit() and first.endswith(b"\n"):
+        raise BackupError(f"{name} was written by a newer Gatherer; upgrade to restore it.")
+    _verify(file, name)
+    frames = _frames(file, name)
+    header = _json(next(frames)[0], name)
+    layouts = {
+        table["name"]: Layout(**table | {"fields": [Field(*f) for f in table["fields"]]})
+        for table in header["tables"]
+    }
+
+    def batches() -> Iterator[Batch]:
+        for packed, binary in frames:
+            table, rows = _json(packed, name)
+            yield layouts[table], _parsed(layouts[table], rows, BytesIO(binary))
+
+    taken_at = datetime.fromisoformat(header["taken_at"])
+    return Contents(header["revision"], taken_at, list(layouts.values()), batches())
+
+
+def _frame(value: object) -> bytes:
+    binary: list[bytes] = []
+
+    def plain(other: object) -> int | str:
+        if isinstance(other, bytes):
+            binary.append(other)
+            return len(other)
+        return str(other)  # A decimal, or a date or time in ISO 8601.
+
+    packed = zlib.compress(json.dumps(value, default=plain, separators=(",", ":")).encode(), 1)
+    return b"".join([_LENGTHS.pack(len(packed), sum(map(len, binary))), packed, *binary])
+
+
+def _parsed(layout: Layout, rows: list[list[Any]], binary: BytesIO) -> list[list[Any]]:
+    readers = [binary.read if field.kind == "bytes" else field.parse for field in layout.fields]
+    needed = [(at, read) for at, read in enumerate(readers) if read]
+    for row in rows:
+        for at, read in needed:
+            if row[at] is not None:
+                row[at] = read(row[at])
+    return rows
+
+
+def _verify(file: BinaryIO, name: str) -> None:
+    """This trusts none of the file's lengths, as a damaged one may be huge."""
+    size, digest = file.seek(0, os.SEEK_END) - _DIGEST_BYTES, hashlib.sha256()
+    file.seek(0)
+    for start in range(0, size, _BLOCK_BYTES):
+        digest.update(file.read(min(_BLOCK_BYTES, size - start)))
+    if file.read(_DIGEST_BYTES) != digest.digest():
+        raise _damaged(name)
+
+
+def _frames(file: BinaryIO, name: str) -> Iterator[tuple[bytes, bytes]]:
+    """The frames from the start. They are checked again, in case the file has changed."""
+    left, digest = file.seek(0, os.SEEK_END), hashlib.sha256()
+    file.seek(0)
+
+    def take(size: int) -> bytes:
+        nonlocal left
+        if (left := left - size) < _DIGEST_BYTES:
+            raise _damaged(name)
+        digest.update(data := file.read(size))
+        return data
+
+    take(len(_FIRST_LINE))
+    while any(sizes := _LENGTHS.unpack(take(_LENGTHS.size))):
+        yield take(sizes[0]), take(sizes[1])
+    if file.read(_DIGEST_BYTES + 1) != digest.digest():
+        raise _damaged(name)
+
+
+def _json(packed: bytes, name: str) -> Any:
+    try:
+        return json.loads(zlib.decompress(packed))
+    except (zlib.error, ValueError) as error:
+        raise _damaged(name) from error
+
+
+def _damaged(name: str) -> BackupError:
+    return BackupError(f"{name} is damaged or cut off, so nothing was restored from it.")

@@ -1,0 +1,62 @@
+"""An empty database for each test: SQLite, or one that the environment names."""
+
+import os
+import secrets
+from contextlib import contextmanager
+
+from sqlalchemy import MetaData, create_engine, inspect, make_url, text
+
+from gatherer.settings import Settings
+from gatherer.store.engines import engine_for
+
+_CLAIM = "gatherer_test_claim"
+
+
+@contextmanager
+def empty_database(folder):
+    """Settings for a database with no tables."""
+    if url := os.environ.get("GATHERER_TEST_DATABASE_URL"):
+        settings = Settings(folder, url)
+        empty(settings)
+        yield settings
+    elif server := os.environ.get("GATHERER_TEST_SERVER"):
+        with new_postgresql_database(server) as url:
+            yield Settings(folder, url)
+    else:
+        yield Settings(folder)
+
+
+@contextmanager
+def new_postgresql_database(server):
+    name = f"test_{secrets.token_hex(6)}"
+    engine = create_engine(server, isolation_level="AUTOCOMMIT")
+    with engine.connect() as connection:
+        connection.execute(text(f"CREATE DATABASE {name}"))
+        try:
+            yield make_url(server).set(database=name).render_as_string(hide_password=False)
+        finally:
+            connection.execute(text(f"DROP DATABASE {name} WITH (FORCE)"))
+    engine.dispose()
+
+
+def empty(settings):
+    """Drop every table. A view marks the database as the tests', so real data is never dropped."""
+    engine = engine_for(settings, 60)
+    try:
+        with engine.begin() as connection:
+            found, dialect = inspect(connection), connection.dialect.name
+            if _CLAIM not in found.get_view_names():
+                if found.get_table_names():
+                    raise RuntimeError(
+                        "GATHERER_TEST_DATABASE_URL names a database with tables that the tests "
+                        "did not make. Give them an empty one."
+                    )
+                source = " FROM DUAL" if dialect == "oracle" else ""
+                connection.execute(text(f"CREATE VIEW {_CLAIM} AS SELECT 1 AS one{source}"))
+            if dialect == "sqlite":  # It takes its own tables with it.
+                connection.execute(text("DROP TABLE IF EXISTS product_search"))
+            tables = MetaData()
+            tables.reflect(connection)
+            tables.drop_all(connection, checkfirst=False)
+    finally:
+        engine.dispose()
