@@ -1,10 +1,16 @@
-"""Keeps a redirect from leading to a private address on another host."""
+"""Keeps a link or a redirect from leading to a private address on another host."""
 
 import ipaddress
 import socket
 from collections.abc import Callable
 
 Resolver = Callable[[str], list[str]]
+
+_INNER_SUFFIXES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
+
+
+class PrivateAddressError(Exception):
+    """A host that no admin typed has a private address."""
 
 
 def resolve(host: str) -> list[str]:
@@ -22,3 +28,37 @@ def is_public(address: str) -> bool:
             inner = ipaddress.IPv4Address(int(parsed) & 0xFFFF_FFFF)
         parsed = inner or parsed
     return parsed.is_global and not parsed.is_multicast
+
+
+def is_loopback(host: str) -> bool:
+    """Whether a host is this machine, going by its name alone."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return f".{host}".endswith(".localhost")
+
+
+class Guard:
+    """Knows which hosts an admin typed, and checks the addresses of all others."""
+
+    def __init__(self, resolver: Resolver) -> None:
+        self.trusted: set[str] = set()
+        self.resolver = resolver
+
+    def addresses_of(self, host: str) -> list[str]:
+        """The addresses to connect to. Using these very ones, DNS cannot answer twice."""
+        addresses = self.resolver(host)
+        if host not in self.trusted and not all(map(is_public, addresses)):
+            raise PrivateAddressError(host)
+        return addresses
+
+    def check_for_proxy(self, host: str) -> None:
+        """Check a host that a proxy will look up, and that may be unknown on this side of it."""
+        if host in self.trusted:
+            return
+        try:
+            self.addresses_of(host)
+        except OSError:
+            name = host.rstrip(".")
+            if "." not in name or name.endswith(_INNER_SUFFIXES):
+                raise PrivateAddressError(host) from None

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
+from gatherer.collect.patience import Watch
 from gatherer.store.database import Database
 from gatherer.store.documents import Copies, Fetch
 from gatherer.store.sites import Site
@@ -32,6 +33,14 @@ class Errand:
     """Set once the run is cancelled or has lost its lease. `writing` then raises the reason."""
     show: Callable[[str], None]
     """Tells the admin how far it has come."""
+
+    def watch(self) -> Watch:
+        """Ends waits once the run is stopped."""
+        return Watch(self.stopped, self._raise_reason)
+
+    def _raise_reason(self) -> None:
+        with self.writing():
+            pass
 
 
 @dataclass

@@ -1,191 +1,170 @@
-"""Downloads one document over HTTP(S). Each failure gets a sentence that names its cause."""
+"""One HTTP(S) request at a time. Each failure gets a sentence that names its cause."""
 
 import ssl
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cache
 from importlib.metadata import version
-from pathlib import Path
-from typing import Any
 
 import httpx2 as httpx
 
-from dtd import limits
 from dtd.errors import DocumentError
-from dtd.reading.archives import check_ratio
-from dtd.reading.documents import check_size
-from gatherer.collect.addresses import Resolver, is_public, resolve
+from gatherer.collect import faults
+from gatherer.collect.addresses import Guard, PrivateAddressError, Resolver
+from gatherer.collect.credentials import Credentials
+from gatherer.collect.patience import Patience, Watch
+from gatherer.collect.sockets import DeadlineError, Network
+from gatherer.store.site_options import Http
 from gatherer.store.sites import without_credentials
 
-_MOST_REDIRECTS = 10
+PRODUCT = "Gatherer"
+"""The name in the User-Agent header, and the one that robots.txt addresses."""
+
+_LONGEST_HOST = 253
 _ADVICE = {
-    401: "It wants a user name and password, which can go in the URL.",
+    401: "It wants a user name and password, or a token, which go in the site's settings.",
     403: "It does not let Gatherer in.",
-    404: "Check the site's address.",
-    410: "The feed is gone for good.",
+    404: "Check the address.",
+    407: "The proxy wants a user name and password, which go in its URL.",
+    410: "The document is gone for good.",
     429: "It asks to be called less often.",
 }
-
-
-@dataclass(frozen=True)
-class Download:
-    """What the server said about a document."""
-
-    modified: bool
-    charset: str | None = None
-    etag: str | None = None
-    last_modified: str | None = None
-
-
-@dataclass(frozen=True)
-class Downloader:
-    """The limits of a download, and how it finds hosts."""
-
-    silence_seconds: float = 30
-    deadline_seconds: float = 3600
-    resolver: Resolver = resolve
-
-    def download(
-        self,
-        url: str,
-        target: Path,
-        known: Download | None = None,
-        progress: Callable[[int], None] | None = None,
-    ) -> Download:
-        """Write the document to `target`, unless it has not changed since `known`."""
-        name = without_credentials(url)
-        headers = {
-            "User-Agent": f"Gatherer/{version('xml-gatherer')}",
-            "Accept": "application/xml, text/xml, */*;q=0.5",
-            "Accept-Encoding": "gzip",
-        }
-        if known and known.etag:
-            headers["If-None-Match"] = known.etag
-        elif known and known.last_modified:
-            headers["If-Modified-Since"] = known.last_modified
-        conditional = bool(known and (known.etag or known.last_modified))
-        deadline = time.monotonic() + self.deadline_seconds
-        try:
-            with httpx.Client(
-                headers=headers,
-                timeout=self.silence_seconds,
-                trust_env=False,
-                verify=httpx.create_ssl_context(),
-            ) as client:
-                response = self._follow(client, httpx.URL(url), name)
-                if response.status_code == 304 and conditional:
-                    return Download(modified=False)
-                if response.status_code not in (200, 203):
-                    raise StatusError(name, response.status_code)
-                self._save(response, target, name, deadline, progress)
-                return _described(response)
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            raise DocumentError(name, self._explained(error)) from error
-
-    def _follow(self, client: httpx.Client, typed: httpx.URL, name: str) -> httpx.Response:
-        """The response at the end of the redirects, with its body still unread."""
-        url = typed.copy_with(userinfo=b"")
-        for _ in range(_MOST_REDIRECTS + 1):
-            options: dict[str, Any] = {}
-            target = url
-            if url.host != typed.host:
-                # Connect to the very address that was checked, so that DNS cannot answer twice.
-                target = url.copy_with(host=self._public_address(url, name))
-                options["headers"] = {"Host": url.netloc.decode(), "Connection": "close"}
-                options["extensions"] = {"sni_hostname": url.raw_host.decode()}
-            own = url.host == typed.host and (
-                (url.scheme, url.port) in ((typed.scheme, typed.port), ("https", None))
-            )
-            auth = (typed.username, typed.password) if typed.userinfo and own else None
-            response = client.send(
-                client.build_request("GET", target, **options), stream=True, auth=auth
-            )
-            if not response.has_redirect_location:
-                return response
-            response.close()
-            url = url.join(response.headers["Location"])
-            if url.scheme not in ("http", "https") or not url.host:
-                raise DocumentError(
-                    name, f"it redirects to a {url.scheme}: address, which is refused."
-                )
-            url = url.copy_with(userinfo=b"")
-        raise DocumentError(name, f"it redirects more than {_MOST_REDIRECTS} times.")
-
-    def _public_address(self, url: httpx.URL, name: str) -> str:
-        try:
-            addresses = self.resolver(url.raw_host.decode())
-        except OSError as error:
-            raise DocumentError(
-                name, f"it redirects to {url.host}, which was not found."
-            ) from error
-        if not addresses or not all(map(is_public, addresses)):
-            cause = (
-                f"it redirects to a private address on another host ({url.host}), which is refused."
-            )
-            raise DocumentError(name, f"{cause} If that host is yours, register its URL.")
-        return addresses[0]
-
-    def _save(
-        self,
-        response: httpx.Response,
-        target: Path,
-        name: str,
-        deadline: float,
-        progress: Callable[[int], None] | None,
-    ) -> None:
-        stated = response.headers.get("Content-Length", "")
-        check_size(name, int(stated) if stated.isdecimal() else 0)
-        size = 0
-        with target.open("wb") as file:
-            for chunk in response.iter_bytes():
-                size += file.write(chunk)
-                check_size(name, size)
-                if size > limits.COMPRESSION_GRACE_BYTES:
-                    check_ratio(name, size, response.num_bytes_downloaded)
-                if time.monotonic() > deadline:
-                    limit = f"{self.deadline_seconds:g} seconds"
-                    raise DocumentError(
-                        name, f"the download took longer than the limit of {limit}."
-                    )
-                if progress:
-                    progress(len(chunk))
-
-    def _explained(self, error: Exception) -> str:
-        detail = " ".join(str(error).split()).rstrip(".")
-        cause: BaseException | None = error
-        while cause and not isinstance(cause, ssl.SSLCertVerificationError):
-            cause = cause.__cause__ or cause.__context__
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            return f"the server's certificate is not trusted: {cause.verify_message}."
-        if isinstance(error, httpx.TimeoutException):
-            return f"the server timed out: it sent nothing for {self.silence_seconds:g} seconds."
-        if isinstance(error, httpx.ConnectError):
-            return f"could not connect to the server: {detail}."
-        if isinstance(error, httpx.DecodingError):
-            return f"the compressed download is damaged or was cut off: {detail}."
-        if isinstance(error, httpx.RemoteProtocolError | httpx.ReadError) and "URL" not in detail:
-            return f"the download was cut off: {detail or 'the connection closed'}."
-        return f"the address cannot be fetched: {detail}."
-
-
-def _refusal(response: httpx.Response) -> str:
-    status = f"{response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}".strip()
-    return f"the server answered {status}. {_ADVICE.get(response.status_code, '')}".strip()
-
-
-def _described(response: httpx.Response) -> Download:
-    def header(name: str) -> str | None:
-        value: str = response.headers.get(name, "")
-        return value if value and value.isascii() and value.isprintable() else None
-
-    # A time in the same second as the answer cannot tell this version from the next (RFC 9110).
-    modified = header("Last-Modified") if header("Last-Modified") != header("Date") else None
-    return Download(True, (response.charset_encoding or "")[:60] or None, header("ETag"), modified)
 
 
 class StatusError(DocumentError):
     """The server answered with an error status."""
 
     def __init__(self, source: str, status: int) -> None:
-        super().__init__(source, _refusal(httpx.Response(status)))
+        words = f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
+        super().__init__(source, f"the server answered {words}. {_ADVICE.get(status, '')}".strip())
         self.status = status
+
+
+def parsed(url: str, name: str, base: httpx.URL | None = None) -> httpx.URL:
+    """A URL that can be fetched. With `base`, it is where a redirect from there leads."""
+    leads = "it redirects to" if base else "it is"
+    try:
+        result = base.join(url) if base else httpx.URL(url)
+        usable = 0 < len(result.host) <= _LONGEST_HOST and 0 < (result.port or 80) < 1 << 16
+    except (httpx.InvalidURL, ValueError) as error:
+        raise faults.RefusedError(name, f"{leads} an address that is not valid.") from error
+    if result.scheme not in ("http", "https"):
+        raise faults.RefusedError(name, f"{leads} a {result.scheme}: address, which is refused.")
+    if not usable:
+        raise faults.RefusedError(name, f"{leads} an address that is not valid.")
+    return result
+
+
+class Session:
+    """A site's connections, credentials and proxy. Threads may share it."""
+
+    def __init__(
+        self, site: str | None, http: Http, patience: Patience, watch: Watch, resolver: Resolver
+    ) -> None:
+        own = parsed(site, without_credentials(site)) if site else None
+        self._http, self._patience = http, patience
+        self._credentials = Credentials(own, http)
+        self._guard = Guard(resolver)
+        self._network = Network(self._guard, watch, proxied=bool(http.proxy))
+        self._transport = _transport(http, self._network)
+        if own:
+            self.trust(own)
+
+    def close(self) -> None:
+        """Close the idle connections."""
+        self._transport.close()
+
+    def trust(self, typed: httpx.URL) -> None:
+        """Accept the host of a URL that an admin typed, and any password in it."""
+        self._guard.trusted.add(typed.raw_host.decode())
+        self._credentials.take_from(typed)
+
+    @contextmanager
+    def get(
+        self, url: httpx.URL, name: str, headers: dict[str, str], seconds: float, spent: float
+    ) -> Iterator[httpx.Response]:
+        """The response, with its body unread. `spent` of the `seconds` went on redirects."""
+        wait = self._patience
+        timeout = httpx.Timeout(wait.silence_seconds, connect=wait.connect_seconds).as_dict()
+        request = httpx.Request(
+            "GET", url, headers=_usual_headers() | headers, extensions={"timeout": timeout}
+        )
+        self._network.allow(seconds - spent)
+        try:
+            self._credentials.add_to(request)
+            if self._http.proxy:
+                host = url.raw_host.decode()
+                self._network.waiting_for(lambda: self._guard.check_for_proxy(host))
+            with closing(self._transport.handle_request(request)) as response:
+                response.request = request
+                self._credentials.learn_from(response)
+                yield response
+        except PrivateAddressError as error:
+            cause = f"it leads to a private address on another host ({error}), which is refused."
+            advice = "If that host is yours, register its URL."
+            raise faults.RefusedError(name, f"{cause} {advice}") from error
+        except DeadlineError as error:
+            cause = f"the download took longer than the limit of {seconds:g} seconds."
+            raise faults.SilenceError(name, cause) from error
+        except (httpx.HTTPError, UnicodeError) as error:
+            raise self._explained(name, error) from error
+
+    def peer_of(self, response: httpx.Response) -> str | None:
+        """The IP address that a response comes from, unless a proxy hides it."""
+        try:
+            found = response.extensions["network_stream"].get_extra_info("server_addr")
+        except OSError:
+            return None
+        return None if self._http.proxy or not found else str(found[0])
+
+    def _explained(self, name: str, error: Exception) -> DocumentError:
+        detail = " ".join(str(error).split()).rstrip(".")
+        peer = "proxy" if self._http.proxy else "server"
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, ssl.SSLCertVerificationError):
+            cause = cause.__cause__ or cause.__context__
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            why = cause.verify_message.rstrip(".")
+            return faults.NetworkError(name, f"the server's certificate is not trusted: {why}.")
+        if isinstance(error, httpx.ConnectTimeout):
+            waited = f"it timed out after {self._patience.connect_seconds:g} seconds"
+            return faults.SilenceError(name, f"could not connect to the {peer}: {waited}.")
+        if isinstance(error, httpx.TimeoutException):
+            waited = f"it sent nothing for {self._patience.silence_seconds:g} seconds"
+            return faults.SilenceError(name, f"the server timed out: {waited}.")
+        if isinstance(error, httpx.ConnectError):
+            return faults.ConnectError(name, f"could not connect to the {peer}: {detail}.")
+        if isinstance(error, httpx.ProxyError):
+            return faults.ConnectError(name, f"the proxy answered {detail}.")
+        if isinstance(error, httpx.DecodingError):
+            damage = f"the compressed download is damaged or was cut off: {detail}."
+            return faults.CutOffError(name, damage)
+        if isinstance(error, httpx.RemoteProtocolError | httpx.NetworkError):
+            why = detail or "the connection closed"
+            return faults.CutOffError(name, f"the download was cut off: {why}.")
+        # The library's own words may quote a header, and so a secret.
+        return DocumentError(name, f"the request could not be made ({type(error).__name__}).")
+
+
+@cache
+def _usual_headers() -> dict[str, str]:
+    return {
+        "User-Agent": f"{PRODUCT}/{version('xml-gatherer')}",
+        "Accept": "application/xml, text/xml, */*;q=0.5",
+        "Accept-Encoding": "gzip",
+    }
+
+
+def _transport(http: Http, network: Network) -> httpx.HTTPTransport:
+    if http.ca_bundle:
+        context = ssl.create_default_context(cadata=http.ca_bundle)
+    else:
+        context = httpx.create_ssl_context()
+    proxy = None
+    if http.proxy:
+        url = parsed(http.proxy, "the proxy")
+        proxy = httpx.Proxy(url, ssl_context=context if url.scheme == "https" else None)
+    transport = httpx.HTTPTransport(verify=context, trust_env=False, proxy=proxy)
+    # The library has no public way to set this. The tests of the address guard would notice.
+    transport._pool._network_backend = network
+    return transport

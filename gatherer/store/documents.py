@@ -1,10 +1,13 @@
 """Which raw documents each run saw, and getting them back."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
+from uuid import uuid4
 
 from sqlalchemy import Connection, select
 
@@ -117,19 +120,39 @@ class Copies:
 
     def __init__(self, database: Database, folder: Path) -> None:
         self.incoming = folder / "incoming"
-        """Where the collector writes the document that it is fetching."""
+        """Where a gatherer writes a document that it makes or fetches."""
         self._database = database
         self._folder = folder
 
     def keep_incoming(self) -> tuple[int, int]:
-        """Store what the collector wrote. Returns the blob's id and size."""
-        blob_id = blobs.keep(self._database, self.incoming, blobs.digest_of(self.incoming))
-        return blob_id, self.incoming.replace(self._folder / str(blob_id)).stat().st_size
+        """Store what was written to `incoming`. Returns the blob's id and size."""
+        return self.keep(self.incoming)
+
+    @contextmanager
+    def new_file(self) -> Iterator[Path]:
+        """A path for one thread to write to. What is not kept is deleted."""
+        path = self._folder / f"incoming-{uuid4().hex}"
+        try:
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+
+    def keep(
+        self, path: Path, digest: str | None = None, *, at_hand: bool = True
+    ) -> tuple[int, int]:
+        """Store a file. Returns the blob's id and size. `at_hand` also makes it the copy."""
+        blob_id = blobs.keep(self._database, path, digest or blobs.digest_of(path))
+        size = path.stat().st_size
+        if at_hand:
+            path.replace(self._folder / str(blob_id))
+        return blob_id, size
 
     def document(self, fetch: Fetch) -> Document:
         """A fetch's content, taken from the database if it was not just collected."""
         path = self._folder / str(fetch.blob_id)
         if not path.exists():
-            with path.open("wb") as file:
-                file.writelines(blobs.chunks_of(self._database, fetch.blob_id))
+            with self.new_file() as unfinished:
+                with unfinished.open("wb") as file:
+                    file.writelines(blobs.chunks_of(self._database, fetch.blob_id))
+                unfinished.replace(path)
         return replace(Document.from_file(path, fetch.address), charset=fetch.charset)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from gatherer.store.database import Database, in_batches
 from gatherer.store.fetch_tables import visits
@@ -77,20 +77,17 @@ def visits_of(database: Database, run_id: int, limit: int, after: int | None = N
 
 
 def download_of(
-    database: Database, site_id: int, address: str, blob_id: int, within: int
-) -> Visit | None:
-    """The address's last whole download, if it gave this blob and is one of its last answers."""
-    query = (
-        select(visits)
-        .filter_by(site_id=site_id, address_digest=_digest(address))
-        .where(visits.c.digest.is_not(None) | (visits.c.status == 304))
-        .order_by(visits.c.id.desc())
-        .limit(within)
-    )
+    database: Database, site_id: int, address: str, blob_id: int
+) -> tuple[Visit | None, int]:
+    """The last download of a blob from an address, and how many answers have come since."""
+    here = (visits.c.site_id == site_id) & (visits.c.address_digest == _digest(address))
+    digest = select(blobs.c.digest).filter_by(id=blob_id).scalar_subquery()
+    last = select(visits).where(here, visits.c.digest == digest).order_by(visits.c.id.desc())
     with database.reading() as connection:
-        last = next((row for row in connection.execute(query).all() if row.digest), None)
-        digest = connection.scalar(select(blobs.c.digest).filter_by(id=blob_id))
-    return _visit(last) if last and last.digest == digest else None
+        if (row := connection.execute(last.limit(1)).first()) is None:
+            return None, 0
+        since = select(func.count()).where(here, visits.c.id > row.id, visits.c.fault.is_(None))
+        return _visit(row), connection.execute(since).scalar_one()
 
 
 def prune_visits(connection: Connection, before: datetime, limit: int) -> int:

@@ -1,0 +1,172 @@
+"""Downloads one document politely: robots.txt, the host's turn, redirects and retries."""
+
+import io
+import time
+from dataclasses import dataclass, field, replace
+
+import httpx2 as httpx
+
+from dtd.errors import DocumentError
+from gatherer.collect import robots
+from gatherer.collect.addresses import Resolver, is_loopback
+from gatherer.collect.bodies import Intake
+from gatherer.collect.errand import Errand
+from gatherer.collect.faults import BusyError, RefusedError
+from gatherer.collect.http import Session, StatusError, parsed
+from gatherer.collect.outages import Outage, is_outage
+from gatherer.collect.pacing import Pacer, retry_after
+from gatherer.collect.patience import Patience, Watch
+from gatherer.collect.urls import host_of
+from gatherer.store.database import Database
+from gatherer.store.site_options import Http
+from gatherer.store.sites import without_credentials
+from gatherer.store.visits import Visit, record_visit
+
+_MOST_REDIRECTS = 10
+_ROBOTS_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to download."""
+
+    url: str
+    intake: Intake
+    robots: bool = True
+    conditions: dict[str, str] = field(default_factory=dict)
+    """Headers that allow the answer 304."""
+    conditions_at: str = ""
+    """Where the stored copy came from. A redirect to somewhere else is asked for in full."""
+    most_seconds: float = float("inf")
+
+
+class Downloader:
+    """A site's way to the web. Threads may share it. With no errand, it records nothing."""
+
+    def __init__(
+        self,
+        database: Database,
+        site: str | None,
+        http: Http,
+        *,
+        patience: Patience,
+        watch: Watch,
+        resolver: Resolver,
+        errand: Errand | None = None,
+    ) -> None:
+        self._database, self._http, self._errand = database, http, errand
+        self._patience, self._watch = patience, watch
+        self._session = Session(site, http, patience, watch, resolver)
+        self._pacer = Pacer(database, (errand or database).writing, patience, watch)
+        self._outages: dict[str, Outage] = {}
+        self.robots = robots.Robots(self._robots_file, patience.longest_crawl_delay_seconds, errand)
+
+    def close(self) -> None:
+        """Close the idle connections."""
+        self._session.close()
+
+    def trust(self, typed: str) -> None:
+        """Accept the host of a URL that an admin typed."""
+        self._session.trust(parsed(typed, without_credentials(typed)))
+
+    def download(self, order: Order) -> Visit:
+        """The attempt that succeeded: with the status 304, or with the body in the intake."""
+        name = without_credentials(order.url)
+        url = parsed(name, name)
+        host = host_of(str(url))
+        outage = self._outages.setdefault(host, Outage())
+        outage.check(name)
+        failures = 0
+        while True:
+            try:
+                visit = self._attempt(order, url, name)
+            except DocumentError as error:
+                failures += 1
+                if failures < self._patience.attempts and outage.allows_retry(error):
+                    self._watch.sleep(self._patience.back_off(failures))
+                    continue
+                if is_outage(error):
+                    outage.note(error)
+                elif isinstance(error, StatusError):
+                    self._outages.pop(host, None)
+                raise
+            self._outages.pop(host, None)
+            return visit
+
+    def _attempt(self, order: Order, url: httpx.URL, name: str) -> Visit:
+        trail = [Visit(name, self._database.now(), 0)]
+        try:
+            self._follow(order, url, trail)
+        except (DocumentError, BusyError) as error:
+            if trail[-1].seconds:
+                fault = error.cause if isinstance(error, DocumentError) else str(error)
+                self._record(replace(trail[-1], fault=fault))
+            raise
+        self._record(trail[-1])
+        return trail[-1]
+
+    def _follow(self, order: Order, url: httpx.URL, trail: list[Visit]) -> None:
+        """Follow the redirects. `trail` ends with what is known so far, however this ends."""
+        name = trail[0].address
+        for _ in range(_MOST_REDIRECTS + 1):
+            self._wait_for_turn(url, name, obey=order.robots and self._http.obey_robots)
+            if not trail[-1].seconds:
+                trail.append(Visit(name, self._database.now(), 0))
+            started = time.perf_counter() - trail[-1].seconds
+            try:
+                location = self._ask(order, url, trail)
+            finally:
+                trail.append(replace(trail[-1], seconds=time.perf_counter() - started))
+            if location is None:
+                return
+            url = parsed(location, name, url).copy_with(userinfo=b"", fragment=None)
+            trail.append(replace(trail[-1], redirects=(*trail[-1].redirects, str(url))))
+        raise RefusedError(name, f"it redirects more than {_MOST_REDIRECTS} times.")
+
+    def _wait_for_turn(self, url: httpx.URL, name: str, *, obey: bool) -> None:
+        asked = self.robots.admit(str(url), name) if obey else 0
+        usual = 0 if is_loopback(url.host) else self._patience.usual_delay_seconds
+        self._pacer.wait(host_of(str(url)), max(asked, usual, self._http.delay_seconds or 0))
+
+    def _ask(self, order: Order, url: httpx.URL, trail: list[Visit]) -> str | None:
+        """Make one request. Returns where it redirects to, if it does."""
+        visit = trail[-1]
+        here = str(url) if visit.redirects else visit.address
+        same = here.partition("?")[0] == order.conditions_at.partition("?")[0]
+        conditions = order.conditions if same else {}
+        seconds = min(order.most_seconds, self._http.deadline_seconds)
+        with self._session.get(url, visit.address, conditions, seconds, visit.seconds) as response:
+            status, headers = response.status_code, tuple(response.headers.multi_items())
+            peer = self._session.peer_of(response)
+            trail.append(replace(visit, status=status, headers=headers, peer=peer))
+            if status in (200, 203):
+                digest, size = order.intake.save(response, visit.address)
+                trail.append(replace(trail[-1], sha256=digest, size=size))
+                return None
+            if status == 304 and conditions:
+                response.read()  # It has no body, but only then is the connection used again.
+                return None
+            if response.has_redirect_location:
+                return response.headers["Location"]
+            if status in (429, 503):
+                self._make_way(url, response)
+            raise StatusError(visit.address, status)
+
+    def _make_way(self, url: httpx.URL, response: httpx.Response) -> None:
+        headers = response.headers
+        seconds = retry_after(headers.get("Retry-After", ""), headers.get("Date", ""))
+        if seconds is None and response.status_code == 429:
+            seconds = self._patience.back_off_seconds
+        if seconds:
+            self._pacer.hold(host_of(str(url)), seconds)
+
+    def _robots_file(self, url: str) -> bytes:
+        body = io.BytesIO()
+        intake = Intake(body, robots.MOST_BYTES, truncate=True)
+        self.download(Order(url, intake, robots=False, most_seconds=_ROBOTS_SECONDS))
+        return body.getvalue()
+
+    def _record(self, visit: Visit) -> None:
+        if errand := self._errand:
+            with errand.writing() as connection:
+                record_visit(connection, errand.site.id, errand.run_id, visit)

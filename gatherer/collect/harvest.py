@@ -1,0 +1,99 @@
+"""Makes a whole site of a crawl: what was fetched, and old copies of what could not be."""
+
+import re
+from collections.abc import Iterator
+from datetime import timedelta
+
+from dtd.errors import DocumentError
+from gatherer.collect.crawler import Crawler, Page
+from gatherer.collect.errand import Collected, Errand
+from gatherer.collect.sniffing import sniff
+from gatherer.collect.summary import crawl_notes, crawl_warnings, is_likely_feed, no_xml
+from gatherer.errors import GathererError
+from gatherer.store.documents import Fetch, Role
+
+_MOST_LINES = 50
+
+
+def harvest(crawler: Crawler, errand: Errand) -> Collected:
+    """The site's documents in a stable order. Raises if they would make no good run."""
+    previous = {fetch.address: fetch for fetch in errand.previous if fetch.role is not Role.SCHEMA}
+    hours, now = errand.site.options.max_age_hours, errand.database.now()
+    result = Collected([])
+    loaded: set[int] = set()
+    repeats = []
+    for address in _in_order(crawler, list(previous)):
+        page, last = crawler.pages.get(address, Page()), previous.get(address)
+        fetch = page.fetch
+        if last and not (fetch or page.gone or page.skipped):
+            if hours and last.confirmed_at and now - last.confirmed_at > timedelta(hours=hours):
+                cause = page.fault or f"{address}: the page limit kept the crawl from reaching it."
+                result.warnings.append(
+                    f"{cause} Its last copy is past the age limit, and is dropped."
+                )
+                continue
+            fetch = last
+        if page.fault:
+            result.warnings.append(page.fault + (" Its last good copy is kept." if fetch else ""))
+        elif page.gone and last:
+            result.notes.append(f"{address} is gone, and is left out.")
+        if fetch and fetch.role is Role.DATA and fetch.blob_id in loaded:
+            repeats.append(address)
+        elif fetch:
+            result.fetches.append(fetch)
+            loaded.update([fetch.blob_id] if fetch.role is Role.DATA else [])
+    _check_some_xml(crawler, errand, result.fetches)
+    result.warnings = [
+        *crawl_warnings(crawler, errand.site.options.crawl.max_pages),
+        *_bounded(result.warnings),
+    ]
+    result.notes = [*crawl_notes(crawler, previous, repeats), *_bounded(result.notes)]
+    return result
+
+
+def _in_order(crawler: Crawler, previous: list[str]) -> Iterator[str]:
+    """An order that depends neither on timing nor on the order of links.
+
+    The start, the linked addresses by name with each feed's pages in turn, and then the others.
+    """
+    entries = crawler.frontier.entries
+    linked = sorted((address for address, e in entries.items() if e.linked), key=_natural)
+    later_pages = set(crawler.next_of.values())
+    done = set()
+    for first in (crawler.start, *(a for a in linked if a not in later_pages), *linked):
+        address: str | None = first
+        while address and address in entries and address not in done:
+            done.add(address)
+            yield address
+            address = crawler.next_of.get(address)
+    for address in (*previous, *entries):
+        if address in entries and address not in done:
+            done.add(address)
+            yield address
+
+
+def _natural(address: str) -> tuple[str, str]:
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), address), address
+
+
+def _check_some_xml(crawler: Crawler, errand: Errand, fetches: list[Fetch]) -> None:
+    pages = crawler.pages
+    if any(page.fetch and page.role is Role.DATA for page in pages.values()):
+        return
+    faults = [
+        page.fault
+        for address, page in pages.items()
+        if page.fault and (page.role is Role.DATA or is_likely_feed(address))
+    ]
+    if faults:
+        others = f" All {len(faults):,} XML documents failed." if faults[1:] else ""
+        raise GathererError(faults[0] + (others or " It is the only XML that the crawl found."))
+    if not any(fetch.role is Role.DATA for fetch in fetches):
+        page = fetches[0].role is Role.PAGE
+        what = sniff(errand.copies.document(fetches[0])).fault.cause if page else None
+        raise DocumentError(crawler.start, no_xml(crawler, what))
+
+
+def _bounded(lines: list[str]) -> list[str]:
+    more = len(lines) - _MOST_LINES
+    return [*lines[:_MOST_LINES], f"and {more:,} more pages like these"] if more > 0 else lines

@@ -1,0 +1,61 @@
+"""What a URL would yield, found without storing a site or a document."""
+
+from dataclasses import dataclass, field
+
+from gatherer.collect.faults import Skip
+from gatherer.store.database import Database
+from gatherer.store.documents import Role
+from gatherer.store.site_options import Options
+from gatherer.store.sites import url_source
+from mapper.products.product import Product
+
+
+@dataclass(frozen=True)
+class PreviewPage:
+    """One address that the preview met."""
+
+    address: str
+    depth: int
+    role: Role | None = None
+    status: int | None = None
+    size: int | None = None
+    skipped: Skip | None = None
+    fault: str | None = None
+    products: int | None = None
+    """How many products the XML holds."""
+    samples: list[Product] = field(default_factory=list)
+    partial: bool = False
+    """Whether only the start was read, so that size and products are lower bounds."""
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What gathering a URL would find."""
+
+    url: str
+    is_crawl: bool
+    pages: list[PreviewPage]
+    """Those that were visited, the start first, and then some of those that were skipped."""
+    stopped_early: str | None = None
+    """Why the preview shows less than a run would find."""
+    fault: str | None = None
+    """Why a run would fail."""
+
+    @property
+    def products(self) -> int:
+        """How many products were seen."""
+        return sum(page.products or 0 for page in self.pages)
+
+    @property
+    def samples(self) -> list[Product]:
+        """A few of them."""
+        return [product for page in self.pages for product in page.samples][:5]
+
+
+def preview(
+    database: Database, url: str, options: Options, *, seconds: float = 20, most_pages: int = 30
+) -> Preview:
+    """Try a URL. Raises InvalidError if it is none; a server's failure is part of the result."""
+    from gatherer.collect.trial import Trial
+
+    return Trial(database, url_source(url), options, seconds, most_pages).run()

@@ -1,0 +1,132 @@
+"""One spelling for each address, and what an address suggests about its document."""
+
+import re
+from functools import lru_cache
+from string import ascii_letters, digits
+from urllib.parse import quote, urljoin, urlsplit
+
+import httpx2 as httpx
+
+_LONGEST = 2000
+_DEEPEST = 20
+_PORTS = {"http": 80, "https": 443}
+_UNRESERVED = frozenset(ascii_letters + digits + "-._~")
+_ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})?")
+_HOST = re.compile(r"[a-z0-9_.-]{1,253}|[0-9a-f:.]{2,45}")
+_TRACKING = re.compile(
+    r"(?:utm_\w+|[dg]clid|[gw]braid|fbclid|msclkid|yclid|srsltid|mc_[ce]id|_ga|_gl|igshid)(?:=|$)",
+    re.IGNORECASE,
+)
+_SESSION = re.compile(
+    r"(?:phpsessid|jsessionid|aspsessionid\w*|sess(?:ion)?_?id|oscsid|zenid|cfid|cftoken)="
+    r"|(?:sid|session)=[\w-]{20,}$",
+    re.IGNORECASE,
+)
+_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\(S\(\w+\)\)", re.IGNORECASE)
+_ONE_TIME = re.compile(
+    r"[?&][\w$%.-]*?(?:cursor|token|page_?info|continuation|scroll_?id|signature|sess(?:ion)?_?id)=",
+    re.IGNORECASE,
+)
+_REPEATING = re.compile(r"((?:/[^/]+){1,4}?)\1\1\1(?:/|$)")
+_FEED_SUFFIXES = frozenset("xml rss atom rdf yml gz gzip bz2 xz zip".split())
+_OTHER_SUFFIXES = frozenset(
+    "7z apk avi avif bmp css csv dmg doc docx dtd eot epub exe flac gif heic ico ics iso jpeg jpg "
+    "js json m4a mjs mov mp3 mp4 mpeg msi odt ogg otf pdf png ppt pptx rar rng svg svgz tar tgz "
+    "tif tiff ttf wasm wav webm webp woff woff2 xls xlsx xsd xsl xslt".split()
+)
+
+
+def normalised(link: str, base: str = "", *, keep_session: bool = False) -> str | None:
+    """A link as an absolute URL with no fragment, password, tracking or session id.
+
+    None if it is not a web address. The order of parameters stays, as servers may depend on it.
+    """
+    link = re.sub(r"[\t\r\n]", "", link).strip().partition("#")[0]
+    if len(link) > _LONGEST:
+        return None
+    try:
+        absolute = link if link.startswith(("http://", "https://")) else urljoin(base, link)
+        return _normalised(absolute, keep_session)
+    except (ValueError, httpx.InvalidURL):
+        return None
+
+
+@lru_cache(maxsize=4096)
+def _normalised(url: str, keep_session: bool) -> str | None:
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    if not host.isascii():
+        host = httpx.URL(scheme="http", host=host).raw_host.decode()
+    if parts.scheme not in _PORTS or not _HOST.fullmatch(host) or parts.port == 0:
+        return None
+    host = f"[{host}]" if ":" in host else host
+    port = "" if parts.port in (None, _PORTS[parts.scheme]) else f":{parts.port}"
+    path = _escaped(parts.path.replace("\\", "/"))
+    path = _without_dots(path if keep_session else _PATH_SESSION.sub("", path))
+    query = "&".join(
+        pair
+        for pair in _escaped(parts.query).split("&")
+        if pair and not _TRACKING.match(pair) and (keep_session or not _SESSION.match(pair))
+    )
+    return f"{parts.scheme}://{host}{port}{path}{'?' if query else ''}{query}"
+
+
+def _escaped(text: str) -> str:
+    def respelt(escape: re.Match[str]) -> str:
+        if not escape[1]:
+            return "%25"
+        char = chr(int(escape[1], 16))
+        return char if char in _UNRESERVED else escape[0].upper()
+
+    return _ESCAPE.sub(respelt, quote(text, safe="%/?:@!$&'()*+,;=[]"))
+
+
+def _without_dots(path: str) -> str:
+    if "/." not in path:
+        return path or "/"
+    kept: list[str] = []
+    segments = path.split("/")[1:]
+    for segment in segments:
+        if segment == "..":
+            del kept[-1:]
+        elif segment != ".":
+            kept.append(segment)
+    return "/" + "/".join([*kept, ""] if segments[-1] in (".", "..") else kept)
+
+
+def origin_of(url: str) -> str:
+    """The scheme, host and port."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+def host_of(url: str) -> str:
+    """The host and port, which is what one rate applies to."""
+    parts = urlsplit(url)
+    return f"{parts.hostname}:{parts.port or _PORTS[parts.scheme]}"
+
+
+def looks_like_feed(url: str) -> bool:
+    """Whether the path ends as XML or an archive does."""
+    return _suffix(url) in _FEED_SUFFIXES
+
+
+def looks_like_asset(url: str) -> bool:
+    """Whether the path ends as an image, a script or another file that is no document does."""
+    return _suffix(url) in _OTHER_SUFFIXES or urlsplit(url).path.endswith(".tar.gz")
+
+
+def looks_endless(url: str) -> bool:
+    """Whether the path is what a relative link that leads back to its own page builds up."""
+    path = urlsplit(url).path
+    return path.count("/") > _DEEPEST or _REPEATING.search(path) is not None
+
+
+def is_one_time(url: str) -> bool:
+    """Whether the query holds a cursor or a signature, which the next run will get a new one of."""
+    return _ONE_TIME.search(url) is not None
+
+
+def _suffix(url: str) -> str:
+    _, dot, suffix = urlsplit(url).path.rpartition(".")
+    return suffix.lower() if dot else ""

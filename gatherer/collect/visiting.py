@@ -1,0 +1,124 @@
+"""Visits pages for a run: stores each, and tells one that failed from one that is gone."""
+
+from contextlib import suppress
+from itertools import count
+
+from sqlalchemy.exc import IntegrityError
+
+from dtd import limits
+from dtd.errors import DocumentError
+from gatherer.collect import robots
+from gatherer.collect.client import Client
+from gatherer.collect.crawler import Page
+from gatherer.collect.errand import Errand
+from gatherer.collect.examining import Examiner
+from gatherer.collect.faults import SkippedError
+from gatherer.collect.frontier import Entry
+from gatherer.collect.headers import Hints, hints_of
+from gatherer.collect.http import StatusError
+from gatherer.collect.journal import Journal
+from gatherer.store.documents import Fetch, Role
+from gatherer.store.links import Link, save_links, saved_links
+from gatherer.store.site_options import Mode
+
+_GONE = (404, 410)
+
+
+class SiteVisitor:
+    """A run's visitor. `known` are the documents that it must not lose by accident."""
+
+    def __init__(
+        self, errand: Errand, client: Client, journal: Journal, known: dict[str, Fetch]
+    ) -> None:
+        self._errand, self._client, self._journal, self._known = errand, client, journal, known
+        self._mode = errand.site.options.crawl.mode
+        self._numbers = count(1)
+
+    def __call__(self, entry: Entry) -> tuple[Page, list[Link]]:
+        """Visit an entry. Only the start's failure is raised."""
+        self._client.watch.check()
+        number = next(self._numbers)
+        self._errand.show("Fetching" if entry.is_start else f"Crawling: page {number:,}")
+        if page := self._journal.take(entry.address):
+            return page, self._links_of_copy(entry, page.fetch, page.hints)
+        last = self._client.previous.get(entry.address)
+        try:
+            page, links = self._visit(entry, last)
+        except DocumentError as error:
+            if entry.is_start:
+                raise
+            return self._failed(entry, last, error)
+        if not entry.is_start or page.role is not Role.DATA or links or _goes_on(page):
+            self._journal.note(entry.address, page)
+        return page, links
+
+    def _visit(self, entry: Entry, last: Fetch | None) -> tuple[Page, list[Link]]:
+        doubts = 1 if last else 0
+        while True:
+            try:
+                return self._fetch(entry, last)
+            except SkippedError as error:
+                if entry.is_start or (last and last.role is Role.DATA and entry.included):
+                    raise
+                return Page(skipped=error.reason), []
+            except StatusError as error:
+                if entry.is_start or error.status not in _GONE:
+                    raise
+                if not doubts:
+                    return Page(gone=True), []
+            doubts -= 1
+            self._client.watch.sleep(self._client.patience.back_off(1))
+
+    def _fetch(self, entry: Entry, last: Fetch | None) -> tuple[Page, list[Link]]:
+        examiner, follows = self._examiner(entry, last), self._mode is not Mode.NEVER
+        progress = self._show_size if entry.is_start else None
+        with self._client.answer(
+            entry.address, screen=examiner.screen, progress=progress
+        ) as answer:
+            hints, same = hints_of(answer.visit), answer.same
+            saved = saved_links(self._errand.database, same.blob_id, hints.base) if same else None
+            if same and same.role is Role.DATA and not follows:
+                saved = Role.DATA, []
+            settled = same and saved and saved[0] is same.role and (follows or not saved[1])
+            if saved and settled and (entry.included or saved[0] is not Role.DATA):
+                role, links = saved
+            else:
+                role, links = examiner.examine(answer.document(), hints)
+            if entry.is_start and role is Role.INDEX and entry.address.endswith("/robots.txt"):
+                self._client.robots.adopt(entry.address, answer.document().head(robots.MOST_BYTES))
+            fetch = answer.keep(role)
+        if follows and not saved:
+            with suppress(IntegrityError), self._errand.writing() as connection:
+                save_links(connection, fetch.blob_id, hints.base, role, links)
+        return Page(role, hints, fetch.blob_id, fetch), links
+
+    def _failed(
+        self, entry: Entry, last: Fetch | None, error: DocumentError
+    ) -> tuple[Page, list[Link]]:
+        """The last good copy stands in, so that the crawl goes on to what that links to."""
+        if last is None:
+            return Page(fault=str(error)), []
+        visit, _ = self._client.last_download(last)
+        hints = hints_of(visit) if visit else Hints(last.address)
+        page = Page(last.role, hints, last.blob_id, fault=str(error))
+        return page, self._links_of_copy(entry, last, hints)
+
+    def _links_of_copy(self, entry: Entry, fetch: Fetch | None, hints: Hints | None) -> list[Link]:
+        if fetch is None or hints is None:
+            return []
+        if saved := saved_links(self._errand.database, fetch.blob_id, hints.base):
+            return saved[1]
+        document = self._errand.copies.document(fetch)
+        return self._examiner(entry, fetch).links_of_copy(document, fetch.role, hints.base)
+
+    def _examiner(self, entry: Entry, last: Fetch | None) -> Examiner:
+        check = self._client.watch.check
+        alone = len(self._known) <= 1
+        return Examiner(entry, self._mode, lambda _: check(), last.role if last else None, alone)
+
+    def _show_size(self, size: int) -> None:
+        self._errand.show(f"Fetching: {limits.in_words(size)}")
+
+
+def _goes_on(page: Page) -> bool:
+    return page.hints is not None and page.hints.next is not None
