@@ -1,13 +1,13 @@
 """Where the structure that documents show differs from the schema that was published for them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum, auto
 
 from dtd import names
 from dtd.names import EDGE
 from dtd.published.declarations import Schema, Type, Value
-from dtd.published.particles import children_in, may_precede, occurs
+from dtd.published.particles import bounds, children_in, may_precede
 from dtd.published.xsd_schema import is_value_of
 from dtd.tree.evidence import Evidence, Place, combined
 from dtd.tree.structure import StructureTree, places_of
@@ -65,7 +65,7 @@ class _Comparison:
     def differences(self) -> _Found:
         for parent, name in self._places:
             if parent == EDGE and self._schema.spell(name) not in self._schema.elements:
-                hint = _namesake(self._schema.spell(name), list(self._schema.elements))
+                hint = _namesake(self._schema.spell(name), self._schema.elements)
                 yield _Kind.ROOT, f"the root element `{names.written(name)}` is not declared{hint}"
         for (name, held), places in self._pairs().items():
             evidence = combined((self._places[place] for place in places), self._schema.spell)
@@ -100,12 +100,12 @@ class _Comparison:
 
     def _children(self, owner: str, held: Type, evidence: Evidence) -> _Found:
         chains, total = evidence.chains, evidence.count - evidence.nilled
-        declared = list(dict.fromkeys(children_in(held.content)))
-        unseen, allowed = [], set()
+        declared = dict.fromkeys(children_in(held.content))
+        allowed = bounds(held.content, {*declared, *chains.holders})
+        unseen = []
         for name in dict.fromkeys([*declared, *sorted(chains.holders)]):
             child, count = self._shown(name), chains.holders[name]
-            least, most = occurs(held.content, name)
-            if not most:
+            if name not in allowed:
                 hint = _namesake(name, declared)
                 where = f"{_share(count, total)} {owner}"
                 yield (
@@ -113,7 +113,7 @@ class _Comparison:
                     f"{child} occurs in {where}, but is not declared there{hint}",
                 )
                 continue
-            allowed.add(name)
+            least, most = allowed[name]
             if least and count < total:
                 lacking = f"missing from {_share(total - count, total)} {owner}"
                 yield _Kind.MISSING, f"{child} is required, but is {lacking}"
@@ -128,7 +128,11 @@ class _Comparison:
                 yield _Kind.NARROWER, f"{child} may repeat in {owner}, but never does"
         for first, second in sorted(chains.links):
             pair = {first, second}
-            if len(pair) == 2 and pair <= allowed and not may_precede(held.content, first, second):
+            if (
+                len(pair) == 2
+                and pair <= allowed.keys()
+                and not may_precede(held.content, first, second)
+            ):
                 if may_precede(held.content, second, first):
                     what = (
                         f"comes before {self._shown(second)} in {owner}, but is declared after it"
@@ -202,7 +206,7 @@ def _is_alike(one: Type, other: Type) -> bool:
     return vars(one) == vars(other)
 
 
-def _namesake(name: str, declared: list[str]) -> str:
+def _namesake(name: str, declared: Iterable[str]) -> str:
     """A hint, if the name is declared in another namespace or with another prefix."""
     for other in declared:
         if other != name and names.local(other) == names.local(name):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from dtd import limits
 from dtd.errors import DocumentError
-from dtd.published.parts import EXTERNAL_ID, LITERAL, Named, Parts, locate, unusable
+from dtd.published.parts import EXTERNAL_ID, LITERAL, Named, Parts, unusable
 
 _REFERENCE = r"""%(?P<entity>[^\s%;<>"'&]++);"""
 _TOKEN = re.compile(
@@ -50,7 +50,7 @@ class DtdText:
         self._parts = parts
         self._parameters: dict[str, _Parameter] = {}
         self._open: list[str] = []
-        self._read(named.subset, named.base)
+        self._read(named.subset, named.base or "the internal subset")
         for address in named.addresses:
             self._read(parts.text(address), address)
 
@@ -86,7 +86,7 @@ class DtdText:
             if entity["value"]:
                 parameter = _Parameter(address, self._value(entity["value"][1:-1], address))
             else:
-                parameter = _Parameter(locate(address, entity["system"][1:-1]), None)
+                parameter = _Parameter(self._parts.locate(address, entity["system"][1:-1]), None)
             self._parameters.setdefault(entity["name"], parameter)
         elif entity["unparsed"]:
             self.declarations.append((kind, f'{entity["name"]} SYSTEM "-" {entity["unparsed"]}'))

@@ -121,9 +121,9 @@ def _widest(ways: Iterable[Rest]) -> Iterator[Rest]:
         shape = tuple(Repeat(p.body, p.least, 0) if isinstance(p, Repeat) else p for p in way)
         alike[shape][tuple(p.most for p in way if isinstance(p, Repeat))] = way
     for group in alike.values():
-        for bounds, way in group.items():
-            wider = (o for o in group if all(a >= b for a, b in zip(o, bounds, strict=True)))
-            if all(other == bounds for other in wider):
+        for own, way in group.items():
+            wider = (o for o in group if all(a >= b for a, b in zip(o, own, strict=True)))
+            if all(other == own for other in wider):
                 yield way
 
 
@@ -143,20 +143,29 @@ def _nullable(particle: Particle) -> bool:
             return not least or _nullable(body)
 
 
-def occurs(particle: Particle, name: str) -> tuple[int, float]:
-    """The fewest and the most times that a child may occur."""
+def bounds(particle: Particle, wanted: set[str]) -> dict[str, tuple[int, float]]:
+    """The fewest and the most times that each wanted child may occur, if it may at all."""
     match particle:
-        case Child() | Wildcard():
-            allowed = _matches(particle, name)
-            return int(allowed and isinstance(particle, Child)), int(allowed)
+        case Child(name):
+            return {name: (1, 1)} if name in wanted else {}
+        case Wildcard():
+            return dict.fromkeys(filter(particle.allows, wanted), (0, 1))
         case Sequence(parts) | All(parts) | Choice(parts):
-            lows, highs = zip(*[occurs(part, name) for part in parts] or [(0, 0)], strict=True)
-            if isinstance(particle, Choice):
-                return min(lows), max(highs)
-            return sum(lows), sum(highs)
+            each = defaultdict(list)
+            for part in parts:
+                for name, pair in bounds(part, wanted).items():
+                    each[name].append(pair)
+            together = {}
+            for name, pairs in each.items():
+                lows, highs = zip(*pairs, strict=True)
+                if isinstance(particle, Choice):
+                    together[name] = min(lows) if len(pairs) == len(parts) else 0, max(highs)
+                else:
+                    together[name] = sum(lows), sum(highs)
+            return together
         case Repeat(body, least, most):
-            low, high = occurs(body, name)
-            return low * least, high * most if high and most else 0
+            inner = bounds(body, wanted) if most else {}
+            return {name: (low * least, high * most) for name, (low, high) in inner.items()}
 
 
 def may_precede(particle: Particle, first: str, second: str) -> bool:
@@ -169,14 +178,14 @@ def may_precede(particle: Particle, first: str, second: str) -> bool:
         case Sequence(parts):
             passed = False
             for part in parts:
-                if (passed and occurs(part, second)[1]) or may_precede(part, first, second):
+                if (passed and bounds(part, {second})) or may_precede(part, first, second):
                     return True
-                passed = passed or occurs(part, first)[1] > 0
+                passed = passed or bool(bounds(part, {first}))
             return False
         case Repeat(body, _, most) if most <= 1:
             return may_precede(body, first, second)
         case All() | Repeat():
-            return bool(occurs(particle, first)[1] and occurs(particle, second)[1])
+            return bounds(particle, {first, second}).keys() == {first, second}
 
 
 def children_in(particle: Particle) -> Iterator[str]:

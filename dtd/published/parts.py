@@ -20,6 +20,9 @@ from dtd.reading.repairs import RepairLog
 Load: TypeAlias = Callable[[str], Document]
 """Gives the content at an address, or raises DocumentError."""
 
+Locate: TypeAlias = Callable[[str, str], str]
+"""Given an address and a reference that was found there, gives the address that is meant."""
+
 LITERAL = r"""(?:"[^"]*+"|'[^']*+')"""
 EXTERNAL_ID = rf"(?:SYSTEM|PUBLIC\s*+{LITERAL})\s*+(?P<system>{LITERAL})"
 
@@ -27,6 +30,7 @@ _DOCTYPE = re.compile(
     rf"<!DOCTYPE\s++[^\s>\[]++\s*+(?:{EXTERNAL_ID}|{LITERAL}|[^\"'>\[])*+(?:\[(?P<subset>.*)\])?",
     re.DOTALL | re.IGNORECASE,
 )
+_OUTSIDE = re.compile(r"<!ENTITY\s++%\s++\S++\s++(?:SYSTEM|PUBLIC)")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)", re.DOTALL)
 
@@ -38,10 +42,20 @@ class Named:
     addresses: tuple[str, ...]
     subset: str = ""
     base: str = ""
-    """The address that references in the subset are relative to."""
+    """The document's address, if the subset has references that may be relative to it."""
 
 
-def named_by(document: Document) -> Named | None:
+def locate(base: str, reference: str) -> str:
+    """The address that a reference leads to. Either may be a URL or a path."""
+    reference = reference.strip().replace("\\", "/")
+    if _SCHEME.match(reference) or "://" in base:
+        with suppress(ValueError):
+            return urldefrag(urljoin(base, reference)).url
+        return reference
+    return os.path.normpath(Path(base).parent / unquote(reference.replace("%00", "")))
+
+
+def named_by(document: Document, locate: Locate = locate) -> Named | None:
     """The schema that a plain document names on its root element, or else in its DOCTYPE."""
     reading = Reading(document)
     root = next(iter(reading))
@@ -59,19 +73,11 @@ def named_by(document: Document) -> Named | None:
     system = (doctype["system"] or "")[1:-1].strip()
     addresses = (locate(base, system),) if system else ()
     subset = doctype["subset"] or ""
-    if re.search(r"<!ELEMENT|SYSTEM|PUBLIC", subset) or (addresses and "<!" in subset):
-        return Named(addresses, subset, locate(base, "internal subset"))
+    if _OUTSIDE.search(subset):
+        return Named(addresses, subset, base)
+    if "<!ELEMENT" in subset or (addresses and "<!" in subset):
+        return Named(addresses, subset)
     return Named(addresses) if addresses else None
-
-
-def locate(base: str, reference: str) -> str:
-    """The address that a reference leads to. Either may be a URL or a path."""
-    reference = reference.strip().replace("\\", "/")
-    if _SCHEME.match(reference) or "://" in base:
-        with suppress(ValueError):
-            return urldefrag(urljoin(base, reference)).url
-        return reference
-    return os.path.normpath(Path(base).parent / unquote(reference))
 
 
 def is_dtd(text: str) -> bool:
@@ -106,7 +112,8 @@ def unusable(address: str, cause: str) -> DocumentError:
 class Parts:
     """The files of one schema, each read once, and bounded in number and size."""
 
-    def __init__(self, load: Load) -> None:
+    def __init__(self, load: Load, locate: Locate = locate) -> None:
+        self.locate = locate
         self.missing: dict[str, DocumentError] = {}
         """The parts that could not be had, and that the schema may do without."""
         self._load = load

@@ -10,7 +10,7 @@ from lxml import etree
 
 from dtd import names
 from dtd.errors import DocumentError
-from dtd.published.parts import Parts, locate, unusable
+from dtd.published.parts import Parts, unusable
 from dtd.reading.documents import Document
 from dtd.reading.parsing import Element, Reading
 
@@ -76,7 +76,7 @@ def xsd_files(addresses: tuple[str, ...], parts: Parts) -> list[XsdFile]:
     for file in queue:
         for link in file.root.iterchildren(f"{XS}include", f"{XS}import", f"{XS}redefine"):
             location = link.attrib.pop("schemaLocation", "").strip()
-            address = locate(file.address, location)
+            address = parts.locate(file.address, location)
             if link.get("namespace") == names.XML:
                 file.links[link] = file_at(names.XML)
             elif location and (link.tag != f"{XS}import" or parts.text_if_any(address)):

@@ -1,5 +1,6 @@
 """A published XSD."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -60,7 +61,8 @@ class XsdSchema(Schema):
         return declaration
 
     def complaints(self, root: Element) -> list[tuple[int, str]]:
-        self._compiled.validate(root)
+        with suppress(etree.XMLSchemaValidateError):  # libxml2 gave up, and its log says why.
+            self._compiled.validate(root)
         errors = self._compiled.error_log.filter_from_errors()
         return [(entry.line, entry.message) for entry in errors if _ECHO not in entry.message]
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from dtd import limits
 from dtd.errors import DocumentError
 from dtd.published.loading import check_part
-from dtd.published.parts import Named, named_by, too_large
+from dtd.published.parts import Locate, Named, locate, named_by, too_large
 from dtd.reading.archives import unpack
 from dtd.reading.documents import Document
 from gatherer.collect.client import Client
@@ -21,14 +21,18 @@ Members = dict[Fetch, set[str]]
 """Plain documents, by name, under the fetch that holds them."""
 
 
-def by_schema(copies: Copies, site: Site, data: list[Fetch]) -> dict[Named | None, Members]:
+def by_schema(
+    copies: Copies, site: Site, data: list[Fetch], locate: Locate = locate
+) -> dict[Named | None, Members]:
     """The documents that have each schema. Those that cannot be read are left to the reader."""
     typed = site.options.schema_url
     groups: dict[Named | None, Members] = {}
     for fetch in data:
         try:
             for document in unpack(copies.document(fetch)):
-                named = Named((without_credentials(typed),)) if typed else named_by(document)
+                named = (
+                    Named((without_credentials(typed),)) if typed else named_by(document, locate)
+                )
                 groups.setdefault(named, {}).setdefault(fetch, set()).add(document.name)
         except DocumentError:
             continue
@@ -51,8 +55,21 @@ class PartFetcher:
         self._errand = errand
         self._client = client
         self._data = {fetch.address for fetch in data}
+        self._downloads = {fetch.address: fetch for fetch in data}
+        self._urls: dict[str, str] = {}
         self._earlier = {f.address: f for f in errand.previous if f.role is Role.SCHEMA}
         self._outcomes: dict[str, Fetch | DocumentError] = {}
+
+    def locate(self, base: str, reference: str) -> str:
+        """The address under which a part is stored, which a later run can work out on its own.
+
+        If `base` was redirected, the part itself is asked for beside where that ended.
+        """
+        address = locate(base, reference)
+        if address not in self._urls and base in self._downloads:
+            visit, _ = self._client.last_download(self._downloads[base])
+            self._urls[address] = locate(visit.final_url, reference) if visit else address
+        return address
 
     def load(self, address: str) -> Document:
         """A part's content. Raises DocumentError if there is neither a new copy nor an old."""
@@ -89,9 +106,14 @@ class PartFetcher:
         if not is_web_address(address):
             return self._copied(address)
         typed = self._errand.site.options.schema_url or ""
-        is_typed = address == without_credentials(typed)
-        url = typed if is_typed else _with_login_of(typed, address)
-        return replace(self._client.fetch(url, role=Role.SCHEMA, typed=is_typed), address=address)
+        if address == without_credentials(typed):
+            fetch = self._client.fetch(typed, role=Role.SCHEMA, typed=True)
+        else:
+            url = _with_login_of(typed, self._urls.get(address, address))
+            with self._client.answer(url, screen=lambda _: limits.SCHEMA_BYTES) as answer:
+                fetch = answer.keep(Role.SCHEMA)
+        self._downloads[address] = fetch
+        return replace(fetch, address=address)
 
     def _copied(self, address: str) -> Fetch:
         source, copies = self._errand.site.source, self._errand.copies

@@ -39,9 +39,9 @@ def fetch_schemas(errand: Errand, data: list[Fetch]) -> Collected:
     """Fetch the schemas of the documents, with all their parts."""
     with Client(errand) as client:
         fetcher = PartFetcher(errand, client, data)
-        for named in filter(None, by_schema(errand.copies, errand.site, data)):
+        for named in filter(None, by_schema(errand.copies, errand.site, data, fetcher.locate)):
             with suppress(DocumentError):  # `check` meets it again, and reports it.
-                read_schema(named, Parts(fetcher.load))
+                read_schema(named, Parts(fetcher.load, fetcher.locate))
     return Collected(fetcher.collected.fetches, _bounded(fetcher.collected.warnings))
 
 

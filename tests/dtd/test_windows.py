@@ -153,7 +153,9 @@ def test_ids_and_keys_are_checked_across_windows(text, seed):
     data = f"<shop>{''.join(lists)}</shop>".encode()
     whole = found(schema, data)
     assert found(schema, data, rng.choice([11, 150])) == whole
-    oracle = etree.DTD(io.StringIO(text)) if text is IDENTIFIED else etree.XMLSchema(etree.XML(text))
+    oracle = (
+        etree.DTD(io.StringIO(text)) if text is IDENTIFIED else etree.XMLSchema(etree.XML(text))
+    )
     assert not oracle.validate(etree.XML(data))
     assert {line for line, _ in whole} == {entry.line for entry in oracle.error_log}
 
