@@ -63,7 +63,7 @@ def oracle_watch():
     watch.close()
 
 
-@pytest.fixture(autouse=bool(os.environ.get("ORACLE_LINT")))
+@pytest.fixture(autouse=True)
 def sound_on_oracle(oracle_watch):
     """Fails any test in which Gatherer issues a statement that would be wrong on Oracle."""
     with oracle_watch.watching() as reports:

@@ -1,5 +1,6 @@
 """Each lint can fire, and stays quiet on the sound form of the same thing."""
 
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,9 @@ import sqlalchemy as sa
 from sqlalchemy import Column, case, func, select
 from sqlalchemy.dialects import sqlite
 
+from gatherer.settings import Settings
+from gatherer.store import preferences
+from gatherer.store.database import Database
 from gatherer.store.dialects import not_for_oracle, sorts_before
 from tests.oracle.definitions import sql_faults, table_faults
 from tests.oracle.lint import statement_faults
@@ -170,3 +174,15 @@ def test_one_dialects_own_statement_needs_a_mark_and_a_counterpart(issue):
     own = select(func.random()).execution_options(**not_for_oracle("text index"))
     assert issue(IDS.where(c.id.in_(own))) == ""
     assert "IS is used" in issue(IDS.where(c.id.in_(own), c.sold.is_(True)))
+
+
+def test_gatherers_own_statements_are_watched_in_every_test(tmp_path, request):
+    assert "sound_on_oracle" in request.fixturenames
+    with (
+        request.getfixturevalue("oracle_watch").watching() as reports,
+        closing(Database(Settings(tmp_path))) as database,
+        database.writing() as connection,
+    ):
+        preferences.write(connection, "", 1)
+    (report,) = reports
+    assert "preferences.py:" in report and "stored in preferences.name" in report

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import event, func, select
 
 from gatherer import actions
 from gatherer.catalog import cursors
@@ -209,3 +209,18 @@ def test_large_document_goes_with_all_its_chunks(database, clock, keep, monkeypa
     clock.advance(days=2)
     pruned(database, documents_days=1)
     assert count(database, tables.blobs) == count(database, tables.blob_chunks) == 0
+
+
+def test_content_that_is_pruned_just_as_a_run_finds_it_is_stored_again(database, clock, keep):
+    old, meanwhile = keep(b"old"), []
+    clock.advance(days=2)
+
+    @event.listens_for(database.engine, "checkin")
+    def prune_between_finding_and_touching(*_):
+        if not meanwhile:
+            meanwhile.append(None)
+            meanwhile.append(pruned(database, documents_days=1).documents)
+
+    new = keep(b"old")
+    assert meanwhile[-1] == 1 and new != old
+    assert b"".join(blobs.chunks_of(database, new)) == b"old"
