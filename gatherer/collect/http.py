@@ -14,13 +14,13 @@ from gatherer.collect.addresses import Guard, PrivateAddressError, Resolver
 from gatherer.collect.credentials import Credentials
 from gatherer.collect.patience import Patience, Watch
 from gatherer.collect.sockets import DeadlineError, Network
+from gatherer.collect.urls import normalised
 from gatherer.store.site_options import Http
 from gatherer.store.sites import without_credentials
 
 PRODUCT = "Gatherer"
 """The name in the User-Agent header, and the one that robots.txt addresses."""
 
-_LONGEST_HOST = 253
 _ADVICE = {
     401: "It wants a user name and password, or a token, which go in the site's settings.",
     403: "It does not let Gatherer in.",
@@ -45,7 +45,7 @@ def parsed(url: str, name: str, base: httpx.URL | None = None) -> httpx.URL:
     leads = "it redirects to" if base else "it is"
     try:
         result = base.join(url) if base else httpx.URL(url)
-        usable = 0 < len(result.host) <= _LONGEST_HOST and 0 < (result.port or 80) < 1 << 16
+        usable = result.host and normalised(f"{result.scheme}://{result.netloc.decode()}")
     except (httpx.InvalidURL, ValueError) as error:
         raise faults.RefusedError(name, f"{leads} an address that is not valid.") from error
     if result.scheme not in ("http", "https"):
