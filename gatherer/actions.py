@@ -1,34 +1,80 @@
 """What an admin can ask for, from the command line or the UI. Each returns the jobs it queued."""
 
+from pathlib import Path
+
 from gatherer.catalog.aliases import save_alias
 from gatherer.catalog.groups import overrides
 from gatherer.catalog.offers import product_with_key
 from gatherer.errors import GathererError
-from gatherer.jobs.queue import Task, enqueue
-from gatherer.store import mappings, runs, sites
+from gatherer.jobs.queue import Task, cancel_jobs, enqueue, open_jobs
+from gatherer.store import blobs, mappings, preferences, runs, sites
 from gatherer.store.database import Database
 from gatherer.store.documents import latest_fetches
 from gatherer.store.runs import Run, Status
 from gatherer.store.site_options import Options
-from gatherer.store.sites import Site, Source
+from gatherer.store.sites import Kind, Site, Source
 from mapper.products.mapping import Mapping
 from mapper.products.mapping_file import load_mapping
+
+_MOST_PUSHES_WAITING = 100
 
 
 def request(database: Database, task: Task, site: Site) -> int:
     """Queue a run."""
+    if task is Task.GATHER and site.source.kind is Kind.PUSH:
+        raise GathererError(f"{site.name} has no address to fetch: its shop pushes the feed.")
+    host = site.source.host if task is Task.GATHER else None
     with database.writing() as connection:
-        return enqueue(connection, task, site.id, database.now())
+        return enqueue(connection, task, site.id, database.now(), host=host)
+
+
+def push(database: Database, site: Site, file: Path, charset: str | None) -> int:
+    """Take a feed that a shop has uploaded. Pushes are applied in the order in which they came."""
+    if site.source.kind is not Kind.PUSH:
+        raise GathererError(f"{site.name} is fetched, not pushed.")
+    if site.paused:
+        raise GathererError(f"{site.name} is paused, and takes no feed.")
+    if len(open_jobs(database, site.id)) >= _MOST_PUSHES_WAITING:
+        raise GathererError(f"{site.name} has {_MOST_PUSHES_WAITING} feeds waiting; try later.")
+    blob_id = blobs.keep(database, file, blobs.digest_of(file))
+    with database.writing() as connection:
+        now = database.now()
+        return enqueue(connection, Task.GATHER, site.id, now, blob_id=blob_id, charset=charset)
+
+
+def cancel(database: Database, site: Site) -> None:
+    """Stop a site's run, and drop those that wait. The catalogue stays as it was."""
+    with database.writing() as connection:
+        if not cancel_jobs(connection, site.id):
+            raise GathererError(f"{site.name} has no run to cancel.")
+
+
+def prune(database: Database) -> int:
+    """Delete what is past its retention."""
+    with database.writing() as connection:
+        return enqueue(connection, Task.PRUNE, None, database.now())
+
+
+def last_pruned(database: Database) -> str | None:
+    """What the last pruning deleted."""
+    with database.reading() as connection:
+        said: str | None = preferences.read(connection, preferences.PRUNED)
+    return said
 
 
 def change_site(database: Database, site: Site, source: Source, options: Options) -> int | None:
     """Save a site's settings, and apply new defaults to its stored documents."""
     sites.change_site(database, site, source, options)
-    return _remap(database, site) if options.defaults != site.options.defaults else None
+    applies = (
+        options.defaults != site.options.defaults and options.gatherer is site.options.gatherer
+    )
+    return _remap(database, site) if applies and not site.is_affiliated else None
 
 
 def save_mapping(database: Database, site: Site, mapping: Mapping) -> int | None:
     """Make a mapping the site's, and re-map its stored documents with it."""
+    if site.is_affiliated:
+        raise GathererError(f"{site.name} is another Gatherer, whose products need no mapping.")
     has_documents = bool(latest_fetches(database, site.id))
     with database.writing() as connection:
         mappings.add_mapping(connection, site.id, mapping, mappings.Origin.EDITED, database.now())
@@ -70,6 +116,9 @@ def repair(database: Database, site: Site) -> int | None:
     if proposal is None:
         raise GathererError(f"The held run of {site.name} suggests no other mapping.")
     return save_mapping(database, site, load_mapping(proposal))
+
+
+DECISIONS = {"accept": accept, "discard": discard, "repair": repair}
 
 
 def set_alias(database: Database, field: str, source: str, target: str) -> list[tuple[Site, int]]:

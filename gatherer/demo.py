@@ -13,6 +13,7 @@ from gatherer.jobs.queue import Task, open_jobs
 from gatherer.jobs.worker import wait_for
 from gatherer.store import runs, sites
 from gatherer.store.database import Database
+from gatherer.store.site_options import Options
 from mapper.products.mapping import Defaults
 
 _HISTORY = timedelta(days=14)
@@ -38,7 +39,7 @@ def serve_shops() -> ThreadingHTTPServer:
 
 def gather_shops(database: Database, address: str) -> None:
     """Register and gather every sample shop. One with an earlier feed gets that as its history."""
-    options = sites.Options(Defaults(base_url=address))
+    options = Options(Defaults(base_url=address))
     past = Database(database.settings, clock=lambda: database.now() - _HISTORY)
     for feed in sorted(samples_folder().glob("*.xml")):
         source = sites.url_source(address + feed.name)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import threading
+import time
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from xml.sax.saxutils import escape
@@ -11,7 +12,7 @@ from gatherer import actions
 from gatherer.catalog.offers import export
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import search
-from gatherer.jobs.queue import Task, open_jobs
+from gatherer.jobs.queue import Task, open_jobs, startable
 from gatherer.jobs.worker import wait_for
 from gatherer.store import runs, sites
 
@@ -43,6 +44,20 @@ KITCHEN = (
 )
 
 
+def eventually(condition, seconds=60):
+    """Wait for something that another thread or process does."""
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
+
+
+def stalling(server, page):
+    """A page that is not sent until the server's `release` is set."""
+    return lambda handler: server.release.wait(60) and handler.answer(200, page)
+
+
 class Clock:
     """Moves a millisecond each time it is read, and as far as a test says."""
 
@@ -61,12 +76,16 @@ class ShopServer(ThreadingHTTPServer):
     """Serves `pages`: bytes with an ETag, or a function that writes its own answer."""
 
     daemon_threads = True
+    request_queue_size = 64
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.pages = {}
         self.requests = []
         self.release = threading.Event()
+
+    def asked(self, path):
+        return sum(asked == path for asked, _ in self.requests)
 
     def url(self, path):
         return f"http://127.0.0.1:{self.server_port}{path}"
@@ -87,6 +106,10 @@ class _Handler(BaseHTTPRequestHandler):
             etag = f'"{hashlib.sha256(page).hexdigest()[:12]}"'
             fresh = self.headers["If-None-Match"] == etag
             self.answer(304 if fresh else 200, b"" if fresh else page, {"ETag": etag})
+
+    def do_POST(self):
+        self.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        self.do_GET()
 
     def answer(self, status, body=b"", headers=None):
         self.send_response(status)
@@ -122,8 +145,8 @@ class Installation:
     def settle(self, name="shop"):
         """Do every waiting job, and return the site's last run."""
         site_id = self.site(name).id
-        while jobs := open_jobs(self.database):
-            wait_for(self.database, jobs[0].id)
+        while job := next(startable(open_jobs(self.database), self.database.now()), None):
+            wait_for(self.database, job.id)
         return runs.last_run(self.database, site_id)
 
     def products(self, as_of=None):

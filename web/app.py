@@ -4,16 +4,29 @@ from datetime import timedelta
 from importlib.metadata import version
 
 from apiflask import APIFlask
-from flask import Response, jsonify, request
+from flask import Flask, Response, jsonify, request
+from flask.sessions import SecureCookieSessionInterface
 from flask_wtf import CSRFProtect
 
 from gatherer.store import preferences
 from gatherer.store.database import Database
-from gatherer.store.sites import all_sites
-from web import errors, filters
-from web.api import routes
+from web import errors, filters, metrics
+from web.api import admin, push, routes
+from web.api import runs as admin_runs
 from web.api.schemas import Error
-from web.pages import access, infer, login, mappings, names, products, runs, schemas, shop, sites
+from web.pages import (
+    access,
+    infer,
+    login,
+    mappings,
+    names,
+    products,
+    runs,
+    schemas,
+    shop,
+    sites,
+    system,
+)
 
 UPLOAD_BYTES = 4 << 30
 PASTE_BYTES = 16 << 20
@@ -25,7 +38,16 @@ _HEADERS = {
     ),
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Cross-Origin-Opener-Policy": "same-origin",
 }
+
+
+class _Sessions(SecureCookieSessionInterface):
+    """A login made over HTTPS is never sent over HTTP."""
+
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure
 
 
 def create_app(database: Database, *, demo_token: str | None = None) -> APIFlask:
@@ -52,16 +74,20 @@ def create_app(database: Database, *, demo_token: str | None = None) -> APIFlask
         VALIDATION_ERROR_SCHEMA=Error,
         HTTP_ERROR_SCHEMA=Error,
         SECURITY_SCHEMES={"token": {"type": "http", "scheme": "bearer"}},
-        DESCRIPTION="Search the products that Gatherer has collected.",
+        DESCRIPTION="Search the products that Gatherer has collected, and manage its sites.",
         DEMO_TOKEN=demo_token,
     )
     app.json.ensure_ascii = app.json.sort_keys = False  # type: ignore[attr-defined]
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(filters.ALL)
     login.guard(app)
-    CSRFProtect(app).exempt(routes.blueprint)
+    app.session_interface = _Sessions()
     errors.explain(app)
-    for area in (routes, login, sites, schemas, mappings, runs, products, names, infer, access):
+    protection = CSRFProtect(app)
+    for area in (routes, admin, admin_runs, push, metrics):  # These take tokens, never cookies.
+        protection.exempt(area.blueprint)
+        app.register_blueprint(area.blueprint)
+    for area in (login, sites, schemas, mappings, runs, products, names, infer, access, system):
         app.register_blueprint(area.blueprint)
     if demo_token:
         app.register_blueprint(shop.blueprint)
@@ -69,7 +95,7 @@ def create_app(database: Database, *, demo_token: str | None = None) -> APIFlask
     @app.get("/healthz")
     @app.doc(hide=True)
     def healthz() -> Response:
-        all_sites(database)
+        preferences.access(database)
         return jsonify(status="ok")
 
     @app.get("/openapi.json")
@@ -80,6 +106,8 @@ def create_app(database: Database, *, demo_token: str | None = None) -> APIFlask
     @app.after_request
     def harden(response: Response) -> Response:
         response.headers.update(_HEADERS)
+        if request.is_secure:
+            response.headers["Strict-Transport-Security"] = "max-age=15552000"
         if request.endpoint != "static":
             response.headers.setdefault("Cache-Control", "no-store")
         return response

@@ -12,7 +12,11 @@ from dtd.tree.structure import StructureTree
 from dtd.writers.dtd import extract_dtd
 from dtd.writers.xsd import extract_xsd
 from gatherer.catalog.offers import export
+from gatherer.errors import NotFoundError
+from gatherer.store import blobs
 from gatherer.store.database import in_batches
+from gatherer.store.documents import fetches_of
+from gatherer.store.runs import Run
 from gatherer.store.sites import Site
 from web.context import database
 
@@ -35,6 +39,15 @@ def attachment(
     response = Response(content, mimetype=kind)
     response.headers.set("Content-Disposition", "attachment", filename=_plain(name))
     return response
+
+
+def raw_document(run: Run, number: int) -> Response:
+    """One of a run's documents, byte for byte."""
+    fetches = fetches_of(database(), run)
+    if number >= len(fetches):
+        raise NotFoundError(f"Run {run.id} has no document {number}, or it is no longer kept.")
+    name = fetches[number].address.partition("?")[0].rpartition("/")[2] or "document.xml"
+    return attachment(name, blobs.chunks_of(database(), fetches[number].blob_id), raw=True)
 
 
 def schema_response(tree: StructureTree, stem: str, form: str) -> Response:

@@ -8,11 +8,17 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
 from dtd import limits
-from gatherer.errors import GathererError, InvalidError, NotFoundError
+from gatherer.errors import GathererError, GoneError, InvalidError, NotFoundError
 from gatherer.store.database import StorageError
 
-_STATUS = {NotFoundError: 404, InvalidError: 400, StorageError: 503}
-_TITLES = {400: "That did not work", 404: "Not found", 409: "That cannot be done now"}
+_STATUS = {NotFoundError: 404, GoneError: 410, InvalidError: 400, StorageError: 503}
+_TITLES = {
+    400: "That did not work",
+    403: "Not allowed",
+    404: "Not found",
+    410: "No longer kept",
+    409: "That cannot be done now",
+}
 
 
 def explain(app: APIFlask) -> None:
@@ -23,7 +29,11 @@ def explain(app: APIFlask) -> None:
         detail: Any = error.detail
         parameter, message = None, str(error.message)
         if isinstance(detail, dict) and detail:
-            parameter, said = next(iter(next(iter(detail.values())).items()))
+            faults = next(iter(detail.values()))
+            parameter, said = (
+                next(iter(faults.items())) if isinstance(faults, dict) else ("body", faults)
+            )
+            parameter = "body" if parameter == "_schema" else parameter
             while not isinstance(said, str):  # A repeated parameter's faults are nested.
                 said = next(iter(said.values() if isinstance(said, dict) else said))
             message = said
@@ -54,7 +64,7 @@ def explain(app: APIFlask) -> None:
 
 def failure(status: int, message: str, parameter: str | None = None) -> Response:
     """The response for an error, in the form that the request's path calls for."""
-    if request.path.startswith(("/api/", "/healthz")):
+    if request.path.startswith(("/api/", "/healthz", "/metrics")):
         named = f"{parameter}: {message}" if parameter else message
         return make_response(jsonify(error=named, parameter=parameter), status)
     title = _TITLES.get(status, "Something went wrong")

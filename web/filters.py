@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -74,12 +74,26 @@ def money(amount: Decimal | None, currency: str | None) -> str:
 
 def ago(moment: datetime) -> Markup:
     """`3 hours ago`, with the exact time on hover."""
-    seconds = (database().now() - moment).total_seconds()
-    spans = (
-        plural(int(seconds // size), unit) + " ago" for unit, size in _SPANS if seconds >= size
+    span = _span(database().now() - moment)
+    return _time(moment, f"{span} ago" if span else "just now")
+
+
+def until(moment: datetime) -> Markup:
+    """`in 3 hours`, with the exact time on hover."""
+    span = _span((moment - database().now()) * 1.02)  # An hour less a moment is not 59 minutes.
+    return _time(moment, f"in {span}" if span else "within a minute")
+
+
+def _span(length: timedelta) -> str | None:
+    seconds = length.total_seconds()
+    return next(
+        (plural(int(seconds // size), unit) for unit, size in _SPANS if seconds >= size), None
     )
+
+
+def _time(moment: datetime, text: str) -> Markup:
     template = Markup('<time datetime="{}" title="{}">{}</time>')
-    return template.format(moment.isoformat(), utc(moment), next(spans, "just now"))
+    return template.format(moment.isoformat(), utc(moment), text)
 
 
 def utc(moment: datetime) -> str:
@@ -94,5 +108,5 @@ def web_address(url: str | None) -> str | None:
 
 ALL: dict[str, Callable[..., Any]] = {
     f.__name__: f
-    for f in (highlighted, ticks, sentence, number, plural, money, ago, utc, web_address)
+    for f in (highlighted, ticks, sentence, number, plural, money, ago, until, utc, web_address)
 }

@@ -20,9 +20,14 @@ from gatherer.store.database import Database
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 @click.option("--demo", is_flag=True, help="Gather sample shops into a scratch database.")
-@click.option("--no-jobs", is_flag=True, help="Leave the jobs to `gatherer worker`.")
-def serve(host: str, port: int, demo: bool, no_jobs: bool) -> None:
-    """Serve the admin UI and the API, and do the jobs."""
+@click.option("--no-jobs", is_flag=True, help="Leave schedules and jobs to `gatherer worker`.")
+@click.option(
+    "--trusted-proxy",
+    metavar="ADDRESS",
+    help="The reverse proxy whose X-Forwarded-For and X-Forwarded-Proto are believed.",
+)
+def serve(host: str, port: int, demo: bool, no_jobs: bool, trusted_proxy: str | None) -> None:
+    """Serve the admin UI and the API, keep the schedules, and do the jobs."""
     from gatherer.jobs.worker import in_background
     from web.app import create_app
 
@@ -33,9 +38,11 @@ def serve(host: str, port: int, demo: bool, no_jobs: bool) -> None:
     sys.setswitchinterval(0.0003)
     with ExitStack() as stack:
         database, token = _demo(stack) if demo else (Database.from_environment(), None)
-        server = _listen(create_app(database, demo_token=token), host, port)
+        server = _listen(create_app(database, demo_token=token), host, port, trusted_proxy)
         port = int(getattr(server, "effective_port", None) or server.effective_listen[0][1])
         address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        if not no_jobs:
+            stack.enter_context(in_background(database))
         click.echo(f"Gatherer is running at {address}/")
         if password := users.first_password(database):
             click.echo(f"  User:     {users.ADMIN}\n  Password: {password}")
@@ -46,8 +53,6 @@ def serve(host: str, port: int, demo: bool, no_jobs: bool) -> None:
         if token:
             click.echo(f"  API token: {token}\n  Shop search, built on the API: {address}/shop")
             click.echo("The demo's data is deleted when it stops. Press Ctrl+C to stop.")
-        if not no_jobs:
-            stack.enter_context(in_background(database))
         server.run()
 
 
@@ -62,11 +67,13 @@ def _demo(stack: ExitStack) -> tuple[Database, str]:
     return database, tokens.create_token(database, "demo shop search")
 
 
-def _listen(app: Any, host: str, port: int) -> Any:
+def _listen(app: Any, host: str, port: int, proxy: str | None) -> Any:
     from waitress.server import create_server
 
     from web.app import UPLOAD_BYTES
 
+    forwarded = {"x-forwarded-for", "x-forwarded-proto"}
+    behind: dict[str, Any] = {"trusted_proxy": proxy, "trusted_proxy_headers": forwarded}
     try:
         return create_server(
             app,
@@ -75,6 +82,7 @@ def _listen(app: Any, host: str, port: int) -> Any:
             threads=8,
             max_request_body_size=UPLOAD_BYTES,
             ident="Gatherer",
+            **(behind if proxy else {}),
         )
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error

@@ -2,14 +2,34 @@
 
 import hashlib
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from enum import StrEnum
 
 from sqlalchemy import select
 
 from gatherer.errors import InvalidError, NotFoundError
 from gatherer.store.database import Database
-from gatherer.store.tables import tokens
+from gatherer.store.sites import Kind, Site
+from gatherer.store.tables import sites, tokens
+
+_TOKENS = (
+    select(tokens.c.id, tokens.c.name, tokens.c.hint, tokens.c.created_at, tokens.c.scope)
+    .add_columns(sites.c.name)
+    .select_from(tokens.outerjoin(sites))
+    .order_by(tokens.c.id)
+)
+
+
+class Scope(StrEnum):
+    """What a token is good for."""
+
+    READ = "read"
+    """The catalogue and the metrics."""
+    ADMIN = "admin"
+    """That, and all that an admin does to sites and runs."""
+    PUSH = "push"
+    """Uploading one site's feed, and nothing else."""
 
 
 @dataclass(frozen=True)
@@ -20,31 +40,39 @@ class Token:
     name: str
     hint: str
     created_at: datetime
+    scope: Scope
+    site: str | None
 
 
-def create_token(database: Database, name: str) -> str:
+def create_token(
+    database: Database, name: str, *, admin: bool = False, pushes_to: Site | None = None
+) -> str:
     """Make a token, and return it."""
     name = name.strip()
     if not 0 < len(name) <= 100 or not name.isprintable():
         raise InvalidError("name", "A token needs a name of up to 100 characters.")
+    if pushes_to and pushes_to.source.kind is not Kind.PUSH:
+        raise InvalidError("site", f"{pushes_to.name} is fetched, not pushed.")
     token = f"gat_{secrets.token_hex(24)}"
     row = {"name": name, "digest": _digest(token), "hint": token[:10], "created_at": database.now()}
+    scope = Scope.PUSH if pushes_to else Scope.ADMIN if admin else Scope.READ
+    site_id = pushes_to.id if pushes_to else None
     with database.writing() as connection:
-        connection.execute(tokens.insert(), row | {"scope": "read"})
+        connection.execute(tokens.insert(), row | {"scope": scope.value, "site_id": site_id})
     return token
 
 
-def is_valid(database: Database, token: str) -> bool:
-    """Whether a token was made here and not revoked."""
+def find_token(database: Database, token: str) -> Token | None:
+    """The token, if it was made here and not revoked."""
     with database.reading() as connection:
-        return connection.scalar(select(tokens.c.id).filter_by(digest=_digest(token))) is not None
+        row = connection.execute(_TOKENS.where(tokens.c.digest == _digest(token))).first()
+    return replace(Token(*row), scope=Scope(row.scope)) if row else None
 
 
 def all_tokens(database: Database) -> list[Token]:
     """Every token, oldest first."""
-    query = select(tokens.c.id, tokens.c.name, tokens.c.hint, tokens.c.created_at)
     with database.reading() as connection:
-        return [Token(*row) for row in connection.execute(query.order_by(tokens.c.id))]
+        return [replace(Token(*r), scope=Scope(r.scope)) for r in connection.execute(_TOKENS)]
 
 
 def revoke_token(database: Database, token_id: int) -> None:

@@ -1,20 +1,30 @@
-"""The admin's login."""
+"""The people who may log in: admins, and users who only read."""
 
 import hashlib
+import re
 import secrets
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cache
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 from sqlalchemy.exc import IntegrityError
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from gatherer.errors import InvalidError
-from gatherer.store.database import Database
+from gatherer.errors import GathererError, InvalidError, NotFoundError
+from gatherer.store.database import Database, take_numbers
 from gatherer.store.tables import users
 
 ADMIN = "admin"
 SHORTEST_PASSWORD = 10
+
+
+class Role(StrEnum):
+    """What a user may do."""
+
+    ADMIN = "admin"
+    READ_ONLY = "read-only"
 
 
 @dataclass(frozen=True)
@@ -22,20 +32,20 @@ class User:
     """Someone who may log in."""
 
     name: str
-    stamp: str
-    """Changes with the password, so that changing it ends every login."""
+    role: Role
+    password_hash: str = field(repr=False)
+
+    @property
+    def stamp(self) -> str:
+        """Changes with the password, so that changing it ends every login."""
+        return hashlib.sha256(self.password_hash.encode()).hexdigest()[:24]
 
 
 def first_password(database: Database) -> str | None:
-    """Make the admin if there is none, and return the password, which is not kept."""
-    if user_named(database, ADMIN) is None:
-        password = new_password()
-        with suppress(IntegrityError):  # Another server started at the same moment.
-            with database.writing() as connection:
-                hashed = generate_password_hash(password)
-                connection.execute(
-                    users.insert().values(name=ADMIN, password_hash=hashed, role="admin")
-                )
+    """Make the user `admin` if there is no admin, and return the password, which is not kept."""
+    if not any(user.role is Role.ADMIN for user in all_users(database)):
+        with suppress(InvalidError):  # Another server started at the same moment.
+            add_user(database, ADMIN, Role.ADMIN, password := new_password())
             return password
     return None
 
@@ -46,36 +56,82 @@ def new_password() -> str:
     return "-".join("".join(secrets.choice(letters) for _ in range(4)) for _ in range(4))
 
 
-def set_password(database: Database, password: str) -> None:
-    """Give the admin a password."""
-    if len(password) < SHORTEST_PASSWORD:
-        raise InvalidError("password", f"A password needs {SHORTEST_PASSWORD} characters or more.")
-    hashed = generate_password_hash(password)
+def add_user(database: Database, name: str, role: Role, password: str) -> None:
+    """Let someone log in."""
+    if not re.fullmatch(r"\w[\w.@+-]{0,59}", name):
+        raise InvalidError("name", "A user name has up to 60 letters, digits and . @ + - signs.")
+    new = users.insert().values(name=name, role=role.value, password_hash=_hashed(password))
+    try:
+        with database.writing() as connection:
+            connection.execute(new)
+    except IntegrityError as error:
+        raise InvalidError("name", f"There is already a user named {name}.") from error
+
+
+def set_password(database: Database, password: str, name: str = ADMIN) -> None:
+    """Give a user a password. The user `admin` is made if it is missing."""
+    if name == ADMIN and user_named(database, name) is None:
+        add_user(database, name, Role.ADMIN, password)
+        return
+    changed = users.update().filter_by(name=_existing(database, name))
+    changed = changed.values(password_hash=_hashed(password))
     with database.writing() as connection:
-        changed = connection.execute(
-            users.update().filter_by(name=ADMIN).values(password_hash=hashed)
-        )
-        if not changed.rowcount:
-            connection.execute(
-                users.insert().values(name=ADMIN, password_hash=hashed, role="admin")
-            )
+        connection.execute(changed)
+
+
+def set_role(database: Database, name: str, role: Role) -> None:
+    """Change what a user may do, at once."""
+    changed = users.update().filter_by(name=_existing(database, name)).values(role=role.value)
+    with database.writing() as connection:
+        if role is not Role.ADMIN:
+            _spare_last_admin(connection, name)
+        connection.execute(changed)
+
+
+def remove_user(database: Database, name: str) -> None:
+    """Remove a user, which ends their logins."""
+    removed = users.delete().filter_by(name=_existing(database, name))
+    with database.writing() as connection:
+        _spare_last_admin(connection, name)
+        connection.execute(removed)
+
+
+def all_users(database: Database) -> list[User]:
+    """Every user, by name."""
+    with database.reading() as connection:
+        rows = connection.execute(select(users).order_by(users.c.name))
+        return [User(row.name, Role(row.role), row.password_hash) for row in rows]
 
 
 def user_named(database: Database, name: str) -> User | None:
     """A user, if there is one of that name."""
-    hashed = _password_hash(database, name)
-    return User(name, hashlib.sha256(hashed.encode()).hexdigest()[:24]) if hashed else None
+    return next((user for user in all_users(database) if user.name == name), None)
 
 
 def log_in(database: Database, name: str, password: str) -> User | None:
-    """The user, if the password is right."""
-    hashed = _password_hash(database, name)
-    return user_named(database, name) if hashed and check_password_hash(hashed, password) else None
+    """The user, if the password is right. An unknown name takes as long as a known one."""
+    user = user_named(database, name)
+    return user if check_password_hash(user.password_hash if user else _decoy(), password) else None
 
 
-def _password_hash(database: Database, name: str) -> str | None:
-    if not name.isprintable():
-        return None
-    with database.reading() as connection:
-        found: str | None = connection.scalar(select(users.c.password_hash).filter_by(name=name))
-    return found
+@cache
+def _decoy() -> str:
+    return generate_password_hash(new_password())
+
+
+def _hashed(password: str) -> str:
+    if len(password) < SHORTEST_PASSWORD:
+        raise InvalidError("password", f"A password needs {SHORTEST_PASSWORD} characters or more.")
+    return generate_password_hash(password)
+
+
+def _existing(database: Database, name: str) -> str:
+    if user_named(database, name) is None:
+        raise NotFoundError(f"There is no user named {name}.")
+    return name
+
+
+def _spare_last_admin(connection: Connection, name: str) -> None:
+    take_numbers(connection, "sequence", 0)  # Two admins cannot then remove each other at once.
+    if connection.scalars(select(users.c.name).filter_by(role=Role.ADMIN.value)).all() == [name]:
+        raise GathererError(f"{name} is the only admin. Make another first.")

@@ -1,10 +1,14 @@
-"""`token` and `password`."""
+"""`token`, `user`, `password` and `access`."""
 
 import click
 
 from gatherer.accounts import tokens, users
 from gatherer.cli import session
 from gatherer.store import preferences
+from gatherer.store.sites import site_named
+
+_ask = click.option("--ask", is_flag=True, help="Type a password, in place of a generated one.")
+_ROLE = click.Choice([role.value for role in users.Role])
 
 
 @click.group()
@@ -14,16 +18,24 @@ def token() -> None:
 
 @token.command()
 @click.argument("name")
-def create(name: str) -> None:
-    """Print a new API token. It cannot be shown again."""
-    click.echo(tokens.create_token(session.database(), name))
+@click.option("--admin", is_flag=True, help="Let it manage sites and runs, too.")
+@click.option("--push", metavar="SITE", help="Let it upload that site's feed, and nothing else.")
+def create(name: str, admin: bool, push: str | None) -> None:
+    """Print a new API token, which reads the catalogue. It cannot be shown again."""
+    if admin and push is not None:
+        raise click.UsageError("Give --admin or --push, not both.")
+    database = session.database()
+    site = None if push is None else site_named(database, push)
+    click.echo(tokens.create_token(database, name, admin=admin, pushes_to=site))
 
 
 @token.command("list")
 def list_tokens() -> None:
     """List the tokens, with the first characters of each."""
     for each in tokens.all_tokens(session.database()):
-        click.echo(f"{each.id}\t{each.name}\t{each.hint}…\t{each.created_at:%Y-%m-%dT%H:%M:%SZ}")
+        scope = f"{each.scope} {each.site or ''}".strip()
+        made = f"{each.created_at:%Y-%m-%dT%H:%M:%SZ}"
+        click.echo(f"{each.id}\t{each.name}\t{each.hint}…\t{made}\t{scope}")
 
 
 @token.command()
@@ -34,20 +46,64 @@ def revoke(token_id: int) -> None:
 
 
 @click.group()
+def user() -> None:
+    """Add, list and remove the people who may log in."""
+
+
+@user.command("add")
+@click.argument("name")
+@click.option("--role", type=_ROLE, default=users.Role.READ_ONLY.value, show_default=True)
+@_ask
+def add_user(name: str, role: str, ask: bool) -> None:
+    """Add a user, and print their password."""
+    users.add_user(session.database(), name, users.Role(role), new := _password(ask))
+    if not ask:
+        click.echo(new)
+
+
+@user.command("list")
+def list_users() -> None:
+    """List the users and their roles."""
+    for each in users.all_users(session.database()):
+        click.echo(f"{each.name}\t{each.role}")
+
+
+@user.command("role")
+@click.argument("name")
+@click.argument("role", type=_ROLE)
+def change_role(name: str, role: str) -> None:
+    """Change what a user may do."""
+    users.set_role(session.database(), name, users.Role(role))
+
+
+@user.command("remove")
+@click.argument("name")
+def remove_user(name: str) -> None:
+    """Remove a user, and end their logins."""
+    users.remove_user(session.database(), name)
+
+
+@click.group()
 def password() -> None:
-    """Reset the admin's password."""
+    """Reset a password."""
 
 
 @password.command()
-@click.option("--ask", is_flag=True, help="Type a password, in place of a generated one.")
-def reset(ask: bool) -> None:
-    """Give the admin a new password, print it, and end every login."""
-    new = users.new_password()
-    if ask:
-        new = click.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)
-    users.set_password(session.database(), new)
+@click.argument("name", default=users.ADMIN)
+@_ask
+def reset(name: str, ask: bool) -> None:
+    """Give a user (by default, admin) a new password, print it, and end their logins."""
+    users.set_password(session.database(), new := _password(ask), name)
     if not ask:
         click.echo(new)
+
+
+def _password(ask: bool) -> str:
+    if ask:
+        return str(
+            click.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)
+        )
+    return users.new_password()
 
 
 @click.command()

@@ -1,7 +1,4 @@
-"""`gather`, `runs` and `worker`."""
-
-import logging
-import threading
+"""`gather` and `runs`."""
 
 import click
 
@@ -11,22 +8,30 @@ from gatherer.cli import session
 from gatherer.cli.terminal import warn
 from gatherer.jobs.queue import Task
 from gatherer.store.runs import run_with_id, runs_of
-from gatherer.store.sites import all_sites, site_named
+from gatherer.store.sites import Kind, all_sites, site_named
+from gatherer.store.visits import visits_of
 
 
 @click.command()
 @click.argument("names", metavar="[NAME]...", nargs=-1)
-def gather(names: tuple[str, ...]) -> None:
-    """Gather the named sites, or all of them, and wait.
+@click.option(
+    "--threads", type=click.IntRange(1, 256), default=32, show_default=True, help="Sites at once."
+)
+def gather(names: tuple[str, ...], threads: int) -> None:
+    """Gather the named sites, or all that are neither paused nor pushed, and wait.
 
     Exits 1 if a site failed or was held. The other sites are gathered all the same.
     """
     database = session.database()
-    sites = [site_named(database, name) for name in dict.fromkeys(names)] or all_sites(database)
-    if not sites:
-        click.echo("There are no sites yet. Add one with `gatherer site add NAME URL`.")
+    sites = [site_named(database, name) for name in dict.fromkeys(names)]
+    if not names:
+        every = all_sites(database)
+        sites = [site for site in every if not site.paused and site.source.kind is not Kind.PUSH]
+        if not every:
+            click.echo("There are no sites yet. Add one with `gatherer site add NAME URL`.")
     try:
-        session.finish(database, ((s, actions.request(database, Task.GATHER, s)) for s in sites))
+        jobs = [(site, actions.request(database, Task.GATHER, site)) for site in sites]
+        session.finish(database, jobs, threads)
     finally:
         for text in dict.fromkeys(t for s in sites for t in misused_gtins(database, s.name)):
             warn(text)
@@ -49,18 +54,29 @@ def list_runs(name: str) -> None:
 
 @runs.command()
 @click.argument("run_id", metavar="RUN", type=click.IntRange(min=1))
-def show(run_id: int) -> None:
+@click.option("--log", is_flag=True, help="Add its steps, and each request that it made.")
+def show(run_id: int, log: bool) -> None:
     """Print a run's report."""
-    run = run_with_id(session.database(), run_id)
+    database = session.database()
+    run = run_with_id(database, run_id)
     click.echo(f"{run.status}: {run.cause or run.tally}")
     for label, lines in (
         ("warning", run.report.warnings),
         ("set aside", run.report.set_aside),
         ("schema", run.report.schema_changes),
+        ("violation", run.report.violations),
+        ("difference", run.report.differences),
         ("note", run.report.notes),
+        ("step", [f"{seconds:.2f} s: {step}" for seconds, step in run.report.log if log]),
     ):
         for line in lines:
             click.echo(f"{label}: {line}")
+    after = None
+    while log and (visits := visits_of(database, run.id, 1000, after)):
+        for visit in visits:
+            outcome = visit.fault or visit.status
+            click.echo(f"request: {visit.address}: {outcome} ({visit.seconds:.2f} s)")
+        after = visits[-1].id
 
 
 @runs.command()
@@ -90,10 +106,9 @@ def repair(name: str) -> None:
     session.finish(database, [(site, actions.repair(database, site))])
 
 
-@click.command()
-def worker() -> None:
-    """Do the jobs that the UI queues, in a process of their own."""
-    from gatherer.jobs.worker import work
-
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s")
-    work(session.database(), threading.Event())
+@runs.command()
+@click.argument("name")
+def cancel(name: str) -> None:
+    """Stop a site's run, and drop those that wait. The catalogue stays as it was."""
+    database = session.database()
+    actions.cancel(database, site_named(database, name))

@@ -6,47 +6,89 @@ import click
 
 from gatherer.cli.terminal import status, warn
 from gatherer.errors import GathererError
-from gatherer.jobs.queue import Task, open_jobs
+from gatherer.jobs.queue import Job, Task, open_jobs
 from gatherer.store.database import Database
-from gatherer.store.runs import Run, Status, last_run, runs_of
+from gatherer.store.runs import Run, Status, newest_id, runs_of
 from gatherer.store.sites import Site
+
+_RUNS_BEFORE = "gatherer.runs_before"
+_ENDED = [each for each in Status if each is not Status.RUNNING]
 
 
 def database() -> Database:
     """The installation's database, closed when the command ends."""
-    opened = Database.from_environment()
-    click.get_current_context().call_on_close(opened.close)
+    opened, context = Database.from_environment(), click.get_current_context()
+    context.call_on_close(opened.close)
+    context.meta[_RUNS_BEFORE] = newest_id(opened)
     return opened
 
 
-def wait(database: Database, job_ids: Iterable[int | None], label: str = "") -> None:
+def wait(database: Database, job_ids: Iterable[int]) -> None:
     """Do some jobs now, showing their progress on a terminal."""
     from gatherer.jobs.worker import wait_for
 
     try:
-        for job_id in filter(None, job_ids):
-            wait_for(database, job_id)
+        wait_for(database, *job_ids, show=lambda left: status(_progress(left, {})))
     finally:
         status("")
 
 
-def run_now(database: Database, site: Site, job_id: int | None) -> str | None:
-    """Do a site's job and report it. Returns what went wrong, if anything did."""
-    if job_id is None:
-        return None
-    ended = [status for status in Status if status is not Status.RUNNING]
-    before = last_run(database, site.id, *ended)
-    wait(database, [job_id], f"{site.name}: ")
-    latest = runs_of(database, site.id, *ended)
+def finish(database: Database, jobs: Iterable[tuple[Site, int | None]], threads: int = 32) -> None:
+    """Do the sites' jobs side by side, then the grouping and the alerts that they lead to.
+
+    Each site is reported as it ends. One that goes wrong does not stop the others.
+    """
+    from gatherer.jobs.worker import wait_for
+
+    waiting = {job_id: site for site, job_id in jobs if job_id}
+    troubles: list[str | None] = []
+
+    def show(left: list[Job]) -> None:
+        for job_id in sorted(waiting.keys() - {job.id for job in left}):
+            status("")
+            troubles.append(_report(database, waiting.pop(job_id)))
+        status(_progress(left, waiting))
+
+    try:
+        wait_for(database, *waiting, show=show, threads=threads)
+    finally:
+        status("")
+    _follow_up(database)
+    if failed := sorted(filter(None, troubles)):
+        raise GathererError("\nError: ".join(failed))
+
+
+def _follow_up(database: Database) -> None:
+    from gatherer.alerts.channels import all_channels
+
+    found = open_jobs(database)
+    wait(database, [job.id for job in found if job.task in (Task.GROUP, Task.ALERT)])
+    if any(job.task is Task.ALERT for job in found):
+        for channel in all_channels(database):
+            if channel.fault:
+                warn(f"an alert to {channel} did not arrive: {channel.fault}")
+
+
+def _progress(left: list[Job], sites: dict[int, Site]) -> str:
+    if not left:
+        return ""
+    job = next((job for job in left if job.running), left[0])
+    label = f"{sites[job.id].name}: " if job.id in sites else ""
+    others = f" (and {len(left) - 1:,} more)" if len(left) > 1 else ""
+    return f"{label}{job.progress or 'Waiting'}{others}"
+
+
+def _report(database: Database, site: Site) -> str | None:
+    """Print how a site's job ended. Returns what went wrong, if anything did."""
+    before = click.get_current_context().meta[_RUNS_BEFORE]
+    latest = [run for run in runs_of(database, site.id, *_ENDED, limit=5) if run.id > before]
     if not latest:
-        return f"{site.name}: the site was removed."
+        return f"{site.name}: the run was cancelled before it started."
     run = latest[0]
     for warning in run.report.warnings:
         warn(f"{site.name}: {warning}")
     # A job that was ahead of ours, such as one that a killed process left, may have done the work.
-    ahead = [
-        r for r in latest[1:] if r.status is Status.PUBLISHED and (not before or r.id > before.id)
-    ]
+    ahead = [each for each in latest[1:] if each.status is Status.PUBLISHED]
     for each in [*reversed(ahead), *([run] if run.succeeded else [])]:
         click.echo(f"{site.name}: {each.tally}")
         for change in each.report.schema_changes:
@@ -54,16 +96,10 @@ def run_now(database: Database, site: Site, job_id: int | None) -> str | None:
     return None if run.succeeded else f"{site.name}: {_trouble(run)}"
 
 
-def finish(database: Database, jobs: Iterable[tuple[Site, int | None]]) -> None:
-    """Do each site's job, then the grouping. One that goes wrong does not stop the others."""
-    troubles = [run_now(database, site, job_id) for site, job_id in jobs]
-    wait(database, [job.id for job in open_jobs(database) if job.task is Task.GROUP])
-    if failed := list(filter(None, troubles)):
-        raise GathererError("\nError: ".join(failed))
-
-
 def _trouble(run: Run) -> str:
     if run.status is Status.FAILED:
         return str(run.cause)
+    if run.status is Status.CANCELLED:
+        return f"the run was stopped: {run.cause}"
     choices = "repair, accept or discard" if run.proposal else "accept or discard"
     return f"the run is held: {run.cause} Use `gatherer runs` to {choices} it."

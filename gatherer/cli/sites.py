@@ -1,36 +1,20 @@
-"""`site` and `schema`."""
+"""`site`."""
 
-from dataclasses import asdict
-from pathlib import Path
+import sys
+from datetime import datetime
+from typing import IO, Any
 
 import click
 
-from gatherer import actions
+from gatherer import actions, site_list, site_settings
 from gatherer.cli import session
-from gatherer.cli.options import (
-    comments_option,
-    defaults_options,
-    output_option,
-    schema_format_option,
-)
-from gatherer.cli.schemas import write_schema
-from gatherer.defaults import checked_defaults
-from gatherer.errors import GathererError
+from gatherer.cli.site_flags import given_settings, settings_flags
+from gatherer.health import health_of_sites
 from gatherer.jobs.queue import Task
-from gatherer.store import schemas, sites
-from gatherer.store.runs import last_runs
+from gatherer.store import sites
+from gatherer.store.site_options import Options
 
-_changes_only = click.option(
-    "--changes-only/--whole-feed",
-    default=None,
-    help="Whether each document lists only what changed. Default: the whole feed.",
-)
-_max_age = click.option(
-    "--max-age",
-    type=click.IntRange(min=0),
-    metavar="HOURS",
-    help="Take offers out of search this long after the last good run; 0 for never.",
-)
+_push = click.option("--push", is_flag=True, help="No address: the shop uploads its feed.")
 
 
 @click.group()
@@ -40,61 +24,78 @@ def site() -> None:
 
 @site.command()
 @click.argument("name")
-@click.argument("source", metavar="URL-or-PATH")
-@defaults_options
-@_changes_only
-@_max_age
-def add(
-    *,
-    name: str,
-    source: str,
-    changes_only: bool | None,
-    max_age: int | None,
-    **defaults: str | None,
-) -> None:
+@click.argument("source", metavar="URL-or-PATH", required=False)
+@_push
+@settings_flags
+def add(*, name: str, source: str | None, push: bool, **flags: Any) -> None:
     """Register a site. Nothing is fetched until it is gathered."""
-    options = sites.Options(checked_defaults(**defaults), bool(changes_only), max_age or None)
-    address = sites.typed_source(source)
+    if push == (source is not None):
+        raise click.UsageError("Give either URL-or-PATH or --push.")
+    options = site_settings.changed(Options(), given_settings(flags))
+    address = sites.PUSHED if source is None else sites.typed_source(source)
     sites.add_site(session.database(), name, address, options)
-    click.echo(f"Added {name}. Run `gatherer gather` to fetch it.")
+    if push:
+        click.echo(f"Added {name}. Make its token with `gatherer token create shop --push {name}`.")
+    else:
+        click.echo(f"Added {name}. Run `gatherer gather` to fetch it.")
 
 
 @site.command("list")
 def list_sites() -> None:
-    """List the sites, with their products and last runs."""
-    database = session.database()
-    last = last_runs(database)
-    for each in sites.all_sites(database):
-        state = last[each.id].status if each.id in last else "never gathered"
-        click.echo(f"{each.name}\t{each.product_count}\t{state}\t{each.source}")
+    """List the sites: products, state, address, last success, next run, failures in a row."""
+    for health in health_of_sites(session.database()):
+        each = health.site
+        state = health.last.status if health.last else "never gathered"
+        following = "paused" if each.paused else _time(each.next_run_at)
+        row = each.name, each.product_count, state, each.source, _time(each.confirmed_at), following
+        click.echo("\t".join(map(str, (*row, health.failures))))
+
+
+def _time(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%dT%H:%M:%SZ}" if moment else "-"
+
+
+@site.command()
+@click.argument("name")
+def show(name: str) -> None:
+    """Print a site's settings, without its secrets."""
+    found = sites.site_named(session.database(), name)
+    shown = site_settings.flat(found.options) | site_settings.secrets_held(found.options)
+    shown["ca_bundle"] = shown["ca_bundle"] and "set"
+    for key, value in {"source": found.source, "paused": found.paused, **shown}.items():
+        if value not in (None, []):
+            click.echo(f"{key}: {' '.join(value) if isinstance(value, list) else value}")
 
 
 @site.command("set")
 @click.argument("name")
 @click.option("--source", metavar="URL-or-PATH", help="Another address.")
-@defaults_options
-@_changes_only
-@_max_age
-def change(
-    *,
-    name: str,
-    source: str | None,
-    changes_only: bool | None,
-    max_age: int | None,
-    **defaults: str | None,
-) -> None:
+@_push
+@settings_flags
+def change(*, name: str, source: str | None, push: bool, **flags: Any) -> None:
     """Change a site's settings. An empty value clears one."""
     database = session.database()
     found = sites.site_named(database, name)
-    old = found.options
-    given = {key: value for key, value in defaults.items() if value is not None}
-    options = sites.Options(
-        checked_defaults(**asdict(old.defaults) | given),
-        old.changes_only if changes_only is None else changes_only,
-        old.max_age_hours if max_age is None else max_age or None,
-    )
-    address = sites.typed_source(source) if source else found.source
+    address = sites.PUSHED if push else sites.typed_source(source) if source else found.source
+    kept = site_settings.for_new_source(found.options, found.source, address)
+    options = site_settings.changed(kept, given_settings(flags))
     session.finish(database, [(found, actions.change_site(database, found, address, options))])
+
+
+@site.command()
+@click.argument("name")
+def pause(name: str) -> None:
+    """Stop a site's schedule and pushes. Its products stay."""
+    database = session.database()
+    sites.set_paused(database, sites.site_named(database, name), True)
+
+
+@site.command()
+@click.argument("name")
+def resume(name: str) -> None:
+    """Start a paused site again."""
+    database = session.database()
+    sites.set_paused(database, sites.site_named(database, name), False)
 
 
 @site.command()
@@ -115,33 +116,20 @@ def forget(name: str) -> None:
     session.finish(database, [(found, actions.request(database, Task.RELEARN, found))])
 
 
-@click.command()
-@click.argument("name")
-@schema_format_option
-@output_option
-@comments_option
-@click.option("--version", type=click.IntRange(min=1), metavar="N", help="An earlier version.")
-@click.option("--history", is_flag=True, help="List the versions and what changed in each.")
-def schema(
-    *,
-    name: str,
-    form: str | None,
-    output: Path | None,
-    comments: bool,
-    version: int | None,
-    history: bool,
-) -> None:
-    """Print a site's schema."""
+@site.command("export")
+@click.option(
+    "--with-secrets", is_flag=True, help="Include passwords, tokens, headers and cookies."
+)
+def export_list(with_secrets: bool) -> None:
+    """Print the list of sites and their settings, as JSON."""
+    sys.stdout.write(site_list.export_sites(session.database(), secrets=with_secrets))
+
+
+@site.command("import")
+@click.argument("file", type=click.File("rb"))
+def import_list(file: IO[bytes]) -> None:
+    """Add the sites in FILE, and update those that exist."""
     database = session.database()
-    site_id = sites.site_named(database, name).id
-    found = schemas.schema_of(database, site_id, version)
-    if found is None:
-        lacking = f"version {version}" if version else "yet; gather it first"
-        raise GathererError(f"{name} has no schema {lacking}.")
-    if not history:
-        write_schema(found.tree, form, output, comments)
-        return
-    for number, created_at, changes in schemas.schema_history(database, site_id):
-        click.echo(
-            f"{number}\t{created_at:%Y-%m-%dT%H:%M:%SZ}\t{'; '.join(changes) or 'first version'}"
-        )
+    done = site_list.import_sites(database, file.read(site_list.MOST_BYTES + 1), local_paths=True)
+    click.echo(done)
+    session.finish(database, done.jobs)

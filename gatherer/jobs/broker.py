@@ -48,6 +48,7 @@ class Broker:
             worker_enable_remote_control=False,
             worker_hijack_root_logger=False,
             worker_redirect_stdouts=False,
+            broker_transport_options={"max_retries": 0},
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
         )
@@ -89,7 +90,10 @@ class Broker:
             crew.size = 0
             crew.stop(cancel=False)
 
-        self._app.task(name=_TASK, shared=False, typing=False)(lambda job: self._do(crew, job))
+        def do(job_id: int) -> None:
+            self._do(crew, job_id)
+
+        self._app.task(name=_TASK, shared=False)(do)
         worker_shutting_down.connect(wind_up, weak=False)
         self._app.Worker(
             hostname=f"gatherer-{getpid()}@{socket.gethostname()}",

@@ -11,6 +11,7 @@ from gatherer.catalog.groups.regrouping import regroup
 from gatherer.errors import GathererError
 from gatherer.jobs.leases import Lease, StoppedError
 from gatherer.jobs.queue import Task
+from gatherer.store import preferences
 from gatherer.store.database import StorageError
 
 _BEAT_SECONDS = 1.0
@@ -19,7 +20,9 @@ _BEAT_SECONDS = 1.0
 def _prune(lease: Lease) -> None:
     from gatherer.catalog.pruning import prune
 
-    prune(lease)
+    pruned = str(prune(lease))
+    with lease.writing() as connection:
+        preferences.write(connection, preferences.PRUNED, pruned)
 
 
 _CHORES: dict[Task, Callable[[Lease], object]] = {Task.GROUP: regroup, Task.PRUNE: _prune}

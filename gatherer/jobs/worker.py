@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 from gatherer.jobs import scheduler
 from gatherer.jobs.broker import Broker, BrokerError
@@ -13,6 +14,7 @@ from gatherer.store.database import Database
 
 _POLL_SECONDS = 0.25
 _AFTER_FAILURE_SECONDS = 2
+_SOON = timedelta(seconds=10)
 
 
 def work(database: Database, threads: int = THREADS) -> None:
@@ -87,7 +89,11 @@ def wait_for(
     try:
         while not failures:
             found = open_jobs(database)
-            left = [job for job in found if job.id in wanted]
+            # What is put off, such as an alert that did not arrive, is not waited for.
+            off = {
+                j.subject for j in found if j.not_before and j.not_before > database.now() + _SOON
+            }
+            left = [job for job in found if job.id in wanted and job.subject not in off]
             if show:
                 show(left)
             if not left:

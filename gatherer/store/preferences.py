@@ -14,6 +14,8 @@ from gatherer.errors import InvalidError
 from gatherer.store.database import Database
 from gatherer.store.tables import preferences
 
+PRUNED = "last_pruned"
+
 
 @dataclass(frozen=True)
 class Access:

@@ -136,7 +136,8 @@ def end_run(
 
 def is_running(connection: Connection, run_id: int) -> bool:
     """Whether a run has yet to end."""
-    return connection.scalar(select(runs.c.status).filter_by(id=run_id)) == Status.RUNNING.value
+    running = select(runs.c.id).filter_by(id=run_id, status=Status.RUNNING.value)
+    return connection.scalar(running) is not None
 
 
 def settle_held(connection: Connection, run_id: int, status: Status) -> bool:
@@ -171,14 +172,21 @@ def runs_of(
         return list(map(_run, connection.execute(query)))
 
 
+def newest_id(database: Database) -> int:
+    """A number that every run from now on will exceed."""
+    with database.reading() as connection:
+        return connection.scalar(select(func.max(runs.c.id))) or 0
+
+
 def last_run(database: Database, site_id: int, *statuses: Status) -> Run | None:
     """A site's newest run, or its newest with one of some statuses."""
     return next(iter(runs_of(database, site_id, *statuses, limit=1)), None)
 
 
-def last_runs(database: Database, *statuses: Status) -> dict[int, Run]:
+def last_runs(database: Database, *statuses: Status, site_id: int | None = None) -> dict[int, Run]:
     """Each site's newest run, or its newest with one of some statuses, by the site's id."""
     newest = select(newest_run_id(*statuses)).select_from(sites)
+    newest = newest.where(sites.c.id == site_id) if site_id else newest
     with database.reading() as connection:
         rows = connection.execute(select(runs).where(runs.c.id.in_(newest)))
         return {row.site_id: _run(row) for row in rows}

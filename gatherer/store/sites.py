@@ -103,6 +103,15 @@ def typed_source(text: str) -> Source:
     return Source(Kind.PATH, str(path))
 
 
+def given_source(address: object, site: Site | None, *, local_paths: bool = False) -> Source:
+    """A typed address. It is shown without credentials, so the same text again is no change."""
+    if not isinstance(address, str):
+        raise InvalidError("source", "The site needs a source.")
+    if site and address.strip() == str(site.source):
+        return site.source
+    return typed_source(address) if local_paths else url_source(address)
+
+
 def uploaded_source(database: Database, name: str, file: Path) -> Source:
     """Store an uploaded file."""
     shown = "".join(filter(str.isprintable, re.split(r"[/\\]", name)[-1]))[-200:] or "upload.xml"
@@ -116,15 +125,26 @@ def check_name(database: Database, name: str) -> None:
             "letters, digits, dots, hyphens and spaces, and starts and ends with a letter or digit"
         )
         raise InvalidError("name", f"A site's name has up to 100 {rule}.")
-    if any(site.name == name for site in all_sites(database)):
-        raise InvalidError("name", f"There is already a site named {name}.")
+    with database.reading() as connection:
+        if connection.scalar(select(sites.c.id).filter_by(name=name, removed_at=None)):
+            raise InvalidError("name", f"There is already a site named {name}.")
 
 
-def add_site(database: Database, name: str, source: Source, options: Options | None = None) -> Site:
+def add_site(
+    database: Database,
+    name: str,
+    source: Source,
+    options: Options | None = None,
+    *,
+    paused: bool = False,
+) -> Site:
     """Register a site. Under the name of a removed one, it takes over that one's history."""
     check_name(database, name)
     options = options or Options()
-    values = _values(source, options) | {"next_run_at": _first_run(options, database.now())}
+    values = _values(source, options) | {
+        "next_run_at": _first_run(options, database.now()),
+        "paused": paused,
+    }
     try:
         with database.writing() as connection:
             removed = (sites.c.name == name) & sites.c.removed_at.is_not(None)

@@ -12,9 +12,20 @@ TABS = ("", "/schema", "/schema?format=xsd", "/tree", "/mapping", "/products", "
 
 
 def every_url(app, method):
-    values = {"name": "shop", "form": "dtd", "decision": "accept", "change": "join"}
+    values = {
+        "name": "shop",
+        "form": "dtd",
+        "decision": "accept",
+        "change": "join",
+        "switch": "pause",
+        "what": "role",
+    }
     for rule in app.url_map.iter_rules():
-        if method in rule.methods and "." in rule.endpoint and not rule.rule.startswith("/api/"):
+        if (
+            method in rule.methods
+            and "." in rule.endpoint
+            and not rule.rule.startswith(("/api/", "/metrics"))
+        ):
             yield re.sub(r"<(?:[^>]*:)?(\w+)>", lambda m: values.get(m[1], "1"), rule.rule).replace(
                 "products.dtd", "products.csv"
             )
@@ -25,7 +36,7 @@ def form_of(page, selector):
     form = LexborHTMLParser(page.text).css_first(selector)
     typed = {
         n.attributes["name"]: n.attributes.get("value") or ""
-        for n in form.css("input:not([type=checkbox])")
+        for n in form.css("input:not([type=checkbox]), input[checked]")
     }
     chosen = {
         n.parent.attributes["name"]: n.attributes.get("value", n.text()) or ""

@@ -1,4 +1,4 @@
-"""The API's routes, with its tokens, ETags and CORS."""
+"""The routes that read the catalogue, with their ETags and CORS."""
 
 import hashlib
 from datetime import datetime
@@ -7,7 +7,7 @@ from typing import Any
 from apiflask import APIBlueprint
 from flask import Response, json, jsonify, request
 
-from gatherer.accounts import tokens
+from gatherer.accounts.tokens import Scope
 from gatherer.catalog import offers
 from gatherer.catalog.changes import changes_since
 from gatherer.catalog.queries import Query
@@ -16,9 +16,9 @@ from gatherer.errors import InvalidError, NotFoundError
 from gatherer.store import preferences, sites
 from mapper.products.product import amount_text, time_text
 from web.api import schemas
+from web.api.auth import refusal
 from web.context import database
 from web.downloads import export_response
-from web.errors import failure
 
 blueprint = APIBlueprint("api", __name__, url_prefix="/api/v1", tag="Catalogue")
 
@@ -29,12 +29,7 @@ _needs_token = blueprint.doc(security="token", responses={401: "No valid token"}
 def _check_token() -> Response | None:
     if request.method == "OPTIONS" or preferences.access(database()).public:
         return None
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() == "bearer" and tokens.is_valid(database(), token.strip()):
-        return None
-    response = failure(401, "Send a valid token as `Authorization: Bearer TOKEN`.")
-    response.headers["WWW-Authenticate"] = "Bearer"
-    return response
+    return refusal(Scope.READ, Scope.ADMIN)
 
 
 @blueprint.after_request
@@ -140,7 +135,8 @@ def changes(given: dict[str, Any]) -> Response:
         }
         for item, listed in found.items
     ]
-    return jsonify(items=items, next=found.cursor, more=found.more)
+    installation = preferences.installation_id(database())
+    return jsonify(items=items, next=found.cursor, more=found.more, installation=installation)
 
 
 @blueprint.get("/sites")

@@ -149,6 +149,15 @@ class Pair(Schema):
     value = fields.String()
 
 
+class Origin(Schema):
+    """Where a product that came from another Gatherer was first gathered."""
+
+    installation = fields.String()
+    site = fields.String()
+    key = fields.String()
+    via = fields.List(fields.String(), **_about("The installations that passed it on."))
+
+
 class Product(Schema):
     """One offer of one site. An unknown value is null."""
 
@@ -178,6 +187,9 @@ class Product(Schema):
     group = fields.String(**_about("Shared by offers of the same product."))
     key = fields.String(**_about("Permanent, and unique over all sites."))
     confirmed_at = _text("When the site was last gathered successfully.")
+    origin = fields.Nested(
+        Origin, allow_none=True, **_about("Null unless it came from another Gatherer.")
+    )
 
 
 class Result(Product):
@@ -240,6 +252,7 @@ class Changes(Schema):
     items = fields.List(fields.Nested(Change))
     next = fields.String(**_about("The cursor for the next call."))
     more = fields.Boolean(**_about("Whether more changes are ready now."))
+    installation = fields.String(**_about("The id by which other Gatherers know this one."))
 
 
 class Site(Schema):

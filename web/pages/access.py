@@ -26,7 +26,8 @@ def index(**context: Any) -> str:
 def create_token() -> ResponseReturnValue:
     """Make a token, and show it this once."""
     try:
-        return index(new_token=tokens.create_token(database(), request.form.get("name", "")))
+        name, admin = request.form.get("name", ""), request.form.get("scope") == "admin"
+        return index(new_token=tokens.create_token(database(), name, admin=admin))
     except InvalidError as error:
         return index(error=error), 400
 
@@ -55,5 +56,8 @@ def save() -> ResponseReturnValue:
 def reference() -> str:
     """The OpenAPI document as a page."""
     spec = current_app.spec  # type: ignore[attr-defined]
-    paths = sorted(spec["paths"].items(), key=lambda pair: ("/products" not in pair[0], pair[0]))
+    paths = sorted(
+        spec["paths"].items(),
+        key=lambda pair: ("/admin/" in pair[0], "/products" not in pair[0], pair[0]),
+    )
     return render_template("reference.html", spec=spec, paths=paths)

@@ -1,14 +1,10 @@
 """Logging in and out, and the guard that every other page is behind."""
 
-import threading
-from collections import deque
-from datetime import datetime, timedelta
-
 from flask import (
     Blueprint,
     Flask,
     Response,
-    current_app,
+    abort,
     flash,
     redirect,
     render_template,
@@ -19,61 +15,60 @@ from flask import (
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
 
-from gatherer.accounts import users
+from gatherer.accounts import throttle, users
 from gatherer.errors import InvalidError
 from web.context import database
 
 blueprint = Blueprint("login", __name__)
 
-_OPEN_AREAS = ("api", "openapi", "shop")
+_OPEN_AREAS = ("api", "admin", "admin_runs", "push", "metrics", "openapi", "shop")
+"""These check a token, or need none."""
 _OPEN_PAGES = ("login.log_in", "static", "healthz", "openapi", "access.reference")
-_MOST_FAILURES = 10
-_WINDOW = timedelta(minutes=5)
+_HARMLESS_FORMS = ("login.log_out", "login.account", "infer.infer", "mappings.try_out")
+_ADMIN_PAGES = (
+    "access.index",
+    "names.index",
+    "system.index",
+    "sites.add",
+    "sites.settings",
+    "sites.export_list",
+)
 
 
-class _Admin(UserMixin):
+class _Login(UserMixin):
     def __init__(self, user: users.User) -> None:
-        self.name = user.name
+        self.name, self.role = user.name, user.role
         self.id = f"{user.stamp}:{user.name}"
 
 
-class _Throttle:
-    """Remembers recent failed logins by address, to slow guessing down."""
-
-    def __init__(self) -> None:
-        self._failures: deque[tuple[datetime, str | None]] = deque(maxlen=10_000)
-        self._lock = threading.Lock()
-
-    def blocks(self, address: str | None, now: datetime) -> bool:
-        with self._lock:
-            return (
-                sum(a == address and now - t < _WINDOW for t, a in self._failures) >= _MOST_FAILURES
-            )
-
-    def failed(self, address: str | None, now: datetime) -> None:
-        with self._lock:
-            self._failures.append((now, address))
+def is_admin() -> bool:
+    """Whether the request comes from someone who may change things."""
+    return bool(current_user.is_authenticated and current_user.role is users.Role.ADMIN)
 
 
 def guard(app: Flask) -> None:
-    """Require a login everywhere that is not listed as open, so that a new page is safe."""
-    app.extensions["throttle"] = _Throttle()
+    """Require a login for every page and an admin for every form, unless it is listed above."""
     LoginManager(app).user_loader(_load)
+    app.add_template_global(is_admin)
 
     @app.before_request
     def require_login() -> ResponseReturnValue | None:
-        is_open = request.blueprint in _OPEN_AREAS or request.endpoint in (*_OPEN_PAGES, None)
-        if is_open or current_user.is_authenticated:
+        if request.blueprint in _OPEN_AREAS or request.endpoint in (*_OPEN_PAGES, None):
             return None
+        if current_user.is_authenticated:
+            reads = request.method in ("GET", "HEAD") or request.endpoint in _HARMLESS_FORMS
+            if is_admin() or (reads and request.endpoint not in _ADMIN_PAGES):
+                return None
+            abort(403, "Your login is read-only. Ask an admin to do this.")
         if "HX-Request" in request.headers:
             return Response(status=401, headers={"HX-Redirect": url_for("login.log_in")})
         back = request.full_path.rstrip("?") if request.method == "GET" else "/"
         return redirect(url_for("login.log_in", next=None if back == "/" else back))
 
 
-def _load(identity: str) -> _Admin | None:
+def _load(identity: str) -> _Login | None:
     user = users.user_named(database(), identity.partition(":")[2])
-    return _Admin(user) if user and _Admin(user).id == identity else None
+    return _Login(user) if user and _Login(user).id == identity else None
 
 
 @blueprint.route("/login", methods=["GET", "POST"], endpoint="log_in")
@@ -81,16 +76,15 @@ def log_in() -> ResponseReturnValue:
     """The login form."""
     if request.method != "POST":
         return render_template("login.html")
-    throttle: _Throttle = current_app.extensions["throttle"]
-    if throttle.blocks(request.remote_addr, database().now()):
-        return render_template("login.html", error="Too many attempts. Wait five minutes."), 429
     name, password = request.form.get("username", "").strip(), request.form.get("password", "")
-    user = users.log_in(database(), name, password)
+    try:
+        user = throttle.log_in(database(), name, password, request.remote_addr)
+    except throttle.ThrottledError as error:
+        return render_template("login.html", error=str(error)), 429
     if user is None:
-        throttle.failed(request.remote_addr, database().now())
         return render_template("login.html", error="That user name or password is wrong."), 401
     session.clear()
-    login_user(_Admin(user))
+    login_user(_Login(user))
     back = request.args.get("next", "")
     local = back.startswith("/") and not back.startswith(("//", "/\\")) and back.isprintable()
     return redirect(request.script_root + back if local else url_for("sites.index"))
@@ -109,12 +103,13 @@ def account() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("account.html")
     try:
-        if not users.log_in(database(), current_user.name, request.form.get("current", "")):
+        current = request.form.get("current", "")
+        if not throttle.log_in(database(), current_user.name, current, request.remote_addr):
             raise InvalidError("current", "That is not the current password.")
-        users.set_password(database(), request.form.get("password", ""))
+        users.set_password(database(), request.form.get("password", ""), current_user.name)
     except InvalidError as error:
         return render_template("account.html", error=error), 400
     if user := users.user_named(database(), current_user.name):
-        login_user(_Admin(user))
+        login_user(_Login(user))
     flash("The password is changed, and every other login has ended.")
     return redirect(url_for("login.account"))

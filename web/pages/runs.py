@@ -4,12 +4,13 @@ from flask import Blueprint, Response, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from gatherer import actions
-from gatherer.store import blobs, runs
+from gatherer.store import runs
 from gatherer.store.documents import fetches_of
 from gatherer.store.runs import Run
 from gatherer.store.sites import Site
+from gatherer.store.visits import visits_of
 from web.context import database
-from web.downloads import attachment
+from web.downloads import raw_document
 from web.pages.site_frame import render_site, site_named
 
 blueprint = Blueprint("runs", __name__, url_prefix="/sites/<name>/runs")
@@ -32,23 +33,29 @@ def report(name: str, run_id: int) -> str:
     """One run's report."""
     site = site_named(name)
     run = _run(site, run_id)
-    return render_site("run", site, run=run, fetches=fetches_of(database(), run))
+    after = min(max(request.args.get("after", 0, type=int), 0), 2**62)
+    visits = visits_of(database(), run.id, _PAGE + 1, after)
+    context = {"visits": visits[:_PAGE], "more": len(visits) > _PAGE}
+    return render_site("run", site, run=run, fetches=fetches_of(database(), run), **context)
 
 
 @blueprint.get("/<int:run_id>/documents/<int:number>")
 def document(name: str, run_id: int, number: int) -> Response:
     """A raw document, byte for byte."""
-    fetches = fetches_of(database(), _run(site_named(name), run_id))
-    fetch = fetches[number] if number < len(fetches) else abort(404)
-    file_name = fetch.address.partition("?")[0].rpartition("/")[2] or "document.xml"
-    return attachment(file_name, blobs.chunks_of(database(), fetch.blob_id), raw=True)
+    return raw_document(_run(site_named(name), run_id), number)
+
+
+@blueprint.post("/cancel")
+def cancel(name: str) -> ResponseReturnValue:
+    """Stop the run, and drop those that wait."""
+    actions.cancel(database(), site_named(name))
+    return redirect(url_for(".index", name=name))
 
 
 @blueprint.post("/held/<any(accept, discard, repair):decision>")
 def decide(name: str, decision: str) -> ResponseReturnValue:
     """Accept, discard or repair the held run."""
-    choices = {"accept": actions.accept, "discard": actions.discard, "repair": actions.repair}
-    choices[decision](database(), site_named(name))
+    actions.DECISIONS[decision](database(), site_named(name))
     return redirect(url_for("sites.overview", name=name))
 
 

@@ -7,7 +7,9 @@ from dtd.writers.xsd import extract_xsd
 from gatherer import actions
 from gatherer.jobs.queue import Task
 from gatherer.store import schemas
+from gatherer.store.runs import Status, last_run
 from gatherer.store.schemas import Schema
+from gatherer.store.site_options import Gatherer
 from gatherer.store.sites import Site
 from web.context import database
 from web.diagrams import tree_rows
@@ -24,7 +26,9 @@ def schema(name: str) -> str:
     found = _schema(site)
     xsd = extract_xsd(found.tree) if found and request.args.get("format") == "xsd" else None
     history = schemas.schema_history(database(), site.id)
-    return render_site("schema", site, schema=found, xsd=xsd, history=history)
+    regular = site.options.gatherer is Gatherer.REGULAR
+    checked = regular and last_run(database(), site.id, Status.PUBLISHED, Status.UNCHANGED)
+    return render_site("schema", site, schema=found, xsd=xsd, history=history, checked=checked)
 
 
 @blueprint.get("/schema.<any(dtd, xsd):form>")

@@ -20,7 +20,7 @@ def site_named(name: str) -> Site:
 
 def job_of(site: Site) -> Job | None:
     """The job that is running or next."""
-    return next((job for job in open_jobs(database()) if job.site_id == site.id), None)
+    return next(iter(open_jobs(database(), site.id)), None)
 
 
 def render_site(tab: str, site: Site, **context: Any) -> str:

@@ -1,24 +1,29 @@
-"""The list of sites; adding, gathering, changing and removing one."""
+"""The dashboard of sites; adding, gathering, changing and removing one."""
 
 import re
-import tempfile
-from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from gatherer import actions
+from gatherer import actions, site_list, site_settings
+from gatherer.accounts import tokens
 from gatherer.catalog.groups.regrouping import misused_gtins
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import search
-from gatherer.defaults import checked_defaults
+from gatherer.collect import preview as previews
 from gatherer.errors import InvalidError
-from gatherer.jobs.queue import Task, open_jobs
-from gatherer.store import runs, schemas, sites
+from gatherer.health import health_of_sites
+from gatherer.jobs.queue import Task
+from gatherer.jobs.scheduler import has_worker
+from gatherer.outcomes import outcome_of
+from gatherer.store import schemas, sites
 from gatherer.store.site_options import Options
-from gatherer.store.sites import Kind, Source
+from gatherer.store.sites import Kind, Site, Source
 from web.context import database
+from web.downloads import attachment
+from web.pages.site_form import given_options, given_source, typed_url
 from web.pages.site_frame import job_of, render_site, site_named
 
 blueprint = Blueprint("sites", __name__)
@@ -28,42 +33,51 @@ _SHOWN_PRODUCTS = 5
 
 @blueprint.get("/")
 def index() -> str:
-    """Every site, or the form for the first."""
-    jobs = {job.site_id: job for job in reversed(open_jobs(database())) if job.site_id}
-    last = runs.last_runs(database())
-    return render_template("index.html", sites=sites.all_sites(database()), jobs=jobs, last=last)
+    """Every site's health, with those in trouble first; or the form for the first site."""
+    found = sorted(health_of_sites(database()), key=lambda health: not health.needs_attention)
+    return render_template(
+        "index.html", healths=found, has_worker=has_worker(database()), **_form(Options())
+    )
+
+
+def _form(options: Options) -> dict[str, Any]:
+    return {"values": site_settings.flat(options), "secrets": site_settings.secrets_held(options)}
 
 
 @blueprint.route("/add", methods=["GET", "POST"])
 def add() -> ResponseReturnValue:
-    """Register a site from a URL or an upload, and gather it."""
+    """Register a site, and gather it."""
     if request.method != "POST":
-        return render_template("add.html")
+        return render_template("add.html", **_form(Options()))
     try:
         name = request.form.get("name", "").strip()
         if name:
             sites.check_name(database(), name)
-        source = _given_source()
+        options, source = given_options(Options()), given_source()
         if source is None:
             raise InvalidError("source", "Paste the feed's address, or choose a file.")
-        site = sites.add_site(database(), name or _free_name(source), source)
+        site = sites.add_site(database(), name or _free_name(source), source, options)
     except InvalidError as error:
-        return render_template("add.html", error=error), 400
-    actions.request(database(), Task.GATHER, site)
+        return render_template("add.html", error=error, **_form(Options())), 400
+    # A schedule with an interval starts by itself.
+    if source.kind is not Kind.PUSH and not (options.schedule and options.schedule.interval):
+        actions.request(database(), Task.GATHER, site)
     return redirect(url_for(".overview", name=site.name))
 
 
-def _given_source() -> Source | None:
-    """The uploaded file, or else the typed URL. A local path is never taken from a form."""
-    upload = request.files.get("file")
-    if upload and upload.filename:
-        with tempfile.TemporaryDirectory(prefix="gatherer-") as scratch:
-            upload.save(file := Path(scratch, "upload"))
-            return sites.uploaded_source(database(), upload.filename, file)
-    url = request.form.get("source", "").strip()
-    if re.match(r"[\w-]+(\.[\w-]+)+(/|$)", url):
-        url = f"https://{url}"
-    return sites.url_source(url) if url else None
+@blueprint.post("/preview")
+def preview() -> str:
+    """What the address in a form would yield, with the form's settings."""
+    site = site_named(request.args["site"]) if "site" in request.args else None
+    try:
+        source = typed_url(site)
+        if source is None:
+            raise InvalidError("source", "Paste an address to preview.")
+        old = site_settings.for_new_source(site.options, site.source, source) if site else Options()
+        found = previews.preview(database(), source.address, given_options(old))
+    except InvalidError as error:
+        return render_template("preview.html", fault=str(error))
+    return render_template("preview.html", preview=found, outcome_of=outcome_of)
 
 
 def _free_name(source: Source) -> str:
@@ -77,13 +91,38 @@ def _free_name(source: Source) -> str:
     return next(name for name in names if name not in taken)
 
 
+@blueprint.get("/site-list.json")
+def export_list() -> Response:
+    """The site list, without its secrets."""
+    return attachment("sites.json", site_list.export_sites(database()))
+
+
+@blueprint.post("/site-list")
+def import_list() -> ResponseReturnValue:
+    """Add a list's sites, and update those that exist."""
+    upload = request.files.get("list")
+    data = upload.stream.read(site_list.MOST_BYTES + 1) if upload else b""
+    flash(f"The list is imported: {site_list.import_sites(database(), data)}.")
+    return redirect(url_for(".index"))
+
+
 @blueprint.get("/sites/<name>")
 def overview(name: str) -> str:
     """How a site stands: its last run, its DTD and its first products."""
-    site = site_named(name)
+    return _overview(site_named(name))
+
+
+def _overview(site: Site, **context: Any) -> str:
     products = search(database(), Query(sites=(site.name,)), limit=_SHOWN_PRODUCTS).items
     schema, gtins = schemas.schema_of(database(), site.id), misused_gtins(database(), site.name)
-    return render_site("overview", site, schema=schema, products=products, gtins=gtins)
+    return render_site("overview", site, schema=schema, products=products, gtins=gtins, **context)
+
+
+@blueprint.post("/sites/<name>/token")
+def push_token(name: str) -> str:
+    """Make the token with which a shop pushes its feed, and show it this once."""
+    site = site_named(name)
+    return _overview(site, new_token=tokens.create_token(database(), name, pushes_to=site))
 
 
 @blueprint.get("/sites/<name>/progress")
@@ -104,37 +143,29 @@ def gather(name: str) -> ResponseReturnValue:
     return redirect(url_for(".overview", name=name))
 
 
-@blueprint.route("/sites/<name>/settings", methods=["GET", "POST"])
-def settings(name: str) -> ResponseReturnValue:
-    """A site's address and what its documents do not say."""
-    site = site_named(name)
-    if request.method != "POST":
-        return render_site("settings", site)
-    try:
-        options = _given_options()
-        source = _given_source()
-        # The form shows the address without its credentials, so the same text means no change.
-        moved = source is not None and (
-            source.kind is Kind.UPLOAD or source.address != str(site.source)
-        )
-    except InvalidError as error:
-        return render_site("settings", site, error=error), 400
-    actions.change_site(database(), site, source if source and moved else site.source, options)
-    if moved:
-        actions.request(database(), Task.GATHER, site)
-    flash("The settings are saved.")
+@blueprint.post("/sites/<name>/<any(pause, resume):switch>")
+def pause(name: str, switch: str) -> ResponseReturnValue:
+    """Pause or resume a site."""
+    sites.set_paused(database(), site_named(name), switch == "pause")
     return redirect(url_for(".overview", name=name))
 
 
-def _given_options() -> Options:
-    form = request.form
-    age = form.get("max_age_hours", "").strip()
-    if age and not re.fullmatch(r"[0-9]{1,9}", age):
-        raise InvalidError("max_age_hours", "The age limit must be a whole number of hours.")
-    defaults = checked_defaults(
-        form.get("currency"), form.get("base_url"), form.get("link_template")
-    )
-    return Options(defaults, "changes_only" in form, int(age) if age else None)
+@blueprint.route("/sites/<name>/settings", methods=["GET", "POST"])
+def settings(name: str) -> ResponseReturnValue:
+    """A site's address and settings."""
+    site = site_named(name)
+    if request.method != "POST":
+        return render_site("settings", site, **_form(site.options))
+    try:
+        source = given_source(site) or site.source
+        options = given_options(site_settings.for_new_source(site.options, site.source, source))
+        actions.change_site(database(), site, source, options)
+    except InvalidError as error:
+        return render_site("settings", site, error=error, **_form(site.options)), 400
+    if source != site.source and source.kind is not Kind.PUSH:
+        actions.request(database(), Task.GATHER, site_named(name))
+    flash("The settings are saved.")
+    return redirect(url_for(".overview", name=name))
 
 
 @blueprint.post("/sites/<name>/remove")

@@ -8,8 +8,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import click
-import pytest
-from click.testing import CliRunner
 from lxml import etree
 
 from gatherer.accounts import tokens, users
@@ -18,28 +16,6 @@ from mapper import product_dtd
 from tests.shops import KITCHEN, feed, gtin, item
 
 ROOT = Path(__file__).parents[3]
-
-
-@pytest.fixture
-def run(environment):
-    def invoke(*words, code=0):
-        result = CliRunner().invoke(
-            main, list(map(str, words)), env=environment, catch_exceptions=False
-        )
-        assert result.exit_code == code, result.output
-        return result
-
-    return invoke
-
-
-@pytest.fixture
-def shop(run, server):
-    server.pages["/f"] = feed(*KITCHEN)
-    run("site", "add", "shop.example", server.url("/f"))
-    assert server.requests == []
-    gathered = run("gather")
-    assert (gathered.stdout, gathered.stderr) == ("shop.example: 4 added\n", "")
-    return "shop.example"
 
 
 def rows(result):
@@ -149,10 +125,10 @@ def test_groups_are_ready_when_gather_exits_and_can_be_corrected(run, server):
 
 def test_token_and_password_print_only_the_secret(run, database):
     token = run("token", "create", "front-end").stdout.removesuffix("\n")
-    assert tokens.is_valid(database, token)
+    assert tokens.find_token(database, token)
     assert token not in run("token", "list").stdout
     run("token", "revoke", 1)
-    assert not tokens.is_valid(database, token)
+    assert not tokens.find_token(database, token)
     assert users.log_in(database, "admin", run("password", "reset").stdout.removesuffix("\n"))
     assert "public" in run("access", "--public", "--origin", "https://a.example").stdout
 

@@ -1,0 +1,33 @@
+"""`preview`."""
+
+from typing import Any
+
+import click
+
+from gatherer import site_settings
+from gatherer.cli import session
+from gatherer.cli.site_flags import given_settings, settings_flags
+from gatherer.collect import preview as previews
+from gatherer.errors import GathererError
+from gatherer.outcomes import outcome_of
+from gatherer.store.site_options import Options
+
+
+@click.command()
+@click.argument("url")
+@settings_flags
+def preview(url: str, **flags: Any) -> None:
+    """Show what a URL would yield, without saving it. It takes the flags of `site add`."""
+    options = site_settings.changed(Options(), given_settings(flags))
+    found = previews.preview(session.database(), url, options)
+    for page in found.pages:
+        click.echo(f"{page.address}\t{outcome_of(page)}")
+    for product in found.samples:
+        price = (
+            "no price" if product.price is None else f"{product.price:f} {product.currency or ''}"
+        )
+        click.echo(f"product: {product.title}: {price}".rstrip())
+    if found.stopped_early:
+        click.echo(f"note: {found.stopped_early}")
+    if found.fault:
+        raise GathererError(found.fault)

@@ -1,0 +1,75 @@
+"""How each site is doing, for the dashboard, the API and the metrics."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+
+from gatherer.jobs.queue import Job, open_jobs
+from gatherer.store import runs, tables
+from gatherer.store.database import Database
+from gatherer.store.runs import Run, Status
+from gatherer.store.sites import Site, all_sites
+
+_GOOD = Status.PUBLISHED, Status.UNCHANGED
+
+
+@dataclass(frozen=True)
+class Health:
+    """One site's state."""
+
+    site: Site
+    job: Job | None
+    """The one that is running, or next."""
+    last: Run | None
+    last_good: Run | None
+    held: Run | None
+    failures: int
+    """Failed runs since the last good one."""
+
+    @property
+    def needs_attention(self) -> bool:
+        """Whether it is failing, or waits for a decision."""
+        return bool(self.failures or self.held)
+
+
+def health_of_sites(database: Database, only: Site | None = None) -> list[Health]:
+    """Every site's state, by name, or one site's."""
+    site_id = only.id if only else None
+    jobs = {job.site_id: job for job in reversed(open_jobs(database, site_id))}
+    last, good, held = (
+        runs.last_runs(database, *each, site_id=site_id) for each in ((), _GOOD, (Status.HELD,))
+    )
+    c = tables.runs.c
+    failed = select(func.count()).where(
+        c.site_id == tables.sites.c.id,
+        c.status == Status.FAILED.value,
+        c.id > func.coalesce(runs.newest_run_id(*_GOOD), 0),
+    )
+    with database.reading() as connection:
+        counts = select(tables.sites.c.id, failed.scalar_subquery())
+        counts = counts.where(tables.sites.c.id == site_id) if only else counts
+        failures = dict(connection.execute(counts).all())
+    return [
+        Health(
+            s, jobs.get(s.id), last.get(s.id), good.get(s.id), held.get(s.id), failures.get(s.id, 0)
+        )
+        for s in ([only] if only else all_sites(database))
+    ]
+
+
+def run_counts(database: Database) -> list[tuple[str, str, int]]:
+    """How many runs of each site have ended in each way. A held run stays one, however settled."""
+    runs_, sites = tables.runs, tables.sites
+    query = (
+        select(sites.c.name, runs_.c.status, func.count())
+        .select_from(runs_.join(sites))
+        .where(sites.c.removed_at.is_(None), runs_.c.status != Status.RUNNING.value)
+        .group_by(sites.c.name, runs_.c.status)
+    )
+    settled = (Status.ACCEPTED, Status.DISCARDED, Status.SUPERSEDED)
+    counts: dict[tuple[str, str], int] = {}
+    with database.reading() as connection:
+        for name, status, count in connection.execute(query):
+            key = name, Status.HELD.value if status in settled else status
+            counts[key] = counts.get(key, 0) + count
+    return [(*key, count) for key, count in sorted(counts.items())]

@@ -1,0 +1,28 @@
+"""What a preview found, in the words that the command line and the UI share."""
+
+from gatherer.collect.faults import Skip
+from gatherer.collect.preview import PreviewPage
+from gatherer.store.documents import Role
+
+_SKIPS = {
+    Skip.SCOPE: "outside the scope",
+    Skip.PATTERN: "left out by a pattern",
+    Skip.ROBOTS: "forbidden by robots.txt",
+    Skip.NOFOLLOW: "the page asks not to follow it",
+    Skip.DEPTH: "past the depth limit",
+    Skip.LIMIT: "past the page limit",
+    Skip.TRAP: "it looks like an endless series",
+    Skip.TYPE: "neither XML nor HTML",
+}
+
+
+def outcome_of(page: PreviewPage) -> str:
+    """What became of an address."""
+    if page.skipped:
+        return f"skipped: {_SKIPS[page.skipped]}"
+    if page.fault:
+        return f"failed: {page.fault}"
+    if page.role is not Role.DATA:
+        return "HTML page" if page.role is Role.PAGE else "list of addresses"
+    count = page.products or 0
+    return f"XML with {'at least ' * page.partial}{count:,} product{'s' * (count != 1)}"

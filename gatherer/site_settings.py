@@ -1,0 +1,155 @@
+"""A site's settings as one flat set of names, for commands, forms, the API and site lists."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any
+from urllib.parse import urlsplit
+
+from marshmallow import Schema, ValidationError, fields
+
+from gatherer.defaults import checked_defaults
+from gatherer.errors import InvalidError
+from gatherer.schedules import Schedule
+from gatherer.store.site_options import Crawl, Gatherer, Http, Mode, Options, Scope
+from gatherer.store.sites import Kind, Source, without_credentials
+
+BUNDLE_BYTES = 1 << 20
+SECRETS = ("password", "token", "headers", "cookies", "proxy")
+"""Never shown. Of a proxy only its credentials are secret, and of the pairs only the values."""
+
+
+def _about(description: str) -> dict[str, Any]:
+    return {"allow_none": True, "metadata": {"description": description}}
+
+
+class SiteSettings(Schema):
+    """A setting that is left out stays as it is. Null puts it back to its default."""
+
+    gatherer = fields.Enum(Gatherer, by_value=True, **_about("Which gatherer reads the site."))
+    schema_url = fields.String(**_about("A regular site's DTD or XSD."))
+    schedule = fields.String(**_about("An interval such as `6h`, or a cron line."))
+    time_zone = fields.String(**_about("The cron line's zone, such as `Europe/Lisbon`."))
+    currency = fields.String(**_about("For prices that name none."))
+    base_url = fields.String(**_about("For relative links."))
+    link_template = fields.String(**_about("For products with no link."))
+    changes_only = fields.Boolean(**_about("Each document lists only what changed."))
+    max_age_hours = fields.Integer(**_about("Offers leave search this long after a good run."))
+    crawl = fields.Enum(Mode, by_value=True, **_about("Whether links are followed."))
+    scope = fields.Enum(Scope, by_value=True, **_about("How far a crawl may go."))
+    include = fields.List(fields.String(), **_about("Patterns of the URLs to keep."))
+    exclude = fields.List(fields.String(), **_about("Patterns of the URLs to leave alone."))  # type: ignore[assignment]
+    max_depth = fields.Integer(**_about("Links from the start page."))
+    max_pages = fields.Integer(**_about("Pages in one crawl."))
+    user = fields.String(**_about("For basic auth."))
+    password = fields.String(**_about("For basic auth. Never shown."))
+    token = fields.String(**_about("A bearer token, such as another Gatherer's. Never shown."))
+    headers = fields.Dict(fields.String(), fields.String(), **_about("Values are never shown."))
+    cookies = fields.Dict(fields.String(), fields.String(), **_about("Values are never shown."))
+    proxy = fields.String(**_about("An HTTP(S) proxy. Its credentials are never shown."))
+    ca_bundle = fields.String(**_about("Certificates to trust, in PEM form."))
+    deadline_seconds = fields.Integer(**_about("For one document."))
+    delay_seconds = fields.Float(**_about("Between two requests to the host."))
+    obey_robots = fields.Boolean(**_about("Whether robots.txt is obeyed."))
+
+
+def flat(options: Options, *, secrets: bool = False) -> dict[str, Any]:
+    """The settings as JSON values. Without `secrets`, those are left out."""
+    crawl, schedule = options.crawl, options.schedule
+    found = {
+        "gatherer": options.gatherer.value,
+        "schema_url": options.schema_url,
+        "schedule": schedule.text if schedule else None,
+        "time_zone": schedule.zone if schedule else "UTC",
+        **asdict(options.defaults),
+        "changes_only": options.changes_only,
+        "max_age_hours": options.max_age_hours,
+        "crawl": crawl.mode.value,
+        "scope": crawl.scope.value,
+        "include": list(crawl.include),
+        "exclude": list(crawl.exclude),
+        "max_depth": crawl.max_depth,
+        "max_pages": crawl.max_pages,
+        **asdict(options.http),
+        "headers": dict(options.http.headers),
+        "cookies": dict(options.http.cookies),
+    }
+    if secrets:
+        return found
+    if options.schema_url:
+        found["schema_url"] = without_credentials(options.schema_url)
+    return {name: value for name, value in found.items() if name not in SECRETS}
+
+
+def secrets_held(options: Options) -> dict[str, str]:
+    """What can be said of each secret setting that has a value."""
+    http = options.http
+    said = {
+        "password": http.password and "set",
+        "token": http.token and "set",
+        "headers": ", ".join(name for name, _ in http.headers),
+        "cookies": ", ".join(name for name, _ in http.cookies),
+        "proxy": http.proxy and without_credentials(http.proxy),
+    }
+    return {name: text for name, text in said.items() if text}
+
+
+def changed(old: Options, given: Mapping[str, Any]) -> Options:
+    """Settings with some of them replaced. None or empty text stands for the default."""
+    trimmed = {name: _trimmed(name, value) for name, value in given.items()}
+    defaults = flat(Options(), secrets=True)
+    if old.schema_url and trimmed.get("schema_url") == without_credentials(old.schema_url):
+        del trimmed["schema_url"]
+    merged = flat(old, secrets=True) | {
+        name: defaults.get(name) if value is None else value for name, value in trimmed.items()
+    }
+    try:
+        return _options(SiteSettings().load(merged))
+    except ValidationError as error:
+        name = next(iter(error.messages_dict))
+        said: Any = error.messages_dict[name]
+        while not isinstance(said, str):
+            said = next(iter(said.values() if isinstance(said, dict) else said))
+        raise InvalidError(name, f"The setting {name} is wrong. {said}") from error
+
+
+def for_new_source(options: Options, old: Source, new: Source) -> Options:
+    """Credentials were given for one server, and do not follow a site to another."""
+    if old.kind is not Kind.URL or new.kind is not Kind.URL:
+        return options
+    if urlsplit(str(old)).netloc.lower() == urlsplit(str(new)).netloc.lower():
+        return options
+    return changed(options, dict.fromkeys(("user", "password", "token", "headers", "cookies")))
+
+
+def pairs(name: str, lines: Iterable[str]) -> dict[str, str]:
+    """Headers from `Name: value` lines, or cookies from `name=value; …` ones."""
+    mark = ":" if name == "headers" else "="
+    parts = lines if name == "headers" else (part for line in lines for part in line.split(";"))
+    found = [part.partition(mark) for part in parts if part.strip()]
+    if not all(has_mark for _, has_mark, _ in found):
+        example = "Name: value" if name == "headers" else "name=value"
+        raise InvalidError(name, f'Write each of the {name} as "{example}".')
+    return {key.strip(): value.strip() for key, _, value in found}
+
+
+def _trimmed(name: str, value: Any) -> Any:
+    if isinstance(value, str):
+        return (value if name == "password" else value.strip()) or None
+    if isinstance(value, list | tuple):
+        return [part for part in (_trimmed(name, each) for each in value) if part is not None]
+    return value
+
+
+def _options(s: dict[str, Any]) -> Options:
+    s |= {name: tuple(s[name].items()) for name in ("headers", "cookies")}
+    patterns = tuple(s["include"]), tuple(s["exclude"])
+    return Options(
+        defaults=checked_defaults(s["currency"], s["base_url"], s["link_template"]),
+        changes_only=s["changes_only"],
+        max_age_hours=s["max_age_hours"] or None,
+        gatherer=s["gatherer"],
+        schema_url=s["schema_url"],
+        schedule=Schedule(s["schedule"], s["time_zone"]) if s["schedule"] else None,
+        crawl=Crawl(s["crawl"], s["scope"], *patterns, s["max_depth"], s["max_pages"]),
+        http=Http(**{name: s[name] for name in asdict(Http())}),
+    )

@@ -1,0 +1,88 @@
+import json
+
+import pytest
+
+from gatherer.alerts import channels
+from gatherer.alerts.delivery import send_test
+from gatherer.errors import GathererError, InvalidError
+from gatherer.jobs.queue import open_jobs
+from tests.shops import KITCHEN, feed, item
+
+
+@pytest.fixture
+def heard(other_server):
+    """What the other server's hook has been sent."""
+    messages = []
+
+    def hook(handler):
+        messages.append(json.loads(handler.body))
+        handler.answer(200)
+
+    other_server.pages["/hook/s3cret"] = hook
+    return messages
+
+
+@pytest.fixture
+def hook(other_server):
+    return other_server.url("/hook/s3cret")
+
+
+def test_each_kind_of_trouble_is_told_once_and_so_is_its_end(shops, heard, hook):
+    channels.add_channel(shops.database, hook)
+    whole, few = feed(*KITCHEN), feed(KITCHEN[0])
+    drifted = feed(*KITCHEN, item("K5", "Oak tray", brand="Lumo", category="Home", colour="oak"))
+    for page in (whole, b"", b"", whole, few, few, drifted):
+        shops.gather(page)
+    assert [each["event"] for each in heard] == [
+        "failed",
+        "recovered",
+        "held",
+        "recovered",
+        "drift",
+    ]
+    assert (heard[0]["site"], heard[0]["run"], "empty" in heard[0]["text"]) == ("shop", 2, True)
+    assert "`colour` is new" in heard[-1]["text"]
+
+
+def test_channel_gets_only_the_events_that_it_asked_for(shops, heard, hook):
+    channels.add_channel(shops.database, hook, ["held"])
+    for page in (feed(*KITCHEN), b"", feed(KITCHEN[0])):
+        shops.gather(page)
+    assert [each["event"] for each in heard] == ["held"]
+
+
+def test_alerts_wait_in_order_for_a_hook_that_is_down(shops, other_server, heard, hook, clock):
+    working = other_server.pages.pop("/hook/s3cret")
+    channels.add_channel(shops.database, hook)
+    shops.gather(b"")
+    assert shops.gather(feed(*KITCHEN)).succeeded
+    (channel,) = channels.all_channels(shops.database)
+    assert (channel.fault, "s3cret" in str(channel)) == ("the server answered 404.", False)
+    other_server.pages["/hook/s3cret"] = working
+    clock.advance(minutes=2)
+    shops.settle()
+    assert [each["event"] for each in heard] == ["failed", "recovered"]
+    assert channels.all_channels(shops.database)[0].fault is None
+
+
+def test_alert_is_given_up_in_the_end(shops, other_server, clock):
+    channels.add_channel(shops.database, other_server.url("/none"))
+    shops.gather(b"")
+    for _ in range(7):
+        clock.advance(hours=5)
+        shops.settle()
+    assert (other_server.asked("/none"), open_jobs(shops.database)) == (6, [])
+
+
+def test_apprise_delivers(shops, heard, hook):
+    channels.add_channel(shops.database, hook.replace("http:", "json:"))
+    shops.gather(b"")
+    assert (heard[0]["title"], heard[0]["type"]) == ("Gatherer: shop failed", "failure")
+
+
+def test_mistakes_are_explained(database, other_server):
+    with pytest.raises(InvalidError, match="neither"):
+        channels.add_channel(database, "nowhere")
+    channel = channels.add_channel(database, other_server.url("/none"))
+    with pytest.raises(GathererError, match="answered 404"):
+        send_test(database, channel.id)

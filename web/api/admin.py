@@ -1,0 +1,212 @@
+"""The routes that manage sites. They need an admin token."""
+
+from typing import Any
+
+from apiflask import APIBlueprint
+from flask import Response, request
+
+from gatherer import actions, site_list, site_settings
+from gatherer.accounts import tokens
+from gatherer.collect import preview as previews
+from gatherer.errors import InvalidError, NotFoundError
+from gatherer.health import health_of_sites
+from gatherer.jobs.queue import Task
+from gatherer.store import mappings, schemas, sites
+from gatherer.store.site_options import Options
+from gatherer.store.sites import Site, Source
+from mapper.products.mapping import MappingError
+from mapper.products.mapping_file import load_mapping
+from web.api import admin_schemas as shapes
+from web.api.auth import refusal
+from web.context import database
+from web.downloads import schema_response
+from web.uploads import request_body
+
+blueprint = APIBlueprint("admin", __name__, url_prefix="/api/v1/admin", tag="Sites")
+blueprint.before_request(lambda: refusal(tokens.Scope.ADMIN))
+
+needs_admin = blueprint.doc(
+    security="token", responses={401: "No valid token", 403: "Not an admin token"}
+)
+
+_MAPPING_BYTES = 4 << 20
+
+
+def _site(name: str) -> Site:
+    return sites.site_named(database(), name)
+
+
+def _described(name: str) -> dict[str, Any]:
+    (health,) = health_of_sites(database(), _site(name))
+    return shapes.described(health)
+
+
+def _source(given: dict[str, Any], site: Site | None) -> Source:
+    """Take the source out of a body. A local path is never taken from the network."""
+    push, address = given.pop("push", False), given.pop("source", None)
+    if push and address:
+        raise InvalidError("push", "A site has a source or is pushed, not both.")
+    if site and not push and address is None:
+        return site.source
+    return sites.PUSHED if push else sites.given_source(address, site)
+
+
+@blueprint.get("/sites")
+@blueprint.output(shapes.ManagedSites)
+@needs_admin
+def list_sites() -> dict[str, Any]:
+    """List the sites, with their health"""
+    return {"items": list(map(shapes.described, health_of_sites(database())))}
+
+
+@blueprint.post("/sites")
+@blueprint.input(shapes.NewSite, arg_name="given")
+@blueprint.output(shapes.SiteDetail, status_code=201)
+@needs_admin
+def add_site(given: dict[str, Any]) -> dict[str, Any]:
+    """Register a site
+
+    Nothing is fetched until it is gathered, or its schedule falls due.
+    """
+    name, paused, source = given.pop("name"), given.pop("paused"), _source(given, None)
+    sites.add_site(database(), name, source, site_settings.changed(Options(), given), paused=paused)
+    return _described(name)
+
+
+@blueprint.get("/sites/<name>")
+@blueprint.output(shapes.SiteDetail)
+@needs_admin
+def one_site(name: str) -> dict[str, Any]:
+    """Get a site
+
+    Its `job` is null once all that was asked for is done.
+    """
+    return _described(name)
+
+
+@blueprint.patch("/sites/<name>")
+@blueprint.input(shapes.SiteChange, arg_name="given")
+@blueprint.output(shapes.SiteDetail)
+@needs_admin
+def change_site(name: str, given: dict[str, Any]) -> dict[str, Any]:
+    """Change a site's address or settings"""
+    site = _site(name)
+    source = _source(given, site)
+    kept = site_settings.for_new_source(site.options, site.source, source)
+    actions.change_site(database(), site, source, site_settings.changed(kept, given))
+    return _described(name)
+
+
+@blueprint.delete("/sites/<name>")
+@blueprint.output(shapes.Queued, status_code=202)
+@needs_admin
+def remove_site(name: str) -> dict[str, Any]:
+    """Remove a site, and take its products out of the catalogue"""
+    return {"job": actions.request(database(), Task.REMOVE, _site(name))}
+
+
+@blueprint.post("/sites/<name>/<any(pause, resume):change>")
+@blueprint.output(shapes.SiteDetail)
+@needs_admin
+def pause_or_resume(name: str, change: str) -> dict[str, Any]:
+    """Pause or resume a site
+
+    `change` is `pause` or `resume`.
+    """
+    sites.set_paused(database(), _site(name), change == "pause")
+    return _described(name)
+
+
+@blueprint.put("/sites/<name>/file")
+@blueprint.output(shapes.Queued, status_code=202)
+@needs_admin
+def upload(name: str) -> dict[str, Any]:
+    """Upload a file as a site's source, and gather it
+
+    The body is the file. The site is made if there is none of that name.
+    """
+    try:
+        site = _site(name)
+    except NotFoundError:
+        sites.check_name(database(), name)
+        site = None
+    with request_body() as file:
+        source = sites.uploaded_source(database(), f"{name}.xml", file)
+    if site:
+        site = sites.change_site(database(), site, source, site.options)
+    else:
+        site = sites.add_site(database(), name, source)
+    return {"job": actions.request(database(), Task.GATHER, site)}
+
+
+@blueprint.post("/sites/<name>/token")
+@blueprint.output(shapes.NewToken, status_code=201)
+@needs_admin
+def push_token(name: str) -> dict[str, Any]:
+    """Make a token with which a shop pushes this site's feed"""
+    return {"token": tokens.create_token(database(), name, pushes_to=_site(name))}
+
+
+@blueprint.get("/sites/<name>/schema")
+@blueprint.input(shapes.SchemaChoice, location="query", arg_name="given")
+@needs_admin
+def schema(name: str, given: dict[str, Any]) -> Response:
+    """Download a site's inferred schema"""
+    found = schemas.schema_of(database(), _site(name).id, given.get("version"))
+    if found is None:
+        raise NotFoundError(f"{name} has no such schema.")
+    return schema_response(found.tree, name, given["format"])
+
+
+@blueprint.get("/sites/<name>/mapping")
+@blueprint.input(shapes.Version, location="query", arg_name="given")
+@needs_admin
+def mapping(name: str, given: dict[str, Any]) -> Response:
+    """Get a site's mapping"""
+    saved = mappings.mapping_of(database(), _site(name).id, given.get("version"))
+    if saved is None:
+        raise NotFoundError(f"{name} has no such mapping.")
+    return Response(saved.text, mimetype="application/json")
+
+
+@blueprint.put("/sites/<name>/mapping")
+@blueprint.output(shapes.Queued, status_code=202)
+@needs_admin
+def save_mapping(name: str) -> dict[str, Any]:
+    """Replace a site's mapping, and re-map its stored documents
+
+    The body is a mapping file.
+    """
+    try:
+        given = load_mapping(request.stream.read(_MAPPING_BYTES))
+    except MappingError as error:
+        raise InvalidError("body", f"{error}.") from error
+    return {"job": actions.save_mapping(database(), _site(name), given)}
+
+
+@blueprint.post("/preview")
+@blueprint.input(shapes.Trial, arg_name="given")
+@blueprint.output(shapes.Preview)
+@needs_admin
+def preview(given: dict[str, Any]) -> previews.Preview:
+    """See what an address would yield, without saving it"""
+    source = sites.url_source(given.pop("source"))
+    return previews.preview(database(), source.address, site_settings.changed(Options(), given))
+
+
+@blueprint.get("/site-list")
+@needs_admin
+def export_sites() -> Response:
+    """Export the site list, without its secrets"""
+    return Response(site_list.export_sites(database()), mimetype="application/json")
+
+
+@blueprint.post("/site-list")
+@blueprint.output(shapes.Imported)
+@needs_admin
+def import_sites() -> site_list.Imported:
+    """Import a site list
+
+    The body is the list. It adds new sites and updates the others.
+    """
+    return site_list.import_sites(database(), request.stream.read(site_list.MOST_BYTES + 1))

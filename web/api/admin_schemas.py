@@ -1,0 +1,266 @@
+"""The bodies and answers of the routes that manage sites and runs."""
+
+from typing import Any
+
+from apiflask import Schema
+from marshmallow import fields, validate
+
+from gatherer import site_settings
+from gatherer.health import Health
+from gatherer.site_settings import SiteSettings
+from mapper.products.product import time_text
+
+
+def _about(description: str, **more: Any) -> dict[str, Any]:
+    return {"metadata": {"description": description}, **more}
+
+
+def _lines(description: str) -> fields.List[str]:
+    return fields.List(fields.String(), **_about(description))
+
+
+class SiteChange(SiteSettings, Schema):
+    """A setting that is left out stays as it is. Null puts it back to its default."""
+
+    source = fields.String(**_about("An HTTP(S) URL."))
+    push = fields.Boolean(**_about("In place of a source: the shop uploads its feed."))
+
+
+class NewSite(SiteChange):
+    """A site to register."""
+
+    name = fields.String(required=True, **_about("Unique."))
+    paused = fields.Boolean(load_default=False, **_about("Whether its schedule waits."))
+
+
+class Trial(SiteSettings, Schema):
+    """An address to preview."""
+
+    source = fields.String(required=True, **_about("An HTTP(S) URL."))
+
+
+class PreviewPage(Schema):
+    """One address that a preview met."""
+
+    address = fields.String()
+    depth = fields.Integer()
+    role = fields.String(allow_none=True, **_about("data (XML), page (HTML) or index."))
+    status = fields.Integer(allow_none=True)
+    size = fields.Integer(allow_none=True)
+    skipped = fields.String(allow_none=True, **_about("Why a crawl would pass over it."))
+    fault = fields.String(allow_none=True)
+    products = fields.Integer(allow_none=True)
+    partial = fields.Boolean(**_about("Whether only its start was read."))  # type: ignore[assignment]
+
+
+class Preview(Schema):
+    """What gathering an address would find."""
+
+    is_crawl = fields.Boolean()
+    pages = fields.List(fields.Nested(PreviewPage))
+    products = fields.Integer()
+    samples = fields.Function(
+        lambda found: [product.as_json() for product in found.samples],
+        metadata={"description": "A few products.", "type": "array", "items": {"type": "object"}},
+    )
+    stopped_early = fields.String(allow_none=True, **_about("Why a run would find more."))
+    fault = fields.String(allow_none=True, **_about("Why a run would fail."))
+
+
+class Tally(Schema):
+    """What a run did to the products."""
+
+    added = fields.Integer()
+    changed = fields.Integer()
+    removed = fields.Integer()
+    unchanged = fields.Integer()
+    hidden = fields.Integer()
+    set_aside = fields.Integer()
+
+
+class Report(Schema):
+    """What a run has to tell."""
+
+    warnings = _lines("Repairs, failed pages, and faults that cost a price or a product.")
+    notes = _lines("The rest.")
+    schema_changes = _lines("How the inferred schema changed.")
+    set_aside = _lines("The first products that were set aside.")
+    violations = _lines("The first violations of the published schema.")
+    violation_count = fields.Integer()
+    differences = _lines("How the published schema differs from the inferred one.")
+    log = fields.List(fields.Tuple((fields.Float(), fields.String())), **_about("Second and step."))
+
+
+class Run(Schema):
+    """One run of one site."""
+
+    id = fields.Integer()
+    kind = fields.String()
+    status = fields.String()
+    started_at = fields.DateTime()
+    finished_at = fields.DateTime(allow_none=True)
+    cause = fields.String(allow_none=True, **_about("Why it failed, or was held or stopped."))
+    tally = fields.Nested(Tally)
+    report = fields.Nested(Report)
+
+
+class RunDetail(Run):
+    """One run, asked for by its id."""
+
+
+class Runs(Schema):
+    """Runs, newest first."""
+
+    items = fields.List(fields.Nested(Run))
+
+
+class RunPaging(Schema):
+    """`GET /admin/sites/NAME/runs`"""
+
+    before = fields.Integer(**_about("Only runs with a lower id."))
+    limit = fields.Integer(load_default=50, validate=validate.Range(1, 200), **_about("How many."))
+
+
+class Paging(Schema):
+    """`GET /admin/runs/ID/requests`"""
+
+    after = fields.Integer(validate=validate.Range(0, 2**62), **_about("The last id seen."))
+    limit = fields.Integer(
+        load_default=200, validate=validate.Range(1, 1000), **_about("How many.")
+    )
+
+
+class Request(Schema):
+    """One request that a run made."""
+
+    id = fields.Integer()
+    address = fields.String()
+    started_at = fields.DateTime()
+    seconds = fields.Float()
+    status = fields.Integer(allow_none=True)
+    headers = fields.List(fields.List(fields.String()))
+    redirects = fields.List(fields.String())
+    peer = fields.String(allow_none=True)
+    sha256 = fields.String(allow_none=True)
+    size = fields.Integer(allow_none=True)
+    fault = fields.String(allow_none=True)
+
+
+class Requests(Schema):
+    """A run's requests."""
+
+    items = fields.List(fields.Nested(Request))
+
+
+class RawDocument(Schema):
+    """A document that a run worked on."""
+
+    address = fields.String()
+    role = fields.String()
+    size = fields.Integer()
+
+
+class RawDocuments(Schema):
+    """A run's documents. Each is downloaded by its place in this list, from 0."""
+
+    items = fields.List(fields.Nested(RawDocument))
+
+
+class Job(Schema):
+    """Work that is waiting or under way."""
+
+    id = fields.Integer()
+    task = fields.String()
+    running = fields.Boolean()
+    progress = fields.String(allow_none=True)
+
+
+class Queued(Schema):
+    """What a request started."""
+
+    job = fields.Integer(allow_none=True, **_about("The job's id; null if there is no work."))
+
+
+class ManagedSite(Schema):
+    """A site, its settings and its health."""
+
+    name = fields.String()
+    source = fields.String()
+    kind = fields.String(**_about("url, path, upload or push."))
+    paused = fields.Boolean()
+    products = fields.Integer()
+    last_success_at = fields.String(allow_none=True)
+    next_run_at = fields.String(allow_none=True)
+    failures_in_a_row = fields.Integer()
+    job = fields.Nested(Job, allow_none=True)
+    last_run = fields.Nested(Run, allow_none=True)
+    held_run = fields.Nested(Run, allow_none=True)
+    settings = fields.Dict(**_about("All but the secret ones."))
+    secrets = _lines("The names of the secret settings that have a value.")
+
+
+class SiteDetail(ManagedSite):
+    """One site, asked for by its name."""
+
+
+class ManagedSites(Schema):
+    """Every site."""
+
+    items = fields.List(fields.Nested(ManagedSite))
+
+
+class PushState(Schema):
+    """What became of the feeds that a shop pushed."""
+
+    waiting = fields.Integer(**_about("Feeds that are not done with yet."))
+    last_run = fields.Nested(Run, allow_none=True)
+
+
+class NewToken(Schema):
+    """A token, shown this once."""
+
+    token = fields.String()
+
+
+class Imported(Schema):
+    """What a site list did."""
+
+    added = _lines("Names.")
+    changed = _lines("Names.")
+    unchanged = _lines("Names.")
+    skipped = _lines("Uploaded files, which a list does not hold.")
+
+
+class SchemaChoice(Schema):
+    """`GET /admin/sites/NAME/schema`"""
+
+    format = fields.String(
+        load_default="dtd", validate=validate.OneOf(("dtd", "xsd")), **_about("The language.")
+    )
+    version = fields.Integer(**_about("An earlier version."))
+
+
+class Version(Schema):
+    """`GET /admin/sites/NAME/mapping`"""
+
+    version = fields.Integer(**_about("An earlier version."))
+
+
+def described(health: Health) -> dict[str, Any]:
+    """A site as `ManagedSite` has it."""
+    site = health.site
+    return {
+        "name": site.name,
+        "source": str(site.source),
+        "kind": site.source.kind,
+        "paused": site.paused,
+        "products": site.product_count,
+        "last_success_at": time_text(site.confirmed_at),
+        "next_run_at": time_text(site.next_run_at),
+        "failures_in_a_row": health.failures,
+        "job": health.job,
+        "last_run": health.last,
+        "held_run": health.held,
+        "settings": site_settings.flat(site.options),
+        "secrets": list(site_settings.secrets_held(site.options)),
+    }

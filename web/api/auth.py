@@ -1,0 +1,23 @@
+"""Checks a request's bearer token."""
+
+from flask import Response, request
+
+from gatherer.accounts.tokens import Scope, find_token
+from web.context import database
+from web.errors import failure
+
+
+def refusal(*scopes: Scope, site: str | None = None) -> Response | None:
+    """The answer to a request whose token has none of some scopes, or is another site's."""
+    scheme, _, text = request.headers.get("Authorization", "").partition(" ")
+    token = find_token(database(), text.strip()) if scheme.lower() == "bearer" else None
+    if token is None:
+        response = failure(401, "Send a valid token as `Authorization: Bearer TOKEN`.")
+        response.headers["WWW-Authenticate"] = "Bearer"
+        return response
+    if token.scope not in scopes:
+        wanted = " or ".join(scopes)
+        return failure(403, f"This needs a token for {wanted}, and yours is for {token.scope}.")
+    if token.scope is Scope.PUSH and token.site != site:
+        return failure(403, "This token is for another site.")
+    return None

@@ -1,0 +1,99 @@
+"""The routes that start, stop, settle and read runs. They need an admin token."""
+
+from typing import Any
+
+from apiflask import APIBlueprint
+from flask import Response
+
+from gatherer import actions
+from gatherer.accounts.tokens import Scope
+from gatherer.jobs.queue import Task
+from gatherer.store import runs
+from gatherer.store.documents import fetches_of
+from gatherer.store.sites import site_named
+from gatherer.store.visits import visits_of
+from web.api import admin_schemas as shapes
+from web.api.admin import needs_admin
+from web.api.auth import refusal
+from web.context import database
+from web.downloads import raw_document
+
+blueprint = APIBlueprint("admin_runs", __name__, url_prefix="/api/v1/admin", tag="Runs")
+blueprint.before_request(lambda: refusal(Scope.ADMIN))
+
+
+@blueprint.post("/sites/<name>/gather")
+@blueprint.output(shapes.Queued, status_code=202)
+@needs_admin
+def gather(name: str) -> dict[str, Any]:
+    """Gather a site now"""
+    return {"job": actions.request(database(), Task.GATHER, site_named(database(), name))}
+
+
+@blueprint.post("/sites/<name>/forget")
+@blueprint.output(shapes.Queued, status_code=202)
+@needs_admin
+def forget(name: str) -> dict[str, Any]:
+    """Learn a site's schema from its latest documents alone"""
+    return {"job": actions.request(database(), Task.RELEARN, site_named(database(), name))}
+
+
+@blueprint.post("/sites/<name>/cancel")
+@blueprint.output(shapes.Queued, status_code=202)
+@needs_admin
+def cancel(name: str) -> dict[str, Any]:
+    """Stop a site's run, and drop those that wait"""
+    actions.cancel(database(), site_named(database(), name))
+    return {"job": None}
+
+
+@blueprint.post("/sites/<name>/held/<any(accept, discard, repair):decision>")
+@blueprint.output(shapes.Queued, status_code=202)
+@needs_admin
+def decide(name: str, decision: str) -> dict[str, Any]:
+    """Decide on a held run
+
+    `decision` is `accept`, `discard` or `repair`.
+    """
+    return {"job": actions.DECISIONS[decision](database(), site_named(database(), name))}
+
+
+@blueprint.get("/sites/<name>/runs")
+@blueprint.input(shapes.RunPaging, location="query", arg_name="given")
+@blueprint.output(shapes.Runs)
+@needs_admin
+def list_runs(name: str, given: dict[str, Any]) -> dict[str, Any]:
+    """List a site's runs"""
+    return {"items": runs.runs_of(database(), site_named(database(), name).id, **given)}
+
+
+@blueprint.get("/runs/<int:run_id>")
+@blueprint.output(shapes.RunDetail)
+@needs_admin
+def one_run(run_id: int) -> runs.Run:
+    """Get a run, with its report and log"""
+    return runs.run_with_id(database(), run_id)
+
+
+@blueprint.get("/runs/<int:run_id>/requests")
+@blueprint.input(shapes.Paging, location="query", arg_name="given")
+@blueprint.output(shapes.Requests)
+@needs_admin
+def requests(run_id: int, given: dict[str, Any]) -> dict[str, Any]:
+    """List the requests that a run made"""
+    return {"items": visits_of(database(), runs.run_with_id(database(), run_id).id, **given)}
+
+
+@blueprint.get("/runs/<int:run_id>/documents")
+@blueprint.output(shapes.RawDocuments)
+@needs_admin
+def documents(run_id: int) -> dict[str, Any]:
+    """List a run's raw documents"""
+    return {"items": fetches_of(database(), runs.run_with_id(database(), run_id))}
+
+
+@blueprint.get("/runs/<int:run_id>/documents/<int:number>")
+@needs_admin
+def document(run_id: int, number: int) -> Response:
+    """Download a raw document"""
+    return raw_document(runs.run_with_id(database(), run_id), number)

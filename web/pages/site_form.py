@@ -1,0 +1,54 @@
+"""Reads a site's source and settings from a form."""
+
+import re
+from typing import Any
+
+from flask import request
+
+from gatherer import site_settings
+from gatherer.store import sites
+from gatherer.store.site_options import Options
+from gatherer.store.sites import Site, Source
+from web.context import database
+from web.uploads import saved
+
+_BOXES = ("changes_only", "obey_robots")
+
+
+def given_source(site: Site | None = None) -> Source | None:
+    """The push choice, the uploaded file, or the typed URL. Never a local path."""
+    if "push" in request.form:
+        return sites.PUSHED
+    upload = request.files.get("file")
+    if upload and upload.filename:
+        with saved(upload.stream) as file:
+            return sites.uploaded_source(database(), upload.filename, file)
+    return typed_url(site)
+
+
+def typed_url(site: Site | None = None) -> Source | None:
+    """The URL, which may have been typed without its scheme."""
+    url = request.form.get("source", "").strip()
+    if re.match(r"[\w-]+(\.[\w-]+)+(/|$)", url):
+        url = f"https://{url}"
+    return sites.given_source(url, site) if url else None
+
+
+def given_options(old: Options) -> Options:
+    """The settings. A secret is never shown, so an empty field keeps it, and a box clears it."""
+    form = request.form
+    given: dict[str, Any] = {n: form[n] for n in site_settings.SiteSettings().fields if n in form}
+    if "has_boxes" in form:
+        given |= {name: name in form for name in _BOXES}
+    for name in given.keys() & {"include", "exclude"}:
+        given[name] = given[name].splitlines()
+    for name in given.keys() & {"headers", "cookies"}:
+        given[name] = site_settings.pairs(name, given[name].splitlines())
+    if given.get("ca_bundle"):
+        given["ca_bundle"] = given["ca_bundle"].encode("ascii", "ignore").decode()
+    for name in site_settings.SECRETS:
+        if not given.get(name):
+            given.pop(name, None)
+            if f"clear_{name}" in form:
+                given[name] = None
+    return site_settings.changed(old, given)

@@ -1,0 +1,103 @@
+"""The installation's own settings: alerts, retention and users."""
+
+from dataclasses import asdict
+from typing import Any
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from gatherer import actions
+from gatherer.accounts import users
+from gatherer.alerts import channels
+from gatherer.alerts.delivery import send_test
+from gatherer.errors import GathererError, InvalidError
+from gatherer.store.retention import Retention, retention, set_retention
+from web.context import database
+
+blueprint = Blueprint("system", __name__, url_prefix="/system")
+
+
+@blueprint.get("")
+def index(**context: Any) -> str:
+    """All three."""
+    return render_template(
+        "system.html",
+        channels=channels.all_channels(database()),
+        events=list(channels.Event),
+        retention=retention(database()),
+        pruned=actions.last_pruned(database()),
+        users=users.all_users(database()),
+        **context,
+    )
+
+
+@blueprint.errorhandler(InvalidError)
+def _beside_its_field(error: InvalidError) -> ResponseReturnValue:
+    return index(error=error), 400
+
+
+def _done(message: str, category: str = "good") -> ResponseReturnValue:
+    flash(message, category)
+    return redirect(url_for(".index"))
+
+
+@blueprint.post("/alerts")
+def add_channel() -> ResponseReturnValue:
+    """Add a webhook or an Apprise URL."""
+    if not (events := request.form.getlist("events")):
+        raise InvalidError("address", "Choose at least one kind of alert.")
+    channels.add_channel(database(), request.form.get("address", ""), events)
+    return _done("The channel is added.")
+
+
+@blueprint.post("/alerts/<int:channel_id>/test")
+def test_channel(channel_id: int) -> ResponseReturnValue:
+    """Send a trial alert."""
+    try:
+        send_test(database(), channel_id)
+    except GathererError as error:
+        return _done(str(error), "bad")
+    return _done("The test alert was delivered.")
+
+
+@blueprint.post("/alerts/<int:channel_id>/remove")
+def remove_channel(channel_id: int) -> ResponseReturnValue:
+    """Remove a channel."""
+    channels.remove_channel(database(), channel_id)
+    return _done("The channel is removed.")
+
+
+@blueprint.post("/retention")
+def save_retention() -> ResponseReturnValue:
+    """Save how long the past is kept."""
+    days: dict[str, Any] = {
+        name: request.form.get(name, "").strip() for name in asdict(Retention())
+    }
+    numbers = {n: int(t) if t.isdecimal() and len(t) < 10 else t or None for n, t in days.items()}
+    set_retention(database(), Retention(**numbers))
+    return _done("The retention is saved. What is older goes at the next daily pruning.")
+
+
+@blueprint.post("/users")
+def add_user() -> ResponseReturnValue:
+    """Add a user, and show their password this once."""
+    name, password = request.form.get("name", "").strip(), users.new_password()
+    users.add_user(database(), name, _role(), password)
+    return index(new_login=(name, password))
+
+
+@blueprint.post("/users/<name>/<any(role, password, remove):what>")
+def change_user(name: str, what: str) -> ResponseReturnValue:
+    """Change a user's role, give them a new password, or remove them."""
+    if what == "password":
+        users.set_password(database(), password := users.new_password(), name)
+        return index(new_login=(name, password))
+    if what == "role":
+        users.set_role(database(), name, _role())
+        return _done(f"{name} is now {_role()}.")
+    users.remove_user(database(), name)
+    return _done(f"{name} is removed.")
+
+
+def _role() -> users.Role:
+    return users.Role.ADMIN if request.form.get("role") == "admin" else users.Role.READ_ONLY
