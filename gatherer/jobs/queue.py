@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
@@ -16,6 +16,9 @@ from gatherer.store.tables import jobs
 
 RUNS_PER_HOST = 4
 """Sites of one server that are gathered at once. The rest wait without taking up a thread."""
+
+_GROUPING_WAITS = timedelta(minutes=1)
+"""Grouping covers the whole catalogue, so it gives runs that are under way this long to end."""
 
 
 class Task(StrEnum):
@@ -39,6 +42,7 @@ class Job:
     task: Task
     site_id: int | None
     argument: dict[str, Any]
+    created_at: datetime
     attempts: int
     progress: str | None
     host: str | None
@@ -114,6 +118,9 @@ def startable(found: list[Job], now: datetime, subjects: set[str] | None = None)
     alive = [job for job in found if job.is_alive(now)]
     taken = {job.subject for job in alive}
     hosts = Counter(job.host for job in alive)
+    if subjects is None and any(job.site_id for job in found):
+        young = (job for job in found if now - job.created_at < _GROUPING_WAITS)
+        taken |= {job.subject for job in young if job.task is Task.GROUP}
     for job in sorted(found, key=lambda job: not job.running):
         if job.subject in taken or (subjects is not None and job.subject not in subjects):
             continue
@@ -130,6 +137,7 @@ def _job(row: Any) -> Job:
         task=Task(row.kind),
         site_id=row.site_id,
         argument=json.loads(row.argument),
+        created_at=row.created_at,
         attempts=row.attempts,
         progress=row.progress,
         host=row.host,

@@ -14,7 +14,7 @@ from gatherer.jobs.queue import Task
 from gatherer.store import preferences
 from gatherer.store.database import StorageError
 
-_BEAT_SECONDS = 1.0
+_BEAT_SECONDS = 2.0
 
 
 def _prune(lease: Lease) -> None:

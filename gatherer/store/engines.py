@@ -74,8 +74,8 @@ def _server(url: URL, patience: float) -> Engine:
         return create_engine(
             url,
             pool_pre_ping=True,
-            pool_size=POOLED,
-            max_overflow=MOST_CONNECTIONS - POOLED,
+            pool_size=MOST_CONNECTIONS,  # Opening one for each burst would cost more than the work.
+            max_overflow=0,
             pool_timeout=patience,
         )
     except ImportError as error:
