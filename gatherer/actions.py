@@ -65,9 +65,8 @@ def last_pruned(database: Database) -> str | None:
 def change_site(database: Database, site: Site, source: Source, options: Options) -> int | None:
     """Save a site's settings, and apply new defaults to its stored documents."""
     sites.change_site(database, site, source, options)
-    applies = (
-        options.defaults != site.options.defaults and options.gatherer is site.options.gatherer
-    )
+    old, new = ((each.defaults, each.extractor, each.tables) for each in (site.options, options))
+    applies = old != new and options.gatherer is site.options.gatherer
     return _remap(database, site) if applies and not site.is_affiliated else None
 
 

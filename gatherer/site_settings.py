@@ -27,6 +27,8 @@ class SiteSettings(Schema):
 
     gatherer = fields.Enum(Gatherer, by_value=True, **_about("Which gatherer reads the site."))
     schema_url = fields.String(**_about("A regular site's DTD or XSD."))
+    extractor = fields.String(**_about("The saved extractor that reads its pages."))
+    tables = fields.Enum(Mode, by_value=True, **_about("Whether it is stored as tables."))
     schedule = fields.String(**_about("An interval such as `6h`, or a cron line."))
     time_zone = fields.String(**_about("The cron line's zone, such as `Europe/Lisbon`."))
     currency = fields.String(**_about("For prices that name none."))
@@ -58,6 +60,8 @@ def flat(options: Options, *, secrets: bool = False) -> dict[str, Any]:
     found = {
         "gatherer": options.gatherer.value,
         "schema_url": options.schema_url,
+        "extractor": options.extractor,
+        "tables": options.tables.value,
         "schedule": schedule.text if schedule else None,
         "time_zone": schedule.zone if schedule else "UTC",
         **asdict(options.defaults),
@@ -149,6 +153,8 @@ def _options(s: dict[str, Any]) -> Options:
         max_age_hours=s["max_age_hours"] or None,
         gatherer=s["gatherer"],
         schema_url=s["schema_url"],
+        extractor=s["extractor"],
+        tables=s["tables"],
         schedule=Schedule(s["schedule"], s["time_zone"]) if s["schedule"] else None,
         crawl=Crawl(s["crawl"], s["scope"], *patterns, s["max_depth"], s["max_pages"]),
         http=Http(**{name: s[name] for name in asdict(Http())}),

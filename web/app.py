@@ -13,9 +13,11 @@ from gatherer.store.database import Database
 from web import errors, filters, metrics
 from web.api import admin, push, routes
 from web.api import runs as admin_runs
+from web.api import tables as api_tables
 from web.api.schemas import Error
 from web.pages import (
     access,
+    extractors,
     infer,
     login,
     mappings,
@@ -26,6 +28,7 @@ from web.pages import (
     shop,
     sites,
     system,
+    tables,
 )
 
 UPLOAD_BYTES = 4 << 30
@@ -84,10 +87,30 @@ def create_app(database: Database, *, demo_token: str | None = None) -> APIFlask
     app.session_interface = _Sessions()
     errors.explain(app)
     protection = CSRFProtect(app)
-    for area in (routes, admin, admin_runs, push, metrics):  # These take tokens, never cookies.
+    for area in (
+        routes,
+        admin,
+        admin_runs,
+        push,
+        metrics,
+        api_tables,
+    ):  # These take tokens, never cookies.
         protection.exempt(area.blueprint)
         app.register_blueprint(area.blueprint)
-    for area in (login, sites, schemas, mappings, runs, products, names, infer, access, system):
+    for area in (
+        login,
+        sites,
+        schemas,
+        mappings,
+        runs,
+        products,
+        names,
+        infer,
+        access,
+        system,
+        tables,
+        extractors,
+    ):
         app.register_blueprint(area.blueprint)
     if demo_token:
         app.register_blueprint(shop.blueprint)

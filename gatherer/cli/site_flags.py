@@ -8,7 +8,7 @@ import click
 from gatherer import site_settings
 from gatherer.cli.options import defaults_options
 from gatherer.errors import InvalidError
-from gatherer.store.site_options import Gatherer, Scope
+from gatherer.store.site_options import Gatherer, Mode, Scope
 
 _FLAGS: list[Callable[..., Any]] = [
     click.option(
@@ -17,6 +17,12 @@ _FLAGS: list[Callable[..., Any]] = [
         help="meta (the default): no schema; regular: it publishes one; affiliated: a Gatherer.",
     ),
     click.option("--schema-url", metavar="URL", help="A regular site's DTD or XSD."),
+    click.option("--extractor", metavar="NAME", help="The saved extractor that reads its pages."),
+    click.option(
+        "--tables",
+        type=click.Choice([each.value for each in Mode]),
+        help="Whether to store its documents as tables. Default: auto, if it has no products.",
+    ),
     click.option("--schedule", metavar="WHEN", help="An interval such as 6h, or a cron line."),
     click.option("--time-zone", metavar="ZONE", help="For the cron line. Default: UTC."),
     defaults_options,

@@ -19,7 +19,7 @@ from gatherer.store.turns import Turns, doorway
 
 T = TypeVar("T")
 
-REVISION = "0002"
+REVISION = "0004"
 """The newest migration. Knowing it saves importing Alembic on every start."""
 
 FROZEN = {

@@ -26,7 +26,7 @@ class Gatherer(StrEnum):
 
 
 class Mode(StrEnum):
-    """Whether links are followed from the site's address."""
+    """Whether something is done, where Gatherer can also decide that by what it finds."""
 
     AUTO = "auto"
     ALWAYS = "always"
@@ -117,6 +117,10 @@ class Options:
     gatherer: Gatherer = Gatherer.META
     schema_url: str | None = None
     """A regular site's DTD or XSD. Without it, the one that its documents name is used."""
+    extractor: str | None = None
+    """The saved extractor that makes records of its pages, in place of their own markup."""
+    tables: Mode = Mode.AUTO
+    """Whether its documents are stored as tables. By default they are if it has no products."""
     schedule: Schedule | None = None
     crawl: Crawl = field(default_factory=Crawl)
     http: Http = field(default_factory=Http)

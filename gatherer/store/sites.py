@@ -246,6 +246,7 @@ def _loaded(text: str) -> Options:
     saved |= {
         "defaults": Defaults(**saved["defaults"]),
         "gatherer": Gatherer(saved["gatherer"]),
+        "tables": Mode(saved["tables"]),
         "schedule": saved["schedule"] and Schedule(**saved["schedule"]),
         "crawl": Crawl(**crawl),
         "http": Http(**http),

@@ -1,0 +1,8 @@
+"""The register of the tables that documents become."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass

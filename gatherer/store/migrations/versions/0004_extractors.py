@@ -1,0 +1,8 @@
+"""Saved extractors."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

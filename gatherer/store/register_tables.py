@@ -1,0 +1,1 @@
+"""The tables that say which tables a site has."""

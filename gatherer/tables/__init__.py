@@ -1,0 +1,1 @@
+"""Documents as real SQL tables, with history."""

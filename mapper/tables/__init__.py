@@ -1,0 +1,1 @@
+"""Typed rows from HTML pages and from any XML."""

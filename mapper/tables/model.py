@@ -1,0 +1,83 @@
+"""Tables of typed values, which HTML pages and XML documents both become."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from decimal import Decimal
+from enum import StrEnum
+from typing import NamedTuple
+
+Value = int | Decimal | date | time | datetime | str | None
+
+
+class Type(StrEnum):
+    """What a column holds."""
+
+    INTEGER = "integer"
+    DECIMAL = "decimal"
+    DATE = "date"
+    TIME = "time"
+    DATETIME = "datetime"
+    TEXT = "text"
+
+
+class Kind(StrEnum):
+    """What a table was made from."""
+
+    TABLE = "table"
+    """An HTML table, or preformatted text that is laid out as one."""
+    LIST = "list"
+    DEFINITIONS = "definitions"
+    TEXT = "text"
+    """Headings, paragraphs and quotations."""
+    ELEMENT = "element"
+    """An XML element."""
+
+
+@dataclass(frozen=True)
+class Column:
+    """Its name is as the document has it, is never empty, and is unique in its table."""
+
+    name: str
+    type: Type
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table without its rows. Its name is never empty, and is unique among its `Tables`."""
+
+    name: str
+    kind: Kind
+    columns: tuple[Column, ...]
+    parent: str | None = None
+    """The table whose rows this one's are nested in."""
+    place: str = ""
+    """Where it was found: the headings above it, or an XML element's path."""
+
+
+class Row(NamedTuple):
+    """One row of one table."""
+
+    table: str
+    number: int
+    """From 1 and without gaps within its table, in document order."""
+    values: tuple[Value, ...]
+    document: str
+    """The `origin`, or else the `name`, of the document that it came from."""
+    parent: tuple[str, int] | None = None
+    """The table and number of the row that it is nested in. With recursion, that is its own."""
+    position: int = 0
+    """Its place among all that is nested in its parent, from 1; else its number."""
+    texts: Mapping[int, str] = {}
+    """By column: what was written where the value is None or does not say it all."""
+
+
+@dataclass
+class Tables:
+    """What some documents hold."""
+
+    tables: list[Table]
+    """Parents come before their children."""
+    rows: Callable[[], Iterator[Row]]
+    """All the rows, each after its parent. It streams, and can be called again."""
+    warnings: list[str] = field(default_factory=list)
