@@ -128,7 +128,8 @@ def create_app(database: Database, *, demo_token: str | None = None) -> APIFlask
 
     @app.after_request
     def harden(response: Response) -> Response:
-        response.headers.update(_HEADERS)
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
         if request.is_secure:
             response.headers["Strict-Transport-Security"] = "max-age=15552000"
         if request.endpoint != "static":

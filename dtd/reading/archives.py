@@ -28,12 +28,12 @@ _BY_NAME = attrgetter("filename")
 _DAMAGE = (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError, ValueError)
 
 
-def unpack(document: Document) -> Iterator[Document]:
+def unpack(document: Document, *, html: bool = False) -> Iterator[Document]:
     """The plain documents inside: itself, its decompressed form, or an archive's members.
 
     A member of an archive can be opened until the next one is asked for.
     """
-    return _unpack(document, _Allowance(document), 0)
+    return _unpack(document, _Allowance(document), 0, html)
 
 
 class _Allowance:
@@ -62,7 +62,9 @@ def check_ratio(name: str, unpacked: int, packed: int) -> None:
         raise DocumentError(name, cause)
 
 
-def _unpack(document: Document, allowance: _Allowance, nesting: int) -> Iterator[Document]:
+def _unpack(
+    document: Document, allowance: _Allowance, nesting: int, html: bool
+) -> Iterator[Document]:
     head = document.head(6)
     compressor = next((c for magic, c in _COMPRESSORS.items() if head.startswith(magic)), None)
     if not compressor and not head.startswith(_ZIP):
@@ -74,10 +76,10 @@ def _unpack(document: Document, allowance: _Allowance, nesting: int) -> Iterator
     inner = (
         iter([_decompressed(document, compressor, allowance)])
         if compressor
-        else _members(document, allowance, nested=nesting > 0)
+        else _members(document, allowance, nested=nesting > 0, html=html)
     )
     for member in inner:
-        yield from _unpack(member, allowance, nesting + 1)
+        yield from _unpack(member, allowance, nesting + 1, html)
 
 
 def _decompressed(
@@ -92,7 +94,9 @@ def _decompressed(
     return replace(document, open=opened)
 
 
-def _members(document: Document, allowance: _Allowance, *, nested: bool) -> Iterator[Document]:
+def _members(
+    document: Document, allowance: _Allowance, *, nested: bool, html: bool
+) -> Iterator[Document]:
     with ExitStack() as stack:
         if nested:  # A zip is read out of order, which a decompressing stream cannot do.
             stream: IO[bytes] = stack.enter_context(tempfile.TemporaryFile())
@@ -117,12 +121,14 @@ def _members(document: Document, allowance: _Allowance, *, nested: bool) -> Iter
             name = f"{document.name}/{entry.filename}"
             opened = partial(_open_member, name, archive, entry, _Meter(allowance))
             member = Document(name, opened, origin=document.origin or document.name)
-            if is_wanted(entry.filename, partial(member.head, 64)):
+            if is_wanted(entry.filename, partial(member.head, 64), html=html):
                 check_size(name, entry.file_size)
                 found = True
                 yield member
         if not found:
-            raise DocumentError(document.name, "the zip archive holds no XML file.")
+            raise DocumentError(
+                document.name, f"the zip archive holds no XML {'or HTML ' * html}file."
+            )
 
 
 def _open_member(

@@ -18,6 +18,7 @@ CHUNK_BYTES = 64 * 1024
 """Small enough that the elements parsed from one chunk stay in the processor's cache."""
 
 _XML_SUFFIXES = {".xml", ".rss", ".atom"}
+_HTML_SUFFIXES = {".html", ".htm", ".xhtml", ".shtml"}
 _PACKED_SUFFIXES = {".gz", ".gzip", ".bz2", ".xz", ".zip"}
 _SCHEMA_SUFFIXES = {".dtd", ".xsd", ".xsl", ".xslt", ".rng", ".svg"}
 
@@ -105,28 +106,28 @@ def unreadable(name: str, error: OSError) -> DocumentError:
     return DocumentError(name, f"it cannot be read: {(error.strerror or str(error)).lower()}.")
 
 
-def is_wanted(member: str, head: Callable[[], bytes]) -> bool:
-    """Whether a file met in a folder or an archive is XML data, by name or by declaration."""
+def is_wanted(member: str, head: Callable[[], bytes], *, html: bool = False) -> bool:
+    """Whether a file in a folder or an archive is XML data or, with `html`, a web page."""
     path = Path(member)
     if any(part.startswith((".", "__MACOSX")) and part != ".." for part in path.parts):
         return False
     suffix = path.suffix.lower()
-    if suffix in _XML_SUFFIXES | _PACKED_SUFFIXES:
+    if suffix in _XML_SUFFIXES | _PACKED_SUFFIXES or (html and suffix in _HTML_SUFFIXES):
         return True
     if suffix in _SCHEMA_SUFFIXES or member.endswith(("~", ".bak", ".part", ".tmp")):
         return False
     return head().replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(b"<?xml")
 
 
-def documents_in(source: Source) -> list[Document]:
+def documents_in(source: Source, *, html: bool = False) -> list[Document]:
     """The documents of a source, still packed if they are compressed."""
     if isinstance(source, bytes):
         return [Document.from_bytes("document", source)]
-    return [Document.from_file(file) for file in files_at(Path(source))]
+    return [Document.from_file(file) for file in files_at(Path(source), html=html)]
 
 
-def files_at(path: Path) -> list[Path]:
-    """The file itself, or the XML files anywhere under a folder, in order of name."""
+def files_at(path: Path, *, html: bool = False) -> list[Path]:
+    """The file itself, or the wanted files anywhere under a folder, in order of name."""
     if not path.is_dir():
         return [path]
 
@@ -138,8 +139,8 @@ def files_at(path: Path) -> list[Path]:
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
         for file in (Path(folder, name) for name in names):
             document = Document(str(file), partial(_open, file))
-            if file.is_file() and is_wanted(file.name, partial(document.head, 64)):
+            if file.is_file() and is_wanted(file.name, partial(document.head, 64), html=html):
                 found.append(file)
     if not found:
-        raise DocumentError(str(path), "the folder holds no XML file.")
+        raise DocumentError(str(path), f"the folder holds no XML {'or HTML ' * html}file.")
     return sorted(found)

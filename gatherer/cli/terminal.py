@@ -18,13 +18,13 @@ _PATIENCE_SECONDS = 0.5
 
 
 @contextmanager
-def opened(paths: Iterable[str]) -> Iterator[list[Document]]:
+def opened(paths: Iterable[str], *, html: bool = False) -> Iterator[list[Document]]:
     """The documents at each PATH. Standard input and other pipes are kept in a scratch file."""
     with ExitStack() as stack:
         documents = []
         for path in paths:
             if path != "-" and not Path(path).is_fifo():
-                documents += documents_in(path)
+                documents += documents_in(path, html=html)
                 continue
             copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "input")
             with click.open_file(path, "rb") as pipe, copy.open("wb") as file:

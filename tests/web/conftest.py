@@ -1,8 +1,10 @@
 import re
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from gatherer.accounts import users
+from tests.web.chromium import CHROMIUM
 from web.app import create_app
 
 PASSWORD = "correct horse battery"
@@ -41,3 +43,16 @@ def admin(visitor):
     browser = visitor()
     assert browser.log_in().status_code == 302
     return browser
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        tab = browser.new_page()
+        faults = []
+        tab.on("pageerror", lambda error: faults.append(error))
+        tab.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
+        yield tab
+        browser.close()
+    assert faults == []

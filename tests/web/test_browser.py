@@ -1,56 +1,11 @@
-"""The real server in real Chromium. Set GATHERER_TEST_CHROMIUM if it is not on PATH."""
+"""The real server in real Chromium."""
 
-import os
-import re
-import shutil
-import subprocess
-import sys
-from contextlib import contextmanager
-
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from gatherer.demo import samples_folder
+from tests.web.chromium import logged_in, needs_chromium
 
-NAMES = (
-    os.environ.get("GATHERER_TEST_CHROMIUM", ""),
-    "chromium",
-    "chromium-browser",
-    "google-chrome",
-)
-CHROMIUM = next(filter(None, map(shutil.which, NAMES)), None)
-
-pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs Chromium")
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def page():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM)
-        tab = browser.new_page()
-        faults = []
-        tab.on("pageerror", lambda error: faults.append(error))
-        tab.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
-        yield tab
-        browser.close()
-    assert faults == []
-
-
-@contextmanager
-def logged_in(page, environment, *flags):
-    command = [sys.executable, "-m", "gatherer", "serve", "--port", "0", *flags]
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            banner = "".join(process.stdout.readline() for _ in range(3))
-            address = re.search(r"http://\S+", banner)[0]
-            page.goto(address)
-            page.keyboard.type(re.search(r"Password: (\S+)", banner)[1])
-            page.keyboard.press("Enter")
-            page.wait_for_url(address)
-            yield address
-        finally:
-            process.terminate()
+pytestmark = needs_chromium
 
 
 def test_first_time_admin_adds_a_site_sees_its_dtd_and_finds_a_product(page, environment, server):
