@@ -48,6 +48,13 @@ def matching_profile(tree: StructureTree) -> Profile | None:
     return None
 
 
+@cache
+def pages_part() -> Part:
+    """The part for the records that are made of HTML pages."""
+    [part] = load_mapping(DATA.joinpath("pages.json").read_bytes()).parts
+    return _explained(part, "the form that Gatherer gives to the products of pages")
+
+
 def overlaid(mapping: Mapping, profile: Profile) -> Mapping:
     """Put a profile's rules before the matcher's, for the records that it speaks of."""
     fixed = profile.mapping.parts[0]

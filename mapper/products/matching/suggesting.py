@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from dtd.reading.documents import Document
 from dtd.reading.parsing import Element
-from dtd.tree.structure import StructureTree
+from dtd.tree.structure import StructureTree, roots_of
 from mapper.products.mapping import Lookup, Mapping, Part, Rule, in_order
 from mapper.products.matching.candidates import Candidate, candidates
 from mapper.products.matching.joining import encloses, find_join
 from mapper.products.matching.judging import sells
 from mapper.products.matching.kinds import only_products
-from mapper.products.matching.profiles import matching_profile, overlaid
+from mapper.products.matching.profiles import matching_profile, overlaid, pages_part
 from mapper.products.matching.references import lookup_rule
 from mapper.products.matching.rules import private_paths, rules_of
 from mapper.products.matching.sampling import sample_documents
@@ -20,12 +20,25 @@ from mapper.products.matching.variants import with_variants
 from mapper.products.values.money import parse_amount
 
 _ALIKE = 0.6
+_PAGE_RECORDS = "page-products"
 
 
 def suggest_mapping(
     tree: StructureTree, documents: Iterable[Document], *, profiles: bool = True
 ) -> Mapping:
     """The mapping that best fits. It has no parts if the documents hold no products."""
+    kinds = set(roots_of(tree))
+    if _PAGE_RECORDS not in kinds:
+        return _for_feeds(tree, documents, profiles=profiles)
+    if len(kinds) == 1:
+        return Mapping((pages_part(),))
+    start = f"<{_PAGE_RECORDS}>".encode()
+    feeds = (document for document in documents if start not in document.head(100))
+    mapping = _for_feeds(tree, feeds, profiles=profiles)
+    return replace(mapping, parts=(*mapping.parts, pages_part()))
+
+
+def _for_feeds(tree: StructureTree, documents: Iterable[Document], *, profiles: bool) -> Mapping:
     profile = matching_profile(tree) if profiles else None
     if profile and profile.complete:
         return profile.mapping

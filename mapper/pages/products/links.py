@@ -1,0 +1,46 @@
+"""A page's own address, and the addresses in it."""
+
+import re
+from urllib.parse import unquote, urlsplit
+
+from mapper.pages.page import Page
+from mapper.products.values.text import link
+
+_TRACKING = re.compile(
+    r"(?i)(?:utm_\w+|gclid|fbclid|srsltid|ref|sid|phpsessid|jsessionid|oscsid|zenid)="
+)
+_LONGEST = 2000
+
+
+def absolute(text: str | None, base: str | None) -> str | None:
+    """A link, made absolute if the base allows it."""
+    text = (text or "").strip()
+    if not text or text.startswith(("#", "_:")) or len(text) > _LONGEST:
+        return None
+    return link(f"https:{text}" if text.startswith("//") and not base else text, base)
+
+
+def own_address(page: Page) -> str | None:
+    """The page's canonical address. Some shops name their home page for that on every page."""
+    for selector, name in (("link[rel~=canonical i]", "href"), ('[property="og:url"]', "content")):
+        element = page.tree.css_first(selector)
+        address = absolute(element.attrs.get(name), page.base) if element else None
+        if address and not is_home(address):
+            return address
+    return page.url
+
+
+def is_home(address: str) -> bool:
+    """Whether an address is the top of a site."""
+    return re.fullmatch(r"(?:https?://[^/?]*)?/?(?:index\.\w+)?", address) is not None
+
+
+def comparable(address: str | None) -> str:
+    """An address without what varies between links to one page."""
+    try:
+        parts = urlsplit(address or "")
+    except ValueError:
+        return address or ""
+    query = "&".join(sorted(p for p in parts.query.split("&") if p and not _TRACKING.match(p)))
+    place = parts.netloc.lower().removeprefix("www.") + unquote(parts.path).rstrip("/")
+    return f"{place}?{query}" if query else place

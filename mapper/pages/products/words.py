@@ -1,0 +1,39 @@
+"""Access to the word lists in `data/`."""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from mapper.products.values.text import fold
+
+# These scripts put no spaces between words.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_LETTER = rf"[^\W\d_{_UNSPACED}]"
+
+
+@cache
+def table(name: str) -> dict[str, Any]:
+    """The content of `data/NAME.toml`."""
+    file = files("mapper.pages.products").joinpath("data", f"{name}.toml")
+    return tomllib.loads(file.read_text(encoding="utf-8"))
+
+
+def listed(text: str) -> list[str]:
+    """The folded phrases of a list with commas."""
+    return [" ".join(fold(phrase).split()) for phrase in text.split(",") if phrase.strip()]
+
+
+def any_of(phrases: list[str]) -> re.Pattern[str]:
+    """Finds the longest of the phrases, as whole words, in folded text. `*` allows any ending."""
+    choices = "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
+    choices = choices.replace(r"\*", r"\w*")
+    edge = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
+    return re.compile(rf"{edge}(?:{choices}){edge}")
+
+
+@cache
+def phrases(file: str, name: str) -> re.Pattern[str]:
+    """`any_of` for one list of a data file."""
+    return any_of(listed(table(file)[name]))

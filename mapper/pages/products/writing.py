@@ -1,0 +1,49 @@
+"""Products as an XML document, in the vocabulary that products/data/pages.json maps."""
+
+import re
+from collections.abc import Iterable
+
+from lxml import etree
+
+from dtd.reading.documents import Document
+from mapper.pages.products.found import Found
+from mapper.products.product import amount_text
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def as_document(products: Iterable[Found], name: str) -> Document:
+    """One `<page-product>` for each product."""
+    root = etree.Element("page-products")
+    for product in products:
+        record = etree.SubElement(root, "page-product")
+        for tag, text in _values(product):
+            if text:
+                etree.SubElement(record, tag).text = _NOT_IN_XML.sub(" ", text)
+        for label, text in product.properties:
+            entry = etree.SubElement(record, "property", name=_NOT_IN_XML.sub(" ", label))
+            entry.text = _NOT_IN_XML.sub(" ", text)
+    data = etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True)
+    return Document.from_bytes(name, data)
+
+
+def _values(product: Found) -> list[tuple[str, str | None]]:
+    return [
+        ("key", product.key),
+        ("sku", product.sku),
+        ("title", product.title),
+        ("price", amount_text(product.price)),
+        ("regular_price", amount_text(product.regular_price)),
+        ("currency", product.currency),
+        ("url", product.url),
+        *(("image", image) for image in product.images),
+        ("brand", product.brand),
+        ("gtin", product.gtin),
+        ("mpn", product.mpn),
+        ("availability", product.availability),
+        ("condition", product.condition),
+        ("category", " > ".join(product.category)),
+        ("description", product.description),
+        ("variant_group", product.variant_group),
+        *product.options,
+    ]

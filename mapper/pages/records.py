@@ -1,0 +1,29 @@
+"""The products of pages as XML records, which then take the same way as a feed."""
+
+from collections.abc import Iterable, Iterator
+
+from dtd.reading.documents import Document
+from mapper.pages.page import Page
+from mapper.pages.products.keys import with_keys
+from mapper.pages.products.reading import products_of
+from mapper.pages.products.site import PageProducts, once_each
+from mapper.pages.products.writing import as_document
+
+
+def records_document(page: Page, name: str) -> Document | None:
+    """The page's products, the main one first, or None if it has none."""
+    products = products_of(page)
+    return as_document(with_keys(products), name) if products else None
+
+
+def site_records(pages: Iterable[Page]) -> Iterator[Document]:
+    """Each product of a shop once, from its own page if it has one.
+
+    A document is named as its page, and they come in order of name, once all pages are read.
+    """
+    return merged_records(PageProducts(page.name, page.url, products_of(page)) for page in pages)
+
+
+def merged_records(pages: Iterable[PageProducts]) -> Iterator[Document]:
+    """`site_records`, for pages that are already read."""
+    return (as_document(page.products, page.name) for page in once_each(pages))
