@@ -1,0 +1,163 @@
+"""Dates and times as tables write them. Their column settles the order and the month names."""
+
+import re
+from collections.abc import Mapping
+from datetime import date, datetime, time, timedelta, timezone
+from functools import lru_cache
+from typing import NamedTuple
+
+from mapper.tables.words import entry
+
+ORDERS = ("dmy", "mdy", "ymd")
+
+_CLOCK = re.compile(
+    r"(?:(?P<half>오전|오후|午前|午後|上午|下午) ?)?(?<![\d:+])(?P<hour>\d\d?)"
+    r"(?:(?::|h|[時时시] ?)(?P<minute>\d\d)[分분]?"
+    r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,6})0{0,3})?)?|(?= ?[ap]\.?m\b))(?![\d:])"
+    r"(?: ?(?P<noon>[ap])\.? ?m\b\.?)?(?: ?(?:uhr|hrs?|hs?)\b\.?)?"
+    r"(?: ?\(?(?P<zone>[a-z]{1,4})\b\)?)?(?: ?(?P<offset>[-+]\d\d(?::?\d\d)?)$)?"
+)
+_NUMERIC = re.compile(r"(?<!\d)(\d{1,4})([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?!\d)")
+_ASIAN = re.compile(r"(\D\D)?(\d{1,4}|元) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일](?: ?\(.\))?")
+_TOKEN = re.compile(r"(\d+)(?:st|nd|rd|th|er|º|°)?|([^\d\s,./()'@|·-]+)")
+_LAST_SHORT_YEAR = 49
+_BUDDHIST_ERA = 543
+
+
+class Written(NamedTuple):
+    """The parts of a date, a time or both."""
+
+    days: tuple[tuple[str, int, int, int], ...]
+    """Each order that it can be in, with the year, month and day. A named month is 0."""
+    words: tuple[str, ...]
+    clock: time | None
+    late: bool = False
+    """Whether the time is 24:00."""
+    dotted: bool = False
+    short: bool = False
+    """Whether the century is left out."""
+
+
+@lru_cache(maxsize=4096)
+def written(text: str) -> Written | None:
+    """Take a `plain` text apart, if it has the form of a date or a time."""
+    if not 3 <= len(text) <= 64:
+        return None
+    text = text.casefold().rstrip("*†‡ ")
+    clock, late = None, False
+    if found := _CLOCK.search(text):
+        try:
+            clock, late, end = _clock(found)
+        except ValueError:
+            return None
+        text = f"{text[: found.start()].removesuffix('t')} {text[end:]}".strip(" ,-")
+        if not text:
+            return Written((), (), clock, late)
+    if found := _ASIAN.fullmatch(text):
+        start = entry("dates")["eras"].get(found[1]) if found[1] else 0
+        year = 1 if found[2] == "元" else int(found[2])
+        if start is None or start + year < 1000:
+            return None
+        return Written((("ymd", start + year, int(found[3]), int(found[4])),), (), clock, late)
+    numeric = _NUMERIC.search(text)
+    tokens = _TOKEN.findall(
+        f"{text[: numeric.start()]} {text[numeric.end() :]}" if numeric else text
+    )
+    numbers = [digits for digits, _ in tokens if digits]
+    words = tuple(word for _, word in tokens if word)
+    if numeric:
+        days = () if numbers else _numeric(*numeric.groups())
+        short = max(len(numeric[1]), len(numeric[4])) < 4
+        return Written(days, words, clock, late, numeric[2] == ".", short) if days else None
+    if len(numbers) != 2 or not 1 <= len(words) <= 5:
+        return None
+    day, years = numbers[::-1] if len(numbers[0]) == 4 else numbers
+    if len(day) > 2 or len(years) not in (2, 4) or re.search(r"\d ?[-/] ?\d", text):
+        return None
+    year = _year(years) - (_BUDDHIST_ERA if "ก" <= words[0][0] <= "๛" and years > "24" else 0)
+    return Written((("named", year, 0, int(day)),), words, clock, late, short=len(years) == 2)
+
+
+def month_in(words: tuple[str, ...], names: Mapping[str, int]) -> int | None:
+    """The month that some words name: 0 if none does, and None if one has no place in a date."""
+    if not all(word in names for word in words):
+        return None
+    # The last, because `mar` is Tuesday as well as March in Spanish.
+    return next((names[word] for word in reversed(words) if names[word]), 0)
+
+
+def exists(year: int, month: int, day: int) -> bool:
+    """Whether the calendar has this day."""
+    try:
+        date(year, month, day)
+    except ValueError:
+        return False
+    return True
+
+
+def moment(parts: Written, order: str, names: Mapping[str, int]) -> datetime | None:
+    """The date and time, at midnight if it has no time."""
+    named = month_in(parts.words, names)
+    for its_order, year, month, day in parts.days:
+        if named is not None and (its_order == order or _is_fixed(parts)):
+            try:
+                start = datetime.combine(date(year, month or named, day), parts.clock or time())
+                return start + timedelta(days=1) if parts.late else start
+            except (ValueError, OverflowError):
+                return None
+    return None
+
+
+def _is_fixed(parts: Written) -> bool:
+    return parts.days[0][0] == "named" or (parts.days[0][0] == "ymd" and not parts.short)
+
+
+def orders_of(parts: Written) -> tuple[str, ...]:
+    """The orders that a column may have for this date to be in it."""
+    if _is_fixed(parts):
+        return ORDERS if parts.days[0][0] == "named" or exists(*parts.days[0][1:]) else ()
+    return tuple(order for order, year, month, day in parts.days if exists(year, month, day))
+
+
+def _numeric(
+    first: str, sign: str, second: str, third: str
+) -> tuple[tuple[str, int, int, int], ...]:
+    if len(first) == 4:
+        return (("ymd", int(first), int(second), int(third)),) if len(third) < 3 else ()
+    if len(first) == 3 or len(third) == 1:
+        return ()
+    # `3.9.18` is a version and `10-2-11` a team's record.
+    if len(third) == 2 and sign != "/" and len(first + second) < 4:
+        return ()
+    year = _year(third)
+    days = (("dmy", year, int(second), int(first)), ("mdy", year, int(first), int(second)))
+    if len(third) == len(first) == 2:
+        return (*days, ("ymd", _year(first), int(second), int(third)))
+    return days
+
+
+def _year(digits: str) -> int:
+    year = int(digits)
+    return year if len(digits) > 2 else year + (2000 if year <= _LAST_SHORT_YEAR else 1900)
+
+
+def _clock(found: re.Match[str]) -> tuple[time, bool, int]:
+    """The time, whether it is 24:00, and where it ends in the text."""
+    hour, minute, second = (int(found[part] or 0) for part in ("hour", "minute", "second"))
+    if (found["noon"] or found["half"]) and hour <= 12:
+        hour = hour % 12 + (12 if found["noon"] == "p" or found["half"] in _AFTERNOON else 0)
+    late = (hour, minute, second) == (24, 0, 0)
+    hours = entry("dates")["zones"].get(found["zone"])
+    end = found.start("zone") if found["zone"] and hours is None else found.end()
+    shift = None if hours is None else timedelta(hours=hours)
+    if (offset := found["offset"]) and end == found.end():
+        minutes = int(offset[0] + offset[-2:]) if len(offset) > 3 else 0
+        shift = timedelta(hours=int(offset[:3]), minutes=minutes)
+        if found.start() == 0 and not found["second"]:
+            raise ValueError("this is a span of hours, such as 09:00-17:00")
+    zone = None if shift is None else timezone(shift)
+    microsecond = int((found["fraction"] or "").ljust(6, "0"))
+    return time(0 if late else hour, minute, second, microsecond, zone), late, end
+
+
+_AFTERNOON = ("오후", "午後", "下午")

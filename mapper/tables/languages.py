@@ -1,0 +1,88 @@
+"""What a language says about numbers and dates, from Babel, which is loaded only when needed."""
+
+from collections import Counter
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from mapper.tables.words import entry, words
+
+if TYPE_CHECKING:
+    from babel import Locale
+
+
+def is_known(language: str) -> bool:
+    """Whether there are conventions for a tag such as `pt-BR`."""
+    return _locale(language) is not None
+
+
+def guess_language(text: str) -> str | None:
+    """The language of a text, if its commonest words leave no doubt."""
+    seen = Counter(text.casefold().split())
+    scores = Counter(
+        {
+            language: sum(min(seen[word], 3) for word in common.split())
+            for language, common in entry("languages").items()
+        }
+    )
+    (best, score), (_, second) = scores.most_common(2)
+    return best if score >= 4 and score >= 2 * second else None
+
+
+def decimal_mark(language: str | None) -> str | None:
+    """The point or the comma."""
+    locale = _locale(language)
+    return None if locale is None else str(locale.number_symbols["latn"]["decimal"])
+
+
+def date_order(language: str | None) -> str | None:
+    """`dmy`, `mdy` or `ymd`. English does not say without its country."""
+    locale = _locale(language)
+    if locale is None or (locale.language == "en" and not locale.territory):
+        return None
+    pattern = locale.date_formats["short"].pattern.lower()
+    order = "".join(sorted("dmy", key=pattern.find))
+    return order if order in ("dmy", "mdy", "ymd") else None
+
+
+@lru_cache(maxsize=128)
+def date_words(language: str) -> dict[str, int]:
+    """The number of each month's names, and 0 for the other words that dates hold."""
+    locale = _locale(language)
+    if locale is None:
+        return {}
+    found = dict.fromkeys([*words("date_fillers"), *entry("dates")["weekdays"].split()], 0)
+    for context in ("format", "stand-alone"):
+        for width in ("wide", "abbreviated"):
+            for name in locale.days[context][width].values():
+                found |= dict.fromkeys(
+                    name.casefold().replace(".", "").replace("-", " ").split(), 0
+                )
+    for context in ("format", "stand-alone"):
+        for month, name in locale.months[context]["abbreviated"].items():
+            found[_key(name)] = month
+        for month, name in locale.months[context]["wide"].items():
+            found[_key(name)] = month
+    wide = {month: _key(name) for month, name in locale.months["format"]["wide"].items()}
+    starts = Counter(name[:3] for name in wide.values())
+    short = {name[:3]: month for month, name in wide.items() if starts[name[:3]] == 1}
+    extra: dict[str, int] = entry("dates")["months"]
+    return extra | short | found
+
+
+def _key(name: str) -> str:
+    return name.casefold().replace(".", "").split()[-1]
+
+
+@lru_cache(maxsize=128)
+def _locale(language: str | None) -> "Locale | None":
+    if not language:
+        return None
+    from babel import Locale, UnknownLocaleError
+
+    tag = language.replace("-", "_")
+    for candidate in (tag, tag.partition("_")[0]):
+        try:
+            return Locale.parse(candidate)
+        except (UnknownLocaleError, ValueError):
+            continue
+    return None

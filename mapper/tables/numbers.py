@@ -1,0 +1,144 @@
+"""Numbers as tables write them: grouped, signed, in brackets, with a unit or a note's mark."""
+
+import re
+import unicodedata
+from decimal import Decimal
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from mapper.tables.words import words
+
+MOST_DIGITS = 18
+"""More than this before the decimal mark is a code, and no database's integer holds it."""
+
+_ZEROS = "０٠۰०০๐"
+_PLAIN = str.maketrans(
+    {chr(ord(zero) + digit): str(digit) for zero in _ZEROS for digit in range(10)}
+    | dict.fromkeys("\xa0\u2009\u202f\u2007\u3000", " ")
+    | dict.fromkeys("−–‐‑‒－", "-")
+    | dict(zip("，．％＋：／（）’٫٬٪", ",.%+:/()'.,%", strict=True))
+)
+_SHAPE = bytes.maketrans(b"23456789", b"11111111")
+_NUMBER = re.compile(
+    r"(?P<open>\( ?)?(?P<sign>[-+±] ?)?(?P<before>[^\d\s()+.,-]{1,4}(?:\.(?= )|(?<=Rs)\.)?)?? ?"
+    r"(?P<inner>[-+(] ?)?(?P<digits>\d(?:[\d.,' ]*\d)?|[.,]\d+)(?P<power>[eE][-+]\d\d?|[eE]\d)?"
+    r"(?:[.,]-{1,2}|\.)? ?(?P<close>\))? ?(?P<after>[^\d\s()*†‡\[][^()*†‡\[]{0,15}?)??(?P<end>\))?"
+    r"(?P<note> ?(?:[*†‡§¹²³⁴⁵⁶⁷⁸⁹]+\)?|\[\w{1,3}\]|\([a-zA-Z*]\)))*"
+)
+_GROUPED = re.compile(r"1\d{0,2}(?:(?:_\d{2})*|(?:_\d{3})*)_\d{3}|\d*")
+_BARE = re.compile(r"-?(?:0|1\d*)(?:[.,]\d+)?")
+
+
+class Form(NamedTuple):
+    """How a number is written. Numbers that differ only in digits other than 0 share one."""
+
+    marks: str
+    """The decimal marks that it can be read with."""
+    fraction: str
+    """The decimal marks with which it has a fraction."""
+    start: int
+    end: int
+    """Where its digits are."""
+    negative: bool
+    unit: str
+    noted: bool
+    code: bool
+    """Whether reading it as a number would lose digits, as with `01234`."""
+    bare: bool
+    """Whether it is as a program writes it: no grouping, no plus sign, nothing around it."""
+
+
+def plain(text: str) -> str:
+    """A text with ASCII digits, spaces and signs. Its length is unchanged."""
+    return text if text.isascii() else text.translate(_PLAIN)
+
+
+def form_of(text: str) -> Form | None:
+    """How a `plain` text writes a number, if it does."""
+    if len(text) > 48:
+        return None
+    return _form(text.encode("utf-8", "replace").translate(_SHAPE))
+
+
+def number(text: str, form: Form, mark: str) -> Decimal:
+    """The value of a `plain` text of this form, given its decimal mark."""
+    digits = text[form.start : form.end].replace("," if mark == "." else ".", "")
+    digits = digits.replace(" ", "").replace("'", "").replace(",", ".")
+    return Decimal(f"-{digits}" if form.negative else digits)
+
+
+def is_scaled(unit: str) -> bool:
+    """Whether a unit holds a word such as `million`."""
+    return not words("scales").isdisjoint(unit.replace(".", " ").split())
+
+
+@lru_cache(maxsize=8192)
+def _form(shape: bytes) -> Form | None:
+    text = shape.decode()
+    found = _NUMBER.fullmatch(text)
+    if not found:
+        return None
+    signs = "".join(found[part] or "" for part in ("open", "sign", "inner"))
+    before, after = found["before"] or "", (found["after"] or "").strip()
+    if signs.count("(") != bool(found["close"]) + bool(found["end"]):
+        return None
+    if signs.count("-") + signs.count("+") > 1:
+        return None
+    if (before and before != "%" and not _is_currency(before)) or (after and not _is_unit(after)):
+        return None
+    digits, power = found["digits"], found["power"] or ""
+    if before == "R" and text.startswith(("R0", "R1")):  # More often a round than rands.
+        return None
+    marks = "".join(mark for mark in ".," if _fits(digits, mark))
+    if not marks:
+        return None
+    whole = re.sub(r"\D", "", digits.partition(marks[0])[0])
+    dialled = "+" in signs and digits.isdigit() and len(digits) > 8
+    return Form(
+        marks,
+        "".join(mark for mark in marks if mark in digits or power),
+        found.start("digits"),
+        found.end("digits") + len(power),
+        negative="-" in signs or ("(" in signs and "+" not in signs),
+        unit=f"{before} {after}".strip().casefold(),
+        noted=bool(found["note"]) or "±" in signs,
+        code=(len(whole) > 1 and whole[0] == "0") or len(whole) > MOST_DIGITS or dialled,
+        bare=bool(_BARE.fullmatch(text)) and text != "-0",
+    )
+
+
+def _fits(digits: str, mark: str) -> bool:
+    whole, _, fraction = digits.partition(mark)
+    separators = set(whole) - {"0", "1"}
+    grouped = len(separators) < 2 and _GROUPED.fullmatch(re.sub(r"\D", "_", whole))
+    return bool(grouped) and (not fraction or fraction.isdigit())
+
+
+def _is_currency(text: str) -> bool:
+    if any(unicodedata.category(sign) == "Sc" for sign in text):
+        return len(text) <= 4
+    iso = len(text) == 3 and text.isupper() and text in _iso_codes()
+    return iso or text.casefold().rstrip(".") in words("currencies")
+
+
+def _is_unit(text: str) -> bool:
+    # A shape has 1 for every digit but 0, so `km2` arrives as `km1`.
+    folded = text.casefold().rstrip(".").replace("m1", "m2")
+    if text in ("G", "S", "H", "L", "V", "T"):  # `4G` and `2L` are names.
+        return False
+    if folded in words("units") or folded in words("scales") or _is_currency(text):
+        return True
+    for scale in words("scales"):
+        rest = text[len(scale) :].lstrip(". ")
+        apart = not scale.isascii() or not text[len(scale) : len(scale) + 1].isalpha()
+        if folded.startswith(scale) and apart and rest:
+            return rest.casefold() in words("units") or _is_currency(rest)
+    amount, slash, per = text.partition("/")
+    return bool(slash) and _is_currency(amount.strip()) and per.casefold() in words("units")
+
+
+@cache
+def _iso_codes() -> frozenset[str]:
+    from babel.core import get_global
+
+    return frozenset(get_global("all_currencies"))

@@ -1,0 +1,74 @@
+"""How the texts of a column become values, once its type and conventions are settled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from mapper.tables.dates import moment, written
+from mapper.tables.model import Type, Value
+from mapper.tables.numbers import form_of, number, plain
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a column. This one keeps its texts as they are."""
+
+    type: Type = Type.TEXT
+    doubt: str | None = None
+    """An ambiguity to report."""
+
+    def read(self, text: str) -> tuple[Value, bool]:
+        """A text's value, and whether that says it all."""
+        return text or None, True
+
+    def value(self, text: str) -> Value:
+        """A text's value. It is None if the text is empty or not of the column's type."""
+        return self.read(text)[0]
+
+    def says_all(self, text: str) -> bool:
+        """False if the text belongs in `Row.texts`."""
+        return self.read(text)[1]
+
+
+@dataclass(frozen=True)
+class NumberReading(Reading):
+    """Integers or decimals."""
+
+    mark: str = "."
+    unit: str = ""
+
+    def read(self, text: str) -> tuple[Value, bool]:
+        if self.type is Type.INTEGER and len(text) < 19 and text.isdecimal():
+            return int(text), True
+        text = plain(text.strip())
+        form = form_of(text)
+        if form is None or form.code or self.mark not in form.marks:
+            return None, not text
+        if form.unit and form.unit != self.unit:
+            return None, False
+        value, whole = number(text, form, self.mark), not (form.unit or form.noted)
+        if self.type is Type.DECIMAL:
+            return value, whole
+        return (None, False) if self.mark in form.fraction else (int(value), whole)
+
+
+@dataclass(frozen=True)
+class DateReading(Reading):
+    """Dates, times or both. A time keeps the zone that it is written with."""
+
+    order: str = "dmy"
+    names: Mapping[str, int] = field(default_factory=dict)
+
+    def read(self, text: str) -> tuple[Value, bool]:
+        text = plain(text.strip())
+        parts = written(text)
+        if parts is None:
+            return None, not text
+        unmarked = text[-1] not in "*†‡"
+        if self.type is Type.TIME:
+            return (None, False) if parts.days else (parts.clock, unmarked and not parts.late)
+        value = moment(parts, self.order, self.names)
+        if value is None:
+            return None, False
+        if self.type is Type.DATE:
+            return value.date(), unmarked and parts.clock is None
+        return value, unmarked and parts.clock is not None

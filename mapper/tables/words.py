@@ -1,0 +1,34 @@
+"""The words of `data/words.toml`."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+
+@cache
+def entry(name: str) -> Any:
+    """One entry, as the file has it."""
+    return _file()[name]
+
+
+@cache
+def words(name: str) -> frozenset[str]:
+    """One list of words and phrases, without case."""
+    return frozenset(entry(name).strip().casefold().replace("\n", "|").split("|"))
+
+
+def is_missing(text: str) -> bool:
+    """Whether a text only says that there is no value, as `..` and `n/a` do."""
+    bare = text.strip(" .-–—−‒―－_*?:/·…%()[]†‡•")
+    return not bare or (len(bare) < 20 and bare.casefold() in words("missing"))
+
+
+def is_total(text: str) -> bool:
+    """Whether a text is the label of a row that sums up the others."""
+    return not words("totals").isdisjoint(text.casefold().replace(":", " ").split()[:3])
+
+
+@cache
+def _file() -> dict[str, Any]:
+    return tomllib.loads(files("mapper.tables").joinpath("data/words.toml").read_text("utf-8"))
