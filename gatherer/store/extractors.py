@@ -1,0 +1,92 @@
+"""Saved extractors: named, versioned, and kept with their examples."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from sqlalchemy import Connection, func, select
+
+from gatherer.errors import InvalidError, NotFoundError
+from gatherer.store.database import Database
+from gatherer.store.extractor_tables import extractors
+from mapper.pages.extractors.files import dump_extractor, load_extractor
+from mapper.pages.extractors.model import Extractor
+
+_NAME = re.compile(r"\w(?:[\w. -]{0,98}\w)?")
+_KEPT = select(extractors).where(extractors.c.body.is_not(None))
+
+
+@dataclass(frozen=True)
+class SavedExtractor:
+    """One version of an extractor. The newest is the one in use."""
+
+    name: str
+    version: int
+    created_at: datetime
+    text: str
+    examples: str | None
+    """The JSON that it was learned from, if that is known."""
+
+    @cached_property
+    def extractor(self) -> Extractor:
+        """The extractor itself."""
+        return load_extractor(self.text)
+
+
+def extractor_named(database: Database, name: str, version: int | None = None) -> SavedExtractor:
+    """The version in use, or an earlier one."""
+    found = extractor_versions(database, name)
+    if not found:
+        raise NotFoundError(f"There is no extractor named {name}.")
+    for saved in found:
+        if version in (None, saved.version):
+            return saved
+    raise NotFoundError(f"The extractor {name} has no version {version}.")
+
+
+def extractor_versions(database: Database, name: str) -> list[SavedExtractor]:
+    """An extractor's versions, newest first."""
+    query = _KEPT.filter_by(name=name.replace("\0", "")).order_by(extractors.c.version.desc())
+    with database.reading() as connection:
+        return [SavedExtractor(*row) for row in connection.execute(query)]
+
+
+def all_extractors(database: Database) -> list[SavedExtractor]:
+    """The newest version of each, by name."""
+    with database.reading() as connection:
+        rows = connection.execute(_KEPT.order_by(extractors.c.version))
+        newest = {row.name: SavedExtractor(*row) for row in rows}
+    return sorted(newest.values(), key=lambda saved: saved.name.casefold())
+
+
+def add_extractor(
+    connection: Connection, name: str, extractor: Extractor, examples: str | None, now: datetime
+) -> int:
+    """Save a new version, and return its number."""
+    if not _NAME.fullmatch(name):
+        rule = (
+            "letters, digits, dots, hyphens and spaces, and starts and ends with a letter or digit"
+        )
+        raise InvalidError("name", f"An extractor's name has up to 100 {rule}.")
+    version = _newest(connection, name) + 1
+    body = dump_extractor(extractor)
+    connection.execute(
+        extractors.insert().values(
+            name=name, version=version, created_at=now, body=body, examples=examples
+        )
+    )
+    return version
+
+
+def delete_extractor(connection: Connection, name: str) -> None:
+    """Forget every version. One saved later under the name goes on counting from here."""
+    named = extractors.c.name == name
+    earlier = extractors.c.version < _newest(connection, name)
+    connection.execute(extractors.delete().where(named, earlier))
+    connection.execute(extractors.update().where(named).values(body=None, examples=None))
+
+
+def _newest(connection: Connection, name: str) -> int:
+    newest = select(func.max(extractors.c.version)).where(extractors.c.name == name)
+    return connection.scalar(newest) or 0
