@@ -1,6 +1,7 @@
-"""The demo: sample shops on a loopback server, gathered like any others."""
+"""The demo: sample sites on a loopback server, gathered like any others."""
 
 import threading
+from contextlib import closing
 from datetime import timedelta
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -11,12 +12,14 @@ from gatherer import actions
 from gatherer.errors import GathererError
 from gatherer.jobs.queue import Task, open_jobs
 from gatherer.jobs.worker import wait_for
+from gatherer.schedules import Schedule
 from gatherer.store import runs, sites
 from gatherer.store.database import Database
 from gatherer.store.site_options import Options
 from mapper.products.mapping import Defaults
 
 _HISTORY = timedelta(days=14)
+_QUOTES = "/quotes.html"
 
 
 def samples_folder() -> Path:
@@ -25,39 +28,61 @@ def samples_folder() -> Path:
     return package / "samples" if (package / "samples").is_dir() else package.parent / "samples"
 
 
-class _Quiet(SimpleHTTPRequestHandler):
+class _Handler(SimpleHTTPRequestHandler):
+    server: "SampleServer"
+
+    def do_GET(self) -> None:
+        if self.path == _QUOTES:
+            self.path = f"/quotes/{self.server.quotes.name}"
+            del self.headers["If-Modified-Since"]  # The days' files are all of one age.
+        super().do_GET()
+
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
 
-def serve_shops() -> ThreadingHTTPServer:
-    """Serve the sample shops on a free loopback port, in the background."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=samples_folder()))
-    threading.Thread(target=server.serve_forever, name="sample-shops", daemon=True).start()
-    return server
+class SampleServer(ThreadingHTTPServer):
+    """Serves the samples on a free loopback port, in the background."""
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), partial(_Handler, directory=samples_folder()))
+        self.address = f"http://127.0.0.1:{self.server_port}/"
+        self.days = sorted((samples_folder() / "quotes").glob("*.html"))
+        self.quotes = self.days[-1]
+        """The version of the quotes page that is served."""
+        threading.Thread(target=self.serve_forever, name="samples", daemon=True).start()
 
 
-def gather_shops(database: Database, address: str) -> None:
-    """Register and gather every sample shop. One with an earlier feed gets that as its history."""
+def gather_samples(database: Database, server: SampleServer) -> None:
+    """Register and gather every sample site. Earlier versions are gathered on an earlier clock."""
+    address, feeds = server.address, sorted(samples_folder().glob("*.xml"))
     options = Options(Defaults(base_url=address))
-    past = Database(database.settings, clock=lambda: database.now() - _HISTORY)
-    for feed in sorted(samples_folder().glob("*.xml")):
-        source = sites.url_source(address + feed.name)
-        if (feed.parent / "earlier" / feed.name).exists():
-            earlier = sites.url_source(f"{address}earlier/{feed.name}")
-            site = sites.add_site(past, feed.stem, earlier, options)
-            _gather(past, site)
-            sites.change_site(database, site, source, options)
-        else:
-            site = sites.add_site(database, feed.stem, source, options)
+    for feed in feeds:
+        earlier = "earlier/" * (feed.parent / "earlier" / feed.name).exists()
+        source = sites.url_source(address + earlier + feed.name)
+        site = sites.add_site(database, feed.stem, source, options)
+        if earlier:
+            _gather_earlier(database, site, _HISTORY)
+            sites.change_site(database, site, sites.url_source(address + feed.name), options)
+    daily = Options(schedule=Schedule("@daily"))
+    quotes = sites.add_site(database, "quotes", sites.url_source(address + _QUOTES[1:]), daily)
+    for age, day in zip(range(len(server.days) - 1, 0, -1), server.days, strict=False):
+        server.quotes = day
+        _gather_earlier(database, quotes, timedelta(days=age))
+    server.quotes = server.days[-1]
+    sites.add_site(database, "atelier", sites.url_source(f"{address}atelier/index.html"))
+    for site in sorted(sites.all_sites(database), key=lambda site: site.id):
         _gather(database, site)
-    past.close()
-    for job in open_jobs(database):
-        wait_for(database, job.id)
+    wait_for(database, *(job.id for job in open_jobs(database)))
+
+
+def _gather_earlier(database: Database, site: sites.Site, age: timedelta) -> None:
+    with closing(Database(database.settings, clock=lambda: database.now() - age)) as past:
+        _gather(past, site)
 
 
 def _gather(database: Database, site: sites.Site) -> None:
     wait_for(database, actions.request(database, Task.GATHER, site))
     run = runs.last_run(database, site.id)
     if run and not run.succeeded:
-        raise GathererError(f"the demo shop {site.name} could not be gathered: {run.cause}")
+        raise GathererError(f"the demo site {site.name} could not be gathered: {run.cause}")

@@ -12,6 +12,7 @@ _SKIPS = {
     Skip.DEPTH: "past the depth limit",
     Skip.LIMIT: "past the page limit",
     Skip.TRAP: "it looks like an endless series",
+    Skip.ACTION: "it would fill a basket or sign out",
     Skip.TYPE: "neither XML nor HTML",
 }
 
@@ -22,7 +23,8 @@ def outcome_of(page: PreviewPage) -> str:
         return f"skipped: {_SKIPS[page.skipped]}"
     if page.fault:
         return f"failed: {page.fault}"
-    if page.role is not Role.DATA:
-        return "HTML page" if page.role is Role.PAGE else "list of addresses"
-    count = page.products or 0
-    return f"XML with {'at least ' * page.partial}{count:,} product{'s' * (count != 1)}"
+    if page.role is Role.INDEX:
+        return "list of addresses"
+    count, noun = (page.tables, "table") if page.tables else (page.products or 0, "product")
+    held = f" with {'at least ' * page.partial}{count:,} {noun}{'s' * (count != 1)}"
+    return f"XML{held}" if page.role is Role.DATA else f"HTML page{held if count else ''}"

@@ -23,8 +23,10 @@ from gatherer.jobs.leases import Lease, LeaseLostError, StoppedError
 from gatherer.jobs.queue import Task
 from gatherer.jobs.site_run import Lesson, SiteRun
 from gatherer.jobs.sources import documents_for
+from gatherer.jobs.tables import close_tables, update_tables
 from gatherer.store import schemas
 from gatherer.store.database import StorageError
+from gatherer.store.documents import Role
 from gatherer.store.mappings import Origin
 from gatherer.store.runs import Status
 from gatherer.store.site_options import Gatherer
@@ -78,12 +80,20 @@ def _do(run: SiteRun) -> None:
     elif run.site.removed:
         run.fail("the site has been removed.", Status.CANCELLED)
     elif run.task is Task.REMOVE:
+        close_tables(run)
         run.remove(close_products(run.lease, run.id, Inventory(run.database, run.site.id).open))
     else:
-        run.record(documents_for(run))
-        if run.is_unchanged:
+        collected = documents_for(run)
+        if run.repeats(collected.fetches):
+            collected.fetches += [fetch for fetch in run.previous if fetch.role is Role.RECORDS]
+            run.record(collected)
             run.confirm()
             return
+        if any(fetch.role is Role.PAGE for fetch in collected.fetches):
+            from gatherer.jobs.pages import add_records
+
+            add_records(run, collected)
+        run.record(collected)
         with _turn(run), closing(Loader(run)) as loader:
             (_copy if run.site.is_affiliated else _update)(run, loader)
 
@@ -103,7 +113,12 @@ def _update(run: SiteRun, loader: Loader) -> None:
         run.report.notes.append("The documents hold nothing that looks like a product.")
     if run.site.options.gatherer is Gatherer.REGULAR:
         _validate(run)
-    if run.task is Task.ACCEPT or not _held(run, reason_to_hold(loader), mapping):
+    accepted = run.task is Task.ACCEPT
+    if not accepted and _held(run, reason_to_hold(loader), mapping):
+        return
+    if (damage := update_tables(run)) and not accepted:
+        run.hold(damage, None)
+    else:
         run.publish(lesson, mapping, regroup=loader.affects_groups)
 
 
@@ -167,14 +182,14 @@ def _cause(error: Exception) -> str:
     return f"Gatherer itself failed ({type(error).__name__}); its log has the details."
 
 
-def _learn(run: SiteRun) -> Lesson:
+def _learn(run: SiteRun) -> Lesson | None:
     """Grow the site's tree by the contents that it has not met."""
     last = run.last_schema
     afresh = run.task is Task.RELEARN
     known = set() if afresh else schemas.learned_blobs(run.database, run.site.id)
     new = {fetch.blob_id: fetch for fetch in run.fetches if fetch.blob_id not in known}
-    if last and not new:
-        return Lesson(last, set())
+    if not new:
+        return Lesson(last, set()) if last else None
     progress = run.progress("Learning the structure", list(new.values()))
     tree, _ = learn_feed(list(map(run.copies.document, new.values())), progress)
     if len(new) == len(run.fetches):
@@ -199,12 +214,16 @@ def _first_guess(run: SiteRun) -> Mapping:
 
 def _match(run: SiteRun) -> Mapping:
     """The saved mapping. One that no admin has edited gains the fields that are new."""
+    if not run.fetches:
+        return run.saved.mapping if run.saved else Mapping()
     if run.saved is None:
         return run.suggestion
     mapping = run.saved.mapping
     if run.saved.origin is Origin.EDITED:
         return mapping
-    if not run.site.product_count:  # No product depends on the old guess.
+    # No product depends on the old guess; or another extractor may have given other fields.
+    from_pages = run.fetches[0].role is Role.RECORDS
+    if not run.site.product_count or (from_pages and not run.repeats_last_recipe()):
         return run.suggestion if run.suggestion.parts else mapping
     return drift.extended(mapping, run.suggestion) if run.report.schema_changes else mapping
 
@@ -214,6 +233,9 @@ def _held(run: SiteRun, damage: str | None, mapping: Mapping) -> bool:
     drifted = run.report.schema_changes and not run.site.options.changes_only
     if not run.last_schema or not run.site.product_count or not (damage or drifted):
         return False
+    if not run.fetches:
+        run.hold(f"{damage}, because no page holds a product any more", None)
+        return True
     found = drift.assess(mapping, run.suggestion, run.last_schema.tree, run.own_tree)
     if not damage and not found.breaks_mapping:
         return False

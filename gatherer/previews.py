@@ -11,7 +11,7 @@ from lxml import etree
 from dtd.reading.documents import Document
 from dtd.reading.parsing import Reading
 from gatherer.store.database import Database
-from gatherer.store.documents import Copies, Fetch, Role, latest_fetches
+from gatherer.store.documents import Copies, Fetch, latest_fetches, to_map
 from gatherer.store.runs import Status, last_run
 from gatherer.store.schemas import schema_of
 from gatherer.store.sites import Site
@@ -58,7 +58,7 @@ class Preview:
 
 def preview(database: Database, site: Site, mapping: Mapping, part: Part) -> Preview:
     """Apply a mapping to the sample. Raises MappingError if an XPath fails on it."""
-    fetches = [each for each in latest_fetches(database, site.id) if each.role is Role.DATA]
+    fetches = to_map(latest_fetches(database, site.id))
     documents = _sample(database, site.id, tuple(fetches))
     tables: Tables = {}
     for document in documents:

@@ -19,7 +19,7 @@ from gatherer.store.database import Database
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
-@click.option("--demo", is_flag=True, help="Gather sample shops into a scratch database.")
+@click.option("--demo", is_flag=True, help="Gather sample sites into a scratch database.")
 @click.option("--no-jobs", is_flag=True, help="Leave schedules and jobs to `gatherer worker`.")
 @click.option(
     "--trusted-proxy",
@@ -61,9 +61,9 @@ def _demo(stack: ExitStack) -> tuple[Database, str]:
 
     folder = tempfile.TemporaryDirectory(prefix="gatherer-demo-", ignore_cleanup_errors=True)
     database = Database(Settings(Path(stack.enter_context(folder))))
-    shops = demo.serve_shops()
+    shops = demo.SampleServer()
     stack.callback(shops.shutdown)
-    demo.gather_shops(database, f"http://127.0.0.1:{shops.server_port}/")
+    demo.gather_samples(database, shops)
     return database, tokens.create_token(database, "demo shop search")
 
 

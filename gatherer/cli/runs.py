@@ -61,6 +61,7 @@ def show(run_id: int, log: bool) -> None:
     run = run_with_id(database, run_id)
     click.echo(f"{run.status}: {run.cause or run.tally}")
     for label, lines in (
+        ("tables", filter(None, [run.report.tables])),
         ("warning", run.report.warnings),
         ("set aside", run.report.set_aside),
         ("schema", run.report.schema_changes),

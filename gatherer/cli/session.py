@@ -91,6 +91,8 @@ def _report(database: Database, site: Site) -> str | None:
     ahead = [each for each in latest[1:] if each.status is Status.PUBLISHED]
     for each in [*reversed(ahead), *([run] if run.succeeded else [])]:
         click.echo(f"{site.name}: {each.tally}")
+        if each.report.tables:
+            click.echo(f"{site.name}: {each.report.tables}")
         for change in each.report.schema_changes:
             click.echo(f"{site.name}: schema: {change}")
     return None if run.succeeded else f"{site.name}: {_trouble(run)}"

@@ -34,6 +34,8 @@ class Bounds:
         is_feed = link.kind is LinkKind.FEED or urls.looks_like_feed(url)
         if is_feed and not self.includes(url) and "sitemap" not in url.lower():
             return Skip.PATTERN
+        if urls.looks_like_action(url):
+            return Skip.ACTION
         return Skip.TRAP if urls.looks_endless(url) else None
 
     def includes(self, url: str) -> bool:

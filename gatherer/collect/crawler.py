@@ -34,6 +34,8 @@ class Page:
     fault: str | None = None
     gone: bool = False
     skipped: Skip | None = None
+    stands_alone: bool = False
+    """Whether it is a start page that is watched by itself, with its frames."""
 
 
 Visitor = Callable[[Entry], tuple[Page, list[Link]]]
@@ -58,6 +60,7 @@ class Crawler:
         self._starts = {start}
         self._bounds = Bounds(self._crawl)
         self._continued: Counter[object] = Counter()
+        self._frames_only = False
 
     def run(self, visit: Visitor, watch: Watch) -> None:
         """Visit the start, what it leads to, and then the other known documents."""
@@ -70,6 +73,7 @@ class Crawler:
         starts = list(filter(None, map(normalised, spellings)))
         self._starts.update(starts)
         self._bounds = Bounds(self._crawl, *starts)
+        self._frames_only = page.stands_alone
         self._finish(entry, page, links)
         with ThreadPoolExecutor(_MOST_HOSTS_AT_ONCE, "crawl") as pool:
             try:
@@ -113,14 +117,16 @@ class Crawler:
             self.next_of[entry.address] = links[0].target
         closed = page.role is Role.PAGE and page.hints is not None and page.hints.nofollow
         for link in links:
-            if link.target not in self._starts:
+            if link.target not in self._starts and (
+                link.kind is LinkKind.FRAME or not self._frames_only
+            ):
                 self._follow(entry, page, link, closed=self._obey and (closed or link.nofollow))
 
     def _follow(self, parent: Entry, page: Page, link: Link, *, closed: bool) -> None:
         address = link.target
         continues = link.kind is LinkKind.NEXT and page.role is Role.DATA
         nested = link.kind is LinkKind.SITEMAP and page.role is Role.INDEX
-        depth = parent.depth + (link.kind is not LinkKind.NEXT and not nested)
+        depth = parent.depth + (link.kind not in (LinkKind.NEXT, LinkKind.FRAME) and not nested)
         if met := self.frontier.entries.get(address):
             met.depth = min(met.depth, depth)
             met.included |= continues

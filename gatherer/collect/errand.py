@@ -33,6 +33,8 @@ class Errand:
     """Set once the run is cancelled or has lost its lease. `writing` then raises the reason."""
     show: Callable[[str], None]
     """Tells the admin how far it has come."""
+    sells_on_pages: bool = False
+    """Whether the last good run's products came from HTML, so that it needs no XML."""
 
     def watch(self) -> Watch:
         """Ends waits once the run is stopped."""
@@ -51,3 +53,7 @@ class Collected:
     """All of them: for a page that failed, the copy from the last good run."""
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    no_xml: str | None = None
+    """For a crawl that gave only HTML: what it found in place of XML."""
+    feed_failed: bool = False
+    """Whether that is because what looked like a feed could not be read."""

@@ -21,6 +21,8 @@ from gatherer.collect.urls import looks_like_feed
 from gatherer.store.documents import Role
 from gatherer.store.links import Link, LinkKind
 from gatherer.store.site_options import Mode
+from mapper.pages.notices import is_notice
+from mapper.pages.page import MOST_BYTES, Page, read_page
 
 _MOST_LINKS = 200_000
 
@@ -43,7 +45,7 @@ class Examiner:
             return limits.DOCUMENT_BYTES
         sniffed = sniff(Document.from_bytes(self.entry.address, head))
         if sniffed.form is Form.HTML:
-            return page_links.MOST_BYTES
+            return MOST_BYTES
         if sniffed.form is not Form.BROKEN:  # Its root may come after a long comment.
             self._role(sniffed)
         return limits.DOCUMENT_BYTES
@@ -52,6 +54,11 @@ class Examiner:
         """A document's role and the links in it."""
         sniffed = sniff(document)
         role = self._role(sniffed)
+        if role is Role.PAGE:
+            page = page_of(document)
+            self._refuse_notice(page)
+            found = _distinct(page_links.page_links(page, hints.base))
+            return role, [] if self.mode is Mode.NEVER else found
         if self.mode is Mode.NEVER:
             return role, []
         links = self._links(document, role, sniffed.form, hints.base)
@@ -66,6 +73,14 @@ class Examiner:
             return self._links(document, role, sniff(document).form, base)
         return []
 
+    def _refuse_notice(self, page: Page) -> None:
+        """A maintenance page fails like an error status. One that is merely linked is skipped."""
+        if is_notice(page):
+            titled = f' titled "{page.title[:80]}"' if page.title else ""
+            cause = f"this is an HTML page{titled}: a maintenance, error or login notice."
+            failed = self.was is not None or self.entry.is_start
+            raise (DocumentError if failed else SkippedError)(page.name, cause)
+
     @property
     def _is_robots(self) -> bool:
         named = urlsplit(self.entry.address).path.endswith("/robots.txt")
@@ -74,8 +89,8 @@ class Examiner:
     @property
     def _expects_xml(self) -> bool:
         entry = self.entry
-        if entry.is_start and self.mode is not Mode.AUTO:
-            return self.mode is Mode.NEVER
+        if entry.is_start and self.mode is Mode.ALWAYS:
+            return False
         if self.was is not None and (self.was is not Role.PAGE or not entry.is_start):
             return self.was is not Role.PAGE
         return entry.continues_feed or (entry.is_start and looks_like_feed(entry.address))
@@ -105,13 +120,18 @@ class Examiner:
             target = next_page(document, base)
             return [Link(target, LinkKind.NEXT)] if target else []
         if role is Role.PAGE:
-            with members(document) as inner:
-                return _distinct(page_links.page_links(next(inner), base))
+            return _distinct(page_links.page_links(page_of(document), base))
         if form is Form.SITEMAP:
             return _distinct(sitemaps.sitemap_links(document, base, self.progress))
         if self._is_robots:
             return _distinct(sitemaps.robots_links(document, base))
         return _distinct(sitemaps.listed_links(document, base))
+
+
+def page_of(document: Document) -> Page:
+    """An HTML document, which may be compressed, as a page."""
+    with members(document) as inner:
+        return read_page(next(inner))
 
 
 def _distinct(links: Iterable[Link]) -> list[Link]:

@@ -51,6 +51,7 @@ class Skip(StrEnum):
     DEPTH = "depth"
     LIMIT = "limit"
     TRAP = "trap"
+    ACTION = "action"
     TYPE = "type"
 
 

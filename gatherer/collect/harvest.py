@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
-from dtd.errors import DocumentError
 from gatherer.collect.crawler import Crawler, Page
 from gatherer.collect.errand import Collected, Errand
 from gatherer.collect.sniffing import sniff
 from gatherer.collect.summary import crawl_notes, crawl_warnings, is_likely_feed, no_xml
 from gatherer.errors import GathererError
-from gatherer.store.documents import Fetch, Role
+from gatherer.store.documents import Role
 
 _MOST_LINES = 50
 
@@ -42,7 +41,7 @@ def harvest(crawler: Crawler, errand: Errand) -> Collected:
         elif fetch:
             result.fetches.append(fetch)
             loaded.update([fetch.blob_id] if fetch.role is Role.DATA else [])
-    _check_some_xml(crawler, errand, result.fetches)
+    _check_some_xml(crawler, errand, result)
     result.warnings = [
         *crawl_warnings(crawler, errand.site.options.crawl.max_pages),
         *_bounded(result.warnings),
@@ -76,8 +75,9 @@ def _natural(address: str) -> tuple[str, str]:
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), address), address
 
 
-def _check_some_xml(crawler: Crawler, errand: Errand, fetches: list[Fetch]) -> None:
-    pages = crawler.pages
+def _check_some_xml(crawler: Crawler, errand: Errand, result: Collected) -> None:
+    """With no XML, the run fails here unless its pages may yet hold what the site is for."""
+    pages, fetches = crawler.pages, result.fetches
     if any(page.fetch and page.role is Role.DATA for page in pages.values()):
         return
     faults = [
@@ -87,11 +87,15 @@ def _check_some_xml(crawler: Crawler, errand: Errand, fetches: list[Fetch]) -> N
     ]
     if faults:
         others = f" All {len(faults):,} XML documents failed." if faults[1:] else ""
-        raise GathererError(faults[0] + (others or " It is the only XML that the crawl found."))
-    if not any(fetch.role is Role.DATA for fetch in fetches):
+        result.no_xml = faults[0] + (others or " It is the only XML that the crawl found.")
+        result.feed_failed = True
+    elif not any(fetch.role is Role.DATA for fetch in fetches):
         page = fetches[0].role is Role.PAGE
         what = sniff(errand.copies.document(fetches[0])).fault.cause if page else None
-        raise DocumentError(crawler.start, no_xml(crawler, what))
+        result.no_xml = f"{crawler.start}: {no_xml(crawler, what)}"
+    had_feeds = not errand.sells_on_pages and any(f.role is Role.DATA for f in errand.previous)
+    if result.no_xml and (had_feeds or not any(fetch.role is Role.PAGE for fetch in fetches)):
+        raise GathererError(result.no_xml)
 
 
 def _bounded(lines: list[str]) -> list[str]:

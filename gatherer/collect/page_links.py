@@ -3,29 +3,22 @@
 import re
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
-from dtd import limits
-from dtd.errors import DocumentError
-from dtd.reading.decoding import decode
-from dtd.reading.documents import Document
-from dtd.reading.repairs import RepairLog
-from gatherer.collect.headers import charset_in, says_nofollow
+from gatherer.collect.headers import says_nofollow
 from gatherer.collect.urls import looks_like_feed, normalised
 from gatherer.store.links import Link, LinkKind
-
-MOST_BYTES = 32 * limits.MIB
+from mapper.pages.page import Page
 
 _LONGEST_TEXT = 200
-_META = re.compile(r"<meta\s[^<>]*charset[^<>]*>", re.IGNORECASE)
 _FEED_TYPE = re.compile(r"\s*(?:application|text)/(?:(?:rss|atom|rdf)\+)?xml\s*(?:;|$)")
 _REFRESH = re.compile(r"""[\d.\s]+[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _LINKING = "a[href], area[href], link[href], frame[src], iframe[src], meta[http-equiv]"
 
 
-def page_links(document: Document, address: str) -> Iterator[Link]:
+def page_links(read: Page, address: str) -> Iterator[Link]:
     """A page's links to web addresses, in document order."""
-    page = LexborHTMLParser(_text_of(document))
+    page = read.tree
     element = page.css_first("base[href]")
     base = (element and normalised(_value(element, "href"), address)) or address
     closed = any(
@@ -41,17 +34,6 @@ def page_links(document: Document, address: str) -> Iterator[Link]:
             shunned = "nofollow" in relations and kind is LinkKind.ANCHOR
             nofollow = closed or (shunned and not looks_like_feed(target))
             yield Link(target, kind, _anchor_text(node), nofollow)
-
-
-def _text_of(document: Document) -> str:
-    data = document.head(MOST_BYTES)
-    meta = _META.search(data[:8192].decode("latin-1"))
-    charset = document.charset or (charset_in(meta[0]) if meta else None)
-    try:
-        data = b"".join(decode(iter([data]), charset, RepairLog(document.name)))
-    except DocumentError:
-        return data.decode("cp1252", "replace")
-    return data.decode(errors="replace")
 
 
 def _reference(node: LexborNode, relations: list[str]) -> tuple[LinkKind, str]:

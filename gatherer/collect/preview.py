@@ -22,7 +22,9 @@ class PreviewPage:
     skipped: Skip | None = None
     fault: str | None = None
     products: int | None = None
-    """How many products the XML holds."""
+    """How many products it holds."""
+    tables: int | None = None
+    """How many data tables a page with no products has."""
     samples: list[Product] = field(default_factory=list)
     partial: bool = False
     """Whether only the start was read, so that size and products are lower bounds."""

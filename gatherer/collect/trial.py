@@ -13,7 +13,7 @@ from gatherer.collect.addresses import resolve
 from gatherer.collect.bodies import Intake
 from gatherer.collect.crawler import Crawler, Page
 from gatherer.collect.downloader import Downloader, Order
-from gatherer.collect.examining import Examiner
+from gatherer.collect.examining import Examiner, page_of
 from gatherer.collect.faults import BusyError, Skip, SkippedError
 from gatherer.collect.frontier import Entry
 from gatherer.collect.headers import charset_of, hints_of
@@ -22,11 +22,14 @@ from gatherer.collect.preview import Preview, PreviewPage
 from gatherer.collect.sampling import products_in, start_of
 from gatherer.collect.sniffing import Form, sniff
 from gatherer.collect.summary import no_xml
+from gatherer.collect.watching import stands_alone
 from gatherer.store.database import Database
 from gatherer.store.documents import Role
 from gatherer.store.links import Link
 from gatherer.store.site_options import Options
 from gatherer.store.sites import Source
+from mapper.pages.records import records_document
+from mapper.tables.of_pages import page_tables
 
 _MOST_BYTES = 4 * limits.MIB
 _MOST_ZIP_BYTES = 32 * limits.MIB
@@ -73,11 +76,13 @@ class Trial:
         visited, skipped = list(self._pages.values()), self._skipped()
         if not early and crawler.unreached() and self._most_pages < self._options.crawl.max_pages:
             early = f"The preview stopped after {self._most_pages:,} pages."
-        if not (early or fault or any(page.role is Role.DATA for page in visited)):
+        if not (
+            early or fault or any(p.role is Role.DATA or p.products or p.tables for p in visited)
+        ):
             fault = f"{crawler.start}: {no_xml(crawler, self._html_start)}"
         if not early and any(page.partial for page in visited):
             early = "The preview read only the start of a large document."
-        followed = any(page.role in (Role.PAGE, Role.INDEX) for page in visited)
+        followed = any(page.role is Role.INDEX for page in visited)
         is_crawl = followed or len(visited) + len(skipped) > 1
         return Preview(crawler.start, is_crawl, visited + skipped, early, fault)
 
@@ -136,8 +141,20 @@ class Trial:
             sample, more = start_of(document, cut=False)
             number, samples = products_in(sample, self._options.defaults, self._database.now())
             shown = replace(shown, products=number, samples=samples, partial=cut or more)
+        elif role is Role.PAGE:
+            shown = self._with_contents(shown, document)
         self._pages[entry.address] = shown
-        return Page(role, hints, visit.sha256), links
+        alone = (
+            entry.is_start and role is Role.PAGE and stands_alone(document, links, self._options)
+        )
+        return Page(role, hints, visit.sha256, stands_alone=alone), links
+
+    def _with_contents(self, shown: PreviewPage, document: Document) -> PreviewPage:
+        page = page_of(document)
+        if records := records_document(page, shown.address):
+            number, samples = products_in(records, self._options.defaults, self._database.now())
+            return replace(shown, products=number, samples=samples)
+        return replace(shown, tables=len(page_tables(page).tables))
 
     def _skipped(self) -> list[PreviewPage]:
         groups = {

@@ -23,6 +23,12 @@ _SESSION = re.compile(
     re.IGNORECASE,
 )
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\(S\(\w+\)\)", re.IGNORECASE)
+_ACTION = re.compile(
+    r"(?:^|[/?&=])(?:add[-_]?to[-_]?(?:cart|basket|bag|wishlist|compare)|(?:cart|basket|wishlist)/"
+    r"(?:index/)?(?:add|remove|clear|change)|log[-_]?(?:out|off)|sign[-_]?out|buy_now|unsubscribe)"
+    r"(?:$|[/?&=.])",
+    re.IGNORECASE,
+)
 _ONE_TIME = re.compile(
     r"[?&][\w$%.-]*?(?:cursor|token|page_?info|continuation|scroll_?id|signature|sess(?:ion)?_?id)=",
     re.IGNORECASE,
@@ -120,6 +126,11 @@ def looks_endless(url: str) -> bool:
     """Whether the path is what a relative link that leads back to its own page builds up."""
     path = urlsplit(url).path
     return path.count("/") > _DEEPEST or _REPEATING.search(path) is not None
+
+
+def looks_like_action(url: str) -> bool:
+    """Whether following a link would fill a basket, sign out or the like."""
+    return _ACTION.search(url.split("/", 3)[-1]) is not None
 
 
 def is_one_time(url: str) -> bool:

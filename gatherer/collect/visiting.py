@@ -1,6 +1,7 @@
 """Visits pages for a run: stores each, and tells one that failed from one that is gone."""
 
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 
 from sqlalchemy.exc import IntegrityError
@@ -17,6 +18,7 @@ from gatherer.collect.frontier import Entry
 from gatherer.collect.headers import Hints, hints_of
 from gatherer.collect.http import StatusError
 from gatherer.collect.journal import Journal
+from gatherer.collect.watching import stands_alone
 from gatherer.store.documents import Fetch, Role
 from gatherer.store.links import Link, save_links, saved_links
 from gatherer.store.site_options import Mode
@@ -40,7 +42,7 @@ class SiteVisitor:
         number = next(self._numbers)
         self._errand.show("Fetching" if entry.is_start else f"Crawling: page {number:,}")
         if page := self._journal.take(entry.address):
-            return page, self._links_of_copy(entry, page.fetch, page.hints)
+            return self._judged(entry, page, self._links_of_copy(entry, page.fetch, page.hints))
         last = self._client.previous.get(entry.address)
         try:
             page, links = self._visit(entry, last)
@@ -50,6 +52,13 @@ class SiteVisitor:
             return self._failed(entry, last, error)
         if not entry.is_start or page.role is not Role.DATA or links or _goes_on(page):
             self._journal.note(entry.address, page)
+        return self._judged(entry, page, links)
+
+    def _judged(self, entry: Entry, page: Page, links: list[Link]) -> tuple[Page, list[Link]]:
+        if entry.is_start and page.role is Role.PAGE and page.fetch:
+            document = self._errand.copies.document(page.fetch)
+            alone = stands_alone(document, links, self._errand.site.options)
+            return replace(page, stands_alone=alone), links
         return page, links
 
     def _visit(self, entry: Entry, last: Fetch | None) -> tuple[Page, list[Link]]:
@@ -77,8 +86,8 @@ class SiteVisitor:
         ) as answer:
             hints, same = hints_of(answer.visit), answer.same
             saved = saved_links(self._errand.database, same.blob_id, hints.base) if same else None
-            if same and same.role is Role.DATA and not follows:
-                saved = Role.DATA, []
+            if same and same.role in (Role.DATA, Role.PAGE) and not follows:
+                saved = same.role, []
             settled = same and saved and saved[0] is same.role and (follows or not saved[1])
             if saved and settled and (entry.included or saved[0] is not Role.DATA):
                 role, links = saved

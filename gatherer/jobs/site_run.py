@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -23,14 +23,18 @@ from gatherer.jobs.leases import Lease
 from gatherer.jobs.queue import Task, enqueue
 from gatherer.store import history, mappings, runs, schemas, sites
 from gatherer.store.database import in_batches
-from gatherer.store.documents import Copies, Fetch, Role, fetches_of, record_fetches
+from gatherer.store.documents import Copies, Fetch, Role, fetches_of, record_fetches, to_map
 from gatherer.store.runs import Report, Status, Tally
+from gatherer.store.site_options import Mode
 from mapper.products.documents import learn_feed, unpacked
 from mapper.products.feed import REWRITER_VERSION
 from mapper.products.mapping import Mapping
 from mapper.products.mapping_file import dump_mapping
 from mapper.products.matching.suggesting import suggest_mapping
 from mapper.products.notices import Notice
+
+if TYPE_CHECKING:
+    from gatherer.store.extractors import SavedExtractor
 
 _MOST_WARNINGS = 200
 
@@ -63,7 +67,7 @@ class SiteRun:
         self.previous = fetches_of(self.database, self.last_good)
         self.collected: list[Fetch] = []
         self.fetches: list[Fetch] = []
-        """Those of the collected documents that hold data."""
+        """Those of the collected documents that are learned and mapped."""
         self.document_ids: dict[str, int] = {}
         ended = Status.PUBLISHED, Status.UNCHANGED, Status.FAILED, Status.HELD
         self._before = runs.last_run(self.database, self.site.id, *ended)
@@ -90,7 +94,8 @@ class SiteRun:
             run_id=self.id,
             job_id=lease.job.id,
             scheduled=lease.job.argument.get("scheduled", False),
-            previous=self.previous,
+            previous=[fetch for fetch in self.previous if fetch.role is not Role.RECORDS],
+            sells_on_pages=any(fetch.role is Role.RECORDS for fetch in self.previous),
             copies=self.copies,
             writing=lease.writing,
             stopped=lease.stopped,
@@ -100,7 +105,7 @@ class SiteRun:
     def record(self, collected: Collected) -> None:
         """Note the documents that this run works on."""
         self.collected = collected.fetches
-        self.fetches = [fetch for fetch in self.collected if fetch.role is Role.DATA]
+        self.fetches = to_map(self.collected)
         self.report.fetching += collected.warnings
         self.report.notes += collected.notes
         for batch in in_batches(self.collected, 200):
@@ -111,14 +116,21 @@ class SiteRun:
         """The run's documents, still packed."""
         return list(map(self.copies.document, self.fetches))
 
-    @property
-    def is_unchanged(self) -> bool:
+    def repeats(self, fetches: list[Fetch]) -> bool:
         """Whether the last good run did the same to the same documents."""
+        roles = {Role.DATA, Role.SCHEMA}
+        if not self.sells_in_feeds or self.site.options.tables is Mode.ALWAYS:
+            roles.add(Role.PAGE)
         before, now = (
-            [fetch.content for fetch in fetches if fetch.role in (Role.DATA, Role.SCHEMA)]
-            for fetches in (self.previous, self.collected)
+            [f.content for f in each if f.role in roles] for each in (self.previous, fetches)
         )
         return before == now and self.repeats_last_recipe()
+
+    @property
+    def sells_in_feeds(self) -> bool:
+        """Whether the site has products, and they came from XML."""
+        from_pages = any(fetch.role is Role.RECORDS for fetch in self.previous)
+        return bool(self.site.product_count) and not from_pages
 
     def documents_to_load(self, mapping: Mapping) -> list[Document]:
         """The documents, without any lists of changes that the last good run has applied."""
@@ -137,6 +149,15 @@ class SiteRun:
     @property
     def _saved_version(self) -> int | None:
         return self.saved.version if self.saved and not self.site.is_affiliated else None
+
+    @cached_property
+    def extractor(self) -> "SavedExtractor | None":
+        """What reads the site's pages in place of their own markup."""
+        if name := self.site.options.extractor:
+            from gatherer.store.extractors import extractor_named
+
+            return extractor_named(self.database, name)
+        return None
 
     @cached_property
     def own_tree(self) -> StructureTree:
@@ -212,6 +233,7 @@ class SiteRun:
                 last.report,
                 warnings=last.report.warnings[len(last.report.fetching) :],
                 schema_changes=[],
+                tables=None,
                 notes=self.report.notes,
                 fetching=self.report.fetching,
                 log=self.report.log,
@@ -270,8 +292,10 @@ class SiteRun:
         """Stands for all, apart from the documents, that decides what a run finds."""
         options = self.site.options
         parts = REWRITER_VERSION, mapping_version, options.defaults, options.changes_only
+        extractor = self.extractor and (self.extractor.name, self.extractor.version)
+        pages = extractor, options.tables.value, options.crawl.include
         return hashlib.sha256(
-            repr((parts, options.gatherer.value, self.aliases.digest)).encode()
+            repr((parts, pages, options.gatherer.value, self.aliases.digest)).encode()
         ).hexdigest()
 
     def _unharmed(self) -> str:

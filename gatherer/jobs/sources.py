@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gatherer.collect.collector import collect
+from gatherer.collect.collector import collect, with_role
 from gatherer.collect.errand import Collected
 from gatherer.errors import GathererError
 from gatherer.jobs.queue import Task
@@ -44,7 +44,7 @@ def documents_for(run: SiteRun) -> Collected:
 def _stored(fetches: list[Fetch]) -> Collected:
     if not fetches:
         raise GathererError("the site has no stored documents yet; gather it first.")
-    return Collected(fetches)
+    return Collected([fetch for fetch in fetches if fetch.role is not Role.RECORDS])
 
 
 def _pushed(run: SiteRun) -> Collected:
@@ -53,4 +53,4 @@ def _pushed(run: SiteRun) -> Collected:
         raise GathererError("the site has no address to fetch: its shop pushes the feed.")
     size = size_of(run.database, job.blob_id)
     fetch = Fetch(PUSHED.address, job.blob_id, size, job.argument.get("charset"))
-    return Collected([replace(fetch, downloaded_at=now, confirmed_at=now)])
+    return Collected([with_role(replace(fetch, downloaded_at=now, confirmed_at=now), run.errand)])

@@ -24,6 +24,8 @@ class Role(StrEnum):
     """XML that is learned and mapped."""
     PAGE = "page"
     """HTML."""
+    RECORDS = "records"
+    """The XML that was made of a page's products. It has the page's address."""
     INDEX = "index"
     """A sitemap, a sitemap index or robots.txt."""
     SCHEMA = "schema"
@@ -50,6 +52,12 @@ class Fetch:
     def content(self) -> tuple[str, int, str | None]:
         """Equal for two fetches that read the same."""
         return self.address, self.blob_id, self.charset
+
+
+def to_map(fetches: list[Fetch]) -> list[Fetch]:
+    """What products come from: the records of pages if there are any, or else the XML."""
+    records = [fetch for fetch in fetches if fetch.role is Role.RECORDS]
+    return records or [fetch for fetch in fetches if fetch.role is Role.DATA]
 
 
 def record_fetches(

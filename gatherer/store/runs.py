@@ -62,6 +62,8 @@ class Report:
     violation_count: int = 0
     differences: list[str] = field(default_factory=list)
     """How the published schema differs from the inferred one."""
+    tables: str | None = None
+    """What it did to the rows of the site's tables."""
     log: list[tuple[float, str]] = field(default_factory=list)
     """Each step, with the seconds after the start at which it began."""
 

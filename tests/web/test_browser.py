@@ -39,9 +39,22 @@ def test_demo_fits_a_phone_searches_in_korean_and_keeps_out_of_real_data(
 ):
     page.set_viewport_size({"width": 375, "height": 700})
     with logged_in(page, environment, "--demo") as address:
-        expect(page.locator("#sites tbody tr")).to_have_count(4)
-        tabs = ("", "/schema", "/tree", "/mapping", "/products", "/runs", "/runs/2", "/settings")
-        others = ("", "add", "products", "products/1", "names", "infer", "access", "docs", "shop")
+        expect(page.locator("#sites tbody tr")).to_have_count(6)
+        tabs = ("", "/schema", "/tree", "/mapping", "/products", "/runs", "/settings")
+        others = (
+            "",
+            "add",
+            "products",
+            "products/1",
+            "names",
+            "infer",
+            "access",
+            "system",
+            "sites/quotes/runs/3",
+            "sites/quotes/tables",
+            "docs",
+            "shop",
+        )
         for path in (*(f"sites/hauswaren{tab}" for tab in tabs), *others):
             assert page.goto(address + path).ok
             assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path

@@ -131,7 +131,7 @@ def upload(name: str) -> dict[str, Any]:
         sites.check_name(database(), name)
         site = None
     with request_body() as file:
-        source = sites.uploaded_source(database(), f"{name}.xml", file)
+        source = sites.uploaded_source(database(), name, file)
     if site:
         site = sites.change_site(database(), site, source, site.options)
     else:

@@ -50,6 +50,7 @@ class PreviewPage(Schema):
     skipped = fields.String(allow_none=True, **_about("Why a crawl would pass over it."))
     fault = fields.String(allow_none=True)
     products = fields.Integer(allow_none=True)
+    tables = fields.Integer(allow_none=True)
     partial = fields.Boolean(**_about("Whether only its start was read."))  # type: ignore[assignment]
 
 
@@ -86,6 +87,7 @@ class Report(Schema):
     schema_changes = _lines("How the inferred schema changed.")
     set_aside = _lines("The first products that were set aside.")
     violations = _lines("The first violations of the published schema.")
+    tables = fields.String(allow_none=True, **_about("What it did to the rows of tables."))
     violation_count = fields.Integer()
     differences = _lines("How the published schema differs from the inferred one.")
     log = fields.List(fields.Tuple((fields.Float(), fields.String())), **_about("Second and step."))

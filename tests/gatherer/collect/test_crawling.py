@@ -169,7 +169,7 @@ def test_mode_never_takes_a_sitemap_as_data_and_refuses_a_page(site_at, server):
 
 def test_crawl_that_finds_no_xml_says_what_it_found(site_at, server):
     server.pages |= {"/": html("/about", "http://cdn.test/a.xml"), "/about": html()}
-    assert site_at("/").failure() == (
+    assert site_at("/").collect().no_xml == (
         f'{server.url("/")}: this is an HTML page titled "Shop", not an XML feed, and the crawl '
         "from it found no XML in 2 HTML pages. http://cdn.test/a.xml is outside the crawl's scope."
     )

@@ -11,6 +11,7 @@ from gatherer.collect.page_links import page_links
 from gatherer.collect.urls import normalised
 from gatherer.store.links import Link, LinkKind
 from gatherer.store.site_options import Crawl, Scope
+from mapper.pages.page import read_page
 
 BASE = "http://shop.test/a/b?p=1"
 RECORDS = "<item><title>Next door</title><d><![CDATA[<p>x<br>]]></d></item>" * 2000
@@ -73,7 +74,7 @@ def test_page_is_decoded_before_its_links_are_read():
         <link rel=stylesheet href=s><link rel=alternate hreflang=de href=/de><link rel=next href=2>
         <a href=#top>up</a><a href="/가방"> 똠  <b>가방</b></a></html>
         <a href=late><img alt=Logo></a>"""
-    assert list(page_links(Document.from_bytes("p", page.encode("cp949")), BASE)) == [
+    assert list(page_links(read_page(Document.from_bytes("p", page.encode("cp949"))), BASE)) == [
         Link("http://shop.test/new", LinkKind.ANCHOR),
         Link("http://shop.test/a/2", LinkKind.NEXT),
         Link("http://shop.test/%EA%B0%80%EB%B0%A9", LinkKind.ANCHOR, "똠 가방"),

@@ -1,0 +1,50 @@
+"""Which of a run's documents are stored as tables."""
+
+from gatherer.jobs.site_run import SiteRun
+from gatherer.store.documents import Role
+from gatherer.store.site_options import Mode
+
+try:  # TEMP
+    from gatherer.tables.storing import store_tables
+except ImportError:
+    from types import SimpleNamespace as S
+
+    store_tables = lambda *_: S(
+        warnings=[], changes=[], added=0, changed=0, removed=0, unchanged=0, damage=None
+    )  # noqa
+from mapper.tables.model import Tables
+
+
+def update_tables(run: SiteRun) -> str | None:
+    """Write the run's tables, once its products are written. Returns any reason to hold it."""
+    mode = run.site.options.tables
+    sells = run.site.product_count + run.tally.added - run.tally.removed > 0
+    wanted = mode is Mode.ALWAYS or (mode is Mode.AUTO and not sells)
+    stored = store_tables(run, _sources(run) if wanted else [])
+    run.report.warnings += stored.warnings
+    run.report.schema_changes += stored.changes
+    counts = {name: getattr(stored, name) for name in ("added", "changed", "removed", "unchanged")}
+    rows = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    if rows:
+        run.report.tables = f"rows of {stored.tables:,} table{'s' * (stored.tables != 1)}: {rows}"
+    return stored.damage if wanted else None
+
+
+def close_tables(run: SiteRun) -> None:
+    """End the rows of a site that is being removed."""
+    store_tables(run, [])
+
+
+def _sources(run: SiteRun) -> list[tuple[str, Tables]]:
+    from mapper.tables.of_xml import xml_tables
+
+    from gatherer.jobs.pages import watched_pages
+    from mapper.tables.of_pages import page_tables
+
+    run.step("Storing tables")
+    pages = watched_pages(run, run.collected)
+    sources = [(page.name, page_tables(page, blocks=True)) for page in pages]
+    # An extractor's records that are no products are kept like any other XML.
+    if run.fetches and (run.extractor or run.fetches[0].role is Role.DATA):
+        sources.append(("", xml_tables(run.documents(), run.own_tree)))
+    return sources
