@@ -17,6 +17,7 @@ from web.api import tables as api_tables
 from web.api.schemas import Error
 from web.pages import (
     access,
+    agents,
     extractors,
     infer,
     login,
@@ -29,6 +30,7 @@ from web.pages import (
     sites,
     system,
     tables,
+    views,
 )
 
 UPLOAD_BYTES = 4 << 30
@@ -110,6 +112,8 @@ def create_app(database: Database, *, demo_token: str | None = None) -> APIFlask
         system,
         tables,
         extractors,
+        agents,
+        views,
     ):
         app.register_blueprint(area.blueprint)
     if demo_token:

@@ -19,6 +19,8 @@ _COMMANDS = {
     "tables": "gatherer.cli.tables:tables",
     "extractor": "gatherer.cli.extractors:extractor",
     "table": "gatherer.cli.site_tables:table",
+    "view": "gatherer.cli.views:view",
+    "agent": "gatherer.cli.agents:agent",
     "site": "gatherer.cli.sites:site",
     "preview": "gatherer.cli.previews:preview",
     "gather": "gatherer.cli.runs:gather",

@@ -19,7 +19,7 @@ from gatherer.store.turns import Turns, doorway
 
 T = TypeVar("T")
 
-REVISION = "0004"
+REVISION = "0005"
 """The newest migration. Knowing it saves importing Alembic on every start."""
 
 FROZEN = {

@@ -1,0 +1,1 @@
+"""Web views: several sources joined into one table that keeps itself fresh."""

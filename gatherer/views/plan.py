@@ -1,0 +1,108 @@
+"""A view's plan: its sources, how each is refreshed, and how they are joined."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from gatherer.schedules import Schedule
+
+AUTO = "auto"
+"""In place of a saved extractor: the document's main record."""
+
+
+class Policy(StrEnum):
+    """When a source is fetched again."""
+
+    POLLING = "polling"
+    PUSHING = "pushing"
+    TRIGGERING = "triggering"
+    DEMAND = "demand"
+
+
+class Match(StrEnum):
+    """When two join values are the same."""
+
+    EXACT = "exact"
+    FOLDED = "folded"
+    """Ignoring case, accents, punctuation and spacing."""
+    SIMILAR = "similar"
+
+
+@dataclass(frozen=True)
+class Frequency:
+    """A cron line by the paper's names. An empty field means any."""
+
+    minute: str = ""
+    hour: str = ""
+    day: str = ""
+    month: str = ""
+    dayofweek: str = ""
+    adaptive: bool = False
+    """Whether the source is polled by how often it is seen to change, and not by the fields."""
+
+    def schedule(self, zone: str) -> Schedule:
+        """Raises InvalidError if the fields make no cron line."""
+        parts = self.minute, self.hour, self.day, self.month, self.dayofweek
+        return Schedule(" ".join(part.replace(" ", "") or "*" for part in parts), zone)
+
+
+@dataclass(frozen=True)
+class Join:
+    """How a dependent source's records are matched with its master's."""
+
+    attributes: tuple[tuple[str, str], ...]
+    """Each is a field of the master, and one of the dependent."""
+    per_key: bool = False
+    """Whether the agent runs once for each distinct key: the paper's `usejoinattributes`."""
+    match: Match = Match.EXACT
+    threshold: float = 0.85
+    """The least score, from 0 to 1, of a similar-text match."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A primary source, or with a join a dependent one."""
+
+    name: str
+    site: str
+    """The paper's agent."""
+    extractor: str = AUTO
+    identifiers: tuple[str, ...] = ()
+    policy: Policy = Policy.DEMAND
+    frequency: Frequency | None = None
+    location: str | None = None
+    """A local file that is watched, and read in place of the site."""
+    master: str | None = None
+    join: Join | None = None
+
+
+@dataclass(frozen=True)
+class Union:
+    """Primary sources as one; or, with a master, dependent sources of that master."""
+
+    name: str
+    members: tuple[str, ...]
+    master: str | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """It may break the rules until `checking.check_plan` has passed it."""
+
+    name: str
+    nodes: tuple[Source | Union, ...]
+    incremental: bool = True
+    zone: str = "UTC"
+
+    @property
+    def sources(self) -> list[Source]:
+        """The nodes that are fetched."""
+        return [node for node in self.nodes if isinstance(node, Source)]
+
+    def node(self, name: str) -> Source | Union | None:
+        """The node of some name, in any case."""
+        return next((node for node in self.nodes if same(node.name, name)), None)
+
+
+def same(one: str | None, other: str | None) -> bool:
+    """Whether two names of sources or fields are the same."""
+    return (one or "").casefold() == (other or "").casefold()
