@@ -1,0 +1,84 @@
+"""Checks a plan against the paper's rules, and against the sites and extractors that it names."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from dtd.errors import DocumentError
+from gatherer.agents.running import parameters_of
+from gatherer.errors import GathererError, InvalidError, NotFoundError
+from gatherer.store.database import Database
+from gatherer.store.documents import Copies, Role, latest_fetches
+from gatherer.store.extractors import extractor_named
+from gatherer.store.sites import site_named
+from gatherer.views.extracting import Extraction, arguments_for, is_auto
+from gatherer.views.graph import Graph
+from gatherer.views.plan import Plan, Source
+from gatherer.views.records import Fields
+from gatherer.views.rules import MOST_NODES, Fault, field_faults, structure_faults
+
+_SAMPLE_BYTES = 4 << 20
+
+
+def check_plan(database: Database, plan: Plan) -> None:
+    """Raise InvalidError with a plan's faults, if it has any."""
+    if faults := faults_of(database, plan):
+        more = f" And {len(faults) - 4} more." if faults[4:] else ""
+        raise InvalidError("plan", " ".join(fault.text for fault in faults[:4]) + more)
+
+
+def faults_of(database: Database, plan: Plan) -> list[Fault]:
+    """Every rule that a plan breaks. Nothing is fetched to find out."""
+    faults = list(structure_faults(plan))
+    if len(plan.nodes) > MOST_NODES:
+        return faults
+    known = {}
+    for source in plan.sources:
+        faults += [Fault(source.name, text) for text in _unknown_names(database, source)]
+        if fields := _fields(database, plan, source):
+            known[source.name] = fields
+    return list(dict.fromkeys([*faults, *field_faults(plan, known)]))
+
+
+def known_fields(database: Database, plan: Plan, node_name: str) -> list[str] | None:
+    """A node's fields, if a saved extractor or its site's stored documents tell."""
+    node = plan.node(node_name)
+    found = (_fields(database, plan, each) for each in (Graph(plan).members(node) if node else ()))
+    return list(dict.fromkeys(name for each in found if each for name in each.names)) or None
+
+
+def _unknown_names(database: Database, source: Source) -> Iterator[str]:
+    try:
+        if not is_auto(source):
+            extractor_named(database, source.extractor)
+    except NotFoundError:
+        yield f"{source.name} names an unknown extractor: {source.extractor}."
+    if source.location or not source.site:
+        return
+    try:
+        site = site_named(database, source.site)
+    except NotFoundError:
+        yield f"{source.name} names an unknown site as its agent: {source.site}."
+        return
+    if site.is_view or site.is_affiliated:
+        yield f"{source.name} cannot read {site.name}, which has no documents of its own."
+    try:
+        arguments_for(source, parameters_of(site))
+    except GathererError as error:
+        yield str(error)
+
+
+def _fields(database: Database, plan: Plan, source: Source) -> Fields | None:
+    with suppress(DocumentError, NotFoundError):
+        extraction = Extraction(database, plan, source)
+        if extraction.declared or source.location:
+            return extraction.declared
+        fetches = latest_fetches(database, site_named(database, source.site).id)
+        stored = [fetch for fetch in fetches if fetch.role in (Role.DATA, Role.PAGE)]
+        if sum(fetch.size for fetch in stored) <= _SAMPLE_BYTES:
+            with tempfile.TemporaryDirectory(prefix="gatherer-") as scratch:
+                documents = map(Copies(database, Path(scratch)).document, stored)
+                records = extraction.records(documents)
+            return Fields.of(records) if records else None
+    return None

@@ -1,0 +1,65 @@
+"""A plan as a graph, in which data flows from masters and members to what is built on them."""
+
+from functools import cached_property
+
+import networkx as nx
+
+from gatherer.views.plan import Plan, Source, Union, same
+
+Node = Source | Union
+
+
+class Graph:
+    """Names that the plan does not define are left out."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self._edges: nx.DiGraph[Node] = nx.DiGraph()
+        self._edges.add_nodes_from(plan.nodes)
+        for node in plan.nodes:
+            inputs = self.members(node) if isinstance(node, Union) else [self.master(node)]
+            self._edges.add_edges_from((each, node) for each in inputs if each)
+
+    def members(self, node: Node) -> list[Source]:
+        """A union's sources, or a source itself."""
+        if isinstance(node, Source):
+            return [node]
+        return [each for each in map(self.plan.node, node.members) if isinstance(each, Source)]
+
+    def unions_of(self, node: Node) -> list[Union]:
+        """The unions that hold a node. The rules allow one."""
+        unions = (each for each in self.plan.nodes if isinstance(each, Union))
+        return [each for each in unions if any(same(name, node.name) for name in each.members)]
+
+    def master_name(self, node: Node) -> str | None:
+        """A dependent in a union may leave its master to the union, and the other way round."""
+        if isinstance(node, Union):
+            named = (m.master for m in self.members(node) if not same(m.master, node.name))
+            return node.master or next(filter(None, named), None)
+        union = next(iter(self.unions_of(node)), None)
+        if node.join and union and (not node.master or same(node.master, union.name)):
+            return self.master_name(union)
+        return node.master
+
+    def master(self, node: Node) -> Node | None:
+        """What a node is joined to."""
+        name = self.master_name(node)
+        return self.plan.node(name) if name else None
+
+    def dependents(self, node: Node | None) -> list[Node]:
+        """What is joined to a node. For None, the nodes that rows start from."""
+        return [each for each in self._outermost if self.master(each) == node]
+
+    @cached_property
+    def _outermost(self) -> list[Node]:
+        return [node for node in self.plan.nodes if not self.unions_of(node)]
+
+    def cycle(self) -> list[Node]:
+        """Some nodes that depend on one another, if any do."""
+        return next(iter(nx.simple_cycles(self._edges)), [])
+
+    def stages(self) -> list[list[Source]]:
+        """The sources in the order of fetching. Those of one stage are independent."""
+        order = self.plan.nodes.index
+        stages = (sorted(each, key=order) for each in nx.topological_generations(self._edges))
+        return [found for each in stages if (found := [n for n in each if isinstance(n, Source)])]

@@ -1,0 +1,185 @@
+"""Left-joins the sources' records into the view's rows. It fetches and stores nothing."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import NamedTuple
+
+from gatherer.errors import GathererError
+from gatherer.views.graph import Graph, Node
+from gatherer.views.matching import Index
+from gatherer.views.plan import Match, Plan, Source
+from gatherer.views.records import Answer, Fields, Key, Record, key_of, value_of
+
+MOST_ROWS = 1_000_000
+SOURCE, STALE, SCORE = "_source", "_stale", "_score"
+
+
+class Part(NamedTuple):
+    """What one source gives to a row. With no record, the row has nulls for it."""
+
+    node: Node
+    source: Source
+    record: Record | None
+    stale: bool
+    score: float | None = None
+
+
+class Row(NamedTuple):
+    """A row of the view."""
+
+    identity: str
+    """The same for as long as the identifiers of its parts are."""
+    values: Record
+
+
+class Joiner:
+    """Is given each source's answers, masters before their dependents."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.graph = Graph(plan)
+        self.fields: dict[str, Fields] = {}
+        """Of the sources that declare them or have records."""
+        self._answers: dict[Source, Mapping[Key, Answer]] = {}
+        self._indexes: dict[Source, Index] = {}
+        self._found: dict[tuple[Source, Key | None], list[Part]] = {}
+
+    def add(self, source: Source, answers: Mapping[Key, Answer], declared: Fields | None) -> None:
+        """Take a source's answers."""
+        self._answers[source] = answers
+        records = [record for key in sorted(answers) for record in answers[key].records]
+        if declared or records:
+            self.fields[source.name] = declared or Fields.of(records)
+
+    def keys_for(self, source: Source) -> list[Key]:
+        """The distinct keys that a dependent's master has in the view."""
+        master = self.graph.master(source)
+        records = (part.record for part in self._parts(master) if part.record) if master else ()
+        return list(filter(None, dict.fromkeys(self._key(source, each) for each in records)))
+
+    def rows(self) -> tuple[list[str], list[Row]]:
+        """The columns, and the rows with a value for each."""
+        roots = self.graph.dependents(None)
+        names = {root: self._columns(root) for root in roots}
+        columns = list(dict.fromkeys(c for each in names.values() for c in each.values()))
+        rows: list[Row] = []
+        for root in roots:
+            for first in self._parts(root):
+                rows += (_row(parts, names[root], columns) for parts in self._joined(first))
+                if len(rows) > MOST_ROWS:
+                    raise GathererError(f"the view would have over {MOST_ROWS:,} rows.")
+        _make_lists_alike(columns, rows)
+        return [*columns, SOURCE], rows
+
+    def _parts(self, node: Node) -> Iterator[Part]:
+        """A node's records, as far as they are in the view."""
+        for source in self.graph.members(node):
+            if source.join:
+                yield from (
+                    p for key in self.keys_for(source) for p in self._matches(node, source, key)
+                )
+            elif answer := self._answers[source].get(()):
+                yield from (Part(node, source, each, bool(answer.fault)) for each in answer.records)
+
+    def _key(self, source: Source, master: Record) -> Key | None:
+        return key_of(master, (name for name, _ in source.join.attributes)) if source.join else None
+
+    def _matches(self, node: Node, source: Source, key: Key | None) -> list[Part]:
+        if (source, key) not in self._found:
+            self._found[source, key] = self._look_up(node, source, key) if key else []
+        return self._found[source, key]
+
+    def _look_up(self, node: Node, source: Source, key: Key) -> list[Part]:
+        assert source.join
+        answer = self._answers[source].get(key if source.join.per_key else ()) or Answer()
+        if source.join.per_key:
+            # What was fetched for a key is about that key, unless it names another.
+            given = list(zip((own for _, own in source.join.attributes), key, strict=True))
+            filled = (r | {n: v for n, v in given if not value_of(r, n)} for r in answer.records)
+            index = Index(source.join, filled)
+        elif (index := self._indexes.get(source)) is None:
+            index = self._indexes[source] = Index(source.join, answer.records)
+        records, score = index.find(key)
+        stale = bool(answer.fault)
+        found = [Part(node, source, record, stale, score) for record in records]
+        return found or ([Part(node, source, None, stale)] if stale else [])
+
+    def _joined(self, part: Part) -> Iterator[tuple[Part, ...]]:
+        """A part with each combination of its dependents' matches."""
+        choices: list[list[tuple[Part, ...]]] = []
+        for node in self.graph.dependents(part.node) if part.record else ():
+            found = [
+                match
+                for source in self.graph.members(node)
+                for match in self._matches(node, source, self._key(source, part.record or {}))
+            ]
+            failed = tuple(match for match in found if match.record is None)
+            deeper = (each for match in found if match.record for each in self._joined(match))
+            choices.append([each + failed for each in deeper] or [failed])
+        for number, combination in enumerate(product(*choices)):
+            if number > MOST_ROWS:
+                raise GathererError(f"the view would have over {MOST_ROWS:,} rows.")
+            yield part, *(each for parts in combination for each in parts)
+
+    def _columns(self, root: Node) -> dict[tuple[str, str], str]:
+        """The column for each node's fields: the field's own name, unless two nodes have it."""
+        nodes, own = [root], {}
+        for node in nodes:
+            nodes += self.graph.dependents(node)
+            own[node] = self._own_fields(node)
+        counts = Counter(name.casefold() for names in own.values() for name in names)
+        counts.update((SOURCE, STALE))
+        plain = {name.casefold() for each in self.graph.members(root) for name in each.identifiers}
+        for source in (s for node in self.graph.dependents(root) for s in self.graph.members(node)):
+            plain |= (
+                {name.casefold() for name, _ in source.join.attributes} if source.join else set()
+            )
+        columns = {}
+        for node, names in own.items():
+            for name in names:
+                free = counts[name.casefold()] == 1 or (node == root and name.casefold() in plain)
+                columns[node.name, name] = name if free and name != SCORE else f"{node.name}.{name}"
+        return columns
+
+    def _own_fields(self, node: Node) -> list[str]:
+        """Without the join attributes, which its master has, unless they are only similar."""
+        names: dict[str, str] = {}
+        for source in self.graph.members(node):
+            join, fields = source.join, self.fields.get(source.name)
+            similar = bool(join and join.match is Match.SIMILAR)
+            shared = {own.casefold() for _, own in join.attributes} if join and not similar else ()
+            for name in [*(fields.names if fields else ()), *[SCORE] * similar]:
+                if name.casefold() not in shared:
+                    names.setdefault(name.casefold(), name)
+        return list(names.values())
+
+
+def _row(parts: tuple[Part, ...], names: dict[tuple[str, str], str], columns: list[str]) -> Row:
+    values: Record = dict.fromkeys(columns)
+    records = {part.node.name: part for part in parts if part.record}
+    for (node, name), column in names.items():
+        if (part := records.get(node)) and part.record:
+            values[column] = part.score if name == SCORE else value_of(part.record, name)
+    values[SOURCE] = parts[0].source.name
+    if stale := list(dict.fromkeys(part.source.name for part in parts if part.stale)):
+        values[STALE] = stale
+    identities = [
+        (part.source.name.casefold(), _identity(part.source, part.record))
+        for part in parts
+        if part.record
+    ]
+    return Row(json.dumps(identities, sort_keys=True), values)
+
+
+def _identity(source: Source, record: Record) -> object:
+    return [value_of(record, name) for name in source.identifiers] or record
+
+
+def _make_lists_alike(columns: list[str], rows: list[Row]) -> None:
+    """An element that repeats in some records is a list in all."""
+    for column in columns:
+        if any(isinstance(row.values[column], list) for row in rows):
+            for row in rows:
+                if not isinstance(value := row.values[column], list | None):
+                    row.values[column] = [value]

@@ -1,0 +1,53 @@
+"""Finds the records of a dependent source that belong to a key."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from rapidfuzz import fuzz, process
+
+from gatherer.views.plan import Join, Match
+from gatherer.views.records import Key, Record, key_of
+from mapper.products.values.text import fold
+
+_WORD = re.compile(r"[^\W_]+")
+_NUMBER = re.compile(r"\b(?:[ivx]{2,4})\b|\d+")
+
+
+class Index:
+    """A dependent's records by their join values."""
+
+    def __init__(self, join: Join, records: Iterable[Record]) -> None:
+        self._join = join
+        self._records: defaultdict[Key, list[Record]] = defaultdict(list)
+        for record in records:
+            if key := key_of(record, (own for _, own in join.attributes)):
+                self._records[self._compared(key)].append(record)
+        self._alike: defaultdict[tuple[str, ...], dict[Key, str]] = defaultdict(dict)
+        for key in sorted(self._records) if join.match is Match.SIMILAR else ():
+            self._alike[_numbers(key)][key] = _sorted_words(key)
+
+    def find(self, key: Key) -> tuple[list[Record], float | None]:
+        """The records that match, and for a similar-text join how well."""
+        key = self._compared(key)
+        if self._join.match is not Match.SIMILAR:
+            return self._records.get(key, []), None
+        if key in self._records:
+            return self._records[key], 1.0
+        # A sequel or another model differs by one digit, so the numbers must agree.
+        rivals, least = self._alike.get(_numbers(key), {}), self._join.threshold * 100
+        best = process.extractOne(_sorted_words(key), rivals, scorer=fuzz.ratio, score_cutoff=least)
+        return (self._records[best[2]], round(best[1] / 100, 3)) if best else ([], None)
+
+    def _compared(self, key: Key) -> Key:
+        if self._join.match is Match.EXACT:
+            return key
+        return tuple(" ".join(_WORD.findall(fold(value))) or value for value in key)
+
+
+def _numbers(key: Key) -> tuple[str, ...]:
+    return tuple(sorted(_NUMBER.findall(" ".join(key))))
+
+
+def _sorted_words(key: Key) -> str:
+    return " | ".join(" ".join(sorted(value.split())) for value in key)

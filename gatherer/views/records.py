@@ -1,0 +1,71 @@
+"""The records of a source: text by field, with lists and tuples nested to any depth."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+Record = dict[str, Any]
+Key = tuple[str, ...]
+"""The join values that a source is fetched for. It is empty for one that is fetched once."""
+
+
+@dataclass(frozen=True)
+class Fields:
+    """A source's fields, as its extractor declares them or as its records show them."""
+
+    names: list[str]
+    always: frozenset[str]
+    """Those that every record has."""
+    nested: frozenset[str]
+    """Those that never hold a single text."""
+
+    @classmethod
+    def of(cls, records: list[Record]) -> "Fields":
+        """The fields of some records, in order of appearance."""
+        counts = Counter(name for record in records for name in record)
+        values = [(name, value) for record in records for name, value in record.items() if value]
+        flat = {name for name, value in values if isinstance(value, str)}
+        always = (name for name, count in counts.items() if count == len(records))
+        return cls(list(counts), frozenset(always), frozenset(n for n, _ in values) - flat)
+
+    def spelled(self, name: str) -> str | None:
+        """A field's own spelling."""
+        alike = (each for each in self.names if each.casefold() == name.casefold())
+        return name if name in self.names else next(alike, None)
+
+    def fits(self, other: "Fields") -> bool:
+        """Whether two sources can be united. They may differ in fields that are optional."""
+        return all(map(other.spelled, self.always)) or all(map(self.spelled, other.always))
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a source last gave for one key."""
+
+    records: list[Record] = field(default_factory=list)
+    recipe: str = ""
+    """Stands for the site, agent and extractor that gave it."""
+    missing: bool = False
+    """Whether the server said that there is no such page."""
+    fault: str | None = None
+    """Why the last attempt failed. The records are then those of the attempt before."""
+
+
+def value_of(record: Record, name: str) -> Any:
+    """A field's value, whatever the case of its name."""
+    if name in record:
+        return record[name]
+    return next((v for own, v in record.items() if own.casefold() == name.casefold()), None)
+
+
+def key_of(record: Record, names: Iterable[str]) -> Key | None:
+    """Some fields' texts. None if one has none, as a missing value joins with nothing."""
+    values = tuple(value_of(record, name) for name in names)
+    return values if all(value and isinstance(value, str) for value in values) else None
+
+
+def distinct(records: Iterable[Record]) -> list[Record]:
+    """Each record once, in order."""
+    return list({json.dumps(record, sort_keys=True): record for record in records}.values())

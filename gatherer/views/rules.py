@@ -1,0 +1,145 @@
+"""The paper's rules for a plan, as far as they need no database."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+from gatherer.errors import InvalidError
+from gatherer.schedules import Schedule
+from gatherer.views.graph import Graph
+from gatherer.views.plan import Plan, Policy, Source, Union
+from gatherer.views.records import Fields
+
+MOST_NODES = 100
+_NAME = re.compile(r"\w(?:[\w. -]{0,88}\w)?")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A broken rule, and the node that breaks it."""
+
+    node: str | None
+    text: str
+
+
+def structure_faults(plan: Plan) -> Iterator[Fault]:
+    """What is wrong with a plan's names and its graph."""
+    if not _NAME.fullmatch(plan.name):
+        yield Fault(None, "A view's name has up to 90 letters, digits, dots, hyphens and spaces.")
+    if len(plan.nodes) > MOST_NODES:
+        yield Fault(None, f"A plan may have up to {MOST_NODES} sources.")
+        return
+    try:
+        Schedule("@daily", plan.zone)
+    except InvalidError as error:
+        yield Fault(None, str(error))
+        return
+    for name, count in Counter(node.name.casefold() for node in plan.nodes).items():
+        if not 0 < len(name) <= 100:
+            yield Fault(None, "Each source needs a name, of up to 100 characters.")
+        elif count > 1:
+            yield Fault(name, f"There are {count} sources named {name}; names ignore case.")
+    graph = Graph(plan)
+    if cycle := [node.name for node in graph.cycle()]:
+        yield Fault(cycle[0], f"The sources form a cycle: {' → '.join([*cycle, cycle[0]])}.")
+    if not any(source.join is None for source in plan.sources):
+        yield Fault(None, "A view needs a primary source.")
+    for node in plan.nodes:
+        own = _union(graph, node) if isinstance(node, Union) else _source(graph, node)
+        yield from (Fault(node.name, text) for text in (*_master(graph, node), *own))
+
+
+def _master(graph: Graph, node: Source | Union) -> Iterator[str]:
+    name, master = graph.master_name(node), graph.master(node)
+    if name and master is None:
+        yield f"The master of {node.name} is an unknown source: {name}."
+    elif master and (unions := graph.unions_of(master)):
+        yield (
+            f"The master of {node.name}, {master.name}, is inside the union {unions[0].name}. "
+            "Make the union the master."
+        )
+    if len(unions := graph.unions_of(node)) > 1:
+        yield f"{node.name} is in two unions: {unions[0].name} and {unions[1].name}."
+
+
+def _union(graph: Graph, union: Union) -> Iterator[str]:
+    for name in union.members:
+        if graph.plan.node(name) is None:
+            yield f"The union {union.name} holds an unknown source: {name}."
+        elif isinstance(graph.plan.node(name), Union):
+            yield f"The union {union.name} holds the union {name}. List that one's sources."
+    members = graph.members(union)
+    if len({name.casefold() for name in union.members}) < max(len(union.members), 2):
+        yield f"The union {union.name} needs two or more sources, each named once."
+    kinds = {member.join is None for member in members}
+    if len(kinds) > 1:
+        yield f"The union {union.name} is mixed: it has both primary and dependent sources."
+    elif kinds == {True} and union.master:
+        yield f"The union {union.name} is mixed: it has primary sources, and yet a master."
+    elif len({graph.master(node) for node in (union, *members)}) > 1:
+        yield f"The sources of the union {union.name} must all have the same master."
+
+
+def _source(graph: Graph, source: Source) -> Iterator[str]:
+    name, join = source.name, source.join
+    if not source.site and not source.location:
+        yield f"{name} needs a site to fetch."
+    if join and not graph.master_name(source):
+        yield f"{name} is a dependent source, and needs a master."
+    if join and not (join.attributes and all(map(all, join.attributes))):
+        yield f"{name} needs join attributes: a field of its own for each one of its master."
+    if join and not 0 < join.threshold <= 1:
+        yield f"The threshold of {name} must be over 0, and at most 1."
+    if not join and source.policy is Policy.TRIGGERING:
+        yield f"{name} is a primary source, so it has no master to trigger it."
+    if source.location and (source.policy is not Policy.PUSHING or (join and join.per_key)):
+        yield f"{name} can watch a file only if it is pushing, and not fetched for each key."
+    if source.policy is Policy.POLLING and source.frequency is None:
+        yield f"{name} is polled, and needs a frequency."
+    elif source.frequency:
+        try:
+            source.frequency.schedule(graph.plan.zone)
+        except InvalidError as error:
+            yield f"The frequency of {name} is wrong. {error}"
+
+
+def field_faults(plan: Plan, known: Mapping[str, Fields]) -> Iterator[Fault]:
+    """Unknown fields and incompatible unions, among the sources whose fields are known."""
+    graph = Graph(plan)
+    for source in plan.sources:
+        pairs = source.join.attributes if source.join else ()
+        # A page that is fetched for one key need not repeat that key.
+        given = {own.casefold() for _, own in pairs if source.join and source.join.per_key}
+        own = [*source.identifiers, *(own for _, own in pairs)]
+        uses = [(source, name) for name in own if name.casefold() not in given]
+        if master := graph.master(source):
+            uses += [(member, name) for member in graph.members(master) for name, _ in pairs]
+        for owner, name in uses:
+            if text := _misused(owner, name, known.get(owner.name), named_by=source):
+                yield Fault(source.name, text)
+    for union in (node for node in plan.nodes if isinstance(node, Union)):
+        members = [member.name for member in graph.members(union) if member.name in known]
+        for one, other in combinations(members, 2):
+            if not known[one].fits(known[other]):
+                has = (f"{name} has {', '.join(known[name].names)}" for name in (one, other))
+                yield Fault(
+                    union.name, f"The union {union.name} is incompatible: {'; '.join(has)}."
+                )
+
+
+def _misused(owner: Source, name: str, fields: Fields | None, *, named_by: Source) -> str | None:
+    if fields is None or not name:
+        return None
+    if owner != named_by and owner.join and owner.join.per_key:
+        if any(own.casefold() == name.casefold() for _, own in owner.join.attributes):
+            return None
+    if (spelled := fields.spelled(name)) is None:
+        return (
+            f"{named_by.name} names an unknown field of {owner.name}: {name}. "
+            f"Its fields are {', '.join(fields.names)}."
+        )
+    if spelled in fields.nested:
+        return f"The field {spelled} of {owner.name} is nested, so it cannot join or identify."
+    return None
