@@ -23,9 +23,24 @@ def request(database: Database, task: Task, site: Site) -> int:
     """Queue a run."""
     if task is Task.GATHER and site.source.kind is Kind.PUSH:
         raise GathererError(f"{site.name} has no address to fetch: its shop pushes the feed.")
+    if task is Task.GATHER and site.parameters:
+        raise GathererError(why_not_gathered(site))
     host = site.source.host if task is Task.GATHER else None
     with database.writing() as connection:
         return enqueue(connection, task, site.id, database.now(), host=host)
+
+
+def why_not_gathered(site: Site) -> str:
+    """What to tell someone who wants to gather a site that has parameters."""
+    needs = f"it needs a value for {' and '.join(site.parameters)}"
+    return f"{site.name} is not gathered: {needs}, so views drive it."
+
+
+def keep_samples(database: Database, site: Site, samples: list[dict[str, str]]) -> int:
+    """Store the pages that a site with parameters gives for some values, to teach an extractor."""
+    with database.writing() as connection:
+        now, host = database.now(), site.source.host
+        return enqueue(connection, Task.GATHER, site.id, now, host=host, samples=samples)
 
 
 def push(database: Database, site: Site, file: Path, charset: str | None) -> int:

@@ -82,6 +82,10 @@ def _do(run: SiteRun) -> None:
     elif run.task is Task.REMOVE:
         close_tables(run)
         run.remove(close_products(run.lease, run.id, Inventory(run.database, run.site.id).open))
+    elif run.site.parameters:
+        run.record(documents_for(run))
+        run.report.notes.append("Views drive this site, so its pages are kept only as samples.")
+        run.publish(None, None, regroup=False)
     else:
         collected = documents_for(run)
         if run.repeats(collected.fetches):

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from marshmallow import Schema, ValidationError, fields
 
+from gatherer.agents.files import as_json, from_json
 from gatherer.defaults import checked_defaults
 from gatherer.errors import InvalidError
 from gatherer.schedules import Schedule
@@ -28,6 +29,7 @@ class SiteSettings(Schema):
     gatherer = fields.Enum(Gatherer, by_value=True, **_about("Which gatherer reads the site."))
     schema_url = fields.String(**_about("A regular site's DTD or XSD."))
     extractor = fields.String(**_about("The saved extractor that reads its pages."))
+    agent = fields.Dict(**_about("The steps to its pages, as in an agent's file."))
     tables = fields.Enum(Mode, by_value=True, **_about("Whether it is stored as tables."))
     schedule = fields.String(**_about("An interval such as `6h`, or a cron line."))
     time_zone = fields.String(**_about("The cron line's zone, such as `Europe/Lisbon`."))
@@ -61,6 +63,7 @@ def flat(options: Options, *, secrets: bool = False) -> dict[str, Any]:
         "gatherer": options.gatherer.value,
         "schema_url": options.schema_url,
         "extractor": options.extractor,
+        "agent": options.agent and as_json(options.agent),
         "tables": options.tables.value,
         "schedule": schedule.text if schedule else None,
         "time_zone": schedule.zone if schedule else "UTC",
@@ -154,6 +157,7 @@ def _options(s: dict[str, Any]) -> Options:
         gatherer=s["gatherer"],
         schema_url=s["schema_url"],
         extractor=s["extractor"],
+        agent=None if s["agent"] is None else from_json(s["agent"]),
         tables=s["tables"],
         schedule=Schedule(s["schedule"], s["time_zone"]) if s["schedule"] else None,
         crawl=Crawl(s["crawl"], s["scope"], *patterns, s["max_depth"], s["max_pages"]),

@@ -20,6 +20,7 @@ from gatherer.store.visits import visits_of
 def gather(names: tuple[str, ...], threads: int) -> None:
     """Gather the named sites, or all that are neither paused nor pushed, and wait.
 
+    A site with parameters is skipped, as views drive it.
     Exits 1 if a site failed or was held. The other sites are gathered all the same.
     """
     database = session.database()
@@ -29,6 +30,10 @@ def gather(names: tuple[str, ...], threads: int) -> None:
         sites = [site for site in every if not site.paused and site.source.kind is not Kind.PUSH]
         if not every:
             click.echo("There are no sites yet. Add one with `gatherer site add NAME URL`.")
+    for site in sites:
+        if site.parameters and names:
+            click.echo(actions.why_not_gathered(site))
+    sites = [site for site in sites if not site.parameters]
     try:
         jobs = [(site, actions.request(database, Task.GATHER, site)) for site in sites]
         session.finish(database, jobs, threads)

@@ -15,6 +15,7 @@ from gatherer.collect.bodies import Intake
 from gatherer.collect.downloader import Downloader, Order
 from gatherer.collect.errand import Errand
 from gatherer.collect.headers import charset_of, conditions_for, validators_of
+from gatherer.collect.http import Post
 from gatherer.store.documents import Copies, Fetch, Role
 from gatherer.store.sites import Kind, without_credentials
 from gatherer.store.visits import Visit, download_of
@@ -105,13 +106,20 @@ class Client:
         robots: bool = True,
         screen: Callable[[bytes], int] | None = None,
         progress: Callable[[int], None] | None = None,
+        post: Post | None = None,
+        afresh: bool = False,
     ) -> Iterator[Answer]:
-        """Fetch a document that the caller will look at before it is stored."""
-        last = self.previous.get(without_credentials(url))
+        """Fetch a document that the caller will look at before it is stored.
+
+        With `afresh` or `post`, the request is not conditional.
+        """
+        last = None if post or afresh else self.previous.get(without_credentials(url))
         whole, answers_since = self.last_download(last) if last else (None, 0)
         with self._errand.copies.new_file() as path:
             with path.open("wb") as file:
-                order = Order(url, Intake(file, screen=screen, progress=progress), robots)
+                order = Order(
+                    url, Intake(file, screen=screen, progress=progress), robots, post=post
+                )
                 if last and whole and answers_since < _MOST_304S_IN_A_ROW and self._is_recent(last):
                     conditions = conditions_for(last)
                     order = replace(order, conditions=conditions, conditions_at=whole.final_url)

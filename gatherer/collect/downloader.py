@@ -2,6 +2,8 @@
 
 import io
 import time
+from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import httpx2 as httpx
@@ -11,8 +13,8 @@ from gatherer.collect import robots
 from gatherer.collect.addresses import Resolver, is_loopback
 from gatherer.collect.bodies import Intake
 from gatherer.collect.errand import Errand
-from gatherer.collect.faults import BusyError, RefusedError
-from gatherer.collect.http import Session, StatusError, parsed
+from gatherer.collect.faults import BusyError, ConnectError, RefusedError
+from gatherer.collect.http import Post, Session, StatusError, parsed
 from gatherer.collect.outages import Outage, is_outage
 from gatherer.collect.pacing import Pacer, retry_after
 from gatherer.collect.patience import Patience, Watch
@@ -23,6 +25,9 @@ from gatherer.store.sites import without_credentials
 from gatherer.store.visits import Visit, record_visit
 
 _MOST_REDIRECTS = 10
+_MOST_DRAINED = 64 * 1024
+_REPEATING_REDIRECTS = (307, 308)
+"""After these a POST is made again. After the others it becomes a GET."""
 _ROBOTS_SECONDS = 60
 
 
@@ -38,6 +43,7 @@ class Order:
     conditions_at: str = ""
     """Where the stored copy came from. A redirect to somewhere else is asked for in full."""
     most_seconds: float = float("inf")
+    post: Post | None = None
 
 
 class Downloader:
@@ -72,17 +78,21 @@ class Downloader:
     def download(self, order: Order) -> Visit:
         """The attempt that succeeded: with the status 304, or with the body in the intake."""
         name = without_credentials(order.url)
-        url = parsed(name, name)
+        url = parsed(name, name).copy_with(fragment=None)
         host = host_of(str(url))
         outage = self._outages.setdefault(host, Outage())
         outage.check(name)
         failures = 0
         while True:
+            trail = [Visit(name, self._database.now(), 0)]
             try:
-                visit = self._attempt(order, url, name)
+                visit = self._attempt(order, url, trail)
             except DocumentError as error:
                 failures += 1
-                if failures < self._patience.attempts and outage.allows_retry(error):
+                # A form that may have arrived is never sent twice.
+                unsent = isinstance(error, ConnectError) and not trail[-1].redirects
+                repeatable = order.post is None or unsent
+                if repeatable and failures < self._patience.attempts and outage.allows_retry(error):
                     self._watch.sleep(self._patience.back_off(failures))
                     continue
                 if is_outage(error):
@@ -93,8 +103,7 @@ class Downloader:
             self._outages.pop(host, None)
             return visit
 
-    def _attempt(self, order: Order, url: httpx.URL, name: str) -> Visit:
-        trail = [Visit(name, self._database.now(), 0)]
+    def _attempt(self, order: Order, url: httpx.URL, trail: list[Visit]) -> Visit:
         try:
             self._follow(order, url, trail)
         except (DocumentError, BusyError) as error:
@@ -119,7 +128,13 @@ class Downloader:
                 trail.append(replace(trail[-1], seconds=time.perf_counter() - started))
             if location is None:
                 return
-            url = parsed(location, name, url).copy_with(userinfo=b"", fragment=None)
+            asked, url = url, parsed(location, name, url).copy_with(userinfo=b"", fragment=None)
+            if order.post and trail[-1].status not in _REPEATING_REDIRECTS:
+                order = replace(order, post=None)
+            elif order.post and not _is_same_server(asked, url):
+                raise RefusedError(
+                    name, "it redirects the form to another server, which is refused."
+                )
             trail.append(replace(trail[-1], redirects=(*trail[-1].redirects, str(url))))
         raise RefusedError(name, f"it redirects more than {_MOST_REDIRECTS} times.")
 
@@ -135,7 +150,9 @@ class Downloader:
         same = here.partition("?")[0] == order.conditions_at.partition("?")[0]
         conditions = order.conditions if same else {}
         seconds = min(order.most_seconds, self._http.deadline_seconds)
-        with self._session.get(url, visit.address, conditions, seconds, visit.seconds) as response:
+        with self._session.ask(
+            url, visit.address, conditions, seconds, visit.seconds, order.post
+        ) as response:
             status, headers = response.status_code, tuple(response.headers.multi_items())
             peer = self._session.peer_of(response)
             trail.append(replace(visit, status=status, headers=headers, peer=peer))
@@ -146,6 +163,7 @@ class Downloader:
             if status == 304 and conditions:
                 response.read()  # It has no body, but only then is the connection used again.
                 return None
+            _drain(response)
             if response.has_redirect_location:
                 return response.headers["Location"]
             if status in (429, 503):
@@ -170,3 +188,16 @@ class Downloader:
         if errand := self._errand:
             with errand.writing() as connection:
                 record_visit(connection, errand.site.id, errand.run_id, visit)
+
+
+def _is_same_server(old: httpx.URL, new: httpx.URL) -> bool:
+    upgraded = (old.scheme, new.scheme, new.port) == ("http", "https", None)
+    return old.host == new.host and (upgraded or (old.scheme, old.port) == (new.scheme, new.port))
+
+
+def _drain(response: httpx.Response) -> None:
+    """Read a short body that is not wanted, so that its connection is used again."""
+    stated = response.headers.get("Content-Length", "")
+    if stated.isdecimal() and int(stated) <= _MOST_DRAINED:
+        with suppress(httpx.HTTPError):
+            deque(response.iter_raw(), maxlen=0)

@@ -3,6 +3,7 @@
 import ssl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 
@@ -14,7 +15,7 @@ from gatherer.collect.addresses import Guard, PrivateAddressError, Resolver
 from gatherer.collect.credentials import Credentials
 from gatherer.collect.patience import Patience, Watch
 from gatherer.collect.sockets import DeadlineError, Network
-from gatherer.collect.urls import normalised
+from gatherer.collect.urls import normalised, origin_of
 from gatherer.store.site_options import Http
 from gatherer.store.sites import without_credentials
 
@@ -38,6 +39,23 @@ class StatusError(DocumentError):
         words = f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
         super().__init__(source, f"the server answered {words}. {_ADVICE.get(status, '')}".strip())
         self.status = status
+
+
+@dataclass(frozen=True)
+class Post:
+    """A filled form."""
+
+    body: bytes = field(repr=False)
+    content_type: str
+    page: str
+    """Where the form is, which servers check against forged requests."""
+
+    def headers_for(self, url: httpx.URL) -> dict[str, str]:
+        """Another origin is not told which page it was."""
+        page = normalised(self.page, keep_session=True) or ""
+        origin = origin_of(page)
+        referer = page if str(url).startswith(f"{origin}/") else f"{origin}/"
+        return {"Content-Type": self.content_type, "Origin": origin, "Referer": referer}
 
 
 def parsed(url: str, name: str, base: httpx.URL | None = None) -> httpx.URL:
@@ -80,14 +98,24 @@ class Session:
         self._credentials.take_from(typed)
 
     @contextmanager
-    def get(
-        self, url: httpx.URL, name: str, headers: dict[str, str], seconds: float, spent: float
+    def ask(
+        self,
+        url: httpx.URL,
+        name: str,
+        headers: dict[str, str],
+        seconds: float,
+        spent: float,
+        post: Post | None = None,
     ) -> Iterator[httpx.Response]:
         """The response, with its body unread. `spent` of the `seconds` went on redirects."""
         wait = self._patience
         timeout = httpx.Timeout(wait.silence_seconds, connect=wait.connect_seconds).as_dict()
         request = httpx.Request(
-            "GET", url, headers=_usual_headers() | headers, extensions={"timeout": timeout}
+            "POST" if post else "GET",
+            url,
+            headers=_usual_headers() | headers | (post.headers_for(url) if post else {}),
+            content=post.body if post else None,
+            extensions={"timeout": timeout},
         )
         self._network.allow(seconds - spent)
         try:

@@ -41,10 +41,11 @@ def add_records(run: SiteRun, collected: Collected) -> None:
 
 
 def watched_pages(run: SiteRun, fetches: list[Fetch]) -> Iterator[Page]:
-    """The start page and its frames; or the included pages; or, with no start page, all."""
+    """The start page and its frames; or the included pages; or, with an agent or no start page, all."""
     pages = {fetch.address: fetch for fetch in fetches if fetch.role is Role.PAGE}
     start = str(run.site.source)
-    if run.site.options.crawl.include or run.site.source.kind is not Kind.URL or start not in pages:
+    options, on_the_web = run.site.options, run.site.source.kind is Kind.URL
+    if options.crawl.include or options.agent or not on_the_web or start not in pages:
         yield from _read(run, _included(run, fetches), "Reading tables")
         return
     waiting = [pages.pop(start)]

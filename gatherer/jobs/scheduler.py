@@ -33,7 +33,7 @@ def queue_due_sites(database: Database) -> None:
         gathers = select(jobs.c.id).filter_by(site_id=site.id, kind=Task.GATHER.value)
         with database.writing() as connection:
             moved = connection.execute(as_seen.values(next_run_at=following)).rowcount
-            if moved and not connection.execute(gathers).first():
+            if moved and not site.parameters and not connection.execute(gathers).first():
                 host = site.source.host
                 enqueue(connection, Task.GATHER, site.id, now, host=host, scheduled=True)
 

@@ -28,7 +28,7 @@ def documents_for(run: SiteRun) -> Collected:
     if run.task is not Task.GATHER:
         return _stored(latest_fetches(run.database, run.site.id))
     run.step("Fetching")
-    collected = _pushed(run) if run.site.source.kind is Kind.PUSH else collect(run.errand)
+    collected = _fetched(run)
     if run.site.options.gatherer is Gatherer.REGULAR:
         from gatherer.gatherers import regular
 
@@ -39,6 +39,17 @@ def documents_for(run: SiteRun) -> Collected:
         collected.warnings += schemas.warnings
         collected.notes += schemas.notes
     return collected
+
+
+def _fetched(run: SiteRun) -> Collected:
+    site = run.site
+    if site.source.kind is Kind.PUSH:
+        return _pushed(run)
+    if not (site.parameters or (site.options.agent and site.options.agent.steps)):
+        return collect(run.errand)
+    from gatherer.agents.gathering import collect_through
+
+    return collect_through(run.errand, run.lease.job.argument.get("samples", [{}]))
 
 
 def _stored(fetches: list[Fetch]) -> Collected:

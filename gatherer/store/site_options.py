@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from urllib.parse import urlsplit
 
+from gatherer.agents.model import Agent
 from gatherer.errors import InvalidError
 from gatherer.schedules import Schedule
 from mapper.products.mapping import Defaults
@@ -119,6 +120,8 @@ class Options:
     """A regular site's DTD or XSD. Without it, the one that its documents name is used."""
     extractor: str | None = None
     """The saved extractor that makes records of its pages, in place of their own markup."""
+    agent: Agent | None = None
+    """The steps from its address to its pages of interest, in place of a crawl."""
     tables: Mode = Mode.AUTO
     """Whether its documents are stored as tables. By default they are if it has no products."""
     schedule: Schedule | None = None

@@ -12,6 +12,9 @@ from urllib.parse import unquote, urlsplit
 from sqlalchemy import Connection, select
 from sqlalchemy.exc import IntegrityError
 
+from gatherer.agents.files import as_json, from_json
+from gatherer.agents.model import parameters_in
+from gatherer.agents.templates import names_in
 from gatherer.errors import InvalidError, NotFoundError
 from gatherer.schedules import Schedule
 from gatherer.store import blobs
@@ -73,6 +76,15 @@ class Site:
         """Whether it is another Gatherer, whose products need no schema and no mapping."""
         return self.options.gatherer is Gatherer.AFFILIATED
 
+    @property
+    def parameters(self) -> list[str]:
+        """The values that its address and its agent need. A site with any is driven by views."""
+        if self.source.kind is not Kind.URL:
+            return []
+        steps = self.options.agent.steps if self.options.agent else ()
+        asked = (name for step in steps for name in parameters_in(step))
+        return list(dict.fromkeys([*names_in(str(self.source)), *asked]))
+
 
 def without_credentials(url: str) -> str:
     """A URL that is safe to show."""
@@ -86,6 +98,9 @@ def url_source(url: str) -> Source:
         raise InvalidError(
             "source", "The address must be a URL that starts with http:// or https://."
         )
+    if "{" in urlsplit(without_credentials(url)).netloc:
+        advice = "Put it after a slash, as in https://example.com/{title}."
+        raise InvalidError("source", f"A parameter cannot be part of the host. {advice}")
     return Source(Kind.URL, url)
 
 
@@ -218,6 +233,8 @@ def check_fit(source: Source, options: Options) -> None:
         raise InvalidError("source", "An affiliated site needs the other Gatherer's URL.")
     if options.gatherer is Gatherer.AFFILIATED and options.changes_only:
         raise InvalidError("changes_only", "An affiliated site follows changes by itself.")
+    if options.agent and (source.kind is not Kind.URL or options.gatherer is Gatherer.AFFILIATED):
+        raise InvalidError("agent", "Only a site with the URL of a web page can have an agent.")
     if options.schedule and source.kind is Kind.PUSH:
         raise InvalidError("schedule", "A site that pushes its feed has no schedule.")
 
@@ -234,7 +251,7 @@ def _values(source: Source, options: Options) -> dict[str, Any]:
 
 
 def _dumped(options: Options) -> str:
-    return json.dumps(asdict(options))
+    return json.dumps(asdict(options) | {"agent": options.agent and as_json(options.agent)})
 
 
 def _loaded(text: str) -> Options:
@@ -246,6 +263,7 @@ def _loaded(text: str) -> Options:
     saved |= {
         "defaults": Defaults(**saved["defaults"]),
         "gatherer": Gatherer(saved["gatherer"]),
+        "agent": from_json(saved["agent"]) if saved.get("agent") else None,
         "tables": Mode(saved["tables"]),
         "schedule": saved["schedule"] and Schedule(**saved["schedule"]),
         "crawl": Crawl(**crawl),

@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from gatherer import actions, site_list, site_settings
 from gatherer.accounts import tokens
+from gatherer.agents.templates import names_in
 from gatherer.catalog.groups.regrouping import misused_gtins
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import search
@@ -60,6 +61,8 @@ def add() -> ResponseReturnValue:
     except InvalidError as error:
         return render_template("add.html", error=error, **_form(Options())), 400
     # A schedule with an interval starts by itself.
+    if site.parameters:
+        return redirect(url_for("agents.index", name=site.name))
     if source.kind is not Kind.PUSH and not (options.schedule and options.schedule.interval):
         actions.request(database(), Task.GATHER, site)
     return redirect(url_for(".overview", name=site.name))
@@ -73,6 +76,11 @@ def preview() -> str:
         source = typed_url(site)
         if source is None:
             raise InvalidError("source", "Paste an address to preview.")
+        if names := names_in(str(source)):
+            said = (
+                f"The address needs a value for {names[0]}. Save it, and try it in its Agent tab."
+            )
+            raise InvalidError("source", said)
         old = site_settings.for_new_source(site.options, site.source, source) if site else Options()
         found = previews.preview(database(), source.address, given_options(old))
     except InvalidError as error:
@@ -162,7 +170,7 @@ def settings(name: str) -> ResponseReturnValue:
         actions.change_site(database(), site, source, options)
     except InvalidError as error:
         return render_site("settings", site, error=error, **_form(site.options)), 400
-    if source != site.source and source.kind is not Kind.PUSH:
+    if source != site.source and source.kind is not Kind.PUSH and not site_named(name).parameters:
         actions.request(database(), Task.GATHER, site_named(name))
     flash("The settings are saved.")
     return redirect(url_for(".overview", name=name))

@@ -1,0 +1,1 @@
+"""Agents: the steps from a site's address to its pages of interest."""

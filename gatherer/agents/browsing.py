@@ -1,0 +1,150 @@
+"""An agent's way to the web: the collector's, with or without a record."""
+
+import io
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from dtd import limits
+from dtd.reading.documents import Document
+from gatherer.collect import patience
+from gatherer.collect.addresses import resolve
+from gatherer.collect.bodies import Intake
+from gatherer.collect.client import Client
+from gatherer.collect.downloader import Downloader, Order
+from gatherer.collect.errand import Errand
+from gatherer.collect.examining import page_of
+from gatherer.collect.faults import SkippedError
+from gatherer.collect.headers import Hints, charset_of, hints_of
+from gatherer.collect.http import Post
+from gatherer.collect.sniffing import Form, sniff
+from gatherer.errors import GathererError
+from gatherer.store.database import Database
+from gatherer.store.documents import Fetch, Role
+from gatherer.store.sites import Site
+from mapper.pages.page import MOST_BYTES, Page
+
+if TYPE_CHECKING:
+    from gatherer.agents.entries import Entry
+
+_MOST_IN_MEMORY = limits.MIB
+
+
+class OutOfTimeError(GathererError):
+    """A trial has used up its time."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to ask a server for."""
+
+    address: str
+    """A POST's ends in a fragment that tells it from other POSTs to the same URL."""
+    post: Post | None = None
+    afresh: bool = False
+    """Whether a stored copy will not do, as the page's cookie and hidden fields are needed."""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A document that a browser has fetched. It is named by where its redirects ended."""
+
+    address: str
+    document: Document
+    is_html: bool
+    hints: Hints
+
+    @cached_property
+    def page(self) -> Page:
+        """Its HTML."""
+        return page_of(self.document)
+
+
+class Browser:
+    """Loads one site's documents over the same connections, and with the same cookies."""
+
+    def __init__(self, database: Database, load: Callable[[Request], tuple[Loaded, Fetch | None]]):
+        self.now = database.now
+        self.warnings: list[str] = []
+        """What agents have left out, and why."""
+        self.entries: dict[object, Entry] = {}
+        """The pages on which agents start to use their parameters."""
+        self._load = load
+        self._fetches: dict[str, Fetch] = {}
+
+    @property
+    def fetches(self) -> list[Fetch]:
+        """What has been stored: the latest document from each address."""
+        return list(self._fetches.values())
+
+    def load(self, request: Request) -> Loaded:
+        """Fetch HTML or XML. Raises DocumentError, or GathererError if the work must end."""
+        loaded, fetch = self._load(request)
+        if fetch:
+            self._fetches[fetch.address] = fetch
+        return loaded
+
+
+@contextmanager
+def recording(errand: Errand) -> Iterator[Browser]:
+    """A browser that stores raw documents and visits, and asks conditionally where it can."""
+    with Client(errand) as client:
+        yield Browser(errand.database, partial(_recorded, client, errand))
+
+
+@contextmanager
+def trial(database: Database, site: Site, seconds: float = 20) -> Iterator[Browser]:
+    """A browser that stores nothing, and raises OutOfTimeError after so many seconds."""
+
+    def give_up() -> None:
+        raise OutOfTimeError(f"the trial was stopped after {seconds:g} seconds.")
+
+    late = threading.Event()
+    downloader = Downloader(
+        database,
+        site.source.address,
+        site.options.http,
+        patience=replace(patience.USUAL, attempts=1),
+        watch=patience.Watch(late, give_up),
+        resolver=resolve,
+    )
+    timer = threading.Timer(seconds, late.set)
+    timer.start()
+    try:
+        with closing(downloader):
+            yield Browser(database, partial(_tried, downloader))
+    finally:
+        timer.cancel()
+
+
+def _recorded(client: Client, errand: Errand, request: Request) -> tuple[Loaded, Fetch]:
+    with client.answer(request.address, post=request.post, afresh=request.afresh) as answer:
+        document = answer.document()
+        if small := document.size <= _MOST_IN_MEMORY:
+            data = document.head(_MOST_IN_MEMORY)
+            document = Document.from_bytes(document.name, data, document.charset)
+        is_html = _is_html(document)
+        fetch = answer.keep(Role.PAGE if is_html else Role.DATA)
+    kept = document if small else errand.copies.document(fetch)
+    named = replace(kept, name=answer.visit.final_url)
+    return Loaded(fetch.address, named, is_html, hints_of(answer.visit)), fetch
+
+
+def _tried(downloader: Downloader, request: Request) -> tuple[Loaded, None]:
+    body = io.BytesIO()
+    visit = downloader.download(Order(request.address, Intake(body, MOST_BYTES), post=request.post))
+    document = Document.from_bytes(visit.final_url, body.getvalue(), charset_of(visit))
+    return Loaded(visit.address, document, _is_html(document), hints_of(visit)), None
+
+
+def _is_html(document: Document) -> bool:
+    """Raises for what is neither a page nor XML with data."""
+    form, fault = sniff(document)
+    if form in (Form.FOREIGN, Form.URL_LIST):
+        raise SkippedError(fault.source, fault.cause)
+    if form in (Form.BROKEN, Form.ERROR):
+        raise fault
+    return form is Form.HTML

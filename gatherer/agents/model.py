@@ -1,0 +1,105 @@
+"""What an agent is made of."""
+
+from dataclasses import dataclass
+
+MOST_STEPS = 30
+USUAL_PAGES = 100
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """Stands for a value that is given when the agent runs."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class FollowLink:
+    """Go to one link."""
+
+    text: str | Parameter | None = None
+    select: str | None = None
+    """A CSS selector for the links among which it is."""
+    href: str | None = None
+    """Its path and query, in which `*` stands for anything."""
+    position: int | None = None
+    """Which of the selected links, from 1, where the text differs from page to page."""
+
+
+@dataclass(frozen=True)
+class FollowAll:
+    """Go to each link of a collection."""
+
+    text: str | None = None
+    select: str | None = None
+    href: str | None = None
+
+
+Value = str | tuple[str, ...] | Parameter
+
+
+@dataclass(frozen=True)
+class FillForm:
+    """Send a form. Fields that are not named keep what the page gives them."""
+
+    fields: tuple[tuple[str, Value], ...] = ()
+    select: str | None = None
+    action: str | None = None
+    button: str | None = None
+    """The label or the name of the button to press. By default, the first."""
+    password: str | None = None
+    """The field that takes the site's password, which an agent never holds."""
+    no_match: str | None = None
+    """What the answer says when nothing was found."""
+
+
+@dataclass(frozen=True)
+class FollowNext:
+    """Add the pages that come after each one, by a link or a button."""
+
+    text: str | None = None
+    """A number stands for a row of page numbers."""
+    select: str | None = None
+    limit: int = USUAL_PAGES
+    """The most pages in one sequence."""
+
+
+Step = FollowLink | FollowAll | FillForm | FollowNext
+
+
+@dataclass(frozen=True)
+class Agent:
+    """Each step leads from the pages so far to others. The last one's are of interest."""
+
+    steps: tuple[Step, ...] = ()
+    samples: tuple[tuple[str, str], ...] = ()
+    """A value for each parameter, to try the agent with."""
+
+
+def parameters_in(step: Step) -> list[str]:
+    """The names of the values that a step needs."""
+    values: list[Value | None] = [step.text] if isinstance(step, FollowLink) else []
+    if isinstance(step, FillForm):
+        values += dict(step.fields).values()
+    return [value.name for value in values if isinstance(value, Parameter)]
+
+
+def described(step: Step) -> str:
+    """A step in words."""
+    if isinstance(step, FillForm):
+        filled = ", ".join(f"{name} = {_shown(value)}" for name, value in step.fields)
+        return f"fill in the form with {filled}" if filled else "send the form"
+    if isinstance(step, FollowAll):
+        return f"follow all links like {_shown(step.text) or step.href or step.select}"
+    if isinstance(step, FollowLink):
+        return f"follow the link {_shown(step.text) or step.href or step.select}"
+    way = "the page numbers" if (step.text or "").isdecimal() else _shown(step.text)
+    return f"follow {way or 'the next link'} for up to {step.limit:,} pages"
+
+
+def _shown(value: Value | None) -> str:
+    if isinstance(value, Parameter):
+        return f"{{{value.name}}}"
+    if isinstance(value, tuple):
+        return " and ".join(map(_shown, value)) or "nothing"
+    return "" if value is None else f"“{value}”"

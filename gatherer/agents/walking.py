@@ -1,0 +1,234 @@
+"""Takes an agent's steps, a page at a time."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from dtd.errors import DocumentError, HtmlPageError
+from gatherer.agents import links, templates
+from gatherer.agents.browsing import Browser, Loaded, Request
+from gatherer.agents.forms import Form, find_form, forms_of
+from gatherer.agents.model import (
+    FillForm,
+    FollowAll,
+    FollowLink,
+    FollowNext,
+    Parameter,
+    Step,
+    described,
+    parameters_in,
+)
+from gatherer.agents.submitting import chosen, submission
+from gatherer.collect.faults import SkippedError
+from gatherer.collect.http import StatusError
+from gatherer.collect.next_pages import next_page
+from gatherer.collect.urls import looks_like_feed
+from gatherer.store.site_options import Mode
+from gatherer.store.sites import Site
+from mapper.pages.notices import is_notice
+
+_GONE = (404, 410)
+
+
+class NoMatchError(DocumentError):
+    """The site has nothing for the values that it was asked about."""
+
+
+class Walk:
+    """One run of a site's agent, with a value for each parameter."""
+
+    def __init__(self, browser: Browser, site: Site, values: Mapping[str, str]) -> None:
+        self._browser, self._site, self._values = browser, site, values
+        self.steps = site.options.agent.steps if site.options.agent else ()
+        self._url = str(site.source)
+        self._requests = 0
+
+    def start(self) -> Iterator[Loaded]:
+        """The document at the site's address."""
+        names = templates.names_in(self._url)
+        for name in templates.names_in(self._url.partition("?")[0]):
+            if not self._values[name].strip():
+                raise NoMatchError(self._url, f"the value of {name} is empty.")
+        address = templates.filled(self._url, self._values) if names else self._url
+        loaded = self._load(Request(address), 0, asks=bool(names))
+        if loaded.is_html and not self.steps and looks_like_feed(self._url):
+            raise HtmlPageError.titled(address, loaded.page.title)
+        yield loaded
+
+    def take(self, pages: Iterable[Loaded], first: int, end: int) -> Iterator[Loaded]:
+        """Where some of the steps lead from the pages before them. Nothing is loaded early."""
+        for index in range(first, end):
+            pages = self._step(pages, index + 1, self.steps[index])
+        return iter(pages)
+
+    def finish(self, pages: Iterable[Loaded]) -> Iterator[Loaded]:
+        """The pages of interest, each once, and with the later pages of any that is a feed."""
+        seen: set[str] = set()
+        for first in pages:
+            loaded: Loaded | None = first
+            while loaded and loaded.address not in seen:
+                seen.add(loaded.address)
+                _refuse_notice(loaded)
+                yield loaded
+                target = self._next_of_feed(loaded)
+                loaded = self._more_of_feed(target) if target and target not in seen else None
+
+    def _next_of_feed(self, loaded: Loaded) -> str | None:
+        if loaded.is_html or self._site.options.crawl.mode is Mode.NEVER:
+            return None
+        return loaded.hints.next or next_page(loaded.document, loaded.hints.base)
+
+    def _more_of_feed(self, address: str) -> Loaded:
+        loaded = self._load(Request(address), len(self.steps))
+        if loaded.is_html:
+            raise HtmlPageError.titled(address, loaded.page.title)
+        return loaded
+
+    def _step(self, pages: Iterable[Loaded], number: int, step: Step) -> Iterator[Loaded]:
+        """A step may find nothing on some of its pages, but not on all."""
+        barren, seen = None, set[str]()
+        for loaded in pages:
+            if not loaded.is_html:
+                raise _fault(loaded, number, step, "needs a web page, and this is XML")
+            if isinstance(step, FollowNext):
+                yield from self._sequence(loaded, number, step)
+                continue
+            if not (requests := self._requests_on(loaded, number, step)):
+                _refuse_notice(loaded)
+                barren = barren or loaded
+            for request in requests:
+                if request.address not in seen:
+                    seen.add(request.address)
+                    yield from self._reached(request, number, step)
+        if barren and not seen:
+            if isinstance(step, FollowLink) and isinstance(step.text, Parameter):
+                raise NoMatchError(barren.document.name, f"no link has the {step.text.name} given.")
+            what = "form" if isinstance(step, FillForm) else "link"
+            raise _fault(barren, number, step, f"finds no such {what}; the page may have changed")
+
+    def _requests_on(
+        self, loaded: Loaded, number: int, step: FollowLink | FollowAll | FillForm
+    ) -> list[Request]:
+        page = loaded.page
+        if isinstance(step, FillForm):
+            form = find_form(page, step)
+            return [self._filled(loaded, form, number, step)] if form else []
+        if isinstance(step, FollowAll):
+            # On the answer to a search that found nothing, like addresses are mere suggestions.
+            asked = templates.names_in(self._url) or any(map(parameters_in, self.steps[:number]))
+            return [Request(link.url) for link in links.find_all(page, step, loosely=not asked)]
+        if isinstance(step.text, Parameter):
+            link = links.find_named(page, step, self._values[step.text.name])
+        else:
+            link = links.find_link(page, step, step.text)
+        return [Request(link.url)] if link else []
+
+    def _filled(self, loaded: Loaded, form: Form, number: int, step: FillForm) -> Request:
+        fields, values = {field.name: field for field in form.fields}, dict[str, list[str]]()
+        for name, value in step.fields:
+            given = self._values[value.name] if isinstance(value, Parameter) else value
+            values[name] = []
+            for wanted in (given,) if isinstance(given, str) else given:
+                if (sent := chosen(fields[name], wanted)) is not None:
+                    values[name].append(sent)
+                elif isinstance(value, Parameter):
+                    raise NoMatchError(loaded.document.name, f"{name} has no choice “{wanted}”.")
+                else:
+                    raise _fault(loaded, number, step, f"finds no choice “{wanted}” in {name}")
+        if step.password:
+            if not self._site.options.http.password:
+                raise _fault(loaded, number, step, "needs a password in the site's settings")
+            values[step.password] = [self._site.options.http.password]
+        button = (step.button and form.button(step.button)) or next(iter(form.buttons), None)
+        if step.button and form.buttons[1:] and not form.button(step.button):
+            raise _fault(loaded, number, step, f"finds no button “{step.button}”")
+        request = submission(loaded, form, values, button, secret=step.password)
+        if step.password and not (request.post and templates.is_own(request.address, self._url)):
+            raise _fault(loaded, number, step, "sends a password only by POST to the site itself")
+        return request
+
+    def _reached(self, request: Request, number: int, step: Step) -> Iterator[Loaded]:
+        try:
+            loaded = self._load(request, number, asks=isinstance(step, FillForm))
+        except (StatusError, SkippedError) as error:
+            dead = error.status in _GONE if isinstance(error, StatusError) else _is_file(error)
+            if not (dead and isinstance(step, FollowAll)):
+                raise
+            self._browser.warnings.append(f"{error} It is left out.")
+            return
+        nothing = step.no_match if isinstance(step, FillForm) and loaded.is_html else None
+        if nothing and f" {links.words(nothing)} " in f" {links.words(_text(loaded))} ":
+            raise NoMatchError(loaded.document.name, f"it says “{nothing}”.")
+        yield loaded
+
+    def _sequence(self, loaded: Loaded, number: int, step: FollowNext) -> Iterator[Loaded]:
+        """A page and those after it, until one repeats by its address or by what it shows."""
+        addresses, contents = set[str](), set[bytes]()
+        while (content := _content(loaded)) not in contents:
+            contents.add(content)
+            addresses |= {loaded.address, loaded.document.name}
+            request = _request_for_next(loaded, step, len(contents) + 1)
+            yield loaded
+            if request is None or request.address in addresses:
+                return
+            if len(contents) >= step.limit:
+                cause = f"stopped at its limit of {step.limit:,} pages, and there are more"
+                self._browser.warnings.append(str(_fault(loaded, number, step, cause)))
+                return
+            loaded = self._load(request, number)
+            if not loaded.is_html:
+                raise _fault(loaded, number, step, "needs a web page, and this is XML")
+            _refuse_notice(loaded)
+
+    def _load(self, request: Request, number: int, *, asks: bool = False) -> Loaded:
+        """`asks` says that the request is a question, to which 404 is an answer."""
+        self._requests += 1
+        if self._requests > (most := self._site.options.crawl.max_pages):
+            cause = f"it is past the limit of {most:,} pages. Raise that in the site's settings."
+            raise DocumentError(request.address, cause)
+        before_form = any(isinstance(step, FillForm) for step in self.steps[number:])
+        try:
+            return self._browser.load(replace(request, afresh=before_form))
+        except StatusError as error:
+            if asks and error.status in _GONE:
+                cause = f"the server answered {error.status}, so it has no match."
+                raise NoMatchError(error.source, cause) from error
+            raise
+
+
+def _request_for_next(loaded: Loaded, step: FollowNext, number: int) -> Request | None:
+    if link := links.find_next(loaded.page, step, number):
+        return Request(link.url)
+    called = str(number) if (step.text or "").isdecimal() else step.text
+    for form in forms_of(loaded.page):
+        if called and (button := form.button(called)):
+            return submission(loaded, form, {}, button)
+    return None
+
+
+def _text(loaded: Loaded) -> str:
+    body = loaded.page.tree.body
+    nodes = body.traverse(include_text=True) if body else ()
+    shown = (n for n in nodes if n.is_text_node and n.parent and n.parent.tag != "script")
+    return " ".join(node.text_content or "" for node in shown)
+
+
+def _content(loaded: Loaded) -> bytes:
+    images = [links.attribute(image, "src") for image in loaded.page.tree.css("img")]
+    return hashlib.sha256(ascii((_text(loaded), images)).encode()).digest()
+
+
+def _is_file(error: SkippedError) -> bool:
+    return type(error) is SkippedError
+
+
+def _refuse_notice(loaded: Loaded) -> None:
+    if loaded.is_html and is_notice(page := loaded.page):
+        titled = f' titled "{page.title[:80]}"' if page.title else ""
+        cause = f"this is an HTML page{titled}: a maintenance, error or login notice."
+        raise DocumentError(page.name, cause)
+
+
+def _fault(loaded: Loaded, number: int, step: Step, cause: str) -> DocumentError:
+    said = f"step {number} of the agent ({described(step)}) {cause}."
+    return DocumentError(loaded.document.name, said)
