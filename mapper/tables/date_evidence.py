@@ -72,7 +72,7 @@ class DateEvidence:
             if (read := self._read_with(order, date_words(candidate))) > most:
                 names, most = date_words(candidate), read
         kind = Type.DATE if self._clocks == {"none"} else Type.DATETIME
-        return DateReading(kind, doubt, order, names), most
+        return DateReading(kind, doubt, order=order, names=names), most
 
     @property
     def exact(self) -> bool:

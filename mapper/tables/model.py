@@ -40,6 +40,8 @@ class Column:
 
     name: str
     type: Type
+    unit: str | None = field(default=None, compare=False)
+    """What is written beside its numbers, such as `€` or `%`."""
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ def number(text: str, form: Form, mark: str) -> Decimal:
 
 def is_scaled(unit: str) -> bool:
     """Whether a unit holds a word such as `million`."""
-    return not words("scales").isdisjoint(unit.replace(".", " ").split())
+    return not words("scales").isdisjoint(unit.casefold().replace(".", " ").split())
 
 
 @lru_cache(maxsize=8192)
@@ -100,7 +100,7 @@ def _form(shape: bytes) -> Form | None:
         found.start("digits"),
         found.end("digits") + len(power),
         negative="-" in signs or ("(" in signs and "+" not in signs),
-        unit=f"{before} {after}".strip().casefold(),
+        unit=f"{before} {after.replace('m1', 'm²')}".strip(),
         noted=bool(found["note"]) or "±" in signs,
         code=(len(whole) > 1 and whole[0] == "0") or len(whole) > MOST_DIGITS or dialled,
         bare=bool(_BARE.fullmatch(text)) and text != "-0",

@@ -1,35 +1,105 @@
 """The tables of an HTML page."""
 
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+from mapper.pages.blocks.text import Texts
 from mapper.pages.page import Page
-from mapper.tables.columns import Evidence
-from mapper.tables.model import Column, Kind, Row, Table, Tables
+from mapper.tables.columns import Reading
+from mapper.tables.conventions import Conventions, readings_of
+from mapper.tables.grids.finding import DataTables
+from mapper.tables.grids.sheets import Sheet
+from mapper.tables.languages import guess_language
+from mapper.tables.model import Column, Kind, Row, Table, Tables, Type, Value
+from mapper.tables.naming import Names
+from mapper.tables.outline import Outline
+
+_LANGUAGE_SAMPLE = 20_000
+_UNSAID = Conventions()
 
 
-def page_tables(page: Page, *, blocks: bool = False) -> Tables:
-    """A page's data tables; with `blocks`, also its lists and its text."""
-    tables, rows = [], []
-    for element in page.tree.css("table"):
-        grid = [[" ".join(c.text().split()) for c in r.iter()] for r in element.css("tr")]
-        if len(grid) < 2 or element.css_first("td table"):
-            continue
-        body = [line for line in grid[1:] if len(line) == len(grid[0])]
-        readings = []
-        for texts in zip(*body, strict=True):
-            evidence = Evidence()
-            for text in texts:
-                evidence.add(text)
-            readings.append(evidence.decide(page.language))
-        if not readings:
-            continue
-        name = f"table {len(tables) + 1}"
-        names = [
-            text if text and grid[0].count(text) == 1 else f"column {index}"
-            for index, text in enumerate(grid[0], 1)
+def page_tables(page: Page, *, blocks: bool = False, conventions: Conventions = _UNSAID) -> Tables:
+    """A page's tables of data; with `blocks`, also its lists, definition lists and text."""
+    root = page.tree.body
+    if root is None:
+        return Tables([], lambda: iter(()))
+    texts = Texts(root)
+    data = DataTables(root, texts)
+    sheets = Outline(root, texts, data, blocks=blocks).sheets if blocks or data.sheets else []
+    language = page.language
+    if sheets and not language:
+        language = guess_language(root.text(separator=" ")[:_LANGUAGE_SAMPLE])
+    readings = readings_of(sheets, conventions, language)
+    names = _names(sheets, page.title)
+    tables = [_table(sheet, own, names) for sheet, own in zip(sheets, readings, strict=True)]
+    warnings = [
+        f'{page.name}: table "{table.name}", column "{column.name}": {reading.doubt}.'
+        for table, own in zip(tables, readings, strict=True)
+        for column, reading in zip(table.columns, own, strict=True)
+        if reading.doubt
+    ]
+    if data.oversized:
+        cause = "whose spans would make it over 20 times as large as its cells"
+        warnings += [f"{page.name}: a table was left out, {cause}."]
+    for sheet in sheets:
+        sheet.lines = []  # They would keep the parsed page alive.
+    return Tables(tables, partial(_rows, sheets, readings, names, page.name), warnings)
+
+
+def _names(sheets: list[Sheet], title: str) -> dict[int, str]:
+    """By `id`. Tables of data choose first, so that asking for the other blocks renames none."""
+    names = Names()
+    found = {}
+    for sheet in sorted(sheets, key=lambda sheet: sheet.kind is not Kind.TABLE):
+        wanted = sheet.title
+        if not wanted and sheet.parent:
+            wanted = f"{sheet.parent.title} {sheet.kind}".strip()
+        elif not wanted and sheet.kind is Kind.TABLE:
+            wanted = title[:80].strip()
+        found[id(sheet)] = names.take(wanted or str(sheet.kind))
+    return found
+
+
+def _table(sheet: Sheet, readings: list[Reading], names: dict[int, str]) -> Table:
+    taken = Names()
+    columns = tuple(
+        Column(taken.take(strip.name or f"column {number}"), reading.type, reading.unit or None)
+        for number, (strip, reading) in enumerate(zip(sheet.strips, readings, strict=True), 1)
+    )
+    parent = names[id(sheet.parent)] if sheet.parent else None
+    return Table(names[id(sheet)], sheet.kind, columns, parent, sheet.place)
+
+
+def _rows(
+    sheets: list[Sheet], readings: list[list[Reading]], names: dict[int, str], document: str
+) -> Iterator[Row]:
+    children: Counter[tuple[str, int]] = Counter()
+    for sheet, own in zip(sheets, readings, strict=True):
+        name = names[id(sheet)]
+        kept: dict[int, dict[int, str]] = {}
+        columns = [
+            _values(strip.texts, reading, column, kept)
+            for column, (strip, reading) in enumerate(zip(sheet.strips, own, strict=True))
         ]
-        columns = tuple(Column(n, r.type) for n, r in zip(names, readings, strict=True))
-        tables.append(Table(name, Kind.TABLE, columns))
-        for number, line in enumerate(body, 1):
-            values = tuple(r.value(t) for r, t in zip(readings, line, strict=True))
-            texts_ = {i: t for i, t in enumerate(line) if not readings[i].says_all(t)}
-            rows.append(Row(name, number, values, page.name, None, number, texts_))
-    return Tables(tables, lambda: iter(rows))
+        for row, values in enumerate(zip(*columns, strict=True)):
+            parent, position = None, row + 1
+            if row in sheet.parents:
+                holder, its_row = sheet.parents[row]
+                parent = (names[id(holder)], its_row + 1)
+                children[parent] += 1
+                position = children[parent]
+            yield Row(name, row + 1, values, document, parent, position, kept.get(row, {}))
+
+
+def _values(
+    texts: list[str], reading: Reading, column: int, kept: dict[int, dict[int, str]]
+) -> list[Value]:
+    """A column's values. The texts that say more go into `kept`, by row and column."""
+    if reading.type is Type.TEXT:
+        return [text or None for text in texts]
+    read = {text: reading.read(text) for text in set(texts)}
+    for row, text in enumerate(texts):
+        if not read[text][1]:
+            kept.setdefault(row, {})[column] = text
+    return [read[text][0] for text in texts]

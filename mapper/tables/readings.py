@@ -15,6 +15,8 @@ class Reading:
     type: Type = Type.TEXT
     doubt: str | None = None
     """An ambiguity to report."""
+    unit: str = ""
+    """What stands beside the numbers, such as `€` or `%`."""
 
     def read(self, text: str) -> tuple[Value, bool]:
         """A text's value, and whether that says it all."""
@@ -34,7 +36,6 @@ class NumberReading(Reading):
     """Integers or decimals."""
 
     mark: str = "."
-    unit: str = ""
 
     def read(self, text: str) -> tuple[Value, bool]:
         if self.type is Type.INTEGER and len(text) < 19 and text.isdecimal():

@@ -1,0 +1,212 @@
+"""`tables`, which needs no database."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from itertools import chain, islice
+from pathlib import Path
+
+import click
+
+from dtd.reading.documents import Document
+from gatherer.cli.options import paths_argument
+from gatherer.cli.terminal import opened, warn
+from gatherer.errors import GathererError
+from mapper.tables.conventions import Conventions
+from mapper.tables.formats import as_csv, as_json, csv_lines
+from mapper.tables.languages import is_known
+from mapper.tables.model import Kind, Tables
+from mapper.tables.naming import Names
+from mapper.tables.of_documents import document_tables, joined, named_apart, only
+from mapper.tables.sorting import by_table
+
+_MARKS = {"point": ".", "comma": ","}
+_ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
+_ADVICE = {"cannot be told apart": "--dates", "has two readings": "--decimal"}
+_STAMP = re.compile(
+    r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)"
+    r"(?:[T_ -]?(\d\d)[-_.:h]?(\d\d)(?:[-_.:]?(\d\d))?)?(?!\d)"
+)
+_MOST_NAMES = 20
+
+
+def _language(context: click.Context, option: click.Parameter, tag: str | None) -> str | None:
+    if tag is not None and not is_known(tag):
+        raise click.BadParameter(f"{tag!r} is not a language tag, such as de or pt-BR.")
+    return tag
+
+
+@click.command()
+@paths_argument
+@click.option(
+    "--format", "form", type=click.Choice(["json", "csv", "sql"]), default="json", show_default=True
+)
+@click.option("--all", "blocks", is_flag=True, help="Also a page's lists, definitions and text.")
+@click.option(
+    "--table", "chosen", multiple=True, metavar="NAME", help="Only this; may be repeated."
+)
+@click.option("--list", "listing", is_flag=True, help="Print each table's name and size instead.")
+@click.option("--language", metavar="TAG", callback=_language, help="Of the pages, such as pt-BR.")
+@click.option("--dates", type=click.Choice(list(_ORDERS)), help="How a page means 01/02/2024.")
+@click.option("--decimal", type=click.Choice(list(_MARKS)), help="A page's decimal mark.")
+@click.option(
+    "--folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="For csv: write a file for each table there.",
+)
+@click.option(
+    "--dialect",
+    type=click.Choice(["sqlite", "postgresql", "oracle"]),
+    help="For sql. Default: sqlite.",
+)
+@click.option("--versions", is_flag=True, help="For sql: the files are dated versions of one page.")
+def tables(
+    *,
+    paths: tuple[str, ...],
+    form: str,
+    blocks: bool,
+    chosen: tuple[str, ...],
+    listing: bool,
+    language: str | None,
+    dates: str | None,
+    decimal: str | None,
+    folder: Path | None,
+    dialect: str | None,
+    versions: bool,
+) -> None:
+    """Print the tables in HTML pages and XML documents, with typed columns.
+
+    PATH is a file, a folder or - for standard input, plain or compressed. A page gives its tables
+    of data, or its lists and text if it has no table. A version is dated by its file's name, as
+    in quotes-2024-03-18.html, or else by when the file was changed.
+    """
+    if form != "sql" and (versions or dialect):
+        raise click.UsageError("--versions and --dialect need --format sql.")
+    if form != "csv" and folder:
+        raise click.UsageError("--folder needs --format csv.")
+    conventions = Conventions(language, _MARKS.get(decimal or ""), _ORDERS.get(dates or ""))
+    choice = _Choice(chosen)
+
+    def read(documents: list[Document]) -> Iterator[Tables]:
+        # A table that is asked for by name may be any block.
+        found = document_tables(documents, blocks=blocks or bool(chosen), conventions=conventions)
+        return map(_reported, map(choice.apply, named_apart(found)))
+
+    with opened(paths, html=True) as documents:
+        if listing:
+            lines = _listing(choice.checked(read(documents)))
+        elif versions:
+            dated = [(time, joined(read([document]))) for time, document in _dated(documents)]
+            choice.check()
+            lines = _sql([*dated], dialect)
+        elif form == "sql":
+            lines = _sql([(None, joined(choice.checked(read(documents))))], dialect)
+        elif form == "json":
+            lines = as_json(chain.from_iterable(map(by_table, choice.checked(read(documents)))))
+        elif folder:
+            lines = _csv_files(choice.checked(read(documents)), folder)
+        else:
+            lines = _csv(choice.checked(read(documents)))
+        sys.stdout.writelines(lines)
+
+
+class _Choice:
+    """The tables that `--table` names, without regard to case."""
+
+    def __init__(self, wanted: Iterable[str]) -> None:
+        self._wanted = {name.casefold(): name for name in wanted}
+        self._seen: dict[str, str] = {}
+
+    def apply(self, found: Tables) -> Tables:
+        if not self._wanted:
+            return found
+        self._seen |= {table.name.casefold(): table.name for table in found.tables}
+        names = {table.name for table in found.tables if table.name.casefold() in self._wanted}
+        return only(found, names)
+
+    def check(self) -> None:
+        for key, name in self._wanted.items():
+            if key not in self._seen:
+                known = ", ".join(f'"{each}"' for each in islice(self._seen.values(), _MOST_NAMES))
+                more = ", and more" if len(self._seen) > _MOST_NAMES else ""
+                others = f"The tables are {known}{more}." if known else "There are no tables."
+                raise GathererError(f'No table is named "{name}". {others}')
+
+    def checked(self, each: Iterator[Tables]) -> Iterator[Tables]:
+        """Read enough now that a wrong name or a bad first document prints no part of a result."""
+        ahead = list(each if self._wanted else islice(each, 1))
+        self.check()
+        return chain(ahead, each)
+
+
+def _reported(found: Tables) -> Tables:
+    from_page = not any(table.kind is Kind.ELEMENT for table in found.tables)
+    for warning in found.warnings:
+        flags = [flag for cause, flag in _ADVICE.items() if from_page and cause in warning]
+        warn(f"{warning} Settle it with {flags[0]} or --language." if flags else warning)
+    return found
+
+
+def _dated(documents: list[Document]) -> list[tuple[datetime, Document]]:
+    """Oldest first."""
+    dated: dict[datetime, Document] = {}
+    for document in documents:
+        time = _time_of(Path(document.name))
+        if time in dated:
+            raise GathererError(
+                f"{dated[time].name} and {document.name} are both of {time:%Y-%m-%d %H:%M:%S}. "
+                "Put each version's time in its file's name, as in quotes-2024-03-18T0930.html."
+            )
+        dated[time] = document
+    return [(time, dated[time]) for time in sorted(dated)]
+
+
+def _time_of(path: Path) -> datetime:
+    for found in _STAMP.finditer(path.name):
+        year, month, day, hour, minute, second = map(int, found.groups("0"))
+        try:
+            return datetime(year, month, day, hour, minute, second, tzinfo=UTC)
+        except ValueError:
+            continue
+    if not path.is_file():
+        raise GathererError(f"{path}: a version must be a file, so that it has a date.")
+    return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+
+
+def _sql(versions: list[tuple[datetime | None, Tables]], dialect: str | None) -> Iterator[str]:
+    from gatherer.tables.scripts import sql_script
+
+    return sql_script(versions, dialect or "sqlite")
+
+
+def _listing(each: Iterable[Tables]) -> Iterator[str]:
+    for table, rows in chain.from_iterable(map(by_table, each)):
+        columns = ", ".join(f"{column.name} ({column.type})" for column in table.columns)
+        count = sum(1 for _ in rows)
+        yield f"{table.name}\t{count:,} {'row' if count == 1 else 'rows'}\t{columns}\n"
+
+
+def _csv(each: Iterable[Tables]) -> Iterator[str]:
+    """One table is plain CSV. Several each follow a line with their name, a blank line apart."""
+    filled = (found for found in each if found.tables)
+    ahead = list(islice(filled, 2))
+    several = sum(len(found.tables) for found in ahead) > 1
+    gap = ""
+    for table, rows in chain.from_iterable(map(by_table, chain(ahead, filled))):
+        if several:
+            yield gap + csv_lines([[f"# {table.name}"]])
+            gap = "\r\n"
+        yield from as_csv(table, rows)
+
+
+def _csv_files(each: Iterable[Tables], folder: Path) -> Iterator[str]:
+    """Write the files, and yield a line with the path of each."""
+    folder.mkdir(parents=True, exist_ok=True)
+    stems = Names()
+    for table, rows in chain.from_iterable(map(by_table, each)):
+        stem = "-".join(re.findall(r"\w+", table.name.lower()))[:60] or "table"
+        path = folder / f"{stems.take(stem).replace(' ', '_')}.csv"
+        with path.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(as_csv(table, rows))
+        yield f"{path}\n"

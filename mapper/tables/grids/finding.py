@@ -1,0 +1,103 @@
+"""Finds the tables of data on a page."""
+
+from selectolax.lexbor import LexborNode
+
+from mapper.pages.blocks.cells import Grids, Line, SpanError
+from mapper.pages.blocks.markup import mark_ancestors
+from mapper.pages.blocks.preformatted import preformatted_lines
+from mapper.pages.blocks.text import Texts
+from mapper.tables.grids.groups import parts_of
+from mapper.tables.grids.layout import layout_reason
+from mapper.tables.grids.looks import is_marked, is_value
+from mapper.tables.grids.sheets import Sheet, sheet_of, strips_of
+
+CANDIDATES = "table, pre, div[role=table], div[role=grid]"
+
+_MOST_HEADER_ROWS = 4
+
+
+class DataTables:
+    """The sheets of each element that holds data, by its `mem_id`."""
+
+    def __init__(self, root: LexborNode, texts: Texts) -> None:
+        self.sheets: dict[int, list[Sheet]] = {}
+        self.left_out: dict[int, str] = {}
+        """Why each of the other tables is not data."""
+        self.holders: set[int] = set()
+        """The elements that have a table of data inside."""
+        self.oversized = 0
+        self._texts = texts
+        self._grids = Grids(root, texts)
+        elements = root.css(CANDIDATES)
+        self._nests = mark_ancestors(elements, set())
+        # Inner tables come first, as what they are decides what the outer ones are.
+        for index in reversed(range(len(elements))):
+            element = elements[index]
+            try:
+                self._read(element, elements[index - 1] if index else None)
+            except SpanError:
+                self.oversized += 1
+            if element.mem_id in self.sheets:
+                mark_ancestors([element], self.holders)
+            elif element.mem_id in self._nests:
+                texts.remember(element, self.sheets)
+        texts.forget()
+
+    def _read(self, element: LexborNode, previous: LexborNode | None) -> None:
+        if element.tag == "pre":
+            is_code = element.css_first("code[class], span[class]") is not None
+            lines = [] if is_code else preformatted_lines(_preformatted_text(element))
+        else:
+            lines = self._grids.lines(element, self.sheets)
+        if not lines or len(lines[0].texts) < 2:
+            return
+        parts = parts_of(lines)
+        if parts and not parts[0].sure and (header := self._header_in(previous, element, lines)):
+            parts = parts_of([*header, *lines])
+        for part in parts:
+            strips = strips_of(part)
+            if reason := layout_reason(element, part, strips, self._texts, self.holders):
+                self.left_out[element.mem_id] = reason
+            else:
+                self.sheets.setdefault(element.mem_id, []).append(sheet_of(part, strips))
+
+    def _header_in(
+        self, other: LexborNode | None, table: LexborNode, body: list[Line]
+    ) -> list[Line]:
+        """The rows of the table before, if it is only a header that stays while this scrolls."""
+        if other is None or other.tag != "table" or other.mem_id in self._nests:
+            return []
+        if len(other.css("tr")) > _MOST_HEADER_ROWS or not self._follows(other, table):
+            return []
+        lines = self._grids.lines(other)
+        width = len(body[0].texts)
+        if not lines or not 0 <= len(lines[0].texts) - width <= 1 or any(lines[-1].texts[width:]):
+            return []
+        names = len(lines) == 1 and not any(map(is_value, lines[0].texts)) and len(body) > 1
+        if len(lines[-1].filled()) < 2 or not (names or all(map(is_marked, lines))):
+            return []
+        return [
+            Line(line.texts[:width], line.cells[:width], "thead", line.spanned) for line in lines
+        ]
+
+    def _follows(self, first: LexborNode, second: LexborNode) -> bool:
+        """Whether no text stands between two elements."""
+        node: LexborNode | None = first
+        for _ in range(60):
+            while node is not None and node.next is None:
+                node = node.parent
+            node = node.next if node is not None else None
+            while node is not None and node.mem_id in self._nests and node.mem_id != second.mem_id:
+                node = node.child
+            if node is None or node.mem_id == second.mem_id:
+                return node is not None
+            if node.tag not in ("script", "style", "-comment") and node.text().strip():
+                return False
+        return False
+
+
+def _preformatted_text(element: LexborNode) -> str:
+    nodes = element.traverse(include_text=True) if element.css_first("br") else None
+    if nodes is None:
+        return element.text()
+    return "".join("\n" if n.tag == "br" else n.text_content or "" for n in nodes)

@@ -1,0 +1,108 @@
+"""The groups of rows in a grid, without the rows that are not data."""
+
+from dataclasses import dataclass, field
+
+from mapper.pages.blocks.cells import Line
+from mapper.tables.grids.headers import cut_top, is_banner
+from mapper.tables.grids.looks import (
+    LONGEST_LABEL,
+    is_header_cell,
+    is_marked,
+    is_note,
+    is_pager,
+    is_value,
+    sort_of,
+    stands_out,
+)
+
+
+@dataclass
+class Part:
+    """Rows of data that share a header."""
+
+    titles: list[str]
+    header: list[Line]
+    sure: bool
+    lines: list[Line] = field(default_factory=list)
+    banners: dict[int, str] = field(default_factory=dict)
+    """The texts across the table, by how many rows come before them."""
+
+
+def parts_of(lines: list[Line]) -> list[Part]:
+    """Split a grid where a different header starts. A header that comes again is dropped."""
+    top = cut_top(lines)
+    part = Part(top.titles, top.header, top.sure)
+    parts = [part]
+    rest = _without_foot(top.rest)
+    headers = [line.texts for line in part.header]
+    heading = False
+    for index, line in enumerate(rest):
+        usual = not line.spanned and line.cells[-1] is not None and line.texts[-1]
+        if line.texts in headers and (part.sure or len(line.texts) > 2):
+            continue
+        again = len(line.texts) > 2 and headers and line.texts[1:] == headers[-1][1:]
+        if usual and not again and not is_header_cell(line.cells[-1]):
+            part.lines.append(line)
+            heading = False
+        elif is_banner(line) and not (part.lines and _shares_a_cell(line, part.lines[-1])):
+            part.banners[len(part.lines)] = line.texts[line.filled()[0]]
+        elif _repeats(line, part.header):
+            if line.texts[0] and line.texts[0] != part.header[-1].texts[0]:
+                part.banners.setdefault(0, part.header[-1].texts[0])
+                part.banners[len(part.lines)] = line.texts[0]
+        elif heading and _is_new_header(line, rest[index + 1 : index + 4]):
+            part.header.append(line)
+        elif part.lines and _is_new_header(line, rest[index + 1 : index + 4]):
+            title = part.banners.pop(len(part.lines), None)
+            part = Part([title] if title else [], [line], sure=True)
+            parts.append(part)
+            headers, heading = [line.texts], True
+        else:
+            part.lines.append(line)
+            heading = False
+    return [part for part in parts if part.lines]
+
+
+def _without_foot(lines: list[Line]) -> list[Line]:
+    end = len(lines)
+    while end and _is_foot(lines[end - 1]):
+        end -= 1
+    return lines[:end]
+
+
+def _is_foot(line: Line) -> bool:
+    filled = line.filled()
+    text = line.texts[filled[0]]
+    if is_banner(line) or is_pager(line):
+        return True
+    if len(filled) == 1 and len(line.texts) > 2:
+        return is_note(text) or len(text) > LONGEST_LABEL or line.section == "tfoot"
+    return len(filled) == 2 and line.spanned and is_note(text)
+
+
+def _shares_a_cell(line: Line, above: Line) -> bool:
+    return any(
+        mine is not None and mine is theirs
+        for mine, theirs in zip(line.cells, above.cells, strict=True)
+    )
+
+
+def _repeats(line: Line, header: list[Line]) -> bool:
+    """Whether a row is a header again, perhaps with the name of a group in its first cell."""
+    for other in header:
+        pairs = [pair for pair in zip(line.texts[1:], other.texts[1:], strict=True) if any(pair)]
+        same = sum(mine == theirs for mine, theirs in pairs)
+        if pairs and same >= 0.7 * len(pairs) and (same > 1 or is_marked(line)):
+            return True
+    return False
+
+
+def _is_new_header(line: Line, below: list[Line]) -> bool:
+    filled = line.filled()
+    if len(filled) < 2 or not below or line.section == "tfoot" or not is_marked(line):
+        return False
+    if any(sort_of(line.texts[index]) in ("number", "") for index in filled[1:]):
+        return False
+    if all(is_value(line.texts[index]) for index in filled[1:]) and len(filled) < 3:
+        return False
+    return any(not is_banner(other) and not stands_out(other) for other in below)

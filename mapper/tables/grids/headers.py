@@ -1,0 +1,186 @@
+"""Where a grid's titles end and its data begins."""
+
+from collections import Counter
+from itertools import pairwise
+from typing import NamedTuple
+
+from mapper.pages.blocks.cells import Line
+from mapper.tables.grids.looks import (
+    LONGEST_LABEL,
+    dress,
+    is_marked,
+    is_pager,
+    is_stressed,
+    is_value,
+    sort_of,
+    stands_out,
+)
+
+_MOST_TITLES = 8
+_MOST_HEADERS = 6
+_SAMPLE = 30
+
+
+class Top(NamedTuple):
+    """A grid, cut below its header."""
+
+    titles: list[str]
+    header: list[Line]
+    rest: list[Line]
+    sure: bool = False
+    """Whether more than its place says that the header is one."""
+
+
+def cut_top(lines: list[Line]) -> Top:
+    """Find the titles and the header, whether or not the markup names them."""
+    lines = [line for line in lines[:3] if not is_pager(line)] + lines[3:]
+    start = _start(lines)
+    titles = [line.texts[line.filled()[0]] for line in lines[:start]]
+    if start >= len(lines):
+        return Top(titles, [], [])
+    sorts = column_sorts(lines[start + 1 :])
+    sure = _is_header(lines[start], lines[start + 1 : start + 5], sorts)
+    if sure is None:
+        # Without a header, a lone cell above is a row with gaps, or the label of the first group.
+        grouped = start and any(is_banner(line) for line in lines[start:-1][:200])
+        titled = start - 1 if grouped else start
+        while titled and not is_banner(lines[titled - 1]) and lines[titled - 1].cells[0]:
+            titled -= 1
+        return Top(titles[:titled], [], lines[titled:])
+    end = start + 1
+    while end < min(len(lines) - 1, start + _MOST_HEADERS):
+        if not _continues(lines[end - 1], lines[end], lines[end + 1 :][:_SAMPLE]):
+            break
+        end += 1
+    # A label just above a header that comes again belongs to the first group of rows.
+    again = start and any(
+        is_banner(label) and line.texts == lines[start].texts
+        for label, line in pairwise(lines[end : end + 500])
+    )
+    rest = [lines[start - 1], *lines[end:]] if again else lines[end:]
+    return Top(titles[:-1] if again else titles, lines[start:end], rest, sure)
+
+
+def is_banner(line: Line) -> bool:
+    """Whether a row is one text across the table."""
+    if not line.spanned and (line.cells[-1] is not None or line.cells[0] is None):
+        return False
+    filled = line.filled()
+    if len(filled) != 1:
+        return False
+    reach = line.texts.count(line.texts[filled[0]])
+    alone = all(cell is None or cell is line.cells[filled[0]] for cell in line.cells)
+    return len(line.texts) > 1 and (alone or (reach > 1 and 2 * reach >= len(line.texts)))
+
+
+def column_sorts(lines: list[Line]) -> list[str]:
+    """What each column mostly holds, by a sample of rows: `year`, `number`, `date` or `word`."""
+    sample = [line for line in lines[:_SAMPLE] if not is_banner(line)]
+    found = []
+    for texts in zip(*(line.texts for line in sample), strict=True):
+        sorts = Counter(filter(None, map(sort_of, texts)))
+        values = sorts.total() - sorts.pop("word", 0) * 3
+        if values > 0 and sorts:
+            most = sorts.most_common(1)[0][0]
+            found.append("number" if most == "year" and sorts["number"] else most)
+        else:
+            found.append("word" if any(texts) else "")
+    return found
+
+
+def _start(lines: list[Line]) -> int:
+    """The first row that is not a title."""
+    start = 0
+    while start < min(len(lines), _MOST_TITLES) and _is_title(lines[start], lines[start + 1 :][:1]):
+        start += 1
+    for index, line in enumerate(lines[start : start + 4][: len(lines) - start - 1], start):
+        if is_marked(line) and len(line.filled()) > 1:
+            before = lines[start:index]
+            thin = all(2 * len(other.filled()) <= len(line.filled()) for other in before)
+            over = any(stands_out(other) and other.spanned for other in before[-1:])
+            return index if thin and not over else start
+    return start
+
+
+def _is_title(line: Line, following: list[Line]) -> bool:
+    filled = line.filled()
+    if len(filled) > 1 or not following:
+        return False
+    column, below = filled[0], following[0]
+    if line.cells[column] is not None and line.cells[column] is below.cells[column]:
+        return False
+    if column <= below.filled()[0] or len(below.filled()) == 1:
+        return True
+    if line.joins(column + 1):
+        return len(line.texts[column]) > LONGEST_LABEL
+    return len(below.filled()) > 2 and not is_marked(line)
+
+
+def _is_header(line: Line, below: list[Line], sorts: list[str]) -> bool | None:
+    """True if the row is surely a header, False if it probably is, and None if it is data."""
+    below = [other for other in below if not is_banner(other)]
+    if line.section == "thead":
+        return True
+    filled = line.filled()
+    texts = [line.texts[index] for index in filled]
+    if is_marked(line) and not (len(filled) == 1 and filled[0] == 0):
+        return True
+    if not below or max(map(len, texts)) > 2 * LONGEST_LABEL:
+        return None
+    typed = [index for index in filled if sorts and sorts[index] not in ("word", "")]
+    unlike = sum(sort_of(line.texts[index]) not in (sorts[index], "") for index in typed)
+    named = sum(not is_value(line.texts[index]) for index in typed)
+    if stands_out(line) and not stands_out(below[-1]) and (len(filled) > 1 or filled[0]):
+        return True if unlike or not typed or _counts_up(texts) or not line.texts[0] else None
+    labels = [is_stressed(row.cells[0], row.texts[0]) for row in (line, *below) if row.texts[0]]
+    if len(filled) == 2 and (texts[0].endswith((":", "：")) or (all(labels) and line.texts[0])):
+        return None
+    if typed and 2 * unlike > len(typed) and (named or len(typed) > 1 or not line.texts[0]):
+        return True
+    if len(texts) > 2 and (_counts_up(texts[1:]) and not _counts_up(below[0].texts[1:])):
+        return True if len(texts) > 4 or sort_of(texts[-1]) == "year" else None
+    if not line.texts[0] and all(row.texts[0] for row in below) and len(filled) > 1:
+        return False
+    if any(map(is_value, texts)) or len(below) < 2 or len(set(texts)) < max(len(texts), 2):
+        return None
+    if any(line.texts[index] == row.texts[index] for row in below for index in filled):
+        return None
+    if all(dress(row) != dress(line) for row in below) and len(set(map(dress, below))) < 3:
+        return False
+    return False if len(texts) > 2 and max(map(len, texts)) < 30 else None
+
+
+def _counts_up(texts: list[str]) -> bool:
+    """Whether texts are numbers in even steps, as years and innings are."""
+    numbers = [int(text) for text in texts if text.isdecimal() and len(text) < 5]
+    steps = {second - first for first, second in pairwise(numbers)}
+    return 2 * len(numbers) > len(texts) and len(steps) == 1 and steps != {0}
+
+
+def _continues(above: Line, line: Line, below: list[Line]) -> bool:
+    """Whether a row under a header row is part of the header too."""
+    filled = line.filled()
+    own = [i for i in filled if line.cells[i] is None or line.cells[i] is not above.cells[i]]
+    if is_banner(line) and filled[0] == 0:
+        return line.section == "thead" and below[0].section == "thead"
+    texts = [line.texts[index] for index in own]
+    figures = sum(sort_of(text) == "number" for text in texts)
+    if 2 * figures >= len(texts) and not _counts_up(texts):
+        return False
+    if line.section == "thead":
+        return not all(other.section == "thead" for other in below) or len(own) < len(filled)
+    sorts = column_sorts(below) or [""] * len(line.texts)
+    typed = [index for index in own if sorts[index] not in ("word", "")]
+    unlike = sum(sort_of(line.texts[index]) not in (sorts[index], "") for index in typed)
+    split = any(above.joins(index) and not line.joins(index) for index in own)
+    if own == [0]:
+        return False
+    if is_marked(line) and not all(map(is_marked, below[:3])):
+        return True
+    if split and (len(own) < len(filled) or (stands_out(line) and not stands_out(below[-1]))):
+        return True
+    words = sum(sort_of(line.texts[index]) == "word" for index in typed)
+    if split:
+        return bool(typed) and unlike == len(typed)
+    # A row of units, or the second line of names that are broken over two rows.
+    return words == len(typed) > 1 and len(set(map(sort_of, texts))) == 1

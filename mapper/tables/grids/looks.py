@@ -1,0 +1,109 @@
+"""What a cell or a row looks like: a value, a header, a title, a note or a pager."""
+
+import re
+from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
+
+from mapper.pages.blocks.cells import Line
+from mapper.pages.blocks.markup import class_words
+from mapper.pages.blocks.text import one_line
+from mapper.tables.dates import written
+from mapper.tables.numbers import form_of, plain
+from mapper.tables.words import is_missing, words
+
+LONGEST_LABEL = 80
+
+_DIGIT = re.compile(r"\d")
+_YEAR = re.compile(r"(?:1[6-9]|20|21)\d\d\W{0,3}")
+_BOLD = re.compile(r"font(?:-weight)?\s*:[^;]*(?:bold|[6-9]00)", re.IGNORECASE)
+_HEADER_CLASS = re.compile(r"head|hdr|titl|titul|titre|cabec|kopf|\bth\b")
+_NOTE_MARK = re.compile(r"[*†‡※¹²³]|\(?\d\)|\[\w\]|\(\w\) ")
+
+
+@lru_cache(maxsize=4096)
+def sort_of(text: str) -> str:
+    """`year`, `number`, `date`, `word`, or nothing for a cell that is empty or missing."""
+    if not _DIGIT.search(text):
+        return "" if is_missing(text) else "word"
+    if _YEAR.fullmatch(text):
+        return "year"
+    text = plain(text)
+    if form_of(text) or not text.strip("0123456789.,+-%$€£() "):
+        return "date" if not form_of(text) and written(text) else "number"
+    parts = written(text)
+    return "date" if parts and len(parts.words) < 3 else "word"
+
+
+def is_value(text: str) -> bool:
+    """Whether a text is a number or a date."""
+    return sort_of(text) in ("year", "number", "date")
+
+
+def is_header_cell(cell: LexborNode | None) -> bool:
+    """Whether the markup says that a cell is a header."""
+    if cell is None:
+        return False
+    return cell.tag == "th" or (cell.tag != "td" and "header" in (cell.attrs.get("role") or ""))
+
+
+def is_marked(line: Line) -> bool:
+    """Whether the markup says that a row is a header."""
+    if line.section == "thead":
+        return True
+    if line.texts[-1] and not is_header_cell(line.cells[-1]) and len(line.texts) < 4:
+        return False
+    filled = line.filled()
+    plain_cells = [index for index in filled if not is_header_cell(line.cells[index])]
+    return len(plain_cells) <= (len(filled) > 3) or (plain_cells == [0] and len(filled) > 1)
+
+
+def is_stressed(cell: LexborNode | None, text: str) -> bool:
+    """Whether a cell is a header, is bold, or has a header's class."""
+    if cell is None or len(text) > 2 * LONGEST_LABEL:
+        return False
+    if is_header_cell(cell):
+        return True
+    if sum(len(one_line(bold.text())) for bold in cell.css("b, strong")) >= 0.5 * len(text):
+        return True
+    styled = [node for node in (cell.parent, cell, *cell.css("span, font, div, p")[:3]) if node]
+    return any(
+        _BOLD.search(node.attrs.get("style") or "")
+        or _HEADER_CLASS.search((node.attrs.get("class") or "").lower())
+        for node in styled
+    )
+
+
+def stands_out(line: Line) -> bool:
+    """Whether nearly all the cells of a row are stressed."""
+    filled = line.filled()[:12]
+    return sum(is_stressed(line.cells[i], line.texts[i]) for i in filled) > 0.75 * len(filled)
+
+
+def dress(line: Line) -> tuple[str | None, ...]:
+    """The colours and classes of a row and its last cell."""
+    cell = line.cells[line.filled()[-1]]
+    nodes = [node for node in (cell, cell.parent) if node] if cell else []
+    return tuple(node.attrs.get(name) for node in nodes for name in ("bgcolor", "class", "style"))
+
+
+def is_note(text: str) -> bool:
+    """Whether a text starts as a note or a source does."""
+    start = re.split(r"\s*[:：)）]", text.lstrip("(（").casefold(), maxsplit=1)[0]
+    return bool(_NOTE_MARK.match(text)) or (start in words("notes") and len(start) < len(text))
+
+
+def is_pager(line: Line) -> bool:
+    """Whether a row only leads to other pages of its table."""
+    filled = line.filled()
+    cell = line.cells[filled[0]]
+    if cell is None or cell.parent is None:
+        return False
+    if {"pager", "pagination", "paging"} & (class_words(cell) | class_words(cell.parent)):
+        return True
+    text = " ".join(line.texts[index] for index in filled).casefold()
+    found = re.findall(r"[^\W\d]+", text)
+    if len(text) > 200 or not words("pagers").issuperset(found):
+        return False
+    sparse = len(filled) < len(line.texts) and bool(found or re.search("[<>«»‹›]", text))
+    return sparse and bool(cell.parent.css_first("a, button, input"))

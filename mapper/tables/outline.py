@@ -1,0 +1,271 @@
+"""A page's blocks in order, each with its headings and the row that it is nested in."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from mapper.pages.blocks.markup import is_landmark, is_navigation, listed, mark_ancestors
+from mapper.pages.blocks.text import Texts, one_line
+from mapper.tables.grids.finding import CANDIDATES, DataTables
+from mapper.tables.grids.sheets import Sheet, Strip
+from mapper.tables.model import Kind
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_LISTS = ("ul", "ol", "dir", "menu")
+_LONGEST_TITLE = 160
+
+
+class _Place(NamedTuple):
+    sheet: Sheet
+    row: int
+
+
+@dataclass(frozen=True)
+class _Within:
+    """What an element is inside."""
+
+    row: _Place | None = None
+    told: bool = False
+    """Whether a row already has its text."""
+    muted: bool = False
+    """Whether only the tables of data in it count."""
+
+
+_Step = tuple[LexborNode | list[LexborNode], _Within]
+
+
+class Outline:
+    """One walk through a page, without recursion."""
+
+    def __init__(self, root: LexborNode, texts: Texts, data: DataTables, *, blocks: bool) -> None:
+        self.sheets: list[Sheet] = []
+        """Parents come before their children."""
+        self._texts = texts
+        self._data = data
+        self._blocks = blocks
+        self._headings: list[tuple[int, str, _Place | None]] = []
+        self._text = Sheet([Strip("kind", []), Strip("text", [])], "text", Kind.TEXT)
+        self._shared: dict[tuple[object, ...], Sheet] = {}
+        self._seen: set[tuple[tuple[str, ...], ...]] = set()
+        lists = root.css(", ".join([*_LISTS, "dl"])) if blocks else []
+        self._apart = {node.mem_id for node in lists} | set(data.sheets)
+        """The elements whose text is not that of the row that holds them."""
+        self._nests = mark_ancestors(lists, set(data.holders))
+        sought = [*_HEADINGS, CANDIDATES, *(listed("blocks") - {"br"} if blocks else ())]
+        found = root.css(", ".join(sought))
+        self._wanted = mark_ancestors(found, set()) | {node.mem_id for node in found}
+        stack: list[_Step] = [(root, _Within(muted=not blocks))]
+        while stack:
+            stack += reversed(list(self._visit(*stack.pop())))
+
+    def _visit(self, node: LexborNode | list[LexborNode], within: _Within) -> Iterator[_Step]:
+        if isinstance(node, list):
+            self._paragraph(node, within)
+            return
+        tag = node.tag
+        if node.mem_id in self._data.sheets:
+            yield from self._table(node, within)
+            return
+        if tag in listed("silent") and node.mem_id not in self._data.holders:
+            return
+        if tag in _HEADINGS and node.mem_id not in self._data.holders:
+            self._heading(node, within)
+            return
+        if not within.muted and self._is_aside(node):
+            within = _Within(within.row, muted=True)
+        if within.muted:
+            yield from self._children(node, within)
+        elif tag in _LISTS or tag == "dl":
+            yield from self._list(node, within)
+        elif tag == "pre" and not within.told:
+            self._say("preformatted", node.text().strip("\n").rstrip(), within)
+        elif tag == "blockquote" and not within.told:
+            yield from self._quotation(node, within)
+        else:
+            yield from self._children(node, within)
+
+    def _children(self, node: LexborNode, within: _Within) -> Iterator[_Step]:
+        """The blocks in an element, and the runs of inline content between them."""
+        run: list[LexborNode] = []
+        tells = not (within.muted or within.told)
+        for child in node.iter(include_text=tells):
+            if child.mem_id in self._wanted:
+                if run:
+                    yield run, within
+                    run = []
+                yield child, within
+            elif tells:
+                run.append(child)
+        if run:
+            yield run, within
+
+    def _is_aside(self, node: LexborNode) -> bool:
+        if node.mem_id in self._texts.hidden or is_landmark(node) or node.tag == "head":
+            return True
+        if not is_navigation(node):
+            return False
+        # A wrapper of the whole page may have a class such as `with-menu`.
+        return node.css_first("main, article, h1") is None and self._is_links(node, 0.3)
+
+    def _is_links(self, node: LexborNode, share: float) -> bool:
+        return self._texts.link_share(node, one_line(node.text())) > share
+
+    def _say(self, kind: str, text: str, within: _Within) -> _Place | None:
+        if not text.strip() and kind != "quotation":
+            return None
+        if not self._text.height:
+            self.sheets.append(self._text)
+        above = next((place for _, _, place in reversed(self._headings) if place), None)
+        return _add(self._text, (kind, text), within.row or above)
+
+    def _paragraph(self, run: list[LexborNode], within: _Within) -> None:
+        text = self._texts.of_run(run)
+        if any(sign.isalnum() for sign in text):
+            linked = sum(self._texts.linked(node) for node in run if node.is_element_node)
+            if linked < 0.7 * len(text):
+                self._say("paragraph", text, within)
+
+    def _heading(self, node: LexborNode, within: _Within) -> None:
+        text, level = self._texts.of(node), int((node.tag or "h1")[1])
+        if not text or (within.row and within.told):
+            return
+        while self._headings and self._headings[-1][0] >= level:
+            self._headings.pop()
+        place = None if within.muted else self._say(f"heading {level}", text, within)
+        self._headings.append((level, text, place))
+
+    def _quotation(self, node: LexborNode, within: _Within) -> Iterator[_Step]:
+        if any(child.mem_id in self._wanted for child in node.iter()):
+            yield from self._children(node, _Within(self._say("quotation", "", within)))
+        elif text := self._texts.of(node):
+            self._say("quotation", text, within)
+
+    def _list(self, node: LexborNode, within: _Within) -> Iterator[_Step]:
+        definitions = node.tag == "dl"
+        items = list(self._definitions(node) if definitions else self._items(node))
+        nested = within.row is not None and within.row.sheet.kind is not Kind.TEXT
+        if not any(any(texts) for texts, _ in items) or (not nested and self._is_links(node, 0.7)):
+            yield from self._children(node, _Within(within.row, muted=True))
+            return
+        names = ("term", "description") if definitions else ("item",)
+        kind = Kind.DEFINITIONS if definitions else Kind.LIST
+        if within.row and within.row.sheet.kind is kind:
+            sheet = within.row.sheet
+        else:
+            sheet = self._home(Sheet([Strip(name, []) for name in names], kind=kind), within)
+        for texts, holders in items:
+            holders = [n for n in holders if n.mem_id in self._nests or n.mem_id in self._apart]
+            if any(texts) or holders:
+                inside = _Within(_add(sheet, texts, within.row), told=True)
+                yield from ((holder, inside) for holder in holders)
+
+    def _items(self, node: LexborNode) -> Iterator[tuple[tuple[str, ...], list[LexborNode]]]:
+        """Each item's text and elements. A list straight in a list goes with the item before."""
+        items: list[tuple[tuple[str, ...], list[LexborNode]]] = []
+        for child in self._shown(node):
+            if child.mem_id not in self._apart:
+                items.append(((self._texts.of(child, self._apart),), [child]))
+            elif items:
+                items[-1][1].append(child)
+            else:
+                items.append((("",), [child]))
+        return iter(items)
+
+    def _definitions(self, node: LexborNode) -> Iterator[tuple[tuple[str, ...], list[LexborNode]]]:
+        terms: list[str] = []
+        described = False
+        for outer in self._shown(node):
+            for child in self._shown(outer) if outer.tag == "div" else [outer]:
+                text = "" if child.mem_id in self._apart else self._texts.of(child, self._apart)
+                if child.tag == "dt":
+                    terms, described = [*([] if described else terms), text.rstrip(":： ")], False
+                else:
+                    described = True
+                    yield (", ".join(terms), text), [child]
+        if terms and not described:
+            yield (", ".join(terms), ""), []
+
+    def _shown(self, node: LexborNode) -> Iterator[LexborNode]:
+        for child in node.iter():
+            shown = child.mem_id not in self._texts.hidden or child.mem_id in self._data.holders
+            if shown and child.is_element_node and child.tag not in listed("silent"):
+                yield child
+
+    def _table(self, node: LexborNode, within: _Within) -> Iterator[_Step]:
+        visited: set[int] = set()
+        for found in self._data.sheets[node.mem_id]:
+            if within.row is None and self._is_copy(found):
+                continue
+            found.title = self._caption(node) or found.title
+            rows = (
+                list(zip(*(strip.texts for strip in found.strips), strict=True))
+                if within.row
+                else []
+            )
+            sheet = self._home(found, within)
+            first = 0 if sheet is found else sheet.height
+            for row, texts in enumerate(rows):
+                if sheet is not found:
+                    _add(sheet, texts, within.row)
+                elif within.row:
+                    sheet.parents[row] = within.row
+            if node.mem_id in self._nests:
+                for row, line in enumerate(found.lines, first):
+                    for cell in filter(None, line.cells):
+                        if cell.mem_id in self._nests and cell.mem_id not in visited:
+                            visited.add(cell.mem_id)
+                            yield cell, _Within(_Place(sheet, row), True, not self._blocks)
+        if node.mem_id in self._data.holders:
+            # A table in a row that is not data, such as one that unfolds, follows the row above.
+            for cell in _cells(node):
+                if cell.mem_id in self._data.holders and cell.mem_id not in visited:
+                    yield cell, _Within(within.row, muted=True)
+
+    def _is_copy(self, sheet: Sheet) -> bool:
+        """Whether the same table came before, as when a page has one for phones too."""
+        content = tuple((strip.name, *strip.texts) for strip in sheet.strips)
+        content += ((self._headings[-1][1] if self._headings else "", sheet.title),)
+        copy = content in self._seen
+        self._seen.add(content)
+        return copy
+
+    def _caption(self, node: LexborNode) -> str:
+        near = [*node.iter()][:2]
+        if node.parent is not None and node.parent.tag == "figure":
+            near += node.parent.iter()
+        for child in near:
+            if child.tag in ("caption", "figcaption") and (text := self._texts.of(child)):
+                return text
+        return one_line(node.attrs.get("aria-label") or "")
+
+    def _home(self, sheet: Sheet, within: _Within) -> Sheet:
+        """The sheet for a block's rows. Like blocks in the rows of one table share a sheet."""
+        if within.row:
+            sheet.parent = within.row.sheet
+            if sheet.parent.kind is not Kind.TEXT:
+                key = (id(sheet.parent), sheet.kind, *(strip.name for strip in sheet.strips))
+                if self._shared.setdefault(key, sheet) is not sheet:
+                    return self._shared[key]
+        sheet.place = " > ".join(text for _, text, _ in self._headings)
+        if not sheet.title and self._headings and (not sheet.parent or sheet.parent is self._text):
+            sheet.title = self._headings[-1][1]
+        sheet.title = sheet.title[:_LONGEST_TITLE].rstrip(":： ")
+        self.sheets.append(sheet)
+        return sheet
+
+
+def _add(sheet: Sheet, texts: tuple[str, ...], parent: _Place | None) -> _Place:
+    row = sheet.height
+    for strip, text in zip(sheet.strips, texts, strict=True):
+        strip.texts.append(text)
+    if parent:
+        sheet.parents[row] = parent
+    return _Place(sheet, row)
+
+
+def _cells(table: LexborNode) -> Iterator[LexborNode]:
+    for section in table.iter():
+        for row in section.iter():
+            yield from row.iter()

@@ -1,0 +1,82 @@
+"""Rows sorted by their table, in bounded memory, with the keys that their nesting needs."""
+
+import pickle
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import IO
+
+from mapper.tables.model import Column, Row, Table, Tables, Type, Value
+from mapper.tables.naming import Names
+
+_ROWS_IN_MEMORY = 50_000
+
+_Key = tuple[str, Type, Callable[[Row], Value]]
+
+
+@dataclass
+class _Pile:
+    rows: list[Row] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=list)
+    """Where its earlier rows are in the scratch file."""
+    parents: set[str] = field(default_factory=set)
+    documents: set[str] = field(default_factory=set)
+
+
+def by_table(tables: Tables) -> Iterator[tuple[Table, Iterator[Row]]]:
+    """Each table with its rows, which must be read before the next table is asked for.
+
+    Where they are needed, `_row`, `_parent`, `_parent_table` and `_document` follow its columns.
+    """
+    piles: dict[str, _Pile] = defaultdict(_Pile)
+    with tempfile.SpooledTemporaryFile(1) as scratch:
+        for count, row in enumerate(tables.rows(), 1):
+            pile = piles[row.table]
+            pile.rows.append(row)
+            if row.parent:
+                pile.parents.add(row.parent[0])
+            if len(pile.documents) < 2:
+                pile.documents.add(row.document)
+            if count % _ROWS_IN_MEMORY == 0:
+                _spill(piles, scratch)
+        parents = {name for pile in piles.values() for name in pile.parents}
+        for table in tables.tables:
+            pile = piles.pop(table.name, _Pile())
+            keys = list(_keys(table, pile, is_parent=table.name in parents))
+            taken = Names(column.name for column in table.columns)
+            added = (Column(taken.take(name), kind) for name, kind, _ in keys)
+            rows = _rows(pile, scratch)
+            keyed = map(partial(_keyed, keys), rows) if keys else rows
+            yield replace(table, columns=(*table.columns, *added)), keyed
+
+
+def _spill(piles: dict[str, _Pile], scratch: IO[bytes]) -> None:
+    for pile in piles.values():
+        if pile.rows:
+            pile.offsets.append(scratch.tell())
+            pickle.dump(pile.rows, scratch, pickle.HIGHEST_PROTOCOL)
+            pile.rows = []
+
+
+def _rows(pile: _Pile, scratch: IO[bytes]) -> Iterator[Row]:
+    for offset in pile.offsets:
+        scratch.seek(offset)
+        yield from pickle.load(scratch)
+    yield from pile.rows
+
+
+def _keys(table: Table, pile: _Pile, *, is_parent: bool) -> Iterator[_Key]:
+    if is_parent or pile.parents:
+        yield "_row", Type.INTEGER, lambda row: row.number
+    if pile.parents:
+        yield "_parent", Type.INTEGER, lambda row: row.parent[1] if row.parent else None
+    if pile.parents - {table.parent or table.name}:
+        yield "_parent_table", Type.TEXT, lambda row: row.parent[0] if row.parent else None
+    if len(pile.documents) > 1 and table.parent is None:
+        yield "_document", Type.TEXT, lambda row: row.document
+
+
+def _keyed(keys: list[_Key], row: Row) -> Row:
+    return Row(row.table, row.number, (*row.values, *[get(row) for _, _, get in keys]), *row[3:])
