@@ -55,6 +55,9 @@ def empty(settings):
                 connection.execute(text(f"CREATE VIEW {_CLAIM} AS SELECT 1 AS one{source}"))
             if dialect == "sqlite":  # It takes its own tables with it.
                 connection.execute(text("DROP TABLE IF EXISTS product_search"))
+            quote = connection.dialect.identifier_preparer.quote
+            for view in set(found.get_view_names()) - {_CLAIM}:
+                connection.execute(text(f"DROP VIEW {quote(view)}"))
             tables = MetaData()
             tables.reflect(connection)
             tables.drop_all(connection, checkfirst=False)

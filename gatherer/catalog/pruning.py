@@ -14,6 +14,7 @@ from gatherer.store.history import note_pruned, sequence_at
 from gatherer.store.retention import MOST_DAYS, retention
 from gatherer.store.tables import group_changes, runs, versions
 from gatherer.store.visits import prune_visits
+from gatherer.tables.clearing import prune_rows
 
 _AT_ONCE = 900
 
@@ -27,6 +28,7 @@ class Pruned:
     """Their size before compression."""
     fetches: int = 0
     versions: int = 0
+    rows: int = 0
     group_changes: int = 0
     visits: int = 0
 
@@ -36,6 +38,7 @@ class Pruned:
             (self.documents, "raw document", size),
             (self.fetches, "mention", " of a document in a run"),
             (self.versions, "product version", ""),
+            (self.rows, "version", " of a table's row"),
             (self.group_changes, "group change", ""),
             (self.visits, "record", " of requests and links"),
         )
@@ -51,6 +54,7 @@ def prune(lease: Lease) -> Pruned:
         with lease.database.reading() as connection:
             oldest = sequence_at(connection, now - timedelta(days=kept.history_days))
         pruned.versions = _prune_versions(lease, oldest)
+        pruned.rows = prune_rows(lease, oldest)
         pruned.group_changes = _prune_group_changes(lease, oldest)
     lease.progress = "Pruning documents"
     before = now - timedelta(days=kept.documents_days) if kept.documents_days else None

@@ -13,6 +13,7 @@ from gatherer.catalog.text_index import text_index
 from gatherer.jobs.leases import Lease
 from gatherer.store.database import in_batches, insert_rows, take_numbers
 from gatherer.store.tables import runs, versions
+from gatherer.tables.clearing import clear_some_rows
 from mapper.products.product import Product
 from mapper.products.values.text import fold
 from mapper.products.xmlform import from_xml, to_xml
@@ -113,7 +114,7 @@ def clear_unpublished(lease: Lease, site_id: int, sparing: int | None = None) ->
     for run_id in left:
         while run_id != sparing:
             with lease.writing() as connection:
-                if not _clear_some(connection, run_id):
+                if not (_clear_some(connection, run_id) or clear_some_rows(connection, run_id)):
                     connection.execute(runs.update().filter_by(id=run_id).values(left_rows=False))
                     break
 

@@ -71,15 +71,20 @@ def begin_era(connection: Connection) -> None:
     connection.execute(counters.update().filter_by(name="era").values(value=secrets.randbits(48)))
 
 
-def visible(rows: FromClause, at: Snapshot) -> ColumnElement[bool]:
-    """The test for a row being part of a snapshot."""
+def standing(rows: FromClause, at: Snapshot) -> ColumnElement[bool]:
+    """The test for a row having been opened, and not closed, by the runs of a snapshot."""
 
     def published(run: ColumnElement[int]) -> ColumnElement[bool]:
         return exists().where(_BY.c.id == run, _BY.c.sequence <= at.sequence).correlate(rows)
 
+    not_closed = or_(rows.c.closed_run.is_(None), ~published(rows.c.closed_run))
+    return not_closed & published(rows.c.opened_run)
+
+
+def visible(rows: FromClause, at: Snapshot) -> ColumnElement[bool]:
+    """The same for a product's version, which a dated sale may also confine to a period."""
     return (
-        or_(rows.c.closed_run.is_(None), ~published(rows.c.closed_run))
-        & published(rows.c.opened_run)
+        standing(rows, at)
         & or_(rows.c.valid_from.is_(None), rows.c.valid_from <= at.time)
         & or_(rows.c.valid_until.is_(None), rows.c.valid_until > at.time)
     )

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.types import TypeEngine
 
 from gatherer.errors import StorageError
+from gatherer.store.register_tables import Number
 from gatherer.store.tables import BigKey, metadata
 
 _NOT_COPIED = ("alembic_version", "product_search")
@@ -68,8 +69,19 @@ class Layout:
 def reflected(connection: sa.Connection) -> sa.MetaData:
     """The tables that a backup covers."""
     found = sa.MetaData(naming_convention=metadata.naming_convention)
+    sa.event.listen(found, "column_reflect", _correct)
     found.reflect(connection, only=lambda name, _: not name.startswith(_NOT_COPIED))
     return found
+
+
+def _correct(inspector: sa.Inspector, _: sa.Table, column: Any) -> None:
+    """Reflected types would round a `Number`, and give an Oracle date a time of day."""
+    found = column["type"]
+    name = type(found).__name__
+    if name in ("NUMERIC", "NUMBER") and found.precision is None and found.scale is None:
+        column["type"] = Number()
+    elif name == "DATE" and inspector.dialect.name == "oracle":
+        column["type"] = sa.Date()
 
 
 def layout_of(table: sa.Table, last_number: int | None = None) -> Layout:
@@ -105,6 +117,8 @@ def table_for(layout: Layout, tables: sa.MetaData) -> sa.Table:
 def kind_of(column: sa.Column[Any]) -> str:
     """Which of the shared kinds a column's type is."""
     found = column.type
+    if isinstance(found, Number):
+        return "decimal"
     if isinstance(found, sa.Integer):  # Oracle's NUMBER is one, whatever its scale.
         return "decimal" if getattr(found, "scale", None) else "integer"
     for kind, generic in (
@@ -142,7 +156,7 @@ def _field(column: sa.Column[Any]) -> Field:
 
 def _type(field: Field) -> TypeEngine[Any]:
     if field.kind == "decimal":
-        return sa.Numeric(field.length, field.scale)
+        return sa.Numeric(field.length, field.scale) if field.length else Number()
     if field.length:
         return sa.String(field.length)
     return BigKey if field.kind == "integer" else _KINDS[field.kind][0]()

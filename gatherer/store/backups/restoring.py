@@ -19,7 +19,10 @@ from gatherer.store.backups.saving import Progress, Summary, counted, snapshot_o
 from gatherer.store.database import REVISION, Database
 from gatherer.store.dialects import not_for_oracle
 from gatherer.store.history import begin_era
+from gatherer.store.register_tables import site_tables
 from gatherer.store.tables import counters, jobs, metadata
+from gatherer.tables import definitions
+from gatherer.tables.register import columns_of
 
 _LEASE = ("holds", "lease_owner", "lease_until", "progress", "announced_at")
 _OWN = not_for_oracle("whole tables")
@@ -44,12 +47,14 @@ def restore(
                 contents = stack.enter_context(_upgraded(database.settings, contents))
             contents, summary = counted(contents, progress)
             with database.writing() as connection:
+                _drop_views(connection)
                 _load(connection, contents, force=force)
                 connection.execute(jobs.update().values(dict.fromkeys(_LEASE)))
                 begin_era(connection)
                 if progress:
                     progress("Rebuilding the text index")
                 rebuild_text_index(connection)
+                _make_views(connection)
         except IntegrityError as error:
             cause = " ".join(str(error.orig).split()).rstrip(".")
             raise BackupError(
@@ -72,6 +77,21 @@ def _upgraded(settings: Settings, contents: Contents) -> Iterator[Contents]:
             _load(connection, contents, force=True)
         with closing(Database(scratch)) as new, snapshot_of(new) as upgraded:
             yield upgraded
+
+
+def _drop_views(connection: Connection) -> None:
+    """Their tables may be made anew. On Oracle none is, and dropping a view would commit."""
+    if connection.dialect.name != "oracle":
+        for name in connection.scalars(select(site_tables.c.sql_name)).all():
+            definitions.drop_views(connection, name)
+
+
+def _make_views(connection: Connection) -> None:
+    """This comes last, as Oracle commits here."""
+    listed = select(site_tables.c.sql_name, site_tables.c.sql_columns)
+    for name, columns in connection.execute(listed).all():
+        if definitions.exists(connection, name):
+            definitions.make_views(connection, name, columns_of(columns))
 
 
 def _check_empty(connection: Connection, tables: MetaData) -> None:

@@ -1,0 +1,124 @@
+"""Works out the next version of a set of tables from the last one. It touches no database."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from gatherer.tables.changes import changes_between, listed, quoted
+from gatherer.tables.fields import MOST_FIELDS, OTHERS, Fields
+from gatherer.tables.keys import choose_key
+from gatherer.tables.matching import Matcher
+from gatherer.tables.rereading import reread
+from gatherer.tables.shapes import Known, Shape, Trace
+from gatherer.tables.survey import Found, survey
+from mapper.tables.model import Kind, Tables
+
+
+@dataclass(eq=False)
+class Target:
+    """One stored table, and what goes into its next version."""
+
+    known: Known
+    is_new: bool
+    shape: Shape
+    tables: list[Found] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)
+
+    @property
+    def traces(self) -> dict[str, Trace]:
+        """A table that is gone keeps its last ones, in case it comes back."""
+        now = {found.source: Trace(found.table.name, found.sketch) for found in self.tables}
+        return now or self.known.traces
+
+
+@dataclass
+class Arrangement:
+    """Where each table of each source goes."""
+
+    sources: list[tuple[str, Tables]]
+    targets: list[Target]
+    warnings: list[str]
+
+
+def arrange(
+    sources: list[tuple[str, Tables]],
+    known: list[Known],
+    name_for: Callable[[str], str],
+    most_tables: int | None = None,
+) -> Arrangement:
+    """Sources have distinct names. `name_for` gives a new table its SQL name."""
+    targets = _matched(sources, known)
+    warnings = []
+    if most_tables is not None and (refused := _past_limit(targets, most_tables)):
+        left_out = set(refused)
+        targets = [target for target in targets if target not in left_out]
+        warnings.append(
+            f"a site keeps at most {most_tables:,} tables, so these were not stored: "
+            f"{listed(target.shape.name for target in refused)}"
+        )
+    for target in targets:
+        if target.is_new:
+            target.known.sql_name = name_for(target.shape.name)
+    fitted = {target: Fields(target.known, target.tables) for target in targets if target.tables}
+    by_source = defaultdict(list)
+    for target, fields in fitted.items():
+        for found in target.tables:
+            by_source[found.source].append((found, fields))
+    for name, tables in sources:
+        reread(tables, by_source[name])
+    homes = {(f.source, f.table.name): t.known.sql_name for t in targets for f in t.tables}
+    for target in targets:
+        _reshape(target, fitted.get(target), homes)
+        if target in fitted and target.shape.kept and (left := fitted[target].left_over):
+            warnings.append(
+                f"the table {quoted(target.shape.name)} has had over {MOST_FIELDS} columns, so "
+                f"these are kept as JSON in {quoted(OTHERS)}: {listed(left)}"
+            )
+    return Arrangement(sources, targets, warnings)
+
+
+def _matched(sources: list[tuple[str, Tables]], known: list[Known]) -> list[Target]:
+    matcher, targets = Matcher(), {id(each): Target(each, False, each.shape) for each in known}
+    for each in known:
+        matcher.add(each, [column.name for column in each.shape.shown])
+    for name, tables in sources:
+        surveyed = survey(name, tables)
+        matched = matcher.match(surveyed)
+        for found in surveyed:
+            if (home := matched.get(found)) is None:
+                table = found.table
+                home = Known("", Shape(table.name, table.kind, table.place, []), {}, {})
+                matcher.add(home, [column.name for column in table.columns])
+                targets[id(home)] = Target(home, True, home.shape)
+            targets[id(home)].tables.append(found)
+    return list(targets.values())
+
+
+def _past_limit(targets: list[Target], most: int) -> list[Target]:
+    """The new tables that there is no room for. Real tables come first, and then the longer."""
+    old = [target for target in targets if not target.is_new]
+    in_use = sum(bool(target.tables) and target.known.kept for target in old)
+    # Tables that are gone or dropped still take a little room, so they have a limit too.
+    room = max(min(most - in_use, 5 * most - len(old)), 0)
+    new = sorted(
+        (target for target in targets if target.is_new),
+        key=lambda target: (
+            target.shape.kind not in (Kind.TABLE, Kind.ELEMENT),
+            -sum(found.rows for found in target.tables),
+        ),
+    )
+    return new[room:]
+
+
+def _reshape(target: Target, fields: Fields | None, homes: dict[tuple[str, str], str]) -> None:
+    old, kept = target.known.shape, target.known.kept
+    if fields is None:
+        target.shape = replace(old, present=False, kept=kept)
+    else:
+        first = target.tables[0]
+        table = first.table
+        parent = homes.get((first.source, table.parent or ""))
+        shape = Shape(table.name, table.kind, table.place, fields.settle(), old.key, parent)
+        target.shape = replace(shape, key=choose_key(shape, target.tables), kept=kept)
+    shared = len(target.tables) > 1 or len(target.known.traces) > 1
+    target.changes = changes_between(None if target.is_new else old, target.shape, shared=shared)

@@ -1,0 +1,75 @@
+"""Says in plain words how a table's structure differs from its last version's."""
+
+from collections.abc import Iterable, Iterator
+
+from gatherer.tables.names import gist
+from gatherer.tables.shapes import Field, Shape
+from mapper.tables.model import Type
+
+_MOST_NAMED = 6
+_HOLDS = {
+    Type.INTEGER: "whole numbers",
+    Type.DECIMAL: "decimals",
+    Type.DATE: "dates",
+    Type.TIME: "times",
+    Type.DATETIME: "dates with times",
+    Type.TEXT: "text",
+}
+
+
+def quoted(name: str) -> str:
+    """A gathered name, short enough for a message."""
+    return f'"{name}"' if len(name) <= 60 else f'"{name[:59]}…"'
+
+
+def listed(names: Iterable[str]) -> str:
+    """`"a", "b" and 3 more`"""
+    names = list(names)
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(map(quoted, names[:_MOST_NAMED])) + more
+
+
+def changes_between(old: Shape | None, new: Shape, *, shared: bool = False) -> list[str]:
+    """The number of rows is no part of the structure. A `shared` table has no one name or place."""
+    table = f"the table {quoted(new.name)}"
+    if old is None:
+        return [f"{table} is new"]
+    if not (old.kept or new.kept):
+        return []
+    if old.kept != new.kept:
+        return [f"{table} is kept again" if new.kept else f"{table} is no longer kept"]
+    if not new.present:
+        return [f"{table} is gone; its history stays"] * old.present
+    found = [f"{table} is back"] * (not old.present)
+    if not shared and gist(old.name) != gist(new.name):
+        found.append(f"the table {quoted(old.name)} is now called {quoted(new.name)}")
+    elif not shared and (gist(old.place) != gist(new.place) or old.parent != new.parent):
+        found.append(f"{table} has moved" + f" to {quoted(new.place)}" * bool(new.place))
+    return found + [f"{table} {change}" for change in _of_columns(old, new)]
+
+
+def _of_columns(old: Shape, new: Shape) -> Iterator[str]:
+    before, now = ({each.id: each for each in shape.shown} for shape in (old, new))
+    if added := [each for each in new.shown if each.id not in before]:
+        yield f"has gained {_columns(added)}"
+    if lost := [each for each in old.shown if each.id not in now]:
+        yield f"has lost {_columns(lost)}; the old values stay"
+    if [name for name in before if name in now] != [name for name in now if name in before]:
+        yield "has its columns in another order"
+    for each in new.shown:
+        if (was := before.get(each.id)) is None or not was.slots:
+            continue
+        if was.type is not each.type:
+            yield f"now has {_HOLDS[each.type]} in {quoted(each.name)}, not {_HOLDS[was.type]}"
+        elif Type.TEXT in each.slots.keys() - was.slots.keys():
+            yield (
+                f"has text among the {_HOLDS[each.type]} in {quoted(each.name)}, "
+                f"which is kept in the SQL column {each.slots[Type.TEXT]}"
+            )
+    if old.key and old.key != new.key:
+        how = listed(each.name for each in new.key_fields) or "their values or place"
+        yield f"now tells its rows apart by {how}, so each row's history starts anew"
+
+
+def _columns(fields: list[Field]) -> str:
+    return f"the column{'s' * (len(fields) > 1)} {listed(each.name for each in fields)}"

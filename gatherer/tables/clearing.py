@@ -1,0 +1,71 @@
+"""Removes rows: those of a run that was never published, and those past their retention."""
+
+from sqlalchemy import Connection, Table, func, select
+
+from gatherer.jobs.leases import Lease
+from gatherer.store.history import note_pruned
+from gatherer.store.register_tables import site_tables, table_versions
+from gatherer.store.tables import runs
+from gatherer.tables import definitions
+
+_AT_ONCE = 900
+
+
+def clear_some_rows(connection: Connection, run_id: int) -> bool:
+    """Undo a little of what a run did to tables. Returns whether there was anything."""
+    touched = select(site_tables.c.id, site_tables.c.sql_name).join(table_versions)
+    found = connection.execute(
+        touched.where(table_versions.c.opened_run == run_id).limit(1)
+    ).first()
+    if found is None:
+        return False
+    table_id, sql_name = found
+    rows, made = definitions.rows_table(sql_name, {}), definitions.exists(connection, sql_name)
+    if made and (written := _some(connection, rows, "opened_run", run_id)):
+        connection.execute(rows.delete().where(rows.c.version_id.in_(written)))
+        return True
+    if made and (closed := _some(connection, rows, "closed_run", run_id)):
+        reopened = rows.update().where(rows.c.version_id.in_(closed)).values(closed_run=None)
+        connection.execute(reopened)
+        return True
+    own = table_versions.c.table_id == table_id
+    was_new = connection.scalar(select(func.count()).where(own)) == 1
+    if was_new and made:  # Before the register forgets it, as Oracle commits here.
+        definitions.drop_views(connection, sql_name)
+        rows.drop(connection)
+    connection.execute(table_versions.delete().where(own).filter_by(opened_run=run_id))
+    last = table_versions.update().where(own).filter_by(closed_run=run_id)
+    connection.execute(last.values(closed_run=None))
+    if was_new:
+        connection.execute(site_tables.delete().filter_by(id=table_id))
+    return True
+
+
+def prune_rows(lease: Lease, oldest: int) -> int:
+    """Remove the rows and versions that no snapshot from `oldest` on shows. Returns the rows."""
+    ended = (
+        select(table_versions.c.id, site_tables.c.sql_name, runs.c.id, runs.c.sequence)
+        .join_from(table_versions, site_tables)
+        .join(runs, runs.c.id == table_versions.c.closed_run)
+        .where(runs.c.sequence <= oldest)
+        .order_by(runs.c.sequence)
+    )
+    with lease.database.reading() as connection:
+        versions = connection.execute(ended).all()
+    total = 0
+    for version_id, sql_name, run_id, sequence in versions:
+        rows, more = definitions.rows_table(sql_name, {}), True
+        while more:
+            with lease.writing() as connection:
+                note_pruned(connection, "versions_pruned", sequence)
+                closed = _some(connection, rows, "closed_run", run_id)
+                connection.execute(rows.delete().where(rows.c.version_id.in_(closed)))
+                if not (more := len(closed) == _AT_ONCE):
+                    connection.execute(table_versions.delete().filter_by(id=version_id))
+            total += len(closed)
+    return total
+
+
+def _some(connection: Connection, rows: Table, column: str, run_id: int) -> list[int]:
+    found = select(rows.c.version_id).where(rows.c[column] == run_id).limit(_AT_ONCE)
+    return list(connection.scalars(found))

@@ -1,0 +1,105 @@
+"""Fits a version's columns to a table's fields, adding what is new and changing nothing stored."""
+
+from collections import Counter
+from copy import deepcopy
+
+from gatherer.tables import names
+from gatherer.tables.shapes import Field, Known, family
+from gatherer.tables.survey import Found
+from mapper.tables.model import Type
+
+MOST_FIELDS = 200
+"""With two SQL columns each, and some to spare, this is within Oracle's 1,000."""
+
+OTHERS = "(other columns)"
+"""The field that holds, as JSON, the values of columns past the limit."""
+
+_ENDINGS = {Type.DECIMAL: "number"}
+_WIDEST_FIRST = (Type.DECIMAL, Type.INTEGER, Type.DATETIME, Type.DATE, Type.TIME)
+
+
+class Fields:
+    """The fields of a table's next version."""
+
+    def __init__(self, known: Known, tables: list[Found]) -> None:
+        self._existing = known.columns
+        self._all = deepcopy(known.shape.fields)
+        self._taken = {each.id for each in self._all} | known.shape.columns.keys()
+        self._tables = tables
+        wanted = list(dict.fromkeys(c.name for found in tables for c in found.table.columns))
+        self._by_name = self._paired(wanted)
+        for name in wanted:
+            if name not in self._by_name and len(self._all) < MOST_FIELDS:
+                self._by_name[name] = self._add(name)
+        self.left_over = [name for name in wanted if name not in self._by_name]
+        if self.left_over:
+            others = next((each for each in self._all if each.name == OTHERS), None)
+            self._by_name[OTHERS] = others or self._add(OTHERS)
+            self._slot(self._by_name[OTHERS], Type.TEXT)
+        self._order = [self._by_name[name] for name in (*wanted, OTHERS) if name in self._by_name]
+        for name, each in self._by_name.items():
+            each.name = name
+
+    def named(self, name: str) -> Field | None:
+        """A column's field, unless it is past the limit."""
+        return self._by_name.get(name)
+
+    def settle(self) -> list[Field]:
+        """Give each field its type and its SQL columns. Any rereadings must be known by now."""
+        types: dict[str, set[Type]] = {each.id: set() for each in self._order}
+        written = set()
+        for found in self._tables:
+            for at, column in enumerate(found.table.columns):
+                if (each := self.named(column.name)) is None:
+                    continue
+                reading = found.rereadings.get(at)
+                if at in found.valued or column.type is not Type.TEXT:
+                    types[each.id].add(reading.type if reading else column.type)
+                if reading or at in found.written:
+                    written.add(each.id)
+        for each in self._order:
+            met = [kind for kind in (*_WIDEST_FIRST, Type.TEXT) if kind in types[each.id]]
+            for kind in (*met, *[Type.TEXT] * (each.id in written)):
+                self._slot(each, family(kind))
+            if met and (each.type, met[0]) != (Type.DECIMAL, Type.INTEGER):
+                each.type = met[0]
+        for each in self._all:
+            each.present = each.id in types
+        return [*self._order, *(each for each in self._all if not each.present)]
+
+    def _paired(self, wanted: list[str]) -> dict[str, Field]:
+        """By name; then by gist, for a header that holds the date, if only one column fits."""
+        old = {each.name: each for each in reversed(self._all)}
+        paired = {name: old[name] for name in wanted if name in old}
+        shown = [each for each in self._all if each.present]
+        before = Counter(names.gist(each.name) for each in shown)
+        now = Counter(map(names.gist, wanted))
+        free = {names.gist(each.name): each for each in shown if each.name not in paired}
+        for name in wanted:
+            gist = names.gist(name)
+            if name not in paired and gist in free and before[gist] == now[gist] == 1:
+                paired[name] = free[gist]
+        return paired
+
+    def _add(self, name: str) -> Field:
+        stem = names.unused(
+            names.slug(name, "column"), names.COLUMN_BYTES, lambda n: n not in self._taken
+        )
+        self._taken.add(stem)
+        self._all.append(Field(stem, name, Type.TEXT))
+        return self._all[-1]
+
+    def _slot(self, each: Field, kind: Type) -> None:
+        def fits(name: str) -> bool:
+            return self._existing.get(name, kind) is kind
+
+        if kind in each.slots:
+            return
+        name = each.id
+        if each.slots or not fits(name):
+            stem = f"{name.rstrip('_')}_{_ENDINGS.get(kind, kind)}"
+            name = names.unused(
+                stem, names.COLUMN_BYTES + 10, lambda n: n not in self._taken and fits(n)
+            )
+        each.slots[kind] = name
+        self._taken.add(name)

@@ -1,0 +1,88 @@
+"""Infers what tells a table's rows apart, so that a row can be followed through its versions."""
+
+import re
+from collections.abc import Hashable, Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from gatherer.tables.cells import compared
+from gatherer.tables.shapes import Field, Key, Shape
+from gatherer.tables.survey import Found
+from mapper.tables.model import Kind, Type
+
+_NAMES_A_KEY = re.compile(
+    r"(?:^|_)(?:id|guid|uuid|uid|key|sku|code|codigo|symbol|ticker|isin|isbn|ean|gtin|ид|код)_?$"
+)
+_MOST_SAMPLED = 2000
+_MOST_CANDIDATES = 8
+_STILL_DISTINCT = 0.75
+
+
+class _Sampled(NamedTuple):
+    document: Hashable
+    parent: Hashable
+    values: dict[str, str]
+
+
+def choose_key(shape: Shape, tables: list[Found]) -> Key | None:
+    """The shape's own key for as long as it serves, because another one starts every row anew."""
+    rows = list(_sample(shape, tables))
+    if not rows or (shape.key and _serves(shape, shape.key, rows)):
+        return shape.key
+    nested = any(row.parent for row in rows)
+    scopes = (False, True) if nested else (False,)
+    if len(rows) == len({row.document for row in rows}):
+        return Key((), nested and shape.kind is Kind.ELEMENT)
+    candidates = _candidates(shape, rows)
+    for ids in (*((each,) for each in candidates), (), *combinations(candidates[:4], 2)):
+        for key in (Key(ids, within_parent) for within_parent in scopes):
+            if _distinct(key, rows) == len(rows):
+                return key
+    return Key(None, nested and shape.kind is Kind.ELEMENT)
+
+
+def _serves(shape: Shape, key: Key, rows: list[_Sampled]) -> bool:
+    if key.fields is None:
+        return True
+    there = all(each.present for each in shape.key_fields)
+    return there and _distinct(key, rows) >= _STILL_DISTINCT * len(rows)
+
+
+def _distinct(key: Key, rows: list[_Sampled]) -> int:
+    ids = key.fields or ()
+    scopes = ((row.document, row.parent if key.within_parent else None) for row in rows)
+    values = (tuple(row.values.get(each) for each in ids) for row in rows)
+    return len(set(zip(scopes, values, strict=True)))
+
+
+def _candidates(shape: Shape, rows: list[_Sampled]) -> list[str]:
+    """Names of keys, then labels, then dates. A figure is a key only by its name or place."""
+
+    def rank(each: Field) -> int | None:
+        if each.type is Type.DECIMAL:
+            return None
+        if _NAMES_A_KEY.search(each.id):
+            return 0 if "/" not in each.name else 2
+        if each.type is Type.INTEGER:
+            return 3 if each is shape.fields[0] else None
+        return 1 if each.type is Type.TEXT or each is shape.fields[0] else 2
+
+    ranked = [
+        (found, at, each.id)
+        for at, each in enumerate(shape.shown)
+        if (found := rank(each)) is not None
+        and sum(each.id in row.values for row in rows) >= 0.9 * len(rows)
+    ]
+    return [name for *_, name in sorted(ranked)[:_MOST_CANDIDATES]]
+
+
+def _sample(shape: Shape, tables: list[Found]) -> Iterator[_Sampled]:
+    ids = {each.name: each.id for each in shape.shown}
+    left = _MOST_SAMPLED
+    for found in tables:
+        columns = [(at, ids[c.name]) for at, c in enumerate(found.table.columns) if c.name in ids]
+        for row in found.sample[:left]:
+            texts = ((id_, compared(row.values[at]) or row.texts.get(at)) for at, id_ in columns)
+            yield _Sampled(found.source, row.parent, {id_: text for id_, text in texts if text})
+        if (left := left - len(found.sample)) <= 0:
+            return

@@ -1,0 +1,94 @@
+"""Finds which stored table each table of a source is a version of.
+
+Section 3.4 of the thesis compares two versions block by block, and gives up at any difference.
+Here a table is known by its columns, its name and its values, wherever it has moved.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Set
+from typing import NamedTuple
+
+from gatherer.tables.names import gist
+from gatherer.tables.shapes import Known
+from gatherer.tables.survey import Found
+from mapper.tables.model import Kind
+
+_MOST_CANDIDATES = 50
+
+
+class _Looks(NamedTuple):
+    kind: Kind
+    columns: frozenset[str]
+    name: str
+    place: str
+
+
+class Matcher:
+    """The stored tables, indexed so that many pages do not make matching quadratic."""
+
+    def __init__(self) -> None:
+        self._known: list[tuple[Known, _Looks]] = []
+        self._index: dict[Hashable, list[int]] = defaultdict(list)
+
+    def add(self, known: Known, columns: list[str]) -> None:
+        """Offer a table to the sources that follow."""
+        shape = known.shape
+        looks = _looks(shape.kind, columns, shape.name, shape.place)
+        for key in (*_keys(looks), *known.traces):
+            self._index[key].append(len(self._known))
+        self._known.append((known, looks))
+
+    def match(self, tables: list[Found]) -> dict[Found, Known]:
+        """Pair one source's tables with stored ones, surest first. None is used twice."""
+        pairs = sorted(
+            (-score, at, number)
+            for at, found in enumerate(tables)
+            for number, score in self._scores(found)
+        )
+        matched: dict[Found, Known] = {}
+        taken = set()
+        for _, at, number in pairs:
+            if tables[at] not in matched and number not in taken:
+                matched[tables[at]] = self._known[number][0]
+                taken.add(number)
+        return matched
+
+    def _scores(self, found: Found) -> Iterator[tuple[int, float]]:
+        table = found.table
+        new = _looks(table.kind, (each.name for each in table.columns), table.name, table.place)
+        alike = (n for key in _keys(new) for n in self._index[key][:_MOST_CANDIDATES])
+        for number in {*self._index[found.source], *alike}:
+            known, old = self._known[number]
+            if old.kind is new.kind and (score := _score(found, new, known, old)):
+                yield number, score
+
+
+def _score(found: Found, new: _Looks, known: Known, old: _Looks) -> float:
+    """0 unless the two can be one table."""
+    trace = known.traces.get(found.source)
+    last_name = trace.name if trace else known.shape.name
+    columns = _overlap(new.columns, old.columns)
+    named = bool(new.name) and new.name == (gist(last_name) if trace else old.name)
+    placed = found.table.place == known.shape.place
+    values = _overlap(set(found.sketch), set(trace.sketch)) if trace else 0
+    if new.kind is Kind.ELEMENT:
+        fits = placed or (named and columns >= 0.3) or (columns >= 0.8 and values >= 0.5)
+        return fits * (8 * placed + 2 * named + columns + values)
+    if trace:
+        fits = columns >= 0.5 or (named and columns > 0) or (named + placed >= 1 and values >= 0.5)
+    else:
+        fits = columns == 1 or (named and columns >= 0.5)
+    names = 2 * (found.table.name == last_name) + named + (new.place == old.place) / 2
+    return fits * (3 * bool(trace) + 3 * columns + 4 * values + names + known.shape.present / 4)
+
+
+def _looks(kind: Kind, columns: Iterable[str], name: str, place: str) -> _Looks:
+    return _Looks(kind, frozenset(map(gist, columns)), gist(name), gist(place))
+
+
+def _keys(looks: _Looks) -> tuple[Hashable, ...]:
+    return (looks.kind, looks.columns), (looks.kind, looks.name)
+
+
+def _overlap(one: Set[Hashable], other: Set[Hashable]) -> float:
+    return len(one & other) / len(one | other) if one or other else 1

@@ -1,0 +1,149 @@
+"""Tables as an SQL script, for a database that Gatherer does not look after."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import count
+from typing import Any
+
+from gatherer.errors import InvalidError
+from gatherer.tables import names
+from gatherer.tables.arranging import Arrangement, Target, arrange
+from gatherer.tables.differences import Open, difference
+from gatherer.tables.entries import entries, prints_of
+from gatherer.tables.shapes import Known
+from gatherer.tables.spelling import DIALECTS, Spelling
+from mapper.tables.model import Tables
+
+__all__ = ["DIALECTS", "sql_script"]
+
+_KEYS = "row_keys"
+
+
+def sql_script(versions: list[tuple[datetime | None, Tables]], dialect: str) -> Iterator[str]:
+    """Statements, each ending in a new line. Dated versions give rows with transaction time."""
+    if dialect not in DIALECTS:
+        raise InvalidError("dialect", f"The dialect must be one of {', '.join(DIALECTS)}.")
+    dated = [(_utc(time), tables) for time, tables in versions if time]
+    if dated and len({time for time, _ in dated}) < len(versions):
+        raise InvalidError("versions", "Each version needs a time of its own.")
+    spelling = Spelling(dialect)
+    if dated:
+        return spelling.script(_temporal(sorted(dated, key=lambda each: each[0]), spelling))
+    sources = [(str(at), tables) for at, (_, tables) in enumerate(versions)]
+    return spelling.script(_plain(arrange(sources, [], _namer()), spelling))
+
+
+def _utc(time: datetime) -> datetime:
+    return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+
+
+def _namer() -> Callable[[str], str]:
+    taken = {_KEYS}
+
+    def name_for(name: str) -> str:
+        stem = names.slug(name, "table")
+        stem = f"t_{stem}" if stem.startswith(("sqlite_", "pg_")) else stem
+        taken.add(found := names.unused(stem, names.TABLE_BYTES, lambda n: n not in taken))
+        return found
+
+    return name_for
+
+
+def _plain(arrangement: Arrangement, sql: Spelling) -> Iterator[str]:
+    """A table has a foreign key to each table that its rows are nested in."""
+    links: dict[Target, dict[Target, str]] = {target: {} for target in arrangement.targets}
+    long: dict[Target, set[str]] = defaultdict(set)
+    for target, _, parent, row, part in entries(arrangement):
+        if parent and parent[0] not in (own := links[target]):
+            taken = {*target.shape.columns, *own.values()}
+            stem = f"parent_{parent[0].known.sql_name}_id"
+            own[parent[0]] = _unused(stem, taken) if own else "parent_row_id"
+        if sql.limits_text:
+            long[target] |= sql.too_long(part.columns(row) | {"document": row.document})
+    yield from map(sql.comment, arrangement.warnings)
+    references = []
+    for target, parents in links.items():
+        name = target.known.sql_name
+        keys = {column: parent.known.sql_name for parent, column in parents.items()}
+        columns = {"row_id": sql.key, **dict.fromkeys(keys, sql.link), "row_order": sql.key}
+        columns |= sql.columns(target.shape.columns, long[target], ("document",))
+        yield sql.comment(target.shape.name)
+        yield sql.create(name, columns, ("row_id",), keys)
+        references += sql.foreign_keys(name, keys)
+    yield from references
+    for target, place, parent, row, part in entries(arrangement):
+        values = {"row_id": place + 1, "row_order": row.position or row.number}
+        if parent:
+            values[links[target][parent[0]]] = parent[1] + 1
+        stored = {**values, "document": row.document, **part.columns(row)}
+        yield sql.insert(target.known.sql_name, stored)
+
+
+def _unused(stem: str, taken: set[str]) -> str:
+    return names.unused(stem, names.COLUMN_BYTES, lambda name: name not in taken)
+
+
+@dataclass
+class _History:
+    known: Known
+    open: dict[int, Open]
+    keys: dict[int, int]
+    rows: list[dict[str, Any]]
+
+
+def _temporal(versions: list[tuple[datetime, Tables]], sql: Spelling) -> Iterator[str]:
+    histories: dict[str, _History] = {}
+    name_for, numbers = _namer(), count(1)
+    for time, tables in versions:
+        known = [history.known for history in histories.values()]
+        arrangement = arrange([("", tables)], known, name_for)
+        changes = [change for target in arrangement.targets for change in target.changes]
+        for note in (*arrangement.warnings, *(changes if known else ())):
+            yield sql.comment(f"{time}: {note}")
+        _apply(arrangement, time, histories, numbers)
+    yield sql.create(_KEYS, {"row_id": sql.key}, ("row_id",), {})
+    keys = dict.fromkeys(("row_id", "parent_row_id"), _KEYS)
+    for name, history in histories.items():
+        long = {column for row in history.rows for column in sql.too_long(row)}
+        columns = {"row_id": sql.key, "parent_row_id": sql.link, "row_order": sql.key}
+        columns |= {"valid_from": "TIMESTAMP NOT NULL", "valid_to": "TIMESTAMP"}
+        columns |= sql.columns(history.known.shape.columns, long, ("document",))
+        yield sql.comment(history.known.shape.name)
+        yield sql.create(name, columns, ("row_id", "valid_from"), keys)
+        yield from sql.foreign_keys(name, keys)
+    for number in range(1, next(numbers)):
+        yield sql.insert(_KEYS, {"row_id": number})
+    for name, history in histories.items():
+        yield from (sql.insert(name, row) for row in history.rows)
+
+
+def _apply(
+    arrangement: Arrangement, time: datetime, histories: dict[str, _History], numbers: Iterator[int]
+) -> None:
+    prints, found = prints_of(arrangement, by_document=False), {}
+    for target in arrangement.targets:
+        name = target.known.sql_name
+        history = histories.setdefault(name, _History(target.known, {}, {}, []))
+        history.known = Known(name, target.shape, target.traces, target.shape.columns)
+        found[target] = change = difference(history.open, prints[target])
+        for version in change.closing:
+            history.rows[version]["valid_to"] = time
+        history.open = {
+            i: r for i, r in history.open.items() if "valid_to" not in history.rows[r[0]]
+        }
+        for identity in prints[target].identities:
+            history.keys[identity] = history.keys.get(identity) or next(numbers)
+        change.keys = [history.keys[identity] for identity in prints[target].identities]
+    for target, place, parent, row, part in entries(arrangement):
+        change, history = found[target], histories[target.known.sql_name]
+        if change.stays[place]:
+            continue
+        key, order = change.keys[place], change.orders[place]
+        identities, digests, _ = prints[target]
+        history.open[identities[place]] = Open(len(history.rows), key, digests[place], order)
+        own = {"row_id": key, "row_order": order, "valid_from": time, "document": row.document}
+        if parent:
+            own["parent_row_id"] = found[parent[0]].keys[parent[1]]
+        history.rows.append(own | part.columns(row))

@@ -1,0 +1,109 @@
+"""What one version of a stored table looks like."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import NamedTuple
+
+from mapper.tables.model import Kind, Type
+
+
+def family(kind: Type) -> Type:
+    """The type of SQL column that holds a type. Integers and decimals share one."""
+    return Type.DECIMAL if kind is Type.INTEGER else kind
+
+
+@dataclass
+class Field:
+    """A column as the documents have it.
+
+    No SQL column ever changes its type. A field gains one for each family of value that it meets,
+    and one of text for what was written where a value does not say it all.
+    """
+
+    id: str
+    """The name of its first SQL column, which it keeps for good."""
+    name: str
+    type: Type
+    slots: dict[Type, str] = field(default_factory=dict)
+    """Its SQL columns by family, oldest first."""
+    present: bool = True
+
+
+@dataclass(frozen=True)
+class Key:
+    """What makes a row the same row in another version."""
+
+    fields: tuple[str, ...] | None
+    """Their ids. With none, it is the row's place; with None, all its values."""
+    within_parent: bool = False
+
+
+@dataclass
+class Shape:
+    """A table's name, place and fields: first those that it has, then those that it had."""
+
+    name: str
+    kind: Kind
+    place: str
+    fields: list[Field]
+    key: Key | None = None
+    parent: str | None = None
+    """The SQL name of the table that it is nested in."""
+    present: bool = True
+    """Whether the documents have it."""
+    kept: bool = True
+
+    @property
+    def shown(self) -> list[Field]:
+        """The fields that this version has."""
+        return [each for each in self.fields if each.present]
+
+    @property
+    def columns(self) -> dict[str, Type]:
+        """The SQL columns, each with its family."""
+        return {name: kind for each in self.fields for kind, name in each.slots.items()}
+
+    @property
+    def key_fields(self) -> list[Field]:
+        """The fields that tell its rows apart, if any do."""
+        ids = self.key.fields if self.key else None
+        return [each for each in self.fields if each.id in (ids or ())]
+
+    def dumps(self) -> str:
+        """As JSON."""
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def loads(cls, text: str) -> "Shape":
+        """The inverse of `dumps`."""
+        found = json.loads(text)
+        for each in found["fields"]:
+            each["type"] = Type(each["type"])
+            each["slots"] = {Type(kind): name for kind, name in each["slots"].items()}
+        if key := found["key"]:
+            ids = None if key["fields"] is None else tuple(key["fields"])
+            found["key"] = Key(ids, key["within_parent"])
+        fields = [Field(**each) for each in found["fields"]]
+        return cls(**found | {"kind": Kind(found["kind"]), "fields": fields})
+
+
+class Trace(NamedTuple):
+    """What a table was like in one source, for finding it there again."""
+
+    name: str
+    sketch: list[int]
+    """A few hashes of its values."""
+
+
+@dataclass
+class Known:
+    """A table that earlier versions had."""
+
+    sql_name: str
+    shape: Shape
+    traces: dict[str, Trace]
+    """By source."""
+    columns: dict[str, Type]
+    """The SQL columns that exist. A run that was never published may have left an empty one."""
+    kept: bool = True
+    """The admin's choice, which the next run applies."""

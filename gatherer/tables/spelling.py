@@ -1,0 +1,128 @@
+"""SQL as text, in a form that each database's own command-line client runs."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date, datetime
+from typing import Any
+
+from gatherer.tables.cells import as_text
+from mapper.tables.model import Type
+
+DIALECTS = ("sqlite", "postgresql", "oracle")
+
+_ORACLE_TEXT = 1000
+_ORACLE_PIECE = 250
+"""Characters in one literal. SQL*Plus reads no line of over 2,499 bytes."""
+_CONTROL = re.compile(r"([\x00-\x1f])")
+_OPENINGS = {
+    "sqlite": "PRAGMA foreign_keys = ON;\nBEGIN;\n",
+    "postgresql": (
+        "SET client_encoding = 'UTF8';\nSET standard_conforming_strings = on;\nBEGIN;\n"
+    ),
+    "oracle": "SET DEFINE OFF\n",  # Or its clients would take each & for a variable.
+}
+
+
+class Spelling:
+    """One dialect. Names must come from `names`."""
+
+    def __init__(self, dialect: str) -> None:
+        self._dialect = dialect
+        self.limits_text = self._oracle = dialect == "oracle"
+        self.link = {"oracle": "NUMBER(19)", "sqlite": "INTEGER"}.get(dialect, "BIGINT")
+        self.key = f"{self.link} NOT NULL"
+
+    def script(self, statements: Iterable[str]) -> Iterator[str]:
+        """Statements as one transaction."""
+        yield _OPENINGS[self._dialect]
+        yield from statements
+        yield "COMMIT;\n"
+
+    def comment(self, text: str) -> str:
+        """One line, whatever the text holds."""
+        line = "".join(each if each.isprintable() else " " for each in text[:400])
+        return f"-- {line}\n"
+
+    def name(self, name: str) -> str:
+        """In quotes only if it must be."""
+        return name if name.isascii() else f'"{name}"'
+
+    def too_long(self, row: Mapping[str, Any]) -> set[str]:
+        """The columns of a row that need a CLOB."""
+        return {n for n, text in row.items() if isinstance(text, str) and len(text) > _ORACLE_TEXT}
+
+    def columns(
+        self, columns: Mapping[str, Type], long: set[str], texts: Iterable[str]
+    ) -> dict[str, str]:
+        """The SQL types of some columns of text, and then of `columns`."""
+        types = {Type.DECIMAL: "NUMERIC", Type.DATETIME: "TIMESTAMP"}
+        if self._oracle:
+            types[Type.DECIMAL], types[Type.TIME] = "NUMBER", "VARCHAR2(30 CHAR)"
+            types[Type.TEXT] = f"VARCHAR2({_ORACLE_TEXT} CHAR)"
+        return {
+            name: "CLOB" if self._oracle and name in long else types.get(kind, kind.upper())
+            for name, kind in {**dict.fromkeys(texts, Type.TEXT), **columns}.items()
+        }
+
+    def create(
+        self, table: str, columns: Mapping[str, str], key: Iterable[str], links: Mapping[str, str]
+    ) -> str:
+        """`links` are the tables that columns refer to. Follow this with `foreign_keys`."""
+        lines = [f"{self.name(name)} {kind}" for name, kind in columns.items()]
+        lines.append(f"PRIMARY KEY ({', '.join(key)})")
+        if self._dialect == "sqlite":
+            lines += self._references(links)
+        body = ",\n  ".join(lines)
+        return f"CREATE TABLE {self.name(table)} (\n  {body}\n);\n"
+
+    def foreign_keys(self, table: str, links: Mapping[str, str]) -> list[str]:
+        """Tables may refer to each other in a ring, which only SQLite lets `create` say."""
+        if self._dialect == "sqlite":
+            return []
+        return [f"ALTER TABLE {self.name(table)} ADD {each};\n" for each in self._references(links)]
+
+    def insert(self, table: str, row: Mapping[str, Any]) -> str:
+        """One row, without its nulls."""
+        comma = ",\n  " if self._oracle else ", "
+        names, values = comma.join(map(self.name, row)), comma.join(map(self.literal, row.values()))
+        return f"INSERT INTO {self.name(table)} ({names}) VALUES ({values});\n"
+
+    def literal(self, value: Any) -> str:
+        """A value."""
+        if isinstance(value, str):
+            return self._text(value)
+        if not isinstance(value, date):
+            return as_text(value)
+        kind = "TIMESTAMP" if isinstance(value, datetime) else "DATE"
+        return f"'{value}'" if self._dialect == "sqlite" else f"{kind} '{value}'"
+
+    def _references(self, links: Mapping[str, str]) -> list[str]:
+        return [
+            f"FOREIGN KEY ({self.name(column)}) REFERENCES {self.name(table)} (row_id)"
+            for column, table in links.items()
+        ]
+
+    def _text(self, text: str) -> str:
+        """Clients read by the line, so no line break of the text's may be one of the script's."""
+        if self._oracle:
+            return self._oracle_text(text)
+        if not _CONTROL.search(text):
+            return _quoted(text)
+        if self._dialect == "sqlite":
+            return f"CAST(X'{text.encode().hex()}' AS TEXT)"
+        escaped = _CONTROL.sub(lambda m: f"\\x{ord(m[0]):02x}", text.replace("\\", "\\\\"))
+        return f"E{_quoted(escaped)}"
+
+    def _oracle_text(self, text: str) -> str:
+        pieces = []
+        for at, part in enumerate(_CONTROL.split(text)):
+            starts = range(0, len(part), _ORACLE_PIECE)
+            plain = [_quoted(part[start : start + _ORACLE_PIECE]) for start in starts]
+            pieces += [f"CHR({ord(part)})"] if at % 2 else plain
+        if len(text) > _ORACLE_TEXT:
+            pieces[0] = f"TO_CLOB({pieces[0]})"
+        return "\n    || ".join(pieces) or "NULL"
+
+
+def _quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

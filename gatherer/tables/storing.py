@@ -1,0 +1,187 @@
+"""Stores a run's tables. Only rows that changed are written, and none shows until it publishes."""
+
+from array import array
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import select
+
+from gatherer.jobs.site_run import SiteRun
+from gatherer.store.database import in_batches, insert_rows, take_numbers
+from gatherer.store.register_tables import row_keys
+from gatherer.tables import register
+from gatherer.tables.arranging import Arrangement, Target, arrange
+from gatherer.tables.definitions import rows_table
+from gatherer.tables.differences import Difference, Open, difference
+from gatherer.tables.entries import Prints, entries, prints_of
+from mapper.tables.model import Tables
+
+MOST_TABLES = 200
+
+_CELLS_AT_ONCE = 20_000
+_MOST_CHANGES = 50
+
+
+@dataclass
+class Stored:
+    """What a run does to a site's tables. The counts are of rows."""
+
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    tables: int = 0
+    changes: list[str] = field(default_factory=list)
+    """To their structure. A site's first tables are no change."""
+    warnings: list[str] = field(default_factory=list)
+    damage: str | None = None
+    """Why the run should be held."""
+
+
+def store_tables(run: SiteRun, sources: list[tuple[str, Tables]]) -> Stored:
+    """Make `sources` the site's whole content: each page by its address, and all XML under "".
+
+    With no sources, the site is meant to have no tables, so closing its rows is no damage.
+    """
+    with run.database.reading() as connection:
+        before = register.registered(connection, run.site.id)
+        if not (sources or before):
+            return Stored()
+        name_for = register.Namer(connection, run.site.name)
+    # A crawl meets its pages in no fixed order.
+    ordered = sorted(dict(sources).items(), key=lambda source: source[0])
+    arrangement = arrange(ordered, [each.known for each in before], name_for, MOST_TABLES)
+    run.lease.check()
+    return _Storing(run, arrangement, before).store()
+
+
+class _Storing:
+    def __init__(
+        self, run: SiteRun, arrangement: Arrangement, before: list[register.Registered]
+    ) -> None:
+        self._run, self._arrangement = run, arrangement
+        self._before = {each.known.sql_name: each for each in before}
+        self._prints = prints_of(arrangement)
+        self._changes: dict[Target, Difference] = {}
+        self._lost = 0
+
+    def store(self) -> Stored:
+        stored = Stored(warnings=self._arrangement.warnings)
+        for target in self._arrangement.targets:
+            change = self._changes[target] = self._prepare(target)
+            stored.added += change.added
+            stored.changed += change.changed
+            stored.removed += change.removed
+            stored.unchanged += sum(change.stays)
+            stored.tables += target.shape.present and target.shape.kept
+            stored.changes += target.changes if self._before else ()
+        if stored.added or stored.changed:
+            self._write_rows()
+        if (more := len(stored.changes) - _MOST_CHANGES) > 0:
+            stored.changes[_MOST_CHANGES:] = [f"and {more:,} more changes"]
+        total = sum(each.total for each in self._before.values() if each.known.kept)
+        if self._arrangement.sources and self._lost * 2 > total:
+            stored.damage = (
+                f"it would remove {self._lost:,} of the site's {total:,} rows, "
+                "as their tables are gone or empty"
+            )
+        return stored
+
+    def _prepare(self, target: Target) -> Difference:
+        """Do all for one table but write its new rows."""
+        run, known, shape = self._run, target.known, target.shape
+        old = None if target.is_new else self._before[known.sql_name]
+        now = self._prints[target] if shape.kept else Prints(array("q"), array("q"), set())
+        rows, documents = self._open_rows(old) if old and old.total else ({}, Counter())
+        change = difference(rows, now)
+        if shape.kept:
+            filled = {run.document_ids[document] for document in now.documents}
+            emptied = sum(count for document, count in documents.items() if document not in filled)
+            self._lost += max(min(emptied, change.removed - change.added), 0)
+        if old and shape == known.shape and not (change.closing or change.added):
+            return change
+        with run.lease.writing() as connection:
+            site = run.site
+            table_id = old.id if old else register.enter(connection, site.id, site.name, target)
+            register.open_version(connection, run.id, table_id, target, change)
+        if not old or shape.columns.keys() - known.columns.keys():
+            with run.lease.writing() as connection:
+                register.widen(connection, table_id, target)
+        table = rows_table(known.sql_name, {})
+        for batch in in_batches(change.closing):
+            with run.lease.writing() as connection:
+                closed = table.update().where(table.c.version_id.in_(batch))
+                connection.execute(closed.values(closed_run=run.id))
+        self._give_keys(table_id, now, change, may_return=bool(old))
+        return change
+
+    def _open_rows(self, old: register.Registered) -> tuple[dict[int, Open], Counter[int]]:
+        """By identity, and how many of them each document has."""
+        c = rows_table(old.known.sql_name, {}).c
+        query = select(
+            row_keys.c.identity, c.document_id, c.version_id, c.row_id, c.digest, c.row_order
+        ).where(row_keys.c.id == c.row_id, c.closed_run.is_(None))
+        rows, documents = {}, Counter[int]()
+        with self._run.database.reading() as connection:
+            for identity, document, *rest in connection.execute(query):
+                rows[identity] = Open(*rest)
+                documents[document] += 1
+        return rows, documents
+
+    def _give_keys(self, table_id: int, now: Prints, change: Difference, may_return: bool) -> None:
+        """A row that comes back has the key that it had."""
+        own = select(row_keys.c.identity, row_keys.c.id).filter_by(table_id=table_id)
+        for places in in_batches([at for at, key in enumerate(change.keys) if not key]):
+            identities = [now.identities[at] for at in places]
+            with self._run.lease.writing() as connection:
+                keys: dict[int, int] = {}
+                if may_return:
+                    met = connection.execute(own.where(row_keys.c.identity.in_(identities)))
+                    keys = dict(met.tuples().all())
+                new = [identity for identity in identities if identity not in keys]
+                first = take_numbers(connection, "row_keys", len(new))
+                rows = [(key, table_id, identity) for key, identity in enumerate(new, first)]
+                insert_rows(connection, row_keys, ("id", "table_id", "identity"), rows)
+            keys |= {identity: key for key, _, identity in rows}
+            for at, identity in zip(places, identities, strict=True):
+                change.keys[at] = keys[identity]
+
+    def _write_rows(self) -> None:
+        run, changes = self._run, self._changes
+        tables = {t: rows_table(t.known.sql_name, t.shape.columns) for t in changes if t.tables}
+        nulls = {target: dict.fromkeys(target.shape.columns) for target in tables}
+        waiting: dict[Target, list[dict[str, Any]]] = {}
+        cells = 0
+
+        def flush() -> None:
+            with run.lease.writing() as connection:
+                number = take_numbers(connection, "row_versions", sum(map(len, waiting.values())))
+                for target, rows in waiting.items():
+                    for row in rows:
+                        row["version_id"] = number
+                        number += 1
+                    connection.execute(tables[target].insert(), rows)
+            waiting.clear()
+
+        for target, place, parent, row, part in entries(self._arrangement):
+            change = changes[target]
+            if not target.shape.kept or change.stays[place]:
+                continue
+            linked = parent and parent[0].shape.kept
+            values = {
+                "row_id": change.keys[place],
+                "parent_row_id": changes[parent[0]].keys[parent[1]] if parent and linked else None,
+                "row_order": change.orders[place],
+                "document_id": run.document_ids[row.document],
+                "digest": self._prints[target].digests[place],
+                "opened_run": run.id,
+                **nulls[target],
+                **part.columns(row),
+            }
+            waiting.setdefault(target, []).append(values)
+            if (cells := cells + len(values)) >= _CELLS_AT_ONCE:
+                flush()
+                cells = 0
+        if waiting:
+            flush()

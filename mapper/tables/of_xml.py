@@ -1,0 +1,144 @@
+"""Any XML as tables: one for each element that repeats, with its single children as columns."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from dtd.reading.archives import unpack
+from dtd.reading.documents import Document
+from dtd.tree.structure import StructureTree, learn_document
+from mapper.tables.columns import Evidence, Reading
+from mapper.tables.model import Column, Kind, Row, Table, Tables, Type, Value
+from mapper.tables.xml_layout import Layout, Sheet
+from mapper.tables.xml_spool import Spool
+from mapper.tables.xml_walk import OutgrownError, Walk
+
+HOLDER = "#in"
+"""The column for the element that a row's is directly in, where its parent row leaves that open."""
+
+
+@dataclass
+class _Typed:
+    """A sheet as a table."""
+
+    table: Table
+    readings: list[Reading]
+    marks: dict[int, str]
+    """What stands for each element that is always empty, and so says something by being there."""
+    names_holder: bool
+
+
+def xml_tables(documents: list[Document], tree: StructureTree | None = None) -> Tables:
+    """The tables of some documents, plain or compressed. Raises DocumentError if one is refused.
+
+    A `tree` saves learning one. If it has also met earlier versions, an element that repeated in
+    them keeps its table.
+    """
+    try:
+        layout, spool, warnings = _read(documents, tree or _learned(documents))
+    except OutgrownError:
+        wider = _learned(documents)
+        wider.merge(tree or StructureTree())
+        layout, spool, warnings = _read(documents, wider)
+    typed = _typed(layout.sheets, spool)
+    for each in typed.values():
+        for column, reading in zip(each.table.columns, each.readings, strict=False):
+            if reading.doubt:
+                warnings.append(f"{each.table.name}: {column.name}: {reading.doubt}")
+    return Tables([each.table for each in typed.values()], partial(_rows, typed, spool), warnings)
+
+
+def _plain(documents: list[Document]) -> Iterator[Document]:
+    return (document for packed in documents for document in unpack(packed))
+
+
+def _learned(documents: list[Document]) -> StructureTree:
+    tree = StructureTree()
+    for document in _plain(documents):
+        learn_document(tree, document, dtd_only=True)
+    return tree
+
+
+def _read(documents: list[Document], tree: StructureTree) -> tuple[Layout, Spool, list[str]]:
+    layout, spool = Layout(tree), Spool()
+    repairs: list[str] = []
+    for document in _plain(documents):
+        walk = Walk(document, layout, spool)
+        walk.run()
+        repairs += map(str, walk.reading.repairs)
+    return layout, spool, repairs
+
+
+def _typed(sheets: list[Sheet], spool: Spool) -> dict[int, _Typed]:
+    evidence = [[Evidence() for _ in sheet.columns] for sheet in sheets]
+    filled: list[set[int]] = [set() for _ in sheets]
+    empty: list[Counter[int]] = [Counter() for _ in sheets]
+    for record in spool:
+        for at, text in record.cells.items():
+            if text:
+                evidence[record.sheet][at].add(text)
+                filled[record.sheet].add(at)
+            else:
+                empty[record.sheet][at] += 1
+    # A root that only wraps the rest says nothing that a row's document does not.
+    names = _table_names([s for s in sheets if s.columns or s.parent or s.routes])
+    typed = {}
+    for index, name in names.items():
+        sheet = sheets[index]
+        readings = [each.decide(lossless=True) for each in evidence[index]]
+        labels = _column_names(sheet)
+        marks = {
+            at: f"<{labels[at].rpartition('/')[2]}/>"
+            for at, count in empty[index].items()
+            if at not in filled[index] and count < sheet.rows and "@" not in labels[at]
+        }
+        columns = [
+            Column(label, reading.type if at in filled[index] else Type.TEXT)
+            for at, (label, reading) in enumerate(zip(labels, readings, strict=True))
+        ]
+        names_holder = len(sheet.routes) > len({holder for holder, _ in sheet.routes})
+        columns += [Column(HOLDER, Type.TEXT)] * names_holder
+        parent = names.get(sheet.parent.index) if sheet.parent else None
+        table = Table(name, Kind.ELEMENT, tuple(columns), parent, "/" + "/".join(sheet.path))
+        typed[index] = _Typed(table, readings, marks, names_holder)
+    return typed
+
+
+def _table_names(sheets: list[Sheet]) -> dict[int, str]:
+    """As much of the end of each path as tells it from those nearer the root."""
+    names: dict[int, str] = {}
+    taken = set()
+    for sheet in sorted(sheets, key=lambda sheet: len(sheet.path)):
+        endings = ("/".join(sheet.path[-size:]) for size in range(1, len(sheet.path) + 1))
+        name = next((each for each in endings if each not in taken), "/" + "/".join(sheet.path))
+        names[sheet.index] = name
+        taken.add(name)
+    return dict(sorted(names.items()))
+
+
+def _column_names(sheet: Sheet) -> list[str]:
+    """The text of the table's own element goes by that element's name."""
+    return [path.rstrip("/") or sheet.path[-1] for path in sheet.columns]
+
+
+def _rows(typed: dict[int, _Typed], spool: Spool) -> Iterator[Row]:
+    for sheet, number, document, parent, position, holder, cells in spool:
+        if (each := typed.get(sheet)) is None:
+            continue
+        values: list[Value] = [None] * len(each.readings)
+        texts = {}
+        for at, text in cells.items():
+            if not text:
+                values[at] = each.marks.get(at)
+                continue
+            values[at], says_all = each.readings[at].read(text)
+            if values[at] is None or not says_all:
+                texts[at] = text
+        if each.names_holder:
+            values.append(holder or None)
+        if parent and parent[0] in typed:
+            above = typed[parent[0]].table.name, parent[1]
+            yield Row(each.table.name, number, tuple(values), document, above, position, texts)
+        else:
+            yield Row(each.table.name, number, tuple(values), document, None, number, texts)

@@ -1,0 +1,167 @@
+"""Files the values of XML documents under their rows and columns, as they stream past."""
+
+from dataclasses import dataclass, field
+
+from dtd import limits, names
+from dtd.reading.documents import Document
+from dtd.reading.parsing import Element, Reading, too_deep
+from mapper.tables.xml_layout import Layout, Spot
+from mapper.tables.xml_spool import Record, Spool
+
+CONTENT = "#content"
+"""The column for all the text in an element with mixed content, in reading order."""
+
+_BLANK = " \t\r\n"
+_LONGEST_CONTENT = 30_000
+_CHUNKS_HELD = 3
+"""An element that spans more chunks is taken piece by piece. No `CONTENT` is that long."""
+
+
+class OutgrownError(Exception):
+    """An element repeats, and the tree said that it does not."""
+
+
+@dataclass(slots=True)
+class _Row:
+    record: Record
+    nested: int = 0
+    inlined: set[Spot] = field(default_factory=set)
+
+
+@dataclass
+class _Open:
+    element: Element
+    spot: Spot
+    row: _Row
+    tails: list[str] = field(default_factory=list)
+
+
+class Walk:
+    """One pass over one plain document."""
+
+    def __init__(self, document: Document, layout: Layout, spool: Spool) -> None:
+        self.reading = Reading(document)
+        self._source = document.origin or document.name
+        self._layout, self._spool = layout, spool
+        self._path: list[_Open] = []
+        self._tip: tuple[Element | None, int] = None, 0
+
+    def run(self) -> None:
+        """Read the document to its end."""
+        for root in self.reading:
+            if not self._path:
+                spot = self._layout.root(_written(root))
+                self._path.append(_Open(root, spot, self._start(root, spot, None)))
+            if self.reading.done:
+                self._close_from(0)
+            else:
+                self._harvest()
+            self._spool.flush([held.row.record for held in self._path])
+
+    def _harvest(self) -> None:
+        """Take and drop every element that is whole."""
+        for level, held in enumerate(self._path):
+            if len(held.element) > 1:
+                self._take(held, held.element[:-1], self._close_from(level + 1))
+                del held.element[:-1]
+        held = self._path[-1]
+        if len(held.element) and len(last := held.element[-1]):
+            self._tip = last, self._tip[1] + 1 if last is self._tip[0] else 1
+            if self._tip[1] >= _CHUNKS_HELD:
+                spot = self._spot(held.spot, last)
+                self._path.append(_Open(last, spot, self._start(last, spot, held.row)))
+
+    def _close_from(self, level: int) -> bool:
+        closed = False
+        while len(self._path) > level:
+            held = self._path[-1]
+            self._take(held, held.element[:], closed)
+            self._own_text(held.element, held.spot, held.row, held.tails)
+            self._path.pop()
+            closed = True
+        return closed
+
+    def _take(self, held: _Open, children: list[Element], first_is_done: bool) -> None:
+        for at, child in enumerate(children):
+            if isinstance(child.tag, str) and (at or not first_is_done):
+                self._whole(child, self._spot(held.spot, child), held.row, len(self._path) + 1)
+            _add_tail(held.tails, child)
+
+    def _whole(self, element: Element, spot: Spot, outer: _Row, depth: int) -> None:
+        if depth > limits.DEPTH:
+            raise too_deep(self.reading.document.name, element.sourceline)
+        row = self._start(element, spot, outer)
+        tails: list[str] = []
+        has_elements = False
+        for child in element:
+            if isinstance(child.tag, str):
+                has_elements = True
+                self._whole(child, self._spot(spot, child), row, depth + 1)
+            _add_tail(tails, child)
+        if self._own_text(element, spot, row, tails):
+            if has_elements:
+                content = str(element.xpath("string()")).strip(_BLANK)
+                if len(content) <= _LONGEST_CONTENT:
+                    _put(spot, row, CONTENT, content)
+        elif spot.route and not has_elements and not element.keys():
+            _put(spot, row, "", "")
+
+    def _own_text(self, element: Element, spot: Spot, row: _Row, tails: list[str]) -> bool:
+        text = ((element.text or "") + "".join(tails)).strip(_BLANK)
+        if text:
+            _put(spot, row, "", text)
+        return bool(text)
+
+    def _spot(self, outer: Spot, element: Element) -> Spot:
+        name = _written(element)
+        return outer.children.get(name) or self._layout.child(outer, name)
+
+    def _start(self, element: Element, spot: Spot, outer: _Row | None) -> _Row:
+        if outer and spot.route:
+            if spot in outer.inlined:
+                raise OutgrownError
+            outer.inlined.add(spot)
+            row = outer
+        else:
+            sheet = spot.sheet
+            sheet.rows += 1
+            parent, position, holder = None, sheet.rows, ""
+            if outer:
+                outer.nested += 1
+                parent, position = outer.record[:2], outer.nested
+                if (around := element.getparent()) is not None:
+                    holder = _written(around)
+            row = _Row(Record(sheet.index, sheet.rows, self._source, parent, position, holder, {}))
+            self._spool.waiting.append(row.record)
+        for key, value in element.items():
+            _put(spot, row, f"@{_attribute_name(element, key)}", value.strip(_BLANK))
+        return row
+
+
+def _put(spot: Spot, row: _Row, step: str, text: str) -> None:
+    columns = spot.sheet.columns
+    row.record.cells[columns.setdefault(spot.route + step, len(columns))] = text
+
+
+def _add_tail(tails: list[str], child: Element) -> None:
+    """A comment does not part the text around it; an element does."""
+    if isinstance(child.tag, str) and tails[-1:] != [" "]:
+        tails.append(" ")
+    if (tail := child.tail) and (tail.strip(_BLANK) or tails[-1:] != [" "]):
+        tails.append(tail)
+
+
+def _written(element: Element) -> str:
+    tag = str(element.tag)
+    if tag[0] != "{":
+        return tag
+    local = tag.rpartition("}")[2]
+    return f"{element.prefix}:{local}" if element.prefix else local
+
+
+def _attribute_name(element: Element, key: str) -> str:
+    if key[0] != "{":
+        return key
+    uri = names.namespace(key)
+    bound = (prefix for prefix, each in element.nsmap.items() if prefix and each == uri)
+    return f"{next(bound, 'xml')}:{names.written(key)}"
