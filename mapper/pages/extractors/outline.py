@@ -51,6 +51,10 @@ class Node:
         """Whether the other is this node or inside it."""
         return self.index <= other.index <= self.last
 
+    def path_from(self, scope: "Node") -> list["Node"]:
+        """The nodes that lead down from a scope to this one, without the scope."""
+        return [node for node in self.lineage() if scope.index < node.index <= scope.last][::-1]
+
     def lineage(self) -> Iterator["Node"]:
         """Itself, then its ancestors."""
         node: Node | None = self
@@ -70,6 +74,8 @@ class Outline:
         """The text nodes that are not blank."""
         self.owners: list[Node] = []
         """The element of each piece."""
+        self.selected: dict[str, list[Node]] = {}
+        """What the beginnings of selectors have matched in the whole page."""
         self._parts: list[str] = []
         self._size = 0
         self._columns: dict[Node, dict[Node, str]] = {}
@@ -152,6 +158,11 @@ class Outline:
         edges = [node.start, *(edge for c in children for edge in (c.start, c.end)), node.end]
         gaps = (self.trimmed(*gap) for gap in zip(edges[::2], edges[1::2], strict=True))
         return [(start, end) for start, end in gaps if start < end]
+
+    def pieces_in(self, start: int, end: int) -> int:
+        """How many pieces a stretch touches."""
+        first = bisect_left(self.pieces, start + 1, key=lambda piece: piece[1])
+        return bisect_left(self.pieces, end, key=lambda piece: piece[0]) - first
 
     def piece_before(self, start: int, scope: Node) -> int | None:
         """The number of the last piece with a word in it before a place, if it is a short one."""

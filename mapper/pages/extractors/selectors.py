@@ -32,6 +32,7 @@ _COMPARISONS: dict[str, Callable[[str, str], bool]] = {
 
 @dataclass(frozen=True)
 class _Step:
+    text: str
     child: bool
     tag: str
     tests: tuple[Test, ...]
@@ -69,23 +70,33 @@ def quoted(text: str) -> str:
 
 
 def _follow(outline: Outline, scope: Node, path: tuple[_Step, ...]) -> list[Node]:
-    found, moved = [scope], positions_in(scope)
+    found, moved, so_far = [scope], positions_in(scope), ""
+    known = outline.selected if scope is outline.root else {}
     for step in path:
-        if step.tag == ":scope":
-            continue
-        reached: list[Node] = []
-        covered = -1
-        for node in found:
-            if step.child:
-                reached += node.children
-            elif node.last > covered:
-                reached += outline.inside(node)
-                covered = node.last
-        if step.tag != "*":
-            reached = [node for node in reached if node.tag == step.tag]
-        found = [n for n in reached if step.passes(outline, n, moved.get(n, n.position))]
-        found.sort(key=lambda node: node.index)
+        so_far += (">" if step.child else " ") + step.text
+        if step.tag != ":scope":
+            if so_far not in known:
+                known[so_far] = _advance(outline, found, step, moved)
+            found = known[so_far]
     return found
+
+
+def _advance(
+    outline: Outline, nodes: list[Node], step: _Step, moved: dict[Node, int]
+) -> list[Node]:
+    reached: list[Node] = []
+    covered = -1
+    for node in nodes:
+        if step.child:
+            reached += node.children
+        elif node.last > covered:
+            reached += outline.inside(node)
+            covered = node.last
+    if step.tag != "*":
+        reached = [node for node in reached if node.tag == step.tag]
+    for test in step.tests:
+        reached = [node for node in reached if test(outline, node, moved.get(node, node.position))]
+    return sorted(reached, key=lambda node: node.index) if step.child else reached
 
 
 @lru_cache(maxsize=4096)
@@ -115,7 +126,7 @@ def _step(text: str, start: int, child: bool, nesting: int) -> tuple[_Step, int]
         at = found[1]
     if at == start:
         raise _unreadable(text, at)
-    return _Step(child, tag[0].lower() if tag else "*", tuple(tests)), at
+    return _Step(text[start:at], child, tag[0].lower() if tag else "*", tuple(tests)), at
 
 
 def _test(text: str, at: int, nesting: int) -> tuple[Test, int] | None:

@@ -111,6 +111,7 @@ def _labelled(
         piece = outline.piece_before(start, scope)
         labelled = piece is not None and label_key(outline.said(*outline.pieces[piece])) == key
         runs_on = many and end is not None and _JOINER.fullmatch(outline.text, end, start)
-        end = unit.span[1] if labelled or runs_on else None
+        is_next_label = unit.text.endswith(":")
+        end = unit.span[1] if (labelled or runs_on) and not is_next_label else None
         if end is not None:
             yield unit

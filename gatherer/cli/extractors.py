@@ -1,0 +1,174 @@
+"""`extractor`: learning and running need no database, so the other commands import it late."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from dtd.reading.archives import unpack
+from gatherer.cli.options import FILE
+from gatherer.cli.terminal import opened, warn
+from gatherer.errors import GathererError
+from mapper.pages.extractors.checking import misses
+from mapper.pages.extractors.errors import ExtractorError
+from mapper.pages.extractors.examples import read_examples
+from mapper.pages.extractors.files import dump_extractor, load_extractor, read_json
+from mapper.pages.extractors.formats import FORMATS
+from mapper.pages.extractors.learning import Kind, learn
+from mapper.pages.extractors.model import Record
+from mapper.pages.extractors.outline import Outline
+from mapper.pages.extractors.running import extract
+from mapper.pages.extractors.spots import Finder
+from mapper.pages.page import Page, read_page
+from mapper.pages.shells import is_shell, shell_error
+
+_url_option = click.option("--url", metavar="URL", help="The page's address, for its links.")
+
+
+@click.group()
+def extractor() -> None:
+    """Learn extractors from examples, run them, and save them."""
+
+
+@extractor.command("learn")
+@click.argument("page")
+@click.option("--examples", "file", type=FILE, required=True, help="A JSON list of records.")
+@click.option("-o", "--output", type=FILE, help="Write the extractor to FILE.")
+@click.option(
+    "--kind",
+    type=click.Choice(get_args(Kind)),
+    default="auto",
+    help="Whether PAGE is a list of records or one record. Default: tell from the page.",
+)
+@_url_option
+def learn_extractor(
+    page: str, file: Path, output: Path | None, kind: Kind, url: str | None
+) -> None:
+    """Learn an extractor from one or two records of PAGE.
+
+    The examples look like [{"title": "Kettle", "price": "24.90"}].
+    """
+
+    @cache
+    def page_named(name: str | None) -> Finder:
+        path = page if name is None else str(file.parent / name)
+        if name is not None and Path(path).resolve() == Path(page).resolve():
+            return page_named(None)
+        first, *others = _pages((path,), url)
+        if others:
+            raise GathererError(f"{path} holds several pages; name one.")
+        if is_shell(first):
+            raise shell_error(first)
+        return Finder(Outline(first))
+
+    with _blaming(file):
+        examples = read_examples(read_json(file.read_bytes(), "the examples"), page_named)
+        learned = learn(examples, kind)
+    for miss in misses(learned, examples):
+        warn(miss)
+    if output:
+        output.write_text(dump_extractor(learned), encoding="utf-8")
+    else:
+        sys.stdout.write(dump_extractor(learned))
+
+
+@extractor.command("run")
+@click.argument("model", type=FILE)
+@click.argument("pages", metavar="PAGE...", nargs=-1, required=True)
+@click.option(
+    "--format", "form", type=click.Choice(list(FORMATS)), default="jsonl", show_default=True
+)
+@_url_option
+def run_extractor(model: Path, pages: tuple[str, ...], form: str, url: str | None) -> None:
+    """Print the records that the extractor in MODEL finds.
+
+    PAGE is a file, a folder or - for standard input, plain or compressed.
+    """
+    with _blaming(model):
+        loaded = load_extractor(model.read_bytes())
+
+    def records() -> Iterator[Record]:
+        for page in _pages(pages, url):
+            found = extract(loaded, page)
+            if not found:
+                warn(shell_error(page) if is_shell(page) else f"{page.name}: it has no record.")
+            yield from found
+
+    sys.stdout.writelines(FORMATS[form](loaded.names, records()))
+
+
+@extractor.command("import")
+@click.argument("name")
+@click.argument("file", type=FILE)
+@click.option("--examples", type=FILE, help="Keep these examples with it.")
+def import_extractor(name: str, file: Path, examples: Path | None) -> None:
+    """Save FILE as the next version of NAME, and re-map the sites that use it."""
+    from gatherer import teaching
+    from gatherer.cli import session
+
+    with _blaming(file):
+        loaded = load_extractor(file.read_bytes())
+    kept = None
+    if examples:
+        with _blaming(examples):
+            kept = json.dumps(read_json(examples.read_bytes(), "the examples"), ensure_ascii=False)
+    database = session.database()
+    if jobs := teaching.save(database, name, loaded, kept):
+        session.finish(database, jobs)
+
+
+@extractor.command("export")
+@click.argument("name")
+@click.option("--version", type=click.IntRange(min=1), metavar="N", help="An earlier version.")
+@click.option("--examples", is_flag=True, help="Print its examples instead.")
+def export_extractor(name: str, version: int | None, examples: bool) -> None:
+    """Print a saved extractor."""
+    from gatherer.cli import session
+    from gatherer.store.extractors import extractor_named
+
+    saved = extractor_named(session.database(), name, version)
+    if examples and saved.examples is None:
+        raise GathererError(f"Version {saved.version} of {name} was saved without examples.")
+    sys.stdout.write(f"{saved.examples}\n" if examples else saved.text)
+
+
+@extractor.command("list")
+def list_extractors() -> None:
+    """List the saved extractors: name, version, fields and the sites that use each."""
+    from gatherer.cli import session
+    from gatherer.store.extractors import all_extractors
+    from gatherer.teaching import sites_using
+
+    database = session.database()
+    for saved in all_extractors(database):
+        users = ", ".join(site.name for site in sites_using(database, saved.name))
+        click.echo(f"{saved.name}\t{saved.version}\t{', '.join(saved.extractor.names)}\t{users}")
+
+
+@extractor.command("remove")
+@click.argument("name")
+def remove_extractor(name: str) -> None:
+    """Remove a saved extractor that no site uses."""
+    from gatherer import teaching
+    from gatherer.cli import session
+
+    teaching.remove(session.database(), name)
+
+
+def _pages(paths: tuple[str, ...], url: str | None) -> Iterator[Page]:
+    with opened(paths, html=True) as documents:
+        for packed in documents:
+            yield from (read_page(document, url) for document in unpack(packed, html=True))
+
+
+@contextmanager
+def _blaming(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except ExtractorError as error:
+        raise GathererError(f"{file}: {error}.") from error

@@ -1,0 +1,116 @@
+"""Elements that are of one kind: the other records of a list."""
+
+import re
+from functools import cached_property
+
+from mapper.pages.extractors.outline import Node, Outline
+from mapper.pages.extractors.paths import stable_classes
+
+_MOST_SEEN = 150
+_RICH = 5
+
+
+class Likeness:
+    """Compares the elements of one page by their classes and by what they hold."""
+
+    def __init__(self, outline: Outline) -> None:
+        self.outline = outline
+        self._shapes: dict[Node, frozenset[str]] = {}
+
+    def shape(self, node: Node) -> frozenset[str]:
+        """The tags and classes inside an element."""
+        if node not in self._shapes:
+            inside = self.outline.nodes[
+                node.index + 1 : min(node.last, node.index + _MOST_SEEN) + 1
+            ]
+            names = {
+                name for each in inside for name in (each.tag, *map(".".__add__, _kinds(each)))
+            }
+            self._shapes[node] = frozenset(names - {"br", "wbr"})
+        return self._shapes[node]
+
+    def similarity(self, one: Node, other: Node) -> float:
+        """From 0 to 1."""
+        mine, theirs = self.shape(one), self.shape(other)
+        return (2 * len(mine & theirs) + 1) / (len(mine) + len(theirs) + 1)
+
+    def alike(self, one: Node, other: Node) -> bool:
+        """Whether two elements could be records of one list."""
+        if one.tag != other.tag:
+            return False
+        if one.tag == "tr":
+            cells = [sum(cell.tag == "td" for cell in row.children) for row in (one, other)]
+            if 2 * cells[1] <= cells[0] > 0:
+                return False
+        mine, theirs = _kinds(one), _kinds(other)
+        if mine & theirs:
+            return mine <= theirs or self.similarity(one, other) >= 0.4
+        if mine or theirs:
+            return len(self.shape(one)) > 0 and self.similarity(one, other) >= 0.75
+        return self.similarity(one, other) >= (0.3 if one.tag in ("li", "tr") else 0.5)
+
+    def siblings(self, node: Node) -> list[Node]:
+        """Its like among its siblings, itself included."""
+        others = node.parent.children if node.parent else [node]
+        return [other for other in others if other is node or self.alike(node, other)]
+
+    def family(self, node: Node, within: Node, fellows: list[Node]) -> list[Node]:
+        """Its like anywhere in a scope. `fellows` are the other examples' elements."""
+        chain = node.path_from(within)
+        if not chain:
+            return [node]
+        is_telling = bool(_kinds(node)) or len(self.shape(node)) >= _RICH
+        containers = [(within, True)]
+        for mine in chain[:-1]:
+            split = any(
+                each.depth == mine.depth and each is not mine and each.tag == mine.tag
+                for fellow in fellows
+                for each in fellow.lineage()
+            )
+            containers = [
+                (child, child is mine or split or bool(_kinds(mine)) or (sure and not own))
+                for parent, sure in containers
+                for own in [parent.holds(mine)]
+                for child in parent.children
+                if child is mine or (child.tag == mine.tag and (split or self._akin(mine, child)))
+            ]
+        found = [
+            child
+            for parent, sure in containers
+            for child in parent.children
+            if child is node or ((sure or is_telling) and self.alike(node, child))
+        ]
+        return sorted({*found, *self._strays(node, chain)}, key=lambda each: each.index)
+
+    def _akin(self, one: Node, other: Node) -> bool:
+        """Whether two containers are parts of one list, unlike a main column and a side bar."""
+        mine, theirs = _kinds(one), _kinds(other)
+        if mine & theirs:
+            return mine == theirs or self.similarity(one, other) >= 0.6
+        names = {re.sub(r"\d+", "", each.attributes.get("id", "")) for each in (one, other)}
+        return not (mine or theirs) and (len(names) == 1 or self.similarity(one, other) >= 0.8)
+
+    def _strays(self, node: Node, chain: list[Node]) -> list[Node]:
+        """Records in the same container that sit deeper, as after a tag that was not closed."""
+        kinds = _kinds(node)
+        if not kinds or len(chain) < 2:
+            return []
+        return [
+            other
+            for other in self._by_tag[node.tag]
+            if chain[-2].holds(other) and other.depth > node.depth
+            if kinds <= _kinds(other) and self.similarity(node, other) >= 0.6
+        ]
+
+    @cached_property
+    def _by_tag(self) -> dict[str, list[Node]]:
+        found: dict[str, list[Node]] = {}
+        for node in self.outline.nodes:
+            found.setdefault(node.tag, []).append(node)
+        return found
+
+
+def _kinds(node: Node) -> set[str]:
+    if "class" not in node.attributes:
+        return set()
+    return {re.sub(r"\d+", "", name) for name in stable_classes(node)}

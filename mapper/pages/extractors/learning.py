@@ -1,0 +1,225 @@
+"""From examples to an extractor."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
+
+from mapper.pages.extractors.bounds import bounds_of
+from mapper.pages.extractors.errors import ExtractorError
+from mapper.pages.extractors.examples import Example, leaves
+from mapper.pages.extractors.list_fields import Sample, ordered_rules, rule_above
+from mapper.pages.extractors.model import Extent, Extractor, Field, Record
+from mapper.pages.extractors.outline import Node, Outline
+from mapper.pages.extractors.page_fields import voting_rules
+from mapper.pages.extractors.paths import stable_classes
+from mapper.pages.extractors.placing import Placing, check_found, place, placings
+from mapper.pages.extractors.proposing import Lesson
+from mapper.pages.extractors.running import Reader, scopes_of
+from mapper.pages.extractors.selecting import Target, selector_for
+from mapper.pages.extractors.spots import Spot, loose
+
+Kind = Literal["auto", "list", "page"]
+Scoped = list[tuple[Example, Node]]
+"""Examples, each with the part of the page that is its record."""
+
+_SAMPLE = 40
+
+
+def learn(examples: list[Example], kind: Kind = "auto") -> Extractor:
+    """An extractor for a list of records, or for a page that is one. Raises ExtractorError."""
+    for number, example in enumerate(examples, 1):
+        check_found(example, number)
+    right = [example for example in examples if not example.wrong]
+    wrong = [example for example in examples if example.wrong]
+    if not right:
+        raise ExtractorError("there is no example of a record")
+    several = len({example.page for example in right}) < len(right)
+    if kind == "list" or (kind == "auto" and several):
+        return _list_extractor(right, wrong)
+    if kind == "auto" and not all(map(_is_headline, right)):
+        extractor = _list_extractor(right, wrong)
+        if _finds_more(extractor, right[0]):
+            return extractor
+    return _page_extractor(right, wrong)
+
+
+def _is_headline(example: Example) -> bool:
+    """Whether the page is about the example: a value is its one main heading, or its title."""
+    outline = example.page.outline
+    for tag in ("h1", "title"):
+        nodes = [node for node in outline.nodes if node.tag == tag]
+        for node in nodes if len(nodes) < 3 else ():
+            said = loose(outline.text[node.start : node.end])
+            texts = (loose(text) for _, text in leaves(example.values))
+            if sum(len(text) for text in texts if text in said) > max(3, len(said) // 8):
+                return True
+    return False
+
+
+def _finds_more(extractor: Extractor, example: Example) -> bool:
+    found = Reader(example.page.outline).matches(extractor, example.within)
+    names = [name for name, value in example.values.items() if value]
+    full = sum(all(match.record[name] for name in names) for match in found)
+    return full >= (2 if len(names) > 1 else 3)
+
+
+def _page_extractor(right: list[Example], wrong: list[Example]) -> Extractor:
+    fields = _fields([(example, example.within) for example in right], None, {})
+    empty = {name for example in right for name, value in example.values.items() if not value}
+    extractor = Extractor(fields=fields, least=(len(fields) - len(empty) + 1) // 2)
+    for example in wrong:
+        if match := Reader(example.page.outline).match(extractor, example.within):
+            lacking = [name for name in extractor.names if not match.record[name]]
+            needed = [name for name in lacking if name not in empty][:1]
+            extractor = replace(extractor, required=(*extractor.required, *needed))
+    return extractor
+
+
+def _list_extractor(right: list[Example], wrong: list[Example]) -> Extractor:
+    placed, shared = _without_shared(place(right))
+    bounds = bounds_of(placed)
+    extent = bounds[0].extent
+    heads: dict[tuple[Outline, Node], set[Node]] = {}
+    for example, each in zip(right, bounds, strict=True):
+        heads.setdefault((example.page.outline, example.within), set()).update(each.heads)
+    for example in wrong:
+        heads.setdefault((example.page.outline, example.within), set())
+    targets = {key: _target(*key, found, extent, wrong) for key, found in heads.items()}
+    scopes = {key: scopes_of(t.outline, t.wanted, extent, t.within) for key, t in targets.items()}
+    scoped, models = [], []
+    for placing, each in zip(placed, bounds, strict=True):
+        key = placing.example.page.outline, placing.example.within
+        first = placing.spots[0][1]
+        around = [scope for scope in scopes[key] if extent != "element" and first.lies_in(scope)]
+        scoped.append((placing.example, around[-1] if around else each.head))
+        models.append((targets[key], each.head))
+    readers = {outline: Reader(outline) for outline, _ in targets}
+    records = [(readers[key[0]], scope) for key, found in scopes.items() for scope in found]
+    sample = records[:: len(records) // _SAMPLE + 1]
+    extractor = Extractor(extent=extent, fields=_fields(scoped, sample, shared))
+    if extent == "element":
+        for target in targets.values():
+            _drop_strangers(extractor, readers[target.outline], target, [h for _, h in models])
+            _drop_headings(extractor, readers[target.outline], target, [h for _, h in models])
+    extractor = replace(extractor, required=_required(extractor, sample, right))
+
+    def harms(outline: Outline, node: Node) -> bool:
+        return extent != "element" or readers[outline].match(extractor, node) is not None
+
+    return replace(extractor, select=selector_for(list(targets.values()), models, harms))
+
+
+def _target(
+    outline: Outline, within: Node, heads: set[Node], extent: Extent, wrong: list[Example]
+) -> Target:
+    refused: list[Node] = []
+    for example in wrong:
+        if example.within is within and any(leaves(example.values)):
+            placing = placings(example)[0]
+            if extent == "siblings":
+                start = min(spot.span[0] for _, spot in placing.spots)
+                earlier = (head for head in heads if head.start <= start)
+                refused += sorted(earlier, key=lambda head: head.start)[-1:]
+            elif extent == "element":
+                refused += [node for node in placing.top.lineage() if node in heads][:1]
+    wanted = sorted(heads.difference(refused), key=lambda node: node.index)
+    return Target(outline, within, wanted, refused)
+
+
+def _drop_strangers(extractor: Extractor, reader: Reader, target: Target, own: list[Node]) -> None:
+    """What has one field at most, and stands elsewhere or has its own class, is no record."""
+    parents = {node.parent for node in own}
+    classes = {name for node in own for name in node.classes}
+
+    def is_stranger(node: Node) -> bool:
+        if node.parent in parents and classes.issuperset(stable_classes(node)):
+            return False
+        match = reader.match(extractor, node)
+        return not match or sum(map(bool, match.record.values())) < min(len(extractor.fields), 2)
+
+    strangers = set(filter(is_stranger, target.wanted)).difference(own)
+    if 2 * len(strangers) < len(target.wanted):
+        target.wanted[:] = [node for node in target.wanted if node not in strangers]
+
+
+def _drop_headings(extractor: Extractor, reader: Reader, target: Target, own: list[Node]) -> None:
+    """A first row with words where the others have numbers is a heading."""
+    rows = [node for node in target.wanted[: 5 * _SAMPLE] if node.tag in ("tr", "li", "div")]
+    found = {row: match.record for row in rows if (match := reader.match(extractor, row))}
+
+    def has_digit(record: Record, name: str) -> bool:
+        return any(map(str.isdigit, str(record[name] or "")))
+
+    later = [record for row, record in found.items() if row.position > 1]
+    numeric = [n for n in extractor.names if later and all(has_digit(r, n) for r in later)]
+    for row, record in found.items():
+        is_first = row.position == 1 and row not in own and len(later) > 1
+        has_words = numeric and all(record[n] and not has_digit(record, n) for n in numeric)
+        is_plain = row.tag == "tr" and not any(n.tag == "a" for n in reader.outline.inside(row))
+        if is_first and has_words and is_plain:
+            target.wanted.remove(row)
+
+
+def _required(extractor: Extractor, sample: Sample, right: list[Example]) -> tuple[str, ...]:
+    """The first field, if the records hardly ever lack it: what does is an advert or a pager."""
+    field = next((f for f in extractor.fields if not any(r.above for r in f.rules)), None)
+    if field is None or not all(example.values.get(field.name, True) for example in right):
+        return ()
+    matches = [match for reader, scope in sample if (match := reader.match(extractor, scope))]
+    lacking = [match for match in matches if not match.record[field.name]]
+    is_real = any(sum(map(bool, match.record.values())) > 1 for match in lacking)
+    return () if is_real or 5 * len(lacking) > len(matches) else (field.name,)
+
+
+def _without_shared(placed: list[Placing]) -> tuple[list[Placing], dict[str, Spot]]:
+    """Set aside the values that two examples take from one place, such as a group's heading."""
+    seen: set[tuple[str, Spot]] = set()
+    shared: dict[str, Spot] = {}
+    for placing in placed:
+        shared |= {name: spot for name, spot in placing.spots if (name, spot) in seen}
+        seen.update(placing.spots)
+    kept = [replace(p, spots=[pair for pair in p.spots if pair[0] not in shared]) for p in placed]
+    return (kept, shared) if all(placing.spots for placing in kept) else (placed, {})
+
+
+def _fields(scoped: Scoped, sample: Sample | None, shared: dict[str, Spot]) -> tuple[Field, ...]:
+    names = dict.fromkeys(name for example, _ in scoped for name in example.values)
+    return tuple(_field(name, scoped, sample, shared.get(name)) for name in names)
+
+
+def _field(name: str, scoped: Scoped, sample: Sample | None, shared: Spot | None) -> Field:
+    given = [example.values[name] for example, _ in scoped if example.values.get(name)]
+    kinds = {"text" if isinstance(v, str) else type(v[0]).__name__ for v in given if v}
+    if not kinds:
+        raise ExtractorError(f"no example has a value for {name}")
+    if "dict" in kinds:
+        if len(kinds) > 1:
+            raise ExtractorError(f"{name} is a list of records in one example, and text in another")
+        return Field(name, records=_list_extractor(list(_inner(name, scoped)), []))
+    many = "str" in kinds
+    readers = {example.page: Reader(example.page.outline) for example, _ in scoped}
+    lessons = [
+        Lesson(example, readers[example.page], scope, name, wanted, many)
+        for example, scope in scoped
+        if name in example.values
+        for wanted in [[text for _, text in leaves({name: example.values[name]})]]
+    ]
+    if shared:
+        rules = rule_above(lessons, shared)
+    elif sample is not None:
+        rules = ordered_rules(lessons, sample)
+    else:
+        rules = voting_rules(lessons)
+        if not all(any(each.verdict(rule) for rule in rules) for each in lessons):
+            rules = ordered_rules(lessons, [])
+    if not rules:
+        raise ExtractorError(f"no rule finds {name} in its record; try a shorter or a whole text")
+    return Field(name, rules, many)
+
+
+def _inner(name: str, scoped: Scoped) -> Iterator[Example]:
+    for example, scope in scoped:
+        items = example.values.get(name)
+        for item in items[:6] if isinstance(items, list) else ():
+            if isinstance(item, dict):
+                yield Example(item, example.page, scope)
