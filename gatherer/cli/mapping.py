@@ -1,19 +1,22 @@
 """`map`, which needs no database."""
 
 import sys
+from collections.abc import Iterator
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
 import click
 
+from dtd.reading.documents import Document
 from gatherer.cli.options import FILE, defaults_options, paths_argument
 from gatherer.cli.terminal import opened, progress_line, warn
 from gatherer.defaults import checked_defaults
 from gatherer.errors import GathererError
-from mapper.products.documents import current_products, learn_feed, unpacked
+from mapper.pages.page import Page
+from mapper.products.documents import current_products, learn_feed
 from mapper.products.feed import Feed
 from mapper.products.formats import FORMATS
+from mapper.products.inputs import Inputs, PageReader
 from mapper.products.mapping import Mapping, MappingError
 from mapper.products.mapping_file import dump_mapping, load_mapping
 from mapper.products.matching.suggesting import suggest_mapping
@@ -27,6 +30,28 @@ def read_mapping(path: Path) -> Mapping:
         raise GathererError(f"{path}: {error}.") from error
 
 
+def _by_extractor(path: Path) -> PageReader:
+    from mapper.pages.extractors.documents import records_document
+    from mapper.pages.extractors.errors import ExtractorError
+    from mapper.pages.extractors.files import load_extractor
+
+    try:
+        extractor = load_extractor(path.read_bytes())
+    except ExtractorError as error:
+        raise GathererError(f"{path}: {error}.") from error
+
+    def read(pages: Iterator[Page]) -> Iterator[Document]:
+        return filter(None, (records_document(extractor, page, page.name) for page in pages))
+
+    return read
+
+
+def _warn_of_unused(names: list[str]) -> None:
+    if names:
+        others = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
+        warn(f"{names[0]}{others}: an HTML page with no product, or only those of other pages.")
+
+
 @click.command("map")
 @paths_argument
 @click.option(
@@ -34,6 +59,9 @@ def read_mapping(path: Path) -> Mapping:
 )
 @click.option("--mapping", "mapping_file", type=FILE, help="Use this mapping, not a suggested one.")
 @click.option("--save-mapping", type=FILE, help="Write the mapping, with its reasons, to FILE.")
+@click.option(
+    "--extractor", type=FILE, help="Read HTML pages with this extractor, not by their markup."
+)
 @defaults_options
 @click.option(
     "--no-profiles", is_flag=True, help="Use the general matcher even on a known standard."
@@ -45,29 +73,35 @@ def map_documents(
     form: str,
     mapping_file: Path | None,
     save_mapping: Path | None,
+    extractor: Path | None,
     no_profiles: bool,
     verbose: bool,
     **settings: str | None,
 ) -> None:
-    """Print the products in XML documents.
+    """Print the products in XML documents and HTML pages.
 
     PATH is a file, a folder or - for standard input, plain or compressed. The xml format is
     valid against product.dtd.
     """
     defaults = checked_defaults(**settings)
     mapping = read_mapping(mapping_file) if mapping_file else None
-    with opened(paths) as documents:
+    reader = _by_extractor(extractor) if extractor else None
+    with opened(paths, html=True) as documents:
+        inputs = Inputs(documents, reader)
+        _warn_of_unused(inputs.unused)
         with progress_line("Reading", sum(document.size for document in documents)) as progress:
-            tree, repairs = learn_feed(documents, progress)
+            tree, repairs = learn_feed(inputs(), progress)
         for repair in repairs:
             warn(repair)
-        mapping = mapping or suggest_mapping(tree, unpacked(documents), profiles=not no_profiles)
+        mapping = mapping or suggest_mapping(tree, inputs(), profiles=not no_profiles)
+        if extractor and not mapping.parts:
+            warn("the records do not look like products. Name their fields title, price and so on.")
         for part in mapping.parts:
             if part.doubt and not mapping_file:
                 warn(f"{part.record}: {part.doubt}. Settle it with --save-mapping and --mapping.")
         if save_mapping:
             save_mapping.write_text(dump_mapping(mapping), encoding="utf-8")
-        feed = Feed(partial(unpacked, documents), mapping, defaults)
+        feed = Feed(inputs, mapping, defaults)
         products = current_products(feed, datetime.now(UTC))
         try:
             sys.stdout.writelines(FORMATS[form](((product, {}) for product in products), ()))

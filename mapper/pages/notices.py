@@ -4,6 +4,7 @@ import re
 
 from mapper.pages.page import Page
 from mapper.pages.products.words import phrases
+from mapper.pages.shells import states_an_offer
 from mapper.pages.shown import opening_text
 from mapper.products.values.text import fold
 
@@ -19,9 +20,7 @@ def is_notice(page: Page) -> bool:
     """Whether the page only says why it is not the one that was asked for. In doubt, it is not."""
     tree = page.tree
     text = opening_text(tree.body, _MOST_TEXT + 1)
-    if tree.css_first(_CONTENT) or any(
-        '"offers"' in script.text() for script in tree.css('script[type*="ld+json" i]')
-    ):
+    if tree.css_first(_CONTENT) or states_an_offer(page):
         return False
     title = page.title[:_LONGEST_HEADING]
     heading = opening_text(tree.css_first("h1") or tree.css_first("h2"), _LONGEST_HEADING)

@@ -21,6 +21,8 @@ def is_shell(page: Page) -> bool:
     tree = page.tree
     if not tree.css_first(_CODE) or tree.css_first("frame, td, pre, [itemscope] [itemprop]"):
         return False
+    if states_an_offer(page):
+        return False
     text = opening_text(tree.body, _A_FRAME_OF_TEXT + 1)
     if len(text) > _A_FRAME_OF_TEXT:
         return False
@@ -30,6 +32,13 @@ def is_shell(page: Page) -> bool:
     if tree.css_first("a[href], h1, img, iframe"):
         return bool(asks) and len(text) < _NEXT_TO_NOTHING
     return bool(asks) or not text or text.endswith(("...", "…"))
+
+
+def states_an_offer(page: Page) -> bool:
+    """Whether its JSON-LD or OpenGraph has a price, which can be read whatever the body is."""
+    scripts = page.tree.css('script[type*="ld+json" i]')
+    has_offers = any('"offers"' in script.text() for script in scripts)
+    return has_offers or page.tree.css_first('meta[property$=":price:amount"]') is not None
 
 
 def shell_error(page: Page) -> DocumentError:

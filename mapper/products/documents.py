@@ -1,8 +1,7 @@
 """The whole job without a database: documents in, products out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from functools import partial
 from itertools import islice
 
 from dtd import names
@@ -13,6 +12,7 @@ from dtd.reading.parsing import Progress
 from dtd.reading.repairs import Repair
 from dtd.tree.structure import StructureTree, learn_document, roots_of
 from mapper.products.feed import Feed
+from mapper.products.inputs import Inputs
 from mapper.products.mapping import Mapping
 from mapper.products.matching.suggesting import suggest_mapping
 from mapper.products.product import Product, periods
@@ -24,24 +24,24 @@ _IDS_REMEMBERED = 100_000
 
 
 def read_products(source: Source, *, mapping: Mapping | None = None) -> Iterator[Product]:
-    """The products in a file, a folder or a document's bytes, at today's prices.
+    """The products in a file, a folder or a document's bytes, XML or HTML, at today's prices.
 
     With no mapping, one is suggested. Raises DocumentError, before any product is given, if a
     document is refused.
     """
-    documents = documents_in(source)
-    tree, _ = learn_feed(documents)
-    mapping = mapping or suggest_mapping(tree, unpacked(documents))
-    return current_products(Feed(partial(unpacked, documents), mapping), datetime.now(UTC))
+    inputs = Inputs(documents_in(source, html=True))
+    tree, _ = learn_feed(inputs())
+    mapping = mapping or suggest_mapping(tree, inputs())
+    return current_products(Feed(inputs, mapping), datetime.now(UTC))
 
 
-def unpacked(documents: Sequence[Document]) -> Iterator[Document]:
+def unpacked(documents: Iterable[Document]) -> Iterator[Document]:
     """The plain documents inside some that may be compressed."""
     return (document for packed in documents for document in unpack(packed))
 
 
 def learn_feed(
-    documents: Sequence[Document], progress: Progress | None = None
+    documents: Iterable[Document], progress: Progress | None = None
 ) -> tuple[StructureTree, list[Repair]]:
     """The documents' tree. Reading them to the end first means a cut-off one gives no product."""
     tree = StructureTree()

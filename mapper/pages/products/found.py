@@ -1,6 +1,6 @@
 """A product as a page gives it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from mapper.products.product import Pairs
@@ -27,6 +27,8 @@ class Found:
     variant_group: str | None = None
     options: Pairs = ()
     properties: Pairs = ()
+    readings: tuple[Decimal, ...] = ()
+    """Every amount that its markup may mean as the price."""
     main: bool = False
     """Whether the page is about this product, and does not merely list it."""
     key: str | None = None
@@ -36,3 +38,13 @@ class Found:
     def variant(self) -> str:
         """What tells it from the other variants of its product."""
         return " / ".join(value for _, value in self.options)
+
+
+def filled(product: Found, other: Found) -> Found:
+    """A product with its gaps filled from another account of it. A price brings its currency."""
+    gaps = {name: value for name, value in vars(other).items() if not getattr(product, name)}
+    if product.price is None and other.price is not None:
+        gaps["currency"] = other.currency or product.currency
+    elif product.price != other.price:
+        gaps.pop("regular_price", None)
+    return replace(product, **gaps)

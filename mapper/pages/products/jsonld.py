@@ -20,8 +20,8 @@ def jsonld_items(page: Page) -> list[Item]:
         holder, name, data = waiting.popleft()
         if isinstance(data, list):
             waiting.extendleft((holder, name, entry) for entry in reversed(data))
-        elif isinstance(data, str):
-            holder.add(name, Value(data.strip()))
+        elif isinstance(data, str | bool):
+            holder.add(name, Value(str(data).strip()))
         elif isinstance(data, dict):
             if wrapped := [data[key] for key in ("@value", "@list", "@set") if key in data]:
                 waiting.appendleft((holder, name, wrapped))
@@ -29,7 +29,7 @@ def jsonld_items(page: Page) -> list[Item]:
             item = _item(data, named)
             holder.add(name, item)
             waiting.extend(
-                (top, "graph", value) if key == "@graph" else (item, term(key), value)
+                (top, "graph", value) if key == "@graph" else (item, term(key).lstrip("@"), value)
                 for key, value in data.items()
                 if key != "@context"
             )

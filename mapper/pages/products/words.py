@@ -10,7 +10,7 @@ from mapper.products.values.text import fold
 
 # These scripts put no spaces between words.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_LETTER = rf"[^\W\d_{_UNSPACED}]"
+LETTER = rf"[^\W\d_{_UNSPACED}]"
 
 
 @cache
@@ -25,15 +25,19 @@ def listed(text: str) -> list[str]:
     return [" ".join(fold(phrase).split()) for phrase in text.split(",") if phrase.strip()]
 
 
-def any_of(phrases: list[str]) -> re.Pattern[str]:
-    """Finds the longest of the phrases, as whole words, in folded text. `*` allows any ending."""
-    choices = "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
-    choices = choices.replace(r"\*", r"\w*")
-    edge = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
-    return re.compile(rf"{edge}(?:{choices}){edge}")
+def any_of(choices: list[str]) -> re.Pattern[str]:
+    """Finds the longest of some phrases, as whole words, in folded text. `*` is any letters."""
+    either = "|".join(map(re.escape, sorted(choices, key=len, reverse=True)))
+    edge = rf"(?:(?<!{LETTER})|(?!{LETTER}))"
+    return re.compile(edge + "(?:" + either.replace(r"\*", r"\w{0,20}") + ")" + edge)
 
 
 @cache
 def phrases(file: str, name: str) -> re.Pattern[str]:
     """`any_of` for one list of a data file."""
     return any_of(listed(table(file)[name]))
+
+
+def says(name: str, text: str) -> bool:
+    """Whether a text holds a phrase of a list in text.toml."""
+    return phrases("text", name).search(fold(text).replace("’", "'")) is not None

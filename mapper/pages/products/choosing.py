@@ -1,0 +1,82 @@
+"""Which of the products in a page's markup the page is about."""
+
+from dataclasses import dataclass
+
+from mapper.pages.products.found import Found
+from mapper.pages.products.links import comparable, is_home
+from mapper.pages.products.markup import Entry
+from mapper.pages.products.visible.headings import likeness, pairs_of
+from mapper.pages.products.visible.outline import Box
+from mapper.pages.products.visible.sight import Sight
+
+
+@dataclass(frozen=True, eq=False)
+class Account:
+    """One description of a product. A page may hold several of the same one."""
+
+    entry: Entry
+    rows: list[Found]
+    """The product, or its variants."""
+    rivals: int
+    """How many other products the same kind of markup describes, mentions apart."""
+
+    @property
+    def product(self) -> Found:
+        """The first row."""
+        return self.rows[0]
+
+
+def main_accounts(
+    accounts: list[Account], sight: Sight | None, names: list[str], address: str | None
+) -> list[Account]:
+    """The accounts of the page's own product, the fullest first. A listing has none."""
+    boxes = {box.node.mem_id: box for box in sight.scene.outline.boxes} if sight else {}
+    known = [pairs_of(name) for name in ([*names, sight.heading.text] if sight else names)]
+
+    def score(account: Account) -> float:
+        node = account.entry.item.node
+        box = boxes.get(node.mem_id) if node else None
+        own = pairs_of(account.product.title or "")
+        alike = max((likeness(own, other) for other in known), default=0.0)
+        points = 4 * alike * (alike >= 0.5) + _by_address(account.product, address)
+        points += -3 if account.entry.is_mention else 2.5 if not account.rivals else 0
+        return points + (_by_place(box, sight) if box and sight else 0)
+
+    scores = {account: score(account) for account in accounts}
+    best = max(accounts, key=scores.__getitem__, default=None)
+    if best is None or scores[best] < 2.5:
+        return []
+    same = [a for a in accounts if a is best or (scores[a] >= 2.5 and _agree(a, best))]
+    return sorted(same, key=lambda a: (a.product.price is None, -len(a.rows), -round(scores[a])))
+
+
+def _by_address(product: Found, address: str | None) -> float:
+    if not product.url or not address or is_home(product.url):
+        return 0
+    own, page = (comparable(each).partition("/")[2] for each in (product.url, address))
+    return 3 if page in (own, own.partition("?")[0]) else 0
+
+
+def _by_place(box: Box, sight: Sight) -> float:
+    scene = sight.scene
+    if box.covers(sight.heading.start):
+        return 3
+    is_tile = {"link", "img"} <= box.holds and sight.heading.score >= 4
+    is_apart = scene.is_apart(box.aside) or any(each in scene.cards for each in box.outwards())
+    return -3 if is_apart else -1 if is_tile else 0
+
+
+def _agree(one: Account, other: Account) -> bool:
+    """Whether two accounts are of one product."""
+    mine, theirs = one.product, other.product
+    if not one.rivals and not other.rivals:
+        return True
+    if mine.sku and theirs.sku and len(one.rows) == len(other.rows) == 1:
+        return mine.sku == theirs.sku
+    if (
+        mine.url
+        and theirs.url
+        and comparable(mine.url).partition("?")[0] != comparable(theirs.url).partition("?")[0]
+    ):
+        return False
+    return not mine.title or not theirs.title or pairs_of(mine.title) == pairs_of(theirs.title)

@@ -1,0 +1,1 @@
+"""What a visitor sees of a product, read with no markup."""
