@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from gatherer.alerts.of_runs import note_discarded
 from gatherer.catalog.aliases import save_alias
 from gatherer.catalog.groups import overrides
 from gatherer.catalog.offers import product_with_key
@@ -9,7 +10,7 @@ from gatherer.errors import GathererError
 from gatherer.jobs.queue import Task, cancel_jobs, enqueue, open_jobs
 from gatherer.store import blobs, mappings, preferences, runs, sites
 from gatherer.store.database import Database
-from gatherer.store.documents import latest_fetches
+from gatherer.store.documents import latest_fetches, still_held
 from gatherer.store.runs import Run, Status
 from gatherer.store.site_options import Options
 from gatherer.store.sites import Kind, Site, Source
@@ -87,12 +88,10 @@ def held_run(database: Database, site: Site) -> Run:
     raise GathererError(f"{site.name} has no held run.")
 
 
-def accept(database: Database, site: Site) -> int:
-    """Publish a held run's documents after all, as a new run."""
-    run = held_run(database, site)
+def accept(database: Database, site: Site, reviewed: int | None = None) -> int:
+    """Publish the held documents after all, if they are those of the `reviewed` run."""
+    run = still_held(database, site.id, reviewed or held_run(database, site).id)
     with database.writing() as connection:
-        if not runs.settle_held(connection, run.id, Status.ACCEPTED):
-            raise GathererError(f"{site.name} has no held run.")
         return enqueue(connection, Task.ACCEPT, site.id, database.now(), run=run.id)
 
 
@@ -103,6 +102,7 @@ def discard(database: Database, site: Site) -> int | None:
     proven = mappings.mapping_of(database, site.id, good.mapping_version) if good else None
     with database.writing() as connection:
         runs.settle_held(connection, run.id, Status.DISCARDED)
+        note_discarded(connection, site.id)
         if proven and proven.version != mappings.newest_version(connection, site.id):
             mappings.add_mapping(connection, site.id, proven.mapping, proven.origin, database.now())
     # The re-map may have been for new settings or shared names, which are still to be applied.
@@ -117,7 +117,11 @@ def repair(database: Database, site: Site) -> int | None:
     return save_mapping(database, site, load_mapping(proposal))
 
 
-DECISIONS = {"accept": accept, "discard": discard, "repair": repair}
+def decide(database: Database, site: Site, decision: str, reviewed: int | None) -> int | None:
+    """Accept, discard or repair a held run."""
+    if decision == "accept":
+        return accept(database, site, reviewed)
+    return (discard if decision == "discard" else repair)(database, site)
 
 
 def set_alias(database: Database, field: str, source: str, target: str) -> list[tuple[Site, int]]:

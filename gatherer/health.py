@@ -24,12 +24,17 @@ class Health:
     last_good: Run | None
     held: Run | None
     failures: int
-    """Failed runs since the last good one."""
+    """Failed runs since the last good gather."""
 
     @property
     def needs_attention(self) -> bool:
-        """Whether it is failing, or waits for a decision."""
-        return bool(self.failures or self.held)
+        """Whether it is failing, in whole or in part, or waits for a decision."""
+        return bool(self.failures or self.held or self.stale)
+
+    @property
+    def stale(self) -> int:
+        """How many of its feeds could not be fetched in the last good run."""
+        return len(self.last_good.report.stale) if self.last_good else 0
 
 
 def health_of_sites(database: Database, only: Site | None = None) -> list[Health]:
@@ -43,7 +48,7 @@ def health_of_sites(database: Database, only: Site | None = None) -> list[Health
     failed = select(func.count()).where(
         c.site_id == tables.sites.c.id,
         c.status == Status.FAILED.value,
-        c.id > func.coalesce(runs.newest_run_id(*_GOOD), 0),
+        c.id > func.coalesce(runs.newest_run_id(confirming=True), 0),
     )
     with database.reading() as connection:
         counts = select(tables.sites.c.id, failed.scalar_subquery())

@@ -69,6 +69,9 @@ def run_site(lease: Lease) -> timedelta | None:
             again = timedelta(0)
         else:
             run.fail(_cause(error))
+            # A pushed feed cannot be fetched again, so it waits until our own trouble is over.
+            if lease.job.blob_id and isinstance(error, OSError | StorageError):
+                lease.blameless, again = True, timedelta(minutes=1)
     clear_unpublished(lease, run.site.id)
     return again
 

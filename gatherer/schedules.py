@@ -45,11 +45,11 @@ class Schedule:
             return
         try:
             self.after(datetime.now(UTC))
-        except (CronSimError, StopIteration) as error:
+        except (CronSimError, StopIteration, ValueError) as error:
             cause = str(error).lower() or "it never comes round"
             wanted = "an interval such as 6h nor a cron line such as 30 4 * * *"
             raise InvalidError(
-                "schedule", f'"{self.text}" is neither {wanted}: {cause}.'
+                "schedule", f'"{self.text[:80]}" is neither {wanted}: {cause}.'
             ) from error
 
     @property

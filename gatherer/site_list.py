@@ -105,6 +105,10 @@ def _plan(
     if site is None:
         sites.check_name(database, name)
     address, push, upload = (entry.pop(key, None) for key in ("source", "push", "upload"))
+    if not all(isinstance(flag, bool | None) for flag in (push, upload)):
+        raise InvalidError("push", "push and upload must be true or false.")
+    if address and (push or upload):
+        raise InvalidError("source", "A site has a source or is pushed, not both.")
     if push or upload:
         source = PUSHED if push else site.source if site else None
     else:

@@ -1,5 +1,7 @@
 """A site's settings as one flat set of names, for commands, forms, the API and site lists."""
 
+import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
@@ -11,7 +13,7 @@ from gatherer.defaults import checked_defaults
 from gatherer.errors import InvalidError
 from gatherer.schedules import Schedule
 from gatherer.store.site_options import Crawl, Gatherer, Http, Mode, Options, Scope
-from gatherer.store.sites import Kind, Source, without_credentials
+from gatherer.store.sites import Source, without_credentials
 
 BUNDLE_BYTES = 1 << 20
 SECRETS = ("password", "token", "headers", "cookies", "proxy")
@@ -99,6 +101,8 @@ def secrets_held(options: Options) -> dict[str, str]:
 
 def changed(old: Options, given: Mapping[str, Any]) -> Options:
     """Settings with some of them replaced. None or empty text stands for the default."""
+    if not is_text(json.dumps(dict(given), ensure_ascii=False, default=str)):
+        raise InvalidError("settings", "A setting holds bytes that are not text.")
     trimmed = {name: _trimmed(name, value) for name, value in given.items()}
     defaults = flat(Options(), secrets=True)
     if old.schema_url and trimmed.get("schema_url") == without_credentials(old.schema_url):
@@ -106,6 +110,8 @@ def changed(old: Options, given: Mapping[str, Any]) -> Options:
     merged = flat(old, secrets=True) | {
         name: defaults.get(name) if value is None else value for name, value in trimmed.items()
     }
+    if not (merged["schedule"] or old.schedule) and merged["time_zone"] != "UTC":
+        raise InvalidError("time_zone", "A time zone needs a schedule to go with it.")
     try:
         return _options(SiteSettings().load(merged))
     except ValidationError as error:
@@ -118,11 +124,19 @@ def changed(old: Options, given: Mapping[str, Any]) -> Options:
 
 def for_new_source(options: Options, old: Source, new: Source) -> Options:
     """Credentials were given for one server, and do not follow a site to another."""
-    if old.kind is not Kind.URL or new.kind is not Kind.URL:
-        return options
-    if urlsplit(str(old)).netloc.lower() == urlsplit(str(new)).netloc.lower():
+    before, after = _origin(old), _origin(new)
+    if old == new or before == after or (before == ("http", after[1]) and after[0] == "https"):
         return options
     return changed(options, dict.fromkeys(("user", "password", "token", "headers", "cookies")))
+
+
+def is_text(text: str) -> bool:
+    """Whether a string can be stored: it has no half of a surrogate pair."""
+    return not re.search("[\ud800-\udfff]", text)
+
+
+def _origin(source: Source) -> tuple[str, str | None]:
+    return urlsplit(source.address).scheme.lower() if source.host else "", source.host
 
 
 def pairs(name: str, lines: Iterable[str]) -> dict[str, str]:

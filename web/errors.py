@@ -1,5 +1,6 @@
 """Errors as JSON for the API, and as a page for people."""
 
+import errno
 from typing import Any
 
 from apiflask import APIFlask, HTTPError
@@ -46,6 +47,13 @@ def explain(app: APIFlask) -> None:
             return failure(503, "The database is not answering. The server's log has the cause.")
         return failure(_STATUS.get(type(error), 409), str(error), getattr(error, "field", None))
 
+    @app.errorhandler(OSError)
+    def no_room(error: OSError) -> Response:
+        app.logger.error("A request failed", exc_info=error)
+        if error.errno == errno.ENOSPC:
+            return failure(507, "The server's disk is full.")
+        return failure(500, "The server could not use a file. Its log has the cause.")
+
     @app.errorhandler(HTTPException)
     def http_error(error: HTTPException) -> Response:
         message = error.description or error.name
@@ -62,8 +70,13 @@ def explain(app: APIFlask) -> None:
         return response
 
 
+def _as_text(quoting_input: str) -> str:
+    return quoting_input.encode(errors="backslashreplace").decode()
+
+
 def failure(status: int, message: str, parameter: str | None = None) -> Response:
     """The response for an error, in the form that the request's path calls for."""
+    message, parameter = _as_text(message), parameter and _as_text(parameter)
     if request.path.startswith(("/api/", "/healthz", "/metrics")):
         named = f"{parameter}: {message}" if parameter else message
         return make_response(jsonify(error=named, parameter=parameter), status)

@@ -1,6 +1,7 @@
 """Sending an alert, and trying again if it does not arrive."""
 
 import logging
+import threading
 from datetime import timedelta
 from importlib.metadata import version
 from typing import Any
@@ -15,6 +16,7 @@ _log = logging.getLogger(__name__)
 
 _PAUSES_MINUTES = (1, 5, 15, 60, 240)
 _PATIENCE_SECONDS = 10
+_DEADLINE_SECONDS = 20
 
 
 def deliver(lease: Lease) -> timedelta | None:
@@ -41,7 +43,14 @@ def send_test(database: Database, channel_id: int) -> None:
 
 def _send(database: Database, channel: Channel, message: dict[str, Any]) -> str | None:
     """Returns what went wrong, in words that leave out the address."""
-    fault = (_post if channel.kind == "webhook" else _notify)(channel.address, message)
+    send, faults = _post if channel.kind == "webhook" else _notify, []
+    # Neither library has a limit for the whole exchange.
+    sender = threading.Thread(
+        target=lambda: faults.append(send(channel.address, message)), daemon=True
+    )
+    sender.start()
+    sender.join(_DEADLINE_SECONDS)
+    fault = faults[0] if faults else f"no answer came within {_DEADLINE_SECONDS} seconds."
     note_delivery(database, channel, fault)
     return fault
 

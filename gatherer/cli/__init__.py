@@ -71,6 +71,8 @@ class _Commands(click.Group):
             sys.stdout.flush()
         except (DocumentError, GathererError) as error:
             raise click.ClickException(str(error)) from error
+        except UnicodeEncodeError as error:
+            raise click.ClickException("An argument holds bytes that are not text.") from error
         except BrokenPipeError:  # The reader, such as `head`, has all it wants.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return None

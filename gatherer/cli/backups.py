@@ -6,6 +6,8 @@ import click
 
 from gatherer.cli import session
 from gatherer.cli.terminal import status
+from gatherer.errors import GathererError
+from gatherer.jobs.scheduler import has_worker
 from gatherer.store.backups import restoring, saving
 
 
@@ -25,8 +27,13 @@ def backup(file: Path) -> None:
 @click.option("--force", is_flag=True, help="Replace an installation that is not empty.")
 def restore(file: Path, force: bool) -> None:
     """Load a backup, from any kind of database. Stop the server and its workers first."""
+    database = session.database()
+    if force and has_worker(database):
+        raise GathererError(
+            "a server or worker is running. Stop it first; a killed one counts for 20 seconds."
+        )
     try:
-        summary = restoring.restore(session.database(), file, force=force, progress=status)
+        summary = restoring.restore(database, file, force=force, progress=status)
     finally:
         status("")
     click.echo(f"Restored {summary}.")

@@ -82,11 +82,14 @@ def show(run_id: int, log: bool) -> None:
 
 @runs.command()
 @click.argument("name")
-def accept(name: str) -> None:
+@click.option(
+    "--run", "reviewed", type=int, metavar="RUN", help="Only if that run is what is held."
+)
+def accept(name: str, reviewed: int | None) -> None:
     """Publish a site's held run."""
     database = session.database()
     site = site_named(database, name)
-    session.finish(database, [(site, actions.accept(database, site))])
+    session.finish(database, [(site, actions.accept(database, site, reviewed))])
 
 
 @runs.command()

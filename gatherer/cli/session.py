@@ -59,14 +59,7 @@ def finish(database: Database, jobs: Iterable[tuple[Site, int | None]], threads:
 
 
 def _follow_up(database: Database) -> None:
-    from gatherer.alerts.channels import all_channels
-
-    found = open_jobs(database)
-    wait(database, [job.id for job in found if job.task in (Task.GROUP, Task.ALERT)])
-    if any(job.task is Task.ALERT for job in found):
-        for channel in all_channels(database):
-            if channel.fault:
-                warn(f"an alert to {channel} did not arrive: {channel.fault}")
+    wait(database, [job.id for job in open_jobs(database) if job.task in (Task.GROUP, Task.ALERT)])
 
 
 def _progress(left: list[Job], sites: dict[int, Site]) -> str:

@@ -4,6 +4,7 @@ from base64 import b64encode
 
 import httpx2 as httpx
 
+from gatherer.store.query_secrets import secrets_in, unmasked
 from gatherer.store.site_options import Http
 
 Origin = tuple[str, bytes, int | None]
@@ -17,6 +18,7 @@ class Credentials:
         self._http = http
         self._typed: dict[Origin, str] = {}
         self._jar = httpx.Cookies()
+        self._keys = secrets_in(str(site or ""))
         if site:
             self.take_from(site)
 
@@ -32,6 +34,8 @@ class Credentials:
             request.headers["Authorization"] = self._typed[origin]
         if origin not in self._own:
             return
+        if self._keys:
+            request.url = httpx.URL(unmasked(str(request.url), self._keys))
         if http.token:
             request.headers["Authorization"] = f"Bearer {http.token}"
         elif http.user:

@@ -53,6 +53,8 @@ class Collected:
     """All of them: for a page that failed, the copy from the last good run."""
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    stale: list[str] = field(default_factory=list)
+    """Why some XML documents could not be fetched, and were carried over."""
     no_xml: str | None = None
     """For a crawl that gave only HTML: what it found in place of XML."""
     feed_failed: bool = False

@@ -34,6 +34,11 @@ def harvest(crawler: Crawler, errand: Errand) -> Collected:
             fetch = last
         if page.fault:
             result.warnings.append(page.fault + (" Its last good copy is kept." if fetch else ""))
+            result.stale += (
+                [page.fault]
+                if last and last.role is Role.DATA and not errand.sells_on_pages
+                else []
+            )
         elif page.gone and last:
             result.notes.append(f"{address} is gone, and is left out.")
         if fetch and fetch.role is Role.DATA and fetch.blob_id in loaded:
@@ -42,6 +47,7 @@ def harvest(crawler: Crawler, errand: Errand) -> Collected:
             result.fetches.append(fetch)
             loaded.update([fetch.blob_id] if fetch.role is Role.DATA else [])
     _check_some_xml(crawler, errand, result)
+    result.stale = _bounded(result.stale)
     result.warnings = [
         *crawl_warnings(crawler, errand.site.options.crawl.max_pages),
         *_bounded(result.warnings),

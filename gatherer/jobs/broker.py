@@ -5,7 +5,8 @@ is lost is sent again, and one that comes twice does nothing the second time.
 """
 
 import socket
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from itertools import islice
 from os import getpid
@@ -71,14 +72,19 @@ class Broker:
             with self._database.writing() as connection:
                 ours = connection.execute(as_seen.values(announced_at=now)).rowcount
             if ours:
-                self._send(job)
+                with self._explained():
+                    self._app.send_task(_TASK, (job.id,), retry=False)
 
-    def _send(self, job: Job) -> None:
-        from kombu.exceptions import KombuError
+    def check(self) -> None:
+        """Raise BrokerError unless the broker lets us in."""
+        with self._explained(), self._app.connection_for_read() as connection:
+            connection.ensure_connection(max_retries=0)
 
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         try:
-            self._app.send_task(_TASK, (job.id,), retry=False)
-        except (KombuError, OSError) as error:
+            yield
+        except Exception as error:  # Each kind of broker has errors of its own.
             place = without_credentials(self._url)
             raise BrokerError(f"the broker at {place} failed: {error}") from error
 

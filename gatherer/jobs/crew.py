@@ -4,9 +4,11 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import timedelta
 
-from gatherer.errors import GathererError
-from gatherer.jobs.leases import Lease, take
+from gatherer.errors import GathererError, StorageError
+from gatherer.jobs.leases import LEASE, Lease, take
 from gatherer.jobs.queue import Job
 from gatherer.jobs.tasks import perform
 from gatherer.store.database import Database
@@ -17,11 +19,21 @@ THREADS = 32
 """Most of a job's time goes in waiting for a server."""
 
 _WINDING_UP_SECONDS = 10
+_RETRY_SECONDS = 2
 
 
 def log_failure(error: Exception) -> None:
     """Log what a job raised, with a traceback only if it is unexplained."""
     _log.error("%s", error, exc_info=None if isinstance(error, GathererError) else error)
+
+
+def _hand_back(lease: Lease) -> None:
+    """Free a job as soon as the database is back, and not only when its lease runs out."""
+    deadline = time.monotonic() + LEASE.total_seconds()
+    while time.monotonic() < deadline and not lease.stopped.wait(_RETRY_SECONDS):
+        with suppress(StorageError):
+            lease.release(timedelta(seconds=_RETRY_SECONDS))
+            return
 
 
 class Crew:
@@ -55,6 +67,8 @@ class Crew:
             perform(lease)
         except Exception as error:
             self._on_failure(error)
+            if isinstance(error, StorageError) and self._on_failure is log_failure:
+                _hand_back(lease)
         finally:
             self._leases.discard(lease)
             self._ended.set()

@@ -36,27 +36,35 @@ class Lease:
         self.stopped = threading.Event()
         """Set once there is no point in going on."""
         self.cancelled = job.cancelled
-        self.interrupted = False
-        """Whether the process is shutting down, so that the job is for another to do."""
+        self.blameless = False
+        """Whether the job is put back through no fault of its own, which counts as no attempt."""
         self._stoppable = False
         self._held = (jobs.c.id == job.id) & (jobs.c.lease_owner == owner)
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """A write transaction, which also renews the lease."""
-        with self.database.writing() as connection:
-            renewed = {"lease_until": self.database.now() + LEASE, "progress": self.progress[:200]}
-            renewal = jobs.update().where(self._held).values(**renewed)
-            row = connection.execute(renewal.returning(jobs.c.cancelled)).first()
-            if row is None:
-                self.stopped.set()
-                raise LeaseLostError("another process took this run over after its lease ran out.")
-            if row.cancelled:
-                self.cancelled = True
-                self.stopped.set()
+        with self.database.writing(spare_disk=self._stoppable) as connection:
+            self._renew(connection)
             if self._stoppable and self.stopped.is_set():
                 raise StoppedError
             yield connection
+
+    def renew(self) -> None:
+        """Keep the lease, and hear of a cancellation."""
+        with self.database.writing() as connection:
+            self._renew(connection)
+
+    def _renew(self, connection: Connection) -> None:
+        renewed = {"lease_until": self.database.now() + LEASE, "progress": self.progress[:200]}
+        renewal = jobs.update().where(self._held).values(**renewed)
+        row = connection.execute(renewal.returning(jobs.c.cancelled)).first()
+        if row is None:
+            self.stopped.set()
+            raise LeaseLostError("another process took this run over after its lease ran out.")
+        if row.cancelled:
+            self.cancelled = True
+            self.stopped.set()
 
     def check(self) -> None:
         """Raise what the next write would. It is cheap enough for any loop."""
@@ -77,7 +85,7 @@ class Lease:
     def interrupt(self, *, cancel: bool) -> None:
         """Ask the job to stop, from another thread: for good, or to be taken up again."""
         self.cancelled |= cancel
-        self.interrupted = not cancel
+        self.blameless = not cancel
         self.stopped.set()
 
     def finish(self) -> None:
@@ -86,9 +94,9 @@ class Lease:
             connection.execute(jobs.delete().where(self._held))
 
     def release(self, delay: timedelta = timedelta(0)) -> None:
-        """Put the job back. Being interrupted does not count as an attempt."""
+        """Put the job back."""
         free = dict.fromkeys(("holds", "lease_owner", "lease_until", "progress"))
-        attempts = self.job.attempts + (not self.interrupted)
+        attempts = self.job.attempts + (not self.blameless)
         back = jobs.update().where(self._held).values(attempts=attempts, **free)
         with self.database.writing() as connection:
             connection.execute(back.values(not_before=self.database.now() + delay))

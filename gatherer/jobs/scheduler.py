@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
+from gatherer.errors import StorageError
 from gatherer.jobs.queue import Task, enqueue
 from gatherer.store import preferences
 from gatherer.store.database import Database
@@ -48,6 +49,12 @@ def queue_pruning(database: Database) -> None:
 def note_worker(database: Database) -> None:
     """Say that a process is there to do jobs."""
     _noted(database, _SEEN, _SEEN_EVERY)
+
+
+def note_leaving(database: Database) -> None:
+    """Say that a process has stopped doing jobs. Any other one soon says that it still does."""
+    with suppress(IntegrityError, StorageError), database.writing() as connection:
+        preferences.write(connection, _SEEN, (database.now() - _MISSED_AFTER).isoformat())
 
 
 def worker_seen_at(database: Database) -> datetime | None:

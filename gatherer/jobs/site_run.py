@@ -15,8 +15,7 @@ from dtd import limits
 from dtd.reading.documents import Document
 from dtd.reading.repairs import Repair
 from dtd.tree.structure import StructureTree
-from gatherer.alerts.channels import raise_alert
-from gatherer.alerts.of_runs import alerts_of
+from gatherer.alerts.of_runs import alert_for_run
 from gatherer.catalog.aliases import Aliases
 from gatherer.collect.errand import Collected, Errand
 from gatherer.jobs.leases import Lease
@@ -65,12 +64,12 @@ class SiteRun:
             self.database, self.site.id, Status.PUBLISHED, Status.UNCHANGED
         )
         self.previous = fetches_of(self.database, self.last_good)
+        self.accepted: int | None = None
+        """The held run whose documents this one publishes."""
         self.collected: list[Fetch] = []
         self.fetches: list[Fetch] = []
         """Those of the collected documents that are learned and mapped."""
         self.document_ids: dict[str, int] = {}
-        ended = Status.PUBLISHED, Status.UNCHANGED, Status.FAILED, Status.HELD
-        self._before = runs.last_run(self.database, self.site.id, *ended)
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -107,6 +106,7 @@ class SiteRun:
         self.collected = collected.fetches
         self.fetches = to_map(self.collected)
         self.report.fetching += collected.warnings
+        self.report.stale += collected.stale
         self.report.notes += collected.notes
         for batch in in_batches(self.collected, 200):
             with self.lease.writing() as connection:
@@ -236,6 +236,7 @@ class SiteRun:
                 tables=None,
                 notes=self.report.notes,
                 fetching=self.report.fetching,
+                stale=self.report.stale,
                 log=self.report.log,
             )
             with self.lease.writing() as connection:
@@ -274,19 +275,20 @@ class SiteRun:
     def _succeed(
         self, connection: Connection, status: Status, mapping: int | None, schema: int | None
     ) -> None:
+        if self.accepted:
+            runs.settle_held(connection, self.accepted, Status.ACCEPTED)
         # Re-mapping old documents says nothing about whether their offers still stand.
         confirms = self.task is Task.GATHER or not set(self.fetches) <= set(self.previous)
         versions = {"mapping_version": mapping, "schema_version": schema}
         self._end(connection, status, recipe=self._recipe(mapping), confirms=confirms, **versions)
 
     def _end(self, connection: Connection, status: Status, **details: Any) -> None:
-        now, name = self.database.now(), self.site.name
+        now = self.database.now()
         report = replace(self.report, warnings=self.report.fetching + self.report.warnings)
         runs.end_run(connection, self.id, status, now, self.tally, report, **details)
         if self.task is not Task.REMOVE:
-            cause, changes = details.get("cause"), report.schema_changes
-            for event, text in alerts_of(name, status, cause, changes, self._before):
-                raise_alert(connection, event, now, text, site=name, run=self.id)
+            told = {"cause": details.get("cause"), "confirms": details.get("confirms", False)}
+            alert_for_run(connection, self.site, self.id, now, status=status, report=report, **told)
 
     def _recipe(self, mapping_version: int | None) -> str:
         """Stands for all, apart from the documents, that decides what a run finds."""

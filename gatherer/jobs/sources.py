@@ -8,7 +8,7 @@ from gatherer.errors import GathererError
 from gatherer.jobs.queue import Task
 from gatherer.jobs.site_run import SiteRun
 from gatherer.store import runs
-from gatherer.store.documents import Fetch, Role, fetches_of, latest_fetches, size_of
+from gatherer.store.documents import Fetch, Role, fetches_of, latest_fetches, size_of, still_held
 from gatherer.store.site_options import Gatherer
 from gatherer.store.sites import PUSHED, Kind
 
@@ -16,9 +16,8 @@ from gatherer.store.sites import PUSHED, Kind
 def documents_for(run: SiteRun) -> Collected:
     """The documents that a run is to work on."""
     if run.task is Task.ACCEPT:
-        held = runs.run_with_id(run.database, run.lease.job.argument["run"])
-        if run.last_good and run.last_good.id > held.id:
-            raise GathererError("a later run has been published since the one that was accepted.")
+        held = still_held(run.database, run.site.id, run.lease.job.argument["run"])
+        run.accepted = held.id
         return _stored(fetches_of(run.database, held))
     if run.site.is_affiliated:
         from gatherer.gatherers import affiliated
@@ -29,6 +28,8 @@ def documents_for(run: SiteRun) -> Collected:
         return _stored(latest_fetches(run.database, run.site.id))
     run.step("Fetching")
     collected = _pushed(run) if run.site.source.kind is Kind.PUSH else collect(run.errand)
+    if run.site.options.changes_only:
+        collected.fetches[:0] = _held_changes(run, collected.fetches)
     if run.site.options.gatherer is Gatherer.REGULAR:
         from gatherer.gatherers import regular
 
@@ -45,6 +46,21 @@ def _stored(fetches: list[Fetch]) -> Collected:
     if not fetches:
         raise GathererError("the site has no stored documents yet; gather it first.")
     return Collected([fetch for fetch in fetches if fetch.role is not Role.RECORDS])
+
+
+def _held_changes(run: SiteRun, new: list[Fetch]) -> list[Fetch]:
+    """A list of changes is not replaced by the next one, so a held one comes along before it."""
+    held = runs.last_run(run.database, run.site.id, runs.Status.HELD)
+    if held is None or held.kind != Task.GATHER:
+        return []
+    addresses, fresh = {f.address for f in new}, {f.content for f in new}
+    return [
+        replace(fetch, address=f"{fetch.address} (run {held.id})")
+        if fetch.address in addresses
+        else fetch
+        for fetch in fetches_of(run.database, held)
+        if fetch.role is Role.DATA and fetch.content not in fresh
+    ]
 
 
 def _pushed(run: SiteRun) -> Collected:

@@ -3,15 +3,7 @@
 from gatherer.jobs.site_run import SiteRun
 from gatherer.store.documents import Role
 from gatherer.store.site_options import Mode
-
-try:  # TEMP
-    from gatherer.tables.storing import store_tables
-except ImportError:
-    from types import SimpleNamespace as S
-
-    store_tables = lambda *_: S(
-        warnings=[], changes=[], added=0, changed=0, removed=0, unchanged=0, damage=None
-    )  # noqa
+from gatherer.tables.storing import store_tables
 from mapper.tables.model import Tables
 
 
@@ -36,10 +28,9 @@ def close_tables(run: SiteRun) -> None:
 
 
 def _sources(run: SiteRun) -> list[tuple[str, Tables]]:
-    from mapper.tables.of_xml import xml_tables
-
     from gatherer.jobs.pages import watched_pages
     from mapper.tables.of_pages import page_tables
+    from mapper.tables.of_xml import xml_tables
 
     run.step("Storing tables")
     pages = watched_pages(run, run.collected)

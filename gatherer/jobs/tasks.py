@@ -72,8 +72,8 @@ def heartbeat(lease: Lease) -> Iterator[None]:
     def beat() -> None:
         while not done.wait(_BEAT_SECONDS):
             # The job's own next write meets the same fault, and reports it.
-            with suppress(GathererError, StoppedError), lease.writing():
-                pass
+            with suppress(GathererError):
+                lease.renew()
 
     thread = threading.Thread(target=beat, name="heartbeat", daemon=True)
     thread.start()

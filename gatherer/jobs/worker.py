@@ -22,7 +22,7 @@ def work(database: Database, threads: int = THREADS) -> None:
     crew = Crew(database, threads)
     if database.settings.broker_url:
         broker = Broker(database)
-        with _attending(crew, broker.announce, working=True):
+        with _attending(crew, broker.announce, working=True, check=broker.check):
             broker.consume(crew)
     else:
         with _attending(crew, crew.start, working=True):
@@ -41,7 +41,11 @@ def in_background(database: Database, threads: int = THREADS) -> Iterator[None]:
 
 @contextmanager
 def _attending(
-    crew: Crew, dispatch: Callable[[Iterable[Job]], None], *, working: bool
+    crew: Crew,
+    dispatch: Callable[[Iterable[Job]], None],
+    *,
+    working: bool,
+    check: Callable[[], None] = lambda: None,
 ) -> Iterator[None]:
     database, stop = crew.database, threading.Event()
 
@@ -51,10 +55,11 @@ def _attending(
             try:
                 if time.monotonic() - scheduled >= 1:
                     scheduled = time.monotonic()
-                    if working:
-                        scheduler.note_worker(database)
                     scheduler.queue_due_sites(database)
                     scheduler.queue_pruning(database)
+                    if working:
+                        check()
+                        scheduler.note_worker(database)
                 dispatch(startable(open_jobs(database), database.now()))
             except Exception as error:
                 log_failure(error)
@@ -69,6 +74,8 @@ def _attending(
         stop.set()
         thread.join(5)
         crew.stop(cancel=False)
+        if working:
+            scheduler.note_leaving(database)
 
 
 def wait_for(

@@ -14,6 +14,7 @@ from gatherer.errors import StorageError as StorageError
 from gatherer.settings import Settings
 from gatherer.store.dialects import not_for_oracle
 from gatherer.store.engines import MOST_CONNECTIONS, engine_for
+from gatherer.store.room import make_room
 from gatherer.store.tables import counters
 from gatherer.store.turns import Turns, doorway
 
@@ -77,13 +78,18 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """A transaction that commits unless it raises. Keep it short: SQLite has one writer."""
+    def writing(self, *, spare_disk: bool = False) -> Iterator[Connection]:
+        """A transaction that commits unless it raises. Keep it short: SQLite has one writer.
+
+        With `spare_disk`, it gives up early enough to leave room for undoing what came before.
+        """
         if self.engine.dialect.name != "sqlite":
             with self._explained(), self.engine.begin() as connection:
                 yield connection
             return
         with self._turns.taken(), self._explained(), self.engine.begin() as connection:
+            if make_room(connection, str(self.engine.url.database)) and spare_disk:
+                raise StorageError(f"the disk of the database at {self._place()} is full.")
             with doorway(str(self.engine.url.database)):
                 connection.exec_driver_sql("BEGIN IMMEDIATE", None, _TRANSACTIONS)
             yield connection

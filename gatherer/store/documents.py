@@ -12,9 +12,10 @@ from uuid import uuid4
 from sqlalchemy import Connection, select
 
 from dtd.reading.documents import Document
+from gatherer.errors import GathererError
 from gatherer.store import blobs, tables
 from gatherer.store.database import Database
-from gatherer.store.runs import Run, Status, last_run
+from gatherer.store.runs import Run, Status, last_run, run_with_id
 
 
 class Role(StrEnum):
@@ -113,6 +114,17 @@ def latest_fetches(database: Database, site_id: int) -> list[Fetch]:
     """The site's latest readable documents: those of a run that is held, or else of a good one."""
     statuses = Status.PUBLISHED, Status.UNCHANGED, Status.HELD
     return fetches_of(database, last_run(database, site_id, *statuses))
+
+
+def still_held(database: Database, site_id: int, run_id: int) -> Run:
+    """The site's held run, if it is the given one or has just the same documents."""
+    held, given = last_run(database, site_id, Status.HELD), run_with_id(database, run_id)
+    if held is None:
+        raise GathererError(f"run {run_id} is not held any more.")
+    mine, theirs = ([f.content for f in to_map(fetches_of(database, r))] for r in (given, held))
+    if given.site_id != site_id or mine != theirs:
+        raise GathererError(f"run {held.id} is held now, with other documents; read its report.")
+    return held
 
 
 def size_of(database: Database, blob_id: int) -> int:

@@ -107,5 +107,6 @@ def _prepare_sqlite(patience: float, connection: Any, _: object) -> None:
         "foreign_keys = ON",
         "cache_size = -24000",
         "wal_autocheckpoint = 4000",
+        "journal_size_limit = 70000000",
     ):
         connection.execute(f"PRAGMA {setting}")

@@ -57,6 +57,8 @@ class Report:
     """The first of the products that were set aside, each with its place and reason."""
     fetching: list[str] = field(default_factory=list)
     """Those of the warnings that are about this run's fetching, and not about the documents."""
+    stale: list[str] = field(default_factory=list)
+    """Why a feed of a crawl, or a source of a view, still shows its last good copy."""
     violations: list[str] = field(default_factory=list)
     """The first places where the documents break the schema that the site publishes."""
     violation_count: int = 0
@@ -97,7 +99,7 @@ class Run:
 def start_run(connection: Connection, site_id: int, kind: str, now: datetime) -> int:
     """Record a new run. The caller holds the site's lease, so any other that is running is dead."""
     dead = (runs.c.site_id == site_id) & (runs.c.status == Status.RUNNING.value)
-    cause = "the process stopped before the run ended. The catalogue was left as it was."
+    cause = "its process stopped or lost the database. The catalogue was left as it was."
     ended = {"status": Status.FAILED.value, "finished_at": now, "cause": cause}
     connection.execute(runs.update().where(dead).values(**ended))
     new = runs.insert().values(
@@ -153,7 +155,7 @@ def run_with_id(database: Database, run_id: int) -> Run:
     with database.reading() as connection:
         row = (
             connection.execute(select(runs).where(runs.c.id == run_id)).first()
-            if run_id < 2**31
+            if 0 < run_id < 2**31
             else None
         )
     if row is None:
@@ -194,12 +196,13 @@ def last_runs(database: Database, *statuses: Status, site_id: int | None = None)
         return {row.site_id: _run(row) for row in rows}
 
 
-def newest_run_id(*statuses: Status) -> ScalarSelect[Any]:
+def newest_run_id(*statuses: Status, confirming: bool = False) -> ScalarSelect[Any]:
     """For a query of sites: the id of each one's newest run, with one of some statuses if given."""
     own = runs.alias()
     query = select(func.max(own.c.id)).where(own.c.site_id == sites.c.id)
     if statuses:
         query = query.where(own.c.status.in_([status.value for status in statuses]))
+    query = query.filter_by(confirms=True) if confirming else query
     return query.correlate(sites).scalar_subquery()
 
 

@@ -16,6 +16,7 @@ from gatherer.errors import InvalidError, NotFoundError
 from gatherer.schedules import Schedule
 from gatherer.store import blobs
 from gatherer.store.database import Database
+from gatherer.store.query_secrets import masked, secrets_in, unmasked
 from gatherer.store.site_options import Crawl, Gatherer, Http, Mode, Options, Scope, is_web_address
 from gatherer.store.tables import jobs, sites, tokens
 from mapper.products.mapping import Defaults
@@ -41,7 +42,9 @@ class Source:
     upload_id: int | None = None
 
     def __str__(self) -> str:
-        return without_credentials(self.address) if self.kind is Kind.URL else self.address
+        if self.kind is not Kind.URL:
+            return self.address
+        return masked(without_credentials(self.address))
 
     @property
     def host(self) -> str | None:
@@ -109,7 +112,10 @@ def given_source(address: object, site: Site | None, *, local_paths: bool = Fals
         raise InvalidError("source", "The site needs a source.")
     if site and address.strip() == str(site.source):
         return site.source
-    return typed_source(address) if local_paths else url_source(address)
+    source = typed_source(address) if local_paths else url_source(address)
+    if site and source.host and source.host == site.source.host:
+        return Source(Kind.URL, unmasked(source.address, secrets_in(site.source.address)))
+    return source
 
 
 def uploaded_source(database: Database, name: str, file: Path) -> Source:

@@ -140,6 +140,8 @@ sites = _table(
     Column("options", Text, nullable=False),
     Column("max_age_hours", Integer),
     Column("paused", Boolean, nullable=False, default=False),
+    # What the last alert said was wrong, if that has not ended.
+    Column("trouble", String(10)),
     Column("next_run_at", Moment, index=True),
     Column("published_run_id", Integer),
     Column("confirmed_at", Moment),

@@ -2,11 +2,15 @@ import json
 
 import pytest
 
-from gatherer.alerts import channels
+from gatherer import actions
+from gatherer.alerts import channels, delivery
 from gatherer.alerts.delivery import send_test
 from gatherer.errors import GathererError, InvalidError
-from gatherer.jobs.queue import open_jobs
-from tests.shops import KITCHEN, feed, item
+from gatherer.health import health_of_sites
+from gatherer.jobs.leases import claim
+from gatherer.jobs.queue import Task, open_jobs
+from gatherer.jobs.site_run import SiteRun
+from tests.shops import KITCHEN, feed, item, stalling
 
 
 @pytest.fixture
@@ -86,3 +90,55 @@ def test_mistakes_are_explained(database, other_server):
     channel = channels.add_channel(database, other_server.url("/none"))
     with pytest.raises(GathererError, match="answered 404"):
         send_test(database, channel.id)
+
+
+def test_failure_after_a_crash_is_told_and_the_crash_alone_is_no_recovery(
+    shops, heard, hook, clock
+):
+    channels.add_channel(shops.database, hook)
+    site = shops.add()
+    for page in (feed(*KITCHEN), b""):
+        shops.server.pages["/shop"] = page
+        actions.request(shops.database, Task.GATHER, site)
+        SiteRun(claim(shops.database))
+        clock.advance(minutes=5)
+        shops.settle()
+    assert [each["event"] for each in heard] == ["failed"]
+
+
+def test_mapping_stored_documents_again_is_no_recovery(shops, heard, hook):
+    channels.add_channel(shops.database, hook)
+    shops.gather(feed(*KITCHEN))
+    shops.gather(b"")
+    actions.set_alias(shops.database, "brand", "Lumo", "Lumen")
+    assert shops.settle().tally.changed == 1
+    assert (len(heard), health_of_sites(shops.database)[0].failures) == (1, 1)
+
+
+def test_hold_is_told_again_after_a_discard_and_accepting_ends_it(shops, heard, hook):
+    channels.add_channel(shops.database, hook)
+    shops.gather(feed(*KITCHEN))
+    for decide in (actions.discard, actions.accept):
+        shops.gather(feed(KITCHEN[0]))
+        decide(shops.database, shops.site())
+    shops.settle()
+    assert [each["event"] for each in heard] == ["held", "held", "recovered"]
+
+
+def test_one_broken_feed_of_a_crawl_needs_attention(shops, heard, hook):
+    channels.add_channel(shops.database, hook)
+    shops.server.pages |= {"/a.xml": feed(*KITCHEN[:2]), "/b.xml": feed(*KITCHEN[2:])}
+    shops.gather(b'<html><a href="a.xml">a</a><a href="b.xml">b</a></html>')
+    shops.server.pages["/b.xml"] = b""
+    assert shops.gather().succeeded
+    assert ("failed in part" in heard[0]["text"], health_of_sites(shops.database)[0].stale) == (
+        True,
+        1,
+    )
+
+
+def test_hook_that_never_ends_its_answer_is_left(database, server, monkeypatch):
+    monkeypatch.setattr(delivery, "_DEADLINE_SECONDS", 0.2)
+    server.pages["/hook"] = stalling(server, b"")
+    with pytest.raises(GathererError, match="no answer came"):
+        send_test(database, channels.add_channel(database, server.url("/hook")).id)

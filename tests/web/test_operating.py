@@ -71,7 +71,7 @@ def test_dashboard_puts_trouble_first_and_says_when_no_worker_runs(admin, shops)
         shops.gather(b"", "omega")
     page = admin.get("/").text
     assert page.index(">omega<") < page.index(">alpha<")
-    assert all(text in page for text in ("2 in a row", "4 added", "No worker is running"))
+    assert all(text in page for text in ("2 failures in a row", "4 added", "No worker is running"))
 
 
 def test_settings_form_round_trips_and_keeps_or_forgets_secrets(admin, shops):

@@ -86,6 +86,7 @@ class Report(Schema):
     notes = _lines("The rest.")
     schema_changes = _lines("How the inferred schema changed.")
     set_aside = _lines("The first products that were set aside.")
+    stale = _lines("Feeds of a crawl that could not be fetched, and were carried over.")
     violations = _lines("The first violations of the published schema.")
     tables = fields.String(allow_none=True, **_about("What it did to the rows of tables."))
     violation_count = fields.Integer()
@@ -121,6 +122,12 @@ class RunPaging(Schema):
 
     before = fields.Integer(**_about("Only runs with a lower id."))
     limit = fields.Integer(load_default=50, validate=validate.Range(1, 200), **_about("How many."))
+
+
+class Reviewed(Schema):
+    """`POST /admin/sites/NAME/held/accept`"""
+
+    run = fields.Integer(**_about("Accept only if this run's documents are still the held ones."))
 
 
 class Paging(Schema):

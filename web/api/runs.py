@@ -48,14 +48,17 @@ def cancel(name: str) -> dict[str, Any]:
 
 
 @blueprint.post("/sites/<name>/held/<any(accept, discard, repair):decision>")
+@blueprint.input(shapes.Reviewed, location="query", arg_name="given")
 @blueprint.output(shapes.Queued, status_code=202)
 @needs_admin
-def decide(name: str, decision: str) -> dict[str, Any]:
+def decide(name: str, decision: str, given: dict[str, Any]) -> dict[str, Any]:
     """Decide on a held run
 
     `decision` is `accept`, `discard` or `repair`.
     """
-    return {"job": actions.DECISIONS[decision](database(), site_named(database(), name))}
+    return {
+        "job": actions.decide(database(), site_named(database(), name), decision, given.get("run"))
+    }
 
 
 @blueprint.get("/sites/<name>/runs")

@@ -55,7 +55,7 @@ def cancel(name: str) -> ResponseReturnValue:
 @blueprint.post("/held/<any(accept, discard, repair):decision>")
 def decide(name: str, decision: str) -> ResponseReturnValue:
     """Accept, discard or repair the held run."""
-    actions.DECISIONS[decision](database(), site_named(name))
+    actions.decide(database(), site_named(name), decision, request.form.get("run", type=int))
     return redirect(url_for("sites.overview", name=name))
 
 

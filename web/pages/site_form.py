@@ -34,10 +34,13 @@ def typed_url(site: Site | None = None) -> Source | None:
     return sites.given_source(url, site) if url else None
 
 
-def given_options(old: Options) -> Options:
+def given_options(source: Source, site: Site | None) -> Options:
     """The settings. A secret is never shown, so an empty field keeps it, and a box clears it."""
     form = request.form
+    old = site_settings.for_new_source(site.options, site.source, source) if site else Options()
     given: dict[str, Any] = {n: form[n] for n in site_settings.SiteSettings().fields if n in form}
+    if site and given.get("user", "") == site.options.http.user and not given.get("password"):
+        del given["user"]  # The form repeats it, even when the site has moved.
     if "has_boxes" in form:
         given |= {name: name in form for name in _BOXES}
     for name in given.keys() & {"include", "exclude"}:

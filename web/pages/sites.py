@@ -53,9 +53,10 @@ def add() -> ResponseReturnValue:
         name = request.form.get("name", "").strip()
         if name:
             sites.check_name(database(), name)
-        options, source = given_options(Options()), given_source()
+        source = given_source()
         if source is None:
             raise InvalidError("source", "Paste the feed's address, or choose a file.")
+        options = given_options(source, None)
         site = sites.add_site(database(), name or _free_name(source), source, options)
     except InvalidError as error:
         return render_template("add.html", error=error, **_form(Options())), 400
@@ -73,8 +74,7 @@ def preview() -> str:
         source = typed_url(site)
         if source is None:
             raise InvalidError("source", "Paste an address to preview.")
-        old = site_settings.for_new_source(site.options, site.source, source) if site else Options()
-        found = previews.preview(database(), source.address, given_options(old))
+        found = previews.preview(database(), source.address, given_options(source, site))
     except InvalidError as error:
         return render_template("preview.html", fault=str(error))
     return render_template("preview.html", preview=found, outcome_of=outcome_of)
@@ -158,7 +158,7 @@ def settings(name: str) -> ResponseReturnValue:
         return render_site("settings", site, **_form(site.options))
     try:
         source = given_source(site) or site.source
-        options = given_options(site_settings.for_new_source(site.options, site.source, source))
+        options = given_options(source, site)
         actions.change_site(database(), site, source, options)
     except InvalidError as error:
         return render_site("settings", site, error=error, **_form(site.options)), 400

@@ -121,7 +121,7 @@ def test_preview_shows_a_crawl_and_saves_nothing(run, server):
     assert "404" in run("preview", server.url("/none"), code=1).stderr
 
 
-def test_gather_delivers_its_alerts_before_it_exits(run, shop, server, other_server):
+def test_gather_delivers_its_alerts_before_it_exits(run, shop, server, other_server, caplog):
     other_server.pages["/hook"] = b"ok"
     channel = run("alert", "add", other_server.url("/hook"), "--event", "failed").stdout.strip()
     run("alert", "test", channel)
@@ -132,7 +132,8 @@ def test_gather_delivers_its_alerts_before_it_exits(run, shop, server, other_ser
     run("alert", "remove", channel)
     run("alert", "add", other_server.url("/none"))
     server.pages["/f"] = feed(*KITCHEN)
-    assert "did not arrive" in run("gather").stderr
+    run("gather")
+    assert "did not arrive" in caplog.text
 
 
 def test_users_come_and_go_but_one_admin_stays(run, database):
@@ -152,3 +153,32 @@ def test_retention_is_set_and_applied(run, shop):
         "documents: for ever\nhistory: 30 days\nvisits: for ever\n"
     )
     assert "othing" in run("prune").stdout
+
+
+@pytest.mark.parametrize(
+    "moves",
+    [[("--push",), ("--source", "https://127.0.0.2/")], [("--source", "http://127.0.0.1/")]],
+)
+def test_token_goes_neither_by_a_detour_nor_in_the_clear(run, database, moves):
+    run("site", "add", "shop", "https://127.0.0.1/", "--token", "s3cret")
+    for flags in moves:
+        run("site", "set", "shop", *flags)
+    assert site_named(database, "shop").options.http.token is None
+
+
+def test_key_in_the_urls_query_is_sent_and_never_shown(run, server):
+    server.pages["/f?api_key=s3cret&monkey=1"] = feed(*KITCHEN)
+    run("site", "add", "shop", server.url("/f?api_key=s3cret&monkey=1"))
+    assert run("gather").stdout + run("gather").stdout == "shop: 4 added\nshop: 4 unchanged\n"
+    assert "If-None-Match" in server.requests[-1][1]
+    server.pages.clear()
+    shown = run("gather", code=1).output + "".join(
+        run(*command.split()).output
+        for command in ("site list", "site export", "runs show 1 --log")
+    )
+    assert ("s3cret" in shown, "api_key=***&monkey=1" in shown) == (False, True)
+
+
+def test_argument_that_is_not_text_is_refused(run, shop):
+    for words in (("gather", "\udcff"), ("site", "set", shop, "--user", "\udcff")):
+        assert "not text" in run(*words, code=1).stderr

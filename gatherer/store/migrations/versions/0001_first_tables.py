@@ -91,6 +91,7 @@ def upgrade() -> None:
         sa.Column("options", sa.Text(), nullable=False),
         sa.Column("max_age_hours", sa.Integer(), nullable=True),
         sa.Column("paused", sa.Boolean(), nullable=False),
+        sa.Column("trouble", sa.String(length=10), nullable=True),
         sa.Column("next_run_at", sa.TIMESTAMP(), nullable=True),
         sa.Column("published_run_id", sa.Integer(), nullable=True),
         sa.Column("confirmed_at", sa.TIMESTAMP(), nullable=True),
