@@ -1,4 +1,4 @@
-"""Lays out the pictures that templates draw: the structure tree and a price history."""
+"""Lays out the pictures that templates draw: the structure tree, and numbers over time."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -136,3 +136,36 @@ def price_chart(history: list[PricePoint], now: datetime) -> Chart | None:
             dots.append((x, y(point.price), point))
         drawing = shown
     return Chart(path, dots, [(y(price), price) for price in sorted({low, high})], currency, start)
+
+
+@dataclass(frozen=True)
+class NumberChart:
+    """A step chart of any number, in percent of its box."""
+
+    path: str
+    dots: list[tuple[float, float, datetime, Decimal]]
+    levels: list[tuple[float, Decimal]]
+    start: datetime
+
+
+def number_chart(
+    spans: list[tuple[datetime, datetime | None, Decimal]], now: datetime
+) -> NumberChart | None:
+    """Each span is a start, any end, and a value. Between spans that do not meet is a gap."""
+    if not spans:
+        return None
+    start, low, high = spans[0][0], min(s[2] for s in spans), max(s[2] for s in spans)
+    width = max((now - start).total_seconds(), (spans[-1][0] - start).total_seconds() * 1.15, 1e-3)
+
+    def x(time: datetime | None) -> float:
+        return round(100 * (time - start).total_seconds() / width, 2) if time else 100
+
+    def y(value: Decimal) -> float:
+        return round(85 - 70 * float((value - low) / (high - low)), 2) if high > low else 50
+
+    path, reached = "", None
+    for since, until, value in spans:
+        path += f"{'L' if since == reached else 'M'}{x(since)} {y(value)}H{x(until)}"
+        reached = until
+    dots = [(x(since), y(value), since, value) for since, _, value in spans]
+    return NumberChart(path, dots, [(y(value), value) for value in sorted({low, high})], start)

@@ -138,7 +138,7 @@ class _Storing:
                 keys: dict[int, int] = {}
                 if may_return:
                     met = connection.execute(own.where(row_keys.c.identity.in_(identities)))
-                    keys = dict(met.tuples().all())
+                    keys = dict(met.all())
                 new = [identity for identity in identities if identity not in keys]
                 first = take_numbers(connection, "row_keys", len(new))
                 rows = [(key, table_id, identity) for key, identity in enumerate(new, first)]

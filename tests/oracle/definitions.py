@@ -24,7 +24,8 @@ _TRAPS = {
     r"\w JSON\b": "version 19 has no JSON type; use Text",
     r"VALUES \([^()]*\), \(": "VALUES has several rows",
     r"\bIS (NOT )?(0|1|TRUE|FALSE)\b": "IS is used with something other than NULL",
-    r"\b(VIRTUAL TABLE|USING|IF (NOT )?EXISTS|BIGINT|TEXT)\b": "this is another database's SQL",
+    r"\b(VIRTUAL TABLE|USING|IF (NOT )?EXISTS)\b": "this is another database's SQL",
+    r"[\w\"] (BIGINT|TEXT)\b": "this is another database's type",
 }
 
 

@@ -1,11 +1,114 @@
-"""A site's tables."""
+"""A site's tables: their rows, their versions, and one row over time."""
 
-from flask import Blueprint
+from datetime import datetime
+from decimal import Decimal
+
+from flask import Blueprint, Response, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from gatherer.store.database import in_batches
+from gatherer.tables import listing, rows
+from gatherer.tables.examples import example_queries
+from gatherer.tables.exporting import export, time_text
+from gatherer.times import parse_time
+from mapper.tables.model import Kind, Type
+from web.context import database
+from web.diagrams import number_chart
+from web.downloads import attachment
+from web.pages.site_frame import render_site, site_named
 
 blueprint = Blueprint("tables", __name__, url_prefix="/sites/<name>/tables")
+blueprint.add_app_template_filter(time_text, "exact_time")
+
+_PAGE = 50
+_NUMBERS = (Type.INTEGER, Type.DECIMAL)
 
 
 @blueprint.get("")
 def index(name: str) -> str:
-    """The tables."""
-    return name
+    """The tables: those in use first, and real tables before a page's lists and text."""
+    site = site_named(name)
+    found = listing.tables_of(database(), site)
+    found.sort(key=lambda t: (not t.shape.present, t.shape.kind not in (Kind.TABLE, Kind.ELEMENT)))
+    return render_site("tables", site, tables=found)
+
+
+@blueprint.get("/<table>")
+def browse(name: str, table: str) -> str:
+    """A page of rows, and the table's versions."""
+    site, as_of, parent = site_named(name), _as_of(), _number("parent")
+    cursor = request.args.get("cursor")
+    page = rows.page_of(
+        database(), site, table, limit=_PAGE, as_of=as_of, cursor=cursor, parent=parent
+    )
+    versions = listing.versions_of(database(), page.table, 11, _number("before"))
+    return render_site(
+        "table",
+        site,
+        table=page.table,
+        page=page,
+        as_of=as_of,
+        parent=parent,
+        versions=versions[:10],
+        more_versions=len(versions) > 10,
+        queries=example_queries(database(), page.table, page.rows[0].key if page.rows else None),
+    )
+
+
+@blueprint.get("/<table>/rows/<int:key>")
+def row(name: str, table: str, key: int) -> str:
+    """One row's versions, with a chart of one of its numbers."""
+    site = site_named(name)
+    tables = listing.tables_of(database(), site)
+    found = listing.pick(tables, site, table, None)
+    versions = rows.row_history(database(), found, key)
+    used = [f for f in found.shape.fields if any(str(v.cells[f.id]) for v in versions)]
+    numbers = [f for f in used if f.type in _NUMBERS and f not in found.shape.key_fields]
+    # Unless one is asked for, the first that has changed.
+    ranked = sorted(numbers, key=lambda f: len({v.cells[f.id].value for v in versions}) == 1)
+    asked = [f for f in numbers if f.id == request.args.get("column")]
+    charted, chart = next(iter(asked or ranked), None), None
+    if charted:
+        values = ((v, v.cells[charted.id].value) for v in versions)
+        spans = [(v.since, v.until, Decimal(n)) for v, n in values if isinstance(n, int | Decimal)]
+        chart = number_chart(spans, database().now())
+    return render_site(
+        "table",
+        site,
+        table=found,
+        versions=versions,
+        fields=used,
+        numbers=numbers,
+        charted=charted,
+        chart=chart,
+        nested=[each for each in tables if each.shape.parent == found.sql_name and each.rows],
+    )
+
+
+@blueprint.get("/<table>/export")
+def download(name: str, table: str) -> Response:
+    """The rows, or with `history` all their versions, as CSV."""
+    found = listing.table_named(database(), site_named(name), table, _as_of())
+    past = "history" in request.args
+    lines = export(database(), found, "csv", past=past)
+    file_name = f"{found.sql_name}{'_history' * past}.csv"
+    return attachment(file_name, map("".join, in_batches(lines, 100)))
+
+
+@blueprint.post("/<table>/choice")
+def choose(name: str, table: str) -> ResponseReturnValue:
+    """Keep a table, or drop it."""
+    site = site_named(name)
+    found = listing.table_named(database(), site, table)
+    listing.choose(database(), site, [found], kept=request.form["choice"] == "keep")
+    return redirect(url_for(".index", name=name))
+
+
+def _as_of() -> datetime | None:
+    text = request.args.get("as_of", "").strip()
+    return parse_time("as_of", text) if text else None
+
+
+def _number(name: str) -> int | None:
+    given = request.args.get(name, type=int)
+    return given if given is None else min(max(given, 0), 2**31 - 1 if name == "before" else 2**62)

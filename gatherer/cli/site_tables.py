@@ -1,0 +1,83 @@
+"""`table`: the tables that sites' documents have become."""
+
+import sys
+from datetime import datetime
+
+import click
+
+from gatherer.cli import session
+from gatherer.errors import InvalidError
+from gatherer.store.sites import all_sites, site_named
+from gatherer.tables import exporting, listing
+from gatherer.times import parse_time
+
+
+def _time(_: click.Context, __: click.Parameter, text: str | None) -> datetime | None:
+    try:
+        return parse_time("as_of", text) if text else None
+    except InvalidError as error:
+        raise click.BadParameter(str(error)) from error
+
+
+_as_of = click.option(
+    "--as-of", metavar="TIME", callback=_time, help="As it was then: ISO 8601, UTC by default."
+)
+_site = click.argument("site_name", metavar="SITE")
+_tables = click.argument("names", metavar="TABLE...", nargs=-1, required=True)
+
+
+@click.group()
+def table() -> None:
+    """List, export and choose stored tables. A TABLE is its SQL name, or its own."""
+
+
+@table.command("list")
+@click.argument("site_name", metavar="[SITE]", required=False)
+@_as_of
+def list_tables(site_name: str | None, as_of: datetime | None) -> None:
+    """Print each table's site, SQL name, state, number of rows and own name."""
+    database = session.database()
+    named = [site_named(database, site_name, even_removed=bool(as_of))] if site_name else []
+    for site in named or all_sites(database):
+        for each in listing.tables_of(database, site, as_of):
+            name = "".join(c if c.isprintable() else " " for c in each.shape.name)
+            click.echo(f"{site.name}\t{each.sql_name}\t{each.state}\t{each.rows}\t{name}")
+
+
+@table.command()
+@_site
+@click.argument("name", metavar="TABLE")
+@_as_of
+@click.option("--history", is_flag=True, help="Every version of every row.")
+@click.option(
+    "--format", "form", type=click.Choice(exporting.FORMATS), default="csv", show_default=True
+)
+def export(site_name: str, name: str, as_of: datetime | None, history: bool, form: str) -> None:
+    """Print a table's rows."""
+    database = session.database()
+    site = site_named(database, site_name, even_removed=bool(as_of) or history)
+    found = listing.table_named(database, site, name, as_of)
+    sys.stdout.writelines(exporting.export(database, found, form, past=history))
+
+
+@table.command()
+@_site
+@_tables
+def keep(site_name: str, names: tuple[str, ...]) -> None:
+    """Store dropped tables again, starting with the documents that the site has now."""
+    _choose(site_name, names, kept=True)
+
+
+@table.command()
+@_site
+@_tables
+def drop(site_name: str, names: tuple[str, ...]) -> None:
+    """Stop storing tables. Their history stays."""
+    _choose(site_name, names, kept=False)
+
+
+def _choose(site_name: str, names: tuple[str, ...], *, kept: bool) -> None:
+    database = session.database()
+    site = site_named(database, site_name)
+    tables = [listing.table_named(database, site, name) for name in names]
+    session.finish(database, [(site, listing.choose(database, site, tables, kept=kept))])

@@ -1,0 +1,25 @@
+"""Queries that an admin can paste into the database's own client."""
+
+from gatherer.store.database import Database
+from gatherer.tables.definitions import names_of
+from gatherer.tables.listing import StoredTable
+from gatherer.tables.spelling import Spelling
+
+_MOST_COLUMNS = 8
+
+
+def example_queries(database: Database, table: StoredTable, row_key: int | None) -> str:
+    """The latest reading, the table as of a time, and one row's values over time."""
+    sql = Spelling(database.engine.dialect.name)
+    current, history, _ = map(sql.name, names_of(table.sql_name))
+    used = [each for each in table.shape.shown if each.slots][:_MOST_COLUMNS]
+    columns = ", ".join(sql.name(next(iter(each.slots.values()))) for each in used) or "row_id"
+    time = sql.literal(table.at.time.replace(tzinfo=None))
+    return (
+        f"-- The latest reading\nSELECT {columns}\nFROM {current}\nORDER BY row_order;\n\n"
+        f"-- As of a time, in UTC\nSELECT {columns}\nFROM {history}\n"
+        f"WHERE valid_from <= {time}\n  AND (valid_to IS NULL OR valid_to > {time})\n"
+        "ORDER BY row_order;\n\n"
+        f"-- One row over time\nSELECT valid_from, valid_to, {columns}\nFROM {history}\n"
+        f"WHERE row_id = {row_key or 1}\nORDER BY valid_from;"
+    )

@@ -1,0 +1,84 @@
+"""Stored rows as CSV or JSON Lines."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from gatherer.store.database import Database
+from gatherer.tables.cells import as_text
+from gatherer.tables.listing import StoredTable
+from gatherer.tables.rows import StoredRow, all_rows
+from gatherer.tables.shapes import Field
+from mapper.tables.model import Type, Value
+
+FORMATS = ("csv", "jsonl")
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")
+_LINE_ENDS = {ord(each): f"\\u{ord(each):04x}" for each in "\x85\u2028\u2029"}
+
+
+def export(
+    database: Database, table: StoredTable, form: str, *, past: bool = False
+) -> Iterator[str]:
+    """Lines. With `past`, every version of every row."""
+    fields = table.shape.fields if past else table.shape.shown
+    rows = all_rows(database, table, past=past)
+    if form == "csv":
+        return _as_csv(fields, rows)
+    lines = (json.dumps(as_json(fields, row), ensure_ascii=False) for row in rows)
+    return (f"{line.translate(_LINE_ENDS)}\n" for line in lines)
+
+
+def as_json(fields: list[Field], row: StoredRow) -> dict[str, Any]:
+    """A row, with its values by their columns' own names."""
+    cells = {each.name: row.cells[each.id] for each in fields}
+    return {
+        "row": str(row.key),
+        "parent": row.parent and str(row.parent),
+        "document": row.document,
+        "valid_from": time_text(row.since),
+        "valid_to": row.until and time_text(row.until),
+        "values": {name: _json_value(cell.value) for name, cell in cells.items()},
+        "texts": {name: cell.text for name, cell in cells.items() if cell.text},
+    }
+
+
+def time_text(moment: datetime) -> str:
+    """To the microsecond, so that as `as_of` it names exactly one version."""
+    return f"{moment:%Y-%m-%dT%H:%M:%S.%fZ}"
+
+
+def _json_value(value: Value) -> object:
+    if isinstance(value, Decimal):
+        return float(value)
+    return value if value is None or isinstance(value, int) else as_text(value)
+
+
+def _as_csv(fields: list[Field], rows: Iterable[StoredRow]) -> Iterator[str]:
+    """A column that has had both values and text becomes two."""
+    double = {each.id for each in fields if Type.TEXT in each.slots and len(each.slots) > 1}
+    header: list[Value] = []
+    for each in fields:
+        header += [each.name, f"{each.name} (as written)"][: 1 + (each.id in double)]
+    yield _line([*header, "row_id", "parent_row_id", "document", "valid_from", "valid_to"])
+    for row in rows:
+        values: list[Value] = []
+        for each in fields:
+            cell = row.cells[each.id]
+            values += cell if each.id in double else [cell.text or cell.value]
+        times = time_text(row.since), row.until and time_text(row.until)
+        yield _line([*values, row.key, row.parent, row.document, *times])
+
+
+def _line(values: list[Value]) -> str:
+    """No text can run as a formula. A negative number is no text, and stays a number."""
+    line = io.StringIO()
+    csv.writer(line).writerow(
+        f"'{v}" if isinstance(v, str) and v.startswith(_FORMULA_STARTS) else as_text(v)
+        for v in values
+    )
+    return line.getvalue()

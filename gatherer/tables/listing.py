@@ -1,0 +1,130 @@
+"""A site's tables and their versions, as readers see them, and choosing which to keep."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from gatherer import actions
+from gatherer.errors import InvalidError, NotFoundError
+from gatherer.jobs.queue import Task
+from gatherer.store import history
+from gatherer.store.database import Database
+from gatherer.store.documents import latest_fetches
+from gatherer.store.history import Snapshot
+from gatherer.store.register_tables import site_tables, table_versions
+from gatherer.store.sites import Site
+from gatherer.store.tables import runs
+from gatherer.tables.shapes import Shape
+
+
+@dataclass(frozen=True)
+class StoredTable:
+    """A table in one snapshot."""
+
+    id: int
+    sql_name: str
+    kept: bool
+    """The admin's choice now. `shape.kept` says whether this version was stored."""
+    shape: Shape
+    rows: int
+    changed_at: datetime
+    at: Snapshot
+
+    @property
+    def state(self) -> str:
+        """`kept`, `dropped`, or `gone` from the site's documents."""
+        return "dropped" if not self.kept else "kept" if self.shape.present else "gone"
+
+
+@dataclass(frozen=True)
+class Version:
+    """What one run did to a table."""
+
+    run_id: int
+    since: datetime
+    rows: int
+    added: int
+    changed: int
+    removed: int
+    changes: list[str]
+
+
+def tables_of(database: Database, site: Site, as_of: datetime | None = None) -> list[StoredTable]:
+    """In the order in which they first appeared."""
+    with database.reading() as connection:
+        return tables_at(connection, site, history.snapshot(connection, database.now(), as_of))
+
+
+def tables_at(connection: Connection, site: Site, at: Snapshot) -> list[StoredTable]:
+    """The same, in a snapshot."""
+    c = table_versions.c
+    rows = connection.execute(
+        select(*site_tables.c["id", "sql_name", "kept"], c.shape, c.total, runs.c.finished_at)
+        .join_from(site_tables, table_versions)
+        .join(runs, runs.c.id == c.opened_run)
+        .where(site_tables.c.site_id == site.id, history.standing(table_versions, at))
+        .order_by(site_tables.c.id)
+    ).all()
+    history.check_kept(connection, at)
+    return [
+        StoredTable(r.id, r.sql_name, r.kept, Shape.loads(r.shape), r.total, r.finished_at, at)
+        for r in rows
+    ]
+
+
+def table_named(
+    database: Database, site: Site, name: str, as_of: datetime | None = None
+) -> StoredTable:
+    """By its SQL name, or by its own if no other table has that."""
+    return pick(tables_of(database, site, as_of), site, name, as_of)
+
+
+def pick(tables: list[StoredTable], site: Site, name: str, as_of: datetime | None) -> StoredTable:
+    """The one that a name means."""
+    found = [each for each in tables if each.sql_name == name] or [
+        each for each in tables if each.shape.name.casefold() == name.casefold()
+    ]
+    if not found:
+        when = f" at {as_of:%Y-%m-%dT%H:%M:%SZ}" if as_of else ""
+        raise NotFoundError(f"{site.name} {'had' if as_of else 'has'} no table {name}{when}.")
+    if len(found) > 1:
+        names = ", ".join(each.sql_name for each in found)
+        raise InvalidError("table", f"Several tables are called {name}. Name one of {names}.")
+    return found[0]
+
+
+def versions_of(
+    database: Database, table: StoredTable, limit: int, before: int | None = None
+) -> list[Version]:
+    """Newest first, from those before some run's."""
+    c = table_versions.c
+    query = (
+        select(runs.c.id, runs.c.finished_at, c.total, c.added, c.changed, c.removed, c.changes)
+        .join_from(table_versions, runs, runs.c.id == c.opened_run)
+        .where(c.table_id == table.id, runs.c.sequence.is_not(None))
+        .order_by(runs.c.sequence.desc())
+    )
+    if before is not None:  # One site's runs publish in the order in which they start.
+        query = query.where(runs.c.id < before)
+    with database.reading() as connection:
+        return [
+            Version(run_id, since, rows, added, changed, removed, json.loads(changes))
+            for run_id, since, rows, added, changed, removed, changes in connection.execute(
+                query.limit(limit)
+            )
+        ]
+
+
+def choose(database: Database, site: Site, tables: list[StoredTable], *, kept: bool) -> int | None:
+    """Store some tables from now on, or stop. Returns the job that applies it. History stays."""
+    with database.writing() as connection:
+        for table in tables:
+            connection.execute(site_tables.update().filter_by(id=table.id).values(kept=kept))
+        # Or the next run would find the same documents, and do nothing.
+        made = runs.update().where(runs.c.site_id == site.id, runs.c.recipe.is_not(None))
+        connection.execute(made.values(recipe=None))
+    return (
+        actions.request(database, Task.REMAP, site) if latest_fetches(database, site.id) else None
+    )

@@ -1,0 +1,137 @@
+"""Reads stored rows: a page of one snapshot, all of them, or one row's versions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, RowMapping, Select, Table, select
+
+from gatherer.catalog import cursors
+from gatherer.errors import InvalidError, NotFoundError
+from gatherer.store import history
+from gatherer.store.database import Database
+from gatherer.store.sites import Site
+from gatherer.store.tables import documents, runs
+from gatherer.tables.cells import Cell, cell_of
+from gatherer.tables.definitions import rows_table
+from gatherer.tables.listing import StoredTable, pick, tables_at
+from gatherer.tables.shapes import Field
+
+MOST_VERSIONS = 1000
+_AT_ONCE = 1000
+
+
+@dataclass(frozen=True)
+class StoredRow:
+    """One version of a row."""
+
+    key: int
+    parent: int | None
+    document: str
+    since: datetime
+    until: datetime | None
+    """When it was replaced or removed, if that was by the time of the snapshot."""
+    cells: dict[str, Cell]
+    """By field id."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """Some rows, in document order."""
+
+    table: StoredTable
+    rows: list[StoredRow]
+    next: str | None
+
+
+def page_of(
+    database: Database,
+    site: Site,
+    name: str,
+    *,
+    limit: int,
+    as_of: datetime | None = None,
+    cursor: str | None = None,
+    parent: int | None = None,
+) -> Page:
+    """Every page of one cursor comes from the same snapshot. `parent` is a row's key."""
+    purpose = f"rows {site.id} {name} {as_of} {parent}"
+    with database.reading() as connection:
+        after = None
+        if cursor:
+            snapshots, place = cursors.decode(connection, purpose, cursor)
+            if len(snapshots) != 1 or [type(each) for each in place] != [int]:
+                raise InvalidError("cursor", "This is not a cursor that the same query gave.")
+            (at,), (after,) = snapshots, place
+        else:
+            at = history.snapshot(connection, database.now(), as_of)
+        table = pick(tables_at(connection, site, at), site, name, as_of)
+        rows, query = _query(table)
+        query = query.where(history.standing(rows, at))
+        if parent is not None:
+            query = query.where(rows.c.parent_row_id == parent)
+        if after is not None:
+            query = query.where(rows.c.row_order > after)
+        found = _read(connection, table, query.order_by(rows.c.row_order).limit(limit + 1))
+        following = None
+        if len(found) > limit:
+            following = cursors.encode(connection, purpose, [at], [found[limit - 1]["row_order"]])
+    return Page(table, [_row(table.shape.shown, each) for each in found[:limit]], following)
+
+
+def all_rows(database: Database, table: StoredTable, *, past: bool = False) -> Iterator[StoredRow]:
+    """In document order; with `past`, every version up to the snapshot, oldest first."""
+    rows, query = _query(table)
+    order = rows.c.version_id if past else rows.c.row_order
+    query = query if past else query.where(history.standing(rows, table.at))
+    rest = query = query.order_by(order).limit(_AT_ONCE)
+    fields = table.shape.fields if past else table.shape.shown
+    while True:
+        with database.reading() as connection:
+            found = _read(connection, table, rest)
+        yield from (_row(fields, each) for each in found)
+        if len(found) < _AT_ONCE:
+            return
+        rest = query.where(order > found[-1][order.name])
+
+
+def row_history(database: Database, table: StoredTable, key: int) -> list[StoredRow]:
+    """A row's last `MOST_VERSIONS` versions up to the snapshot, oldest first."""
+    rows, query = _query(table)
+    query = query.where(rows.c.row_id == key).order_by(rows.c.version_id.desc())
+    with database.reading() as connection:
+        found = _read(connection, table, query.limit(MOST_VERSIONS)) if key < 2**63 else []
+    if not found:
+        raise NotFoundError(f"{table.sql_name} has no row {key}.")
+    return [_row(table.shape.fields, each) for each in reversed(found)]
+
+
+def _query(table: StoredTable) -> tuple[Table, Select[Any]]:
+    """The versions that had been published by the time of the table's snapshot."""
+    rows, last = rows_table(table.sql_name, table.shape.columns), table.at.sequence
+    opened, closed = runs.alias("opened"), runs.alias("closed")
+    times = opened.c.finished_at.label("valid_from"), closed.c.finished_at.label("valid_to")
+    return rows, (
+        select(rows, documents.c.address.label("document"), *times)
+        .join_from(rows, opened, (opened.c.id == rows.c.opened_run) & (opened.c.sequence <= last))
+        .join(documents, documents.c.id == rows.c.document_id)
+        .outerjoin(closed, (closed.c.id == rows.c.closed_run) & (closed.c.sequence <= last))
+    )
+
+
+def _read(connection: Connection, table: StoredTable, query: Select[Any]) -> list[RowMapping]:
+    found = list(connection.execute(query).mappings())
+    history.check_kept(connection, table.at)
+    return found
+
+
+def _row(fields: list[Field], found: RowMapping) -> StoredRow:
+    return StoredRow(
+        found["row_id"],
+        found["parent_row_id"],
+        found["document"],
+        found["valid_from"],
+        found["valid_to"],
+        {each.id: cell_of(each, found) for each in fields},
+    )
