@@ -89,6 +89,10 @@ def _do(run: SiteRun) -> None:
         run.record(documents_for(run))
         run.report.notes.append("Views drive this site, so its pages are kept only as samples.")
         run.publish(None, None, regroup=False)
+    elif run.site.is_view:
+        from gatherer.views.refreshing import Refresh
+
+        Refresh(run).run()
     else:
         collected = documents_for(run)
         if run.repeats(collected.fetches):

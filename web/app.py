@@ -14,6 +14,7 @@ from web import errors, filters, metrics
 from web.api import admin, push, routes
 from web.api import runs as admin_runs
 from web.api import tables as api_tables
+from web.api import views as api_views
 from web.api.schemas import Error
 from web.pages import (
     access,
@@ -99,6 +100,8 @@ def create_app(database: Database, *, demo_token: str | None = None) -> APIFlask
     ):  # These take tokens, never cookies.
         protection.exempt(area.blueprint)
         app.register_blueprint(area.blueprint)
+    for each in (api_views.blueprint, api_views.managing):
+        app.register_blueprint(protection.exempt(each))
     for area in (
         login,
         sites,

@@ -83,7 +83,8 @@ def _report(database: Database, site: Site) -> str | None:
     # A job that was ahead of ours, such as one that a killed process left, may have done the work.
     ahead = [each for each in latest[1:] if each.status is Status.PUBLISHED]
     for each in [*reversed(ahead), *([run] if run.succeeded else [])]:
-        click.echo(f"{site.name}: {each.tally}")
+        tally = str(each.tally).replace("products", "rows") if site.is_view else each.tally
+        click.echo(f"{site.name}: {tally}")
         if each.report.tables:
             click.echo(f"{site.name}: {each.report.tables}")
         for change in each.report.schema_changes:

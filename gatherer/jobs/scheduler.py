@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import select, true
 from sqlalchemy.exc import IntegrityError
 
 from gatherer.errors import StorageError
@@ -12,6 +12,7 @@ from gatherer.store import preferences
 from gatherer.store.database import Database
 from gatherer.store.sites import site_with_id
 from gatherer.store.tables import jobs, sites
+from gatherer.store.view_tables import view_sources
 
 _SEEN = "worker_seen_at"
 _PRUNED = "prune_queued_at"
@@ -37,6 +38,19 @@ def queue_due_sites(database: Database) -> None:
             if moved and not site.parameters and not connection.execute(gathers).first():
                 host = site.source.host
                 enqueue(connection, Task.GATHER, site.id, now, host=host, scheduled=True)
+
+
+def queue_due_views(database: Database) -> None:
+    """Queue a refresh of each view's sources that are due, or whose documents have changed."""
+    c = view_sources.c
+    live = select(view_sources).join(sites).filter_by(paused=False, removed_at=None)
+    due = (c.next_run_at <= database.now()) | (c.watched == true())
+    with database.reading() as connection:
+        rows = connection.execute(live.where(due)).all()
+    if rows:
+        from gatherer.views.timing import queue_sources
+
+        queue_sources(database, list(rows))
 
 
 def queue_pruning(database: Database) -> None:

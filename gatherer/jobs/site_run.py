@@ -203,6 +203,7 @@ class SiteRun:
         site, version = self.site, self._saved_version
         with self.lease.writing() as connection:
             count = site.product_count + self.tally.added - self.tally.removed
+            count = 0 if site.is_view else count  # Its tally is of rows.
             history.publish(connection, site.id, self.id, count)
             now = self.database.now()
             if lesson and lesson.blob_ids:

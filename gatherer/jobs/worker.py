@@ -56,6 +56,7 @@ def _attending(
                 if time.monotonic() - scheduled >= 1:
                     scheduled = time.monotonic()
                     scheduler.queue_due_sites(database)
+                    scheduler.queue_due_views(database)
                     scheduler.queue_pruning(database)
                     if working:
                         check()

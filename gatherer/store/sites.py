@@ -34,6 +34,8 @@ class Kind(StrEnum):
     PATH = "path"
     UPLOAD = "upload"
     PUSH = "push"
+    VIEW = "view"
+    """A view has a site that is not listed, for its runs, its jobs and its table."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,11 @@ class Site:
     removed: bool
     paused: bool
     next_run_at: datetime | None
+
+    @property
+    def is_view(self) -> bool:
+        """Whether it stands for a view."""
+        return self.source.kind is Kind.VIEW
 
     @property
     def is_affiliated(self) -> bool:
@@ -183,12 +190,24 @@ def add_site(
 
 def change_site(database: Database, site: Site, source: Source, options: Options) -> Site:
     """Give a site another address or other settings. They apply from its next run."""
+    if site.is_view:
+        raise InvalidError("name", f"{site.name} is a view. Change its plan.")
     values = _values(source, options)
     if options.schedule != site.options.schedule:
         values["next_run_at"] = _first_run(options, database.now())
     with database.writing() as connection:
         connection.execute(sites.update().filter_by(id=site.id).values(**values))
         return site_with_id(connection, site.id)
+
+
+def stand_in(connection: Connection, name: str, site_id: int | None, now: datetime) -> int:
+    """Make a view's site, or rename or revive the one that it had. Returns its id."""
+    values = _values(Source(Kind.VIEW, "view"), Options()) | {"name": name, "removed_at": None}
+    if site_id:
+        connection.execute(sites.update().filter_by(id=site_id).values(**values))
+        return site_id
+    new = sites.insert().values(created_at=now, **values).returning(sites.c.id)
+    return int(connection.execute(new).scalar_one())
 
 
 def set_paused(database: Database, site: Site, paused: bool) -> None:
@@ -210,7 +229,9 @@ def mark_removed(connection: Connection, site_id: int, now: datetime) -> None:
 def all_sites(database: Database) -> list[Site]:
     """Every site, by name."""
     with database.reading() as connection:
-        rows = connection.execute(select(sites).where(sites.c.removed_at.is_(None)))
+        rows = connection.execute(
+            select(sites).where(sites.c.removed_at.is_(None), sites.c.kind != Kind.VIEW.value)
+        )
         return sorted(map(_site, rows), key=lambda site: site.name.casefold())
 
 

@@ -1,11 +1,11 @@
 """Reads stored rows: a page of one snapshot, all of them, or one row's versions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, RowMapping, Select, Table, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, Select, Table, select
 
 from gatherer.catalog import cursors
 from gatherer.errors import InvalidError, NotFoundError
@@ -45,6 +45,13 @@ class Page:
     next: str | None
 
 
+class Filter(NamedTuple):
+    """A test for rows, and words that tell it from any other."""
+
+    name: str
+    test: Callable[[StoredTable, Table], ColumnElement[bool]]
+
+
 def page_of(
     database: Database,
     site: Site,
@@ -54,9 +61,10 @@ def page_of(
     as_of: datetime | None = None,
     cursor: str | None = None,
     parent: int | None = None,
+    where: Filter | None = None,
 ) -> Page:
     """Every page of one cursor comes from the same snapshot. `parent` is a row's key."""
-    purpose = f"rows {site.id} {name} {as_of} {parent}"
+    purpose = f"rows {site.id} {name} {as_of} {parent} {where and where.name}"
     with database.reading() as connection:
         after = None
         if cursor:
@@ -71,6 +79,8 @@ def page_of(
         query = query.where(history.standing(rows, at))
         if parent is not None:
             query = query.where(rows.c.parent_row_id == parent)
+        if where:
+            query = query.where(where.test(table, rows))
         if after is not None:
             query = query.where(rows.c.row_order > after)
         found = _read(connection, table, query.order_by(rows.c.row_order).limit(limit + 1))

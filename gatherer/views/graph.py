@@ -48,11 +48,16 @@ class Graph:
 
     def dependents(self, node: Node | None) -> list[Node]:
         """What is joined to a node. For None, the nodes that rows start from."""
-        return [each for each in self._outermost if self.master(each) == node]
+        return self._dependents.get(node.name if node else None, [])
 
     @cached_property
-    def _outermost(self) -> list[Node]:
-        return [node for node in self.plan.nodes if not self.unions_of(node)]
+    def _dependents(self) -> dict[str | None, list[Node]]:
+        found: dict[str | None, list[Node]] = {}
+        for node in self.plan.nodes:
+            if not self.unions_of(node):
+                master = self.master(node)
+                found.setdefault(master.name if master else None, []).append(node)
+        return found
 
     def cycle(self) -> list[Node]:
         """Some nodes that depend on one another, if any do."""

@@ -1,4 +1,4 @@
-"""The extractor `auto`: an XML document's main record, with its children and attributes as fields."""
+"""The extractor `auto`: an XML document's main record, whose children and attributes are fields."""
 
 import re
 from collections import defaultdict

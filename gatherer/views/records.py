@@ -51,6 +51,8 @@ class Answer:
     """Whether the server said that there is no such page."""
     fault: str | None = None
     """Why the last attempt failed. The records are then those of the attempt before."""
+    keys: list[list[str]] = field(default_factory=list)
+    """For a triggered source that is fetched once for all: the keys that its master had."""
 
 
 def value_of(record: Record, name: str) -> Any:

@@ -9,7 +9,7 @@ from itertools import combinations
 from gatherer.errors import InvalidError
 from gatherer.schedules import Schedule
 from gatherer.views.graph import Graph
-from gatherer.views.plan import Plan, Policy, Source, Union
+from gatherer.views.plan import Plan, Policy, Source, Union, same
 from gatherer.views.records import Fields
 
 MOST_NODES = 100
@@ -110,10 +110,8 @@ def field_faults(plan: Plan, known: Mapping[str, Fields]) -> Iterator[Fault]:
     graph = Graph(plan)
     for source in plan.sources:
         pairs = source.join.attributes if source.join else ()
-        # A page that is fetched for one key need not repeat that key.
-        given = {own.casefold() for _, own in pairs if source.join and source.join.per_key}
         own = [*source.identifiers, *(own for _, own in pairs)]
-        uses = [(source, name) for name in own if name.casefold() not in given]
+        uses = [(source, name) for name in own]
         if master := graph.master(source):
             uses += [(member, name) for member in graph.members(master) for name, _ in pairs]
         for owner, name in uses:
@@ -132,9 +130,9 @@ def field_faults(plan: Plan, known: Mapping[str, Fields]) -> Iterator[Fault]:
 def _misused(owner: Source, name: str, fields: Fields | None, *, named_by: Source) -> str | None:
     if fields is None or not name:
         return None
-    if owner != named_by and owner.join and owner.join.per_key:
-        if any(own.casefold() == name.casefold() for _, own in owner.join.attributes):
-            return None
+    given = owner.join.attributes if owner.join and owner.join.per_key else ()
+    if any(same(own, name) for _, own in given):  # A page for one key need not repeat that key.
+        return None
     if (spelled := fields.spelled(name)) is None:
         return (
             f"{named_by.name} names an unknown field of {owner.name}: {name}. "

@@ -26,20 +26,25 @@ def as_xml(entries: Iterable[Entry], extra_keys: Iterable[str] = ()) -> Iterator
 def as_jsonl(entries: Iterable[Entry], extra_keys: Iterable[str] = ()) -> Iterator[str]:
     """One JSON object per line."""
     for product, extra in entries:
-        line = json.dumps(product.as_json() | extra, ensure_ascii=False)
-        if not line.isascii():  # Some readers end a line at these three as well.
-            for separator in "\x85\u2028\u2029":
-                line = line.replace(separator, f"\\u{ord(separator):04x}")
-        yield line + "\n"
+        yield json_line(product.as_json() | extra)
+
+
+def json_line(value: object) -> str:
+    """A line of JSON Lines."""
+    line = json.dumps(value, ensure_ascii=False)
+    if not line.isascii():  # Some readers end a line at these three as well.
+        for separator in "\x85\u2028\u2029":
+            line = line.replace(separator, f"\\u{ord(separator):04x}")
+    return line + "\n"
 
 
 def as_csv(entries: Iterable[Entry], extra_keys: Iterable[str] = ()) -> Iterator[str]:
     """A header, then a row per product. Lists are JSON, and no cell can run as a formula."""
     keys = [*Product().as_json(), *extra_keys]
-    yield _csv_line(keys)
+    yield csv_line(keys)
     for product, extra in entries:
         row = product.as_json() | extra
-        yield _csv_line(_cell(row[key]) for key in keys)
+        yield csv_line(row[key] for key in keys)
 
 
 FORMATS: dict[str, Callable[[Iterable[Entry], Iterable[str]], Iterator[str]]] = {
@@ -57,7 +62,8 @@ def _cell(value: object) -> object:
     return value
 
 
-def _csv_line(cells: Iterable[object]) -> str:
+def csv_line(cells: Iterable[object]) -> str:
+    """A line of CSV, in which lists are JSON and no text can run as a formula."""
     line = io.StringIO()
-    csv.writer(line).writerow(cells)
+    csv.writer(line).writerow(map(_cell, cells))
     return line.getvalue()

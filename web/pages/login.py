@@ -21,7 +21,18 @@ from web.context import database
 
 blueprint = Blueprint("login", __name__)
 
-_OPEN_AREAS = ("api", "api_tables", "admin", "admin_runs", "push", "metrics", "openapi", "shop")
+_OPEN_AREAS = (
+    "api",
+    "api_tables",
+    "api_views",
+    "admin_views",
+    "admin",
+    "admin_runs",
+    "push",
+    "metrics",
+    "openapi",
+    "shop",
+)
 """These check a token, or need none."""
 _OPEN_PAGES = ("login.log_in", "static", "healthz", "openapi", "access.reference")
 _HARMLESS_FORMS = ("login.log_out", "login.account", "infer.infer", "mappings.try_out")

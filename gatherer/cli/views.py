@@ -1,0 +1,114 @@
+"""`view`."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from gatherer.cli import session
+from gatherer.cli.options import FILE
+from gatherer.errors import GathererError, InvalidError, NotFoundError
+from gatherer.store.runs import last_run
+from gatherer.times import parse_time
+from gatherer.views import actions, exports, store
+from gatherer.views.plan_file import MOST_BYTES, load_plan
+from gatherer.views.rows import table_of
+
+
+@click.group()
+def view() -> None:
+    """Join several sources into one table that keeps itself fresh."""
+
+
+@view.command()
+@click.argument("file", metavar="PLAN.xml", type=FILE)
+def create(file: Path) -> None:
+    """Store a WEBVIEW plan. If its view exists, this is its next version."""
+    with file.open("rb") as opened:
+        plan = load_plan(opened.read(MOST_BYTES + 1))
+    database, old = session.database(), None
+    with suppress(NotFoundError):
+        old = store.view_named(database, plan.name)
+    actions.save_view(database, plan, replacing=old, folder=file.parent)
+    click.echo(f"{'Updated' if old else 'Created'} {plan.name}. `gatherer view refresh` fills it.")
+
+
+@view.command()
+@click.argument("name")
+@click.option("--source", metavar="NAME", help="Only this source, and what it triggers.")
+@click.option("--full", is_flag=True, help="Fetch everything again, triggered sources too.")
+def refresh(name: str, source: str | None, full: bool) -> None:
+    """Materialise or update a view, and wait. Exits 1 if it was held, or a source is stale."""
+    database = session.database()
+    found = store.view_named(database, name)
+    job = actions.refresh(database, found, source=source, full=full)
+    session.finish(database, [(found.site, job)])
+    if (run := last_run(database, found.site.id)) and run.report.stale:
+        names = (state.source for state in store.freshness_of(database, found) if state.fault)
+        raise GathererError(f"{found.name} keeps the last good rows of {', '.join(names)}.")
+
+
+@view.command()
+@click.argument("name")
+@click.option(
+    "--format", "form", type=click.Choice(exports.FORMATS), default="jsonl", show_default=True
+)
+@click.option("--as-of", metavar="TIME", help="The view as it was then: ISO 8601, UTC by default.")
+def export(name: str, form: str, as_of: str | None) -> None:
+    """Print a view's rows."""
+    try:
+        time = parse_time("as_of", as_of) if as_of else None
+    except InvalidError as error:
+        raise click.BadParameter(str(error), param_hint="--as-of") from error
+    database = session.database()
+    found = store.view_named(database, name, even_removed=bool(time))
+    sys.stdout.writelines(exports.export(database, found, form, time))
+
+
+@view.command("list")
+def list_views() -> None:
+    """List the views: rows, last refresh and SQL name."""
+    database = session.database()
+    for each in store.all_views(database):
+        table, run = table_of(database, each), last_run(database, each.site.id)
+        state = run.status if run else "never refreshed"
+        click.echo(
+            f"{each.name}\t{table.rows if table else 0}\t{state}\t{table.sql_name if table else '-'}"
+        )
+
+
+@view.command()
+@click.argument("name")
+def sources(name: str) -> None:
+    """List a view's sources: records, last check, next poll, and why one is stale."""
+    database = session.database()
+    for state in store.freshness_of(database, store.view_named(database, name)):
+        times = (
+            f"{t:%Y-%m-%dT%H:%M:%SZ}" if t else "-" for t in (state.checked_at, state.next_run_at)
+        )
+        click.echo(
+            "\t".join((state.source, str(state.records), *times, state.fault or "")).rstrip()
+        )
+
+
+@view.command()
+@click.argument("name")
+@click.option("--version", type=click.IntRange(min=1), metavar="N", help="An earlier version.")
+def plan(name: str, version: int | None) -> None:
+    """Print a view's plan."""
+    database = session.database()
+    site = store.view_named(database, name).site
+    with database.reading() as connection:
+        versions = store.plan_versions(connection, site.id)
+    if version and version > len(versions):
+        raise GathererError(f"{name} has no version {version}.")
+    sys.stdout.write(versions[-version if version else 0])
+
+
+@view.command()
+@click.argument("name")
+def remove(name: str) -> None:
+    """Remove a view. The history of its rows stays."""
+    database = session.database()
+    session.wait(database, [actions.remove(database, store.view_named(database, name))])

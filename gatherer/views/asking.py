@@ -1,0 +1,115 @@
+"""Asks one source for its records: through its site's agent, or from files."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from pathlib import Path
+
+from dtd.errors import DocumentError
+from dtd.reading.documents import Document, documents_in
+from gatherer.agents.browsing import Browser
+from gatherer.agents.running import NoMatchError, documents_of, parameters_of
+from gatherer.collect.http import StatusError
+from gatherer.errors import GathererError, NotFoundError, StorageError
+from gatherer.jobs.leases import LeaseLostError
+from gatherer.store.database import Database
+from gatherer.store.documents import Copies, Fetch, Role, latest_fetches, size_of
+from gatherer.store.site_options import Mode
+from gatherer.store.sites import Kind, Site, site_named
+from gatherer.views.extracting import Extraction, arguments_for
+from gatherer.views.plan import Plan, Source
+from gatherer.views.records import Answer, Fields, Key
+
+Browse = Callable[[Site], AbstractContextManager[Browser]]
+
+
+class Asker:
+    """One source, for one refresh or preview. A failure comes back as an answer with a fault."""
+
+    def __init__(
+        self, database: Database, plan: Plan, source: Source, copies: Copies, path: str = ""
+    ) -> None:
+        self._database, self._source, self._copies = database, source, copies
+        self.browser: Browser | None = None
+        self._site: Site | None = None
+        self._extraction: Extraction | None = None
+        self._unusable: str | None = None
+        try:
+            self._extraction = Extraction(database, plan, source, path)
+            self._site = None if source.location else site_named(database, source.site)
+        except NotFoundError as error:
+            self._unusable = str(error)
+
+    @property
+    def declared(self) -> Fields | None:
+        """The fields of its saved extractor."""
+        return self._extraction.declared if self._extraction else None
+
+    @property
+    def path(self) -> str:
+        """Where `auto` has found the main record."""
+        return self._extraction.path if self._extraction else ""
+
+    @property
+    def recipe(self) -> str:
+        """Stands for all that decides what it gives, apart from the documents themselves."""
+        site, source = self._site, self._source
+        saved = self._extraction.saved if self._extraction else None
+        uploaded = site and site.source.kind is Kind.UPLOAD
+        where = site and (site.id if uploaded else str(site.source), site.options.agent)
+        keyed = source.join.attributes if source.join and source.join.per_key else None
+        parts = where, source.location, saved and (saved.name, saved.version), keyed
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+    @contextmanager
+    def asking(self, browse: Browse) -> Iterator[Callable[[Key], Answer]]:
+        """Gives the function that asks for one key."""
+        recipe = self.recipe
+        with ExitStack() as stack:
+
+            def ask(key: Key) -> Answer:
+                if self._unusable or self._extraction is None:
+                    return Answer(fault=self._unusable)
+                try:
+                    if self._site and self.browser is None and not reads_stored(self._site):
+                        self.browser = stack.enter_context(browse(self._site))
+                    return Answer(self._extraction.records(self._documents(key)), recipe)
+                except (LeaseLostError, StorageError):
+                    raise
+                except (DocumentError, GathererError) as error:
+                    if self._source.join and _is_no_match(error):
+                        return Answer([], recipe, missing=True)
+                    return Answer(fault=str(error))
+
+            yield ask
+
+    def _documents(self, key: Key) -> list[Document]:
+        site = self._site
+        if site is None or site.source.kind is Kind.PATH:
+            path = self._source.location or (site.source.address if site else "")
+            return documents_in(Path(path), html=True)
+        if self.browser:
+            places = arguments_for(self._source, parameters_of(site))
+            return documents_of(self.browser, site, {name: key[at] for name, at in places.items()})
+        if not (fetches := stored_documents(self._database, site)):
+            raise GathererError(f"the site {site.name} has no documents yet.")
+        return list(map(self._copies.document, fetches))
+
+
+def reads_stored(site: Site) -> bool:
+    """Whether a view leaves the fetching to the site's own runs, as it does for a crawl."""
+    return site.source.kind is not Kind.URL or site.options.crawl.mode is Mode.ALWAYS
+
+
+def stored_documents(database: Database, site: Site) -> list[Fetch]:
+    """What was last uploaded, pushed or crawled."""
+    if blob_id := site.source.upload_id:
+        return [Fetch(site.source.address, blob_id, size_of(database, blob_id))]
+    found = [f for f in latest_fetches(database, site.id) if f.role in (Role.DATA, Role.PAGE)]
+    return [fetch for fetch in found if fetch.role is Role.DATA] or found
+
+
+def _is_no_match(error: Exception) -> bool:
+    return isinstance(error, NoMatchError) or (
+        isinstance(error, StatusError) and error.status in (404, 410)
+    )

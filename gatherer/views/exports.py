@@ -1,0 +1,66 @@
+"""A view as JSON Lines, CSV, or the paper's DTORF."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any
+
+from lxml import etree
+
+from dtd.reading.parsing import Element
+from gatherer.errors import GathererError
+from gatherer.store.database import Database
+from gatherer.views.graph import Graph
+from gatherer.views.joining import SOURCE, STALE
+from gatherer.views.records import Record
+from gatherer.views.rows import all_rows, columns_of, table_of
+from gatherer.views.store import View
+from mapper.products.formats import csv_line, json_line
+
+FORMATS = ("jsonl", "csv", "dtorf")
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def export(
+    database: Database, view: View, form: str, as_of: datetime | None = None
+) -> Iterator[str]:
+    """One snapshot, as a stream."""
+    table = table_of(database, view, as_of)
+    if table is None and as_of is None:
+        raise GathererError(f"{view.name} has no rows yet; refresh it first.")
+    rows = all_rows(database, table) if table else iter(())
+    if form == "jsonl":
+        return map(json_line, rows)
+    if form == "csv":
+        return _as_csv([*columns_of(table), STALE] if table else [], rows)
+    return _as_dtorf(view, rows)
+
+
+def _as_csv(columns: list[str], rows: Iterable[Record]) -> Iterator[str]:
+    yield csv_line(columns)
+    yield from (csv_line(row.get(name) for name in columns) for row in rows)
+
+
+def _as_dtorf(view: View, rows: Iterable[Record]) -> Iterator[str]:
+    graph = Graph(view.plan)
+    types = {m.name: root.name for root in graph.dependents(None) for m in graph.members(root)}
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n<OBJECTS>\n'
+    for row in rows:
+        source = row.pop(SOURCE)
+        element = _element(types.get(source, source), {"Primary Data Source": source, **row})
+        etree.indent(element, level=1)
+        yield f"  {etree.tostring(element, encoding='unicode')}\n"
+    yield "</OBJECTS>\n"
+
+
+def _element(name: str, value: Any) -> Element:
+    tag = "TUPLE" if isinstance(value, dict) else "LIST" if isinstance(value, list) else "ATOM"
+    element = etree.Element(tag, type=_NOT_IN_XML.sub("\ufffd", name))
+    if isinstance(value, dict):
+        element.extend(_element(*pair) for pair in value.items())
+    elif isinstance(value, list):
+        element.extend(_element(name, each) for each in value)
+    elif value is not None:
+        etree.SubElement(element, "VALUE").text = _NOT_IN_XML.sub("\ufffd", str(value))
+    return element

@@ -1,0 +1,63 @@
+"""The first rows of a plan, from a sample that is fetched now and not stored."""
+
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from gatherer.agents.browsing import trial
+from gatherer.store.database import Database
+from gatherer.store.documents import Copies
+from gatherer.views.actions import located
+from gatherer.views.asking import Asker
+from gatherer.views.checking import check_plan
+from gatherer.views.joining import Joiner
+from gatherer.views.plan import Plan, Source
+from gatherer.views.records import Answer, Key, Record
+from gatherer.views.rules import field_faults
+from gatherer.views.store import View
+
+_RECORDS = 5
+_KEYS = 20
+_ROWS = 50
+_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What a refresh would start with."""
+
+    columns: list[str]
+    rows: list[Record]
+    fields: dict[str, list[str]]
+    faults: dict[str, str]
+    partial: bool
+
+
+def preview(database: Database, plan: Plan, replacing: View | None = None) -> Preview:
+    """Join a few records of each primary source. Raises InvalidError if a rule is broken."""
+    check_plan(database, located(plan, replacing))
+    joiner, faults, cut = Joiner(plan), {}, False
+    with tempfile.TemporaryDirectory(prefix="gatherer-") as scratch, ThreadPoolExecutor(8) as pool:
+        copies = Copies(database, Path(scratch))
+
+        def ask(source: Source, keys: list[Key]) -> tuple[Asker, dict[Key, Answer]]:
+            asker = Asker(database, plan, source, copies)
+            with asker.asking(partial(trial, database, seconds=_SECONDS)) as one:
+                return asker, {key: one(key) for key in keys[:_KEYS]}
+
+        for stage in joiner.graph.stages():
+            needs = [joiner.keys_for(s) if s.join and s.join.per_key else [()] for s in stage]
+            cut |= any(len(keys) > _KEYS for keys in needs)
+            for source, (asker, answers) in zip(stage, pool.map(ask, stage, needs), strict=True):
+                if source.join is None:
+                    cut |= len(answers[()].records) > _RECORDS
+                    answers[()] = replace(answers[()], records=answers[()].records[:_RECORDS])
+                faults |= {source.name: a.fault for a in answers.values() if a.fault}
+                joiner.add(source, answers, asker.declared)
+    faults = {f.node or "": f.text for f in field_faults(plan, joiner.fields)} | faults
+    columns, rows = joiner.rows()
+    fields = {name: found.names for name, found in joiner.fields.items()}
+    shown = [row.values for row in rows[:_ROWS]]
+    return Preview(columns, shown, fields, faults, cut or len(rows) > _ROWS)

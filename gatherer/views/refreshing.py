@@ -1,0 +1,194 @@
+"""One refresh of one view: ask the sources that must be asked, join, store, publish."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+from gatherer.agents.browsing import recording
+from gatherer.collect.errand import Collected
+from gatherer.errors import GathererError
+from gatherer.jobs.queue import Task
+from gatherer.jobs.site_run import SiteRun
+from gatherer.store import runs
+from gatherer.store.documents import Fetch, Role
+from gatherer.views.answers import store_answers, stored_answers
+from gatherer.views.asking import Asker
+from gatherer.views.collapse import collapse_of
+from gatherer.views.joining import Joiner
+from gatherer.views.plan import Policy, Source, same
+from gatherer.views.plan_file import dump_plan
+from gatherer.views.records import Answer, Key, key_of
+from gatherer.views.rows import store_rows
+from gatherer.views.rules import field_faults
+from gatherer.views.store import Freshness, freshness_of, note_freshness, view_of
+
+_SOURCES_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """What a refresh has of one source."""
+
+    source: Source
+    asker: Asker
+    old: Mapping[Key, Answer]
+    asked: dict[Key, Answer]
+    answers: dict[Key, Answer]
+    """For every key that the view needs."""
+    renewed: bool
+    """Whether it was asked for everything, and not only for what is new."""
+
+    @property
+    def fault(self) -> str | None:
+        faults = [answer.fault for answer in self.answers.values() if answer.fault]
+        more = f" {len(faults) - 1:,} more of its keys failed." if faults[1:] else ""
+        return faults[0] + more if faults else None
+
+
+class Refresh:
+    """The rows are joined afresh each time from the stored answers; only the asking is spared.
+
+    That is why an incremental refresh cannot drift from a rebuilt one.
+    """
+
+    def __init__(self, run: SiteRun) -> None:
+        self._run, self._asked_for = run, run.lease.job.argument
+        with run.database.reading() as connection:
+            self._view = view_of(connection, run.site.id)
+        self._plan = self._view.plan
+        self._states = {state.source: state for state in freshness_of(run.database, self._view)}
+        self._old = stored_answers(run.database, run.site.id)
+        self._joiner = Joiner(self._plan)
+
+    def run(self) -> None:
+        """End the run as published or held, or raise."""
+        run = self._run
+        outcomes = list(self._ask_all())
+        run.record(self._collected(outcomes))
+        primaries = [each for each in outcomes if not each.source.join]
+        if all(each.fault and not each.answers[()].recipe for each in primaries):
+            raise GathererError(f"{primaries[0].source.name}: {primaries[0].fault}")
+        if run.task is Task.ACCEPT:
+            held = runs.last_run(run.database, run.site.id, runs.Status.HELD)
+            run.accepted = held.id if held else None
+        elif broken := [c for o in outcomes if (c := collapse_of(o.source.name, o.old, o.asked))]:
+            run.hold(f"{'; '.join(broken)}, so an extractor or agent may be broken", None)
+            return
+        run.step("Joining")
+        store_rows(run, self._view, *self._joiner.rows())
+        answers = {each.source.name.casefold(): each.answers for each in outcomes}
+        store_answers(run.lease, run.site.id, self._old, answers)
+        with run.lease.writing() as connection:
+            for each in outcomes:
+                adaptive = each.source.policy is Policy.POLLING and each.renewed
+                adaptive &= bool(each.source.frequency and each.source.frequency.adaptive)
+                note_freshness(connection, self._view, self._state_after(each), adaptive=adaptive)
+        run.publish(None, None, regroup=False)
+
+    def _ask_all(self) -> Iterator[_Outcome]:
+        """A stage at a time, as a dependent's keys come from its master."""
+        for stage in self._joiner.graph.stages():
+            self._run.step(f"Fetching {', '.join(source.name for source in stage)}")
+            needs = [self._joiner.keys_for(source) if source.join else [] for source in stage]
+            with ThreadPoolExecutor(_SOURCES_AT_ONCE, "source") as pool:
+                outcomes = list(pool.map(self._ask, stage, needs))
+            for each in outcomes:
+                self._joiner.add(each.source, each.answers, each.asker.declared)
+            self._check_fields(outcomes)
+            yield from outcomes
+
+    def _ask(self, source: Source, keys: list[Key]) -> _Outcome:
+        run, old = self._run, self._old.get(source.name.casefold(), {})
+        asker = Asker(run.database, self._plan, source, run.copies, self._states[source.name].path)
+        per_key, renewed, recipe = (
+            bool(source.join and source.join.per_key),
+            self._is_due(source),
+            asker.recipe,
+        )
+        needed = keys if per_key else [()]
+        known = set(map(tuple, old[()].keys)) if () in old else set()
+        triggered = (
+            source.policy is Policy.TRIGGERING and not per_key and not known.issuperset(keys)
+        )
+        wanted = [
+            key
+            for key in needed
+            if renewed or triggered or key not in old or old[key].fault or old[key].recipe != recipe
+        ]
+        asked = {}
+        with asker.asking(lambda site: recording(replace(run.errand, site=site))) as ask:
+            for number, key in enumerate(wanted, 1):
+                run.lease.check()
+                run.lease.progress = f"Fetching {source.name}: {number:,} of {len(wanted):,}"
+                asked[key] = ask(key)
+        answers = {key: _kept(old.get(key), asked.get(key)) for key in needed}
+        if source.policy is Policy.TRIGGERING and not per_key:
+            answers[()] = replace(answers[()], keys=sorted(map(list, keys)))
+        return _Outcome(source, asker, old, asked, answers, renewed or not old)
+
+    def _is_due(self, source: Source) -> bool:
+        if self._asked_for.get("full") or not self._plan.incremental:
+            return True
+        if (names := self._asked_for.get("sources")) is None:
+            return source.policy is not Policy.TRIGGERING
+        return any(same(source.name, name) for name in names)
+
+    def _check_fields(self, stage: list[_Outcome]) -> None:
+        """With `auto`, a plan's fields are first known here. Later, losing one is a collapse."""
+        settled = {name for name, state in self._states.items() if state.checked_at}
+        for fault in field_faults(self._plan, self._joiner.fields):
+            node = self._plan.node(fault.node or "")
+            members = self._joiner.graph.members(node) if node else []
+            if not all(member.name in settled for member in members):
+                raise GathererError(fault.text)
+            if fault.text not in self._run.report.warnings:
+                self._run.report.warnings.append(fault.text)
+        for each in stage:
+            names = each.source.identifiers
+            records = (record for answer in each.answers.values() for record in answer.records)
+            counts = Counter(filter(None, (key_of(record, names) for record in records)))
+            if not each.source.join and (shared := [key for key, n in counts.items() if n > 1]):
+                said = f"{each.source.name}: several records have the identifier {', '.join(shared[0])}"
+                self._run.report.warnings.append(f"{said}; all are kept")
+
+    def _collected(self, outcomes: list[_Outcome]) -> Collected:
+        """The plan, which the rows name as their document, and what was fetched."""
+        copies = self._run.copies
+        with copies.new_file() as path:
+            path.write_text(dump_plan(self._plan), encoding="utf-8")
+            plan = Fetch(self._run.site.name, *copies.keep(path), role=Role.SCHEMA)
+        browsers = [each.asker.browser for each in outcomes if each.asker.browser]
+        fetches = {fetch.address: fetch for browser in browsers for fetch in browser.fetches}
+        stale = [f"{each.source.name} is stale: {each.fault}" for each in outcomes if each.fault]
+        warnings = [*stale, *(warning for browser in browsers for warning in browser.warnings[:20])]
+        return Collected([plan, *fetches.values()], warnings, stale=stale)
+
+    def _state_after(self, outcome: _Outcome) -> Freshness:
+        state, now = self._states[outcome.source.name], self._run.database.now()
+        before, after = (
+            {key: answer.records for key, answer in each.items()}
+            for each in (outcome.old, outcome.answers)
+        )
+        changed, evidence = before != after, state.evidence
+        current = outcome.renewed or outcome.source.policy is Policy.TRIGGERING
+        checked = current and not outcome.fault
+        if checked and outcome.renewed and state.checked_at:
+            differs = any(before[key] != records for key, records in after.items() if key in before)
+            evidence = evidence.after(now - state.checked_at, changed=differs)
+        return replace(
+            state,
+            records=sum(map(len, after.values())),
+            checked_at=now if checked else state.checked_at,
+            changed_at=now if changed else state.changed_at,
+            fault=outcome.fault,
+            path=outcome.asker.path,
+            evidence=evidence,
+        )
+
+
+def _kept(old: Answer | None, new: Answer | None) -> Answer:
+    """A failure keeps the last good records."""
+    if new is None or (old and new.fault):
+        return replace(old or Answer(), fault=new.fault) if new else old or Answer()
+    return new

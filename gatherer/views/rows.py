@@ -1,0 +1,136 @@
+"""A view's rows in its SQL table, which has the same history as a page's."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from sqlalchemy import ColumnElement, Table, and_, true
+
+from gatherer.errors import GathererError, InvalidError
+from gatherer.jobs.site_run import SiteRun
+from gatherer.store.database import Database
+from gatherer.store.runs import Tally
+from gatherer.tables import listing
+from gatherer.tables import rows as stored
+from gatherer.tables.fields import MOST_FIELDS
+from gatherer.tables.listing import StoredTable
+from gatherer.tables.storing import store_tables
+from gatherer.views.joining import SOURCE, STALE, Row
+from gatherer.views.records import Record
+from gatherer.views.store import View
+from mapper.tables import model
+
+_KEY, _NESTED = "_view_key", "_view_json"
+_OWN = {SOURCE: "_view_source", STALE: "_view_stale"}
+"""Their names in SQL are not those of any likely field."""
+
+_TABLE = "joined"
+
+
+@dataclass(frozen=True)
+class RowPage:
+    """Some rows of one snapshot."""
+
+    columns: list[str]
+    items: list[Record]
+    next: str | None
+    sql_name: str | None
+
+
+def store_rows(run: SiteRun, view: View, columns: list[str], rows: list[Row]) -> None:
+    """Write the rows that differ. What is not text is kept as JSON, and the row says which."""
+    names = [*columns, STALE]
+    if len(names) + 2 > MOST_FIELDS:
+        raise GathererError(f"the view would have over {MOST_FIELDS - 4} columns.")
+
+    def table_rows() -> Iterator[model.Row]:
+        for number, (identity, values) in enumerate(rows, 1):
+            nested = [name for name in names if not isinstance(values.get(name), str | None)]
+            cells = (_dumped(values[n]) if n in nested else values.get(n) for n in names)
+            key = hashlib.sha256(identity.encode()).hexdigest()[:16]
+            listed = _dumped([name for name in nested if name != STALE]) if nested else None
+            yield model.Row(_TABLE, number, (key, *cells, listed), view.site.name, position=number)
+
+    own = (_KEY, *(_OWN.get(name, name) for name in names), _NESTED)
+    texts = tuple(model.Column(name, model.Type.TEXT) for name in own)
+    table = model.Table(_TABLE, model.Kind.ELEMENT, texts, place=_TABLE)
+    done = store_tables(run, [("", model.Tables([table], table_rows))])
+    run.tally = Tally(done.added, done.changed, done.removed, done.unchanged)
+    run.report.warnings += done.warnings
+    run.report.schema_changes += done.changes
+
+
+def rows_of(
+    database: Database,
+    view: View,
+    *,
+    filters: Mapping[str, str] | None = None,
+    as_of: datetime | None = None,
+    limit: int = 50,
+    cursor: str | None = None,
+) -> RowPage:
+    """A page of the rows whose columns have some values. A list need only hold its value."""
+    table = table_of(database, view, as_of)
+    if table is None:
+        return RowPage([], [], None, None)
+    wanted = sorted((filters or {}).items())
+    where = stored.Filter(repr(wanted), partial(_test, wanted))
+    page = stored.page_of(
+        database, view.site, table.sql_name, limit=limit, as_of=as_of, cursor=cursor, where=where
+    )
+    items = [_record(page.table, row) for row in page.rows]
+    return RowPage(columns_of(page.table), items, page.next, table.sql_name)
+
+
+def table_of(database: Database, view: View, as_of: datetime | None = None) -> StoredTable | None:
+    """A view's table, once it has been refreshed."""
+    return next(iter(listing.tables_of(database, view.site, as_of)), None)
+
+
+def columns_of(table: StoredTable) -> list[str]:
+    """The keys that every row has."""
+    hidden = (_KEY, _NESTED, *_OWN.values())
+    return [*(each.name for each in table.shape.shown if each.name not in hidden), SOURCE]
+
+
+def all_rows(database: Database, table: StoredTable) -> Iterator[Record]:
+    """Every row of one snapshot."""
+    return (_record(table, row) for row in stored.all_rows(database, table))
+
+
+def _record(table: StoredTable, row: stored.StoredRow) -> Record:
+    record: Record = {each.name: row.cells[each.id].value for each in table.shape.shown}
+    del record[_KEY]
+    for name in json.loads(record.pop(_NESTED) or "[]"):
+        record[name] = json.loads(record[name])
+    record[SOURCE] = record.pop(_OWN[SOURCE])
+    if stale := record.pop(_OWN[STALE]):
+        record[STALE] = json.loads(stale)
+    return record
+
+
+def _test(wanted: list[tuple[str, str]], table: StoredTable, rows: Table) -> ColumnElement[bool]:
+    ids = {each.name: each.id for each in table.shape.shown}
+    folded = {name.casefold(): own for name, own in ids.items()}
+    tests = []
+    for name, value in wanted:
+        own = ids.get(_OWN.get(name, name)) or folded.get(name.casefold())
+        if own is None or own not in rows.c:
+            known = ", ".join(columns_of(table))
+            raise InvalidError(name, f"The view has no column {name}. Its columns are {known}.")
+        if "\0" in value:
+            raise InvalidError(name, "A value cannot hold a NUL character.")
+        column = rows.c[own]
+        # LIKE, because Oracle cannot compare long text in any other way.
+        whole = column.ilike(re.sub(r"[/%_]", r"/\g<0>", value), escape="/")
+        listed = column.startswith("[") & column.icontains(_dumped(value), autoescape=True)
+        tests.append(whole | listed if value else column.is_(None))
+    return and_(true(), *tests)
+
+
+def _dumped(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,148 @@
+"""Saved views, and how each of their sources stands."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from gatherer.changes.rates import Evidence
+from gatherer.errors import NotFoundError
+from gatherer.store.database import Database
+from gatherer.store.sites import Kind, Site, site_with_id
+from gatherer.store.tables import sites
+from gatherer.store.view_tables import view_plans, view_sources
+from gatherer.views.plan import Plan, Policy, Source, same
+from gatherer.views.plan_file import dump_plan, load_plan
+
+PREFIX = "view:"
+"""Starts the name of a view's site. No name that an admin gives a site has a colon."""
+
+
+@dataclass(frozen=True)
+class View:
+    """A view, with its newest plan."""
+
+    plan: Plan
+    site: Site
+
+    @property
+    def name(self) -> str:
+        """Unique, ignoring case."""
+        return self.site.name.removeprefix(PREFIX)
+
+
+@dataclass(frozen=True)
+class Freshness:
+    """How a source stands."""
+
+    source: str
+    records: int = 0
+    checked_at: datetime | None = None
+    """When it was last known to be up to date."""
+    changed_at: datetime | None = None
+    next_run_at: datetime | None = None
+    fault: str | None = None
+    """Why it is stale."""
+    path: str = ""
+    """Where the extractor `auto` has found its main record."""
+    evidence: Evidence = field(default_factory=Evidence)
+
+
+def all_views(database: Database) -> list[View]:
+    """Every view, by name."""
+    with database.reading() as connection:
+        found = [view_of(connection, site_id) for site_id in view_ids(connection).values()]
+    return sorted(found, key=lambda view: view.name.casefold())
+
+
+def view_named(database: Database, name: str, *, even_removed: bool = False) -> View:
+    """One view."""
+    with database.reading() as connection:
+        if site_id := view_ids(connection, even_removed=even_removed).get(name.casefold()):
+            return view_of(connection, site_id)
+    raise NotFoundError(f"There is no view named {name}.")
+
+
+def view_ids(connection: Connection, *, even_removed: bool = False) -> dict[str, int]:
+    """The id of each view's site, by the view's name in lower case."""
+    query = select(sites.c.name, sites.c.id).filter_by(kind=Kind.VIEW.value)
+    rows = connection.execute(query if even_removed else query.filter_by(removed_at=None))
+    return {name.removeprefix(PREFIX).casefold(): site_id for name, site_id in rows}
+
+
+def view_of(connection: Connection, site_id: int) -> View:
+    """The view that a site stands for."""
+    return View(load_plan(plan_versions(connection, site_id)[0]), site_with_id(connection, site_id))
+
+
+def plan_versions(connection: Connection, site_id: int) -> list[str]:
+    """A view's plans, newest first."""
+    query = select(view_plans.c.body).filter_by(site_id=site_id)
+    return list(connection.scalars(query.order_by(view_plans.c.version.desc())))
+
+
+def add_plan(connection: Connection, site_id: int, plan: Plan, now: datetime) -> None:
+    """Save a plan as the newest version, and set its sources' timers."""
+    earlier = plan_versions(connection, site_id)
+    if earlier[:1] != [text := dump_plan(plan)]:
+        new = {"version": len(earlier) + 1, "created_at": now, "body": text}
+        connection.execute(view_plans.insert().values(site_id=site_id, **new))
+    names = [source.name.casefold() for source in plan.sources]
+    own = view_sources.c.site_id == site_id
+    connection.execute(view_sources.delete().where(own, view_sources.c.name.not_in(names)))
+    for name, source in zip(names, plan.sources, strict=True):
+        timers = {
+            "next_run_at": first_poll(plan, source, now),
+            "watched": source.policy is Policy.PUSHING,
+        }
+        changed = view_sources.update().where(own, view_sources.c.name == name).values(**timers)
+        if not connection.execute(changed).rowcount:
+            connection.execute(view_sources.insert().values(site_id=site_id, name=name, **timers))
+
+
+def first_poll(plan: Plan, source: Source, now: datetime) -> datetime | None:
+    """When a polled source is next due, unless a refresh learns better."""
+    if source.policy is not Policy.POLLING or source.frequency is None:
+        return None
+    if source.frequency.adaptive:
+        return now + Evidence().interval
+    return source.frequency.schedule(plan.zone).after(now)
+
+
+def freshness_of(database: Database, view: View) -> list[Freshness]:
+    """Each source's state, in the plan's order."""
+    with database.reading() as connection:
+        rows = connection.execute(select(view_sources).filter_by(site_id=view.site.id)).all()
+    return [
+        next(
+            (_freshness(view, s.name, row) for row in rows if same(row.name, s.name)),
+            Freshness(s.name),
+        )
+        for s in view.plan.sources
+    ]
+
+
+def note_freshness(connection: Connection, view: View, state: Freshness, *, adaptive: bool) -> None:
+    """Save what a refresh has learned of a source."""
+    values: dict[str, Any] = {
+        "records": state.records,
+        "checked_at": state.checked_at,
+        "changed_at": state.changed_at,
+        "fault": state.fault and "".join(filter(str.isprintable, state.fault)),
+        "memory": json.dumps({"path": state.path, "evidence": asdict(state.evidence)}),
+    }
+    if adaptive and state.checked_at and not state.fault:
+        values["next_run_at"] = state.checked_at + state.evidence.interval
+    row = view_sources.update().filter_by(site_id=view.site.id, name=state.source.casefold())
+    connection.execute(row.values(**values))
+
+
+def _freshness(view: View, name: str, row: Any) -> Freshness:
+    memory = json.loads(row.memory or "{}")
+    following = None if view.site.paused else row.next_run_at
+    known = memory.get("path", ""), Evidence(**memory.get("evidence", {}))
+    return Freshness(
+        name, row.records, row.checked_at, row.changed_at, following, row.fault, *known
+    )

@@ -1,0 +1,66 @@
+"""Queues the refresh of sources whose time has come, or whose watched documents have changed."""
+
+import hashlib
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from dtd.errors import DocumentError
+from dtd.reading.documents import files_at
+from gatherer.errors import NotFoundError
+from gatherer.jobs.queue import Task, enqueue
+from gatherer.store.database import Database
+from gatherer.store.sites import Kind, site_named
+from gatherer.store.view_tables import view_sources
+from gatherer.views.asking import stored_documents
+from gatherer.views.plan import Source
+from gatherer.views.store import View, first_poll, view_of
+
+
+def queue_sources(database: Database, rows: list[Any]) -> None:
+    """`rows` are those of `view_sources` that are due or watched."""
+    by_view = defaultdict(list)
+    for row in rows:
+        by_view[row.site_id].append(row)
+    for site_id, own in by_view.items():
+        with database.reading() as connection:
+            view = view_of(connection, site_id)
+        moves = [(row, move) for row in own if (move := _move(database, view, row))]
+        if not moves:
+            continue
+        with database.writing() as connection:
+            names = []
+            for row, move in moves:
+                as_seen = view_sources.update().filter_by(
+                    site_id=site_id, name=row.name, next_run_at=row.next_run_at, mark=row.mark
+                )
+                names += [row.name] * connection.execute(as_seen.values(**move)).rowcount
+            if names:
+                now, due = database.now(), sorted(names)
+                enqueue(connection, Task.GATHER, site_id, now, sources=due, scheduled=True)
+
+
+def _move(database: Database, view: View, row: Any) -> dict[str, object] | None:
+    """How a source's row changes when it is queued, if it is to be."""
+    source = view.plan.node(row.name)
+    if not isinstance(source, Source):
+        return None
+    if not row.watched:
+        return {"next_run_at": first_poll(view.plan, source, database.now())}
+    mark = _mark(database, source)
+    return {"mark": mark} if mark and mark != row.mark else None
+
+
+def _mark(database: Database, source: Source) -> str | None:
+    """Stands for the state of a pushing source's documents. None while there are none."""
+    with suppress(DocumentError, NotFoundError, OSError):
+        site = None if source.location else site_named(database, source.site)
+        state: list[object]
+        if site and site.source.kind is not Kind.PATH:
+            state = [fetch.content for fetch in stored_documents(database, site)]
+        else:
+            files = files_at(Path(site.source.address if site else str(source.location)), html=True)
+            state = [(str(file), file.stat().st_mtime_ns, file.stat().st_size) for file in files]
+        return hashlib.sha256(ascii(state).encode()).hexdigest() if state else None
+    return None

@@ -1,0 +1,78 @@
+import random
+from datetime import timedelta
+
+from gatherer import actions as site_actions
+from gatherer.changes.rates import LONGEST, SHORTEST, Evidence
+from gatherer.jobs.scheduler import queue_due_views
+from gatherer.store import sites
+from gatherer.views import actions
+from gatherer.views.plan import Frequency, Plan, Policy
+from gatherer.views.store import freshness_of
+from tests.gatherer.views.nodes import primary
+
+
+def tick(cinema):
+    cinema.server.requests.clear()
+    queue_due_views(cinema.database)
+    cinema.shops.settle("view:v")
+    return cinema.asked()
+
+
+def test_each_source_is_polled_at_its_own_times_unless_the_view_is_paused(cinema, clock):
+    for name in "abc":
+        cinema.list(name, {"title": name})
+    hourly, friday = Frequency(minute="00"), Frequency("00", "12", dayofweek="Fri")
+    polled = (
+        primary(n, policy=Policy.POLLING, frequency=f) for n, f in (("A", hourly), ("B", friday))
+    )
+    view = cinema.create(*polled, primary("C"))
+    cinema.refresh()
+    assert tick(cinema) == []
+    clock.advance(hours=1)
+    assert tick(cinema) == ["/a"]
+    clock.advance(days=4)
+    sites.set_paused(cinema.database, view.site, True)
+    assert tick(cinema) == []
+    sites.set_paused(cinema.database, view.site, False)
+    assert (tick(cinema), len(cinema.rows())) == (["/a", "/b"], 3)
+
+
+def test_watched_file_and_pushed_feed_refresh_the_view(cinema, tmp_path):
+    site = sites.add_site(cinema.database, "b", sites.PUSHED)
+    nodes = (
+        primary("A", policy=Policy.PUSHING, location="a.xml"),
+        primary("B", policy=Policy.PUSHING),
+    )
+    actions.save_view(cinema.database, Plan("v", nodes), folder=tmp_path)
+    for title in ("One", "Another"):
+        (tmp_path / "a.xml").write_text(f"<films><film><title>{title}</title></film></films>")
+        site_actions.push(cinema.database, site, tmp_path / "a.xml", None)
+        cinema.shops.settle("b")
+        tick(cinema)
+        assert [row["title"] for row in cinema.rows()] == [title] * 2
+    last = cinema.shops.settle("view:v")
+    tick(cinema)
+    assert cinema.shops.settle("view:v") == last
+
+
+def test_adaptive_source_that_never_changes_is_polled_less_and_less(cinema, clock):
+    cinema.list("a", {"title": "a"})
+    cinema.create(primary("A", policy=Policy.POLLING, frequency=Frequency(adaptive=True)))
+    gaps = []
+    for _ in range(5):
+        clock.time = freshness_of(cinema.database, cinema.view())[0].next_run_at
+        assert tick(cinema) == ["/a"]
+        (state,) = freshness_of(cinema.database, cinema.view())
+        gaps.append(state.next_run_at - state.checked_at)
+    assert (gaps[0], sorted(set(gaps))) == (SHORTEST, gaps)
+
+
+def test_interval_settles_near_half_the_time_between_changes_and_follows_a_new_rhythm():
+    chance, evidence = random.Random(1), Evidence()
+    for mean in (timedelta(days=4), timedelta(hours=12)):
+        gaps = []
+        for _ in range(300):
+            gaps.append(gap := evidence.interval)
+            evidence = evidence.after(gap, changed=chance.expovariate(1) < gap / mean)
+        assert 0.3 < sum(gaps[100:], timedelta()) / 200 / mean < 0.8
+        assert SHORTEST <= min(gaps) <= max(gaps) <= LONGEST
