@@ -1,11 +1,183 @@
-"""Views."""
+"""The views; one view's rows, freshness and runs; refreshing and removing it."""
 
-from flask import Blueprint
+from datetime import datetime
+from typing import Any
 
-blueprint = Blueprint("views", __name__, url_prefix="/views")
+from flask import Blueprint, Response, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from gatherer import actions
+from gatherer.errors import GoneError, InvalidError, NotFoundError
+from gatherer.health import Health, health_of_sites
+from gatherer.jobs.scheduler import has_worker
+from gatherer.store import runs, sites
+from gatherer.store.database import in_batches
+from gatherer.store.visits import visits_of
+from gatherer.times import parse_time
+from gatherer.views import actions as view_actions
+from gatherer.views.exports import export
+from gatherer.views.plan_file import dump_plan
+from gatherer.views.rows import rows_of
+from gatherer.views.store import View, all_views, freshness_of, view_named
+from web.context import database
+from web.downloads import attachment
+from web.pages import view_builder
+from web.pages.site_frame import job_of
+from web.pages.view_rhythms import in_words
+from web.view_graph import draw
+
+blueprint = Blueprint("views", __name__)
+blueprint.register_blueprint(view_builder.blueprint)
+blueprint.add_app_template_filter(in_words, "refresh_in_words")
+
+_PAGE = 50
+_FILTER = "where."
+_ENDINGS = {"jsonl": "jsonl", "csv": "csv", "dtorf": "xml"}
 
 
-@blueprint.get("")
+@blueprint.get("/views")
 def index() -> str:
-    """The views."""
-    return ""
+    """Every view's state, with those in trouble first."""
+    found = [(v, _health(v), freshness_of(database(), v)) for v in all_views(database())]
+    found.sort(key=lambda row: not (row[1].needs_attention or any(f.fault for f in row[2])))
+    return render_template("views/index.html", views=found, has_worker=has_worker(database()))
+
+
+@blueprint.get("/views/<name>")
+def overview(name: str) -> ResponseReturnValue:
+    """The graph with each source's freshness, and the rows."""
+    view, health = _view(name)
+    filters = {k.removeprefix(_FILTER): v for k, v in request.args.items() if k.startswith(_FILTER)}
+    if value := request.args.get("value", "").strip():
+        filters[request.args.get("field", "")] = value
+    query = {_FILTER + key: text for key, text in filters.items()}
+    if as_of := request.args.get("as_of", "").strip():
+        query["as_of"] = as_of
+    context: dict[str, Any] = {
+        "drawing": draw(view.plan),
+        "freshness": {each.source: each for each in freshness_of(database(), view)},
+        "filters": filters,
+        "query": query,
+    }
+    try:
+        cursor = request.args.get("cursor") or None
+        page = rows_of(
+            database(), view, filters=filters, as_of=_as_of(), limit=_PAGE, cursor=cursor
+        )
+    except (InvalidError, GoneError) as error:
+        status = 410 if isinstance(error, GoneError) else 400
+        return _render("overview", view, health, error=error, **context), status
+    return _render("overview", view, health, page=page, **context)
+
+
+@blueprint.get("/views/<name>/export")
+def export_rows(name: str) -> Response:
+    """All the rows, streamed."""
+    view, form = view_named(database(), name), request.args.get("format", "jsonl")
+    if form not in _ENDINGS:
+        raise InvalidError("format", f"The format must be one of: {', '.join(_ENDINGS)}.")
+    lines = export(database(), view, form, _as_of())
+    return attachment(f"{view.name}.{_ENDINGS[form]}", map("".join, in_batches(lines, 100)))
+
+
+@blueprint.get("/views/<name>/plan")
+def plan(name: str) -> str:
+    """The plan as XML."""
+    view, health = _view(name)
+    return _render("plan", view, health, text=dump_plan(view.plan))
+
+
+@blueprint.get("/views/<name>/plan.xml")
+def export_plan(name: str) -> Response:
+    """The plan as a file."""
+    view = view_named(database(), name)
+    return attachment(f"{view.name}-plan.xml", dump_plan(view.plan))
+
+
+@blueprint.get("/views/<name>/runs")
+def history(name: str) -> str:
+    """The runs, newest first."""
+    view, health = _view(name)
+    found = runs.runs_of(database(), view.site.id, limit=_PAGE + 1, before=_number("before"))
+    return _render("runs", view, health, runs=found[:_PAGE], more=len(found) > _PAGE)
+
+
+@blueprint.get("/views/<name>/runs/<int:run_id>")
+def report(name: str, run_id: int) -> str:
+    """One run's report."""
+    view, health = _view(name)
+    run = runs.run_with_id(database(), run_id)
+    if run.site_id != view.site.id:
+        abort(404)
+    visits = visits_of(database(), run.id, _PAGE + 1, _number("after") or 0)
+    return _render("run", view, health, run=run, visits=visits[:_PAGE], more=len(visits) > _PAGE)
+
+
+@blueprint.get("/views/<name>/progress")
+def progress(name: str) -> ResponseReturnValue:
+    """The progress line, which tells the page to reload once there is no job."""
+    try:
+        job = job_of(view_named(database(), name).site)
+    except NotFoundError:
+        return Response(headers={"HX-Redirect": url_for(".index")})
+    if job:
+        return render_template("sites/progress.html", job=job)
+    return Response(headers={"HX-Refresh": "true"})
+
+
+@blueprint.post("/views/<name>/refresh")
+def refresh(name: str) -> ResponseReturnValue:
+    """Refresh every source or one, or rebuild."""
+    view, source = view_named(database(), name), request.form.get("source") or None
+    view_actions.refresh(database(), view, source=source, full="full" in request.form)
+    return redirect(url_for(".overview", name=name))
+
+
+@blueprint.post("/views/<name>/runs/<any(cancel, accept, discard):decision>")
+def decide(name: str, decision: str) -> ResponseReturnValue:
+    """Stop the running refresh, or accept or discard the held one."""
+    site = view_named(database(), name).site
+    if decision == "cancel":
+        actions.cancel(database(), site)
+    else:
+        actions.decide(database(), site, decision, request.form.get("run", type=int))
+    return redirect(url_for(".overview", name=name))
+
+
+@blueprint.post("/views/<name>/<any(pause, resume):switch>")
+def pause(name: str, switch: str) -> ResponseReturnValue:
+    """Pause or resume a view."""
+    sites.set_paused(database(), view_named(database(), name).site, switch == "pause")
+    return redirect(url_for(".overview", name=name))
+
+
+@blueprint.post("/views/<name>/remove")
+def remove(name: str) -> ResponseReturnValue:
+    """Remove a view. Its sites and extractors stay."""
+    view_actions.remove(database(), view_named(database(), name))
+    flash(f"Removing {name}. Its sites and extractors are kept.")
+    return redirect(url_for(".index"))
+
+
+def _view(name: str) -> tuple[View, Health]:
+    # The job is noted before the rows are read, so a page that just misses its results reloads.
+    view = view_named(database(), name)
+    return view, _health(view)
+
+
+def _health(view: View) -> Health:
+    return health_of_sites(database(), view.site)[0]
+
+
+def _render(tab: str, view: View, health: Health, **context: Any) -> str:
+    return render_template(f"views/{tab}.html", tab=tab, view=view, health=health, **context)
+
+
+def _as_of() -> datetime | None:
+    text = request.args.get("as_of", "").strip()
+    return parse_time("as_of", text) if text else None
+
+
+def _number(name: str) -> int | None:
+    number = request.args.get(name, type=int)
+    return None if number is None else min(max(number, 0), 2**62)

@@ -1,0 +1,202 @@
+"""Building a view on its graph. The draft travels in the form, so nothing is kept until saved."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+from zoneinfo import available_timezones
+
+from flask import Blueprint, Response, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from gatherer.errors import GathererError, InvalidError
+from gatherer.store import extractors, sites
+from gatherer.views.actions import refresh, save_view
+from gatherer.views.checking import faults_of
+from gatherer.views.plan import Plan, Policy, Source, Union
+from gatherer.views.plan_file import MOST_BYTES, dump_plan, load_plan
+from gatherer.views.previews import preview
+from gatherer.views.store import View, view_named
+from web.context import database
+from web.pages import view_edits, view_rhythms
+from web.pages.login import is_admin
+from web.pages.view_fields import Fields, fitted_to_site, with_likely_join
+from web.pages.view_form import Form, cleaned, form_values, given_node, given_view
+from web.view_graph import draw, kind_of
+
+blueprint = Blueprint("builder", __name__)
+
+_ZONES = sorted(zone for zone in available_timezones() if "/" in zone or zone == "UTC")
+
+
+@dataclass
+class _Draft:
+    plan: Plan
+    view: View | None = None
+    """The view that it will replace."""
+    number: int | None = None
+    """The node whose form is open."""
+    fields: Fields = field(default_factory=Fields)
+
+    @property
+    def node(self) -> Source | Union | None:
+        return None if self.number is None else self.plan.nodes[self.number]
+
+    def choose(self, text: str) -> None:
+        numbers = {str(number): number for number in range(len(self.plan.nodes))}
+        self.number = numbers.get(text)
+
+    def change(self, node: Source | Union) -> None:
+        if self.number is not None:
+            self.plan = view_edits.with_changed(self.plan, self.number, node)
+
+
+@blueprint.before_request
+def _admins_only() -> None:
+    if not is_admin():
+        abort(403, "Your login is read-only. Ask an admin to do this.")
+
+
+@blueprint.route("/add-view", methods=["GET", "POST"])
+def add() -> ResponseReturnValue:
+    """Build a new view."""
+    if request.method == "POST":
+        return _step(None)
+    return _page(_Draft(view_edits.with_new(Plan("", ()), "primary", None), number=0))
+
+
+@blueprint.route("/views/<name>/edit", methods=["GET", "POST"])
+def edit(name: str) -> ResponseReturnValue:
+    """Change a view."""
+    view = view_named(database(), name)
+    if request.method == "POST":
+        return _step(view)
+    draft = _Draft(view.plan, view)
+    draft.choose(request.args.get("node", "0"))
+    return _page(draft)
+
+
+@blueprint.post("/import-view")
+def import_file() -> ResponseReturnValue:
+    """Save a plan file. One that cannot be saved as it is opens in the builder."""
+    upload = request.files.get("file")
+    data = upload.stream.read(MOST_BYTES + 1) if upload else b""
+    if not data:
+        raise InvalidError("file", "Choose a WEBVIEW plan to import.")
+    draft = _Draft(load_plan(data))
+    draft.choose("0")
+    return _save(draft, "The plan is not saved yet")
+
+
+def _step(view: View | None) -> ResponseReturnValue:
+    """Take the form into the draft, and then do what its button asks."""
+    form = cleaned(request.form)
+    plan = given_view(form, load_plan(request.form.get("plan", "")))
+    draft = _Draft(plan, view, fields=Fields.loaded(form.get("seen", "{}")))
+    draft.choose(form.get("node", ""))
+    verb, _, what = form.get("do", "").partition(" ")
+    if verb == "remove" and draft.number is not None:
+        return _page(replace(draft, plan=view_edits.without(plan, draft.number), number=None))
+    try:
+        _take_node(draft, form, suggest=verb != "draw")
+    except InvalidError as error:
+        if verb == "draw":
+            return _drawing(draft, mistake=error)
+        return _refused(draft, values=form, error=error)
+    match verb:
+        case "draw":
+            return _drawing(draft)
+        case "save":
+            return _save(draft, "The view is not saved")
+        case "preview" | "look":
+            return _try_out(draft, whole=verb == "preview")
+        case "open":
+            draft.choose(what)
+        case "add":
+            draft.plan = view_edits.with_new(draft.plan, what, draft.node)
+            draft.number = len(draft.plan.nodes) - 1
+    return _page(draft, opened=verb in ("open", "add"), one_more=verb == "pair")
+
+
+def _take_node(draft: _Draft, form: Form, *, suggest: bool) -> None:
+    if (old := draft.node) is None:
+        return
+    new = given_node(form, draft.plan, old)
+    if not (suggest and isinstance(old, Source) and isinstance(new, Source)):
+        draft.change(new)
+        return
+    draft.change(new := fitted_to_site(draft.plan, old, new))
+    if (old.site, old.extractor, old.master) != (new.site, new.extractor, new.master):
+        draft.change(with_likely_join(draft.plan, new, draft.fields))
+
+
+def _save(draft: _Draft, failure: str) -> ResponseReturnValue:
+    try:
+        view = save_view(database(), draft.plan, replacing=draft.view)
+    except GathererError as error:
+        return _refused(draft, refusal=f"{failure}: {error}")
+    if not view.site.paused:
+        refresh(database(), view)
+    flash("The view is saved.")
+    address = url_for("views.overview", name=view.name)
+    if "HX-Request" in request.headers:
+        return Response(headers={"HX-Redirect": address})
+    return redirect(address)
+
+
+def _try_out(draft: _Draft, *, whole: bool) -> ResponseReturnValue:
+    """Preview the joined rows, or fetch the open source alone to learn its fields."""
+    plan, node = draft.plan, draft.node
+    if not whole and isinstance(node, Source):
+        alone = Source(node.name, node.site, node.extractor)
+        if node.location:
+            alone = replace(alone, policy=Policy.PUSHING, location=node.location)
+        plan = Plan("", (alone,))
+    try:
+        found = preview(database(), _named(plan), draft.view)
+    except GathererError as error:
+        return _refused(draft, refusal=f"Nothing was fetched: {error}")
+    draft.fields.note(plan, found.fields)
+    if not whole and isinstance(node, Source):
+        draft.change(with_likely_join(draft.plan, node, draft.fields))
+    return _page(draft, preview=found, whole=whole)
+
+
+def _named(plan: Plan) -> Plan:
+    """A draft is checked and previewed before it has a name."""
+    return replace(plan, name=plan.name or "draft")
+
+
+def _refused(draft: _Draft, **context: Any) -> ResponseReturnValue:
+    # htmx would not show a 400.
+    return _page(draft, **context), 200 if "HX-Request" in request.headers else 400
+
+
+def _drawing(draft: _Draft, **context: Any) -> str:
+    return render_template("views/drawing.html", **_drawn(draft), **context)
+
+
+def _drawn(draft: _Draft) -> dict[str, Any]:
+    faults = faults_of(database(), _named(draft.plan))
+    return {"draft": draft, "drawing": draw(draft.plan), "faults": faults}
+
+
+def _page(draft: _Draft, **context: Any) -> str:
+    plan, node = draft.plan, draft.node
+    context.setdefault("values", form_values(plan, node))
+    if isinstance(node, Source):
+        context |= {
+            "own_fields": draft.fields.of(plan, node.name),
+            "master_fields": draft.fields.of(plan, node.master),
+            "masters": view_edits.masters_for(plan, node),
+            "extractors": [saved.name for saved in extractors.all_extractors(database())],
+        }
+    return render_template(
+        "views/builder_form.html" if "HX-Request" in request.headers else "views/builder.html",
+        plan_text=dump_plan(plan),
+        kind=node and kind_of(node),
+        sites=[site.name for site in sites.all_sites(database())],
+        rhythms=view_rhythms.RHYTHMS,
+        days=view_rhythms.DAYS,
+        zones=_ZONES,
+        **_drawn(draft),
+        **context,
+    )

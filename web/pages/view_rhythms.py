@@ -1,0 +1,85 @@
+"""How often a source is polled, in the words of the form and of the graph."""
+
+import re
+from collections.abc import Mapping
+
+from gatherer.errors import InvalidError
+from gatherer.views.plan import Frequency, Policy, Source
+
+RHYTHMS = {
+    "adaptive": "As often as it is seen to change",
+    "quarterly": "Every 15 minutes",
+    "hourly": "Every hour",
+    "daily": "Every day",
+    "weekly": "Every week",
+    "custom": "By the fields of a cron line",
+}
+DAYS = {
+    day[:3]: day
+    for day in ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+}
+_CRON = "minute", "hour", "day", "month", "dayofweek"
+_FIXED = {
+    "adaptive": Frequency(adaptive=True),
+    "quarterly": Frequency("*/15"),
+    "hourly": Frequency("0"),
+}
+_UNPOLLED = {
+    Policy.DEMAND: "On demand",
+    Policy.PUSHING: "When pushed",
+    Policy.TRIGGERING: "With its master",
+}
+
+
+def rhythm_values(frequency: Frequency | None) -> dict[str, str]:
+    """The form's fields for a frequency."""
+    frequency = frequency or _FIXED["hourly"]
+    values = {"time": "06:00", "weekday": "Mon", "rhythm": "custom"}
+    values |= {name: getattr(frequency, name) for name in _CRON}
+    if frequency.adaptive:
+        return values | {"rhythm": "adaptive"}
+    minute, hour, day, month, weekday = (values[name].strip() for name in _CRON)
+    if day or month:
+        return values
+    if not hour and not weekday:
+        rhythm = {"0": "hourly", "00": "hourly", "*/15": "quarterly"}.get(minute, "custom")
+        return values | {"rhythm": rhythm}
+    time = f"{hour:0>2}:{minute:0>2}"
+    if not (hour and minute and _is_time(time)):
+        return values
+    if weekday.capitalize() in DAYS:
+        return values | {"rhythm": "weekly", "time": time, "weekday": weekday.capitalize()}
+    return values if weekday else values | {"rhythm": "daily", "time": time}
+
+
+def given_frequency(form: Mapping[str, str], old: Frequency | None) -> Frequency:
+    """The frequency that a form describes. One that is not changed keeps its spelling."""
+    if old and all(form.get(name) == value for name, value in rhythm_values(old).items()):
+        return old
+    rhythm = form.get("rhythm", "")
+    if rhythm in _FIXED:
+        return _FIXED[rhythm]
+    if rhythm == "custom":
+        minute, hour, day, month, weekday = (form.get(name, "") for name in _CRON)
+        return Frequency(minute, hour, day, month, weekday)
+    if not _is_time(time := form.get("time", "")):
+        raise InvalidError("time", "Give a time of day, such as 06:30.")
+    weekday = form.get("weekday", "") if rhythm == "weekly" else ""
+    return Frequency(str(int(time[3:])), str(int(time[:2])), dayofweek=weekday)
+
+
+def in_words(source: Source) -> str:
+    """When a source is refreshed: `Fridays at 12:00`."""
+    if source.policy is not Policy.POLLING:
+        return _UNPOLLED[source.policy]
+    values = rhythm_values(source.frequency)
+    return {
+        "adaptive": "As often as it changes",
+        "daily": f"Daily at {values['time']}",
+        "weekly": f"{DAYS[values['weekday']]}s at {values['time']}",
+        "custom": "At " + " ".join(values[name] or "*" for name in _CRON),
+    }.get(values["rhythm"], RHYTHMS[values["rhythm"]])
+
+
+def _is_time(text: str) -> bool:
+    return bool(re.fullmatch(r"([01][0-9]|2[0-3]):[0-5][0-9]", text))
