@@ -28,7 +28,7 @@ class Evidence:
 
     @property
     def rate(self) -> float:
-        """Changes per second, by Cho and Garcia-Molina's estimator, which allows for missed ones."""
+        """Changes per second, by Cho and Garcia-Molina's estimator, which allows for misses."""
         if self.seconds <= 0:
             return 0
         unchanged = (self.checks - self.changes + 0.5) / (self.checks + 0.5)

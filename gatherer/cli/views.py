@@ -73,9 +73,8 @@ def list_views() -> None:
     for each in store.all_views(database):
         table, run = table_of(database, each), last_run(database, each.site.id)
         state = run.status if run else "never refreshed"
-        click.echo(
-            f"{each.name}\t{table.rows if table else 0}\t{state}\t{table.sql_name if table else '-'}"
-        )
+        rows, sql_name = (table.rows, table.sql_name) if table else (0, "-")
+        click.echo(f"{each.name}\t{rows}\t{state}\t{sql_name}")
 
 
 @view.command()

@@ -47,7 +47,7 @@ def _as_dtorf(view: View, rows: Iterable[Record]) -> Iterator[str]:
     types = {m.name: root.name for root in graph.dependents(None) for m in graph.members(root)}
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<OBJECTS>\n'
     for row in rows:
-        source = row.pop(SOURCE)
+        source = str(row.pop(SOURCE))
         element = _element(types.get(source, source), {"Primary Data Source": source, **row})
         etree.indent(element, level=1)
         yield f"  {etree.tostring(element, encoding='unicode')}\n"

@@ -98,7 +98,7 @@ class Extraction:
             raise DocumentError(page.name, "this is an HTML page, where there used to be XML.")
         if products := records_document(page, page.name):
             root = Reading(products).whole()
-            yield from records_at(root, f"{root.tag}/{root[0].tag}/")
+            yield from records_at(root, f"{root.tag!s}/{root[0].tag!s}/")
             return
         found = page_tables(page)
         rows = list(found.rows())

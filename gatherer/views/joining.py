@@ -98,8 +98,10 @@ class Joiner:
             given = list(zip((own for _, own in source.join.attributes), key, strict=True))
             filled = (r | {n: v for n, v in given if not value_of(r, n)} for r in answer.records)
             index = Index(source.join, filled)
-        elif (index := self._indexes.get(source)) is None:
-            index = self._indexes[source] = Index(source.join, answer.records)
+        else:
+            if source not in self._indexes:
+                self._indexes[source] = Index(source.join, answer.records)
+            index = self._indexes[source]
         records, score = index.find(key)
         stale = bool(answer.fault)
         found = [Part(node, source, record, stale, score) for record in records]

@@ -38,7 +38,8 @@ class Preview:
 def preview(database: Database, plan: Plan, replacing: View | None = None) -> Preview:
     """Join a few records of each primary source. Raises InvalidError if a rule is broken."""
     check_plan(database, located(plan, replacing))
-    joiner, faults, cut = Joiner(plan), {}, False
+    joiner, cut = Joiner(plan), False
+    faults: dict[str, str] = {}
     with tempfile.TemporaryDirectory(prefix="gatherer-") as scratch, ThreadPoolExecutor(8) as pool:
         copies = Copies(database, Path(scratch))
 
@@ -54,7 +55,8 @@ def preview(database: Database, plan: Plan, replacing: View | None = None) -> Pr
                 if source.join is None:
                     cut |= len(answers[()].records) > _RECORDS
                     answers[()] = replace(answers[()], records=answers[()].records[:_RECORDS])
-                faults |= {source.name: a.fault for a in answers.values() if a.fault}
+                if fault := next(filter(None, (each.fault for each in answers.values())), None):
+                    faults[source.name] = fault
                 joiner.add(source, answers, asker.declared)
     faults = {f.node or "": f.text for f in field_faults(plan, joiner.fields)} | faults
     columns, rows = joiner.rows()

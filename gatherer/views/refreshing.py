@@ -149,8 +149,8 @@ class Refresh:
             records = (record for answer in each.answers.values() for record in answer.records)
             counts = Counter(filter(None, (key_of(record, names) for record in records)))
             if not each.source.join and (shared := [key for key, n in counts.items() if n > 1]):
-                said = f"{each.source.name}: several records have the identifier {', '.join(shared[0])}"
-                self._run.report.warnings.append(f"{said}; all are kept")
+                said = f"{each.source.name}: several records are {', '.join(shared[0])}"
+                self._run.report.warnings.append(f"{said} by their identifiers; all are kept")
 
     def _collected(self, outcomes: list[_Outcome]) -> Collected:
         """The plan, which the rows name as their document, and what was fetched."""

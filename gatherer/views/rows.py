@@ -126,10 +126,14 @@ def _test(wanted: list[tuple[str, str]], table: StoredTable, rows: Table) -> Col
             raise InvalidError(name, "A value cannot hold a NUL character.")
         column = rows.c[own]
         # LIKE, because Oracle cannot compare long text in any other way.
-        whole = column.ilike(re.sub(r"[/%_]", r"/\g<0>", value), escape="/")
-        listed = column.startswith("[") & column.icontains(_dumped(value), autoescape=True)
+        whole = column.ilike(_literal(value), escape="/")
+        listed = column.ilike(f"[%{_literal(_dumped(value))}%", escape="/")
         tests.append(whole | listed if value else column.is_(None))
     return and_(true(), *tests)
+
+
+def _literal(text: str) -> str:
+    return re.sub(r"[/%_]", r"/\g<0>", text)
 
 
 def _dumped(value: object) -> str:

@@ -78,7 +78,7 @@ def _union(graph: Graph, union: Union) -> Iterator[str]:
         yield f"The union {union.name} is mixed: it has both primary and dependent sources."
     elif kinds == {True} and union.master:
         yield f"The union {union.name} is mixed: it has primary sources, and yet a master."
-    elif len({graph.master(node) for node in (union, *members)}) > 1:
+    elif any(graph.master(member) != graph.master(union) for member in members):
         yield f"The sources of the union {union.name} must all have the same master."
 
 

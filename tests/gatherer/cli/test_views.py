@@ -1,6 +1,7 @@
 import json
 
-PLAN = """<WEBVIEW name="Shows"><PRIMARY name="List" identifiers="title"><FETCH agent="list"/></PRIMARY>
+PLAN = """<WEBVIEW name="Shows">
+<PRIMARY name="List" identifiers="title"><FETCH agent="list"/></PRIMARY>
 <DEPENDENT name="Card" master="list"><FETCH agent="card" usejoinattributes="yes"/>
 <JOIN><ATTRIBUTE dependent="title" master="title"/></JOIN></DEPENDENT></WEBVIEW>"""
 

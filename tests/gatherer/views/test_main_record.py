@@ -32,8 +32,8 @@ def test_main_record_is_found(xml, wanted, expect_one, path):
 
 def test_children_and_attributes_are_its_fields():
     xml = (
-        '<f xmlns:g="urn:g" id="1"><id>2</id><g:price cur="EUR"> 5 </g:price><tag>a</tag><tag>b</tag>'
-        "<note>x <b>y</b></note><none/><cast><part>Pilot</part></cast></f>"
+        '<f xmlns:g="urn:g" id="1"><id>2</id><g:price cur="EUR"> 5 </g:price>'
+        "<tag>a</tag><tag>b</tag><note>x <b>y</b></note><none/><cast><part>Pilot</part></cast></f>"
     )
     assert records_at(etree.fromstring(xml), "f/") == [
         {

@@ -100,7 +100,9 @@ def test_fields_of_gathered_sites_are_checked_when_the_plan_is_saved(cinema):
     cinema.list("b", {"title": "Monday", "mm": "3"})
     for site in sites.all_sites(cinema.database):
         cinema.shops.gather(name=site.name)
-    with pytest.raises(InvalidError, match="unknown field of A: name. Its fields are title, room"):
+    with pytest.raises(
+        InvalidError, match=r"unknown field of A: name\. Its fields are title, room"
+    ):
         cinema.create(A, dependent("B", "A", ("name", "title")))
     with pytest.raises(InvalidError, match="incompatible"):
         cinema.create(A, B, Union("U", ("A", "B")))

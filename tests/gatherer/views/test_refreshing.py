@@ -165,8 +165,8 @@ def test_independent_sources_are_fetched_at_once(cinema):
 def test_nested_values_survive_every_format(cinema):
     cinema.list("bh")
     cinema.server.pages["/bh"] = (
-        b'<films><film id="1"><title>=1+1 &lt;b&gt;</title><cast><part>Pilot</part><part>Cook</part>'
-        b"</cast><wind><from>E</from><force>3</force></wind></film></films>"
+        b'<films><film id="1"><title>=1+1 &lt;b&gt;</title><cast><part>Pilot</part>'
+        b"<part>Cook</part></cast><wind><from>E</from><force>3</force></wind></film></films>"
     )
     cinema.create(primary("BH"))
     cinema.refresh()
