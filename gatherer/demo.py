@@ -5,10 +5,11 @@ from contextlib import closing
 from datetime import timedelta
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from typing import Any
 
-from gatherer import actions
+from gatherer import actions, demo_cinema
+from gatherer.agents.trying import samples_of
+from gatherer.demo_files import samples_folder
 from gatherer.errors import GathererError
 from gatherer.jobs.queue import Task, open_jobs
 from gatherer.jobs.worker import wait_for
@@ -20,22 +21,35 @@ from mapper.products.mapping import Defaults
 
 _HISTORY = timedelta(days=14)
 _QUOTES = "/quotes.html"
-
-
-def samples_folder() -> Path:
-    """`samples/`, which a wheel has inside this package and a checkout has beside it."""
-    package = Path(__file__).parent
-    return package / "samples" if (package / "samples").is_dir() else package.parent / "samples"
+_MOST_FORM_BYTES = 4096
 
 
 class _Handler(SimpleHTTPRequestHandler):
     server: "SampleServer"
 
     def do_GET(self) -> None:
+        if self.path.startswith(demo_cinema.PREFIX):
+            self._cinema("")
+            return
         if self.path == _QUOTES:
             self.path = f"/quotes/{self.server.quotes.name}"
             del self.headers["If-Modified-Since"]  # The days' files are all of one age.
         super().do_GET()
+
+    def do_POST(self) -> None:
+        stated = self.headers.get("Content-Length", "")
+        size = min(int(stated), _MOST_FORM_BYTES) if stated.isdecimal() else 0
+        self._cinema(self.rfile.read(size).decode("latin-1"))
+
+    def _cinema(self, form: str) -> None:
+        status, html = demo_cinema.reply_to(self.path, form, self.headers.get("Cookie", ""))
+        body = html.encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "text/html; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Set-Cookie", f"{demo_cinema.COOKIE}; Path={demo_cinema.PREFIX}")
+        self.end_headers()
+        self.wfile.write(body)
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
@@ -71,6 +85,7 @@ def gather_samples(database: Database, server: SampleServer) -> None:
         _gather_earlier(database, quotes, timedelta(days=age))
     server.quotes = server.days[-1]
     sites.add_site(database, "atelier", sites.url_source(f"{address}atelier/index.html"))
+    demo_cinema.register_cinema_sites(database, address)
     for site in sorted(sites.all_sites(database), key=lambda site: site.id):
         _gather(database, site)
     wait_for(database, *(job.id for job in open_jobs(database)))
@@ -82,7 +97,10 @@ def _gather_earlier(database: Database, site: sites.Site, age: timedelta) -> Non
 
 
 def _gather(database: Database, site: sites.Site) -> None:
-    wait_for(database, actions.request(database, Task.GATHER, site))
+    if site.parameters:
+        wait_for(database, actions.keep_samples(database, site, [samples_of(site)]))
+    else:
+        wait_for(database, actions.request(database, Task.GATHER, site))
     run = runs.last_run(database, site.id)
     if run and not run.succeeded:
         raise GathererError(f"the demo site {site.name} could not be gathered: {run.cause}")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import chain
 from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
@@ -16,6 +17,8 @@ from mapper.products.values.text import fold
 LINKING = "a[href], area[href], frame[src], iframe[src]"
 
 _LONGEST_LABEL = 200
+_SEPARATING = re.compile("%(2F|3F|26|3D|00)")
+_REMARK = re.compile(r"[(\[][^()\[\]]*[)\]]$")
 
 
 @dataclass(frozen=True)
@@ -33,11 +36,13 @@ class Link:
     @property
     def href(self) -> str:
         """Its path and query, readable and with no session id."""
-        return unquote("/" + (normalised(self.url) or self.url).split("/", 3)[-1])
+        rest = (normalised(self.url) or self.url).split("/", 3)[-1]
+        return "/" + unquote(_SEPARATING.sub(r"%25\1", rest))
 
     def fits(self, pattern: str) -> bool:
-        """Whether its path and query match a pattern in which `*` stands for anything."""
-        return fnmatchcase(self.href, re.sub(r"[\[?]", r"[\g<0>]", pattern))
+        """Whether its path and query match a pattern in which `*` is anything but a slash."""
+        parts, wanted = self.href.split("/"), re.sub(r"[\[?]", r"[\g<0>]", pattern).split("/")
+        return len(parts) == len(wanted) and all(map(fnmatchcase, parts, wanted))
 
 
 def attribute(node: LexborNode, name: str) -> str:
@@ -89,20 +94,14 @@ def find_link(page: Page, step: FollowLink, text: str | None) -> Link | None:
 def find_named(page: Page, step: FollowLink, value: str) -> Link | None:
     """The link whose text is a parameter's value, perhaps with a remark in brackets after it."""
     links = links_of(page, step.select) or _at(links_of(page), step.href)
-    found = _labelled(links, value) or [
-        link
-        for link in links
-        if words(re.sub(r"[(\[][^()]*$|\([^()]*\)$", "", link.label)) == words(value)
-    ]
-    return found[0] if found else None
+    remarked = (link for link in links if words(_REMARK.sub("", link.label)) == words(value) != "")
+    return next(chain(_labelled(links, value), remarked), None)
 
 
 def find_all(page: Page, step: FollowAll, *, loosely: bool = False) -> list[Link]:
     """A collection's links, each address once. `loosely`, their addresses alone will do."""
     selected = links_of(page, step.select)
-    found = (
-        (_at(selected, step.href) or (selected if step.select else [])) if step.href else selected
-    )
+    found = _at(selected, step.href) or (selected if step.select or not step.href else [])
     if not found and loosely and re.search(r"\w", step.href or ""):
         found = _at(links_of(page), step.href)
     return distinct(_labelled(found, step.text) if step.text else found)
@@ -110,14 +109,17 @@ def find_all(page: Page, step: FollowAll, *, loosely: bool = False) -> list[Link
 
 def find_next(page: Page, step: FollowNext, number: int) -> Link | None:
     """The link to the page of some number, which is the one after this."""
-    text = step.text
-    if numbered := bool(text and text.isdecimal()):
-        text = str(number)
+    every = links_of(page)
     selected = links_of(page, step.select) if step.select else []
-    found = _labelled(selected, text)
-    if not found and not (numbered and selected):
-        found = [] if numbered and step.select else _labelled(links_of(page), text)
-        found = found or ([] if numbered else selected)
+    if step.text and step.text.isdecimal():
+        found = _labelled(selected or every, str(number))
+    else:
+        # The text may count what is left, as in "Next 20 of 57".
+        wanted = _without_digits(step.text or "")
+        counting = [link for link in every if wanted and _without_digits(link.label) == wanted]
+        found = (
+            _labelled(selected, step.text) or selected or _labelled(every, step.text) or counting
+        )
     found = found or links_of(page, 'a[rel~="next" i], link[rel~="next" i]')
     return next((link for link in found if not _is_disabled(link.node)), None)
 
@@ -146,3 +148,7 @@ def _is_disabled(node: LexborNode) -> bool:
         for each in (node, node.parent)
         if each
     )
+
+
+def _without_digits(text: str) -> str:
+    return words(re.sub(r"\d", "", text))

@@ -21,7 +21,7 @@ class FollowLink:
     select: str | None = None
     """A CSS selector for the links among which it is."""
     href: str | None = None
-    """Its path and query, in which `*` stands for anything."""
+    """Its path and query, in which `*` stands for anything but a slash."""
     position: int | None = None
     """Which of the selected links, from 1, where the text differs from page to page."""
 

@@ -41,7 +41,7 @@ def add_records(run: SiteRun, collected: Collected) -> None:
 
 
 def watched_pages(run: SiteRun, fetches: list[Fetch]) -> Iterator[Page]:
-    """The start page and its frames; or the included pages; or, with an agent or no start page, all."""
+    """The start page and its frames; or the included pages; or else, as with an agent, all."""
     pages = {fetch.address: fetch for fetch in fetches if fetch.role is Role.PAGE}
     start = str(run.site.source)
     options, on_the_web = run.site.options, run.site.source.kind is Kind.URL

@@ -1,0 +1,97 @@
+"""`agent`: the steps from a site's address to its pages of interest."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from gatherer import actions
+from gatherer.agents.files import MOST_BYTES, dump_agent, load_agent
+from gatherer.agents.model import Agent
+from gatherer.agents.running import values_for
+from gatherer.agents.trying import samples_of, try_agent
+from gatherer.cli import session
+from gatherer.cli.options import FILE
+from gatherer.cli.terminal import warn
+from gatherer.errors import GathererError
+from gatherer.store.sites import Site, change_site, site_named
+
+
+@click.group()
+def agent() -> None:
+    """Export, replace and try a site's agent."""
+
+
+@agent.command("export")
+@click.argument("name")
+def export_agent(name: str) -> None:
+    """Print a site's agent."""
+    sys.stdout.write(dump_agent(_agent_of(site_named(session.database(), name))))
+
+
+@agent.command("import")
+@click.argument("name")
+@click.argument("file", type=FILE)
+def import_agent(name: str, file: Path) -> None:
+    """Make FILE the site's agent. Fetches nothing."""
+    database = session.database()
+    site = site_named(database, name)
+    with file.open("rb") as stream:
+        loaded = load_agent(stream.read(MOST_BYTES + 1))
+    change_site(database, site, site.source, replace(site.options, agent=loaded))
+
+
+@agent.command()
+@click.argument("name")
+def remove(name: str) -> None:
+    """Take a site's agent away."""
+    database = session.database()
+    site = site_named(database, name)
+    _agent_of(site)
+    change_site(database, site, site.source, replace(site.options, agent=None))
+
+
+@agent.command()
+@click.argument("name")
+@click.argument("pairs", metavar="[PARAMETER=VALUE]...", nargs=-1)
+@click.option("--keep", is_flag=True, help="Store the pages as samples to teach an extractor on.")
+@click.option(
+    "--seconds", type=click.IntRange(1, 86_400), default=300, show_default=True, help="Time limit."
+)
+def run(name: str, pairs: tuple[str, ...], keep: bool, seconds: int) -> None:
+    """Print the address and title of each page that a site's agent reaches.
+
+    A parameter that is not given has the value that the agent was taught with.
+    """
+    database = session.database()
+    site = site_named(database, name)
+    values = values_for(site, samples_of(site) | _given(site, pairs))
+    if keep:
+        if not site.parameters:
+            raise click.UsageError(f"{name} has no parameters, so `gatherer gather` stores it.")
+        session.finish(database, [(site, actions.keep_samples(database, site, [values]))])
+        return
+    tried = try_agent(database, site, values, seconds)
+    for address, title in tried.pages:
+        click.echo(f"{address}\t{title}")
+    for warning in tried.warnings:
+        warn(warning)
+    if tried.fault:
+        raise GathererError(tried.fault)
+
+
+def _agent_of(site: Site) -> Agent:
+    if site.options.agent is None:
+        raise GathererError(f"{site.name} has no agent. Teach it one in its Agent tab.")
+    return site.options.agent
+
+
+def _given(site: Site, pairs: tuple[str, ...]) -> dict[str, str]:
+    names, given = {name.casefold(): name for name in site.parameters}, {}
+    for name, equals, value in (pair.partition("=") for pair in pairs):
+        if not equals or name.casefold() not in names:
+            has = ", ".join(f"{each}=VALUE" for each in site.parameters) or "no parameters"
+            raise click.UsageError(f"{name} cannot be used: {site.name} takes {has}.")
+        given[names[name.casefold()]] = value
+    return given
