@@ -16,14 +16,14 @@ from mapper.products.product import time_text
 from web.api.admin import needs_admin
 from web.api.admin_schemas import Queued
 from web.api.auth import refusal
-from web.api.routes import _allow_origin, _check_token, _conditional
+from web.api.routes import allow_origin, check_token, conditional
 from web.api.schemas import MOST_ITEMS, AsOf
 from web.context import database
 from web.downloads import attachment
 
 blueprint = APIBlueprint("api_views", __name__, url_prefix="/api/v1/views", tag="Views")
-blueprint.before_request(_check_token)
-blueprint.after_request(_allow_origin)
+blueprint.before_request(check_token)
+blueprint.after_request(allow_origin)
 managing = APIBlueprint("admin_views", __name__, url_prefix="/api/v1/admin/views", tag="Plans")
 managing.before_request(lambda: refusal(Scope.ADMIN))
 
@@ -97,7 +97,7 @@ class ViewRows(Schema):
 @_needs_token
 def list_views() -> Response:
     """List the views, with each source's freshness"""
-    return _conditional({"items": list(map(_summary, store.all_views(database())))})
+    return conditional({"items": list(map(_summary, store.all_views(database())))})
 
 
 @blueprint.get("/<name>/rows")
