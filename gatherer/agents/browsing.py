@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from dtd import limits
+from dtd.errors import DocumentError
 from dtd.reading.documents import Document
 from gatherer.collect import patience
 from gatherer.collect.addresses import resolve
@@ -72,6 +73,8 @@ class Browser:
         """What agents have left out, and why."""
         self.entries: dict[object, Entry] = {}
         """The pages on which agents start to use their parameters."""
+        self.failed: dict[str, DocumentError] | None = None
+        """If it is set, a last collection's pages that fail are noted here, and do not end it."""
         self._load = load
         self._fetches: dict[str, Fetch] = {}
 

@@ -1,11 +1,14 @@
 """A site's pages of interest as the documents of a run."""
 
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 
+from dtd.errors import DocumentError
 from gatherer.agents.browsing import recording
 from gatherer.agents.running import pages_of
 from gatherer.collect.errand import Collected, Errand
 from gatherer.errors import GathererError
+from gatherer.store.documents import Fetch, Role
 
 _MOST_WARNINGS = 50
 
@@ -13,15 +16,31 @@ _MOST_WARNINGS = 50
 def collect_through(errand: Errand, keys: Sequence[Mapping[str, str]] = ({},)) -> Collected:
     """Run the agent with each set of values. The pages on the way are not among the documents."""
     wanted: dict[str, None] = {}
+    failed: dict[str, DocumentError] = {}
     with recording(errand) as browser:
+        browser.failed = failed
         for values in keys:
             for loaded in pages_of(browser, errand.site, values):
                 wanted[loaded.address] = None
                 errand.show(f"Following the agent: page {len(wanted):,}")
         stored = {fetch.address: fetch for fetch in browser.fetches}
-    warnings = browser.warnings[:_MOST_WARNINGS]
     if not wanted:
-        raise GathererError(f"the agent reached no page. {' '.join(warnings[:1])}".strip())
-    if more := len(browser.warnings) - len(warnings):
-        warnings.append(f"and {more:,} more pages like these")
-    return Collected([stored[address] for address in wanted], warnings)
+        first = next(iter([*failed.values(), *browser.warnings]), "")
+        raise GathererError(f"the agent reached no page. {first}".strip())
+    fetches, warnings = [stored[address] for address in wanted], browser.warnings
+    previous = {fetch.address: fetch for fetch in errand.previous}
+    for address, error in failed.items():
+        last = previous.get(address)
+        if last and last.role is not Role.PAGE:
+            raise error  # A feed's copy would not stand in for its next pages.
+        copies = [last] if last and _is_young(last, errand) else []
+        fetches += copies
+        warnings.append(f"{error} {'Its last good copy is kept.' if copies else 'It is left out.'}")
+    if (more := len(warnings) - _MOST_WARNINGS) > 0:
+        warnings[_MOST_WARNINGS:] = [f"and {more:,} more pages like these"]
+    return Collected(fetches, warnings)
+
+
+def _is_young(copy: Fetch, errand: Errand) -> bool:
+    hours, at = errand.site.options.max_age_hours, copy.confirmed_at
+    return not (hours and at) or errand.database.now() - at <= timedelta(hours=hours)

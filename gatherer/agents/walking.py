@@ -23,6 +23,7 @@ from gatherer.collect.faults import SkippedError
 from gatherer.collect.http import StatusError
 from gatherer.collect.next_pages import next_page
 from gatherer.collect.urls import looks_like_feed
+from gatherer.errors import GathererError
 from gatherer.store.site_options import Mode
 from gatherer.store.sites import Site
 from mapper.pages.notices import is_notice
@@ -148,18 +149,31 @@ class Walk:
         return request
 
     def _reached(self, request: Request, number: int, step: Step) -> Iterator[Loaded]:
-        try:
-            loaded = self._load(request, number, asks=isinstance(step, FillForm))
-        except (StatusError, SkippedError) as error:
-            dead = error.status in _GONE if isinstance(error, StatusError) else _is_file(error)
-            if not (dead and isinstance(step, FollowAll)):
-                raise
-            self._browser.warnings.append(f"{error} It is left out.")
+        if isinstance(step, FollowAll):
+            yield from self._member(request, number)
             return
+        loaded = self._load(request, number, asks=isinstance(step, FillForm))
         nothing = step.no_match if isinstance(step, FillForm) and loaded.is_html else None
         if nothing and f" {links.words(nothing)} " in f" {links.words(_text(loaded))} ":
             raise NoMatchError(loaded.document.name, f"it says “{nothing}”.")
         yield loaded
+
+    def _member(self, request: Request, number: int) -> list[Loaded]:
+        """The page behind one link of a collection, if it has one."""
+        is_last = number == len(self.steps)
+        try:
+            loaded = self._load(request, number)
+            if is_last:
+                _refuse_notice(loaded)
+        except DocumentError as error:
+            if _is_dead(error):
+                self._browser.warnings.append(f"{error} It is left out.")
+            elif is_last and self._browser.failed is not None:
+                self._browser.failed[request.address] = error
+            else:
+                raise
+            return []
+        return [loaded]
 
     def _sequence(self, loaded: Loaded, number: int, step: FollowNext) -> Iterator[Loaded]:
         """A page and those after it, until one repeats by its address or by what it shows."""
@@ -184,8 +198,8 @@ class Walk:
         """`asks` says that the request is a question, to which 404 is an answer."""
         self._requests += 1
         if self._requests > (most := self._site.options.crawl.max_pages):
-            cause = f"it is past the limit of {most:,} pages. Raise that in the site's settings."
-            raise DocumentError(request.address, cause)
+            advice = "Raise that in the site's settings."
+            raise GathererError(f"the agent goes past the limit of {most:,} pages. {advice}")
         before_form = any(isinstance(step, FillForm) for step in self.steps[number:])
         try:
             return self._browser.load(replace(request, afresh=before_form))
@@ -218,8 +232,9 @@ def _content(loaded: Loaded) -> bytes:
     return hashlib.sha256(ascii((_text(loaded), images)).encode()).digest()
 
 
-def _is_file(error: SkippedError) -> bool:
-    return type(error) is SkippedError
+def _is_dead(error: DocumentError) -> bool:
+    """Whether a link leads to nothing, or to a file that is no document."""
+    return error.status in _GONE if isinstance(error, StatusError) else type(error) is SkippedError
 
 
 def _refuse_notice(loaded: Loaded) -> None:

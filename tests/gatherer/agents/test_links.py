@@ -1,7 +1,9 @@
 import pytest
 
 from dtd.errors import DocumentError
+from gatherer.agents.gathering import collect_through
 from gatherer.agents.running import NoMatchError
+from gatherer.errors import GathererError
 from tests.gatherer.agents.driving import MAINTENANCE, TITLE, page
 from tests.gatherer.collect.servers import answer, redirect
 
@@ -65,6 +67,20 @@ def test_collection_leaves_out_a_dead_link_but_fails_with_a_broken_one(driven, s
             site.titles()
 
 
+@pytest.mark.parametrize("reply", [answer(500), MAINTENANCE])
+def test_run_keeps_the_last_good_copy_of_a_page_that_fails(driven, server, reply):
+    server.pages["/"] = page("List", listing(1, 2))
+    site = driven("/", FILMS)
+    site.previous = collect_through(site.errand()).fetches
+    server.pages["/film/2"] = reply
+    collected = collect_through(site.errand())
+    assert [fetch.content for fetch in collected.fetches] == [f.content for f in site.previous]
+    assert collected.warnings[0].endswith("Its last good copy is kept.")
+    server.pages["/film/1"] = reply
+    with pytest.raises(GathererError, match="reached no page"):
+        collect_through(site.errand())
+
+
 def test_collection_survives_new_markup_but_takes_no_suggestions_for_results(driven, server):
     server.pages["/"] = server.pages["/?q=x"] = page("List", listing(1, 2, name="popular"))
     assert driven("/", FILMS).titles() == ["Film 1", "Film 2"]
@@ -107,7 +123,7 @@ def test_limits_are_never_silent(driven, server):
     site = driven("/p1", NEXT | {"limit": 2})
     assert site.titles() == ["Page 1", "Page 2"]
     assert "limit of 2 pages, and there are more" in site.browser.warnings[0]
-    with pytest.raises(DocumentError, match="past the limit of 2 pages"):
+    with pytest.raises(GathererError, match="past the limit of 2 pages"):
         driven("/p1", NEXT, name="small", crawl={"max_pages": 2}).titles()
 
 
