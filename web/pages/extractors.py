@@ -1,11 +1,178 @@
-"""A site's extractors."""
+"""A site's extractor, taught by clicking on its stored pages."""
 
-from flask import Blueprint
+from typing import Any
+
+from flask import (
+    Blueprint,
+    Response,
+    flash,
+    jsonify,
+    make_response,
+    redirect,
+    render_template,
+    request,
+    url_for,
+)
+from flask.typing import ResponseReturnValue
+
+from dtd.errors import DocumentError
+from gatherer import teaching
+from gatherer.errors import GathererError, InvalidError, NotFoundError
+from gatherer.store import extractors
+from gatherer.store.extractors import SavedExtractor
+from gatherer.store.sites import Site
+from gatherer.teaching import StoredPages
+from mapper.pages.extractors.checking import misses
+from mapper.pages.extractors.errors import ExtractorError
+from mapper.pages.extractors.examples import Example, read_examples
+from mapper.pages.extractors.files import dump_extractor, read_json
+from mapper.pages.extractors.learning import Kind, learn
+from mapper.pages.extractors.model import Extractor
+from mapper.pages.extractors.running import Match, Reader
+from mapper.pages.sanitising import sanitised
+from web.context import database
+from web.downloads import attachment
+from web.pages.site_frame import render_site, site_named
 
 blueprint = Blueprint("extractors", __name__, url_prefix="/sites/<name>/extractor")
+
+_FRAME_POLICY = (
+    "default-src 'none'; style-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'self'; sandbox allow-same-origin"
+)
+_KINDS: dict[str | None, Kind] = {"list": "list", "page": "page"}
+_MOST_LISTED = 1000
+_MOST_SHOWN = 200
+_FAULTS = (ExtractorError, DocumentError, GathererError)
 
 
 @blueprint.get("")
 def index(name: str) -> str:
-    """The extractors."""
-    return name
+    """One stored page, and what the site's extractor makes of it."""
+    site = site_named(name)
+    pages, saved = StoredPages(database(), site), _saved(site)
+    addresses = list(pages.fetches)
+    address = request.args.get("page") or next(iter(addresses), None)
+    result: dict[str, Any] = {}
+    if address and (saved or address not in addresses):
+        try:
+            outline = pages(address).outline
+            if saved:
+                result = _result(saved.extractor, Reader(outline))
+        except DocumentError as error:
+            result = {"fault": str(error)}
+    return render_site(
+        "extractor",
+        site,
+        addresses=list(dict.fromkeys([*addresses[:_MOST_LISTED], address])) if address else [],
+        address=address,
+        saved=saved,
+        others=extractors.all_extractors(database()),
+        **result,
+    )
+
+
+@blueprint.get("/page")
+def page(name: str) -> Response:
+    """A stored page, sanitised, for the frame."""
+    pages = StoredPages(database(), site_named(name))
+    try:
+        shown = {"markup": sanitised(pages(request.args.get("address")).outline)}
+    except DocumentError as error:
+        shown = {"fault": str(error)}
+    response = make_response(render_template("sites/extractor_page.html", **shown))
+    response.headers["Content-Security-Policy"] = _FRAME_POLICY
+    response.headers["X-Frame-Options"] = "SAMEORIGIN"
+    return response
+
+
+@blueprint.post("/try")
+def try_out(name: str) -> Response:
+    """What the examples give on one page. Without any, what the saved extractor gives."""
+    site = site_named(name)
+    pages = StoredPages(database(), site)
+    result: dict[str, Any] = {}
+    try:
+        reader = Reader(pages(request.form.get("page")).outline)
+        if request.form.get("examples"):
+            extractor, examples = _learned(pages)
+            result = _result(extractor, reader) | {"misses": list(misses(extractor, examples))}
+        elif saved := _saved(site):
+            result = _result(saved.extractor, reader)
+    except _FAULTS as error:
+        result = {"fault": _sentence(error)}
+    return jsonify(
+        html=render_template("sites/extractor_records.html", **result),
+        learned="extractor" in result,
+        count=result.get("count"),
+        fault=result.get("fault"),
+        matches=[_places(match) for match in result.get("matches", ())],
+    )
+
+
+@blueprint.post("")
+def save(name: str) -> ResponseReturnValue:
+    """Save what the examples teach as a new version, and have the site use it."""
+    site = site_named(name)
+    chosen = request.form.get("name", "").strip()
+    try:
+        if chosen != site.options.extractor and extractors.extractor_versions(database(), chosen):
+            raise InvalidError("name", f"There is already an extractor named {chosen}.")
+        extractor, _ = _learned(StoredPages(database(), site))
+        teaching.save(database(), chosen, extractor, request.form["examples"])
+    except _FAULTS as error:
+        return jsonify(fault=_sentence(error)), 400
+    teaching.use(database(), site, chosen)
+    flash("The extractor is saved, and the stored pages are being read with it.")
+    return jsonify(location=url_for("sites.overview", name=site.name))
+
+
+@blueprint.post("/use")
+def use(name: str) -> ResponseReturnValue:
+    """Use another saved extractor, or none."""
+    site = site_named(name)
+    chosen = request.form.get("extractor") or None
+    teaching.use(database(), site, chosen)
+    flash(f"The site now uses {chosen or 'no extractor'}.")
+    return redirect(url_for("extractors.index", name=site.name))
+
+
+@blueprint.get("/file")
+def export(name: str) -> Response:
+    """The extractor in use, as a file."""
+    saved = _saved(site_named(name))
+    if saved is None:
+        raise NotFoundError(f"{name} uses no extractor.")
+    return attachment(f"{saved.name}-extractor-{saved.version}.json", saved.text)
+
+
+def _saved(site: Site) -> SavedExtractor | None:
+    name = site.options.extractor
+    return next(iter(extractors.extractor_versions(database(), name)), None) if name else None
+
+
+def _learned(pages: StoredPages) -> tuple[Extractor, list[Example]]:
+    given = read_json(request.form.get("examples", ""), "the examples")
+    examples = read_examples(given, pages)
+    return learn(examples, _KINDS.get(request.form.get("kind"), "auto")), examples
+
+
+def _result(extractor: Extractor, reader: Reader) -> dict[str, Any]:
+    matches = reader.matches(extractor, reader.outline.root)
+    return {
+        "extractor": extractor,
+        "text": dump_extractor(extractor),
+        "count": len(matches),
+        "matches": matches[:_MOST_SHOWN],
+    }
+
+
+def _places(match: Match) -> dict[str, Any]:
+    """A record with its places in the page's text, for highlighting."""
+    spans = {name: [value.span for value in found] for name, found in match.values.items()}
+    return {"record": match.record, "span": (match.scope.start, match.scope.end), "spans": spans}
+
+
+def _sentence(error: Exception) -> str:
+    text = str(error)
+    return f"{text[:1].upper()}{text[1:]}." if isinstance(error, ExtractorError) else text

@@ -24,7 +24,7 @@ class Likeness:
                 node.index + 1 : min(node.last, node.index + _MOST_SEEN) + 1
             ]
             names = {
-                name for each in inside for name in (each.tag, *map(".".__add__, _kinds(each)))
+                name for each in inside for name in (each.tag, *map(".".__add__, kinds_of(each)))
             }
             self._shapes[node] = frozenset(names - {"br", "wbr"})
         return self._shapes[node]
@@ -42,7 +42,7 @@ class Likeness:
             cells = [sum(cell.tag == "td" for cell in row.children) for row in (one, other)]
             if 2 * cells[1] <= cells[0] > 0:
                 return False
-        mine, theirs = _kinds(one), _kinds(other)
+        mine, theirs = kinds_of(one), kinds_of(other)
         if mine & theirs:
             return mine <= theirs or self.similarity(one, other) >= 0.4
         if mine or theirs:
@@ -59,7 +59,7 @@ class Likeness:
         chain = node.path_from(within)
         if not chain:
             return [node]
-        is_telling = bool(_kinds(node)) or len(self.shape(node)) >= _RICH
+        is_telling = bool(kinds_of(node)) or len(self.shape(node)) >= _RICH
         containers = [(within, True)]
         for mine in chain[:-1]:
             split = any(
@@ -68,7 +68,7 @@ class Likeness:
                 for each in fellow.lineage()
             )
             containers = [
-                (child, child is mine or split or bool(_kinds(mine)) or (sure and not own))
+                (child, child is mine or split or bool(kinds_of(mine)) or (sure and not own))
                 for parent, sure in containers
                 for own in [parent.holds(mine)]
                 for child in parent.children
@@ -84,7 +84,7 @@ class Likeness:
 
     def _akin(self, one: Node, other: Node) -> bool:
         """Whether two containers are parts of one list, unlike a main column and a side bar."""
-        mine, theirs = _kinds(one), _kinds(other)
+        mine, theirs = kinds_of(one), kinds_of(other)
         if mine & theirs:
             return mine == theirs or self.similarity(one, other) >= 0.6
         names = {re.sub(r"\d+", "", each.attributes.get("id", "")) for each in (one, other)}
@@ -92,14 +92,14 @@ class Likeness:
 
     def _strays(self, node: Node, chain: list[Node]) -> list[Node]:
         """Records in the same container that sit deeper, as after a tag that was not closed."""
-        kinds = _kinds(node)
+        kinds = kinds_of(node)
         if not kinds or len(chain) < 2:
             return []
         return [
             other
             for other in self._by_tag[node.tag]
             if chain[-2].holds(other) and other.depth > node.depth
-            if kinds <= _kinds(other) and self.similarity(node, other) >= 0.6
+            if kinds <= kinds_of(other) and self.similarity(node, other) >= 0.6
         ]
 
     @cached_property
@@ -110,7 +110,8 @@ class Likeness:
         return found
 
 
-def _kinds(node: Node) -> set[str]:
+def kinds_of(node: Node) -> set[str]:
+    """Its stable classes, without their numbers."""
     if "class" not in node.attributes:
         return set()
     return {re.sub(r"\d+", "", name) for name in stable_classes(node)}

@@ -48,7 +48,9 @@ def _marks_label(node: Node) -> bool:
 def _leads_pair(outline: Outline, node: Node) -> bool:
     """Whether it is the first half of one of several rows, such as `<li><b>Year</b> 1999`."""
     row = node.parent
-    if row is None or row.parent is None or len(row.children) > 3 - (node.tag != "td"):
+    if row is None or row.parent is None or len(row.children) > 3:
+        return False
+    if sum(len(outline.said(child.start, child.end)) > 1 for child in row.children) > 2:
         return False
     if outline.text[row.start : node.start].strip():
         return False

@@ -11,7 +11,7 @@ from mapper.pages.extractors.list_fields import Sample, ordered_rules, rule_abov
 from mapper.pages.extractors.model import Extent, Extractor, Field, Record
 from mapper.pages.extractors.outline import Node, Outline
 from mapper.pages.extractors.page_fields import voting_rules
-from mapper.pages.extractors.paths import stable_classes
+from mapper.pages.extractors.families import kinds_of
 from mapper.pages.extractors.placing import Placing, check_found, place, placings
 from mapper.pages.extractors.proposing import Lesson
 from mapper.pages.extractors.running import Reader, scopes_of
@@ -129,10 +129,10 @@ def _target(
 def _drop_strangers(extractor: Extractor, reader: Reader, target: Target, own: list[Node]) -> None:
     """What has one field at most, and stands elsewhere or has its own class, is no record."""
     parents = {node.parent for node in own}
-    classes = {name for node in own for name in node.classes}
+    classes = {name for node in own for name in kinds_of(node)}
 
     def is_stranger(node: Node) -> bool:
-        if node.parent in parents and classes.issuperset(stable_classes(node)):
+        if node.parent in parents and classes >= kinds_of(node):
             return False
         match = reader.match(extractor, node)
         return not match or sum(map(bool, match.record.values())) < min(len(extractor.fields), 2)

@@ -67,7 +67,7 @@ def ordered_rules(lessons: list[Lesson], sample: Sample) -> tuple[Rule, ...]:
         chosen.append(best)
         left = {number for number in left if best.verdicts[number] is None}
     for trial in trials:
-        if chosen and len(chosen) < _MOST_RULES and _fills_gaps(trial, chosen, empty):
+        if chosen and len(chosen) < _MOST_RULES and _is_fallback(trial, chosen):
             chosen.append(trial)
     return tuple(trial.proposal.rule for trial in chosen)
 
@@ -122,20 +122,27 @@ def _tried(
     return _Trial(cost, proposal, verdicts, found, likely)
 
 
-def _fills_gaps(trial: _Trial, chosen: list[_Trial], empty: set[int]) -> bool:
-    """Whether a rule finds likely values where the chosen ones find none, and no unlikely ones."""
+def _is_fallback(trial: _Trial, chosen: list[_Trial]) -> bool:
+    """Whether a rule can stand in where the chosen ones find nothing, without guessing."""
+    proposal, first = trial.proposal, chosen[0].proposal
     gaps = [n for n in range(len(trial.found)) if not any(each.found[n] for each in chosen)]
     filled = [n for n in gaps if trial.found[n]]
-    proposal, first = trial.proposal, chosen[0].proposal
-    guesses = proposal.path.counts or proposal.rule.nth != 1 or proposal.cost > first.cost + 1.2
-    return (
-        bool(filled)
-        and not guesses
-        and proposal.labelled >= first.labelled
-        and all(trial.likely[n] for n in filled)
-        and all(trial.verdicts[n] for n in empty)
-        and False not in trial.verdicts
-    )
+    if False in trial.verdicts or proposal.path.counts or proposal.labelled < first.labelled:
+        return False
+    if proposal.cost > first.cost + 1.6 or not all(trial.likely[n] for n in filled):
+        return False
+    if filled:
+        return proposal.rule.nth == 1 or (proposal.rule.nth == -1 and bool(_names(proposal.rule)))
+    # No record here needs it. One on another page may, if it has another name for the same thing.
+    is_new = not _names(proposal.rule) <= {n for t in chosen for n in _names(t.proposal.rule)}
+    same_cut = replace(proposal.rule, select=first.rule.select) == first.rule
+    return is_new and same_cut and len(chosen) == 1 and all(trial.verdicts)
+
+
+def _names(rule: Rule) -> set[str]:
+    """The classes, ids, attributes or heading that a rule asks of the value's own element."""
+    step = re.sub(r'"[^"]*"', "", rule.select).split()[-1]
+    return set(re.findall(r"[.#\[][\w-]+|^h\d", step))
 
 
 def _look(reader: Reader, scope: Node, value: Value, name: str) -> _Look:

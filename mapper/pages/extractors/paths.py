@@ -13,7 +13,7 @@ NAMED = 1.7
 _PLAIN = re.compile(r"[A-Za-z_][\w-]*")
 _STATE = re.compile(
     r"(?:.*[-_])?(?:odd|even|first|last|alt|alternate|active|selected|current|hover|on|off|new"
-    r"|instock|featured|highlight(?:ed)?)(?:[-_]?(?:row|item|child))?|(?:is|has)-.*",
+    r"|instock|featured|highlight(?:ed)?)(?:[-_]?(?:row|item|child))?|(?:is|has)-.*|(?:first|last).*child",
     re.IGNORECASE,
 )
 _LOOKS = re.compile(
@@ -53,7 +53,7 @@ def steps(node: Node, hint: str = "") -> list[Path]:
         Path(cost - 0.4 * any(word in text.casefold() for word in words), text, text)
         for cost, text in _descriptions(node)
     ]
-    return [*sorted(found, key=lambda step: step.cost)[:5], _bare(node)]
+    return [*sorted(found, key=lambda step: step.cost)[:6], _bare(node)]
 
 
 def paths(scope: Node, node: Node, hint: str = "", *, many: bool = False) -> list[Path]:
@@ -82,7 +82,7 @@ def paths(scope: Node, node: Node, hint: str = "", *, many: bool = False) -> lis
             low, high = sorted((step.cost, anchor.cost + 0.35))
             cost = low + 0.12 * high + 0.07 * min(distance, 12)
             basis = step.text if step.cost < NAMED else anchor.text
-            routes = [(0.0, plain, step.text)]
+            routes = [(0.04 * len(between), plain, step.text)]
             if counts:
                 routes.append((0.5 + 0.25 * counts, counted, step.text))
             if not many and step is own[-1] and _counted(node, moved) != step.text:
@@ -90,7 +90,7 @@ def paths(scope: Node, node: Node, hint: str = "", *, many: bool = False) -> lis
                 routes.append((0.7 + 0.25 * counts, counted, _counted(node, moved)))
             for extra, middle, end in routes:
                 text = " > ".join([anchor.text, *middle, end])
-                found.append(Path(cost + extra, text, basis, extra > 0))
+                found.append(Path(cost + extra, text, basis, ":nth-of-type" in text))
             if anchor.text != ":scope":
                 found.append(Path(cost - 0.02, f"{anchor.text} {step.text}", basis))
             elif scope.parent:

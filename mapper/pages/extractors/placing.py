@@ -105,7 +105,7 @@ def _beside(anchor: Spot, spots: list[Spot], later: bool) -> Spot:
     def remoteness(spot: Spot) -> tuple[bool, float, int]:
         gap = spot.span[0] - anchor.span[0]
         shared = common_ancestor([anchor.node, spot.node])
-        size = log(2 + shared.last - shared.index)
+        size = log(2 + shared.last - shared.index) + 0.3 * log(20 + abs(gap))
         return spot == anchor, size + spot.cost + 0.3 * ((gap > 0) != later), abs(gap)
 
     return min(spots[max(middle - _NEIGHBOURS, 0) : middle + _NEIGHBOURS], key=remoteness)

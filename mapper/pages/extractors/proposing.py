@@ -192,7 +192,9 @@ def _units(lesson: Lesson, node: Node, start: int, end: int) -> Iterator[tuple[f
             return
         exact = outline.trimmed(carrier.start, carrier.end) == (start, end)
         wider += not exact
-        cost = 0.45 * abs(height - is_stress) + 0.5 * (height > 0 and not exact)
+        cost = (0.8 if node.tag == "a" else 0.45) * abs(height - is_stress) + 0.5 * (
+            height > 0 and not exact
+        )
         ways = [(0.0, Rule()), (0.25 if exact else 0.1, Rule(part="own"))]
         if not exact:
             ways.append((0.2, Rule(part="line")))
