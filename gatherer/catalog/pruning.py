@@ -14,7 +14,7 @@ from gatherer.store.history import note_pruned, sequence_at
 from gatherer.store.retention import MOST_DAYS, retention
 from gatherer.store.tables import group_changes, runs, versions
 from gatherer.store.visits import prune_visits
-from gatherer.tables.clearing import prune_rows
+from gatherer.tables.clearing import drop_unpublished, prune_rows
 
 _AT_ONCE = 900
 
@@ -62,6 +62,7 @@ def prune(lease: Lease) -> Pruned:
     if before:
         pruned.documents, pruned.document_bytes = give_up_blobs(lease, before)
     clear_abandoned(lease.database)
+    drop_unpublished(lease)
     lease.progress = "Pruning visits"
     # Even if visits are kept for ever, the links of pruned documents go.
     pruned.visits = _prune_visits(lease, now - timedelta(days=kept.visits_days or MOST_DAYS))

@@ -1,14 +1,19 @@
 """Removes rows: those of a run that was never published, and those past their retention."""
 
-from sqlalchemy import Connection, Table, func, select
+from contextlib import suppress
+
+from sqlalchemy import Connection, Table, exists, select
+from sqlalchemy.exc import DBAPIError
 
 from gatherer.jobs.leases import Lease
+from gatherer.store.dialects import not_for_oracle
 from gatherer.store.history import note_pruned
 from gatherer.store.register_tables import site_tables, table_versions
 from gatherer.store.tables import runs
 from gatherer.tables import definitions
 
 _AT_ONCE = 900
+_IMPATIENT = "SET LOCAL lock_timeout = '300ms'"
 
 
 def clear_some_rows(connection: Connection, run_id: int) -> bool:
@@ -29,16 +34,43 @@ def clear_some_rows(connection: Connection, run_id: int) -> bool:
         connection.execute(reopened)
         return True
     own = table_versions.c.table_id == table_id
-    was_new = connection.scalar(select(func.count()).where(own)) == 1
-    if was_new and made:  # Before the register forgets it, as Oracle commits here.
-        definitions.drop_views(connection, sql_name)
-        rows.drop(connection)
     connection.execute(table_versions.delete().where(own).filter_by(opened_run=run_id))
     last = table_versions.update().where(own).filter_by(closed_run=run_id)
-    connection.execute(last.values(closed_run=None))
-    if was_new:
-        connection.execute(site_tables.delete().filter_by(id=table_id))
+    if not connection.execute(last.values(closed_run=None)).rowcount:
+        _drop_unless_busy(connection, sql_name)
     return True
+
+
+def _drop_unless_busy(connection: Connection, sql_name: str) -> None:
+    """Drop a table that was never published, or leave it for the next pruning.
+
+    PostgreSQL locks `runs` to do it, so waiting for a backup would stop the whole service.
+    """
+    if connection.dialect.name != "postgresql":
+        _drop(connection, sql_name)
+        return
+    with suppress(DBAPIError), connection.begin_nested():
+        connection.exec_driver_sql(_IMPATIENT, None, not_for_oracle("transactions"))
+        _drop(connection, sql_name)
+
+
+def _drop(connection: Connection, sql_name: str) -> None:
+    if definitions.exists(connection, sql_name):
+        definitions.drop_views(connection, sql_name)
+        definitions.rows_table(sql_name, {}).drop(connection)
+    connection.execute(site_tables.delete().filter_by(sql_name=sql_name))
+
+
+def drop_unpublished(lease: Lease) -> None:
+    """Drop the tables that could not be dropped when their run was cleared."""
+    versioned = exists().where(table_versions.c.table_id == site_tables.c.id)
+    unused = select(site_tables.c.sql_name).where(~versioned)
+    with lease.database.reading() as connection:
+        names = connection.scalars(unused).all()
+    for name in names:
+        with lease.writing() as connection:
+            if connection.scalar(unused.filter_by(sql_name=name)):
+                _drop_unless_busy(connection, name)
 
 
 def prune_rows(lease: Lease, oldest: int) -> int:

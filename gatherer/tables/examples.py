@@ -1,5 +1,7 @@
 """Queries that an admin can paste into the database's own client."""
 
+from datetime import timedelta
+
 from gatherer.store.database import Database
 from gatherer.tables.definitions import names_of
 from gatherer.tables.listing import StoredTable
@@ -14,7 +16,7 @@ def example_queries(database: Database, table: StoredTable, row_key: int | None)
     current, history, _ = map(sql.name, names_of(table.sql_name))
     used = [each for each in table.shape.shown if each.slots][:_MOST_COLUMNS]
     columns = ", ".join(sql.name(next(iter(each.slots.values()))) for each in used) or "row_id"
-    time = sql.literal(table.at.time.replace(tzinfo=None))
+    time = sql.literal(table.at.time.replace(microsecond=0, tzinfo=None) + timedelta(seconds=1))
     return (
         f"-- The latest reading\nSELECT {columns}\nFROM {current}\nORDER BY row_order;\n\n"
         f"-- As of a time, in UTC\nSELECT {columns}\nFROM {history}\n"

@@ -6,7 +6,7 @@ from copy import deepcopy
 from gatherer.tables import names
 from gatherer.tables.shapes import Field, Known, family
 from gatherer.tables.survey import Found
-from mapper.tables.model import Type
+from mapper.tables.model import Kind, Type
 
 MOST_FIELDS = 200
 """With two SQL columns each, and some to spare, this is within Oracle's 1,000."""
@@ -71,6 +71,8 @@ class Fields:
         """By name; then by gist, for a header that holds the date, if only one column fits."""
         old = {each.name: each for each in reversed(self._all)}
         paired = {name: old[name] for name in wanted if name in old}
+        if self._tables[0].table.kind is Kind.ELEMENT:
+            return paired
         shown = [each for each in self._all if each.present]
         before = Counter(names.gist(each.name) for each in shown)
         now = Counter(map(names.gist, wanted))

@@ -15,6 +15,7 @@ _NAMES_A_KEY = re.compile(
 )
 _MOST_SAMPLED = 2000
 _MOST_CANDIDATES = 8
+_NEARLY_DISTINCT = 0.9
 _STILL_DISTINCT = 0.75
 
 
@@ -34,9 +35,11 @@ def choose_key(shape: Shape, tables: list[Found]) -> Key | None:
     if len(rows) == len({row.document for row in rows}):
         return Key((), nested and shape.kind is Kind.ELEMENT)
     candidates = _candidates(shape, rows)
-    for ids in (*((each,) for each in candidates), (), *combinations(candidates[:4], 2)):
-        for key in (Key(ids, within_parent) for within_parent in scopes):
-            if _distinct(key, rows) == len(rows):
+    choices = (*((each,) for each in candidates), (), *combinations(candidates[:4], 2))
+    keys = [Key(ids, within_parent) for ids in choices for within_parent in scopes]
+    for share in (1, _NEARLY_DISTINCT):
+        for key in keys:
+            if _distinct(key, rows) >= share * len(rows):
                 return key
     return Key(None, nested and shape.kind is Kind.ELEMENT)
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count
 
 TABLE_BYTES = 40
@@ -40,6 +40,7 @@ _DATE = re.compile(
 _LONGEST_READ = 300
 
 
+@lru_cache(maxsize=4096)
 def gist(name: str) -> str:
     """What stays of a name when the dates and numbers in it move on."""
     return " ".join(re.findall(r"[^\W\d_]+", _DATE.sub(" ", name[:_LONGEST_READ]).casefold()))

@@ -49,8 +49,9 @@ def store_tables(run: SiteRun, sources: list[tuple[str, Tables]]) -> Stored:
         if not (sources or before):
             return Stored()
         name_for = register.Namer(connection, run.site.name)
-    # A crawl meets its pages in no fixed order.
-    ordered = sorted(dict(sources).items(), key=lambda source: source[0])
+    # The site's own page is the same page at a new address, or uploaded under a new name.
+    named = {"." if name == str(run.site.source) else name: tables for name, tables in sources}
+    ordered = sorted(named.items(), key=lambda source: source[0])  # Crawls have no fixed order.
     arrangement = arrange(ordered, [each.known for each in before], name_for, MOST_TABLES)
     run.lease.check()
     return _Storing(run, arrangement, before).store()

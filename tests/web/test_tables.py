@@ -41,14 +41,14 @@ def column(response, at):
 
 def test_admin_browses_to_a_version_and_to_a_rows_chart(admin, runs):
     rows = follow(admin, admin.get("/sites/shop/tables"), "Cotações")
-    assert (column(rows, 4)[0], column(rows, 3)[-1]) == ("1.25", HOSTILE[1])
+    assert (column(rows, 4)[:2], column(rows, 3)[-1]) == (["1.25", "66.50"], HOSTILE[1])
     assert "FROM t_shop_cotacoes_history" in rows.text
     oldest = tree(rows).css(".versions a")[-1].attributes["href"]
     assert column(admin.get(oldest), 4)[0] == "0.92"
     assert ",0.92," in follow(admin, admin.get(oldest), "Export CSV").text
     assert "\r\n'=A1," in follow(admin, rows, "Export history").text
     history = follow(admin, rows, "History")
-    assert column(history, 4) == ["1.25", "Não disp.", "0.92"]
+    assert column(history, 2) == ["1.25", "Não disp.", "0.92"]
     assert tree(history).css_first(".chart path").attributes["d"].count("M") == 2
 
 

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from gatherer.store.database import in_batches
 from gatherer.tables import listing, rows
+from gatherer.tables.cells import Cell
 from gatherer.tables.examples import example_queries
 from gatherer.tables.exporting import export, time_text
 from gatherer.times import parse_time
@@ -47,6 +48,7 @@ def browse(name: str, table: str) -> str:
         site,
         table=page.table,
         page=page,
+        places=_places(page.rows),
         as_of=as_of,
         parent=parent,
         versions=versions[:10],
@@ -63,11 +65,11 @@ def row(name: str, table: str, key: int) -> str:
     found = listing.pick(tables, site, table, None)
     versions = rows.row_history(database(), found, key)
     used = [f for f in found.shape.fields if any(str(v.cells[f.id]) for v in versions)]
+    # On a narrow screen, what has changed should be in sight.
+    used.sort(key=lambda f: len({v.cells[f.id] for v in versions}) == 1)
     numbers = [f for f in used if f.type in _NUMBERS and f not in found.shape.key_fields]
-    # Unless one is asked for, the first that has changed.
-    ranked = sorted(numbers, key=lambda f: len({v.cells[f.id].value for v in versions}) == 1)
     asked = [f for f in numbers if f.id == request.args.get("column")]
-    charted, chart = next(iter(asked or ranked), None), None
+    charted, chart = next(iter(asked or numbers), None), None
     if charted:
         values = ((v, v.cells[charted.id].value) for v in versions)
         spans = [(v.since, v.until, Decimal(n)) for v, n in values if isinstance(n, int | Decimal)]
@@ -78,6 +80,7 @@ def row(name: str, table: str, key: int) -> str:
         table=found,
         versions=versions,
         fields=used,
+        places=_places(versions),
         numbers=numbers,
         charted=charted,
         chart=chart,
@@ -102,6 +105,23 @@ def choose(name: str, table: str) -> ResponseReturnValue:
     found = listing.table_named(database(), site, table)
     listing.choose(database(), site, [found], kept=request.form["choice"] == "keep")
     return redirect(url_for(".index", name=name))
+
+
+@blueprint.app_template_filter()
+def with_places(cell: Cell, places: int | None) -> str:
+    """A cell's text, with zeros added to a number."""
+    if places and not cell.text and isinstance(cell.value, int | Decimal):
+        return f"{Decimal(cell.value):.{places}f}"
+    return str(cell)
+
+
+def _places(shown: list[rows.StoredRow]) -> dict[str, int]:
+    """The decimal places that line each column's numbers up."""
+    places: dict[str, int] = {}
+    for name, cell in (pair for each in shown for pair in each.cells.items()):
+        if isinstance(cell.value, Decimal):
+            places[name] = max(places.get(name, 0), len(f"{cell.value:f}".partition(".")[2]))
+    return places
 
 
 def _as_of() -> datetime | None:

@@ -6,13 +6,14 @@ import subprocess
 import sys
 
 import pytest
-from sqlalchemy import inspect
+from sqlalchemy import inspect, text
 
 from gatherer import actions
 from gatherer.jobs.queue import Task
 from gatherer.jobs.site_run import SiteRun
 from gatherer.jobs.worker import wait_for
 from gatherer.store.runs import Status
+from gatherer.store.sites import url_source
 from gatherer.tables import fields, listing, storing
 from gatherer.tables.ordering import renumbered
 from tests.gatherer.tables.pages import ALBA, BDLL, CLSC, EMBR, QUOTES, ask, page, priced, table
@@ -84,6 +85,25 @@ def test_nothing_shows_before_publishing_and_a_failed_run_leaves_nothing(
     assert not any("moedas" in name for name in made(shops.database))
     assert shops.gather(changed).status is Status.PUBLISHED
     assert list(quotes.tables()) == ["t_shop_cotacoes", "t_shop_moedas"]
+
+
+def test_clearing_does_not_wait_for_a_backup(shops):
+    shops.gather(page(table(*QUOTES)))
+    with shops.database.reading(frozen=True) as backup:
+        backup.execute(text("SELECT * FROM runs")).all()
+        assert shops.gather(page(OTHER)).status is Status.HELD
+    actions.prune(shops.database)
+    shops.settle()
+    assert not any("moedas" in name for name in made(shops.database))
+
+
+def test_rows_keep_their_keys_when_the_site_moves(shops, quotes):
+    shops.gather(page(table(*QUOTES)))
+    keys, site = quotes.keys(), shops.site()
+    shops.server.pages["/new"] = shops.server.pages["/shop"]
+    actions.change_site(shops.database, site, url_source(shops.server.url("/new")), site.options)
+    assert shops.gather().report.tables.endswith("4 changed")
+    assert quotes.keys() == keys
 
 
 KILLED = """

@@ -125,5 +125,6 @@ def test_key_is_a_label_rather_than_a_rank_or_a_figure():
     assert key_of({"Year": "integer", "Rain": "integer"}, (2024, 5), (2025, 6)) == ("year",)
     pairs = ("A", "x"), ("A", "y"), ("B", "x")
     assert key_of({"From": "text", "To": "text"}, *pairs) == ("from_", "to_")
+    assert key_of({"Town": "text"}, *((name,) for name in "ABCDEFGHIJA")) == ("town",)
     assert key_of({"Sky": "text"}, ("clear",)) == ()
     assert key_of({"Sky": "text"}, ("clear",), ("clear",)) is None
