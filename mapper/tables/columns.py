@@ -8,7 +8,7 @@ from mapper.tables.date_evidence import DateEvidence
 from mapper.tables.dates import written
 from mapper.tables.languages import decimal_mark
 from mapper.tables.model import Type
-from mapper.tables.numbers import Form, form_of, is_scaled, plain
+from mapper.tables.numbers import Form, form_of, is_scaled, plain, shapes
 from mapper.tables.readings import NumberReading, Reading
 from mapper.tables.words import is_missing, is_total
 
@@ -44,7 +44,7 @@ class Evidence:
                 self._missing += count
             elif self._words < 100 and is_total(text):
                 self._labelled = True
-            elif len(text) > 2:
+            elif len(text) > (2 if text.isascii() else 1):
                 self._words += count
         elif form := form_of(text):
             if form in self._forms:
@@ -55,6 +55,36 @@ class Evidence:
                     self._example = text
         elif parts := written(text):
             self._dates.add(text, parts, count)
+        elif text[0] in "<>≤≥":
+            self._words += count
+
+    def add_all(self, texts: list[str]) -> None:
+        """Count a whole column at once, which is faster. Each text is one stripped line."""
+        if not texts:
+            return
+        shaped = shapes(texts)
+        dated = set()
+        for shape, count in Counter(shaped).items():
+            if self._words * 2 > len(texts):
+                self._filled += count  # It is text, whatever else comes.
+            elif form := form_of(shape):
+                wanted = not self._example and form.fraction and len(form.marks) == 2
+                self.add(texts[shaped.index(shape)] if wanted else shape, count)
+            elif _DIGIT.search(shape) and written(shape):
+                dated.add(shape)
+            else:
+                self.add(shape, count)
+        if dated:
+            dates = Counter(t for t, shape in zip(texts, shaped, strict=True) if shape in dated)
+            for text, count in dates.items():
+                self.add(text, count)
+
+    @property
+    def needs_language(self) -> bool:
+        """Whether its own values leave a convention open."""
+        if self._dates.count:
+            return self._dates.is_open
+        return bool(self._example) and not self.proven_mark
 
     @property
     def proven_mark(self) -> str | None:
@@ -106,7 +136,10 @@ class Evidence:
         odd = total - read - self._words
         lone = self._words == 1 and read >= 3
         few = lone or self._words <= _STRAY_SHARE * total
-        return read > 0 and few and odd <= _ODD_SHARE * total and not self._labelled
+        # Among plain whole numbers, `104A` shows that they are all codes.
+        keys = self._dates.count < read and all(f.bare and not f.fraction for f in self._forms)
+        allowed = 0 if keys else _ODD_SHARE * total
+        return read > 0 and few and odd <= allowed and not self._labelled
 
     def _exact_numbers(self) -> Reading:
         for mark in ".,":
@@ -143,10 +176,15 @@ class Evidence:
         signs = {form.fraction for form in self._forms} - {""}
         if not signs:
             return ".", False
-        if (mark := hint or decimal_mark(language)) in (".", ","):
-            return mark or ".", False
+        if hint:
+            return hint, False
+        if usual := decimal_mark(language):
+            # A template's language is often wrong, and `400` beside `15.000` says that it is.
+            hundreds = any(not f.fraction and f.end - f.start == 3 for f in self._forms)
+            return (
+                (".,".replace(usual, ""), True) if hundreds and signs == {usual} else (usual, False)
+            )
         if signs != {"."}:
             return ".", signs != {","}
-        # `400` beside `15.000` shows that the point groups thousands.
         whole = any(not form.fraction and form.end - form.start > 1 for form in self._forms)
         return ("," if whole else "."), True

@@ -5,10 +5,16 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from mapper.pages.page import Page
+from mapper.pages.shown import opening_text
 from mapper.tables.columns import Evidence, Reading
 from mapper.tables.grids.sheets import Sheet, Strip
+from mapper.tables.languages import decimal_mark, guess_language
 from mapper.tables.model import Kind, Type
 from mapper.tables.words import words
+
+_LANGUAGE_SAMPLE = 2000
+_PATTERN = re.compile(r"\b(?:(dd?[./-]mm?)|mm?[./-]dd?)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -22,22 +28,26 @@ class Conventions:
     """`dmy`, `mdy` or `ymd`."""
 
 
-def readings_of(
-    sheets: list[Sheet], given: Conventions, language: str | None
-) -> list[list[Reading]]:
-    """How to read each column of each sheet, on a page in this language."""
+def readings_of(sheets: list[Sheet], given: Conventions, page: Page) -> list[list[Reading]]:
+    """How to read each column of each sheet of a page."""
     evidence = [[_evidence(strip, sheet) for strip in sheet.strips] for sheet in sheets]
     columns = [column for sheet in evidence for column in sheet]
     page_mark = _agreed(column.proven_mark for column in columns)
     page_order = _agreed(column.proven_order for column in columns)
+    language = given.language or page.language
+    if not language and any(column.needs_language for column in columns):
+        language = guess_language(opening_text(page.tree.body, _LANGUAGE_SAMPLE))
     readings = []
     for sheet, own in zip(sheets, evidence, strict=True):
-        mark = order = None
+        mark, order = decimal_mark(given.language), None
         if not given.language:
             mark = _agreed(column.proven_mark for column in own) or page_mark
             order = _agreed(column.proven_order for column in own) or page_order
         mark, order = given.mark or mark, given.order or order
-        decided = (c.decide(given.language or language, mark=mark, order=order) for c in own)
+        decided = (
+            column.decide(language, mark=mark, order=_named_order(strip) or order)
+            for column, strip in zip(own, sheet.strips, strict=True)
+        )
         readings.append(list(map(_checked, decided, sheet.strips)))
     return readings
 
@@ -46,17 +56,22 @@ def _evidence(strip: Strip, sheet: Sheet) -> Evidence:
     evidence = Evidence()
     if sheet.kind is Kind.TEXT:
         return evidence
-    counts = Counter(strip.texts)
-    counts.subtract(strip.texts[row] for row in strip.borrowed)
-    for text, count in counts.items():
-        if count:
-            evidence.add(text, count)
+    texts = strip.texts
+    if strip.borrowed:
+        texts = [text for row, text in enumerate(texts) if row not in strip.borrowed]
+    evidence.add_all(texts)
     return evidence
 
 
 def _agreed(proofs: Iterable[str | None]) -> str | None:
     votes = Counter(filter(None, proofs))
     return next((proof for proof, count in votes.items() if 3 * count > 2 * votes.total()), None)
+
+
+def _named_order(strip: Strip) -> str | None:
+    """The order in a header such as `Date (dd/mm/yyyy)`."""
+    found = _PATTERN.search(strip.name)
+    return ("dmy" if found[1] else "mdy") if found else None
 
 
 def _checked(reading: Reading, strip: Strip) -> Reading:

@@ -25,6 +25,8 @@ class DateEvidence:
         """By possible orders, words, and the days that a named month must have."""
         self._clocks: set[str] = set()
         self._example: str | None = None
+        self._firsts: set[int] = set()
+        self._seconds: set[int] = set()
         self._dotted = True
         self._lossy = False
 
@@ -45,6 +47,8 @@ class DateEvidence:
             needed += day == 29 and not exists(year, 2, 29)
         elif len(parts.days) > 1:
             self._dotted &= parts.dotted
+            self._firsts.add(day)
+            self._seconds.add(month)
             if self._example is None and (month != day or parts.short):
                 self._example = text
         kind = (orders, parts.words, needed)
@@ -57,6 +61,11 @@ class DateEvidence:
         best = self._best_orders()
         best = [order for order in best if order != "ymd"] or best
         return best[0] if len(best) == 1 else None
+
+    @property
+    def is_open(self) -> bool:
+        """Whether more than one order fits, and they give different dates."""
+        return self._example is not None and len(self._best_orders()) > 1
 
     def reading(self, language: str | None, hint: str | None) -> tuple[DateReading, int]:
         """The best reading, and how many values it reads."""
@@ -98,9 +107,18 @@ class DateEvidence:
             return proven, None
         if self._dotted:
             return "dmy", None
-        order = "mdy" if (language or "").startswith("en") else "dmy"
+        order = self._likelier(language)
         doubt = f"day and month cannot be told apart in {self._example}"
         return order, f"{doubt}, which was read {_ORDER_NAMES[order]}"
+
+    def _likelier(self, language: str | None) -> str:
+        """A guess: in a run of dates it is the month that stays, unless all fall on the 1st."""
+        if len(self._firsts) > 2 and len(self._seconds) == 1 and self._seconds != {1}:
+            return "dmy"
+        if len(self._seconds) > 2 and len(self._firsts) == 1 and self._firsts != {1}:
+            return "mdy"
+        american = "/" in (self._example or "") and (language or "").startswith("en")
+        return "mdy" if american else "dmy"
 
     def _read_with(self, order: str, names: dict[str, int]) -> int:
         total = 0

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta, timezone
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from mapper.tables.words import entry
 
 ORDERS = ("dmy", "mdy", "ymd")
 
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?(?:Z|[-+]\d\d:[0-5]\d)?)?")
 _CLOCK = re.compile(
     r"(?:(?P<half>오전|오후|午前|午後|上午|下午) ?)?(?<![\d:+])(?P<hour>\d\d?)"
     r"(?:(?::|h|[時时시] ?)(?P<minute>\d\d)[分분]?"
@@ -20,6 +22,7 @@ _CLOCK = re.compile(
 _NUMERIC = re.compile(r"(?<!\d)(\d{1,4})([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?!\d)")
 _ASIAN = re.compile(r"(\D\D)?(\d{1,4}|元) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일](?: ?\(.\))?")
 _TOKEN = re.compile(r"(\d+)(?:st|nd|rd|th|er|º|°)?|([^\d\s,./()'@|·-]+)")
+_RANGE = re.compile(r"(?<![-/\d])\d+ ?[-/] ?\d")
 _LAST_SHORT_YEAR = 49
 _BUDDHIST_ERA = 543
 
@@ -43,6 +46,11 @@ def written(text: str) -> Written | None:
     """Take a `plain` text apart, if it has the form of a date or a time."""
     if not 3 <= len(text) <= 64:
         return None
+    if _ISO.fullmatch(text):
+        with suppress(ValueError):
+            iso = datetime.fromisoformat(text)
+            day = ("ymd", iso.year, iso.month, iso.day)
+            return Written((day,), (), iso.timetz() if len(text) > 10 else None)
     text = text.casefold().rstrip("*†‡ ")
     clock, late = None, False
     if found := _CLOCK.search(text):
@@ -71,11 +79,11 @@ def written(text: str) -> Written | None:
         return Written(days, words, clock, late, numeric[2] == ".", short) if days else None
     if len(numbers) != 2 or not 1 <= len(words) <= 5:
         return None
-    day, years = numbers[::-1] if len(numbers[0]) == 4 else numbers
-    if len(day) > 2 or len(years) not in (2, 4) or re.search(r"\d ?[-/] ?\d", text):
+    first, years = numbers[::-1] if len(numbers[0]) == 4 else numbers
+    if len(first) > 2 or len(years) not in (2, 4) or _RANGE.search(text):
         return None
     year = _year(years) - (_BUDDHIST_ERA if "ก" <= words[0][0] <= "๛" and years > "24" else 0)
-    return Written((("named", year, 0, int(day)),), words, clock, late, short=len(years) == 2)
+    return Written((("named", year, 0, int(first)),), words, clock, late, short=len(years) == 2)
 
 
 def month_in(words: tuple[str, ...], names: Mapping[str, int]) -> int | None:

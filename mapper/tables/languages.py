@@ -31,7 +31,9 @@ def guess_language(text: str) -> str | None:
 def decimal_mark(language: str | None) -> str | None:
     """The point or the comma."""
     locale = _locale(language)
-    return None if locale is None else str(locale.number_symbols["latn"]["decimal"])
+    if locale is None:
+        return None
+    return "," if locale.number_symbols["latn"]["decimal"] == "," else "."
 
 
 def date_order(language: str | None) -> str | None:

@@ -11,6 +11,7 @@ from mapper.tables.words import words
 MOST_DIGITS = 18
 """More than this before the decimal mark is a code, and no database's integer holds it."""
 
+_LONGEST = 48
 _ZEROS = "０٠۰०০๐"
 _PLAIN = str.maketrans(
     {chr(ord(zero) + digit): str(digit) for zero in _ZEROS for digit in range(10)}
@@ -18,12 +19,13 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("−–‐‑‒－", "-")
     | dict(zip("，．％＋：／（）’٫٬٪", ",.%+:/()'.,%", strict=True))
 )
+_UNPLAIN = re.compile(f"[{''.join(map(chr, _PLAIN))}]")
 _SHAPE = bytes.maketrans(b"23456789", b"11111111")
 _NUMBER = re.compile(
-    r"(?P<open>\( ?)?(?P<sign>[-+±] ?)?(?P<before>[^\d\s()+.,-]{1,4}(?:\.(?= )|(?<=Rs)\.)?)?? ?"
+    r"(?P<open>\( ?)?(?P<sign>[-+±△] ?)?(?P<before>[^\d\s()+.,-]{1,4}(?:\.(?= )|(?<=Rs)\.)?)?? ?"
     r"(?P<inner>[-+(] ?)?(?P<digits>\d(?:[\d.,' ]*\d)?|[.,]\d+)(?P<power>[eE][-+]\d\d?|[eE]\d)?"
     r"(?:[.,]-{1,2}|\.)? ?(?P<close>\))? ?(?P<after>[^\d\s()*†‡\[][^()*†‡\[]{0,15}?)??(?P<end>\))?"
-    r"(?P<note> ?(?:[*†‡§¹²³⁴⁵⁶⁷⁸⁹]+\)?|\[\w{1,3}\]|\([a-zA-Z*]\)))*"
+    r"(?P<note> ?(?:[*†‡§¹²³⁴⁵⁶⁷⁸⁹]+\)?|\[\w{1,3}\]|\([a-zA-Z*]\))|(?<= )[acdefpru]\)?)*"
 )
 _GROUPED = re.compile(r"1\d{0,2}(?:(?:_\d{2})*|(?:_\d{3})*)_\d{3}|\d*")
 _BARE = re.compile(r"-?(?:0|1\d*)(?:[.,]\d+)?")
@@ -50,14 +52,20 @@ class Form(NamedTuple):
 
 def plain(text: str) -> str:
     """A text with ASCII digits, spaces and signs. Its length is unchanged."""
-    return text if text.isascii() else text.translate(_PLAIN)
+    return text if text.isascii() or not _UNPLAIN.search(text) else text.translate(_PLAIN)
 
 
 def form_of(text: str) -> Form | None:
     """How a `plain` text writes a number, if it does."""
-    if len(text) > 48:
+    if len(text) > _LONGEST:
         return None
     return _form(text.encode("utf-8", "replace").translate(_SHAPE))
+
+
+def shapes(texts: list[str]) -> list[str]:
+    """Texts of one line each, `plain` and with 1 for every digit but 0. Few of them differ."""
+    joined = plain("\n".join(texts)).encode("utf-8", "replace")
+    return joined.translate(_SHAPE).decode().split("\n")
 
 
 def number(text: str, form: Form, mark: str) -> Decimal:
@@ -78,7 +86,8 @@ def _form(shape: bytes) -> Form | None:
     found = _NUMBER.fullmatch(text)
     if not found:
         return None
-    signs = "".join(found[part] or "" for part in ("open", "sign", "inner"))
+    # Japanese and Korean statistics write a minus as a triangle.
+    signs = "".join(found[part] or "" for part in ("open", "sign", "inner")).replace("△", "-")
     before, after = found["before"] or "", (found["after"] or "").strip()
     if signs.count("(") != bool(found["close"]) + bool(found["end"]):
         return None

@@ -10,12 +10,10 @@ from mapper.tables.columns import Reading
 from mapper.tables.conventions import Conventions, readings_of
 from mapper.tables.grids.finding import DataTables
 from mapper.tables.grids.sheets import Sheet
-from mapper.tables.languages import guess_language
-from mapper.tables.model import Column, Kind, Row, Table, Tables, Type, Value
+from mapper.tables.model import Column, Kind, Row, Table, Tables, Value
 from mapper.tables.naming import Names
 from mapper.tables.outline import Outline
 
-_LANGUAGE_SAMPLE = 20_000
 _UNSAID = Conventions()
 
 
@@ -27,10 +25,7 @@ def page_tables(page: Page, *, blocks: bool = False, conventions: Conventions = 
     texts = Texts(root)
     data = DataTables(root, texts)
     sheets = Outline(root, texts, data, blocks=blocks).sheets if blocks or data.sheets else []
-    language = page.language
-    if sheets and not language:
-        language = guess_language(root.text(separator=" ")[:_LANGUAGE_SAMPLE])
-    readings = readings_of(sheets, conventions, language)
+    readings = readings_of(sheets, conventions, page)
     names = _names(sheets, page.title)
     tables = [_table(sheet, own, names) for sheet, own in zip(sheets, readings, strict=True)]
     warnings = [
@@ -64,7 +59,9 @@ def _names(sheets: list[Sheet], title: str) -> dict[int, str]:
 def _table(sheet: Sheet, readings: list[Reading], names: dict[int, str]) -> Table:
     taken = Names()
     columns = tuple(
-        Column(taken.take(strip.name or f"column {number}"), reading.type, reading.unit or None)
+        Column(
+            taken.take_header(strip.name or f"column {number}"), reading.type, reading.unit or None
+        )
         for number, (strip, reading) in enumerate(zip(sheet.strips, readings, strict=True), 1)
     )
     parent = names[id(sheet.parent)] if sheet.parent else None
@@ -96,10 +93,7 @@ def _values(
     texts: list[str], reading: Reading, column: int, kept: dict[int, dict[int, str]]
 ) -> list[Value]:
     """A column's values. The texts that say more go into `kept`, by row and column."""
-    if reading.type is Type.TEXT:
-        return [text or None for text in texts]
-    read = {text: reading.read(text) for text in set(texts)}
-    for row, text in enumerate(texts):
-        if not read[text][1]:
-            kept.setdefault(row, {})[column] = text
-    return [read[text][0] for text in texts]
+    values, unsaid = reading.read_all(texts)
+    for row in unsaid:
+        kept.setdefault(row, {})[column] = texts[row]
+    return values

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from mapper.pages.blocks.lists import LISTS, items_of
 from mapper.pages.blocks.markup import is_landmark, is_navigation, listed, mark_ancestors
 from mapper.pages.blocks.text import Texts, one_line
 from mapper.tables.grids.finding import CANDIDATES, DataTables
@@ -13,7 +15,6 @@ from mapper.tables.grids.sheets import Sheet, Strip
 from mapper.tables.model import Kind
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_LISTS = ("ul", "ol", "dir", "menu")
 _LONGEST_TITLE = 160
 
 
@@ -49,7 +50,7 @@ class Outline:
         self._text = Sheet([Strip("kind", []), Strip("text", [])], "text", Kind.TEXT)
         self._shared: dict[tuple[object, ...], Sheet] = {}
         self._seen: set[tuple[tuple[str, ...], ...]] = set()
-        lists = root.css(", ".join([*_LISTS, "dl"])) if blocks else []
+        lists = root.css(", ".join(LISTS)) if blocks else []
         self._apart = {node.mem_id for node in lists} | set(data.sheets)
         """The elements whose text is not that of the row that holds them."""
         self._nests = mark_ancestors(lists, set(data.holders))
@@ -77,7 +78,7 @@ class Outline:
             within = _Within(within.row, muted=True)
         if within.muted:
             yield from self._children(node, within)
-        elif tag in _LISTS or tag == "dl":
+        elif tag in LISTS:
             yield from self._list(node, within)
         elif tag == "pre" and not within.told:
             self._say("preformatted", node.text().strip("\n").rstrip(), within)
@@ -144,7 +145,7 @@ class Outline:
 
     def _list(self, node: LexborNode, within: _Within) -> Iterator[_Step]:
         definitions = node.tag == "dl"
-        items = list(self._definitions(node) if definitions else self._items(node))
+        items = items_of(node, self._texts, self._apart)
         nested = within.row is not None and within.row.sheet.kind is not Kind.TEXT
         if not any(any(texts) for texts, _ in items) or (not nested and self._is_links(node, 0.7)):
             yield from self._children(node, _Within(within.row, muted=True))
@@ -161,67 +162,29 @@ class Outline:
                 inside = _Within(_add(sheet, texts, within.row), told=True)
                 yield from ((holder, inside) for holder in holders)
 
-    def _items(self, node: LexborNode) -> Iterator[tuple[tuple[str, ...], list[LexborNode]]]:
-        """Each item's text and elements. A list straight in a list goes with the item before."""
-        items: list[tuple[tuple[str, ...], list[LexborNode]]] = []
-        for child in self._shown(node):
-            if child.mem_id not in self._apart:
-                items.append(((self._texts.of(child, self._apart),), [child]))
-            elif items:
-                items[-1][1].append(child)
-            else:
-                items.append((("",), [child]))
-        return iter(items)
-
-    def _definitions(self, node: LexborNode) -> Iterator[tuple[tuple[str, ...], list[LexborNode]]]:
-        terms: list[str] = []
-        described = False
-        for outer in self._shown(node):
-            for child in self._shown(outer) if outer.tag == "div" else [outer]:
-                text = "" if child.mem_id in self._apart else self._texts.of(child, self._apart)
-                if child.tag == "dt":
-                    terms, described = [*([] if described else terms), text.rstrip(":： ")], False
-                else:
-                    described = True
-                    yield (", ".join(terms), text), [child]
-        if terms and not described:
-            yield (", ".join(terms), ""), []
-
-    def _shown(self, node: LexborNode) -> Iterator[LexborNode]:
-        for child in node.iter():
-            shown = child.mem_id not in self._texts.hidden or child.mem_id in self._data.holders
-            if shown and child.is_element_node and child.tag not in listed("silent"):
-                yield child
-
     def _table(self, node: LexborNode, within: _Within) -> Iterator[_Step]:
-        visited: set[int] = set()
+        places: dict[int, _Place] = {}
         for found in self._data.sheets[node.mem_id]:
+            found.title = _caption(node, self._texts) or found.title
             if within.row is None and self._is_copy(found):
                 continue
-            found.title = self._caption(node) or found.title
-            rows = (
-                list(zip(*(strip.texts for strip in found.strips), strict=True))
-                if within.row
-                else []
-            )
             sheet = self._home(found, within)
             first = 0 if sheet is found else sheet.height
-            for row, texts in enumerate(rows):
-                if sheet is not found:
+            if sheet is not found:
+                for texts in zip(*(strip.texts for strip in found.strips), strict=True):
                     _add(sheet, texts, within.row)
-                elif within.row:
-                    sheet.parents[row] = within.row
+            elif within.row:
+                sheet.parents = dict.fromkeys(range(sheet.height), within.row)
             if node.mem_id in self._nests:
                 for row, line in enumerate(found.lines, first):
                     for cell in filter(None, line.cells):
-                        if cell.mem_id in self._nests and cell.mem_id not in visited:
-                            visited.add(cell.mem_id)
-                            yield cell, _Within(_Place(sheet, row), True, not self._blocks)
-        if node.mem_id in self._data.holders:
-            # A table in a row that is not data, such as one that unfolds, follows the row above.
-            for cell in _cells(node):
-                if cell.mem_id in self._data.holders and cell.mem_id not in visited:
-                    yield cell, _Within(within.row, muted=True)
+                        places.setdefault(cell.mem_id, _Place(sheet, row))
+        # A block in a row that is not data, such as one that unfolds, goes with the row above.
+        place = within.row
+        for cell in _cells(node) if node.mem_id in self._nests else ():
+            place = places.get(cell.mem_id, place)
+            if cell.mem_id in self._nests:
+                yield cell, _Within(place, told=True, muted=not self._blocks or place is None)
 
     def _is_copy(self, sheet: Sheet) -> bool:
         """Whether the same table came before, as when a page has one for phones too."""
@@ -230,15 +193,6 @@ class Outline:
         copy = content in self._seen
         self._seen.add(content)
         return copy
-
-    def _caption(self, node: LexborNode) -> str:
-        near = [*node.iter()][:2]
-        if node.parent is not None and node.parent.tag == "figure":
-            near += node.parent.iter()
-        for child in near:
-            if child.tag in ("caption", "figcaption") and (text := self._texts.of(child)):
-                return text
-        return one_line(node.attrs.get("aria-label") or "")
 
     def _home(self, sheet: Sheet, within: _Within) -> Sheet:
         """The sheet for a block's rows. Like blocks in the rows of one table share a sheet."""
@@ -249,7 +203,9 @@ class Outline:
                 if self._shared.setdefault(key, sheet) is not sheet:
                     return self._shared[key]
         sheet.place = " > ".join(text for _, text, _ in self._headings)
-        if not sheet.title and self._headings and (not sheet.parent or sheet.parent is self._text):
+        outer = sheet.parent.kind if sheet.parent else Kind.TEXT
+        is_outermost = outer is Kind.TEXT or (sheet.kind is Kind.TABLE and outer is not Kind.TABLE)
+        if not sheet.title and self._headings and is_outermost:
             sheet.title = self._headings[-1][1]
         sheet.title = sheet.title[:_LONGEST_TITLE].rstrip(":： ")
         self.sheets.append(sheet)
@@ -269,3 +225,13 @@ def _cells(table: LexborNode) -> Iterator[LexborNode]:
     for section in table.iter():
         for row in section.iter():
             yield from row.iter()
+
+
+def _caption(table: LexborNode, texts: Texts) -> str:
+    near = list(islice(table.iter(), 2))
+    if table.parent is not None and table.parent.tag == "figure":
+        near += table.parent.iter()
+    for child in near:
+        if child.tag in ("caption", "figcaption") and (text := texts.of(child)):
+            return text
+    return one_line(table.attrs.get("aria-label") or "")

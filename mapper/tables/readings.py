@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from mapper.tables.dates import moment, written
 from mapper.tables.model import Type, Value
-from mapper.tables.numbers import form_of, number, plain
+from mapper.tables.numbers import form_of, number, plain, shapes
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,14 @@ class Reading:
     def read(self, text: str) -> tuple[Value, bool]:
         """A text's value, and whether that says it all."""
         return text or None, True
+
+    def read_all(self, texts: list[str]) -> tuple[list[Value], list[int]]:
+        """The values of a whole column, and the rows whose text says more."""
+        if self.type is Type.TEXT:
+            return [text or None for text in texts], []
+        read = {text: self.read(text) for text in set(texts)}
+        unsaid = [row for row, text in enumerate(texts) if not read[text][1]]
+        return [read[text][0] for text in texts], unsaid
 
     def value(self, text: str) -> Value:
         """A text's value. It is None if the text is empty or not of the column's type."""
@@ -50,6 +59,22 @@ class NumberReading(Reading):
         if self.type is Type.DECIMAL:
             return value, whole
         return (None, False) if self.mark in form.fraction else (int(value), whole)
+
+    def read_all(self, texts: list[str]) -> tuple[list[Value], list[int]]:
+        shaped = shapes(texts)
+        if not all(map(self._is_only_digits, set(shaped))):
+            return super().read_all(texts)
+        joined = plain("\n".join(texts)).replace("," if self.mark == "." else ".", "")
+        digits = joined.replace(",", ".").replace(" ", "").replace("'", "").split("\n")
+        convert = int if self.type is Type.INTEGER else Decimal
+        return [convert(text) if text else None for text in digits], []
+
+    def _is_only_digits(self, shape: str) -> bool:
+        """Whether a text is empty, or a number with at most a minus beside it."""
+        form = form_of(shape)
+        if form is None or form.code or self.mark not in form.marks:
+            return not shape
+        return shape[: form.start] in ("", "-") and form.end == len(shape)
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from typing import cast
 
 from selectolax.lexbor import LexborNode
 
-from mapper.pages.blocks.text import Texts, one_line
+from mapper.pages.blocks.markup import mark_ancestors
+from mapper.pages.blocks.text import Texts
 
 MOST_COLUMNS = 1000
 """As in the HTML standard. Spans add no column beyond this, though real cells do."""
@@ -46,7 +48,8 @@ class _Row:
     cells: list[LexborNode]
     section: str
     group: int
-    hidden: bool
+    key: int
+    """Its `mem_id`."""
 
 
 class SpanError(Exception):
@@ -58,7 +61,7 @@ class Grids:
 
     def __init__(self, root: LexborNode, texts: Texts) -> None:
         self._texts = texts
-        self._spanning = {node.mem_id for node in root.css("[colspan], [rowspan]")}
+        self._spanning = mark_ancestors(root.css("[colspan], [rowspan]"), set())
         self._spare = _FREE_SLOTS
 
     def lines(self, table: LexborNode, without: Container[int] = ()) -> list[Line]:
@@ -97,28 +100,30 @@ class Grids:
         return (bool(t) for t, c in zip(line.texts, line.cells, strict=True) if id(c) in own)
 
     def _rows(self, table: LexborNode) -> Iterator[_Row]:
-        hidden = self._texts.hidden
         if table.tag != "table":
-            for row in table.css("[role=row]"):
-                cells = [cell for cell in row.iter() if cell.attrs.get("role") in _CELL_ROLES]
-                yield _Row(cells, "tbody", 0, row.mem_id in hidden)
+            for row in _rows_by_role(table):
+                inside = (cell for cell in row.iter() if cell.is_element_node)
+                cells = [cell for cell in inside if cell.attrs.get("role") in _CELL_ROLES]
+                yield _Row(cells, "tbody", 0, row.mem_id)
             return
         for group, section in enumerate(table.iter()):
             if (tag := section.tag) in ("thead", "tbody", "tfoot"):
                 for row in section.iter():
                     if row.tag == "tr":
                         cells = [cell for cell in row.iter() if cell.tag in ("td", "th")]
-                        yield _Row(cells, tag, group, row.mem_id in hidden)
+                        yield _Row(cells, tag, group, row.mem_id)
 
     def _shown(self, rows: list[_Row]) -> list[_Row]:
         """Without what is hidden. Rows that a script pages through are data all the same."""
-        hidden = self._texts.hidden
-        if not hidden:
+        hidden, intricate = self._texts.hidden, self._texts.intricate
+        if not hidden or not any(row.key in hidden or row.key in intricate for row in rows):
             return rows
-        if any(row.hidden for row in rows):
+        if any(row.key in hidden for row in rows):
             usual = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-            many = sum(row.hidden and len(row.cells) == usual > 1 for row in rows) > 2
-            rows = [row for row in rows if not row.hidden or (many and len(row.cells) == usual)]
+            many = sum(row.key in hidden and len(row.cells) == usual > 1 for row in rows) > 2
+            rows = [
+                row for row in rows if row.key not in hidden or (many and len(row.cells) == usual)
+            ]
         shown = [[cell for cell in row.cells if cell.mem_id not in hidden] for row in rows]
         # A style sheet may hide the rest of a column, and then its cells must keep their places.
         if len(set(map(len, shown))) <= len({len(row.cells) for row in rows}):
@@ -140,13 +145,9 @@ class Grids:
         edge: int,
         without: Container[int],
     ) -> Line:
-        intricate, spanning, read = self._texts.intricate, self._spanning, self._texts.of
-        texts = [
-            read(cell, without) if cell.mem_id in intricate else one_line(cell.text())
-            for cell in row.cells
-        ]
-        if not above and not (spanning and any(cell.mem_id in spanning for cell in row.cells)):
-            return Line(texts, list(row.cells), row.section)
+        texts = self._texts.of_cells(row.key, row.cells, without)
+        if not above and row.key not in self._spanning:
+            return Line(texts, cast(list[LexborNode | None], row.cells), row.section)
         line = Line([], [], row.section, spanned=True)
         inherited = dict(above)
         above.clear()
@@ -166,7 +167,19 @@ class Grids:
                 place(down, cell, text)
         while inherited:
             place(*inherited.pop(len(line.cells), (1, None, "")))
+        line.spanned = bool(above) or len(line.cells) > len(row.cells)
         return line
+
+
+def _rows_by_role(table: LexborNode) -> Iterator[LexborNode]:
+    stack = [*table.iter()][::-1]
+    while stack:
+        node = stack.pop()
+        role = node.attrs.get("role") if node.is_element_node else "table"
+        if role == "row":
+            yield node
+        elif role not in ("table", "grid"):
+            stack += [*node.iter()][::-1]
 
 
 def _span(cell: LexborNode, name: str) -> int:

@@ -12,7 +12,8 @@ _NOTE_MARK = re.compile(r"\[.*\]|\(?(?:\d{1,3}|[a-zA-Z]|[*†‡§#]+)\)?(?:[, ]
 _RAISED_TO = re.compile(r"(?:(?<![\w.,])(?:2|10|[a-z]|[kcdm]m|ft|in|mi|yd)|[\d/]m|[x×]10)$")
 _WHOLE_PRICE = re.compile(r"[$€£] ?[\d,]*\d$")
 _RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
-_ROW_PARTS = frozenset({"tbody", "thead", "tfoot", "tr", "td", "th"})
+_PLAIN = "td a span tr b font img th i strong em small abbr code u nobr time tbody thead tfoot"
+_NOT_PLAIN = "".join(f":not({tag})" for tag in _PLAIN.split())
 _HOLD_CELLS = frozenset({"table", "tbody", "thead", "tfoot", "tr"})
 
 
@@ -31,16 +32,22 @@ class Texts:
         self.hidden = {node.mem_id for node in hidden}
         self._blocks = listed("blocks")
         self._silent = listed("silent")
-        special = root.css(", ".join((self._blocks | self._silent | {"sup"}) - _ROW_PARTS))
+        special = root.css(_NOT_PLAIN)
         self.intricate = mark_ancestors([*special, *hidden], set())
         """The elements that hold something other than plain inline text."""
-        self._tables: dict[int, str] = {}
 
     def of(self, node: LexborNode, without: Container[int] = ()) -> str:
         """Its text on one line, leaving out the elements with these `mem_id`s."""
         if node.mem_id not in self.intricate and node.tag not in _HOLD_CELLS:
             return one_line(node.text())
         return self.of_run([*node.iter(include_text=True)], without)
+
+    def of_cells(self, row: int, cells: list[LexborNode], without: Container[int]) -> list[str]:
+        """The texts of the cells in the row with this `mem_id`."""
+        if row in self.intricate:
+            return [self.of(cell, without) for cell in cells]
+        texts = [" ".join(cell.text().split()) for cell in cells]
+        return texts if "".join(texts).isascii() else list(map(one_line, texts))
 
     def of_run(self, nodes: list[LexborNode], without: Container[int] = ()) -> str:
         """The text of some neighbouring nodes."""
@@ -56,8 +63,8 @@ class Texts:
                 parts.append(child.text_content or "")
             elif key in self.hidden or tag in self._silent or not child.is_element_node:
                 continue
-            elif key in without or key in self._tables:
-                parts.append(" " if key in without else f" {self._tables[key]} ")
+            elif key in without:
+                parts.append(" ")
             elif tag == "sup":
                 parts.append(_raised(child, "".join(parts[-3:])))
             else:
@@ -69,14 +76,6 @@ class Texts:
                 else:
                     parts.append(child.text())
         return one_line("".join(parts))
-
-    def remember(self, table: LexborNode, without: Container[int]) -> None:
-        """Keep a table's text, so that tables within tables are not read again and again."""
-        self._tables[table.mem_id] = self.of(table, without)
-
-    def forget(self) -> None:
-        """Drop what `remember` kept."""
-        self._tables.clear()
 
     def link_share(self, node: LexborNode, text: str) -> float:
         """How much of an element's text is in links."""

@@ -1,5 +1,7 @@
 """Finds the tables of data on a page."""
 
+from collections.abc import Container
+
 from selectolax.lexbor import LexborNode
 
 from mapper.pages.blocks.cells import Grids, Line, SpanError
@@ -14,6 +16,9 @@ from mapper.tables.grids.sheets import Sheet, sheet_of, strips_of
 CANDIDATES = "table, pre, div[role=table], div[role=grid]"
 
 _MOST_HEADER_ROWS = 4
+_MOST_STEPS = 60
+_MOST_LAYERS = 4
+"""A table with more layers of layout than this in a cell is layout too, and is not read."""
 
 
 class DataTables:
@@ -30,18 +35,20 @@ class DataTables:
         self._grids = Grids(root, texts)
         elements = root.css(CANDIDATES)
         self._nests = mark_ancestors(elements, set())
+        layers = dict.fromkeys((element.mem_id for element in elements), 0)
         # Inner tables come first, as what they are decides what the outer ones are.
         for index in reversed(range(len(elements))):
             element = elements[index]
-            try:
-                self._read(element, elements[index - 1] if index else None)
-            except SpanError:
-                self.oversized += 1
-            if element.mem_id in self.sheets:
+            key = element.mem_id
+            if layers[key] <= _MOST_LAYERS:
+                try:
+                    self._read(element, elements[index - 1] if index else None)
+                except SpanError:
+                    self.oversized += 1
+            if key in self.sheets:
                 mark_ancestors([element], self.holders)
-            elif element.mem_id in self._nests:
-                texts.remember(element, self.sheets)
-        texts.forget()
+            elif (outer := _outer(element, layers)) is not None:
+                layers[outer] = max(layers[outer], layers[key] + 1)
 
     def _read(self, element: LexborNode, previous: LexborNode | None) -> None:
         if element.tag == "pre":
@@ -83,7 +90,7 @@ class DataTables:
     def _follows(self, first: LexborNode, second: LexborNode) -> bool:
         """Whether no text stands between two elements."""
         node: LexborNode | None = first
-        for _ in range(60):
+        for _ in range(_MOST_STEPS):
             while node is not None and node.next is None:
                 node = node.parent
             node = node.next if node is not None else None
@@ -101,3 +108,12 @@ def _preformatted_text(element: LexborNode) -> str:
     if nodes is None:
         return element.text()
     return "".join("\n" if n.tag == "br" else n.text_content or "" for n in nodes)
+
+
+def _outer(element: LexborNode, tables: Container[int]) -> int | None:
+    node = element.parent
+    for _ in range(_MOST_STEPS):
+        if node is None or node.mem_id in tables:
+            return node.mem_id if node else None
+        node = node.parent
+    return None

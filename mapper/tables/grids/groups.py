@@ -15,6 +15,8 @@ from mapper.tables.grids.looks import (
     stands_out,
 )
 
+_RULE = "-–—_=.…·* "
+
 
 @dataclass
 class Part:
@@ -26,11 +28,13 @@ class Part:
     lines: list[Line] = field(default_factory=list)
     banners: dict[int, str] = field(default_factory=dict)
     """The texts across the table, by how many rows come before them."""
+    foot: str = ""
+    """The text across the table under its last row."""
 
 
 def parts_of(lines: list[Line]) -> list[Part]:
     """Split a grid where a different header starts. A header that comes again is dropped."""
-    top = cut_top(lines)
+    top = cut_top([line for line in lines if not _is_rule(line)])
     part = Part(top.titles, top.header, top.sure)
     parts = [part]
     rest = _without_foot(top.rest)
@@ -60,11 +64,22 @@ def parts_of(lines: list[Line]) -> list[Part]:
         else:
             part.lines.append(line)
             heading = False
+    if len(rest) < len(top.rest) and is_banner(foot := top.rest[len(rest)]):
+        part.foot = foot.texts[foot.filled()[0]]
     return [part for part in parts if part.lines]
 
 
+def _is_rule(line: Line) -> bool:
+    """Whether a row is only a line drawn with dashes or dots."""
+    return not line.texts[0].strip(_RULE) and not "".join(line.texts).strip(_RULE)
+
+
 def _without_foot(lines: list[Line]) -> list[Line]:
-    end = len(lines)
+    end = alone = len(lines)
+    while alone and len(lines[alone - 1].filled()) == 1:
+        alone -= 1
+        # What follows a note is a note too.
+        end = alone if len(lines[alone].texts) > 2 and is_note(lines[alone].texts[0]) else end
     while end and _is_foot(lines[end - 1]):
         end -= 1
     return lines[:end]

@@ -10,7 +10,9 @@ from mapper.tables.grids.looks import (
     dress,
     is_marked,
     is_pager,
+    is_stamp,
     is_stressed,
+    is_unit_label,
     is_value,
     sort_of,
     stands_out,
@@ -34,6 +36,8 @@ class Top(NamedTuple):
 def cut_top(lines: list[Line]) -> Top:
     """Find the titles and the header, whether or not the markup names them."""
     lines = [line for line in lines[:3] if not is_pager(line)] + lines[3:]
+    if 1 < len(lines) <= 4 and lines[0].spanned and all(map(_only_names, lines)):
+        return Top([], lines, [], sure=True)
     start = _start(lines)
     titles = [line.texts[line.filled()[0]] for line in lines[:start]]
     if start >= len(lines):
@@ -47,9 +51,13 @@ def cut_top(lines: list[Line]) -> Top:
         while titled and not is_banner(lines[titled - 1]) and lines[titled - 1].cells[0]:
             titled -= 1
         return Top(titles[:titled], [], lines[titled:])
+    for index in range(start + 1, min(len(lines) - 1, start + _MOST_HEADERS)):
+        if _numbers_the_columns(lines[index], lines[index + 1]):
+            del lines[index]
+            break
     end = start + 1
     while end < min(len(lines) - 1, start + _MOST_HEADERS):
-        if not _continues(lines[end - 1], lines[end], lines[end + 1 :][:_SAMPLE]):
+        if not _continues(lines[end - 1], lines[end], lines[end + 1 : end + 1 + _SAMPLE]):
             break
         end += 1
     # A label just above a header that comes again belongs to the first group of rows.
@@ -88,10 +96,24 @@ def column_sorts(lines: list[Line]) -> list[str]:
     return found
 
 
+def _numbers_the_columns(line: Line, below: Line) -> bool:
+    """Whether a row is the `(1) (2) (3)` that statistics print under a header."""
+    texts = [line.texts[index].strip("()[]. ") for index in line.filled()]
+    counts = len(texts) > 2 and texts == [str(n) for n in range(1, len(texts) + 1)]
+    bracketed = line.texts[-1].startswith("(")
+    return counts and (bracketed or (line.texts[0] == "1" and not is_value(below.texts[0])))
+
+
+def _only_names(line: Line) -> bool:
+    return is_marked(line) and "number" not in map(sort_of, line.texts)
+
+
 def _start(lines: list[Line]) -> int:
     """The first row that is not a title."""
     start = 0
-    while start < min(len(lines), _MOST_TITLES) and _is_title(lines[start], lines[start + 1 :][:1]):
+    while start < min(len(lines), _MOST_TITLES) and _is_title(
+        lines[start], lines[start + 1 : start + 6]
+    ):
         start += 1
     for index, line in enumerate(lines[start : start + 4][: len(lines) - start - 1], start):
         if is_marked(line) and len(line.filled()) > 1:
@@ -104,16 +126,18 @@ def _start(lines: list[Line]) -> int:
 
 def _is_title(line: Line, following: list[Line]) -> bool:
     filled = line.filled()
+    if len(filled) == 2 and line.spanned and following and len(following[0].filled()) > 2:
+        return any(is_stamp(line.texts[index]) for index in filled)
     if len(filled) > 1 or not following:
         return False
     column, below = filled[0], following[0]
     if line.cells[column] is not None and line.cells[column] is below.cells[column]:
         return False
-    if column <= below.filled()[0] or len(below.filled()) == 1:
+    if column <= min(other.filled()[0] for other in following):
         return True
     if line.joins(column + 1):
         return len(line.texts[column]) > LONGEST_LABEL
-    return len(below.filled()) > 2 and not is_marked(line)
+    return len(below.filled()) != 2 and not is_marked(line)
 
 
 def _is_header(line: Line, below: list[Line], sorts: list[str]) -> bool | None:
@@ -183,4 +207,9 @@ def _continues(above: Line, line: Line, below: list[Line]) -> bool:
     if split:
         return bool(typed) and unlike == len(typed)
     # A row of units, or the second line of names that are broken over two rows.
-    return words == len(typed) > 1 and len(set(map(sort_of, texts))) == 1
+    if words < max(len(typed), 1) or any(map(is_value, texts)):
+        return False
+    if all(is_unit_label(line.texts[index]) for index in typed):
+        return True
+    gapped = own[0] > 0 or not above.texts[0]
+    return words > 1 and (gapped or (stands_out(line) and not stands_out(below[-1])))

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 from mapper.pages.blocks.markup import is_landmark, is_navigation
 from mapper.pages.blocks.text import Texts
 from mapper.tables.grids.groups import Part
-from mapper.tables.grids.looks import LONGEST_LABEL, is_stressed, is_value
+from mapper.tables.grids.looks import LONGEST_LABEL, is_marked, is_stressed, is_value
 from mapper.tables.grids.sheets import Strip
 
 _SAMPLE = 24
@@ -60,7 +60,12 @@ def layout_reason(
         return "it holds a page's text"
     linked = sum(texts.link_share(cell.node, cell.text) > 0.7 for cell in cells) / len(cells or [0])
     if named:
-        return "it is a set of links" if height < 2 and linked > 0.6 else None
+        # Columns of links or of prose under a heading each are a page's layout.
+        doubtful = height < 3 or not is_marked(part.header[-1])
+        if doubtful and linked > (0.6 if height < 2 else 0.85):
+            return "it is a set of links"
+        rich = doubtful and 2 * sum(map(_is_rich, cells)) > len(cells)
+        return "its cells hold pictures and paragraphs" if rich else None
     return _unnamed_reason(table, part, strips, cells, linked, typed)
 
 

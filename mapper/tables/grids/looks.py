@@ -40,6 +40,11 @@ def is_value(text: str) -> bool:
     return sort_of(text) in ("year", "number", "date")
 
 
+def is_unit_label(text: str) -> bool:
+    """Whether a text is such as `km`, `€` or `(in thousands)`."""
+    return text[0] + text[-1] in ("()", "[]", "（）") or form_of(f"1 {text}") is not None
+
+
 def is_header_cell(cell: LexborNode | None) -> bool:
     """Whether the markup says that a cell is a header."""
     if cell is None:
@@ -91,6 +96,11 @@ def is_note(text: str) -> bool:
     """Whether a text starts as a note or a source does."""
     start = re.split(r"\s*[:：)）]", text.lstrip("(（").casefold(), maxsplit=1)[0]
     return bool(_NOTE_MARK.match(text)) or (start in words("notes") and len(start) < len(text))
+
+
+def is_stamp(text: str) -> bool:
+    """Whether a text says when its table was last changed."""
+    return text.casefold().startswith(tuple(words("stamps"))) and bool(_DIGIT.search(text))
 
 
 def is_pager(line: Line) -> bool:

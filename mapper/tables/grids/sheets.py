@@ -51,9 +51,14 @@ def strips_of(part: Part) -> list[Strip]:
     """The columns that hold something, with those joined that only align a value's pieces."""
     strips: list[Strip] = []
     spanned = [row for row, line in enumerate(part.lines) if line.spanned]
-    for column, texts in enumerate(zip(*(line.texts for line in part.lines), strict=True)):
-        strip = Strip(_name(part.header, column), list(texts), [column])
+    for column in range(len(part.lines[0].texts)):
+        texts = [line.texts[column] for line in part.lines]
+        strip = Strip(_name(part.header, column), texts, [column])
         if not strip.name and _DECORATION.issuperset(text for text in texts if text):
+            continue
+        if not any(texts) and part.header and not part.header[-1].texts[column]:
+            continue
+        if not strip.name and _only_continues(part.lines, column):
             continue
         if not (strips and _join(strips[-1], strip, part, spanned)):
             strips.append(strip)
@@ -85,7 +90,7 @@ def _name(header: list[Line], column: int) -> str:
     texts = []
     for line in header:
         text, cell = line.texts[column], line.cells[column]
-        if len(header) > 1 and len(line.filled()) == 1 and line.texts[0] and line.texts[-1]:
+        if len(header) > 1 and line.texts[0] and line.texts[-1] and len(line.filled()) == 1:
             continue
         if not text and cell is not None:
             text = stand_in(cell) or ("" if cell.css_first("select") else one_line(cell.text()))
@@ -93,12 +98,19 @@ def _name(header: list[Line], column: int) -> str:
     return " ".join(text for text, _ in groupby(filter(None, texts))).rstrip(":： ")
 
 
+def _only_continues(lines: list[Line], column: int) -> bool:
+    """Whether all that a column holds is the far end of cells to its left."""
+    return all(line.joins(column) for line in lines if line.texts[column])
+
+
 def _join(left: Strip, right: Strip, part: Part, spanned: list[int]) -> bool:
     """Move a column into the one before it, if together they hold one value a row."""
     column = right.places[0]
     same = left.name == right.name and bool(left.name)
     if not same:
-        affixes = [all(_AFFIX.fullmatch(t) for t in set(s.texts) if t) for s in (left, right)]
+        if left.name and right.name:
+            return False
+        affixes = [all(_AFFIX.fullmatch(t) for t in s.texts if t) for s in (left, right)]
         prefix = affixes[0] and not left.name and any(left.texts)
         suffix = affixes[1] and not right.name
         shared = not (left.name or right.name) and any(part.lines[r].joins(column) for r in spanned)
@@ -141,7 +153,9 @@ def _banner_strips(part: Part) -> list[Strip]:
     banners, height = part.banners, len(part.lines)
     if not banners or list(banners) == [0]:
         return []
-    if 0 not in banners and all(len(text) > LONGEST_LABEL for text in banners.values()):
+    under_each = 2 * len(banners) > height
+    if 0 not in banners and (under_each or min(map(len, banners.values())) > LONGEST_LABEL):
+        banners = {**banners, height: part.foot if under_each else ""}
         return [Strip("note", [banners.get(row + 1, "") for row in range(height)])]
     texts, label = [], ""
     for row in range(height):
