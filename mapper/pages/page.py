@@ -17,19 +17,24 @@ from dtd.reading.edges import split_prolog
 from dtd.reading.repairs import RepairLog
 
 MOST_BYTES = 32 * limits.MIB
+MOST_DEPTH = 30_000
 
 _META = re.compile(r"""<meta\s[^<>]*?charset\s*=\s*["']?\s*([\w.:-]+)""", re.IGNORECASE)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _RAW_TEXT = re.compile(r"<(script|style|svg)\b.*?(?:</\1|\Z)", re.DOTALL)
+_BLOCKS = "article|aside|blockquote|center|div|dl|fieldset|figure|main|nav|ol|section|ul"
+_BLOCK = re.compile(f"<(?:{_BLOCKS})", re.IGNORECASE)
+_BLOCK_OR_CELL = re.compile(rf"<(/?)(?:{_BLOCKS}|(t[dh]))\b", re.IGNORECASE)
+_OTHER_FORMAT = re.compile(rb'(?:\xef\xbb\xbf)?\s*[\[{]\s*[\[{"]|%PDF')
 _PAGE_START = re.compile(r"<!doctype\s+html|<html[\s>]")
 _TAG = re.compile(r"<([a-z][\w:.-]*)")
 _TELLING_TAGS = frozenset("br div dl h1 h2 h3 h4 img li meta p pre script span td".split())
 _HTML_TAGS = _TELLING_TAGS | frozenset(
-    "a abbr address article aside b base bdi big blockquote body button caption center cite code col "
-    "colgroup dd del details dt em fieldset figcaption figure font footer form frame frameset h5 h6 "
-    "head header hr i iframe input ins label legend link main nav nobr noscript ol option picture s "
-    "section select small source strike strong style sub summary sup svg table tbody textarea tfoot "
-    "th thead time title tr tt u ul".split()
+    "a abbr address article aside b base bdi big blockquote body button caption center cite code "
+    "col colgroup dd del details dt em fieldset figcaption figure font footer form frame frameset "
+    "h5 h6 head header hr i iframe input ins label legend link main nav nobr noscript ol option "
+    "picture s section select small source strike strong style sub summary sup svg table tbody "
+    "textarea tfoot th thead time title tr tt u ul".split()
 )
 _HEAD_BYTES = 64 * 1024
 
@@ -81,6 +86,8 @@ class Page:
 
 def is_html(document: Document) -> bool:
     """Whether a plain document is a web page or a piece of one, by its first bytes."""
+    if _OTHER_FORMAT.match(document.head(100)):
+        return False
     log = RepairLog(document.name)
     try:
         prolog, _ = split_prolog(decode(document.chunks(), document.charset, log), log)
@@ -95,8 +102,6 @@ def is_html(document: Document) -> bool:
 def _has_only_html(document: Document) -> bool:
     """Whether the tags are HTML's, up to the start of a whole page or throughout a fragment."""
     head = document.head(_HEAD_BYTES).replace(b"\0", b"").decode("latin-1").lower()
-    if re.match(r"\W*[\[{]\s*[\[{\"]|%pdf", head):
-        return False
     head = _RAW_TEXT.sub(r"<\1>", _COMMENT.sub("", head))
     start = _PAGE_START.search(head)
     tags = _TAG.findall(head[: start.start()] if start else head)
@@ -114,7 +119,23 @@ def read_page(document: Document, url: str | None = None) -> Page:
         raise DocumentError(document.name, f"the page is larger than the limit of {limit}.")
     if url is None and document.name.startswith(("http://", "https://")):
         url = document.name
-    return Page(document.name, LexborHTMLParser(_decoded(data, document)), url)
+    text = _decoded(data, document)
+    if _is_too_deep(text):
+        cause = f"its elements are nested more than {MOST_DEPTH:,} deep, which is the limit."
+        raise DocumentError(document.name, cause)
+    return Page(document.name, LexborHTMLParser(text), url)
+
+
+def _is_too_deep(text: str) -> bool:
+    """For each block, the parser looks through all the open ones, as far as the nearest cell."""
+    if len(_BLOCK.findall(text)) <= MOST_DEPTH:
+        return False
+    depth = 0
+    for closing, cell in _BLOCK_OR_CELL.findall(text):
+        depth = 0 if cell else max(depth - 1, 0) if closing else depth + 1
+        if depth > MOST_DEPTH:
+            return True
+    return False
 
 
 def _decoded(data: bytes, document: Document) -> str:

@@ -9,12 +9,12 @@ _INLINE = frozenset("a abbr b bdi em font i ins mark s small span strong sub sup
 _NODES_PER_CHARACTER = 20
 
 
-def opening_text(element: LexborNode | None, length: int) -> str:
+def opening_text(element: LexborNode | None, length: int, most_nodes: int | None = None) -> str:
     """The shown text on one line, up to a length. The work is bounded by that length too."""
     parts: list[str] = []
     size = 0
     waiting: list[LexborNode | str | None] = [element.first_child if element else None]
-    for _ in range(length * _NODES_PER_CHARACTER):
+    for _ in range(most_nodes or length * _NODES_PER_CHARACTER):
         if not waiting or size >= length:
             break
         node = waiting.pop()

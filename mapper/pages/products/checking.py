@@ -37,7 +37,9 @@ def checked(product: Found, sight: Sight, page: Page) -> Found:
         currency = currency_of(sign, page, sight.scene.outline.text) or (
             currency if is_same else None
         )
-    regular = former_price(price, sight.prices) or (product.regular_price if is_same else None)
+    regular = former_price(sight.scene, price, sight.prices) or (
+        product.regular_price if is_same else None
+    )
     return replace(product, price=price.value, regular_price=regular, currency=currency)
 
 
@@ -59,7 +61,7 @@ def shown_first(variants: list[Found], sight: Sight | None) -> list[Found]:
 def best_title(
     name: str | None, sight: Sight | None, titles: list[str], site: str | None
 ) -> str | None:
-    """The markup's name, unless it is padded or cut short, or heading and title agree on another."""
+    """The markup's name, unless it is padded or cut, or heading and title agree on another."""
     if name and site:
         name = re.sub(rf"(?i)\s[-–—|:]\s{re.escape(site)}$", "", name)
     if not sight or not name:
@@ -71,6 +73,8 @@ def best_title(
     rest = fold(name).replace(fold(heading.text), " ")
     is_padded = "|" in rest or says("sales_talk", rest) or name.endswith(("...", "…"))
     if is_padded and likeness(own, shown) > 0.5:
+        return heading.text
+    if name.endswith(heading.text) and heading.has_unseen_start:
         return heading.text
     if shown <= own or _is_a_line(name, sight):
         return name
@@ -98,7 +102,11 @@ def _shown_price(product: Found, sight: Sight) -> Price | None:
     same = [price for price in sight.prices if _equal(price.value, stated)]
     if same:
         neighbours = beside(best, sight.prices)
-        is_former = best.value < stated and all(p.kind in ("struck", "regular") for p in same)
+        is_former = (
+            best.is_unqualified
+            and best.value < stated
+            and all(p.kind in ("struck", "regular") for p in same)
+        )
         is_net = best.value > stated and any(price.kind == "net" for price in same)
         if (is_former or is_net) and any(price in neighbours for price in same):
             return best
@@ -106,7 +114,11 @@ def _shown_price(product: Found, sight: Sight) -> Price | None:
     if any(best.value == stated * factor for factor in _SLIPS):
         return best
     is_sure = best.score >= CERTAIN and sight.heading.score >= _SURE_HEADING and best.amount.sign
-    return best if is_sure and best.kind != "net" and not _is_written(stated, sight) else None
+    return (
+        best
+        if is_sure and best.is_unqualified and best.kind != "net" and not _is_written(stated, sight)
+        else None
+    )
 
 
 def _is_written(amount: Decimal, sight: Sight) -> bool:

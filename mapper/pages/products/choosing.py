@@ -31,6 +31,8 @@ def main_accounts(
 ) -> list[Account]:
     """The accounts of the page's own product, the fullest first. A listing has none."""
     boxes = {box.node.mem_id: box for box in sight.scene.outline.boxes} if sight else {}
+    if sight and not sight.heading.names_the_page:
+        sight = None
     known = [pairs_of(name) for name in ([*names, sight.heading.text] if sight else names)]
 
     def score(account: Account) -> float:
@@ -38,7 +40,7 @@ def main_accounts(
         box = boxes.get(node.mem_id) if node else None
         own = pairs_of(account.product.title or "")
         alike = max((likeness(own, other) for other in known), default=0.0)
-        points = 4 * alike * (alike >= 0.5) + _by_address(account.product, address)
+        points = 4 * alike * (alike >= 0.5) + _by_address(account, address)
         points += -3 if account.entry.is_mention else 2.5 if not account.rivals else 0
         return points + (_by_place(box, sight) if box and sight else 0)
 
@@ -50,11 +52,15 @@ def main_accounts(
     return sorted(same, key=lambda a: (a.product.price is None, -len(a.rows), -round(scores[a])))
 
 
-def _by_address(product: Found, address: str | None) -> float:
-    if not product.url or not address or is_home(product.url):
+def _by_address(account: Account, address: str | None) -> float:
+    url = account.product.url
+    if not url or not address or is_home(url):
         return 0
-    own, page = (comparable(each).partition("/")[2] for each in (product.url, address))
-    return 3 if page in (own, own.partition("?")[0]) else 0
+    own, page = (comparable(each).partition("/")[2] for each in (url, address))
+    if page in (own, own.partition("?")[0]):
+        return 3
+    # A page's one JSON-LD product often has another form of the page's address.
+    return -1.5 if account.rivals or account.entry.item.node else 0
 
 
 def _by_place(box: Box, sight: Sight) -> float:
@@ -70,7 +76,8 @@ def _agree(one: Account, other: Account) -> bool:
     """Whether two accounts are of one product."""
     mine, theirs = one.product, other.product
     if not one.rivals and not other.rivals:
-        return True
+        is_alike = likeness(pairs_of(mine.title or ""), pairs_of(theirs.title or "")) > 0.5
+        return is_alike or not mine.title or not theirs.title or mine.price == theirs.price
     if mine.sku and theirs.sku and len(one.rows) == len(other.rows) == 1:
         return mine.sku == theirs.sku
     if (

@@ -12,6 +12,8 @@ _LINKS = {"a": "href", "area": "href", "link": "href", "img": "src", "source": "
 _LINKED = frozenset("url image photo contenturl item availability itemcondition pricetype".split())
 _LONGEST_DESCRIPTION = 5000
 _LONGEST_VALUE = 300
+_NODES_IN_A_VALUE = 120
+_MOST_DESCRIPTIONS = 100
 _MOST_ELEMENTS = 50_000
 
 
@@ -46,6 +48,7 @@ def _items(page: Page, syntax: _Syntax, selector: str) -> list[Item]:
     for item in made.values():
         scopes.claim_references(item)
     top = []
+    descriptions = 0
     for node in nodes:
         holder, relation = scopes.around(node)
         names = [term(name) for name in (node.attrs.get(syntax.names) or "").split()]
@@ -59,9 +62,11 @@ def _items(page: Page, syntax: _Syntax, selector: str) -> list[Item]:
                 top.append(inner)
             continue
         for name in names:
-            holder.add(name, _value(node, name))
+            descriptions += name == "description"
+            is_long = name == "description" and descriptions <= _MOST_DESCRIPTIONS
+            holder.add(name, _value(node, name, is_long=is_long))
         if rel and (target := node.attrs.get("resource") or node.attrs.get("href")):
-            holder.add(rel, Value(target, node))
+            holder.add(rel, Value(target))
         elif rel:
             scopes.open(node, holder, rel)
     return [*top, loose]
@@ -109,7 +114,7 @@ def _new_item(node: LexborNode, syntax: _Syntax) -> Item | None:
     return None
 
 
-def _value(node: LexborNode, name: str) -> Value:
+def _value(node: LexborNode, name: str, *, is_long: bool) -> Value:
     attributes = node.attributes
     keys = ["content", "value"]
     if name in _LINKED or node.tag == "link":
@@ -118,6 +123,9 @@ def _value(node: LexborNode, name: str) -> Value:
         keys.append("alt")
     for key in keys:
         if text := (attributes.get(key) or "").strip():
-            return Value(text, node)
-    length = _LONGEST_DESCRIPTION if name == "description" else _LONGEST_VALUE
-    return Value(opening_text(node, length), node, for_machines=False)
+            return Value(text)
+    if is_long:
+        return Value(
+            opening_text(node, _LONGEST_DESCRIPTION, _LONGEST_DESCRIPTION), for_machines=False
+        )
+    return Value(opening_text(node, _LONGEST_VALUE, _NODES_IN_A_VALUE), for_machines=False)

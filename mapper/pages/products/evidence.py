@@ -9,7 +9,9 @@ from mapper.pages.products.words import phrases
 from mapper.products.values.text import fold
 
 
-def is_a_product(product: Found, main: list[Account], graph: Item, sight: Sight | None) -> bool:
+def is_a_product(
+    product: Found, main: list[Account], graph: Item, sight: Sight | None, *, is_home: bool
+) -> bool:
     """Whether the markup, or failing that the text, shows something for sale under this name."""
     if not product.title:
         return False
@@ -21,22 +23,31 @@ def is_a_product(product: Found, main: list[Account], graph: Item, sight: Sight 
         return True
     if sight is None or phrases("text", "not_products").fullmatch(fold(sight.heading.text)):
         return False
+    has_button = sight.buttons > 0
     facts = sum(map(bool, (sight.states, sight.sku, sight.gtin, sight.brand)))
     if not product.price or not sight.price:
-        return is_typed and not sight.lists_products and facts + sight.has_button >= 2
+        return (is_typed or bool(main)) and facts + has_button > sight.lists_products
+    if sight.buttons >= 3 and sight.has_rival_prices and not (is_typed or main):
+        return False
     price = sight.price
-    points = facts + 2 * sight.has_button + 2 * (is_typed or bool(main)) - 2 * price.is_in_prose
-    points += price.is_labelled + (price.score >= CERTAIN) + (product.regular_price is not None)
-    return points >= 3 or (points == 2 and sight.has_button and sight.heading.likeness > 0.6)
+    signs = (
+        price.is_labelled,
+        price.score >= CERTAIN,
+        product.regular_price is not None,
+        sight.is_in_a_shop and sight.heading.likeness > 0.6,
+    )
+    points = facts + sum(signs) + 2 * (has_button + (is_typed or bool(main)))
+    points -= 2 * (price.is_in_prose + sight.has_rival_prices) + 3 * is_home
+    return points >= 3 or (points == 2 and has_button and sight.heading.likeness > 0.6)
 
 
 def _is_described(product: Found, main: list[Account], sight: Sight | None) -> bool:
-    """Shops also mark up a category, or themselves, as a product, to get stars from search engines."""
+    """Shops also mark up a category, or themselves, as a product, for search engines' stars."""
     stated = [account.product for account in main]
     if any(each.sku or each.gtin or each.mpn or each.variant_group for each in stated):
         return True
     offers = [offer for account in main for offer in account.entry.offers]
-    is_range = offers and all("aggregateoffer" in offer.types for offer in offers)
+    is_range = any("aggregateoffer" in offer.types for offer in offers)
     if is_range and sight and sight.lists_products and not sight.price and not product.brand:
         return False
-    return bool(offers) or any(each.readings for each in stated)
+    return bool(offers) or bool(product.readings)

@@ -1,7 +1,7 @@
 """From the items of a product to its fields, in schema.org's terms or an older vocabulary's."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from mapper.pages.products.found import Found, filled
@@ -9,7 +9,8 @@ from mapper.pages.products.items import Item, term
 from mapper.pages.products.links import absolute
 from mapper.pages.products.markup import Entry
 from mapper.pages.products.names import brand_name, clean_name
-from mapper.pages.products.offers import Offer, cheapest, offers_in, read_offer
+from mapper.pages.products.offers import Offer, cheapest, read_offer
+from mapper.pages.shown import opening_text
 from mapper.products.product import Pairs
 from mapper.products.values import codes
 from mapper.products.values.text import plain_text
@@ -23,11 +24,11 @@ _MOST_VALUES = 50
 
 def rows_of(entry: Entry, base: str | None) -> list[Found]:
     """The product, or each of its variants. Offers with skus of their own are variants too."""
-    offers = offers_in(entry.offers)
+    offers = list(map(read_offer, entry.offers))
     whole = product_of(entry.item, offers, base)
     sold = list({sku: offer for offer in offers if (sku := offer.item.text("sku"))}.values())
     if entry.variants:
-        parts = [(v.item, offers_in(v.offers)) for v in entry.variants]
+        parts = [(v.item, list(map(read_offer, v.offers))) for v in entry.variants]
     elif len(sold) > 1:
         parts = [(offer.item, [offer]) for offer in sold]
     else:
@@ -53,7 +54,7 @@ def product_of(item: Item, offers: list[Offer], base: str | None) -> Found:
     offers = [*offers, read_offer(item)]
     offer = cheapest(offers)
     both = (item, offer.item)
-    stated = (each.availability for each in (offer, *offers))
+    stated = sorted((each.availability for each in offers), key=lambda state: state != "in_stock")
     images = item.texts("image", "photo", "depiction", inside=("contenturl", "url"))
     links = (absolute(image, base) for image in images[:_MOST_VALUES])
     conditions = (text for each in both for text in each.texts("itemcondition", "condition"))
@@ -68,7 +69,7 @@ def product_of(item: Item, offers: list[Offer], base: str | None) -> Found:
         brand=_first(map(brand_name, _brands(item))),
         gtin=_first(map(_gtin, both)),
         mpn=_first(each.text("mpn", "hasmpn") for each in both),
-        availability=_first(stated),
+        availability=offer.availability or _first(stated),
         condition=_first(codes.condition(term(text)) for text in conditions),
         category=_levels(item.text("category", inside=("name",)) or ""),
         description=plain_text(item.text("description") or "") or None,
@@ -79,9 +80,10 @@ def product_of(item: Item, offers: list[Offer], base: str | None) -> Found:
     )
 
 
-def _brands(item: Item) -> list[str]:
-    names = ("brand", "hasbrand", "manufacturer", "hasmanufacturer")
-    return [text for name in names for text in item.texts(name, inside=("name", "legalname"))]
+def _brands(item: Item) -> Iterator[str]:
+    for name in ("brand", "hasbrand", "manufacturer", "hasmanufacturer"):
+        yield from item.texts(name, inside=("name", "legalname"))
+        yield from (opening_text(inner.node, 100, 50) for inner in item.items(name))
 
 
 def _first(values: Iterable[str | None]) -> str | None:

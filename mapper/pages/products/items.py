@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
 from mapper.products.values.text import PLACEHOLDERS
 
+_MOST_VALUES = 100
+
 
 @dataclass(frozen=True)
 class Value:
-    """A text, and the element that it came from."""
+    """The text of a property."""
 
     text: str
-    node: LexborNode | None = None
     for_machines: bool = True
     """Whether it stood in JSON or an attribute, where a point is meant as the decimal mark."""
 
@@ -37,7 +39,11 @@ class Item:
 
     def values(self, *names: str) -> list[Value]:
         """The texts under any of the names, without those that stand for nothing."""
-        values = (entry for entry in self._entries(names) if isinstance(entry, Value))
+        values = (
+            entry
+            for entry in islice(self._entries(names), _MOST_VALUES)
+            if isinstance(entry, Value)
+        )
         return [value for value in values if value.text and value.text not in PLACEHOLDERS]
 
     def texts(self, *names: str, inside: tuple[str, ...] = ()) -> list[str]:

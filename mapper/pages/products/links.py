@@ -1,6 +1,7 @@
 """A page's own address, and the addresses in it."""
 
 import re
+from collections.abc import Iterator
 from urllib.parse import unquote, urlsplit
 
 from mapper.pages.page import Page
@@ -20,14 +21,27 @@ def absolute(text: str | None, base: str | None) -> str | None:
     return link(f"https:{text}" if text.startswith("//") and not base else text, base)
 
 
+def canonical_address(page: Page) -> str | None:
+    """The address that the page declares. Some shops name their home page on every page."""
+    return next((each for each in _declared_addresses(page) if not is_home(each)), None)
+
+
 def own_address(page: Page) -> str | None:
-    """The page's canonical address. Some shops name their home page for that on every page."""
+    """The canonical address, or where the page was fetched from."""
+    return canonical_address(page) or page.url
+
+
+def is_home_page(page: Page) -> bool:
+    """Whether the page is the top of its site, as far as can be told."""
+    address = page.url or next(_declared_addresses(page), None)
+    return address is not None and is_home(address)
+
+
+def _declared_addresses(page: Page) -> Iterator[str]:
     for selector, name in (("link[rel~=canonical i]", "href"), ('[property="og:url"]', "content")):
         element = page.tree.css_first(selector)
-        address = absolute(element.attrs.get(name), page.base) if element else None
-        if address and not is_home(address):
-            return address
-    return page.url
+        if element and (address := absolute(element.attrs.get(name), page.base)):
+            yield address
 
 
 def is_home(address: str) -> bool:

@@ -1,6 +1,7 @@
 """Finds the products among a page's items, each with its offers and variants."""
 
 from collections import defaultdict, deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from mapper.pages.products.items import Item
@@ -38,7 +39,7 @@ class Entry:
 def entries_in(top: list[Item]) -> tuple[list[Entry], list[Item]]:
     """The products anywhere among some items, and the offers that belong to none of them."""
     mentioned = _reachable(top)
-    offers = {item: item.items(*_OFFERS) for item in mentioned}
+    offers = _offers_of(mentioned)
     variants: defaultdict[Item, list[Item]] = defaultdict(list)
     reviewed: set[Item] = set()
     for item in mentioned:
@@ -73,6 +74,16 @@ def entries_in(top: list[Item]) -> tuple[list[Entry], list[Item]]:
         named = (offer for offer in stray if offer.types & _OFFER_TYPES and offer.text("name"))
         entries = [Entry(offer, [], [], mentioned[offer]) for offer in named]
     return entries, stray
+
+
+def _offers_of(items: Iterable[Item]) -> dict[Item, list[Item]]:
+    """Each item's offers, after those inside them. An AggregateOffer gives its own only once."""
+    own = {item: item.items(*_OFFERS) for item in items}
+    inside = dict(own)
+    return {
+        item: list(dict.fromkeys([*(o for each in offers for o in inside.pop(each, ())), *offers]))
+        for item, offers in own.items()
+    }
 
 
 def _states_a_price(item: Item) -> bool:

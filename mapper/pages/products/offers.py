@@ -32,12 +32,6 @@ class Offer:
     availability: str | None = None
 
 
-def offers_in(items: list[Item]) -> list[Offer]:
-    """The offers, with those inside an AggregateOffer before it."""
-    inner = [offer for item in items for offer in item.items("offers")]
-    return [read_offer(item) for item in dict.fromkeys([*inner, *items])]
-
-
 def read_offer(item: Item) -> Offer:
     """An offer, or a product that states its own price."""
     listed = item.items("pricespecification", "haspricespecification", "price")
@@ -67,7 +61,7 @@ def read_offer(item: Item) -> Offer:
 
 def cheapest(offers: list[Offer]) -> Offer:
     """The lowest offer that can be bought, of those in the first one's currency."""
-    currency = next((offer.currency for offer in offers if offer.price), None)
+    currency = next((offer.currency for offer in offers if offer.price and offer.currency), None)
     return min(
         offers,
         key=lambda offer: (

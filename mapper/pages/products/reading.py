@@ -13,9 +13,15 @@ from mapper.pages.products.fields import product_of, rows_of
 from mapper.pages.products.found import Found, filled
 from mapper.pages.products.items import Item
 from mapper.pages.products.jsonld import jsonld_items
-from mapper.pages.products.links import comparable, own_address
+from mapper.pages.products.links import (
+    canonical_address,
+    comparable,
+    is_home,
+    is_home_page,
+    own_address,
+)
 from mapper.pages.products.markup import entries_in
-from mapper.pages.products.offers import offers_in
+from mapper.pages.products.offers import read_offer
 from mapper.pages.products.opengraph import opengraph_item
 from mapper.pages.products.scripts import scripted_brand
 from mapper.pages.products.trails import category_of
@@ -41,10 +47,10 @@ def products_of(page: Page) -> list[Found]:
 
     extras = [product_of(graph, [], base)]
     if len(stray) == 1:
-        extras.insert(0, product_of(Item(), offers_in(stray), base))
+        extras.insert(0, product_of(Item(), [read_offer(stray[0])], base))
     rows = _merged(main, extras, sight, names, site)
     first = checked(rows[0], sight, page) if sight else rows[0]
-    if not is_a_product(first, main, graph, sight):
+    if not is_a_product(first, main, graph, sight, is_home=is_home_page(page)):
         rows = []
     else:
         if sight and len(rows) == 1:
@@ -57,7 +63,7 @@ def products_of(page: Page) -> list[Found]:
             main=True,
         )
         rows = [first, *(_like(first, rows[0], row) for row in rows[1:])]
-        rows = [filled(replace(row, url=_link(row, address, len(rows))), shared) for row in rows]
+        rows = [filled(replace(row, url=_link(row, page, len(rows))), shared) for row in rows]
     others = (row for account in accounts if account not in main for row in account.rows)
     return rows + _distinct([row for row in others if _is_worth_listing(row, rows)])
 
@@ -110,8 +116,11 @@ def _like(first: Found, stated: Found, variant: Found) -> Found:
     return replace(variant, currency=variant.currency or first.currency)
 
 
-def _link(product: Found, address: str | None, variants: int) -> str | None:
-    return (product.url or address) if variants > 1 else (address or product.url)
+def _link(product: Found, page: Page, variants: int) -> str | None:
+    """The canonical address, unless a variant has its own."""
+    own = product.url if product.url and not is_home(product.url) else None
+    canonical = canonical_address(page)
+    return (own or canonical if variants > 1 else canonical or own) or page.url
 
 
 def _is_worth_listing(product: Found, main: list[Found]) -> bool:

@@ -12,7 +12,8 @@ _CURRENCY = re.compile(
     r"""(?i:currency)[\w"'\\ ]{0,12}[:=][\w"'\\ {:]{0,16}?["']([A-Z]{3})\\?["']"""
 )
 _BRAND = re.compile(
-    r"""(?i)["'\s{,](?:product_?|item_)?(?:brand(?:_?name)?|vendor)["']? ?: ?("[^"\n]{2,80}"|'[^'\n]{2,80}')"""
+    r"""(?i)["'\s{,](?:product_?|item_)?(?:brand(?:_?name)?|vendor)["']? ?: ?"""
+    r"""("[^"\n]{2,80}"|'[^'\n]{2,80}')"""
 )
 
 

@@ -13,7 +13,8 @@ from mapper.products.values.money import parse_amount
 
 _NUMBER = re.compile(
     rf"""(?<![\d.,])(?P<whole> \d{{1,3}}(?:[ '’]\d{{3}})+(?!\d) | \d+ )
-    (?P<rest> (?:{SEAM}?[.,]{SEAM}?\d+ | [ ]?{SEAM}[.,][ ]?{SEAM}?\d\d(?!\d) | [.,][ ]{SEAM}\d\d(?!\d))* )""",
+    (?P<rest> (?:{SEAM}?[.,]{SEAM}?\d+
+        | [ ]?{SEAM}[.,][ ]?{SEAM}?\d\d(?!\d) | [.,][ ]{SEAM}\d\d(?!\d))* )""",
     re.VERBOSE,
 )
 _CENTS = re.compile(r"\s{0,3}(?P<sign>[€$£])?\s{0,3}(?P<digits>\d\d)(?![\d%]|[.,]\d)")
@@ -21,6 +22,7 @@ _NO_CENTS = re.compile(r"\s?[.,]\s?[-–—]{1,2}")
 _UP_TO = re.compile(r"\s{0,2}[-–—]\s{0,2}\d[\d., ]{0,12}[.,]\d\d")
 _MYRIADS = re.compile(r"\s?[万萬만千천億억]")
 _REACH = 14
+_MOST_NUMBERS = 30_000
 _MOST = 3000
 _LONGEST_NUMBER = 24
 
@@ -52,7 +54,7 @@ def amounts_in(outline: Outline) -> list[Amount]:
 def _amounts(outline: Outline) -> Iterator[Amount]:
     text = outline.text
     done = 0
-    for number in _NUMBER.finditer(text):
+    for number in islice(_NUMBER.finditer(text), _MOST_NUMBERS):
         start, end = number.span()
         if start < done or end - start > _LONGEST_NUMBER or _MYRIADS.match(text, end):
             continue

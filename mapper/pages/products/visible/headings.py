@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from itertools import islice
 
 from mapper.pages.products.visible.amounts import Amount
-from mapper.pages.products.visible.outline import Box, Outline
+from mapper.pages.products.visible.outline import SEAM, Box, Outline
 from mapper.products.values.text import fold
 
 _PARTS = re.compile(r"\s+[-–—:»>/•·]+\s+|\s*[|｜]\s*|:\s+| by ")
+_EDGES = (SEAM, "\n")
 _LONGEST = 250
 _MOST_LINES = 20_000
 _CONVINCING = 2.0
+_ALIKE = 0.45
 _CANDIDATES = 5
 _OPENING = 12
 
@@ -28,6 +30,13 @@ class Heading:
     score: float
     likeness: float
     """How like the page's other names for the product it is, from 0 to 1."""
+    has_unseen_start: bool
+    """Whether words for screen readers, which are left out, come before it."""
+
+    @property
+    def names_the_page(self) -> bool:
+        """Whether it is the page's own heading, and not merely one product's in a list."""
+        return self.likeness >= _ALIKE or any(box.tag == "h1" for box in self.box.outwards())
 
 
 def pairs_of(text: str) -> frozenset[str]:
@@ -68,26 +77,30 @@ class _Judge:
         self._outline = outline
         self._known = [pairs_of(name) for name in names]
         self._openings = {fold(name)[:_OPENING] for name in names}
-        self._prices = [
-            each.start
-            for each in amounts
-            if outline.text[each.start - 1].isspace() and each.box.start >= each.start - _OPENING
-        ]
+        self._prices = [each.start for each in amounts if outline.text[each.start - 1] in _EDGES]
+        self._amounts = [each.start for each in amounts]
         is_overused = sum(box.tag == "h1" for box in outline.boxes) > 4
         self._h1_weight = 1.2 if is_overused else 2.2
 
     def heading(self, start: int, end: int) -> Heading:
         outline = self._outline
         start = end - len(outline.text[start:end].lstrip())
+        first = outline.box_at(start)
+        has_unseen_start = "unseen" in first.roles and start < first.end < end
+        if has_unseen_start:
+            start = end - len(outline.text[first.end : end].lstrip())
         after = bisect_left(self._prices, start)
         end = min([end, *self._prices[after : after + 1]])  # A price in a heading is not its name.
+        line_end = outline.line_at(start)[1]
+        if bisect_left(self._amounts, end) > bisect_left(self._amounts, line_end):
+            end = line_end
         text = outline.words(start, end)
         own = pairs_of(text)
         alike = max((likeness(own, other) for other in self._known), default=0.0)
         box = outline.box_at(start)
         around = [each for each in box.outwards() if each.end - each.start <= 4 * _LONGEST]
         score = (
-            4 * alike + 0.5 * (fold(text)[:_OPENING] in self._openings) if alike >= 0.45 else 0.0
+            4 * alike + 0.5 * (fold(text)[:_OPENING] in self._openings) if alike >= _ALIKE else 0.0
         )
         score += self._h1_weight * any(each.tag == "h1" for each in around)
         score += 0.8 * any(each.tag in ("h2", "h3") for each in around)
@@ -96,4 +109,4 @@ class _Judge:
         for region, cost in ((box.aside, 2.5), (box.hidden, 1.5)):
             # A wrapper of most of the page is no aside, whatever its class says.
             score -= cost * bool(region and 2 * (region.end - region.start) < len(outline.text))
-        return Heading(text, start, end, box, score if own else 0.0, alike)
+        return Heading(text, start, end, box, score if own else 0.0, alike, has_unseen_start)

@@ -89,7 +89,7 @@ def _brand_elements(scene: Scene) -> Iterator[str]:
 
 def _bylines(scene: Scene, names: list[str]) -> Iterator[str]:
     """Links beside the name with which the product's title starts."""
-    titles = [fold(name) for name in (*names, scene.heading.text)]
+    titles = [fold(name) for name in (*names[:1], scene.heading.text)]
     for start, end in scene.near_lines:
         if 0 < abs(scene.distance(start)) <= 2 and any(
             box.tag == "a" for box in scene.outline.box_at(end - 1).outwards()

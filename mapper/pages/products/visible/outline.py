@@ -33,6 +33,9 @@ _CLASS_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SHOWN_WHEN_WIDE = re.compile(r"(?:\b(?:sm|md|lg|xl)[:-](?:block|flex|inline|grid|table))")
 _PARTLY_HIDDEN = re.compile(r"(?i)\S*(?:hidden|hide)\S*")
 _WHOLLY_HIDDEN = frozenset("hidden hide is-hidden ng-hide u-hidden".split())
+_NAMING_ATTRIBUTES = ("class", "id", "data-testid", "data-price-type")
+_NO_OTHER_PAGE = re.compile(r"(?i)^(?:#|javascript:)|\.(?:jpe?g|png|webp|gif)(?:\?|$)")
+_PLAIN_MARKS = str.maketrans("٫٬￥＄￡￦", ".,¥$£₩", "\u200b\u200e\u200f\ufeff")
 _MOST_NODES = 200_000
 _LONGEST_CLASS = 300
 _NEAR = 4
@@ -55,7 +58,7 @@ class Box:
     aside: "Box | None" = None
     margin: "Box | None" = None
     holds: set[str] = field(default_factory=set)
-    """Which of `link`, `img` and `heading` are in it."""
+    """Which of `link`, `img`, `heading` and `linked heading` are in it."""
 
     def outwards(self, steps: int = _NEAR) -> Iterator["Box"]:
         """This element and its nearest ancestors."""
@@ -134,7 +137,7 @@ class Outline:
         self.boxes.append(box)
         if tag not in _INLINE:
             self._gap = "\n"
-        if tag == "a" and not (attributes.get("href") or "#").startswith(("#", "javascript:")):
+        if tag == "a" and not _NO_OTHER_PAGE.search(attributes.get("href") or "#"):
             box.holds.add("link")
         elif tag == "img" or "heading" in roles:
             box.holds.add("img" if tag == "img" else "heading")
@@ -148,13 +151,15 @@ class Outline:
 
     def _close(self, box: Box) -> None:
         box.end = self._length
+        if {"link", "heading"} <= box.holds and (box.tag == "a" or "heading" in box.roles):
+            box.holds.add("linked heading")
         if box.parent:
             box.parent.holds |= box.holds
         if box.tag not in _INLINE:
             self._gap = "\n"
 
     def _write(self, text: str, box: Box) -> None:
-        words = " ".join(text.replace("\u200b", "").replace("\ufeff", "").split())
+        words = " ".join((text if text.isascii() else text.translate(_PLAIN_MARKS)).split())
         if text[:1].isspace():
             self._gap = self._gap or " "
         if not words:
@@ -173,7 +178,7 @@ def _roles(tag: str, attributes: dict[str, str | None]) -> frozenset[str]:
     if not attributes and tag not in _BY_TAG:
         return frozenset()
     roles = {_BY_TAG[tag]} if tag in _BY_TAG else set()
-    for key in ("class", "id", "data-testid", "data-price-type"):
+    for key in (*_NAMING_ATTRIBUTES, "src") if tag == "input" else _NAMING_ATTRIBUTES:
         if written := attributes.get(key):
             roles |= _class_roles(written[:_LONGEST_CLASS])
     style = (attributes.get("style") or "").lower().replace(" ", "")

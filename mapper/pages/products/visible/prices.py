@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cache
 
+from mapper.pages.products.currencies import meanings
 from mapper.pages.products.visible.amounts import Amount
 from mapper.pages.products.visible.scene import Scene
 from mapper.pages.products.words import LETTER, any_of, listed, phrases, table
@@ -36,6 +37,8 @@ class Price:
     is_labelled: bool
     """Whether a word for price comes before it."""
     is_in_prose: bool
+    is_unqualified: bool
+    """Whether no unknown words before it may make it the price of something else."""
 
     @property
     def value(self) -> Decimal:
@@ -47,7 +50,8 @@ def prices_near(scene: Scene, amounts: list[Amount], buttons: list[int]) -> list
     """The product's own amounts, in the order of the page."""
     prices = []
     for index, amount in enumerate(amounts):
-        if scene.is_near(amount.box, amount.start):
+        is_in_name = scene.heading.start <= amount.start < scene.heading.end
+        if not is_in_name and scene.is_near(amount.box, amount.start):
             low = amounts[index - 1].end if index else 0
             high = amounts[index + 1].start if index + 1 < len(amounts) else len(scene.outline.text)
             prices.append(_judged(scene, amount, low, high, buttons))
@@ -66,9 +70,14 @@ def current_price(scene: Scene, prices: list[Price]) -> Price | None:
     return best
 
 
-def former_price(price: Price, prices: list[Price]) -> Decimal | None:
+def former_price(scene: Scene, price: Price, prices: list[Price]) -> Decimal | None:
     """The struck-out or regular price beside a price."""
-    former = (each for each in beside(price, prices) if each.kind in ("struck", "regular"))
+    former = (
+        each
+        for each in beside(price, prices)
+        if each.kind in ("struck", "regular")
+        or (each.kind == "plain" and _are_a_pair(scene, price, each, in_range=False))
+    )
     return next((each.value for each in former if each.value > price.value), None)
 
 
@@ -78,24 +87,33 @@ def beside(price: Price, prices: list[Price]) -> list[Price]:
     def gap(other: Price) -> int:
         return max(other.amount.start - price.amount.end, price.amount.start - other.amount.end)
 
-    same = (each for each in prices if each.amount.sign in (price.amount.sign, None))
-    return sorted((each for each in same if each is not price and gap(each) <= _BESIDE), key=gap)
+    def is_same_currency(other: Price) -> bool:
+        own, theirs = (set(meanings(each.amount.sign or "")) for each in (price, other))
+        return not own or not theirs or not own.isdisjoint(theirs)
+
+    near = (each for each in prices if each is not price and gap(each) <= _BESIDE)
+    return sorted(filter(is_same_currency, near), key=gap)
 
 
 def _replaces(scene: Scene, other: Price, best: Price) -> bool:
     if best.kind == "net":
         return other.kind != "net" and 1 < other.value / best.value < Decimal("1.28")
-    if other.kind == "net" or not best.value / 10 < other.value < best.value:
+    if (
+        other.kind == "net"
+        or not other.is_unqualified
+        or not best.value / 10 < other.value < best.value
+    ):
         return False
     if best.kind == "regular" or (other.kind == "sale" and best.kind == "plain"):
         return True
     return best.kind == "plain" and other.value > best.value / 4 and _are_a_pair(scene, best, other)
 
 
-def _are_a_pair(scene: Scene, one: Price, other: Price) -> bool:
+def _are_a_pair(scene: Scene, one: Price, other: Price, *, in_range: bool = True) -> bool:
     """Whether two prices have no words between them. A style sheet strikes out the higher."""
     first, second = sorted((one.amount, other.amount), key=lambda amount: amount.start)
-    return _NO_WORDS.fullmatch(scene.outline.text, first.end, second.start) is not None
+    between = _NO_WORDS.fullmatch(scene.outline.text, first.end, second.start)
+    return between is not None and (in_range or between[0].strip() not in ("-", "–"))
 
 
 def _judged(scene: Scene, amount: Amount, low: int, high: int, buttons: list[int]) -> Price:
@@ -135,7 +153,10 @@ def _judged(scene: Scene, amount: Amount, low: int, high: int, buttons: list[int
     score -= 3.0 * is_in_prose
     score -= 2.5 * any(box.tag == "a" and "link" in box.holds for box in amount.box.outwards(6))
     score -= 2.0 * scene.is_apart(amount.box.margin) + 1.0 * (amount.sign is None)
-    return Price(amount, kind, score, is_labelled, is_in_prose)
+    is_choice = any(box.tag == "label" for box in around)
+    is_unqualified = not is_choice and (is_labelled or _is_neutral(before))
+    score -= 1.5 * (not is_unqualified)
+    return Price(amount, kind, score, is_labelled, is_in_prose, is_unqualified)
 
 
 def _label(scene: Scene, amount: Amount, low: int, line_start: int) -> str:
@@ -162,6 +183,10 @@ def _last_label(before: str) -> str | None:
         for match in phrases("text", name).finditer(before)
     ]
     return max(found)[3].removesuffix("_before") if found else None
+
+
+def _is_neutral(before: str) -> bool:
+    return sum(map(str.isalpha, phrases("text", "neutral").sub("", before))) <= 5
 
 
 def _says_net(after: str) -> bool:

@@ -31,8 +31,15 @@ def cards_in(outline: Outline, amounts: list[Amount]) -> dict[Box, int]:
         box: len(boxes)
         for boxes in alike.values()
         for box in boxes
-        if len(boxes) >= (2 if {"link", "img"} <= box.holds else 3) and box.holds != {"img"}
+        if len(boxes) >= _fewest_alike(box.holds) and box.holds != {"img"}
     }
+
+
+def _fewest_alike(holds: set[str]) -> int:
+    """The more an element looks like a tile, the fewer like it are needed."""
+    if {"img", "linked heading"} <= holds:
+        return 1
+    return 2 if {"img", "link"} <= holds else 3
 
 
 @dataclass(frozen=True)

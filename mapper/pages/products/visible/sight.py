@@ -9,6 +9,7 @@ from mapper.pages.products.visible.outline import Box, Outline
 from mapper.pages.products.visible.prices import Price, current_price, prices_near
 from mapper.pages.products.visible.scene import Scene, cards_in
 from mapper.pages.products.visible.stock import buy_buttons, is_enabled, stated_availability
+from mapper.pages.products.words import phrases
 
 _A_LISTING = 3
 
@@ -21,7 +22,7 @@ class Sight:
     prices: list[Price]
     """Every amount near the name, of whatever kind."""
     price: Price | None
-    has_button: bool
+    buttons: int
     can_buy: bool
     states: list[str]
     """The availabilities that it states, the most trusted first."""
@@ -34,6 +35,19 @@ class Sight:
     def heading(self) -> Heading:
         """The product's name."""
         return self.scene.heading
+
+    @property
+    def has_rival_prices(self) -> bool:
+        """Whether several different amounts are about as likely to be the price."""
+        least = self.price.score - 1.5 if self.price else 0
+        rivals = (each for each in self.prices if each.kind in ("plain", "sale", "regular"))
+        return len({each.value for each in rivals if each.score >= least}) >= _A_LISTING
+
+    @property
+    def is_in_a_shop(self) -> bool:
+        """Whether the page links to a cart."""
+        links = (box.node.attrs.get("href") for box in self.scene.outline.boxes if box.tag == "a")
+        return any(phrases("text", "cart_links").search(link.lower()) for link in links if link)
 
     @property
     def lists_products(self) -> bool:
@@ -69,7 +83,7 @@ def sight_of(outline: Outline, names: list[str], site: str | None) -> Sight | No
         scene,
         prices,
         price,
-        has_button=bool(buttons),
+        buttons=len({outline.line_number(button.start) for button in buttons}),
         can_buy=any(map(is_enabled, buttons)),
         states=stated_availability(scene, values["stock"], max([scene.heading.end, *places])),
         is_stock_labelled=bool(values["stock"]),
@@ -88,7 +102,7 @@ def _view(
 
 
 def _is_listed(heading: Heading, cards: dict[Box, int]) -> bool:
-    return any(box in cards for box in heading.box.outwards(10)) and heading.likeness < 0.8
+    return any(cards.get(box, 0) > 1 for box in heading.box.outwards(10)) and heading.likeness < 0.8
 
 
 def _is_code(text: str) -> bool:

@@ -13,6 +13,7 @@ from mapper.products.values.text import fold
 _LONGEST_LABEL = 40
 _LONGEST_STATEMENT = 80
 _LINES_BEFORE = 4
+_LONGEST_PANEL = 40
 _LINES_AFTER = 8
 _PIECE = re.compile(f"[^{SEAM}]+")
 _DISABLED = re.compile(r"(?i)(?<![:\w])disabled(?!:)|sold-?out")
@@ -45,14 +46,20 @@ def stated_availability(scene: Scene, labelled: list[str], last: int) -> list[st
     states = [
         _phrase(fold(text)) or codes.availability(text) or _counted(text) for text in labelled
     ]
-    reach = scene.distance(last) + _LINES_AFTER
+    reach = min(scene.distance(last), _LONGEST_PANEL) + _LINES_AFTER
     for start, end in scene.near_lines:
         if not -_LINES_BEFORE <= scene.distance(start) <= reach or start == scene.heading.start:
             continue
         for piece in _PIECE.finditer(outline.text, start, min(end, start + _LONGEST_STATEMENT)):
             box = outline.box_at(piece.start())
             is_label = ":" in outline.text[piece.end() - 2 : piece.end() + 2]
-            if not is_label and scene.is_own(box, piece.start()):
+            is_of_a_variant = any(
+                each.tag in ("li", "label")
+                and not each.covers(last)
+                and each.end - each.start > len(piece[0]) + 2
+                for each in box.outwards(3)
+            )
+            if not is_label and not is_of_a_variant and scene.is_own(box, piece.start()):
                 is_marked = any("stock" in each.roles for each in box.outwards(3))
                 states.append(_phrase(fold(piece[0]).strip(), anywhere=is_marked))
     return list(filter(None, states))
