@@ -61,6 +61,7 @@ def _language(context: click.Context, option: click.Parameter, tag: str | None) 
     help="For sql. Default: sqlite.",
 )
 @click.option("--versions", is_flag=True, help="For sql: the files are dated versions of one page.")
+@click.option("-v", "--verbose", is_flag=True, help="Say why a page's other tables are left out.")
 def tables(
     *,
     paths: tuple[str, ...],
@@ -74,6 +75,7 @@ def tables(
     folder: Path | None,
     dialect: str | None,
     versions: bool,
+    verbose: bool,
 ) -> None:
     """Print the tables in HTML pages and XML documents, with typed columns.
 
@@ -86,12 +88,12 @@ def tables(
     if form != "csv" and folder:
         raise click.UsageError("--folder needs --format csv.")
     conventions = Conventions(language, _MARKS.get(decimal or ""), _ORDERS.get(dates or ""))
-    choice = _Choice(chosen)
+    choice = _Choice(chosen, keep_keys=form != "sql")
 
     def read(documents: list[Document]) -> Iterator[Tables]:
         # A table that is asked for by name may be any block.
         found = document_tables(documents, blocks=blocks or bool(chosen), conventions=conventions)
-        return map(_reported, map(choice.apply, named_apart(found)))
+        return (_reported(choice.apply(each), verbose) for each in named_apart(found))
 
     with opened(paths, html=True) as documents:
         if listing:
@@ -114,7 +116,8 @@ def tables(
 class _Choice:
     """The tables that `--table` names, without regard to case."""
 
-    def __init__(self, wanted: Iterable[str]) -> None:
+    def __init__(self, wanted: Iterable[str], *, keep_keys: bool) -> None:
+        self._keep_keys = keep_keys
         self._wanted = {name.casefold(): name for name in wanted}
         self._seen: dict[str, str] = {}
 
@@ -123,7 +126,7 @@ class _Choice:
             return found
         self._seen |= {table.name.casefold(): table.name for table in found.tables}
         names = {table.name for table in found.tables if table.name.casefold() in self._wanted}
-        return only(found, names)
+        return only(found, names, keep_keys=self._keep_keys and _is_xml(found))
 
     def check(self) -> None:
         for key, name in self._wanted.items():
@@ -140,8 +143,14 @@ class _Choice:
         return chain(ahead, each)
 
 
-def _reported(found: Tables) -> Tables:
-    from_page = not any(table.kind is Kind.ELEMENT for table in found.tables)
+def _is_xml(found: Tables) -> bool:
+    return any(table.kind is Kind.ELEMENT for table in found.tables)
+
+
+def _reported(found: Tables, verbose: bool) -> Tables:
+    from_page = not _is_xml(found)
+    for reason in found.left_out if verbose else ():
+        click.echo(reason, err=True)
     for warning in found.warnings:
         flags = [flag for cause, flag in _ADVICE.items() if from_page and cause in warning]
         warn(f"{warning} Settle it with {flags[0]} or --language." if flags else warning)

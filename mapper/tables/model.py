@@ -83,3 +83,5 @@ class Tables:
     rows: Callable[[], Iterator[Row]]
     """All the rows, each after its parent. It streams, and can be called again."""
     warnings: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    """For each of a page's tables that is not data: how it starts, and why it is not."""

@@ -98,6 +98,8 @@ def _form(shape: bytes) -> Form | None:
     digits, power = found["digits"], found["power"] or ""
     if before == "R" and text.startswith(("R0", "R1")):  # More often a round than rands.
         return None
+    if "." in digits and text.endswith(f"{digits}."):  # `18.10.` is a day and a month.
+        return None
     marks = "".join(mark for mark in ".," if _fits(digits, mark))
     if not marks:
         return None

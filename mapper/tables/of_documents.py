@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
+from dtd.errors import DocumentError
 from dtd.reading.archives import unpack
 from dtd.reading.documents import Document
 from mapper.pages.page import Page, is_html, read_page
@@ -15,6 +16,7 @@ from mapper.tables.model import Kind, Row, Tables
 from mapper.tables.naming import Names
 from mapper.tables.of_pages import page_tables
 
+_HEAD_BYTES = 4096
 _PAGE_NAME = re.compile(r"\.[sx]?html?(?:\.(?:gz|bz2|xz))?$", re.IGNORECASE)
 _FRAGMENT = re.compile(rb"\s*<(?:table[^<>]*>\s*<(?:tr|thead|tbody|caption)|pre|meta)[\s>]", re.I)
 
@@ -48,17 +50,22 @@ def named_apart(each: Iterable[Tables]) -> Iterator[Tables]:
             replace(table, name=names[table.name], parent=names.get(table.parent or ""))
             for table in tables.tables
         ]
-        yield Tables(renamed, partial(_renamed, tables.rows, names), tables.warnings)
+        yield replace(tables, tables=renamed, rows=partial(_renamed, tables.rows, names))
 
 
-def only(tables: Tables, names: set[str]) -> Tables:
-    """The tables with these names. A row whose parent is left out has none."""
+def only(tables: Tables, names: set[str], *, keep_keys: bool = False) -> Tables:
+    """The tables with these names. A row whose parent is left out has none, unless `keep_keys`."""
+    if keep_keys:
+        chosen = [table for table in tables.tables if table.name in names]
+        return replace(
+            tables, tables=chosen, rows=lambda: (row for row in tables.rows() if row.table in names)
+        )
     kept = [
         table if table.parent in names else replace(table, parent=None)
         for table in tables.tables
         if table.name in names
     ]
-    return Tables(kept, partial(_renamed, tables.rows, {n: n for n in names}), tables.warnings)
+    return replace(tables, tables=kept, rows=partial(_renamed, tables.rows, {n: n for n in names}))
 
 
 def joined(each: Iterable[Tables]) -> Tables:
@@ -80,9 +87,11 @@ def _renamed(rows: Callable[[], Iterator[Row]], names: dict[str, str]) -> Iterat
 
 
 def _is_page(document: Document) -> bool:
-    if _PAGE_NAME.search(document.name):
-        return not document.head(200).lstrip().startswith(b"<?xml") or is_html(document)
-    return is_html(document) or bool(_FRAGMENT.match(document.head(1000)))
+    head = document.head(_HEAD_BYTES)
+    if len(head) < _HEAD_BYTES and not head.strip():
+        raise DocumentError(document.name, "the document is empty.")
+    named = _PAGE_NAME.search(document.name) and not head.lstrip().startswith(b"<?xml")
+    return bool(named or _FRAGMENT.match(head)) or is_html(document)
 
 
 def _shown_tables(page: Page, blocks: bool, conventions: Conventions) -> Tables:

@@ -39,7 +39,11 @@ def page_tables(page: Page, *, blocks: bool = False, conventions: Conventions = 
         warnings += [f"{page.name}: a table was left out, {cause}."]
     for sheet in sheets:
         sheet.lines = []  # They would keep the parsed page alive.
-    return Tables(tables, partial(_rows, sheets, readings, names, page.name), warnings)
+    left_out = [
+        f'{page.name}: the table with "{start}" is left out: {reason}.'
+        for start, reason in reversed(data.left_out)
+    ]
+    return Tables(tables, partial(_rows, sheets, readings, names, page.name), warnings, left_out)
 
 
 def _names(sheets: list[Sheet], title: str) -> dict[int, str]:

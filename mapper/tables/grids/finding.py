@@ -26,8 +26,8 @@ class DataTables:
 
     def __init__(self, root: LexborNode, texts: Texts) -> None:
         self.sheets: dict[int, list[Sheet]] = {}
-        self.left_out: dict[int, str] = {}
-        """Why each of the other tables is not data."""
+        self.left_out: list[tuple[str, str]] = []
+        """The first text of each table that is not data, and why it is not; last table first."""
         self.holders: set[int] = set()
         """The elements that have a table of data inside."""
         self.oversized = 0
@@ -64,7 +64,7 @@ class DataTables:
         for part in parts:
             strips = strips_of(part)
             if reason := layout_reason(element, part, strips, self._texts, self.holders):
-                self.left_out[element.mem_id] = reason
+                self.left_out.append((next(filter(None, part.lines[0].texts))[:40], reason))
             else:
                 self.sheets.setdefault(element.mem_id, []).append(sheet_of(part, strips))
 

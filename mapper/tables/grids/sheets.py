@@ -7,6 +7,7 @@ from itertools import groupby
 from mapper.pages.blocks.cells import Line
 from mapper.pages.blocks.text import one_line, stand_in
 from mapper.tables.grids.groups import Part
+from mapper.tables.grids.headers import is_banner
 from mapper.tables.grids.looks import LONGEST_LABEL, is_stressed, is_value, sort_of
 from mapper.tables.model import Kind
 
@@ -51,9 +52,10 @@ def strips_of(part: Part) -> list[Strip]:
     """The columns that hold something, with those joined that only align a value's pieces."""
     strips: list[Strip] = []
     spanned = [row for row, line in enumerate(part.lines) if line.spanned]
+    header = [line for line in part.header if not (line.texts[0] and is_banner(line))]
     for column in range(len(part.lines[0].texts)):
         texts = [line.texts[column] for line in part.lines]
-        strip = Strip(_name(part.header, column), texts, [column])
+        strip = Strip(_name(header, column), texts, [column])
         if not strip.name and _DECORATION.issuperset(text for text in texts if text):
             continue
         if not any(texts) and part.header and not part.header[-1].texts[column]:
@@ -90,8 +92,6 @@ def _name(header: list[Line], column: int) -> str:
     texts = []
     for line in header:
         text, cell = line.texts[column], line.cells[column]
-        if len(header) > 1 and line.texts[0] and line.texts[-1] and len(line.filled()) == 1:
-            continue
         if not text and cell is not None:
             text = stand_in(cell) or ("" if cell.css_first("select") else one_line(cell.text()))
         texts.append(text.strip(_SORT_ARROWS))

@@ -73,6 +73,15 @@ def test_a_table_is_chosen_by_name():
     assert 'No table is named "Cost". The tables are "text", "Prices".' in wrong.stderr
 
 
+def test_a_chosen_xml_table_keeps_its_parents_keys():
+    assert tables("--table", "l", page=ORDERS)["l"]["rows"][-1] == ["c", 3, 2]
+
+
+def test_verbose_says_why_a_table_is_left_out():
+    menu = "<table>" + "<tr><td><a href=/a>Home</a><td><a href=/b>Help</a>" * 3
+    assert '"Home" is left out: it is a set of links.' in run("-v", page=PAGE + menu).stderr
+
+
 def test_the_list_of_tables():
     listed = run("--list", page=PAGE).stdout
     assert listed == "Prices\t2 rows\tItem (text), Price (decimal), Since (date)\n"
@@ -125,3 +134,8 @@ def test_json_loads_no_database_and_no_web_framework():
     )
     done = subprocess.run([sys.executable, "-c", code], input=PAGE.encode(), capture_output=True)
     assert (done.returncode, b"Prices" in done.stdout) == (0, True)
+
+
+def test_an_empty_page_is_refused(tmp_path):
+    (tmp_path / "a.html").touch()
+    assert "a.html: the document is empty." in run(tmp_path / "a.html", code=1).stderr

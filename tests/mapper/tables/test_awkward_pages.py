@@ -267,7 +267,8 @@ PAGES = {
         + "</table>",
         [
             (
-                "County:text|Live births:integer|Infant deaths:integer|Rate per 1,000 births:decimal",
+                "County:text|Live births:integer|Infant deaths:integer"
+                "|Rate per 1,000 births:decimal",
                 3,
                 ["Cedar", 95, None, None],
             )
@@ -336,7 +337,8 @@ PAGES = {
         "<table><thead><tr><th>Fund<th>Price<th></thead>"
         + rows(
             *(
-                f"<b class=sr-only>Fund</b>{name}|<b class=d-md-none>Price</b>{price}|<button>Buy</button>"
+                f"<b class=sr-only>Fund</b>{name}|<b class=d-md-none>Price</b>{price}"
+                "|<button>Buy</button>"
                 for name, price in (("Growth", "£1.25"), ("Income", "£10.40"))
             )
         ),

@@ -1,6 +1,8 @@
 from decimal import Decimal
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dtd.reading.documents import Document
 from mapper.pages.page import read_page
@@ -123,3 +125,32 @@ def test_a_grid_that_spans_would_blow_up_is_reported():
     found = read("<table>" + "<tr><td rowspan=9999>x" * 3000)
     assert not found.tables
     assert "a table was left out" in found.warnings[0]
+
+
+def test_preformatted_tables_are_typed_and_other_such_text_is_text():
+    html = "<pre>\n     A   B\nOne  2   7\nTwo  5  1.4\n</pre><pre>x  y\n1\n2 3 4</pre>"
+    assert contents(html, blocks=True) == {
+        "table": [("One", 2, 7), ("Two", 5, Decimal("1.4"))],
+        "text": [("preformatted", "x  y\n1\n2 3 4")],
+    }
+
+
+SOUP = [
+    *"<table> </table> <tr> <tr> <tr> <td> <td> <th> <thead> <tfoot> <ul> <li> <dl> <dt>".split(),
+    *"<dd> <h2>h</h2> <b> <blockquote> <td>1 <td>2,5 <td>$ <td>a <td>- <th>b <th>c".split(),
+    *["<td colspan=2>s", "<td rowspan=2>r", "<td hidden>", f"<table>{PRICES}", "<td>Note: x"],
+]
+
+
+@given(st.lists(st.sampled_from(SOUP), max_size=60).map("".join), st.booleans())
+def test_any_markup_gives_well_formed_tables(html, blocks):
+    found = read(f"<table>{html}", blocks=blocks)
+    tables = {table.name: table for table in found.tables}
+    assert len(tables) == len(found.tables)
+    seen = set()
+    for row in found.rows():
+        table = tables[row.table]
+        assert len(row.values) == len({column.name for column in table.columns})
+        assert row.number == 1 or (row.table, row.number - 1) in seen
+        assert not row.parent or (row.parent in seen and row.parent[0] in (table.parent, row.table))
+        seen.add((row.table, row.number))

@@ -28,7 +28,7 @@ def test_bars():
 @pytest.mark.parametrize(
     "text",
     [
-        "First             Third\n  2       5       7\n  5       1      1 e 4\n           4       8",
+        "One               Two\n  2       5       7\n  5       1      1 e 4\n           4       8",
         "a = 1\nb = 2\nc = 3",
         "roses are red\nskies are blue\nfigs are sweet",
     ],
