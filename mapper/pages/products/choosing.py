@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from mapper.pages.products.fields import rows_of
 from mapper.pages.products.found import Found
+from mapper.pages.products.items import Item
 from mapper.pages.products.links import comparable, is_home
-from mapper.pages.products.markup import Entry
+from mapper.pages.products.markup import Entry, entries_in
 from mapper.pages.products.visible.headings import likeness, pairs_of
 from mapper.pages.products.visible.outline import Box
 from mapper.pages.products.visible.sight import Sight
@@ -24,6 +26,19 @@ class Account:
     def product(self) -> Found:
         """The first row."""
         return self.rows[0]
+
+
+def accounts_in(kinds: list[list[Item]], base: str | None) -> tuple[list[Account], list[Item]]:
+    """The products in each kind of markup, and the offers that belong to none."""
+    accounts: list[Account] = []
+    stray: list[Item] = []
+    for items in kinds:
+        entries, offers = entries_in(items)
+        stray += offers
+        read = [(entry, rows_of(entry, base)) for entry in entries]
+        titles = {rows[0].title for entry, rows in read if not entry.is_mention} - {None}
+        accounts += [Account(entry, rows, max(len(titles) - 1, 0)) for entry, rows in read]
+    return accounts, stray
 
 
 def main_accounts(

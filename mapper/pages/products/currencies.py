@@ -6,7 +6,7 @@ from functools import cache
 
 from mapper.pages.page import Page
 from mapper.pages.products.links import own_address
-from mapper.pages.products.scripts import scripted_currencies
+from mapper.pages.products.scripts import scripted_currency
 from mapper.pages.products.words import LETTER, any_of, listed, table
 from mapper.products import knowledge
 from mapper.products.values.money import currency_code
@@ -47,16 +47,13 @@ def sign_pattern() -> re.Pattern[str]:
     return re.compile(rf"{edge}(?:{either}){edge}", re.IGNORECASE)
 
 
-def currency_of(sign: str | None, page: Page, text: str) -> str | None:
+def currency_of(sign: str, page: Page, text: str) -> str | None:
     """What a price's sign means on a page with this shown text, if the page gives a clue."""
-    choices = meanings(sign) if sign else []
-    if len(choices) == 1 and not is_also_a_word(sign or ""):
+    choices = meanings(sign)
+    if len(choices) == 1:
         return choices[0]
-    settings = {code for code in scripted_currencies(page) if not sign or code in choices}
-    if len(settings) == 1:
-        return settings.pop()
-    if not sign:
-        return None
+    if scripted := scripted_currency(page, choices):
+        return scripted
     written = [code for code in choices if re.search(rf"\b{code}\b", text)]
     for country in _countries(page, text, written):
         is_euro = country in table("currencies")["pages"]["euro_countries"].split()
@@ -64,7 +61,7 @@ def currency_of(sign: str | None, page: Page, text: str) -> str | None:
             if code[:2].lower() == country or (is_euro and code == "EUR"):
                 return code
     usual = sign.casefold() in table("currencies")["pages"]["mostly_first"].split()
-    return choices[0] if usual or len(choices) == 1 else None
+    return choices[0] if usual else None
 
 
 def _countries(page: Page, text: str, written: list[str]) -> Iterator[str]:

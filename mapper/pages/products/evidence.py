@@ -38,6 +38,8 @@ def is_a_product(
     )
     points = facts + sum(signs) + 2 * (has_button + (is_typed or bool(main)))
     points -= 2 * (price.is_in_prose + sight.has_rival_prices) + 3 * is_home
+    if sight.scene.is_apart(price.amount.box.margin):
+        points -= 3 if kind == "article" else 1
     return points >= 3 or (points == 2 and has_button and sight.heading.likeness > 0.6)
 
 

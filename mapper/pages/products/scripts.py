@@ -1,6 +1,7 @@
 """What a shop's scripts tell its analytics. No price is taken from them."""
 
 import re
+from collections.abc import Container
 
 from mapper.pages.page import Page
 from mapper.pages.products.lenient import read_json
@@ -17,9 +18,11 @@ _BRAND = re.compile(
 )
 
 
-def scripted_currencies(page: Page) -> set[str]:
-    """The codes that settings such as `currencyCode: "CAD"` name."""
-    return set(filter(currency_code, _settings(page, _CURRENCY)))
+def scripted_currency(page: Page, choices: Container[str] | None = None) -> str | None:
+    """The code that settings such as `currencyCode: "CAD"` name, if only one of the choices."""
+    named = filter(currency_code, _settings(page, _CURRENCY))
+    codes = [code for code in named if choices is None or code in choices]
+    return codes[0] if len(codes) == 1 else None
 
 
 def scripted_brand(page: Page, title: str) -> str | None:

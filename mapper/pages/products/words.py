@@ -26,10 +26,14 @@ def listed(text: str) -> list[str]:
 
 
 def any_of(choices: list[str]) -> re.Pattern[str]:
-    """Finds the longest of some phrases, as whole words, in folded text. `*` is any letters."""
+    """Finds the longest of some phrases, as whole words, in folded text.
+
+    In a phrase, `*` stands for any letters and `...` for any words.
+    """
     either = "|".join(map(re.escape, sorted(choices, key=len, reverse=True)))
+    either = either.replace(r"\*", r"\w{0,20}").replace(r"\.\.\.", ".{0,100}")
     edge = rf"(?:(?<!{LETTER})|(?!{LETTER}))"
-    return re.compile(edge + "(?:" + either.replace(r"\*", r"\w{0,20}") + ")" + edge)
+    return re.compile(f"{edge}(?:{either}){edge}")
 
 
 @cache

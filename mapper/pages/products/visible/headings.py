@@ -1,6 +1,5 @@
 """The line of a page that names its product. Everything else is judged by its distance from it."""
 
-import re
 from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import islice
@@ -9,11 +8,11 @@ from mapper.pages.products.visible.amounts import Amount
 from mapper.pages.products.visible.outline import SEAM, Box, Outline
 from mapper.products.values.text import fold
 
-_PARTS = re.compile(r"\s+[-–—:»>/•·]+\s+|\s*[|｜]\s*|:\s+| by ")
 _EDGES = (SEAM, "\n")
 _LONGEST = 250
 _MOST_LINES = 20_000
 _CONVINCING = 2.0
+_SURE = 4.5
 _ALIKE = 0.45
 _CANDIDATES = 5
 _OPENING = 12
@@ -34,6 +33,11 @@ class Heading:
     """Whether words for screen readers, which are left out, come before it."""
 
     @property
+    def is_sure(self) -> bool:
+        """Whether its form and the page's titles both say that it is the name."""
+        return self.score >= _SURE
+
+    @property
     def names_the_page(self) -> bool:
         """Whether it is the page's own heading, and not merely one product's in a list."""
         return self.likeness >= _ALIKE or any(box.tag == "h1" for box in self.box.outwards())
@@ -48,15 +52,6 @@ def pairs_of(text: str) -> frozenset[str]:
 def likeness(one: frozenset[str], other: frozenset[str]) -> float:
     """From 0 for nothing in common to 1 for the same pairs."""
     return 2 * len(one & other) / (len(one) + len(other) or 1)
-
-
-def title_parts(title: str, site: str | None) -> list[str]:
-    """A `<title>`, and those of its parts that may be the product's name and not the shop's."""
-    parts = [
-        part for part in _PARTS.split(title[:_LONGEST]) if part and fold(part) != fold(site or "")
-    ]
-    longest = max(parts, key=len, default="")
-    return list(dict.fromkeys(filter(None, [" ".join(parts), *parts[:1], longest])))
 
 
 def headings_in(

@@ -4,40 +4,26 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
 from mapper.pages.page import Page
-from mapper.pages.products.words import phrases, table
+from mapper.pages.products.visible.roles import roles_of
 from mapper.pages.shown import UNSHOWN
 
 SEAM = "\x1f"
 """Stands between the texts of two elements in one line. To `\\s` and `split` it is white space."""
+PIECE = re.compile(f"[^{SEAM}]+")
+"""The text of one element, within a line."""
 
 _SKIPPED = UNSHOWN | {"select", "textarea", "datalist"}
 _INLINE = frozenset(
     "a abbr b bdi bdo big cite code data del em font i img ins label mark meta link nobr s small "
     "span strike strong sub sup time u wbr".split()
 )
-_BY_TAG = {
-    **dict.fromkeys(("del", "s", "strike"), "struck"),
-    **dict.fromkeys(("nav", "footer"), "aside"),
-    **dict.fromkeys(("aside", "header"), "margin"),
-    **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), "heading"),
-    "ins": "sale",
-    "sup": "cents",
-    "dialog": "hidden",
-}
-_CLASS_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_SHOWN_WHEN_WIDE = re.compile(r"(?:\b(?:sm|md|lg|xl)[:-](?:block|flex|inline|grid|table))")
-_PARTLY_HIDDEN = re.compile(r"(?i)\S*(?:hidden|hide)\S*")
-_WHOLLY_HIDDEN = frozenset("hidden hide is-hidden ng-hide u-hidden".split())
-_NAMING_ATTRIBUTES = ("class", "id", "data-testid", "data-price-type")
 _NO_OTHER_PAGE = re.compile(r"(?i)^(?:#|javascript:)|\.(?:jpe?g|png|webp|gif)(?:\?|$)")
 _PLAIN_MARKS = str.maketrans("٫٬￥＄￡￦", ".,¥$£₩", "\u200b\u200e\u200f\ufeff")
 _MOST_NODES = 200_000
-_LONGEST_CLASS = 300
 _NEAR = 4
 """A class says what a text is only within this many elements of it."""
 
@@ -129,7 +115,7 @@ class Outline:
 
     def _open(self, node: LexborNode, tag: str, parent: Box) -> Box:
         attributes = node.attributes
-        roles = _roles(tag, attributes)
+        roles = roles_of(tag, attributes)
         box = Box(node, tag, parent, roles, self._length)
         box.hidden = box if "hidden" in roles else parent.hidden
         box.aside = box if "aside" in roles else parent.aside
@@ -172,38 +158,3 @@ class Outline:
         self._parts += [gap, words]
         self._length += len(gap) + len(words)
         self._gap = " " if text[-1].isspace() else ""
-
-
-def _roles(tag: str, attributes: dict[str, str | None]) -> frozenset[str]:
-    if not attributes and tag not in _BY_TAG:
-        return frozenset()
-    roles = {_BY_TAG[tag]} if tag in _BY_TAG else set()
-    for key in (*_NAMING_ATTRIBUTES, "src") if tag == "input" else _NAMING_ATTRIBUTES:
-        if written := attributes.get(key):
-            roles |= _class_roles(written[:_LONGEST_CLASS])
-    style = (attributes.get("style") or "").lower().replace(" ", "")
-    if "line-through" in style:
-        roles.add("struck")
-    if "hidden" in attributes or "display:none" in style or "visibility:hidden" in style:
-        roles.add("hidden")
-    if (attributes.get("itemprop") or "").lower() in ("price", "lowprice"):
-        roles.add("price")
-    return frozenset(roles)
-
-
-@lru_cache(maxsize=8192)
-def _class_roles(written: str) -> frozenset[str]:
-    # `hidden-xs` and `visually-hidden` hide nothing from everyone.
-    kept = _PARTLY_HIDDEN.sub(lambda found: found[0] * (found[0] in _WHOLLY_HIDDEN), written)
-    roles = {role for name in kept.split() for role in _name_roles(name)}
-    return frozenset(roles - {"hidden"} if _SHOWN_WHEN_WIDE.search(written) else roles)
-
-
-@lru_cache(maxsize=16384)
-def _name_roles(name: str) -> tuple[str, ...]:
-    words = " ".join(_CLASS_WORDS.findall(name)).lower()
-    if words.startswith(
-        ("has ", "no ", "with ", "tag ", "category ", "product cat ", "product tag ")
-    ):
-        return ()
-    return tuple(role for role in table("classes") if phrases("classes", role).search(words))

@@ -4,23 +4,18 @@ import math
 import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cache
 
 from mapper.pages.products.currencies import meanings
 from mapper.pages.products.visible.amounts import Amount
+from mapper.pages.products.visible.kinds import reading_of
 from mapper.pages.products.visible.scene import Scene
-from mapper.pages.products.words import LETTER, any_of, listed, phrases, table
-from mapper.products.values.text import fold
 
 CERTAIN = 3.5
 """A price with this score overrules the markup."""
 LIKELY = 1.0
 """A price with this score is used where the markup has none."""
 
-_LABELS = ("struck", "regular", "sale", "net", "other_before", "price")
-_CLASSES = ("struck", "other_amount", "net", "sale", "regular")
 _NO_WORDS = re.compile(r"[\s*–-]*(?:\d\d?\s?%\s*)?")
-_LABEL_REACH = 40
 _BESIDE = 70
 _SENTENCE = 80
 _LONGEST_PRICE_BOX = 120
@@ -117,35 +112,17 @@ def _are_a_pair(scene: Scene, one: Price, other: Price, *, in_range: bool = True
 
 
 def _judged(scene: Scene, amount: Amount, low: int, high: int, buttons: list[int]) -> Price:
-    outline = scene.outline
-    start, end = outline.line_at(amount.start)[0], outline.line_at(amount.end - 1)[1]
-    before = _label(scene, amount, low, start)
-    after = fold(outline.words(amount.end, min(end, high, amount.end + _LABEL_REACH)))
+    start, end = scene.outline.line_at(amount.start)
     around = [box for box in amount.box.outwards() if not box.covers(scene.heading.start)]
     small = [box for box in around if box.end - box.start <= _LONGEST_PRICE_BOX]
-    label = _last_label(before)
     # A class on an element with several amounts does not say which one it means.
     own = [box for box in small if low <= box.start and box.end <= high]
-    by_class = next((role for box in own for role in _CLASSES if role in box.roles), None)
-    is_struck = any("struck" in box.roles for box in own) or amount.box.tag in (
-        "del",
-        "s",
-        "strike",
-    )
-    if is_struck or label == "struck":
-        kind = "struck"
-    elif "other" in (label, by_class and by_class[:5]) or _is_other(before, after):
-        kind = "other"
-    elif "net" in (label, by_class) or (_says_net(after) and (high > end or ":" not in after)):
-        kind = "net"
-    else:
-        kind = next((each for each in (label, by_class) if each in ("sale", "regular")), "plain")
+    kind, is_labelled, is_neutral = reading_of(scene, amount, own, low, high)
 
     distance = scene.distance(amount.start)
     score = 3.0 - 0.6 * math.log2(1 + abs(distance)) - 1.5 * (distance < 0)
     score -= 0.15 * min(scene.levels_apart(amount.start), 10)
     score += 2.5 * any("price" in box.roles for box in around)
-    is_labelled = label in ("price", "sale", "regular")
     is_in_prose = end - start > _SENTENCE and not any("price" in box.roles for box in own)
     score += 1.5 * is_labelled + 0.7 * (kind == "sale")
     score += 1.0 * any(-3 <= button - distance <= 15 for button in buttons)
@@ -154,55 +131,6 @@ def _judged(scene: Scene, amount: Amount, low: int, high: int, buttons: list[int
     score -= 2.5 * any(box.tag == "a" and "link" in box.holds for box in amount.box.outwards(6))
     score -= 2.0 * scene.is_apart(amount.box.margin) + 1.0 * (amount.sign is None)
     is_choice = any(box.tag == "label" for box in around)
-    is_unqualified = not is_choice and (is_labelled or _is_neutral(before))
+    is_unqualified = not is_choice and (is_labelled or is_neutral)
     score -= 1.5 * (not is_unqualified)
     return Price(amount, kind, score, is_labelled, is_in_prose, is_unqualified)
-
-
-def _label(scene: Scene, amount: Amount, low: int, line_start: int) -> str:
-    """The words before an amount. For one that starts a line, a short line or cell before it."""
-    outline = scene.outline
-    low = max(low, scene.heading.end) if amount.start >= scene.heading.end else low
-    if outline.words(line_start, amount.start) or line_start <= max(low, 1):
-        return fold(outline.words(max(low, line_start, amount.start - _LABEL_REACH), amount.start))
-    start, end = outline.line_at(line_start - 2)
-    text = fold(outline.words(start, end)) if start >= low and end - start <= _LABEL_REACH else ""
-    is_cell = any(box.tag in ("td", "dd") and box.start >= end for box in amount.box.outwards())
-    bare = text.rstrip(": ")
-    is_label = any(
-        phrases("text", name).fullmatch(bare) for name in _LABELS if name != "other_before"
-    )
-    return text if is_cell or is_label or text.endswith(":") else ""
-
-
-def _last_label(before: str) -> str | None:
-    """The kind of the phrase nearest to the amount. The word for price yields to any other."""
-    found = [
-        (name != "price", match.end(), len(match[0]), name)
-        for name in _LABELS
-        for match in phrases("text", name).finditer(before)
-    ]
-    return max(found)[3].removesuffix("_before") if found else None
-
-
-def _is_neutral(before: str) -> bool:
-    return sum(map(str.isalpha, phrases("text", "neutral").sub("", before))) <= 5
-
-
-def _says_net(after: str) -> bool:
-    return phrases("text", "net").match(after.lstrip(" (*,")) is not None
-
-
-def _is_other(before: str, after: str) -> bool:
-    """Whether it is a difference, an instalment, or a price by weight or by month."""
-    if re.search(r"(?:^|[\s(])[+−-]$|^\+ ?$|\d ?x(?: de)?$|^\d+ ?(?:or|\+) ", before):
-        return True
-    return bool(phrases("text", "other_after").match(after.lstrip("* ")) or _per().match(after))
-
-
-@cache
-def _per() -> re.Pattern[str]:
-    measures = any_of(listed(table("text")["measures"])).pattern
-    return re.compile(
-        rf"[* .]*(?:/|(?:per|pro|je|le|par|por|al|za|за)(?!{LETTER})) ?[\d.,]* ?{measures}"
-    )

@@ -7,8 +7,9 @@ from functools import cached_property
 
 from mapper.pages.products.visible.amounts import Amount
 from mapper.pages.products.visible.headings import Heading
-from mapper.pages.products.visible.outline import Box, Outline
+from mapper.pages.products.visible.outline import PIECE, Box, Outline
 from mapper.pages.products.words import says
+from mapper.products.values.text import fold
 
 _LONGEST_CARD = 700
 _CARD_DEPTH = 10
@@ -39,7 +40,7 @@ def _fewest_alike(holds: set[str]) -> int:
     """The more an element looks like a tile, the fewer like it are needed."""
     if {"img", "linked heading"} <= holds:
         return 1
-    return 2 if {"img", "link"} <= holds else 3
+    return 2 if "link" in holds and len(holds) > 1 else 3
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,12 @@ class Scene:
     def is_apart(self, region: Box | None) -> bool:
         """Whether there is such a region, and the heading is outside it."""
         return region is not None and not region.covers(self.heading.start)
+
+    def shown_words(self, start: int, end: int) -> str:
+        """A short stretch of the text, folded, without its hidden pieces."""
+        pieces = PIECE.finditer(self.outline.text, start, end)
+        shown = (p[0] for p in pieces if not self.is_apart(self.outline.box_at(p.start()).hidden))
+        return fold(" ".join("".join(shown).split()))
 
     def levels_apart(self, position: int) -> int:
         """How many elements outwards from the heading the first one is that covers a place."""

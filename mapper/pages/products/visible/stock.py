@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from mapper.pages.products.visible.outline import SEAM, Box
+from mapper.pages.products.visible.outline import PIECE, Box
 from mapper.pages.products.visible.scene import Scene
 from mapper.pages.products.words import any_of, listed, phrases, table
 from mapper.products import knowledge
@@ -15,7 +15,6 @@ _LONGEST_STATEMENT = 80
 _LINES_BEFORE = 4
 _LONGEST_PANEL = 40
 _LINES_AFTER = 8
-_PIECE = re.compile(f"[^{SEAM}]+")
 _DISABLED = re.compile(r"(?i)(?<![:\w])disabled(?!:)|sold-?out")
 _NOT_ABOUT_THIS = re.compile(r"\?|\b(?:if|when|wenn|falls|si|store|stores|filiale|magasin)\b")
 
@@ -27,7 +26,7 @@ def buy_buttons(scene: Scene) -> list[Box]:
         box
         for box in outline.boxes
         if (box.tag in ("a", "button", "input") or "buy" in box.roles)
-        and box.end - box.start <= _LONGEST_LABEL
+        and box.end - box.start <= _LONGEST_LABEL * (3 if box.tag == "button" else 1)
         and scene.is_near(box, box.start)
         and not (scene.is_apart(box.margin) and box.start < scene.heading.start)
         and _offers_to_buy(box, fold(outline.words(box.start, box.end)))
@@ -50,7 +49,7 @@ def stated_availability(scene: Scene, labelled: list[str], last: int) -> list[st
     for start, end in scene.near_lines:
         if not -_LINES_BEFORE <= scene.distance(start) <= reach or start == scene.heading.start:
             continue
-        for piece in _PIECE.finditer(outline.text, start, min(end, start + _LONGEST_STATEMENT)):
+        for piece in PIECE.finditer(outline.text, start, min(end, start + _LONGEST_STATEMENT)):
             box = outline.box_at(piece.start())
             is_label = ":" in outline.text[piece.end() - 2 : piece.end() + 2]
             is_of_a_variant = any(

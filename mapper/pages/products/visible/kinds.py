@@ -1,0 +1,96 @@
+"""What kind of amount one is, by the words and classes around it."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from mapper.pages.products.visible.amounts import Amount
+from mapper.pages.products.visible.outline import Box
+from mapper.pages.products.visible.scene import Scene
+from mapper.pages.products.words import LETTER, any_of, listed, phrases, table
+
+_LABELS = ("struck", "regular", "sale", "net", "other_before", "price")
+_CLASSES = ("other_amount", "net", "sale", "regular")
+_LABEL_REACH = 40
+
+
+class Reading(NamedTuple):
+    """What stands around an amount."""
+
+    kind: str
+    is_labelled: bool
+    """Whether a word for price comes before it."""
+    is_neutral: bool
+    """Whether next to nothing else does."""
+
+
+def reading_of(scene: Scene, amount: Amount, own: list[Box], low: int, high: int) -> Reading:
+    """Judge an amount by its own elements and the text between its neighbours, `low` and `high`."""
+    start, end = scene.outline.line_at(amount.start)[0], scene.outline.line_at(amount.end - 1)[1]
+    before = _label(scene, amount, low, start)
+    after = scene.shown_words(amount.end, min(end, high, amount.end + _LABEL_REACH))
+    label = _last_label(before)
+    by_class = next((role for box in own for role in _CLASSES if role in box.roles), None)
+    is_struck = any("struck" in box.roles for box in own) or amount.box.tag in (
+        "del",
+        "s",
+        "strike",
+    )
+    if is_struck or label == "struck":
+        kind = "struck"
+    elif label == "other_before" or by_class == "other_amount" or _is_other(before, after):
+        kind = "other"
+    elif "net" in (label, by_class) or (_says_net(after) and (high > end or ":" not in after)):
+        kind = "net"
+    else:
+        kind = next((each for each in (label, by_class) if each in ("sale", "regular")), "plain")
+    return Reading(kind, label in ("price", "sale", "regular"), _is_neutral(before))
+
+
+def _label(scene: Scene, amount: Amount, low: int, line_start: int) -> str:
+    """The words before an amount. For one that starts a line, a short line or cell before it."""
+    outline = scene.outline
+    low = max(low, scene.heading.end) if amount.start >= scene.heading.end else low
+    if line_start < amount.start or line_start <= max(low, 1):
+        return scene.shown_words(max(low, line_start, amount.start - _LABEL_REACH), amount.start)
+    start, end = outline.line_at(line_start - 2)
+    text = scene.shown_words(start, end) if start >= low and end - start <= _LABEL_REACH else ""
+    is_cell = any(box.tag in ("td", "dd") and box.start >= end for box in amount.box.outwards())
+    bare = text.rstrip(": ")
+    is_label = any(
+        phrases("text", name).fullmatch(bare) for name in _LABELS if name != "other_before"
+    )
+    return text if is_cell or is_label or text.endswith(":") else ""
+
+
+def _last_label(before: str) -> str | None:
+    """The kind of the phrase nearest to the amount. The word for price yields to any other."""
+    found = [
+        (name != "price", match.end(), len(match[0]), name)
+        for name in _LABELS
+        for match in phrases("text", name).finditer(before)
+    ]
+    return max(found)[3] if found else None
+
+
+def _is_neutral(before: str) -> bool:
+    return sum(map(str.isalpha, phrases("text", "neutral").sub("", before))) <= 5
+
+
+def _says_net(after: str) -> bool:
+    return phrases("text", "net").match(after.lstrip(" (*,")) is not None
+
+
+def _is_other(before: str, after: str) -> bool:
+    """Whether it is a difference, an instalment, or a price by weight or by month."""
+    if re.search(r"(?:^|[\s(])[+−-]$|^\+ ?$|\d ?x(?: de)?$|^\d+ ?(?:or|\+) ", before):
+        return True
+    return bool(phrases("text", "other_after").match(after.lstrip("* ")) or _per().match(after))
+
+
+@cache
+def _per() -> re.Pattern[str]:
+    measures = any_of(listed(table("text")["measures"])).pattern
+    return re.compile(
+        rf"[* .]*(?:/|(?:per|pro|je|le|par|por|al|za|за)(?!{LETTER})) ?[\d.,]* ?{measures}"
+    )
