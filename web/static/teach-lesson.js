@@ -37,7 +37,10 @@ export class Lesson {
   // The example for a record that was found, which is made if there is none.
   exampleOf(match, page) {
     const [start, end] = match.span;
-    const holds = (each) => each.page === page && start <= each.near && each.near <= end;
+    const reads = ({ values }) =>
+      values.size && [...values].every(([{ name }, value]) => `${match.record[name]}` === `${value}`);
+    const holds = (each) =>
+      each.page === page && (each.near == null ? reads(each) : start <= each.near && each.near < end);
     const first = Object.values(match.spans).flat()[0]?.[0] ?? start;
     return this.examples.find(holds) ?? this.addExample(page, Math.max(first, start));
   }

@@ -81,7 +81,7 @@ class _Seeker:
             any(other.holds(each.top) for each in self.others)
             or 2 * sum(_leads(other, route) for route in routes) > len(routes)
             for other in self.likeness.siblings(node)[:30]
-            if other is not node
+            if other is not node and other.path_from(self.placing.example.within)
         )
 
     def _is_item(self, node: Node) -> bool:

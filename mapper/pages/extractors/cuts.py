@@ -58,7 +58,7 @@ def _heads(ahead: str) -> Iterator[Cut]:
     elif word and word[0].rstrip().endswith((":", "：")):
         yield Cut(0.3, Rule(after=word[0].strip()), True)
     elif len(ahead) < 30 and len(ahead.split()) <= 3 and not re.search(r"\d", ahead):
-        yield Cut(0.25 if ahead == ahead.lower() else 0.7, Rule(after=ahead))
+        yield Cut(0.25 if ahead == ahead.lower() else 0.5, Rule(after=ahead))
     if word:
         yield Cut(0.5 if word[0].islower() else 1.2, Rule(after=word[0]))
     if marks := _LAST_MARKS.search(near):

@@ -2,12 +2,14 @@
 
 import re
 from functools import cached_property
+from itertools import pairwise
 
 from mapper.pages.extractors.outline import Node, Outline
-from mapper.pages.extractors.paths import stable_classes
+from mapper.pages.extractors.paths import is_about_looks, stable_classes
 
 _MOST_SEEN = 150
 _RICH = 5
+_HEADINGS = frozenset("h1 h2 h3 h4 h5 h6".split())
 
 
 class Likeness:
@@ -68,7 +70,10 @@ class Likeness:
                 for each in fellow.lineage()
             )
             containers = [
-                (child, child is mine or split or bool(kinds_of(mine)) or (sure and not own))
+                (
+                    child,
+                    child is mine or split or self._is_marked(mine, child) or (sure and not own),
+                )
                 for parent, sure in containers
                 for own in [parent.holds(mine)]
                 for child in parent.children
@@ -82,13 +87,28 @@ class Likeness:
         ]
         return sorted({*found, *self._strays(node, chain)}, key=lambda each: each.index)
 
+    def _is_marked(self, one: Node, other: Node) -> bool:
+        """Whether two containers share a class, or are siblings built alike or under headings."""
+        if kinds_of(one) or other.parent is not one.parent:
+            return bool(kinds_of(one))
+        is_rich = len(self.shape(one)) > 2 and _id_of(one) == _id_of(other)
+        if is_rich and self.similarity(one, other) >= 0.9:
+            return True
+        tags = {self._before.get(one), self._before.get(other)}
+        return len(tags) == 1 and tags <= _HEADINGS
+
+    @cached_property
+    def _before(self) -> dict[Node, str]:
+        pairs = (pair for node in self.outline.nodes for pair in pairwise(node.children))
+        return {later: earlier.tag for earlier, later in pairs}
+
     def _akin(self, one: Node, other: Node) -> bool:
         """Whether two containers are parts of one list, unlike a main column and a side bar."""
         mine, theirs = kinds_of(one), kinds_of(other)
         if mine & theirs:
             return mine == theirs or self.similarity(one, other) >= 0.6
-        names = {re.sub(r"\d+", "", each.attributes.get("id", "")) for each in (one, other)}
-        return not (mine or theirs) and (len(names) == 1 or self.similarity(one, other) >= 0.8)
+        is_unnamed = all(map(is_about_looks, mine | theirs))
+        return is_unnamed and (_id_of(one) == _id_of(other) or self.similarity(one, other) >= 0.8)
 
     def _strays(self, node: Node, chain: list[Node]) -> list[Node]:
         """Records in the same container that sit deeper, as after a tag that was not closed."""
@@ -115,3 +135,7 @@ def kinds_of(node: Node) -> set[str]:
     if "class" not in node.attributes:
         return set()
     return {re.sub(r"\d+", "", name) for name in stable_classes(node)}
+
+
+def _id_of(node: Node) -> str:
+    return re.sub(r"\d+", "", node.attributes.get("id", ""))

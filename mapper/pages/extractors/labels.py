@@ -7,6 +7,7 @@ from mapper.pages.extractors.outline import Node, Outline
 from mapper.pages.extractors.values import label_key
 
 _LABEL_CLASS = re.compile(r"label|lbl|key|caption|term|attr.*name|spec.*(?:name|title)", re.I)
+_COLONS = (":", "：")
 _HEADINGS = frozenset("b strong h2 h3 h4 h5 h6".split())
 
 
@@ -26,7 +27,12 @@ def label_before(outline: Outline, scope: Node, start: int, name: str) -> Label 
     text, key = outline.said(first, last), label_key(outline.said(first, last))
     if len(text.split()) > 6 or not any(map(str.isalpha, text)):
         return None
-    has_colon = "".join(outline.text[first:start].split()).rstrip("$€£").endswith((":", "："))
+    upto = "".join(outline.text[first:start].split()).rstrip("$€£")
+    has_colon = upto.endswith(_COLONS) or outline.text.startswith(_COLONS, start)
+    if not has_colon and any(
+        node.tag == "a" for node in outline.owners[piece].path_from(scope)[-2:]
+    ):
+        return Label(text, True) if label_key(name) == key else None  # A link is mostly data.
     wrappers = [
         node
         for node in outline.owners[piece].path_from(scope)
@@ -35,7 +41,7 @@ def label_before(outline: Outline, scope: Node, start: int, name: str) -> Label 
     is_marked = any(map(_marks_label, wrappers))
     is_named = len(wanted := label_key(name)) > 2 and wanted in key and len(key) < len(wanted) + 12
     is_plain = len(text.split()) <= 4 and not re.search(r"\d{3}", text)
-    leads = is_plain and bool(wrappers) and _leads_pair(outline, wrappers[0])
+    leads = is_plain and bool(wrappers) and _leads(outline, wrappers[0], start)
     return Label(text, has_colon or is_marked or is_named or leads)
 
 
@@ -43,6 +49,22 @@ def _marks_label(node: Node) -> bool:
     if node.tag == "th":
         return bool(node.parent and any(cell.tag == "td" for cell in node.parent.children))
     return node.tag in ("dt", "label") or any(map(_LABEL_CLASS.search, node.classes))
+
+
+def _leads(outline: Outline, node: Node, start: int) -> bool:
+    """Whether it starts the value's line, as its like start other lines, or is half of a pair."""
+
+    def starts_line(each: Node) -> bool:
+        ahead = outline.text[max(each.start - 20, 0) : each.start].rpartition("\n")[2]
+        behind = outline.text[each.end : each.end + 20].partition("\n")[0]
+        return not ahead.strip() and bool(behind.strip())
+
+    siblings = node.parent.children[:100] if node.parent else []
+    likes = [other for other in siblings if (other.tag, other.classes) == (node.tag, node.classes)]
+    is_styled = node.tag in _HEADINGS or bool(node.classes)
+    if is_styled and "\n" not in outline.text[node.end : start] and starts_line(node):
+        return sum(map(starts_line, likes)) > 1 or _leads_pair(outline, node)
+    return _leads_pair(outline, node)
 
 
 def _leads_pair(outline: Outline, node: Node) -> bool:
@@ -59,5 +81,4 @@ def _leads_pair(outline: Outline, node: Node) -> bool:
         for other in row.parent.children[:50]
         if other.tag == row.tag and other.children and other.children[0].tag == node.tag
     ]
-    is_link = any(each.tag == "a" for each in (node, *outline.inside(node)))
-    return not is_link and len(likes) >= (2 if node.tag in {"td", *_HEADINGS} else 3)
+    return len(likes) >= (2 if node.tag in {"td", *_HEADINGS} else 3)

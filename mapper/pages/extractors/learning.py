@@ -7,16 +7,17 @@ from typing import Literal
 from mapper.pages.extractors.bounds import bounds_of
 from mapper.pages.extractors.errors import ExtractorError
 from mapper.pages.extractors.examples import Example, leaves
+from mapper.pages.extractors.kinds import finds_more, is_headline
 from mapper.pages.extractors.list_fields import Sample, ordered_rules, rule_above
-from mapper.pages.extractors.model import Extent, Extractor, Field, Record
+from mapper.pages.extractors.model import Extractor, Field
 from mapper.pages.extractors.outline import Node, Outline
 from mapper.pages.extractors.page_fields import voting_rules
-from mapper.pages.extractors.families import kinds_of
-from mapper.pages.extractors.placing import Placing, check_found, place, placings
+from mapper.pages.extractors.placing import Placing, check_found, place
 from mapper.pages.extractors.proposing import Lesson
 from mapper.pages.extractors.running import Reader, scopes_of
-from mapper.pages.extractors.selecting import Target, selector_for
-from mapper.pages.extractors.spots import Spot, loose
+from mapper.pages.extractors.selecting import selector_for
+from mapper.pages.extractors.sifting import drop_headings, drop_strangers, required_fields, sifted
+from mapper.pages.extractors.spots import Spot
 
 Kind = Literal["auto", "list", "page"]
 Scoped = list[tuple[Example, Node]]
@@ -36,31 +37,11 @@ def learn(examples: list[Example], kind: Kind = "auto") -> Extractor:
     several = len({example.page for example in right}) < len(right)
     if kind == "list" or (kind == "auto" and several):
         return _list_extractor(right, wrong)
-    if kind == "auto" and not all(map(_is_headline, right)):
+    if kind == "auto" and not all(map(is_headline, right)):
         extractor = _list_extractor(right, wrong)
-        if _finds_more(extractor, right[0]):
+        if finds_more(extractor, right[0]):
             return extractor
     return _page_extractor(right, wrong)
-
-
-def _is_headline(example: Example) -> bool:
-    """Whether the page is about the example: a value is its one main heading, or its title."""
-    outline = example.page.outline
-    for tag in ("h1", "title"):
-        nodes = [node for node in outline.nodes if node.tag == tag]
-        for node in nodes if len(nodes) < 3 else ():
-            said = loose(outline.text[node.start : node.end])
-            texts = (loose(text) for _, text in leaves(example.values))
-            if sum(len(text) for text in texts if text in said) > max(3, len(said) // 8):
-                return True
-    return False
-
-
-def _finds_more(extractor: Extractor, example: Example) -> bool:
-    found = Reader(example.page.outline).matches(extractor, example.within)
-    names = [name for name, value in example.values.items() if value]
-    full = sum(all(match.record[name] for name in names) for match in found)
-    return full >= (2 if len(names) > 1 else 3)
 
 
 def _page_extractor(right: list[Example], wrong: list[Example]) -> Extractor:
@@ -84,7 +65,8 @@ def _list_extractor(right: list[Example], wrong: list[Example]) -> Extractor:
         heads.setdefault((example.page.outline, example.within), set()).update(each.heads)
     for example in wrong:
         heads.setdefault((example.page.outline, example.within), set())
-    targets = {key: _target(*key, found, extent, wrong) for key, found in heads.items()}
+    own = [each.head for each in bounds]
+    targets = {key: sifted(*key, found, extent, wrong, own) for key, found in heads.items()}
     scopes = {key: scopes_of(t.outline, t.wanted, extent, t.within) for key, t in targets.items()}
     scoped, models = [], []
     for placing, each in zip(placed, bounds, strict=True):
@@ -99,76 +81,14 @@ def _list_extractor(right: list[Example], wrong: list[Example]) -> Extractor:
     extractor = Extractor(extent=extent, fields=_fields(scoped, sample, shared))
     if extent == "element":
         for target in targets.values():
-            _drop_strangers(extractor, readers[target.outline], target, [h for _, h in models])
-            _drop_headings(extractor, readers[target.outline], target, [h for _, h in models])
-    extractor = replace(extractor, required=_required(extractor, sample, right))
+            drop_strangers(extractor, readers[target.outline], target, own)
+            drop_headings(extractor, readers[target.outline], target, own)
+    extractor = replace(extractor, required=required_fields(extractor, sample, right))
 
     def harms(outline: Outline, node: Node) -> bool:
         return extent != "element" or readers[outline].match(extractor, node) is not None
 
     return replace(extractor, select=selector_for(list(targets.values()), models, harms))
-
-
-def _target(
-    outline: Outline, within: Node, heads: set[Node], extent: Extent, wrong: list[Example]
-) -> Target:
-    refused: list[Node] = []
-    for example in wrong:
-        if example.within is within and any(leaves(example.values)):
-            placing = placings(example)[0]
-            if extent == "siblings":
-                start = min(spot.span[0] for _, spot in placing.spots)
-                earlier = (head for head in heads if head.start <= start)
-                refused += sorted(earlier, key=lambda head: head.start)[-1:]
-            elif extent == "element":
-                refused += [node for node in placing.top.lineage() if node in heads][:1]
-    wanted = sorted(heads.difference(refused), key=lambda node: node.index)
-    return Target(outline, within, wanted, refused)
-
-
-def _drop_strangers(extractor: Extractor, reader: Reader, target: Target, own: list[Node]) -> None:
-    """What has one field at most, and stands elsewhere or has its own class, is no record."""
-    parents = {node.parent for node in own}
-    classes = {name for node in own for name in kinds_of(node)}
-
-    def is_stranger(node: Node) -> bool:
-        if node.parent in parents and classes >= kinds_of(node):
-            return False
-        match = reader.match(extractor, node)
-        return not match or sum(map(bool, match.record.values())) < min(len(extractor.fields), 2)
-
-    strangers = set(filter(is_stranger, target.wanted)).difference(own)
-    if 2 * len(strangers) < len(target.wanted):
-        target.wanted[:] = [node for node in target.wanted if node not in strangers]
-
-
-def _drop_headings(extractor: Extractor, reader: Reader, target: Target, own: list[Node]) -> None:
-    """A first row with words where the others have numbers is a heading."""
-    rows = [node for node in target.wanted[: 5 * _SAMPLE] if node.tag in ("tr", "li", "div")]
-    found = {row: match.record for row in rows if (match := reader.match(extractor, row))}
-
-    def has_digit(record: Record, name: str) -> bool:
-        return any(map(str.isdigit, str(record[name] or "")))
-
-    later = [record for row, record in found.items() if row.position > 1]
-    numeric = [n for n in extractor.names if later and all(has_digit(r, n) for r in later)]
-    for row, record in found.items():
-        is_first = row.position == 1 and row not in own and len(later) > 1
-        has_words = numeric and all(record[n] and not has_digit(record, n) for n in numeric)
-        is_plain = row.tag == "tr" and not any(n.tag == "a" for n in reader.outline.inside(row))
-        if is_first and has_words and is_plain:
-            target.wanted.remove(row)
-
-
-def _required(extractor: Extractor, sample: Sample, right: list[Example]) -> tuple[str, ...]:
-    """The first field, if the records hardly ever lack it: what does is an advert or a pager."""
-    field = next((f for f in extractor.fields if not any(r.above for r in f.rules)), None)
-    if field is None or not all(example.values.get(field.name, True) for example in right):
-        return ()
-    matches = [match for reader, scope in sample if (match := reader.match(extractor, scope))]
-    lacking = [match for match in matches if not match.record[field.name]]
-    is_real = any(sum(map(bool, match.record.values())) > 1 for match in lacking)
-    return () if is_real or 5 * len(lacking) > len(matches) else (field.name,)
 
 
 def _without_shared(placed: list[Placing]) -> tuple[list[Placing], dict[str, Spot]]:

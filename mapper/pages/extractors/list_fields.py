@@ -45,7 +45,7 @@ class _Look:
         return (
             (other.digits if self.numeric else self.digits or not other.numeric or other.length < 5)
             and other.length <= 6 * self.length + (12 if self.numeric else 80)
-            and (not other.classes or bool(self.classes & other.classes) or not self.classes)
+            and (not other.classes or bool(self.classes & other.classes))
             and (self.label == other.label or not other.label)
             and self.struck == other.struck
             and self.inline_data == other.inline_data
@@ -132,7 +132,7 @@ def _is_fallback(trial: _Trial, chosen: list[_Trial]) -> bool:
     if proposal.cost > first.cost + 1.6 or not all(trial.likely[n] for n in filled):
         return False
     if filled:
-        return proposal.rule.nth == 1 or (proposal.rule.nth == -1 and bool(_names(proposal.rule)))
+        return abs(proposal.rule.nth) == 1 and (proposal.labelled or bool(_names(proposal.rule)))
     # No record here needs it. One on another page may, if it has another name for the same thing.
     is_new = not _names(proposal.rule) <= {n for t in chosen for n in _names(t.proposal.rule)}
     same_cut = replace(proposal.rule, select=first.rule.select) == first.rule
@@ -154,7 +154,9 @@ def _look(reader: Reader, scope: Node, value: Value, name: str) -> _Look:
         digits=digits > 0,
         numeric=digits > 0 and digits >= sum(map(str.isalpha, text[:200])) and "/" not in text[:1],
         length=len(text),
-        classes=frozenset(next(filter(None, map(stable_classes, reversed(chain))), ())),
+        classes=frozenset(
+            next(filter(None, (stable_classes(n) or n.classes for n in chain[::-1])), ())
+        ),
         label=label_key(label.text) if label and has_colon else None,
         struck=any(
             node.tag in ("del", "s", "strike") or any(map(_STRUCK.search, node.classes))

@@ -46,6 +46,11 @@ def stable_classes(node: Node) -> list[str]:
     return [name for name in node.classes if _PLAIN.fullmatch(name) and not _STATE.fullmatch(name)]
 
 
+def is_about_looks(name: str) -> bool:
+    """Whether a class only places or styles its element."""
+    return bool(_LOOKS.fullmatch(name))
+
+
 def steps(node: Node, hint: str = "") -> list[Path]:
     """Ways to describe one element, best first. Names like the field's are the best."""
     words = [word for word in re.findall(r"[^\W_]+", hint.casefold()) if len(word) > 2]
@@ -151,4 +156,4 @@ def _by_id(tag: str, name: str) -> Iterator[tuple[float, str]]:
 def _oddity(name: str) -> float:
     if _GENERATED.search(name):
         return 0.8
-    return 0.6 if _LOOKS.fullmatch(name) else 0.25 * any(map(str.isdigit, name))
+    return 0.6 if is_about_looks(name) else 0.25 * any(map(str.isdigit, name))

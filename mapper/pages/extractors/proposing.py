@@ -63,6 +63,8 @@ class Proposal(NamedTuple):
     path: Path
     labelled: bool
     """Whether it goes by a label that is surely one."""
+    alone: bool = True
+    """Whether it finds nothing but the value."""
 
 
 def proposals(lesson: Lesson, spot: Spot) -> list[Proposal]:
@@ -84,7 +86,8 @@ def proposals(lesson: Lesson, spot: Spot) -> list[Proposal]:
                 # Where a label is missing, so is its value: a position would find another.
                 is_named = draft.path.cost < NAMED and len(values) == len(lesson.wanted)
                 cost += 0.3 if is_named and not draft.path.counts else 3
-            found.append(draft._replace(cost=cost, rule=replace(rule, nth=nth)))
+            alone = lesson.many or len({value.text for value in values[:50]}) == 1
+            found.append(draft._replace(cost=cost, rule=replace(rule, nth=nth), alone=alone))
     return sorted(found, key=lambda proposal: proposal.cost)
 
 
@@ -100,9 +103,9 @@ def _counts(lesson: Lesson, values: list[Value], spot: Spot) -> Iterator[tuple[f
             yield 0.4 * (len(values) - place > size) + 1.2 * bool(place), place + 1
             return
         if place < _MOST_COUNTED:
-            yield (1 + 0.15 * place if place else 0.45 * others), place + 1
-        if place == len(values) - 1:
-            yield 0.9, -1
+            yield (1 + 0.25 * place if place else 0.45 * others), place + 1
+        if (back := len(values) - place) <= 3:
+            yield 0.2 + 0.7 * back, -back
         return
 
 
@@ -119,7 +122,7 @@ def _drafts(lesson: Lesson, spot: Spot) -> Iterator[Proposal]:
         variants = [(0.0, 0.25 if cut.labelled else 1, cut.labelled, rule)]
         label = None if cut.labelled else label_before(outline, scope, unit.span[0], lesson.name)
         if label and not any(_repeats(label.text, text) for text in data):
-            extra, share = (0.1, 0.25) if label.sure else (1.0, 0.5)
+            extra, share = (0.1, 0.25) if label.sure else (1.2, 0.5)
             variants.append((extra, share, label.sure, replace(rule, label=label.text)))
         if column := _column(outline, scope, node):
             variants.append((0.5, 0.3, False, replace(rule, column=column)))

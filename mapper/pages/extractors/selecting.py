@@ -20,7 +20,7 @@ class Target:
     outline: Outline
     within: Node
     wanted: list[Node]
-    refused: list[Node]
+    refused: set[Node]
     """What the examples say is no record."""
 
 

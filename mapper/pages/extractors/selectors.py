@@ -102,7 +102,9 @@ def _advance(
 @lru_cache(maxsize=4096)
 def parsed(selector: str) -> tuple[tuple[_Step, ...], ...]:
     """The steps of each alternative. Raises ExtractorError."""
-    text, paths, steps, child, at = selector.strip(), [], list[_Step](), False, 0
+    text, child, at = selector.strip(), False, 0
+    paths: list[tuple[_Step, ...]] = []
+    steps: list[_Step] = []
     while True:
         step, at = _step(text, at, child, 0)
         if step.tag == ":scope" and (steps or step.tests):

@@ -16,6 +16,7 @@ from mapper.pages.extractors.values import LINK_ATTRIBUTES, resolved
 _PLAIN_MARKS = str.maketrans("‘’“”–—−", "''\"\"---", "\xad\u200b\u200e\u200f\ufeff")
 _NOT_DATA = re.compile(r"on.*|style|width|height|colspan|rowspan|tabindex|border|cell.*|size")
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_MARGIN = re.compile(r"(?:site|page|main)?[-_]?(?:foot|footer|nav|menu|sidebar)", re.IGNORECASE)
 _SAME_WORD = re.compile(r"[^\W_\u2e80-\ud7ff]{2}")
 _SAME_NUMBER = re.compile(r"\d[.,]\d")
 _MOST_SPOTS = 200_000
@@ -164,6 +165,8 @@ def _obscurity(node: Node) -> float:
     for each in node.lineage():
         style = each.attributes.get("style")
         if each.tag in ("head", "select", "noscript", "nav", "footer"):
+            return 0.7
+        if _MARGIN.fullmatch(each.attributes.get("id") or each.attributes.get("class", "")):
             return 0.7
         if "hidden" in each.attributes or (style and _HIDDEN.search(style)):
             return 0.5

@@ -1,0 +1,62 @@
+import json
+
+import pytest
+
+from gatherer.accounts import users
+from gatherer.store.extractors import extractor_named
+from gatherer.store.sites import site_named
+from tests.mapper.pages.extractors.sites import BOOKS, LISTS, framed
+from tests.web.conftest import PASSWORD
+
+TAB = "/sites/shop/extractor"
+SITE = LISTS["cards with gaps"]
+
+
+@pytest.fixture
+def lesson(shops):
+    """The form that teaches the shop's one page."""
+    books = [*BOOKS[:3], {**BOOKS[3], "title": "&lt;script&gt;"}]
+    run = shops.gather(framed(SITE.body(books)).encode())
+    assert run.succeeded, run.cause
+    address = site_named(shops.database, "shop").source.address
+    examples = [record | {"_page": address} for record in SITE.records(BOOKS[:2])]
+    return {"page": address, "examples": json.dumps(examples), "name": "books"}
+
+
+def test_site_without_pages_says_so(admin, shops):
+    shops.add()
+    assert "No pages to learn from" in admin.get(TAB).text
+    assert admin.get(f"{TAB}/page?address=nowhere").status_code == 404
+
+
+def test_frame_may_load_nothing_but_its_style_sheet(admin, lesson):
+    policy = admin.get(f"{TAB}/page", query_string={"address": lesson["page"]}).headers
+    assert policy["Content-Security-Policy"].startswith("default-src 'none'; style-src 'self';")
+    assert policy["Content-Security-Policy"].endswith("sandbox allow-same-origin")
+
+
+def test_trying_shows_records_as_text_and_explains_faults(admin, lesson):
+    answer = admin.post(f"{TAB}/try", **lesson).json
+    assert (answer["count"], "<script>" in answer["html"]) == (4, False)
+    assert "read as JSON" in admin.post(f"{TAB}/try", **lesson | {"examples": "["}).json["fault"]
+
+
+def test_saving_uses_the_extractor_and_never_replaces_another(admin, lesson, database):
+    assert admin.post(TAB, **lesson).json == {"location": "/sites/shop"}
+    admin.post(TAB, **lesson)
+    assert extractor_named(database, "books").version == 2
+    assert json.loads(admin.get(f"{TAB}/file").text)["format"] == "gatherer-extractor"
+    admin.post(f"{TAB}/use", extractor="")
+    assert site_named(database, "shop").options.extractor is None
+    assert "already an extractor named books" in admin.post(TAB, **lesson).json["fault"]
+
+
+def test_reader_sees_records_and_no_controls(admin, visitor, lesson, database):
+    admin.post(TAB, **lesson)
+    users.add_user(database, "ann", users.Role.READ_ONLY, PASSWORD)
+    reader = visitor()
+    reader.post("/login", username="ann", password=PASSWORD)
+    page = reader.get(TAB).text
+    assert "4 records on this page" in page
+    assert not any(control in page for control in ("teach.js", "Not a record", "Use this"))
+    assert reader.post(f"{TAB}/try", **lesson).status_code == 403
