@@ -119,7 +119,7 @@ def _update(run: SiteRun, loader: Loader) -> None:
     accepted = run.task is Task.ACCEPT
     if not accepted and _held(run, reason_to_hold(loader), mapping):
         return
-    if (damage := update_tables(run)) and not accepted:
+    if (damage := update_tables(run, lesson)) and not accepted:
         run.hold(damage, None)
     else:
         run.publish(lesson, mapping, regroup=loader.affects_groups)

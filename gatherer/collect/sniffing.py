@@ -4,6 +4,7 @@ import re
 from collections.abc import Generator
 from contextlib import closing
 from enum import Enum, auto
+from html import unescape
 from itertools import chain
 from typing import NamedTuple, cast
 
@@ -13,9 +14,12 @@ from dtd.reading.decoding import decode
 from dtd.reading.documents import Document
 from dtd.reading.edges import split_prolog
 from dtd.reading.repairs import RepairLog
+from mapper.pages.page import is_html
 
 _PACKED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ\x00", b"PK")
 _URL_LIST = re.compile(rb"(?:\xef\xbb\xbf)?\s*https?://[^\s<>]+\s*(?:\n|\Z)")
+_TITLE = re.compile(rb"<title[^<>]*>([^<]{1,400})", re.IGNORECASE)
+_HEAD_BYTES = 64 * 1024
 _ERROR_ROOTS = frozenset("error errors errorresponse exception fault".split())
 _TOOLING_ROOTS = frozenset("svg browserconfig oembed opensearchdescription rsd".split())
 _TOOLING_NAMESPACES = {
@@ -58,16 +62,16 @@ def sniff(document: Document) -> Sniffed:
             if _URL_LIST.match(plain.head(4096)):
                 cause = "this is not XML: it looks like a list of addresses."
                 return Sniffed(Form.URL_LIST, DocumentError(name, cause))
+            if is_html(plain):
+                title = _TITLE.search(plain.head(_HEAD_BYTES))
+                text = title and " ".join(unescape(title[1].decode(errors="ignore")).split())
+                return Sniffed(Form.HTML, HtmlPageError.titled(name, text and text[:80]))
             log = RepairLog(name)
             prolog, body = split_prolog(decode(plain.chunks(), plain.charset, log), log)
             start_tag = next(chain(body, [b""])).partition(b">")[0]
-    except HtmlPageError as error:
-        return Sniffed(Form.HTML, error)
     except DocumentError as error:
         return Sniffed(Form.FOREIGN if _FOREIGN.match(error.cause) else Form.BROKEN, error)
     root = prolog.root.rpartition(":")[2].lower()
-    if root == "html":
-        return Sniffed(Form.HTML, HtmlPageError.titled(name, prolog.page_title))
     form = Form.XML
     if root in ("urlset", "sitemapindex"):
         form = Form.SITEMAP

@@ -1,18 +1,18 @@
 """Which of a run's documents are stored as tables."""
 
-from gatherer.jobs.site_run import SiteRun
+from gatherer.jobs.site_run import Lesson, SiteRun
 from gatherer.store.documents import Role
 from gatherer.store.site_options import Mode
 from gatherer.tables.storing import store_tables
 from mapper.tables.model import Tables
 
 
-def update_tables(run: SiteRun) -> str | None:
+def update_tables(run: SiteRun, lesson: Lesson | None) -> str | None:
     """Write the run's tables, once its products are written. Returns any reason to hold it."""
     mode = run.site.options.tables
     sells = run.site.product_count + run.tally.added - run.tally.removed > 0
     wanted = mode is Mode.ALWAYS or (mode is Mode.AUTO and not sells)
-    stored = store_tables(run, _sources(run) if wanted else [])
+    stored = store_tables(run, _sources(run, lesson) if wanted else [])
     run.report.warnings += stored.warnings
     run.report.schema_changes += stored.changes
     counts = {name: getattr(stored, name) for name in ("added", "changed", "removed", "unchanged")}
@@ -27,7 +27,7 @@ def close_tables(run: SiteRun) -> None:
     store_tables(run, [])
 
 
-def _sources(run: SiteRun) -> list[tuple[str, Tables]]:
+def _sources(run: SiteRun, lesson: Lesson | None) -> list[tuple[str, Tables]]:
     from gatherer.jobs.pages import watched_pages
     from mapper.tables.of_pages import page_tables
     from mapper.tables.of_xml import xml_tables
@@ -36,6 +36,6 @@ def _sources(run: SiteRun) -> list[tuple[str, Tables]]:
     pages = watched_pages(run, run.collected)
     sources = [(page.name, page_tables(page, blocks=True)) for page in pages]
     # An extractor's records that are no products are kept like any other XML.
-    if run.fetches and (run.extractor or run.fetches[0].role is Role.DATA):
-        sources.append(("", xml_tables(run.documents(), run.own_tree)))
+    if lesson and run.fetches and (run.extractor or run.fetches[0].role is Role.DATA):
+        sources.append(("", xml_tables(run.documents(), lesson.schema.tree)))
     return sources

@@ -26,14 +26,16 @@ _needs_token = blueprint.doc(security="token", responses={401: "No valid token"}
 
 
 @blueprint.before_request
-def _check_token() -> Response | None:
+def check_token() -> Response | None:
+    """Refuse a request that may not read."""
     if request.method == "OPTIONS" or preferences.access(database()).public:
         return None
     return refusal(Scope.READ, Scope.ADMIN)
 
 
 @blueprint.after_request
-def _allow_origin(response: Response) -> Response:
+def allow_origin(response: Response) -> Response:
+    """Add the CORS headers."""
     response.vary.update(("Origin", "Authorization"))
     if origin := request.headers.get("Origin"):
         allowed = preferences.access(database()).origins
@@ -70,7 +72,7 @@ def search_products(given: dict[str, Any]) -> Response:
             for name, counts in page.facets.items()
         }
     # A cursor holds the time of the request, so only its snapshot's number counts here.
-    return _conditional(body, same_if=[body | {"next": bool(page.next)}, page.sequence])
+    return conditional(body, same_if=[body | {"next": bool(page.next)}, page.sequence])
 
 
 def _result(item: offers.StoredProduct, page: Page) -> dict[str, Any]:
@@ -99,7 +101,7 @@ def one_product(key: int, given: dict[str, datetime]) -> Response:
         }
         for point in offers.price_history(database(), key, given.get("as_of"))
     ]
-    return _conditional(found.as_json() | {"listed": listed, "history": history})
+    return conditional(found.as_json() | {"listed": listed, "history": history})
 
 
 @blueprint.get("/groups/<int:group>")
@@ -114,7 +116,7 @@ def one_group(group: int, given: dict[str, datetime]) -> Response:
     found = offers.group_offers(database(), group, given.get("as_of"))
     if not found:
         raise NotFoundError(f"There is no group {group}.")
-    return _conditional({"group": str(group), "items": [item.as_json() for item in found]})
+    return conditional({"group": str(group), "items": [item.as_json() for item in found]})
 
 
 @blueprint.get("/changes")
@@ -148,7 +150,7 @@ def list_sites() -> Response:
         {"name": s.name, "products": s.product_count, "confirmed_at": time_text(s.confirmed_at)}
         for s in sites.all_sites(database())
     ]
-    return _conditional({"items": items})
+    return conditional({"items": items})
 
 
 @blueprint.get("/export")
@@ -170,7 +172,7 @@ def export(given: dict[str, Any]) -> Response:
     return export_response(given["format"], site, given.get("as_of"))
 
 
-def _conditional(body: dict[str, Any], same_if: object = None) -> Response:
+def conditional(body: dict[str, Any], same_if: object = None) -> Response:
     """A JSON response, or 304 if the caller has it already."""
     response = jsonify(body)
     response.set_etag(

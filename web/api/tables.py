@@ -11,13 +11,13 @@ from gatherer.tables import listing, rows
 from gatherer.tables.exporting import as_json, time_text
 from gatherer.tables.listing import StoredTable
 from mapper.tables.model import Kind, Type
-from web.api.routes import _allow_origin, _check_token, _conditional
+from web.api.routes import allow_origin, check_token, conditional
 from web.api.schemas import MOST_ITEMS, AsOf
 from web.context import database
 
 blueprint = APIBlueprint("api_tables", __name__, url_prefix="/api/v1", tag="Tables")
-blueprint.before_request(_check_token)
-blueprint.after_request(_allow_origin)
+blueprint.before_request(check_token)
+blueprint.after_request(allow_origin)
 
 _needs_token = blueprint.doc(security="token", responses={401: "No valid token"})
 
@@ -97,7 +97,7 @@ class TableRows(RowHistory):
 def list_tables(name: str, given: dict[str, Any]) -> Response:
     """List a site's tables"""
     found = listing.tables_of(database(), _site(name, given), given.get("as_of"))
-    return _conditional({"items": list(map(_described, found))})
+    return conditional({"items": list(map(_described, found))})
 
 
 @blueprint.get("/sites/<name>/tables/<table>/rows")
@@ -113,7 +113,7 @@ def list_rows(name: str, table: str, given: dict[str, Any]) -> Response:
     items = [as_json(page.table.shape.shown, row) for row in page.rows]
     # A cursor holds the time of the request, so only its snapshot's number counts here.
     same_if = [items, page.next and page.table.at.sequence]
-    return _conditional({"items": items, "next": page.next}, same_if)
+    return conditional({"items": items, "next": page.next}, same_if)
 
 
 @blueprint.get("/sites/<name>/tables/<table>/rows/<int:key>")
@@ -127,7 +127,7 @@ def one_row(name: str, table: str, key: int, given: dict[str, Any]) -> Response:
     """
     found = listing.table_named(database(), _site(name, given), table, given.get("as_of"))
     versions = rows.row_history(database(), found, key)
-    return _conditional({"items": [as_json(found.shape.fields, row) for row in versions]})
+    return conditional({"items": [as_json(found.shape.fields, row) for row in versions]})
 
 
 def _site(name: str, given: dict[str, Any]) -> Site:
