@@ -13,7 +13,7 @@ NAMED = 1.7
 _PLAIN = re.compile(r"[A-Za-z_][\w-]*")
 _STATE = re.compile(
     r"(?:.*[-_])?(?:odd|even|first|last|alt|alternate|active|selected|current|hover|on|off|new"
-    r"|instock|featured|highlight(?:ed)?)(?:[-_]?(?:row|item|child))?|(?:is|has)-.*",
+    r"|instock|featured|highlight(?:ed)?)(?:[-_]?(?:row|item|child))?|(?:is|has)-.*|(?:first|last).*child",
     re.IGNORECASE,
 )
 _LOOKS = re.compile(
@@ -46,6 +46,11 @@ def stable_classes(node: Node) -> list[str]:
     return [name for name in node.classes if _PLAIN.fullmatch(name) and not _STATE.fullmatch(name)]
 
 
+def is_about_looks(name: str) -> bool:
+    """Whether a class only places or styles its element."""
+    return bool(_LOOKS.fullmatch(name))
+
+
 def steps(node: Node, hint: str = "") -> list[Path]:
     """Ways to describe one element, best first. Names like the field's are the best."""
     words = [word for word in re.findall(r"[^\W_]+", hint.casefold()) if len(word) > 2]
@@ -53,7 +58,7 @@ def steps(node: Node, hint: str = "") -> list[Path]:
         Path(cost - 0.4 * any(word in text.casefold() for word in words), text, text)
         for cost, text in _descriptions(node)
     ]
-    return [*sorted(found, key=lambda step: step.cost)[:5], _bare(node)]
+    return [*sorted(found, key=lambda step: step.cost)[:6], _bare(node)]
 
 
 def paths(scope: Node, node: Node, hint: str = "", *, many: bool = False) -> list[Path]:
@@ -82,7 +87,7 @@ def paths(scope: Node, node: Node, hint: str = "", *, many: bool = False) -> lis
             low, high = sorted((step.cost, anchor.cost + 0.35))
             cost = low + 0.12 * high + 0.07 * min(distance, 12)
             basis = step.text if step.cost < NAMED else anchor.text
-            routes = [(0.0, plain, step.text)]
+            routes = [(0.04 * len(between), plain, step.text)]
             if counts:
                 routes.append((0.5 + 0.25 * counts, counted, step.text))
             if not many and step is own[-1] and _counted(node, moved) != step.text:
@@ -90,7 +95,7 @@ def paths(scope: Node, node: Node, hint: str = "", *, many: bool = False) -> lis
                 routes.append((0.7 + 0.25 * counts, counted, _counted(node, moved)))
             for extra, middle, end in routes:
                 text = " > ".join([anchor.text, *middle, end])
-                found.append(Path(cost + extra, text, basis, extra > 0))
+                found.append(Path(cost + extra, text, basis, ":nth-of-type" in text))
             if anchor.text != ":scope":
                 found.append(Path(cost - 0.02, f"{anchor.text} {step.text}", basis))
             elif scope.parent:
@@ -151,4 +156,4 @@ def _by_id(tag: str, name: str) -> Iterator[tuple[float, str]]:
 def _oddity(name: str) -> float:
     if _GENERATED.search(name):
         return 0.8
-    return 0.6 if _LOOKS.fullmatch(name) else 0.25 * any(map(str.isdigit, name))
+    return 0.6 if is_about_looks(name) else 0.25 * any(map(str.isdigit, name))
