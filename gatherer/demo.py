@@ -17,6 +17,8 @@ from gatherer.schedules import Schedule
 from gatherer.store import runs, sites
 from gatherer.store.database import Database
 from gatherer.store.site_options import Options
+from gatherer.views import actions as view_actions
+from gatherer.views.plan_file import load_plan
 from mapper.products.mapping import Defaults
 
 _HISTORY = timedelta(days=14)
@@ -88,6 +90,8 @@ def gather_samples(database: Database, server: SampleServer) -> None:
     demo_cinema.register_cinema_sites(database, address)
     for site in sorted(sites.all_sites(database), key=lambda site: site.id):
         _gather(database, site)
+    plan = load_plan((samples_folder() / "cinema" / "plan.xml").read_bytes())
+    view_actions.refresh(database, view_actions.save_view(database, plan))
     wait_for(database, *(job.id for job in open_jobs(database)))
 
 
