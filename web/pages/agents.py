@@ -1,11 +1,151 @@
-"""Agents."""
+"""A site's Agent tab: its steps, and teaching them by clicking."""
 
-from flask import Blueprint
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from flask import Blueprint, Response, flash, jsonify, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from dtd.errors import DocumentError
+from gatherer import actions
+from gatherer.agents.files import MOST_BYTES, dump_agent, load_agent
+from gatherer.agents.links import find_all, label_of
+from gatherer.agents.model import USUAL_PAGES, Agent, described
+from gatherer.agents.showing import first_page
+from gatherer.agents.siblings import collection_of
+from gatherer.agents.trying import samples_of, try_agent
+from gatherer.errors import GathererError, InvalidError
+from gatherer.jobs.queue import Task
+from gatherer.store import sites
+from gatherer.store.documents import latest_fetches
+from gatherer.store.sites import Site
+from web.context import database
+from web.pages import agent_form
+from web.pages.agent_form import agent_of
+from web.pages.site_frame import render_site, site_named
 
 blueprint = Blueprint("agents", __name__, url_prefix="/sites/<name>/agent")
+
+_TRIAL_SECONDS = 20
+_MOST_SAMPLES = 20
 
 
 @blueprint.get("")
 def index(name: str) -> str:
-    """The agent."""
-    return name
+    """The saved agent. Nothing is fetched."""
+    site = site_named(name)
+    kept = len(latest_fetches(database(), site.id)) if site.parameters else 0
+    return _render(site, site, kept=kept)
+
+
+@blueprint.post("/teach")
+def teach(name: str) -> ResponseReturnValue:
+    """Add a step, undo one, try the steps or save them. The form carries the steps so far."""
+    site, action = site_named(name), request.form.get("do", "open")
+    draft = agent_form.drafted(site)
+    agent = agent_of(draft)
+    sites.check_fit(draft.source, draft.options)
+    if action == "save":
+        return _save(site, agent)
+    if action == "undo":
+        draft = agent_form.with_agent(site, replace(agent, steps=agent.steps[:-1]))
+    elif action not in ("open", "try"):
+        try:
+            draft = agent_form.with_step(draft, action)
+        except InvalidError as error:
+            shown = agent_form.shown_page()
+            return _render(site, draft, teaching=True, shown=shown, error=error), 400
+    return _render(site, draft, teaching=True, **_fetched(draft, tries=action == "try"))
+
+
+def _fetched(draft: Site, *, tries: bool) -> dict[str, Any]:
+    samples = samples_of(draft)
+    if not all(samples.get(name, "").strip() for name in draft.parameters):
+        return {"needs_samples": True}
+    found: dict[str, Any] = {}
+    if tries:
+        found["tried"] = try_agent(database(), draft, samples, _TRIAL_SECONDS)
+        # The page that the admin was on is still the one to go on from.
+        with suppress(InvalidError):
+            if request.form.get("page") and not _samples_changed(draft):
+                return found | {"shown": agent_form.shown_page()}
+    try:
+        return found | {"shown": first_page(database(), draft)}
+    except (DocumentError, GathererError) as error:
+        return found | {"fault": str(error)}
+
+
+def _samples_changed(draft: Site) -> bool:
+    return load_agent(request.form.get("draft", "")) != agent_of(draft)
+
+
+@blueprint.post("/like")
+def like(name: str) -> Response:
+    """The links of the page that "all like it" would follow."""
+    site_named(name)
+    shown = agent_form.shown_page()
+    step = collection_of(shown.page, agent_form.clicked(shown))
+    urls = {link.url for link in find_all(shown.page, step)}
+    return jsonify(links=[n for n, x in enumerate(shown.links) if x.url in urls], pages=len(urls))
+
+
+@blueprint.post("/import")
+def import_file(name: str) -> ResponseReturnValue:
+    """Replace the agent with an uploaded one."""
+    upload = request.files.get("file")
+    data = upload.stream.read(MOST_BYTES + 1) if upload else b""
+    return _save(site_named(name), load_agent(data))
+
+
+@blueprint.post("/remove")
+def remove(name: str) -> ResponseReturnValue:
+    """Take the agent away."""
+    site = site_named(name)
+    sites.change_site(database(), site, site.source, replace(site.options, agent=None))
+    flash("The agent is removed.")
+    return redirect(url_for(".index", name=name))
+
+
+@blueprint.post("/samples")
+def keep_samples(name: str) -> ResponseReturnValue:
+    """Store the pages for some values, so that an extractor can be taught on them."""
+    site = site_named(name)
+    columns = [request.form.get(f"values-{each}", "").splitlines() for each in site.parameters]
+    columns = [[line.strip() for line in lines if line.strip()] for lines in columns]
+    counts = set(map(len, columns))
+    if len(counts) != 1 or not 1 <= min(counts) <= _MOST_SAMPLES:
+        flash(f"Give each parameter the same number of values, from 1 to {_MOST_SAMPLES}.", "bad")
+        return redirect(url_for(".index", name=name))
+    samples = [dict(zip(site.parameters, row, strict=True)) for row in zip(*columns, strict=True)]
+    actions.keep_samples(database(), site, samples)
+    return redirect(url_for(".index", name=name))
+
+
+def _save(site: Site, agent: Agent) -> ResponseReturnValue:
+    options = replace(site.options, agent=agent if agent != Agent() else None)
+    saved = sites.change_site(database(), site, site.source, options)
+    if saved.parameters:
+        flash("The agent is saved.")
+    else:
+        actions.request(database(), Task.GATHER, saved)
+        flash("The agent is saved, and the site is being gathered through it.")
+    return redirect(url_for(".index", name=site.name))
+
+
+def _render(site: Site, draft: Site, **context: Any) -> str:
+    agent = agent_of(draft)
+    return render_site(
+        "agent",
+        site,
+        steps=list(map(described, agent.steps)),
+        text=dump_agent(agent),
+        parameters=draft.parameters,
+        samples=samples_of(draft),
+        unsaved=agent != agent_of(site),
+        usual_pages=USUAL_PAGES,
+        open_fields=agent_form.open_fields,
+        parameter_name=agent_form.parameter_name,
+        label_of=label_of,
+        **context,
+    )
