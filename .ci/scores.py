@@ -31,6 +31,28 @@ SCORERS = [
         {"wrong_prices": 0, "false_products": 0},
     ),
     (["matching/score.py", "matching/abt-buy"], {"f1": 0.905, "precision": 0.99}, {}),
+    (
+        ["pages/score.py", "tables", "--command", "gatherer tables {file} --format json"],
+        {"score": 0.995},
+        {"errors": 0},
+    ),
+    (
+        ["pages/score.py", "products", "--command", "gatherer map {file} --format jsonl"],
+        {"score": 0.995},
+        {"errors": 0},
+    ),
+    (
+        [
+            "pages/score.py",
+            "examples",
+            "--learn",
+            "gatherer extractor learn {train} --examples {examples} -o {model}",
+            "--run",
+            "gatherer extractor run {model} {file} --format jsonl",
+        ],
+        {"score": 0.99},
+        {"errors": 0},
+    ),
 ]
 
 

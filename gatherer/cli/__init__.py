@@ -87,4 +87,4 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="xml-gatherer", prog_name="gatherer")
 def main() -> None:
-    """Turn XML that nobody described into schemas and searchable products."""
+    """Turn XML and HTML that nobody described into schemas, products and tables."""
