@@ -35,19 +35,6 @@ def films(*titles, room="1"):
     return f"<films>{listed}</films>".encode()
 
 
-def add_cinemas(shops):
-    """Two lists of films, and a site with a card for each film but Solaris."""
-    pages = shops.server.pages
-    pages |= {"/north": films("Alien", "Brazil"), "/south": films("Brazil", "Solaris", room="2")}
-    for title, year in ("Alien", 1979), ("Brazil", 1985):
-        cast = "<actor>Ian Holm</actor><actor>Someone Else</actor>"
-        card = f"<card><title>{title}</title><year>{year}</year>{cast}</card>"
-        pages[f"/card/{title}"] = card.encode()
-    shops.add("north")
-    shops.add("south")
-    sites.add_site(shops.database, "cards", sites.url_source(shops.server.url("/card/{title}")))
-
-
 def settle(database):
     while job := next(startable(open_jobs(database), database.now()), None):
         wait_for(database, job.id)
@@ -85,7 +72,16 @@ def draft(page):
 
 @pytest.fixture
 def cinemas(shops):
-    add_cinemas(shops)
+    """Two lists of films, and a site with a card for each film but Solaris."""
+    pages = shops.server.pages
+    pages |= {"/north": films("Alien", "Brazil"), "/south": films("Brazil", "Solaris", room="2")}
+    for title, year in ("Alien", 1979), ("Brazil", 1985):
+        cast = "<actor>Ian Holm</actor><actor>Someone Else</actor>"
+        card = f"<card><title>{title}</title><year>{year}</year>{cast}</card>"
+        pages[f"/card/{title}"] = card.encode()
+    shops.add("north")
+    shops.add("south")
+    sites.add_site(shops.database, "cards", sites.url_source(shops.server.url("/card/{title}")))
     return shops.server
 
 
