@@ -33,7 +33,7 @@ def export(
     if form == "jsonl":
         return map(json_line, rows)
     if form == "csv":
-        return _as_csv([*columns_of(table), STALE] if table else [], rows)
+        return _as_csv([*columns_of(table), STALE] if table else [SOURCE], rows)
     return _as_dtorf(view, rows)
 
 

@@ -30,11 +30,13 @@ def is_auto(source: Source) -> bool:
 def arguments_for(source: Source, parameters: list[str]) -> dict[str, int]:
     """For each parameter of a source's agent, which of the join attributes fills it."""
     pairs = source.join.attributes if source.join and source.join.per_key else ()
-    if parameters and not pairs:
+    if parameters and not (source.join and source.join.per_key):
         raise GathererError(
             f"The site {source.site} needs a value for {parameters[0]}, so {source.name} must be a "
             'dependent source that is fetched for each key (usejoinattributes="yes").'
         )
+    if not pairs:
+        return {}
     if len(parameters) == len(pairs) == 1:
         return {parameters[0]: 0}
     places = {}

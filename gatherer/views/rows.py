@@ -61,7 +61,9 @@ def store_rows(run: SiteRun, view: View, columns: list[str], rows: list[Row]) ->
     done = store_tables(run, [("", model.Tables([table], table_rows))])
     run.tally = Tally(done.added, done.changed, done.removed, done.unchanged)
     run.report.warnings += done.warnings
-    run.report.schema_changes += done.changes
+    run.report.schema_changes += [
+        c.replace(f'the table "{_TABLE}"', "the view") for c in done.changes
+    ]
 
 
 def rows_of(

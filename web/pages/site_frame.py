@@ -4,6 +4,7 @@ from typing import Any
 
 from flask import g, render_template
 
+from gatherer.errors import NotFoundError
 from gatherer.jobs.queue import Job, open_jobs
 from gatherer.store import runs, sites
 from gatherer.store.runs import Status
@@ -14,7 +15,10 @@ from web.context import database
 def site_named(name: str) -> Site:
     """The site that a URL names."""
     # The job is noted before anything is read, so a page that just misses its results reloads.
-    g.job = job_of(sites.site_named(database(), name))
+    site = sites.site_named(database(), name)
+    if site.is_view:
+        raise NotFoundError(f"{name} is a view. It is on the Views page.")
+    g.job = job_of(site)
     return sites.site_named(database(), name)
 
 
