@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from dtd.errors import DocumentError
 from gatherer.agents.browsing import recording
-from gatherer.agents.running import pages_of
+from gatherer.agents.running import NoMatchError, pages_of
 from gatherer.collect.errand import Collected, Errand
 from gatherer.errors import GathererError
 from gatherer.store.documents import Fetch, Role
@@ -20,9 +20,14 @@ def collect_through(errand: Errand, keys: Sequence[Mapping[str, str]] = ({},)) -
     with recording(errand) as browser:
         browser.failed = failed
         for values in keys:
-            for loaded in pages_of(browser, errand.site, values):
-                wanted[loaded.address] = None
-                errand.show(f"Following the agent: page {len(wanted):,}")
+            try:
+                for loaded in pages_of(browser, errand.site, values):
+                    wanted[loaded.address] = None
+                    errand.show(f"Following the agent: page {len(wanted):,}")
+            except NoMatchError as nothing:
+                if not values:
+                    raise
+                browser.warnings.append(f"{', '.join(values.values())}: {nothing.cause}")
         stored = {fetch.address: fetch for fetch in browser.fetches}
     if not wanted:
         first = next(iter([*failed.values(), *browser.warnings]), "")

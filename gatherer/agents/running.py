@@ -58,7 +58,9 @@ def pages_of(browser: Browser, site: Site, values: Mapping[str, str]) -> Iterato
         return
     except DocumentError as error:
         entry.reusable &= isinstance(error, NoMatchError)
-        if not (reused and isinstance(error, StatusError) and error.status in _REFUSALS):
+        # Only a form that was itself refused is sent again.
+        refused = isinstance(error, StatusError) and error.status in _REFUSALS and walk.asked == 1
+        if not (reused and refused):
             raise
         entry.renew(load_entry, now)
         found, pages = [], walk.finish(walk.take(entry.pages, first, end))

@@ -60,7 +60,10 @@ class Shown:
         return forms_of(self.page)
 
     def markup(self) -> str:
-        """The page sanitised, with each link's place in `links` as its `data-link`."""
+        """The page sanitised, with each link's place in `links` as its `data-link`.
+
+        A form's controls give way to a link, whose `data-link` is such as `form-0`.
+        """
         page = self._parsed()
         links = links_of(page)
         for node in page.tree.css("a[href]"):
@@ -69,6 +72,10 @@ class Shown:
             link.node.attrs["href"] = str(number)
             if link.node.tag == "a" and not link.node.text().strip() and not link.node.css("img"):
                 link.node.insert_child(link.label or "(link)")
+        for number, form in enumerate(page.tree.css("form")):
+            opener = LexborHTMLParser(f'<a href="form-{number}">Fill in this form</a>').css("a")[0]
+            form.insert_before(opener)
+        page.tree.strip_tags(["select", "textarea"])
         return sanitised(Outline(page))
 
     def _parsed(self) -> Page:

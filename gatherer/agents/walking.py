@@ -42,7 +42,8 @@ class Walk:
         self._browser, self._site, self._values = browser, site, values
         self.steps = site.options.agent.steps if site.options.agent else ()
         self._url = str(site.source)
-        self._requests = 0
+        self.asked = 0
+        """How many requests it has made."""
 
     def start(self) -> Iterator[Loaded]:
         """The document at the site's address."""
@@ -196,8 +197,8 @@ class Walk:
 
     def _load(self, request: Request, number: int, *, asks: bool = False) -> Loaded:
         """`asks` says that the request is a question, to which 404 is an answer."""
-        self._requests += 1
-        if self._requests > (most := self._site.options.crawl.max_pages):
+        self.asked += 1
+        if self.asked > (most := self._site.options.crawl.max_pages):
             advice = "Raise that in the site's settings."
             raise GathererError(f"the agent goes past the limit of {most:,} pages. {advice}")
         before_form = any(isinstance(step, FillForm) for step in self.steps[number:])

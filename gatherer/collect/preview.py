@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from gatherer.agents.templates import names_in
 from gatherer.collect.faults import Skip
+from gatherer.errors import InvalidError
 from gatherer.store.database import Database
 from gatherer.store.documents import Role
 from gatherer.store.site_options import Options
@@ -60,4 +62,8 @@ def preview(
     """Try a URL. Raises InvalidError if it is none; a server's failure is part of the result."""
     from gatherer.collect.trial import Trial
 
-    return Trial(database, url_source(url), options, seconds, most_pages).run()
+    source = url_source(url)
+    if names := names_in(str(source)):
+        advice = "Add the site, and try it in its Agent tab or with `gatherer agent run`."
+        raise InvalidError("source", f"The address needs a value for {names[0]}. {advice}")
+    return Trial(database, source, options, seconds, most_pages).run()

@@ -50,8 +50,9 @@ def teach_collection(page, address, name):
 def teach_search(page, address, name):
     """On a site at `cinema/fichas/`: the form, with the parameter Title."""
     _start(page, address, name)
+    _click_in_page(page, "Fill in this form")
+    page.keyboard.insert_text("Café às Três")
     page.get_by_label("Title is").select_option("parameter")
-    page.get_by_label("Value of Title").fill("Café às Três")
     with page.expect_navigation():
         page.get_by_label("Value of Title").press("Enter")
     expect(page.frame_locator("#frame").locator("body")).to_contain_text("The Waiter")

@@ -52,6 +52,7 @@ def test_click_means_the_page_as_it_was_shown_and_its_text_stays_text(admin, sho
 
 def test_url_with_a_parameter_is_not_gathered_and_asks_for_a_sample(admin, database, server):
     server.pages["/c/7"] = page("Card seven")
+    assert "needs a value for id" in admin.post("/preview", source=server.url("/c/{id}")).text
     added = admin.post("/add", name="shop", source=server.url("/c/{id}"))
     assert (added.location, open_jobs(database)) == ("/sites/shop/agent", [])
     assert "Views drive this site" in admin.get("/sites/shop").text
@@ -59,6 +60,16 @@ def test_url_with_a_parameter_is_not_gathered_and_asks_for_a_sample(admin, datab
     asking = admin.post(TEACH)
     assert ("Give a sample value" in asking.text, server.requests) == (True, [])
     assert "Card seven" in press(admin, asking, "open", **{"sample-id": "7"}).text
+
+
+def test_kept_samples_can_be_taught_on_in_the_extractor_tab(admin, shops, server):
+    server.pages["/shop"] = page("Search", "<form method=post action=/find><input name=q></form>")
+    server.pages["/find"] = page("The card")
+    shops.add(agent=from_json(SEARCH))
+    admin.post("/sites/shop/agent/samples", **{"values-Title": "Café"})
+    shops.settle()
+    frame = LexborHTMLParser(admin.get("/sites/shop/extractor").text).css_first("iframe")
+    assert "The card" in admin.get(frame.attributes["src"]).text
 
 
 def test_imported_agent_outlasts_the_settings_form_until_it_is_removed(admin, shops):

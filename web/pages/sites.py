@@ -9,7 +9,6 @@ from flask.typing import ResponseReturnValue
 
 from gatherer import actions, site_list, site_settings
 from gatherer.accounts import tokens
-from gatherer.agents.templates import names_in
 from gatherer.catalog.groups.regrouping import misused_gtins
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import search
@@ -77,11 +76,6 @@ def preview() -> str:
         source = typed_url(site)
         if source is None:
             raise InvalidError("source", "Paste an address to preview.")
-        if names := names_in(str(source)):
-            said = (
-                f"The address needs a value for {names[0]}. Save it, and try it in its Agent tab."
-            )
-            raise InvalidError("source", said)
         found = previews.preview(database(), source.address, given_options(source, site))
     except InvalidError as error:
         return render_template("preview.html", fault=str(error))

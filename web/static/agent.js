@@ -31,10 +31,17 @@ async function showChoice() {
   else said.textContent = "No other link is like it.";
 }
 
+function openForm(name) {
+  const panel = form.querySelector(`[data-press="${name}"]`);
+  panel.open = true;
+  panel.querySelector("input, select, button").focus();
+}
+
 function pick(event) {
   const link = event.target.closest?.("[data-link]");
   if (!link || (event.type === "keydown" && event.key !== "Enter")) return;
   event.preventDefault();
+  if (link.dataset.link.startsWith("form-")) return openForm(link.dataset.link);
   list.value = link.dataset.link;
   showChoice();
   form.querySelector("[data-needs-link]").focus();
@@ -49,10 +56,13 @@ function listen() {
   frame.contentDocument.addEventListener("keydown", pick);
 }
 
-if (list) {
-  allowButtons();
+if (frame) {
   listen();
   frame.addEventListener("load", listen);
+}
+
+if (list) {
+  allowButtons();
   list.addEventListener("change", () => {
     showChoice();
     frame.contentDocument.querySelector(".picked")?.scrollIntoView({ block: "nearest" });

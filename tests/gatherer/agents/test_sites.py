@@ -93,8 +93,8 @@ def test_site_with_parameters_is_skipped_and_its_samples_give_no_products(
     assert open_jobs(database) == []
     with pytest.raises(GathererError, match="views drive it"):
         actions.request(database, Task.GATHER, site)
-    actions.keep_samples(database, site, [{"id": "1"}])
-    assert shops.settle().succeeded
+    actions.keep_samples(database, site, [{"id": "2"}, {"id": "1"}])
+    assert shops.settle().report.warnings == ["2: the server answered 404, so it has no match."]
     actions.request(database, Task.REMAP, site)
     assert shops.settle().succeeded
     assert [fetch.address for fetch in latest_fetches(database, site.id)] == [server.url("/c/1")]
