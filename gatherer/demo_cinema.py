@@ -59,9 +59,9 @@ def reply_to(target: str, form: str, cookies: str) -> Reply:
     fields = {name: values[0] for name, values in parse_qs(form or query).items()}
     if path == "fichas/search":
         return _card(fields, cookies)
-    pages = {"bh": _belo_horizonte, "sp": _sao_paulo, "fichas": lambda: {"": _SEARCH}}
+    pages = {"bh": _belo_horizonte(), "sp": _sao_paulo(), "fichas": {"": _SEARCH}}
     key = leaf if fields.get("page", "1") == "1" else f"{leaf}?page={fields['page']}"
-    if city in pages and (body := pages[city]().get(key)):
+    if city in pages and (body := pages[city].get(key)):
         return Reply(200, _page(city, body))
     return Reply(404, _page("fichas", "<h1>Page not found</h1>"))
 
