@@ -76,6 +76,8 @@ def preview() -> str:
         source = typed_url(site)
         if source is None:
             raise InvalidError("source", "Paste an address to preview.")
+        if site and site.options.agent:
+            raise InvalidError("source", "This site has an agent. Try it in its Agent tab.")
         found = previews.preview(database(), source.address, given_options(source, site))
     except InvalidError as error:
         return render_template("preview.html", fault=str(error))
