@@ -75,7 +75,7 @@ def main() -> None:
     if times:
         report(f"all {len(times)} pages", sum(t[0] for t in times), sum(t[1] for t in times))
     for rows in SIZES:
-        compare(f"made up, {rows:,} rows", made_up_page(rows), runs=3 if rows < SIZES[-1] else 1)
+        compare(f"made up, {rows:,} rows", made_up_page(rows), runs=3)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from mapper.pages.blocks.text import Texts
 from mapper.pages.page import Page
 from mapper.tables.columns import Reading
 from mapper.tables.conventions import Conventions, readings_of
-from mapper.tables.grids.finding import DataTables
+from mapper.tables.grids.finding import CANDIDATES, DataTables, outermost
 from mapper.tables.grids.sheets import Sheet
 from mapper.tables.model import Column, Kind, Row, Table, Tables, Value
 from mapper.tables.naming import Names
@@ -22,8 +22,11 @@ def page_tables(page: Page, *, blocks: bool = False, conventions: Conventions = 
     root = page.tree.body
     if root is None:
         return Tables([], lambda: iter(()))
-    texts = Texts(root)
-    data = DataTables(root, texts)
+    elements = root.css(CANDIDATES)
+    # Most of a page is outside its tables, and need not be looked at.
+    roots = [root] if blocks else outermost(elements)
+    texts = Texts(*roots)
+    data = DataTables(elements, roots, texts)
     sheets = Outline(root, texts, data, blocks=blocks).sheets if blocks or data.sheets else []
     readings = readings_of(sheets, conventions, page)
     names = _names(sheets, page.title)

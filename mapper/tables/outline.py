@@ -129,7 +129,7 @@ class Outline:
                 self._say("paragraph", text, within)
 
     def _heading(self, node: LexborNode, within: _Within) -> None:
-        text, level = self._texts.of(node), int((node.tag or "h1")[1])
+        text, level = self._texts.of_label(node), int((node.tag or "h1")[1])
         if not text or (within.row and within.told):
             return
         while self._headings and self._headings[-1][0] >= level:
@@ -232,6 +232,6 @@ def _caption(table: LexborNode, texts: Texts) -> str:
     if table.parent is not None and table.parent.tag == "figure":
         near += table.parent.iter()
     for child in near:
-        if child.tag in ("caption", "figcaption") and (text := texts.of(child)):
+        if child.tag in ("caption", "figcaption") and (text := texts.of_label(child)):
             return text
     return one_line(table.attrs.get("aria-label") or "")

@@ -59,9 +59,10 @@ class SpanError(Exception):
 class Grids:
     """Reads the tables of one page."""
 
-    def __init__(self, root: LexborNode, texts: Texts) -> None:
+    def __init__(self, roots: list[LexborNode], texts: Texts) -> None:
         self._texts = texts
-        self._spanning = mark_ancestors(root.css("[colspan], [rowspan]"), set())
+        spans = (cell for root in roots for cell in root.css("[colspan], [rowspan]"))
+        self._spanning = mark_ancestors(spans, set())
         self._spare = _FREE_SLOTS
 
     def lines(self, table: LexborNode, without: Container[int] = ()) -> list[Line]:

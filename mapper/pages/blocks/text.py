@@ -27,14 +27,26 @@ def one_line(text: str) -> str:
 class Texts:
     """Reads the elements of one page. The parser reads those that hold nothing special."""
 
-    def __init__(self, root: LexborNode) -> None:
-        hidden = list(hidden_in(root))
-        self.hidden = {node.mem_id for node in hidden}
+    def __init__(self, *roots: LexborNode) -> None:
+        self.hidden: set[int] = set()
+        self.intricate: set[int] = set()
+        """The elements that hold something other than plain inline text."""
         self._blocks = listed("blocks")
         self._silent = listed("silent")
-        special = root.css(_NOT_PLAIN)
-        self.intricate = mark_ancestors([*special, *hidden], set())
-        """The elements that hold something other than plain inline text."""
+        for root in roots:
+            self.survey(root)
+
+    def survey(self, root: LexborNode) -> None:
+        """Find what is special in an element, which must be done before any of it is read."""
+        hidden = list(hidden_in(root))
+        self.hidden.update(node.mem_id for node in hidden)
+        mark_ancestors([*root.css(_NOT_PLAIN), *hidden], self.intricate)
+
+    def of_label(self, node: LexborNode) -> str:
+        """The text of a heading or a caption, which need not have been surveyed."""
+        if any(node.iter()):
+            self.survey(node)
+        return self.of(node)
 
     def of(self, node: LexborNode, without: Container[int] = ()) -> str:
         """Its text on one line, leaving out the elements with these `mem_id`s."""

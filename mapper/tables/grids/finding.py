@@ -21,10 +21,27 @@ _MOST_LAYERS = 4
 """A table with more layers of layout than this in a cell is layout too, and is not read."""
 
 
-class DataTables:
-    """The sheets of each element that holds data, by its `mem_id`."""
+def outermost(elements: list[LexborNode]) -> list[LexborNode]:
+    """Those of some elements, in document order, that are not inside another."""
+    inside: dict[int, bool] = {}
+    found = []
+    for element in elements:
+        path = []
+        node = element.parent
+        while node is not None and node.mem_id not in inside:
+            path.append(node.mem_id)
+            node = node.parent
+        nested = node is not None and inside[node.mem_id]
+        inside |= dict.fromkeys(path, nested) | {element.mem_id: True}
+        if not nested:
+            found.append(element)
+    return found
 
-    def __init__(self, root: LexborNode, texts: Texts) -> None:
+
+class DataTables:
+    """The sheets of each of the `CANDIDATES` that holds data. All are within the `roots`."""
+
+    def __init__(self, elements: list[LexborNode], roots: list[LexborNode], texts: Texts) -> None:
         self.sheets: dict[int, list[Sheet]] = {}
         self.left_out: list[tuple[str, str]] = []
         """The first text of each table that is not data, and why it is not; last table first."""
@@ -32,8 +49,7 @@ class DataTables:
         """The elements that have a table of data inside."""
         self.oversized = 0
         self._texts = texts
-        self._grids = Grids(root, texts)
-        elements = root.css(CANDIDATES)
+        self._grids = Grids(roots, texts)
         self._nests = mark_ancestors(elements, set())
         layers = dict.fromkeys((element.mem_id for element in elements), 0)
         # Inner tables come first, as what they are decides what the outer ones are.

@@ -7,7 +7,7 @@ from mapper.pages.blocks.text import Texts
 
 def grid(rows):
     body = LexborHTMLParser(f"<table>{rows}</table>").body
-    return ["|".join(line.texts) for line in Grids(body, Texts(body)).lines(body.child)]
+    return ["|".join(line.texts) for line in Grids([body], Texts(body)).lines(body.child)]
 
 
 @pytest.mark.parametrize(
