@@ -15,9 +15,8 @@ SITE = LISTS["cards with gaps"]
 @pytest.fixture
 def lesson(shops):
     """The form that teaches the shop's one page."""
-    books = [*BOOKS[:3], {**BOOKS[3], "title": "&lt;script&gt;"}]
-    run = shops.gather(framed(SITE.body(books)).encode())
-    assert run.succeeded, run.cause
+    books = [*BOOKS[:11], {**BOOKS[11], "title": "&lt;script&gt;"}]
+    assert shops.gather(framed(SITE.body(books)).encode()).succeeded
     address = site_named(shops.database, "shop").source.address
     examples = [record | {"_page": address} for record in SITE.records(BOOKS[:2])]
     return {"page": address, "examples": json.dumps(examples), "name": "books"}
@@ -37,7 +36,7 @@ def test_frame_may_load_nothing_but_its_style_sheet(admin, lesson):
 
 def test_trying_shows_records_as_text_and_explains_faults(admin, lesson):
     answer = admin.post(f"{TAB}/try", **lesson).json
-    assert (answer["count"], "<script>" in answer["html"]) == (4, False)
+    assert (answer["count"], "<script>" in answer["html"]) == (12, False)
     assert "read as JSON" in admin.post(f"{TAB}/try", **lesson | {"examples": "["}).json["fault"]
 
 
@@ -57,6 +56,6 @@ def test_reader_sees_records_and_no_controls(admin, visitor, lesson, database):
     reader = visitor()
     reader.post("/login", username="ann", password=PASSWORD)
     page = reader.get(TAB).text
-    assert "4 records on this page" in page
+    assert "12 records on this page" in page
     assert not any(control in page for control in ("teach.js", "Not a record", "Use this"))
     assert reader.post(f"{TAB}/try", **lesson).status_code == 403

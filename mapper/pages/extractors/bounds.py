@@ -92,6 +92,10 @@ class _Seeker:
         shares_fields = any(self.placing.paths.keys() & other.paths.keys() for other in self.others)
         if shares_fields and any(twin.position != node.position for twin in twins):
             return True
+        likes = (other for other in self.likeness.siblings(node)[:30] if other is not node)
+        is_rich = len(self.likeness.shape(node)) >= 4
+        if is_rich and any(self.likeness.similarity(node, other) >= 0.75 for other in likes):
+            return True
         if node.tag in ("td", "th") or (twins and not node.children):
             return False
         return node.tag in _ITEMS or bool(stable_classes(node))

@@ -134,7 +134,8 @@ def _is_fallback(trial: _Trial, chosen: list[_Trial]) -> bool:
     if filled:
         return abs(proposal.rule.nth) == 1 and (proposal.labelled or bool(_names(proposal.rule)))
     # No record here needs it. One on another page may, if it has another name for the same thing.
-    is_new = not _names(proposal.rule) <= {n for t in chosen for n in _names(t.proposal.rule)}
+    names = _names(proposal.rule)
+    is_new = bool(names) and names.isdisjoint(_names(first.rule))
     same_cut = replace(proposal.rule, select=first.rule.select) == first.rule
     return is_new and same_cut and len(chosen) == 1 and all(trial.verdicts)
 

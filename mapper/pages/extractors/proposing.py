@@ -19,6 +19,8 @@ _EMPHASIS = frozenset("b strong em i mark u font".split())
 _MOST_SPOTS = 10
 _MOST_TRIED = 160
 _MOST_COUNTED = 12
+_MOST_EXAMINED = 10_000
+"""After so many elements, only narrow selectors are tried."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,13 +74,16 @@ def proposals(lesson: Lesson, spot: Spot) -> list[Proposal]:
     outline, scope = lesson.reader.outline, lesson.scope
     drafts = sorted(_drafts(lesson, spot), key=lambda draft: draft.cost)
     has_label = any(draft.labelled for draft in drafts)
-    found = []
+    found: list[Proposal] = []
+    examined = 0
     labelled = [draft for draft in drafts if draft.labelled][: _MOST_TRIED // 4]
     for draft in labelled + [draft for draft in drafts if not draft.labelled][:_MOST_TRIED]:
         rule = draft.rule
         is_filtered = rule.label or rule.after or rule.column or lesson.many
-        if not is_filtered and len(select(outline, scope, rule.select)) > 5 * _MOST_COUNTED:
+        size = len(select(outline, scope, rule.select))
+        if size > 5 * _MOST_COUNTED and (not is_filtered or (found and examined > _MOST_EXAMINED)):
             continue
+        examined += size
         values = values_of(outline, scope, rule, many=lesson.many)
         for extra, nth in _counts(lesson, values, spot):
             cost = draft.cost + extra + spot.cost * (0.6 if draft.labelled else 1)
@@ -189,13 +194,15 @@ def _units(lesson: Lesson, node: Node, start: int, end: int) -> Iterator[tuple[f
     outline, scope = lesson.reader.outline, lesson.scope
     carriers = [scope, *node.path_from(scope)][::-1][:4]
     is_stress = node.tag in _EMPHASIS and not node.classes
+    # What is around a link is often more than the value: a badge, a file type.
+    is_link = any(carrier.tag == "a" for carrier in carriers[: 1 + is_stress])
     wider = 0
     for height, carrier in enumerate(carriers):
         if carrier is outline.root or wider > 1:
             return
         exact = outline.trimmed(carrier.start, carrier.end) == (start, end)
         wider += not exact
-        cost = (0.8 if node.tag == "a" else 0.45) * abs(height - is_stress) + 0.5 * (
+        cost = (0.8 if is_link else 0.45) * abs(height - is_stress) + 0.5 * (
             height > 0 and not exact
         )
         ways = [(0.0, Rule()), (0.25 if exact else 0.1, Rule(part="own"))]

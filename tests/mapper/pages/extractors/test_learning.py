@@ -31,6 +31,30 @@ def test_records_hold_lists_of_records(form):
     assert found(taught(page, FILMS[:2]), page) == FILMS
 
 
+def test_two_cells_of_one_column_stand_for_a_whole_grid():
+    cell = "<td><div class=box><img><a><b class=name>{}</b></a></div>"
+    names = "fig plum pear lime kiwi yam".split()
+    rows = ("".join(map(cell.format, names[at : at + 3])) for at in (0, 3))
+    page = "<table><tr>" + "<tr>".join(rows)
+    extractor = taught(page, [{"name": "fig"}, {"name": "lime"}])
+    assert [record["name"] for record in found(extractor, page)] == names
+
+
+def test_badge_before_a_value_is_not_taken_for_it():
+    row = "<span>{}</span><span>{}</span>"
+    rows = row.format("fig", 2), row.format("plum", 3), "<span class=new>New</span>" + row
+    page = items(*rows[:2], rows[2].format("pear", 4))
+    extractor = taught(page, [{"name": "fig", "n": "2"}, {"name": "plum", "n": "3"}])
+    assert found(extractor, page)[2] == {"name": "pear", "n": "4"}
+
+
+def test_styled_word_that_starts_a_line_is_a_label():
+    line = "<span class=b>{}</span> <span>{}</span><br>"
+    first = line.format("House", "Lantern") + line.format("Date", "2004")
+    extractor = taught(first, [{"publisher": "Lantern", "year": "2004"}])
+    assert found(extractor, line.format("Date", "2011")) == [{"publisher": None, "year": "2011"}]
+
+
 def test_first_items_of_a_list_stand_for_all():
     page = f"<h1>Dust</h1>{items('Ann', 'Bo', 'Cy')}"
     extractor = taught(page, [{"film": "Dust", "cast": ["Ann", "Bo"]}])
