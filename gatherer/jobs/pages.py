@@ -21,7 +21,7 @@ from mapper.products.matching.suggesting import suggest_mapping
 from mapper.tables.of_pages import page_tables
 
 _LEAST_TEXT = 200
-"""A page with fewer characters, and nothing to store, is taken for a server's message."""
+_LEAST_PARTS = 6
 
 
 def add_records(run: SiteRun, collected: Collected) -> None:
@@ -93,7 +93,7 @@ def _check_worth_keeping(run: SiteRun, collected: Collected) -> None:
             continue
         if page_tables(page).tables and not collected.feed_failed:
             return
-        has_text |= bool(page.tree.body and len(page.tree.body.text(strip=True)) >= _LEAST_TEXT)
+        has_text |= _has_content(page)
     if first and is_shell(first) and not has_text:
         raise shell_error(first)
     if collected.feed_failed or not has_text:
@@ -101,3 +101,12 @@ def _check_worth_keeping(run: SiteRun, collected: Collected) -> None:
         raise GathererError(collected.no_xml or nearly_empty)
     how = "The extractor matched no page." if run.extractor else "Teach an extractor by example."
     collected.notes.append(f"No feed, marked-up product or data table was found. {how}")
+
+
+def _has_content(page: Page) -> bool:
+    """Whether there is more on it than a server's message: some length, or many small parts."""
+    body = page.tree.body
+    if body is None:
+        return False
+    parts = body.css("p, li, td, dd, div, span, h2, h3, h4")
+    return len(parts) >= _LEAST_PARTS or len(body.text(strip=True)) >= _LEAST_TEXT

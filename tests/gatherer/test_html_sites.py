@@ -149,3 +149,9 @@ def test_preview_counts_the_products_and_tables_of_pages(shops):
         1,
         [0, None, 1],
     )
+
+
+def test_short_page_of_records_is_kept_to_teach_on_and_a_bare_message_is_not(shops):
+    cards = "".join(f"<div><h2>Film {n}</h2><span>Room {n}</span></div>" for n in range(3))
+    assert "Teach an extractor" in " ".join(shops.gather(f"<html>{cards}".encode()).report.notes)
+    assert shops.gather(b"<html><h1>It works!</h1></html>", "bare").status is Status.FAILED
