@@ -37,5 +37,5 @@ $(VENV)/installed-test: pyproject.toml constraints.txt | $(BIN)/python
 	@touch $@ $(VENV)/installed
 
 $(VENV)/installed-lint: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.[lint]'
+	$(INSTALL) -e '.[alerts,celery,oracle,postgresql,lint]'
 	@touch $@ $(VENV)/installed
