@@ -28,14 +28,14 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Gatherer needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/installed: Makefile pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -e .
 	@touch $@
 
-$(VENV)/installed-test: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/installed-test: Makefile pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -e '.[alerts,celery,oracle,postgresql,test]'
 	@touch $@ $(VENV)/installed
 
-$(VENV)/installed-lint: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/installed-lint: Makefile pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -e '.[alerts,celery,oracle,postgresql,lint]'
 	@touch $@ $(VENV)/installed

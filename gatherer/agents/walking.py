@@ -70,7 +70,7 @@ class Walk:
             loaded: Loaded | None = first
             while loaded and loaded.address not in seen:
                 seen.add(loaded.address)
-                _refuse_notice(loaded)
+                _refuse_notice(loaded, self._values)
                 yield loaded
                 target = self._next_of_feed(loaded)
                 loaded = self._more_of_feed(target) if target and target not in seen else None
@@ -96,7 +96,7 @@ class Walk:
                 yield from self._sequence(loaded, number, step)
                 continue
             if not (requests := self._requests_on(loaded, number, step)):
-                _refuse_notice(loaded)
+                _refuse_notice(loaded, self._values)
                 barren = barren or loaded
             for request in requests:
                 if request.address not in seen:
@@ -165,7 +165,7 @@ class Walk:
         try:
             loaded = self._load(request, number)
             if is_last:
-                _refuse_notice(loaded)
+                _refuse_notice(loaded, self._values)
         except DocumentError as error:
             if _is_dead(error):
                 self._browser.warnings.append(f"{error} It is left out.")
@@ -193,7 +193,7 @@ class Walk:
             loaded = self._load(request, number)
             if not loaded.is_html:
                 raise _fault(loaded, number, step, "needs a web page, and this is XML")
-            _refuse_notice(loaded)
+            _refuse_notice(loaded, self._values)
 
     def _load(self, request: Request, number: int, *, asks: bool = False) -> Loaded:
         """`asks` says that the request is a question, to which 404 is an answer."""
@@ -238,8 +238,8 @@ def _is_dead(error: DocumentError) -> bool:
     return error.status in _GONE if isinstance(error, StatusError) else type(error) is SkippedError
 
 
-def _refuse_notice(loaded: Loaded) -> None:
-    if loaded.is_html and is_notice(page := loaded.page):
+def _refuse_notice(loaded: Loaded, values: Mapping[str, str]) -> None:
+    if loaded.is_html and is_notice(page := loaded.page, values.values()):
         titled = f' titled "{page.title[:80]}"' if page.title else ""
         cause = f"this is an HTML page{titled}: a maintenance, error or login notice."
         raise DocumentError(page.name, cause)

@@ -9,10 +9,14 @@ from pathlib import Path
 
 import click
 
+from dtd.reading.archives import unpack
 from dtd.reading.documents import Document
 from gatherer.cli.options import paths_argument
 from gatherer.cli.terminal import opened, warn
 from gatherer.errors import GathererError
+from mapper.pages.notices import is_notice
+from mapper.pages.page import is_html, read_page
+from mapper.pages.shells import is_shell
 from mapper.tables.conventions import Conventions
 from mapper.tables.formats import as_csv, as_json, csv_lines
 from mapper.tables.languages import is_known
@@ -161,6 +165,9 @@ def _dated(documents: list[Document]) -> list[tuple[datetime, Document]]:
     """Oldest first."""
     dated: dict[datetime, Document] = {}
     for document in documents:
+        if _stands_in(document):
+            warn(f"{document.name} is a notice or an empty shell, and is not taken for a version.")
+            continue
         time = _time_of(Path(document.name))
         if time in dated:
             raise GathererError(
@@ -169,6 +176,11 @@ def _dated(documents: list[Document]) -> list[tuple[datetime, Document]]:
             )
         dated[time] = document
     return [(time, dated[time]) for time in sorted(dated)]
+
+
+def _stands_in(document: Document) -> bool:
+    pages = (read_page(each) for each in unpack(document, html=True) if is_html(each))
+    return any(is_notice(page) or is_shell(page) for page in pages)
 
 
 def _time_of(path: Path) -> datetime:

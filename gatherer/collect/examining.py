@@ -23,6 +23,7 @@ from gatherer.store.links import Link, LinkKind
 from gatherer.store.site_options import Mode
 from mapper.pages.notices import is_notice
 from mapper.pages.page import MOST_BYTES, Page, read_page
+from mapper.pages.shells import is_shell, shell_error
 
 _MOST_LINKS = 200_000
 
@@ -58,6 +59,8 @@ class Examiner:
             page = page_of(document)
             self._refuse_notice(page)
             found = _distinct(page_links.page_links(page, hints.base))
+            if not (found and self.entry.is_start) and is_shell(page):
+                self._refuse(page, shell_error(page).cause)
             return role, [] if self.mode is Mode.NEVER else found
         if self.mode is Mode.NEVER:
             return role, []
@@ -74,12 +77,15 @@ class Examiner:
         return []
 
     def _refuse_notice(self, page: Page) -> None:
-        """A maintenance page fails like an error status. One that is merely linked is skipped."""
         if is_notice(page):
             titled = f' titled "{page.title[:80]}"' if page.title else ""
             cause = f"this is an HTML page{titled}: a maintenance, error or login notice."
-            failed = self.was is not None or self.entry.is_start
-            raise (DocumentError if failed else SkippedError)(page.name, cause)
+            self._refuse(page, cause)
+
+    def _refuse(self, page: Page, cause: str) -> None:
+        """A known page fails as by an error status. One that is merely linked is skipped."""
+        failed = self.was is not None or self.entry.is_start
+        raise (DocumentError if failed else SkippedError)(page.name, cause)
 
     @property
     def _is_robots(self) -> bool:

@@ -31,8 +31,8 @@ view_sources = Table(
     Column("checked_at", Moment),
     Column("changed_at", Moment),
     Column("fault", Text),
-    # Where its main record is, and the evidence of how often it changes, as JSON.
-    Column("memory", Text),
+    # Of how often it changes, as JSON.
+    Column("evidence", Text),
 )
 view_answers = Table(
     "view_answers",

@@ -53,7 +53,7 @@ class Fields:
                 if (each := self.named(column.name)) is None:
                     continue
                 reading = found.rereadings.get(at)
-                if at in found.valued or column.type is not Type.TEXT:
+                if at in found.valued or column.type is not Type.TEXT or found.table.key:
                     types[each.id].add(reading.type if reading else column.type)
                 if reading or at in found.written:
                     written.add(each.id)

@@ -27,6 +27,9 @@ class _Sampled(NamedTuple):
 
 def choose_key(shape: Shape, tables: list[Found]) -> Key | None:
     """The shape's own key for as long as it serves, because another one starts every row anew."""
+    declared = {found.table.key for found in tables}
+    if ids := tuple(each.id for each in shape.shown if each.name in declared):
+        return Key(ids)
     rows = list(_sample(shape, tables))
     if not rows or (shape.key and _serves(shape, shape.key, rows)):
         return shape.key

@@ -26,16 +26,14 @@ Browse = Callable[[Site], AbstractContextManager[Browser]]
 class Asker:
     """One source, for one refresh or preview. A failure comes back as an answer with a fault."""
 
-    def __init__(
-        self, database: Database, plan: Plan, source: Source, copies: Copies, path: str = ""
-    ) -> None:
+    def __init__(self, database: Database, plan: Plan, source: Source, copies: Copies) -> None:
         self._database, self._source, self._copies = database, source, copies
         self.browser: Browser | None = None
         self._site: Site | None = None
         self._extraction: Extraction | None = None
         self._unusable: str | None = None
         try:
-            self._extraction = Extraction(database, plan, source, path)
+            self._extraction = Extraction(database, plan, source)
             self._site = None if source.location else site_named(database, source.site)
         except NotFoundError as error:
             self._unusable = str(error)
@@ -44,11 +42,6 @@ class Asker:
     def declared(self) -> Fields | None:
         """The fields of its saved extractor."""
         return self._extraction.declared if self._extraction else None
-
-    @property
-    def path(self) -> str:
-        """Where `auto` has found the main record."""
-        return self._extraction.path if self._extraction else ""
 
     @property
     def recipe(self) -> str:
@@ -73,7 +66,7 @@ class Asker:
                 try:
                     if self._site and self.browser is None and not reads_stored(self._site):
                         self.browser = stack.enter_context(browse(self._site))
-                    return Answer(self._extraction.records(self._documents(key)), recipe)
+                    return Answer(self._extraction.records(self._documents(key), key), recipe)
                 except (LeaseLostError, StorageError):
                     raise
                 except (DocumentError, GathererError) as error:

@@ -12,11 +12,13 @@ from gatherer.store.database import Database
 from gatherer.store.documents import Copies, Role, latest_fetches
 from gatherer.store.extractors import extractor_named
 from gatherer.store.sites import site_named
+from gatherer.views.answers import stored_answers
 from gatherer.views.extracting import Extraction, arguments_for, is_auto
 from gatherer.views.graph import Graph
 from gatherer.views.plan import Plan, Source
-from gatherer.views.records import Fields
+from gatherer.views.records import Fields, Record
 from gatherer.views.rules import MOST_NODES, Fault, field_faults, structure_faults
+from gatherer.views.store import view_named
 
 _SAMPLE_BYTES = 4 << 20
 
@@ -69,11 +71,28 @@ def _unknown_names(database: Database, source: Source) -> Iterator[str]:
         yield str(error)
 
 
+def _last_records(database: Database, plan: Plan, source: Source) -> list[Record]:
+    """What the same source gave in the saved view, which is newer than its site's own documents."""
+    with suppress(NotFoundError):
+        view = view_named(database, plan.name)
+        old = view.plan.node(source.name)
+        if isinstance(old, Source) and _reading(old) == _reading(source):
+            answers = stored_answers(database, view.site.id).get(source.name.casefold(), {})
+            return [record for answer in answers.values() for record in answer.records]
+    return []
+
+
+def _reading(source: Source) -> tuple[str, str | None, str]:
+    return source.site, source.location, source.extractor
+
+
 def _fields(database: Database, plan: Plan, source: Source) -> Fields | None:
     with suppress(DocumentError, NotFoundError):
         extraction = Extraction(database, plan, source)
-        if extraction.declared or source.location:
+        if extraction.declared:
             return extraction.declared
+        if records := _last_records(database, plan, source):
+            return Fields.of(records)
         fetches = latest_fetches(database, site_named(database, source.site).id)
         stored = [fetch for fetch in fetches if fetch.role in (Role.DATA, Role.PAGE)]
         if sum(fetch.size for fetch in stored) <= _SAMPLE_BYTES:

@@ -10,10 +10,11 @@ from dtd.reading.parsing import Reading
 from gatherer.errors import GathererError
 from gatherer.store.database import Database
 from gatherer.store.extractors import extractor_named
+from gatherer.views.element_records import record_of
 from gatherer.views.graph import Graph
-from gatherer.views.main_record import main_path, records_at
+from gatherer.views.main_record import listed_records, records_for_key
 from gatherer.views.plan import AUTO, Plan, Source, same
-from gatherer.views.records import Fields, Record, distinct
+from gatherer.views.records import Fields, Key, Record, distinct
 from mapper.pages.extractors.running import extract
 from mapper.pages.notices import is_notice
 from mapper.pages.page import Page, is_html, read_page
@@ -52,16 +53,13 @@ def arguments_for(source: Source, parameters: list[str]) -> dict[str, int]:
 class Extraction:
     """One source's extractor. Raises NotFoundError if there is none of its name."""
 
-    def __init__(self, database: Database, plan: Plan, source: Source, path: str = "") -> None:
+    def __init__(self, database: Database, plan: Plan, source: Source) -> None:
         self.saved = None if is_auto(source) else extractor_named(database, source.extractor)
-        self.path = path
-        """Where the main record was found before, which it is kept to while that fits."""
         graph = Graph(plan)
         outer = next(iter(graph.unions_of(source)), source)
         joined = (m.join for node in graph.dependents(outer) for m in graph.members(node))
         self._wanted = {*source.identifiers, *(n for j in joined if j for n, _ in j.attributes)}
-        self._wanted |= {own for _, own in source.join.attributes} if source.join else set()
-        self._per_key = bool(source.join and source.join.per_key)
+        self._own = [own for _, own in source.join.attributes] if source.join else []
 
     @property
     def declared(self) -> Fields | None:
@@ -72,35 +70,33 @@ class Extraction:
         nested = frozenset(field.name for field in found.fields if field.many or field.records)
         return Fields(found.names, frozenset(found.names), nested)
 
-    def records(self, documents: Iterable[Document]) -> list[Record]:
+    def records(self, documents: Iterable[Document], key: Key = ()) -> list[Record]:
         """The distinct records of some documents, which may be compressed."""
         plain = (inner for document in documents for inner in unpack(document, html=True))
-        return distinct(record for document in plain for record in self._records(document))
+        return distinct(record for document in plain for record in self._records(document, key))
 
-    def _records(self, document: Document) -> list[Record]:
+    def _records(self, document: Document, key: Key) -> list[Record]:
         if self.saved or is_html(document):
             page = read_page(document)
-            found = extract(self.saved.extractor, page, absolute=True) if self.saved else []
-            if is_notice(page):
+            if is_notice(page, key):
                 raise DocumentError(page.name, "this is a maintenance, error or login notice.")
-            return found if self.saved else list(self._page_records(page))
+            if self.saved:
+                return extract(self.saved.extractor, page, absolute=True)
+            return list(self._page_records(page))
         root = Reading(document, progress=_Limit(document.name).add).whole()
         if (name := str(root.tag).rpartition("}")[2]).lower() in _ERROR_ROOTS:
             raise DocumentError(document.name, f"its root element is <{name}>.")
-        if not self.path.startswith(f"{name}/"):
-            self.path = main_path(root, self._wanted, expect_one=self._per_key)
-        return records_at(root, self.path)
+        if key:
+            return records_for_key(root, dict(zip(self._own, key, strict=True)))
+        return listed_records(root, {*self._wanted, *self._own})
 
     def _page_records(self, page: Page) -> Iterator[Record]:
         """A page's main record is its product, or else the row of its largest table."""
         from mapper.pages.records import records_document
         from mapper.tables.of_pages import page_tables
 
-        if self.path.endswith("/"):
-            raise DocumentError(page.name, "this is an HTML page, where there used to be XML.")
         if products := records_document(page, page.name):
-            root = Reading(products).whole()
-            yield from records_at(root, f"{root.tag!s}/{root[0].tag!s}/")
+            yield from map(record_of, Reading(products).whole())
             return
         found = page_tables(page)
         rows = list(found.rows())

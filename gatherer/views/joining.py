@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gatherer.errors import GathererError
 from gatherer.views.graph import Graph, Node
-from gatherer.views.matching import Index
+from gatherer.views.matching import Index, found_for_key
 from gatherer.views.plan import Match, Plan, Source
 from gatherer.views.records import Answer, Fields, Key, Record, key_of, value_of
 
@@ -94,15 +94,11 @@ class Joiner:
         assert source.join
         answer = self._answers[source].get(key if source.join.per_key else ()) or Answer()
         if source.join.per_key:
-            # What was fetched for a key is about that key, unless it names another.
-            given = list(zip((own for _, own in source.join.attributes), key, strict=True))
-            filled = (r | {n: v for n, v in given if not value_of(r, n)} for r in answer.records)
-            index = Index(source.join, filled)
+            records, score = found_for_key(source.join, key, answer.records)
         else:
             if source not in self._indexes:
                 self._indexes[source] = Index(source.join, answer.records)
-            index = self._indexes[source]
-        records, score = index.find(key)
+            records, score = self._indexes[source].find(key)
         stale = bool(answer.fault)
         found = [Part(node, source, record, stale, score) for record in records]
         return found or ([Part(node, source, None, stale)] if stale else [])
@@ -181,7 +177,11 @@ def _identity(source: Source, record: Record) -> object:
 def _make_lists_alike(columns: list[str], rows: list[Row]) -> None:
     """An element that repeats in some records is a list in all."""
     for column in columns:
-        if any(isinstance(row.values[column], list) for row in rows):
-            for row in rows:
-                if not isinstance(value := row.values[column], list | None):
-                    row.values[column] = [value]
+        lists = [row.values[column] for row in rows if isinstance(row.values[column], list)]
+        inner = {name for each in lists for item in each if isinstance(item, dict) for name in item}
+        for row in rows if lists else ():
+            value = row.values[column]
+            if isinstance(value, dict) and len(value) == 1 and inner.isdisjoint(value):
+                row.values[column] = list(value.values())  # A wrapper with just one child.
+            elif not isinstance(value, list | None):
+                row.values[column] = [value]

@@ -1,167 +1,153 @@
-"""The extractor `auto`: an XML document's main record, whose children and attributes are fields."""
+"""Finds an XML document's main record, for the extractor `auto`."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
-
-from lxml import etree
 
 from dtd.reading.parsing import Element
-from gatherer.views.records import Record
+from gatherer.views.element_records import attributes_of, children_of, name_of, record_of, text_of
+from gatherer.views.records import Record, value_of
+from mapper.products.values.text import fold
 
 _DEEPEST = 6
 _RECORD_NAMES = {"item", "entry", "record", "row", "product", "offer", "result"}
-_XSI = "{http://www.w3.org/2001/XMLSchema-instance}"
 
 
-@dataclass
+@dataclass(eq=False)
 class _Group:
     """All the elements at one path."""
 
-    path: str
+    name: str
     elements: list[Element]
+    parent: "_Group | None" = None
 
     @cached_property
     def below(self) -> list["_Group"]:
         found = defaultdict(list)
         for element in self.elements:
-            for child in _children(element):
-                found[_name(child.tag)].append(child)
-        return [_Group(f"{self.path}{name}/", elements) for name, elements in found.items()]
+            for child in children_of(element):
+                found[name_of(child.tag)].append(child)
+        return [_Group(name, elements, self) for name, elements in found.items()]
 
     @cached_property
     def fields(self) -> set[str]:
         """The names that could hold a single text."""
-        attributes = {name for element in self.elements for name in _attributes(element)}
+        attributes = {name for element in self.elements for name in attributes_of(element)}
         leaves = {group.name for group in self.below if not group.below}
         return {name.casefold() for name in attributes | leaves}
 
+    @cached_property
+    def is_text(self) -> bool:
+        """Whether its elements are values, and not records or what holds them."""
+        listed = self.is_named_item and len(self.elements) > 1
+        plain = not self.fields or (any(map(text_of, self.elements)) and not listed)
+        return not self.below and plain
+
     @property
-    def name(self) -> str:
-        return self.path.split("/")[-2]
+    def is_named_item(self) -> bool:
+        """Whether it is an `item`, or the `film` of `films`."""
+        stem = re.escape(self.name.lower().rstrip("y"))
+        holder = self.parent.name.lower() if self.parent else ""
+        plural = re.fullmatch(rf"{stem}(?:i?e?s|y?[-_]?list)", holder)
+        return self.name.lower() in _RECORD_NAMES or bool(plural)
+
+    @property
+    def depth(self) -> int:
+        return self.parent.depth + 1 if self.parent else 0
 
     @cached_property
     def size(self) -> int:
         return sum(len(each.attrib) + 1 for element in self.elements for each in element.iter())
 
-    def walk(self, depth: int = _DEEPEST) -> Iterator["_Group"]:
+    def walk(self) -> Iterator["_Group"]:
         yield self
-        for group in self.below if depth else ():
-            yield from group.walk(depth - 1)
+        for group in self.below if self.depth < _DEEPEST else ():
+            yield from group.walk()
 
 
-def main_path(root: Element, wanted: set[str], *, expect_one: bool) -> str:
-    """Where the main record is, as `films/film/`. It is empty if the document does not tell.
+def listed_records(root: Element, wanted: set[str]) -> list[Record]:
+    """The records of a list, which may have just one.
 
     The fields that the plan names decide first, and then the document's shape.
     """
-    top = _Group(f"{_name(root.tag)}/", [root])
-    names = {name.casefold() for name in wanted}
-    groups = [group for group in top.walk() if group.fields]
+    top, names = _Group(name_of(root.tag), [root]), {name.casefold() for name in wanted}
+    groups = [group for group in top.walk() if group.fields and not group.is_text]
     most = max((len(names & group.fields) for group in groups), default=0)
-    shaped = _by_shape(top, expect_one=expect_one)
-    if not most:
-        return shaped.path if shaped.below or shaped is not top or expect_one else ""
     fitting = [group for group in groups if len(names & group.fields) == most]
-    if any(group is shaped for group in fitting):
-        return shaped.path
-    return min(
-        fitting, key=lambda g: (not expect_one and len(g.elements) < 2, g.path.count("/"))
-    ).path
+    main = _by_shape(top, expect_one=False)
+    if most and main not in fitting:
+        main = min(fitting, key=lambda group: (len(group.elements) < 2, group.depth))
+    if main is top and not most and _is_empty_list(top):
+        return []
+    return _records(
+        root, [main, *(each for each in fitting if _belongs(each, main, named=most > 0))]
+    )
+
+
+def records_for_key(root: Element, key: Mapping[str, str]) -> list[Record]:
+    """The records of an answer to one key: those that repeat it, or else by the shape."""
+    top = _Group(name_of(root.tag), [root])
+    names = {name.casefold() for name in key}
+    having = [
+        group
+        for group in top.walk()
+        if names <= group.fields and any(_has_key(record_of(each), key) for each in group.elements)
+    ]
+
+    def is_echo(group: _Group) -> bool:
+        return not any(each.is_text and each.name.casefold() not in names for each in group.below)
+
+    main = min(having, key=lambda group: (is_echo(group), group.depth), default=None)
+    return _records(root, [main or _by_shape(top, expect_one=True)])
+
+
+def _has_key(record: Record, key: Mapping[str, str]) -> bool:
+    return all(fold(str(value_of(record, name))) == fold(value) for name, value in key.items())
 
 
 def _by_shape(group: _Group, *, expect_one: bool) -> _Group:
     """Go down through wrappers, and past a header to the list that it heads."""
-    while len(group.elements) == 1:
-        inner = [each for each in group.below if each.below or _has_only_attributes(each)]
-        if not inner:
-            break
-        largest = max(inner, key=lambda each: each.size)
-        texts = [each for each in group.below if all(each is not other for other in inner)]
-        listed = largest.below[0] if len(largest.below) == 1 and largest.below[0].fields else None
-        items = listed if listed and len(largest.elements) == 1 else largest
-        holder = items.path.split("/")[-3]
-        named = items.name.lower() in _RECORD_NAMES or _is_plural(holder, items.name)
-        heads_list = items is largest and named
-        outweighs = len(items.elements) > 2 and items.size > 8 * len(texts) and not expect_one
-        if texts and not (heads_list or outweighs):
-            break
-        if not texts and _attributes(group.elements[0]) and expect_one and not heads_list:
+    while len(group.elements) == 1 and (
+        inner := [each for each in group.below if not each.is_text]
+    ):
+        largest = max(inner, key=lambda each: (each.is_named_item, each.size))
+        texts = len(group.below) - len(inner)
+        wraps = len(group.below) == 1 and not (expect_one and attributes_of(group.elements[0]))
+        if not (wraps or largest.is_named_item or (not expect_one and _is_list(largest, texts))):
             break
         group = largest
     return group
 
 
-def _has_only_attributes(group: _Group) -> bool:
-    return bool(group.fields) and not any(_text(element) for element in group.elements)
+def _is_list(group: _Group, texts_beside: int) -> bool:
+    """Whether a group is, or wraps, records that outweigh the texts beside it."""
+    if len(group.elements) > 1 or not texts_beside:
+        return True
+    inner = [each for each in group.below if not each.is_text]
+    return len(inner) == 1 and len(inner[0].elements) > 2 and inner[0].size > 8 * texts_beside
 
 
-def _is_plural(holder: str, name: str) -> bool:
-    return bool(
-        re.fullmatch(rf"{re.escape(name.lower().rstrip('y'))}(?:i?e?s|[-_]?list)", holder.lower())
-    )
+def _belongs(other: _Group, main: _Group, *, named: bool) -> bool:
+    """The same record in another section, or another kind beside it that has the named fields."""
+    if other is main or other.depth != main.depth or not main.parent:
+        return False
+    if other.name == main.name:
+        return True
+    beside = other.parent is main.parent and not any(each.is_text for each in main.parent.below)
+    return named and beside and (len(other.elements) > 1 or not main.is_named_item)
 
 
-def records_at(root: Element, path: str) -> list[Record]:
-    """The records at a path that `main_path` gave."""
-    elements = [root] if path else []
-    for name in path.split("/")[1:-1]:
-        elements = [c for e in elements for c in _children(e) if _name(c.tag) == name]
-    return [record for element in elements if any((record := _record(element)).values())]
+def _is_empty_list(top: _Group) -> bool:
+    """Such as `<films city="Porto"><count>0</count></films>`."""
+    texts = [text_of(element) for group in top.below for element in group.elements]
+    return all(group.is_text for group in top.below) and ("0" in texts[:2] or not any(texts))
 
 
-def _record(element: Element) -> Record:
-    record: Record = dict(_attributes(element))
-    by_name = defaultdict(list)
-    for child in _children(element):
-        by_name[_name(child.tag)].append(child)
-    for name, children in by_name.items():
-        if name in record:
-            record[f"@{name}"] = record.pop(name)
-        only = children[0]
-        if len(children) > 1:
-            record[name] = list(map(_value, children))
-        elif (text := _text(only)) and not _children(only):
-            # Its attributes go beside it, so that it can still be joined on.
-            record[name] = text
-            record |= {f"{name}_{key}": value for key, value in _attributes(only).items()}
-        else:
-            record[name] = _value(only)
-    if text := _text(element):
-        record.setdefault("text", text)
-    return record
-
-
-def _value(element: Element) -> Any:
-    """Text; a list, for what only wraps children of one name; or else a tuple."""
-    children, text = _children(element), _text(element)
-    if _attributes(element):
-        return _record(element)
-    if text or not children:
-        return text
-    if len({child.tag for child in children}) == 1:
-        return list(map(_value, children))
-    return _record(element)
-
-
-def _text(element: Element) -> str | None:
-    """All the text of an element that has some of its own."""
-    if any((piece or "").strip() for piece in (element.text, *(child.tail for child in element))):
-        return "".join(element.itertext()).strip()
-    return None
-
-
-def _children(element: Element) -> list[Element]:
-    return list(element.iterchildren(etree.Element))
-
-
-def _attributes(element: Element) -> dict[str, str | None]:
-    pairs = element.items()
-    return {_name(key): value.strip() or None for key, value in pairs if not key.startswith(_XSI)}
-
-
-def _name(tag: object) -> str:
-    return str(tag).rpartition("}")[2].rpartition(":")[2]
+def _records(root: Element, groups: list[_Group]) -> list[Record]:
+    elements = groups[0].elements
+    if groups[1:]:
+        chosen = {element for group in groups for element in group.elements}
+        elements = [element for element in root.iter() if element in chosen]
+    return [record for element in elements if any((record := record_of(element)).values())]

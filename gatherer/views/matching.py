@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from rapidfuzz import fuzz, process
 
 from gatherer.views.plan import Join, Match
-from gatherer.views.records import Key, Record, key_of
+from gatherer.views.records import Key, Record, key_of, value_of
 from mapper.products.values.text import fold
 
 _WORD = re.compile(r"[^\W_]+")
@@ -43,6 +43,13 @@ class Index:
         if self._join.match is Match.EXACT:
             return key
         return tuple(" ".join(_WORD.findall(fold(value))) or value for value in key)
+
+
+def found_for_key(join: Join, key: Key, records: list[Record]) -> tuple[list[Record], float | None]:
+    """What was fetched for a key is about that key, unless it names another."""
+    given = list(zip((own for _, own in join.attributes), key, strict=True))
+    filled = (record | {n: v for n, v in given if not value_of(record, n)} for record in records)
+    return Index(join, filled).find(key)
 
 
 def _numbers(key: Key) -> tuple[str, ...]:

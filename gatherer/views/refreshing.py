@@ -14,11 +14,11 @@ from gatherer.store import runs
 from gatherer.store.documents import Fetch, Role
 from gatherer.views.answers import store_answers, stored_answers
 from gatherer.views.asking import Asker
-from gatherer.views.collapse import collapse_of
+from gatherer.views.collapse import collapse_of, doubt_of
 from gatherer.views.joining import Joiner
 from gatherer.views.plan import Policy, Source, same
 from gatherer.views.plan_file import dump_plan
-from gatherer.views.records import Answer, Key, key_of
+from gatherer.views.records import Answer, Key, key_of, value_of
 from gatherer.views.rows import store_rows
 from gatherer.views.rules import field_faults
 from gatherer.views.store import Freshness, freshness_of, note_freshness, view_of
@@ -69,10 +69,12 @@ class Refresh:
         primaries = [each for each in outcomes if not each.source.join]
         if all(each.fault and not each.answers[()].recipe for each in primaries):
             raise GathererError(f"{primaries[0].source.name}: {primaries[0].fault}")
+        lost = self._lost_fields()
+        broken = [c for o in outcomes if (c := collapse_of(o.source, o.old, o.asked))] or lost
         if run.task is Task.ACCEPT:
             held = runs.last_run(run.database, run.site.id, runs.Status.HELD)
             run.accepted = held.id if held else None
-        elif broken := [c for o in outcomes if (c := collapse_of(o.source.name, o.old, o.asked))]:
+        elif broken:
             run.hold(f"{'; '.join(broken)}, so an extractor or agent may be broken", None)
             return
         run.step("Joining")
@@ -95,17 +97,14 @@ class Refresh:
                 outcomes = list(pool.map(self._ask, stage, needs))
             for each in outcomes:
                 self._joiner.add(each.source, each.answers, each.asker.declared)
-            self._check_fields(outcomes)
+                self._run.report.warnings += _doubts(each)
             yield from outcomes
 
     def _ask(self, source: Source, keys: list[Key]) -> _Outcome:
         run, old = self._run, self._old.get(source.name.casefold(), {})
-        asker = Asker(run.database, self._plan, source, run.copies, self._states[source.name].path)
-        per_key, renewed, recipe = (
-            bool(source.join and source.join.per_key),
-            self._is_due(source),
-            asker.recipe,
-        )
+        asker = Asker(run.database, self._plan, source, run.copies)
+        per_key = bool(source.join and source.join.per_key)
+        renewed, recipe = self._is_due(source), asker.recipe
         needed = keys if per_key else [()]
         known = set(map(tuple, old[()].keys)) if () in old else set()
         triggered = (
@@ -128,29 +127,28 @@ class Refresh:
         return _Outcome(source, asker, old, asked, answers, renewed or not old)
 
     def _is_due(self, source: Source) -> bool:
-        if self._asked_for.get("full") or not self._plan.incremental:
+        if (
+            self._run.task is Task.ACCEPT
+            or self._asked_for.get("full")
+            or not self._plan.incremental
+        ):
             return True
         if (names := self._asked_for.get("sources")) is None:
             return source.policy is not Policy.TRIGGERING
         return any(same(source.name, name) for name in names)
 
-    def _check_fields(self, stage: list[_Outcome]) -> None:
-        """With `auto`, a plan's fields are first known here. Later, losing one is a collapse."""
+    def _lost_fields(self) -> list[str]:
+        """With `auto`, a plan's fields may first be known here. To lose one later is a collapse."""
         settled = {name for name, state in self._states.items() if state.checked_at}
+        lost = []
         for fault in field_faults(self._plan, self._joiner.fields):
             node = self._plan.node(fault.node or "")
             members = self._joiner.graph.members(node) if node else []
             if not all(member.name in settled for member in members):
                 raise GathererError(fault.text)
-            if fault.text not in self._run.report.warnings:
-                self._run.report.warnings.append(fault.text)
-        for each in stage:
-            names = each.source.identifiers
-            records = (record for answer in each.answers.values() for record in answer.records)
-            counts = Counter(filter(None, (key_of(record, names) for record in records)))
-            if not each.source.join and (shared := [key for key, n in counts.items() if n > 1]):
-                said = f"{each.source.name}: several records are {', '.join(shared[0])}"
-                self._run.report.warnings.append(f"{said} by their identifiers; all are kept")
+            self._run.report.warnings.append(fault.text)
+            lost += [fault.text.rstrip(".")] * isinstance(node, Source)
+        return lost
 
     def _collected(self, outcomes: list[_Outcome]) -> Collected:
         """The plan, which the rows name as their document, and what was fetched."""
@@ -182,9 +180,22 @@ class Refresh:
             checked_at=now if checked else state.checked_at,
             changed_at=now if changed else state.changed_at,
             fault=outcome.fault,
-            path=outcome.asker.path,
             evidence=evidence,
         )
+
+
+def _doubts(outcome: _Outcome) -> Iterator[str]:
+    source = outcome.source
+    records = [record for answer in outcome.answers.values() for record in answer.records]
+    if doubt := doubt_of(source, outcome.asked):
+        yield doubt
+    own = (own for _, own in source.join.attributes) if source.join else ()
+    for name in dict.fromkeys((*source.identifiers, *own)):
+        if any(isinstance(value_of(record, name), list | dict) for record in records):
+            yield f"{source.name}: some records have several values for {name}, and so no key"
+    counts = Counter(filter(None, (key_of(record, source.identifiers) for record in records)))
+    if not source.join and (shared := [key for key, count in counts.items() if count > 1]):
+        yield f"{source.name}: several records are identified as {', '.join(shared[0])}; all stay"
 
 
 def _kept(old: Answer | None, new: Answer | None) -> Answer:

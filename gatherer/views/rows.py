@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from sqlalchemy import ColumnElement, Table, and_, true
+from sqlalchemy import ColumnElement, Table, and_, or_, true
 
 from gatherer.errors import GathererError, InvalidError
 from gatherer.jobs.site_run import SiteRun
@@ -29,6 +29,7 @@ _OWN = {SOURCE: "_view_source", STALE: "_view_stale"}
 """Their names in SQL are not those of any likely field."""
 
 _TABLE = "joined"
+_LONGEST_FILTER = 2000
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def store_rows(run: SiteRun, view: View, columns: list[str], rows: list[Row]) ->
 
     own = (_KEY, *(_OWN.get(name, name) for name in names), _NESTED)
     texts = tuple(model.Column(name, model.Type.TEXT) for name in own)
-    table = model.Table(_TABLE, model.Kind.ELEMENT, texts, place=_TABLE)
+    table = model.Table(_TABLE, model.Kind.ELEMENT, texts, place=_TABLE, key=_KEY)
     done = store_tables(run, [("", model.Tables([table], table_rows))])
     run.tally = Tally(done.added, done.changed, done.removed, done.unchanged)
     run.report.warnings += done.warnings
@@ -121,15 +122,19 @@ def _test(wanted: list[tuple[str, str]], table: StoredTable, rows: Table) -> Col
     tests = []
     for name, value in wanted:
         own = ids.get(_OWN.get(name, name)) or folded.get(name.casefold())
-        if own is None or own not in rows.c:
+        if own is None:
             known = ", ".join(columns_of(table))
             raise InvalidError(name, f"The view has no column {name}. Its columns are {known}.")
-        if "\0" in value:
-            raise InvalidError(name, "A value cannot hold a NUL character.")
+        if "\0" in value or len(value) > _LONGEST_FILTER:
+            raise InvalidError(
+                name, f"A value has up to {_LONGEST_FILTER:,} characters, and no NUL."
+            )
         column = rows.c[own]
         # LIKE, because Oracle cannot compare long text in any other way.
         whole = column.ilike(_literal(value), escape="/")
-        listed = column.ilike(f"[%{_literal(_dumped(value))}%", escape="/")
+        item = _literal(_dumped(value))
+        places = (f"[{before}{item}{after}" for before in ("", "%, ") for after in (", %]", "]"))
+        listed = or_(*(column.ilike(place, escape="/") for place in places))
         tests.append(whole | listed if value else column.is_(None))
     return and_(true(), *tests)
 

@@ -45,8 +45,6 @@ class Freshness:
     next_run_at: datetime | None = None
     fault: str | None = None
     """Why it is stale."""
-    path: str = ""
-    """Where the extractor `auto` has found its main record."""
     evidence: Evidence = field(default_factory=Evidence)
 
 
@@ -131,7 +129,7 @@ def note_freshness(connection: Connection, view: View, state: Freshness, *, adap
         "checked_at": state.checked_at,
         "changed_at": state.changed_at,
         "fault": state.fault and "".join(filter(str.isprintable, state.fault)),
-        "memory": json.dumps({"path": state.path, "evidence": asdict(state.evidence)}),
+        "evidence": json.dumps(asdict(state.evidence)),
     }
     if adaptive and state.checked_at and not state.fault:
         values["next_run_at"] = state.checked_at + state.evidence.interval
@@ -140,9 +138,8 @@ def note_freshness(connection: Connection, view: View, state: Freshness, *, adap
 
 
 def _freshness(view: View, name: str, row: Any) -> Freshness:
-    memory = json.loads(row.memory or "{}")
     following = None if view.site.paused else row.next_run_at
-    known = memory.get("path", ""), Evidence(**memory.get("evidence", {}))
+    evidence = Evidence(**json.loads(row.evidence or "{}"))
     return Freshness(
-        name, row.records, row.checked_at, row.changed_at, following, row.fault, *known
+        name, row.records, row.checked_at, row.changed_at, following, row.fault, evidence
     )

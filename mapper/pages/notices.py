@@ -1,6 +1,7 @@
 """Pages that stand in for the real one: maintenance, an error, a check for robots, a login."""
 
 import re
+from collections.abc import Iterable
 
 from mapper.pages.page import Page
 from mapper.pages.products.words import phrases
@@ -16,14 +17,19 @@ _MOST_TEXT = 3000
 _LONGEST_HEADING = 120
 
 
-def is_notice(page: Page) -> bool:
-    """Whether the page only says why it is not the one that was asked for. In doubt, it is not."""
+def is_notice(page: Page, asked_for: Iterable[str] = ()) -> bool:
+    """Whether the page only says why it is not the one that was asked for. In doubt, it is not.
+
+    A page that is headed by a value that was `asked_for` is about that, be it "Error".
+    """
     tree = page.tree
     text = opening_text(tree.body, _MOST_TEXT + 1)
     if tree.css_first(_CONTENT) or states_an_offer(page):
         return False
     title = page.title[:_LONGEST_HEADING]
     heading = opening_text(tree.css_first("h1") or tree.css_first("h2"), _LONGEST_HEADING)
+    if fold(heading).strip() in map(fold, asked_for):
+        return False
     if len(text) > _MOST_TEXT:
         return _tells_of_trouble(title, wholly=True) and _tells_of_trouble(heading, wholly=True)
     asks_password = tree.css_first('input[type="password" i]')

@@ -55,6 +55,8 @@ class Table:
     """The table whose rows this one's are nested in."""
     place: str = ""
     """Where it was found: the headings above it, or an XML element's path."""
+    key: str | None = None
+    """The column that tells its rows apart, if its maker knows. Its types are then known too."""
 
 
 class Row(NamedTuple):

@@ -66,10 +66,10 @@ def test_shop_is_registered_by_its_home_page(shop):
 def test_page_that_fails_keeps_its_product_and_one_that_is_gone_loses_it(shop):
     pages = shop.server.pages
     pages["/p1"], pages["/blog.xml"] = MAINTENANCE, b""
-    pages["/p2"] = lambda handler: handler.answer(500)
+    pages["/p2"], pages["/p0"] = lambda handler: handler.answer(500), SHELL
     del pages["/p3"]
     run = shop.gather()
-    assert (sorted(shop.prices()), len(run.report.warnings)) == (["L0", "L1", "L2"], 3)
+    assert (sorted(shop.prices()), len(run.report.warnings)) == (["L0", "L1", "L2"], 4)
 
 
 def test_maintenance_page_fails_the_run_and_lost_markup_holds_it(shop):

@@ -114,12 +114,13 @@ def test_versions_become_history(tmp_path):
     for day, price in (("01", "-2.50"), ("02", "3.75")):
         page = PAGE.replace("-2.50", price)
         (tmp_path / f"prices-2024-03-{day}.html").write_text(page, encoding="utf-8")
+    (tmp_path / "prices-2024-03-03.html").write_text("<html><h1>Down for maintenance</h1>")
     script = run(tmp_path, "--format", "sql", "--versions").stdout
     with closing(sqlite3.connect(":memory:")) as database:
         database.executescript(script)
         prices = database.execute("SELECT price FROM prices WHERE item = '=Tea()'").fetchall()
     assert sorted(float(price) for (price,) in prices) == [-2.5, 3.75]
-    assert "2024-03-02" in script
+    assert ("2024-03-02" in script, "2024-03-03" in script) == (True, False)
 
 
 @pytest.mark.parametrize("words", [["--versions"], ["--folder", "x"], ["--language", "klingon"]])

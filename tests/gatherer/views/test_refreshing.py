@@ -14,7 +14,7 @@ from gatherer.errors import InvalidError
 from gatherer.store import sites
 from gatherer.store.runs import Status
 from gatherer.views import actions
-from gatherer.views.plan import Match, Policy, Union
+from gatherer.views.plan import Match, Plan, Policy, Union
 from gatherer.views.rows import rows_of
 from gatherer.views.store import freshness_of
 from tests.gatherer.views.nodes import dependent, primary
@@ -84,7 +84,7 @@ def test_collapse_is_held_and_told_until_it_is_accepted(cities, other_server):
     other_server.pages["/hook"] = b"ok"
     channels.add_channel(cities.database, other_server.url("/hook"), ["held"])
     before = cities.rows()
-    cities.server.pages["/bh"] = b"<films><movie><name>Tide</name></movie></films>"
+    cities.server.pages["/bh"] = b"<films/>"
     run = cities.refresh()
     assert (run.status, "BH gave 0 records, where it had 2" in run.cause) == (Status.HELD, True)
     assert (cities.rows(), other_server.asked("/hook")) == (before, 1)
@@ -252,3 +252,60 @@ def test_incremental_equals_rebuilt_after_any_series_of_changes(cinema, seed):
         runs = cinema.refresh(source=name), cinema.refresh("rebuilt")
         assert [run.status for run in runs] == [Status.PUBLISHED] * 2
         assert cinema.rows() == cinema.rows("rebuilt")
+
+
+def test_cards_that_stop_repeating_their_key_are_held_and_accepting_takes_them(cinema):
+    cinema.list("bh", *({"title": title} for title in "ABC"))
+    cinema.cards("card", {title: {"title": title, "year": "1"} for title in "ABC"})
+    cinema.create(primary("BH"), dependent("Card", "BH", per_key=True))
+    cinema.refresh()
+    cinema.cards("card", {title: {"title": f"{title}!", "year": "2"} for title in "ABC"})
+    run = cinema.refresh(full=True)
+    assert ("gave a match" in run.cause, "another key" in run.report.warnings[0]) == (True, True)
+    site_actions.accept(cinema.database, cinema.view().site)
+    cinema.shops.settle("view:v")
+    assert [row["year"] for row in cinema.rows()] == [None] * 3
+
+
+def test_few_new_keys_that_lack_a_field_are_no_collapse(cinema):
+    cards = {title: {"year": "1", "stars": title in "ABC" and "4"} for title in "ABCDEF"}
+    cinema.cards("card", cards)
+    cinema.list("bh", *({"title": title} for title in "ABC"))
+    cinema.create(primary("BH"), dependent("Card", "BH", per_key=True))
+    cinema.refresh()
+    cinema.list("bh", *({"title": title} for title in cards))
+    assert cinema.refresh().tally.added == 3
+
+
+def test_changed_plan_is_checked_against_the_last_records(cities):
+    changed = Plan("v", (primary("BH", ("titel",)),))
+    with pytest.raises(InvalidError, match="unknown field of BH: titel"):
+        actions.save_view(cities.database, changed, replacing=cities.view())
+
+
+def test_view_of_one_row_follows_its_identifiers_and_filters_on_empty_columns(cinema):
+    cinema.list("bh", {"title": "Tide"})
+    cinema.create(primary("BH"))
+    cinema.refresh()
+    cinema.list("bh", {"title": "Moss"})
+    assert str(cinema.refresh().tally) == "1 added, 1 removed"
+    assert len(rows_of(cinema.database, cinema.view(), filters={"_stale": ""}).items) == 1
+
+
+def test_cast_of_one_is_a_list_like_the_others(cinema):
+    cinema.list(
+        "bh", {"title": "A", "cast": "<p>x</p>"}, {"title": "B", "cast": "<p>x</p><p>y</p>"}
+    )
+    cinema.create(primary("BH"))
+    cinema.refresh()
+    assert [row["cast"] for row in cinema.rows()] == [["x"], ["x", "y"]]
+
+
+def test_page_about_a_film_named_like_a_notice_is_read(cinema):
+    page = (
+        "<!doctype html><h1>Error</h1><table><tr><td>Year<td>Room<tr><td>2029<td>1<tr><td>2030<td>2"
+    )
+    cinema.list("bh", {"title": "Error"})
+    cinema.cards("card", {"Error": page.encode()})
+    cinema.create(primary("BH"), dependent("Card", "BH", per_key=True))
+    assert (cinema.refresh().report.stale, len(cinema.rows())) == ([], 2)

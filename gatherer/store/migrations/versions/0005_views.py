@@ -28,7 +28,7 @@ def upgrade() -> None:
         sa.Column("checked_at", sa.TIMESTAMP(), nullable=True),
         sa.Column("changed_at", sa.TIMESTAMP(), nullable=True),
         sa.Column("fault", sa.Text(), nullable=True),
-        sa.Column("memory", sa.Text(), nullable=True),
+        sa.Column("evidence", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["site_id"], ["sites.id"], name="fk_view_sources_site_id"),
         sa.PrimaryKeyConstraint("site_id", "name", name="pk_view_sources"),
     )
