@@ -37,6 +37,16 @@ from web.pages import (
 UPLOAD_BYTES = 4 << 30
 PASTE_BYTES = 16 << 20
 
+_TOKEN_AREAS = (
+    *(area.blueprint for area in (routes, api_tables, api_views, push, admin, admin_runs, metrics)),
+    api_views.managing,
+)
+"""These check a token, and never look at cookies."""
+
+_PAGE_AREAS = (
+    *(login, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
+    *(names, infer, access, system),
+)
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src * data:; base-uri 'none'; form-action 'self'; "
@@ -86,38 +96,13 @@ def create_app(database: Database, *, demo_token: str | None = None) -> APIFlask
     app.json.ensure_ascii = app.json.sort_keys = False  # type: ignore[attr-defined]
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(filters.ALL)
-    login.guard(app)
+    login.guard(app, open_areas={blueprint.name for blueprint in _TOKEN_AREAS})
     app.session_interface = _Sessions()
     errors.explain(app)
     protection = CSRFProtect(app)
-    for area in (
-        routes,
-        admin,
-        admin_runs,
-        push,
-        metrics,
-        api_tables,
-    ):  # These take tokens, never cookies.
-        protection.exempt(area.blueprint)
-        app.register_blueprint(area.blueprint)
-    for each in (api_views.blueprint, api_views.managing):
-        app.register_blueprint(protection.exempt(each))
-    for area in (
-        login,
-        sites,
-        schemas,
-        mappings,
-        runs,
-        products,
-        names,
-        infer,
-        access,
-        system,
-        tables,
-        extractors,
-        agents,
-        views,
-    ):
+    for blueprint in _TOKEN_AREAS:
+        app.register_blueprint(protection.exempt(blueprint))
+    for area in _PAGE_AREAS:
         app.register_blueprint(area.blueprint)
     if demo_token:
         app.register_blueprint(shop.blueprint)

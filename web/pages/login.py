@@ -21,19 +21,7 @@ from web.context import database
 
 blueprint = Blueprint("login", __name__)
 
-_OPEN_AREAS = (
-    "api",
-    "api_tables",
-    "api_views",
-    "admin_views",
-    "admin",
-    "admin_runs",
-    "push",
-    "metrics",
-    "openapi",
-    "shop",
-)
-"""These check a token, or need none."""
+_OPEN_AREAS = ("openapi", "shop")
 _OPEN_PAGES = ("login.log_in", "static", "healthz", "openapi", "access.reference")
 _HARMLESS_FORMS = ("login.log_out", "login.account", "infer.infer", "mappings.try_out")
 _ADMIN_PAGES = (
@@ -57,14 +45,17 @@ def is_admin() -> bool:
     return bool(current_user.is_authenticated and current_user.role is users.Role.ADMIN)
 
 
-def guard(app: Flask) -> None:
-    """Require a login for every page and an admin for every form, unless it is listed above."""
+def guard(app: Flask, open_areas: set[str]) -> None:
+    """Require a login for every page and an admin for every form, unless it is listed as open."""
     LoginManager(app).user_loader(_load)
     app.add_template_global(is_admin)
 
     @app.before_request
     def require_login() -> ResponseReturnValue | None:
-        if request.blueprint in _OPEN_AREAS or request.endpoint in (*_OPEN_PAGES, None):
+        if request.blueprint in (*open_areas, *_OPEN_AREAS) or request.endpoint in (
+            *_OPEN_PAGES,
+            None,
+        ):
             return None
         if current_user.is_authenticated:
             reads = request.method in ("GET", "HEAD") or request.endpoint in _HARMLESS_FORMS

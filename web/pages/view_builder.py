@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from zoneinfo import available_timezones
 
-from flask import Blueprint, Response, abort, flash, redirect, render_template, request, url_for
+from apiflask import APIBlueprint
+from flask import Response, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from gatherer.errors import GathererError, InvalidError
@@ -22,7 +23,8 @@ from web.pages.view_fields import Fields, fitted_to_site, with_likely_join
 from web.pages.view_form import Form, cleaned, form_values, given_node, given_view
 from web.view_graph import draw, kind_of
 
-blueprint = Blueprint("builder", __name__)
+# APIFlask can describe the API only if each blueprint with a `before_request` is one of its own.
+blueprint = APIBlueprint("builder", __name__, enable_openapi=False)
 
 _ZONES = sorted(zone for zone in available_timezones() if "/" in zone or zone == "UTC")
 
