@@ -8,7 +8,7 @@ import sys
 import tempfile
 from urllib.request import Request, urlopen
 
-from gatherer.demo import serve_shops
+from gatherer.demo import SampleServer
 
 
 def main(gatherer: str, data: str) -> None:
@@ -17,7 +17,7 @@ def main(gatherer: str, data: str) -> None:
     def run(*words: str) -> str:
         return subprocess.check_output([gatherer, *words], env=environment, text=True)
 
-    run("site", "add", "hanbit", f"http://127.0.0.1:{serve_shops().server_port}/hanbit.xml")
+    run("site", "add", "hanbit", f"{SampleServer().address}hanbit.xml")
     run("gather")
     assert "<!ELEMENT 상품목록 (상품+)>" in run("schema", "hanbit")
     token = run("token", "create", "check").strip()
