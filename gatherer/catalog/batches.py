@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 from dtd.reading.documents import Document
 from dtd.reading.repairs import Repair
@@ -13,10 +14,11 @@ from mapper.products.documents import unpacked
 from mapper.products.feed import Feed
 from mapper.products.mapping import Defaults, Mapping
 from mapper.products.notices import Notice
-from mapper.products.product import periods
+from mapper.products.product import Product, periods
 from mapper.products.rewriting import Offer
 from mapper.products.xmlform import ProductValidator
 
+_LEFT_OUT = Product()
 _OFFERS = 2000
 _CHARACTERS = 4_000_000
 
@@ -48,6 +50,26 @@ class Pending:
     key: int = 0
     origin: str | None = None
     """As JSON, for a product from another Gatherer."""
+
+    @property
+    def whole_offer(self) -> Offer:
+        """The offer with its product, which a valid one has only in its periods."""
+        if self.periods and not self.fault:
+            return self.offer._replace(product=self.periods[0].product)
+        return self.offer
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Plain tuples cross between processes several times faster than objects do."""
+        bare = self.periods and not self.fault
+        offer = (None, None, *self.offer[2:]) if bare else tuple(self.offer)
+        rest = self.address, self.fingerprint, self.siblings
+        return _restored, (offer, rest, list(map(tuple, self.periods)), self.fault)
+
+
+def _restored(offer: Any, rest: Any, periods: list[Any], fault: str | None) -> Pending:
+    address, fingerprint, siblings = rest
+    whole = Offer(offer[0] or _LEFT_OUT, *offer[1:])
+    return Pending(whole, address, fingerprint, siblings, list(map(Period._make, periods)), fault)
 
 
 @dataclass

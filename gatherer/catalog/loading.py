@@ -125,17 +125,17 @@ class Loader:
 
     def _keep_twins_apart(self, connection: Connection, batch: list[Pending]) -> None:
         """A product that shares its id keeps the key it was given, wherever it now stands."""
-        identities = [twin_identity(entry.offer, 1) for entry in batch]
+        identities = [twin_identity(entry.whole_offer, 1) for entry in batch]
         twins = known_keys(connection, self._run.site.id, identities)
         for entry, identity in zip(batch, identities, strict=True):
             first = self._stored.get(entry.key)
             if twins.get(identity, 0) not in self.inventory.open:
                 continue
-            if not (first and are_alike(from_xml(first[0].xml), entry.offer.product)):
+            if not (first and are_alike(from_xml(first[0].xml), entry.whole_offer.product)):
                 entry.key, entry.fingerprint = twins[identity], None
                 self._stored.update(self._open_versions(connection, [entry.key]))
                 if first:
-                    self._note_shared_id(entry.offer)
+                    self._note_shared_id(entry.whole_offer)
 
     def _open_versions(self, connection: Connection, keys: Iterable[int]) -> dict[int, list[Any]]:
         """Each product's open versions, without the periods that are over."""
@@ -207,7 +207,7 @@ class Loader:
 
     def _rekeyed(self, connection: Connection, entry: Pending, firsts: dict[int, str]) -> bool:
         """Find another key for an offer whose own is taken. False if it is a mere repeat."""
-        offer = entry.offer
+        offer = entry.whole_offer
         first = (
             firsts.get(entry.key) or connection.execute(_STORED, {"keys": [entry.key]}).all()[0].xml
         )

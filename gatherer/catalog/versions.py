@@ -33,10 +33,15 @@ class Period(NamedTuple):
     """A product as it stands from some time on; None is from the run that wrote it."""
 
     start: datetime | None
-    product: Product
+    until: datetime | None
     xml: str
     columns: tuple[Any, ...]
     texts: tuple[str, str, str]
+
+    @property
+    def product(self) -> Product:
+        """Read back only when it is needed, as carrying it between processes costs more."""
+        return from_xml(self.xml)
 
 
 class NewVersion(NamedTuple):
@@ -63,7 +68,9 @@ def name_key(name: str) -> str:
 
 def period_of(start: datetime | None, product: Product) -> Period:
     """Do the work that needs no transaction, so that the write lock is held only to write."""
-    return Period(start, product, to_xml(product), _searchable(product), indexed_texts(product))
+    return Period(
+        start, product.price_until, to_xml(product), _searchable(product), indexed_texts(product)
+    )
 
 
 def write_versions(
@@ -76,9 +83,9 @@ def write_versions(
     insert_rows(connection, versions, _COLUMNS, rows)
     text_index(connection).add(connection, [(n, *period.texts) for n, (_, period) in numbered])
     dated = [
-        {"number": number, "valid_from": period.start, "valid_until": period.product.price_until}
+        {"number": number, "valid_from": period.start, "valid_until": period.until}
         for number, (_, period) in numbered
-        if period.start or period.product.price_until
+        if period.start or period.until
     ]
     if dated:
         connection.execute(versions.update().where(versions.c.id == bindparam("number")), dated)
