@@ -4,7 +4,13 @@ import pytest
 from sqlalchemy.schema import CreateIndex, CreateTable
 
 from gatherer.catalog.term_table import term_rows
-from gatherer.store import extractor_tables, fetch_tables, register_tables, view_tables  # noqa: F401
+from gatherer.store import (  # noqa: F401
+    change_tables,
+    extractor_tables,
+    fetch_tables,
+    register_tables,
+    view_tables,
+)
 from tests.oracle.definitions import migration_sql, sql_faults, table_faults
 from tests.oracle.lint import VERSIONS, dialect_of
 

@@ -2,7 +2,13 @@
 
 from alembic import context
 
-from gatherer.store import extractor_tables, fetch_tables, register_tables, view_tables  # noqa: F401
+from gatherer.store import (  # noqa: F401
+    change_tables,
+    extractor_tables,
+    fetch_tables,
+    register_tables,
+    view_tables,
+)
 from gatherer.store.tables import metadata
 
 context.configure(

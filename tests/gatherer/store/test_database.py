@@ -8,7 +8,13 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
-from gatherer.store import extractor_tables, fetch_tables, register_tables, view_tables  # noqa: F401
+from gatherer.store import (  # noqa: F401
+    change_tables,
+    extractor_tables,
+    fetch_tables,
+    register_tables,
+    view_tables,
+)
 from gatherer.store.database import REVISION, Database, StorageError
 from gatherer.store.tables import metadata
 
