@@ -1,4 +1,4 @@
-"""When a site is gathered: at an interval, or by a cron line in a time zone."""
+"""When a site is gathered: at an interval, by a cron line, or as its documents deserve."""
 
 import re
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ _NAMED = {
 
 @dataclass(frozen=True)
 class Schedule:
-    """An interval such as `6h`, or a cron line such as `30 4 * * mon-fri` or `@daily`."""
+    """An interval such as `6h`, a cron line such as `30 4 * * mon` or `@daily`, or `adaptive`."""
 
     text: str
     zone: str = "UTC"
@@ -39,6 +39,8 @@ class Schedule:
         except (ZoneInfoNotFoundError, ValueError, OSError) as error:
             message = f'"{self.zone}" is not a time zone such as Europe/Lisbon.'
             raise InvalidError("time_zone", message) from error
+        if self.is_adaptive:
+            return
         if (interval := self.interval) is not None:
             if not timedelta(0) < interval <= _LONGEST:
                 raise InvalidError("schedule", "An interval must be from a second to a year.")
@@ -54,13 +56,22 @@ class Schedule:
 
     @property
     def interval(self) -> timedelta | None:
-        """None for a cron line."""
-        found = _INTERVAL.fullmatch(self.text)
-        return timedelta(**{f"{_UNITS[found[2][0]]}s": int(found[1])}) if found else None
+        """None for the other kinds."""
+        return _interval(self.text)
+
+    @property
+    def is_adaptive(self) -> bool:
+        """Whether each document is fetched at times of its own, which only a run can work out."""
+        return self.text == "adaptive"
+
+    @property
+    def starts_at_once(self) -> bool:
+        """Whether a site is due as soon as it is given this schedule."""
+        return self.is_adaptive or self.interval is not None
 
     def first(self, now: datetime) -> datetime:
-        """When a site that is given this schedule is due. An interval starts at once."""
-        return now if self.interval else self.after(now)
+        """When a site that is given this schedule is due."""
+        return now if self.starts_at_once else self.after(now)
 
     def after(self, now: datetime, due: datetime | None = None) -> datetime:
         """The next time. An interval keeps step with `due`, and times that were missed are over."""
@@ -73,4 +84,40 @@ class Schedule:
         if found := _INTERVAL.fullmatch(self.text):
             count, unit = int(found[1]), _UNITS[found[2][0]]
             return f"every {unit}" if count == 1 else f"every {count} {unit}s"
-        return f"{self.text} ({self.zone})"
+        return self.text if self.is_adaptive else f"{self.text} ({self.zone})"
+
+
+@dataclass(frozen=True)
+class Pace:
+    """What a site asks of an adaptive schedule."""
+
+    shortest_interval: str = "1h"
+    longest_interval: str = "30d"
+    weight: float = 1
+    """How much a fresh copy of one of its documents is worth, beside those of other sites."""
+
+    def __post_init__(self) -> None:
+        for name in ("shortest_interval", "longest_interval"):
+            interval = _interval(getattr(self, name))
+            if not interval or not timedelta(minutes=1) <= interval <= _LONGEST:
+                message = f"The {name.replace('_', ' ')} must be from 1m to 366d, such as 6h."
+                raise InvalidError(name, message)
+        if self.shortest > self.longest:
+            raise InvalidError("shortest_interval", "The shortest interval exceeds the longest.")
+        if not 0.01 <= self.weight <= 100:
+            raise InvalidError("weight", "The weight must be from 0.01 to 100.")
+
+    @property
+    def shortest(self) -> timedelta:
+        """The least time between two fetches of a document."""
+        return _interval(self.shortest_interval) or _LONGEST
+
+    @property
+    def longest(self) -> timedelta:
+        """The most."""
+        return _interval(self.longest_interval) or _LONGEST
+
+
+def _interval(text: str) -> timedelta | None:
+    found = _INTERVAL.fullmatch(text.lower())
+    return timedelta(**{f"{_UNITS[found[2][0]]}s": int(found[1])}) if found else None

@@ -12,8 +12,8 @@ from marshmallow import Schema, ValidationError, fields
 from gatherer.agents.files import as_json, from_json
 from gatherer.defaults import checked_defaults
 from gatherer.errors import InvalidError
-from gatherer.schedules import Schedule
-from gatherer.store.site_options import Crawl, Gatherer, Http, Mode, Options, Scope
+from gatherer.schedules import Pace, Schedule
+from gatherer.store.site_options import Crawl, Gatherer, Http, Mode, News, Options, Scope
 from gatherer.store.sites import Source, without_credentials
 
 BUNDLE_BYTES = 1 << 20
@@ -33,8 +33,18 @@ class SiteSettings(Schema):
     extractor = fields.String(**_about("The saved extractor that reads its pages."))
     agent = fields.Dict(**_about("The steps to its pages, as in an agent's file."))
     tables = fields.Enum(Mode, by_value=True, **_about("Whether it is stored as tables."))
-    schedule = fields.String(**_about("An interval such as `6h`, or a cron line."))
+    schedule = fields.String(**_about("An interval such as `6h`, a cron line, or `adaptive`."))
     time_zone = fields.String(**_about("The cron line's zone, such as `Europe/Lisbon`."))
+    shortest_interval = fields.String(**_about("For an adaptive schedule, such as `1h`."))
+    longest_interval = fields.String(**_about("For an adaptive schedule, such as `30d`."))
+    weight = fields.Float(**_about("What its freshness is worth to an adaptive schedule."))
+    ignore = fields.List(
+        fields.String(), **_about("Selectors and `/patterns/` for what is no change.")
+    )
+    tags = fields.List(fields.String(), **_about("The groups that its changes are charted with."))
+    alert_on = fields.List(
+        fields.Enum(News, by_value=True), **_about("The news that it alerts to.")
+    )
     currency = fields.String(**_about("For prices that name none."))
     base_url = fields.String(**_about("For relative links."))
     link_template = fields.String(**_about("For products with no link."))
@@ -69,6 +79,10 @@ def flat(options: Options, *, secrets: bool = False) -> dict[str, Any]:
         "tables": options.tables.value,
         "schedule": schedule.text if schedule else None,
         "time_zone": schedule.zone if schedule else "UTC",
+        **asdict(options.pace),
+        "ignore": list(options.ignore),
+        "tags": list(options.tags),
+        "alert_on": [news.value for news in options.alert_on],
         **asdict(options.defaults),
         "changes_only": options.changes_only,
         "max_age_hours": options.max_age_hours,
@@ -164,6 +178,10 @@ def _trimmed(name: str, value: Any) -> Any:
 def _options(s: dict[str, Any]) -> Options:
     s |= {name: tuple(s[name].items()) for name in ("headers", "cookies")}
     patterns = tuple(s["include"]), tuple(s["exclude"])
+    if s["ignore"]:
+        from gatherer.changes.diffing.rules import parse_rules
+
+        parse_rules(s["ignore"])
     return Options(
         defaults=checked_defaults(s["currency"], s["base_url"], s["link_template"]),
         changes_only=s["changes_only"],
@@ -174,6 +192,10 @@ def _options(s: dict[str, Any]) -> Options:
         agent=None if s["agent"] is None else from_json(s["agent"]),
         tables=s["tables"],
         schedule=Schedule(s["schedule"], s["time_zone"]) if s["schedule"] else None,
+        pace=Pace(s["shortest_interval"], s["longest_interval"], s["weight"]),
+        ignore=tuple(dict.fromkeys(s["ignore"])),
+        tags=tuple(dict.fromkeys(" ".join(tag.lower().split()) for tag in s["tags"])),
+        alert_on=tuple(news for news in News if news in s["alert_on"]),
         crawl=Crawl(s["crawl"], s["scope"], *patterns, s["max_depth"], s["max_pages"]),
         http=Http(**{name: s[name] for name in asdict(Http())}),
     )

@@ -8,7 +8,7 @@ import click
 from gatherer import site_settings
 from gatherer.cli.options import defaults_options
 from gatherer.errors import InvalidError
-from gatherer.store.site_options import Gatherer, Mode, Scope
+from gatherer.store.site_options import Gatherer, Mode, News, Scope
 
 _FLAGS: list[Callable[..., Any]] = [
     click.option(
@@ -23,8 +23,18 @@ _FLAGS: list[Callable[..., Any]] = [
         type=click.Choice([each.value for each in Mode]),
         help="Whether to store its documents as tables. Default: auto, if it has no products.",
     ),
-    click.option("--schedule", metavar="WHEN", help="An interval such as 6h, or a cron line."),
+    click.option(
+        "--schedule", metavar="WHEN", help="An interval such as 6h, a cron line, or adaptive."
+    ),
     click.option("--time-zone", metavar="ZONE", help="For the cron line. Default: UTC."),
+    click.option("--shortest-interval", metavar="TIME", help="If adaptive. Default: 1h."),
+    click.option("--longest-interval", metavar="TIME", help="If adaptive. Default: 30d."),
+    click.option("--weight", metavar="N", help="If adaptive: what freshness is worth. Default: 1."),
+    click.option("--ignore", metavar="RULE", multiple=True, help="What counts as no change."),
+    click.option("--tag", "tags", metavar="NAME", multiple=True, help="A group to chart it with."),
+    click.option(
+        "--alert-on", metavar="NEWS", multiple=True, help=f"Alert to it: {', '.join(News)}."
+    ),
     defaults_options,
     click.option(
         "--changes-only/--whole-feed",

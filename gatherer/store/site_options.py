@@ -8,10 +8,11 @@ from urllib.parse import urlsplit
 
 from gatherer.agents.model import Agent
 from gatherer.errors import InvalidError
-from gatherer.schedules import Schedule
+from gatherer.schedules import Pace, Schedule
 from mapper.products.mapping import Defaults
 
 _TOKEN = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_TAG = re.compile(r"\w[\w. -]{0,39}")
 _OWN_HEADERS = {"connection", "content-length", "host", "transfer-encoding", "accept-encoding"}
 
 
@@ -41,6 +42,14 @@ class Scope(StrEnum):
     HOST = "host"
     DOMAIN = "domain"
     """The host, less any `www.`, and every host below that."""
+
+
+class News(StrEnum):
+    """What a site can be asked to raise alerts for, beside its troubles."""
+
+    CHANGED = "changed"
+    PRICE_DROP = "price_drop"
+    BACK_IN_STOCK = "back_in_stock"
 
 
 @dataclass(frozen=True)
@@ -125,6 +134,12 @@ class Options:
     tables: Mode = Mode.AUTO
     """Whether its documents are stored as tables. By default they are if it has no products."""
     schedule: Schedule | None = None
+    pace: Pace = field(default_factory=Pace)
+    ignore: tuple[str, ...] = ()
+    """Selectors and patterns for what counts as no change."""
+    tags: tuple[str, ...] = ()
+    """The groups of sites that its changes are charted with."""
+    alert_on: tuple[News, ...] = ()
     crawl: Crawl = field(default_factory=Crawl)
     http: Http = field(default_factory=Http)
 
@@ -134,6 +149,14 @@ class Options:
         if self.schema_url and not is_web_address(self.schema_url):
             message = "The schema's address must be a URL that starts with http:// or https://."
             raise InvalidError("schema_url", message)
+        if len(self.tags) > 20 or not all(map(_TAG.fullmatch, self.tags)):
+            message = "Give up to 20 tags, of up to 40 letters, digits, dots, hyphens and spaces."
+            raise InvalidError("tags", message)
+
+    @property
+    def is_adaptive(self) -> bool:
+        """Whether each document is fetched at times of its own."""
+        return self.schedule is not None and self.schedule.is_adaptive
 
 
 def is_web_address(url: str) -> bool:

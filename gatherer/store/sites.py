@@ -16,11 +16,20 @@ from gatherer.agents.files import as_json, from_json
 from gatherer.agents.model import parameters_in
 from gatherer.agents.templates import names_in
 from gatherer.errors import InvalidError, NotFoundError
-from gatherer.schedules import Schedule
+from gatherer.schedules import Pace, Schedule
 from gatherer.store import blobs
 from gatherer.store.database import Database
 from gatherer.store.query_secrets import masked, secrets_in, unmasked
-from gatherer.store.site_options import Crawl, Gatherer, Http, Mode, Options, Scope, is_web_address
+from gatherer.store.site_options import (
+    Crawl,
+    Gatherer,
+    Http,
+    Mode,
+    News,
+    Options,
+    Scope,
+    is_web_address,
+)
 from gatherer.store.tables import jobs, sites, tokens
 from mapper.products.mapping import Defaults
 
@@ -193,7 +202,8 @@ def change_site(database: Database, site: Site, source: Source, options: Options
     if site.is_view:
         raise InvalidError("name", f"{site.name} is a view. Change its plan.")
     values = _values(source, options)
-    if options.schedule != site.options.schedule:
+    repaced = options.is_adaptive and options.pace != site.options.pace
+    if repaced or options.schedule != site.options.schedule:
         values["next_run_at"] = _first_run(options, database.now())
     with database.writing() as connection:
         connection.execute(sites.update().filter_by(id=site.id).values(**values))
@@ -264,6 +274,9 @@ def check_fit(source: Source, options: Options) -> None:
         raise InvalidError("agent", "Only a site with the URL of a web page can have an agent.")
     if options.schedule and source.kind is Kind.PUSH:
         raise InvalidError("schedule", "A site that pushes its feed has no schedule.")
+    if options.is_adaptive and (options.agent or options.gatherer is Gatherer.AFFILIATED):
+        cause = "which an agent or another Gatherer cannot give one by one"
+        raise InvalidError("schedule", f"An adaptive schedule fetches single documents, {cause}.")
 
 
 def _values(source: Source, options: Options) -> dict[str, Any]:
@@ -293,6 +306,10 @@ def _loaded(text: str) -> Options:
         "agent": from_json(saved["agent"]) if saved.get("agent") else None,
         "tables": Mode(saved["tables"]),
         "schedule": saved["schedule"] and Schedule(**saved["schedule"]),
+        "pace": Pace(**saved.get("pace", {})),
+        "ignore": tuple(saved.get("ignore", ())),
+        "tags": tuple(saved.get("tags", ())),
+        "alert_on": tuple(map(News, saved.get("alert_on", ()))),
         "crawl": Crawl(**crawl),
         "http": Http(**http),
     }

@@ -7,7 +7,7 @@ from flask import request
 
 from gatherer import site_settings
 from gatherer.store import sites
-from gatherer.store.site_options import Options
+from gatherer.store.site_options import News, Options
 from gatherer.store.sites import Site, Source
 from web.context import database
 from web.uploads import saved
@@ -43,7 +43,10 @@ def given_options(source: Source, site: Site | None) -> Options:
         del given["user"]  # The form repeats it, even when the site has moved.
     if "has_boxes" in form:
         given |= {name: name in form for name in _BOXES}
-    for name in given.keys() & {"include", "exclude"}:
+        given["alert_on"] = [news.value for news in News if f"alert_on_{news}" in form]
+    if "tags" in given:
+        given["tags"] = given["tags"].split(",")
+    for name in given.keys() & {"include", "exclude", "ignore"}:
         given[name] = given[name].splitlines()
     for name in given.keys() & {"headers", "cookies"}:
         given[name] = site_settings.pairs(name, given[name].splitlines())

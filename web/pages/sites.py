@@ -60,10 +60,9 @@ def add() -> ResponseReturnValue:
         site = sites.add_site(database(), name or _free_name(source), source, options)
     except InvalidError as error:
         return render_template("add.html", error=error, **_form(Options())), 400
-    # A schedule with an interval starts by itself.
     if site.parameters:
         return redirect(url_for("agents.index", name=site.name))
-    if source.kind is not Kind.PUSH and not (options.schedule and options.schedule.interval):
+    if source.kind is not Kind.PUSH and not (options.schedule and options.schedule.starts_at_once):
         actions.request(database(), Task.GATHER, site)
     return redirect(url_for(".overview", name=site.name))
 
