@@ -1,0 +1,85 @@
+"""Takes the products out of two versions of a feed, and pairs them whatever their order."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from dtd.reading.parsing import Element
+from gatherer.changes.diffing.of_xml import XmlWords
+from gatherer.changes.diffing.reading import Version
+from gatherer.changes.diffing.words import Lines, text_words
+from mapper.products.documents import learn_feed
+from mapper.products.mapping import Part
+from mapper.products.matching.suggesting import suggest_mapping
+from mapper.products.records import records_in
+from mapper.products.rows import Values, rows_of
+
+
+class Item(NamedTuple):
+    """One product's record."""
+
+    kind: int
+    id: str
+    """The shop's id for it, or failing that its address or title."""
+    title: str
+    has_id: bool
+    lines: tuple[str, ...]
+
+
+def record_kinds(versions: Sequence[Version]) -> Sequence[Part]:
+    """The kinds of product record in these versions, as the matcher finds them."""
+    documents = [version.document for version in sorted(versions, key=lambda each: each.data)]
+    return suggest_mapping(learn_feed(documents)[0], documents).parts if documents else ()
+
+
+def split_feed(root: Element, words: XmlWords, parts: Sequence[Part]) -> tuple[Lines, list[Item]]:
+    """The lines around the products, and the products."""
+    records = list(records_in(root, [part.record for part in parts])) if parts else []
+    items = []
+    for kind, element, _ in records:
+        part = parts[kind]
+        values = rows_of(element, None, part.lists)[0].values
+        own_id, key, title = (_value(values, part, field) for field in ("id", "key", "title"))
+        if lines := tuple(words.lines(element)):
+            items.append(Item(kind, own_id or key or title, title, bool(own_id), lines))
+    return words.lines(root, {record.element for record in records}), items
+
+
+def _value(values: Values, part: Part, field: str) -> str:
+    """The record's own value if it has one, or else the least of its variants'."""
+    paths = [rule.path for rule in part.fields.get(field, ()) if rule.path in values]
+    own = [path for path in paths if not path.startswith(f"{part.variants}/")]
+    found = values[own[0]][0] if own else min(values[paths[0]]) if paths else ""
+    return " ".join(found.split())
+
+
+def _but_for_its_name(item: Item) -> Hashable:
+    """A product with no id that only got another address or title is still the same one."""
+    if item.has_id:
+        return item.kind, item.id
+    name = text_words(item.id)[1:]
+    return tuple(line for line in item.lines if name not in line)
+
+
+_LIKENESSES: tuple[Callable[[Item], Hashable], ...] = (
+    lambda item: item.lines,
+    lambda item: (item.kind, item.id, item.title),  # Some feeds give an id to several products.
+    lambda item: (item.kind, item.id),
+    _but_for_its_name,
+)
+
+
+def pair_items(old: list[Item], new: list[Item]) -> Iterator[tuple[Item | None, Item | None]]:
+    """Each product's two versions. A removed one has no new version, an added one no old."""
+    for likeness in _LIKENESSES:
+        groups: dict[Hashable, tuple[list[Item], list[Item]]] = defaultdict(lambda: ([], []))
+        for side, items in enumerate((old, new)):
+            for item in items:
+                groups[likeness(item)][side].append(item)
+        old, new = [], []
+        for before, after in groups.values():
+            yield from zip(sorted(before), sorted(after), strict=False)
+            old += sorted(before)[len(after) :]
+            new += sorted(after)[len(before) :]
+    yield from ((item, None) for item in old)
+    yield from ((None, item) for item in new)

@@ -1,0 +1,107 @@
+"""A page as lines of words. A tag with all its attributes is one word, as in the paper."""
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from gatherer.changes.diffing.ignoring import Ignoring
+from gatherer.changes.diffing.knowledge import table
+from gatherer.changes.diffing.words import (
+    OBJECT,
+    TEXT,
+    Lines,
+    LineWriter,
+    attribute,
+    code_words,
+    text_words,
+)
+
+_KNOWN = table("levels")
+_LEVELS: dict[str, str] = {
+    tag: level for level, tags in _KNOWN["levels"].items() for tag in tags.split()
+}
+_INPUT_LEVELS: dict[str, str] = _KNOWN["html"]["input_types"]
+CODE_TAGS, _VOID, _INLINE = (
+    frozenset(_KNOWN["html"][key].split()) for key in ("code", "void", "inline")
+)
+
+
+def html_lines(tree: LexborHTMLParser, ignoring: Ignoring) -> Lines:
+    """A line for each block, such as a paragraph or a table's row."""
+    ignoring.select(tree)
+    out = LineWriter()
+    # The open elements: where to go on after each, its end tag, and the state around it.
+    opened: list[tuple[LexborNode | None, str, str, bool]] = []
+    node = first_node(tree)
+    inside, drawing = "", False
+    while node is not None or opened:
+        if node is None:
+            was_block = not drawing and inside not in _INLINE
+            node, end_tag, inside, drawing = opened.pop()
+            out.add(end_tag)
+            if was_block:
+                out.end_line()
+            continue
+        tag = node.tag or "-"
+        if tag == "-text":
+            text = node.text_content or ""
+            if not text.isspace():
+                text = ignoring.rest(text)
+                mark = OBJECT if drawing else TEXT
+                out.add(code_words(text) if inside in CODE_TAGS else text_words(text, mark))
+        elif tag[0] == "-":
+            out.add(_aside(node, ignoring))
+        elif not ignoring.elements or node.mem_id not in ignoring.elements:
+            level = "3" if drawing else _level(node, tag)
+            if not drawing and tag not in _INLINE and tag != "svg":
+                out.end_line()
+            out.add(f"{level}<{tag}{_attributes(node, ignoring)}>")
+            if tag not in _VOID:
+                opened.append((node.next, f"{level}</{tag}>", inside, drawing))
+                inside, drawing = tag, drawing or tag == "svg"
+                node = (
+                    node.template_fragments()[0] if _is_template(node, tag) else node
+                ).first_child
+                continue
+        node = node.next
+    out.end_line()
+    return out.lines
+
+
+def first_node(tree: LexborHTMLParser) -> LexborNode | None:
+    """The doctype or a comment may come before the root."""
+    return tree.root.parent.first_child if tree.root and tree.root.parent else None
+
+
+def _is_template(node: LexborNode, tag: str) -> bool:
+    return tag == "template" and node.first_child is None and bool(node.template_fragments())
+
+
+def _level(node: LexborNode, tag: str) -> str:
+    if tag == "input":
+        return _INPUT_LEVELS.get((node.attrs.get("type") or "").lower(), _LEVELS[tag])
+    return _LEVELS.get(tag, "0")
+
+
+def _attributes(node: LexborNode, ignoring: Ignoring) -> str:
+    if not (values := node.attributes):
+        return ""
+    ignored = ignoring.attributes.get(node.mem_id, ()) if ignoring.attributes else ()
+    return "".join(
+        [
+            f" {attribute(name, ignoring.rest(values[name] or ''))}"
+            for name in sorted(values)
+            if not ignored or name.rpartition(":")[2].lower() not in ignored
+        ]
+    )
+
+
+def _aside(node: LexborNode, ignoring: Ignoring) -> str:
+    """A comment, a processing instruction or the doctype."""
+    if not node.is_comment_node:
+        return "0" + " ".join(ignoring.rest(node.html or "").split())
+    return comment_words(ignoring.rest(node.comment_content or ""))
+
+
+def comment_words(text: str) -> str:
+    """A comment's words, and nothing for an empty one."""
+    words = code_words(text)
+    return words and f"0<!--\t{words}\t0-->"

@@ -1,0 +1,67 @@
+"""Unpacks a version, and tells whether it is HTML, XML or plain text."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from dtd import limits
+from dtd.errors import DocumentError
+from dtd.reading.archives import unpack
+from dtd.reading.decoding import decode
+from dtd.reading.documents import Document
+from dtd.reading.repairs import RepairLog
+from mapper.pages.page import MOST_BYTES, is_html
+
+MOST_TAGS = 3_000_000
+
+Form = Literal["html", "xml", "text", "empty"]
+
+_HEAD_BYTES = 4096
+_PAGE_NAME = re.compile(r"\.[sx]?html?(?:\.(?:gz|bz2|xz))?$", re.IGNORECASE)
+_MARKUP = re.compile(rb"<[?!]|<[^\s<>/=@\d][^\s<>@]*(?:\s[^<>]*)?>|<\w+\s")
+_BINARY = re.compile(rb"\A(?:%PDF-|\x89PNG|GIF8[79]a|\xff\xd8\xff)|\0\0\0\0\0\0\0\0")
+
+
+@dataclass(frozen=True)
+class Version:
+    """A plain document, in memory."""
+
+    document: Document
+    data: bytes
+    form: Form
+
+    def as_page(self) -> "Version":
+        """Itself as HTML, unless it is empty or says that it is XML."""
+        is_firm = self.form == "empty" or b"<?xml" in self.data[:_HEAD_BYTES]
+        return self if is_firm else replace(self, form="html")
+
+    def text(self) -> str:
+        """All of it, decoded."""
+        log = RepairLog(self.document.name)
+        decoded = decode(self.document.chunks(), self.document.charset, log)
+        return b"".join(decoded).decode(errors="replace")
+
+
+def read_version(packed: Document) -> Version:
+    """Raises DocumentError for an archive of several, binary data, or a size past the limits."""
+    members = unpack(packed, html=True)
+    member = next(members)
+    data = member.head(MOST_BYTES + 1)
+    if next(members, None):
+        raise DocumentError(packed.name, "it holds several documents. Unpack it, and name one.")
+    if len(data) > MOST_BYTES or data.count(b"<") > MOST_TAGS:
+        limit = f"{limits.in_words(MOST_BYTES)} or {MOST_TAGS:,} tags"
+        raise DocumentError(member.name, f"it is past the limit for a comparison, {limit}.")
+    document = Document.from_bytes(member.name, data, member.charset)
+    return Version(document, data, _form(document, data))
+
+
+def _form(document: Document, data: bytes) -> Form:
+    if _BINARY.search(data[:_HEAD_BYTES]):
+        raise DocumentError(document.name, "it is not HTML, XML or text, so it has no words.")
+    head = data[: _HEAD_BYTES * 16].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if not head and len(data) < _HEAD_BYTES:
+        return "empty"
+    if is_html(document) or (_PAGE_NAME.search(document.name) and not head.startswith(b"<?xml")):
+        return "html"
+    return "xml" if _MARKUP.match(head) or b"<?xml " in head[:_HEAD_BYTES] else "text"

@@ -1,0 +1,50 @@
+"""`gatherer diff`."""
+
+import json
+
+import click
+
+from gatherer.changes.diffing.comparing import compare
+from gatherer.changes.diffing.rules import parse_rules
+from gatherer.changes.diffing.showing import as_html, as_json, as_text
+from gatherer.cli.terminal import opened
+from gatherer.errors import GathererError, InvalidError
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "html"]),
+    default="text",
+    help="Marked words and a table (the default), the counts, or a coloured page.",
+)
+@click.option(
+    "--ignore",
+    metavar="RULE",
+    multiple=True,
+    help="Leave out a CSS selector's elements, selector@attribute or /pattern/. Can be repeated.",
+)
+def diff(old: str, new: str, form: str, ignore: tuple[str, ...]) -> None:
+    """Compare two versions of a page, feed or text, word by word.
+
+    Each is a file, plain or compressed, or - for standard input. The exit status is 0 whether or
+    not they differ.
+    """
+    if old == new == "-":
+        raise click.UsageError("Only one of OLD and NEW can be standard input.")
+    try:
+        rules = parse_rules(ignore)
+    except InvalidError as error:
+        raise click.UsageError(str(error)) from error
+    with opened([old], html=True) as before, opened([new], html=True) as after:
+        for path, documents in ((old, before), (new, after)):
+            if len(documents) > 1:
+                raise GathererError(f"{path}: the folder holds several documents. Name one.")
+        difference = compare(before[0], after[0], rules)
+    if form == "json":
+        click.echo(json.dumps(as_json(difference), indent=2))
+    else:
+        click.echo((as_html if form == "html" else as_text)(difference), nl=False)
