@@ -19,7 +19,7 @@ _LEVELS: dict[str, str] = {
     tag: level for level, tags in _KNOWN["levels"].items() for tag in tags.split()
 }
 _INPUT_LEVELS: dict[str, str] = _KNOWN["html"]["input_types"]
-CODE_TAGS, _VOID, _INLINE = (
+CODE_TAGS, _VOID, INLINE_TAGS = (
     frozenset(_KNOWN["html"][key].split()) for key in ("code", "void", "inline")
 )
 
@@ -34,7 +34,7 @@ def html_lines(tree: LexborHTMLParser, ignoring: Ignoring) -> Lines:
     inside, drawing = "", False
     while node is not None or opened:
         if node is None:
-            was_block = not drawing and inside not in _INLINE
+            was_block = not drawing and inside not in INLINE_TAGS
             node, end_tag, inside, drawing = opened.pop()
             out.add(end_tag)
             if was_block:
@@ -51,7 +51,7 @@ def html_lines(tree: LexborHTMLParser, ignoring: Ignoring) -> Lines:
             out.add(_aside(node, ignoring))
         elif not ignoring.elements or node.mem_id not in ignoring.elements:
             level = "3" if drawing else _level(node, tag)
-            if not drawing and tag not in _INLINE and tag != "svg":
+            if not drawing and tag not in INLINE_TAGS and tag != "svg":
                 out.end_line()
             out.add(f"{level}<{tag}{_attributes(node, ignoring)}>")
             if tag not in _VOID:

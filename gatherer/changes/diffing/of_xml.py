@@ -39,7 +39,7 @@ class XmlWords:
         self._ignored_attributes: dict[Element, set[str]] = {}
         if ignoring.rules.selectors:
             tree = LexborHTMLParser("")
-            twins = dict(mirror(root, tree))
+            twins = mirror(root, tree)
             ignoring.select(tree)
             self._ignored = {
                 inner for key in ignoring.elements & twins.keys() for inner in twins[key].iter()
@@ -113,20 +113,29 @@ def _mark(name: str, value: str) -> str:
     return TEXT
 
 
-def mirror(root: Element, tree: LexborHTMLParser) -> Iterator[tuple[int, Element]]:
+def mirror(root: Element, tree: LexborHTMLParser) -> dict[int, Element]:
     """Copy XML into an empty page, so that one selector engine serves both.
 
-    Yields each element with its twin's `mem_id`. The twins have local names.
+    Returns the elements by their twins' `mem_id`. The twins have local names.
     """
     assert tree.body
     parents: list[LexborNode] = [tree.body]
+    twins = {}
     for event, element in etree.iterwalk(root, events=("start", "end"), tag="*"):
         if event == "end":
             parents.pop()
+            _add_text(parents[-1], element.tail)
             continue
         twin = tree.create_node(_name(str(element.tag))[0])
         for key, value in element.items():
             twin.attrs[_name(key)[0]] = value
         parents[-1].insert_child(twin, move=True)
         parents.append(twin)
-        yield twin.mem_id, element
+        _add_text(twin, element.text)
+        twins[twin.mem_id] = element
+    return twins
+
+
+def _add_text(twin: LexborNode, text: str | None) -> None:
+    if text and not text.isspace():
+        twin.insert_child(text)
