@@ -1,4 +1,4 @@
-"""One run of one site: collect, learn, match, rewrite, store, publish."""
+"""One run of one site: collect, learn, match, rewrite, store, publish, compare."""
 
 import logging
 import threading
@@ -18,6 +18,7 @@ from gatherer.catalog.holds import reason_to_hold
 from gatherer.catalog.inventory import Inventory
 from gatherer.catalog.loading import Loader
 from gatherer.catalog.versions import clear_unpublished, close_products
+from gatherer.changes.tracking import track
 from gatherer.errors import GathererError
 from gatherer.jobs.leases import Lease, LeaseLostError, StoppedError
 from gatherer.jobs.queue import Task
@@ -73,7 +74,23 @@ def run_site(lease: Lease) -> timedelta | None:
             if lease.job.blob_id and isinstance(error, OSError | StorageError):
                 lease.blameless, again = True, timedelta(minutes=1)
     clear_unpublished(lease, run.site.id)
+    _track(run)
     return again
+
+
+def _track(run: SiteRun) -> None:
+    """The run has ended, and nothing here can undo that. What is left waits for the next one."""
+    if run.site.is_view or run.site.removed or run.task is Task.REMOVE:
+        return
+    try:
+        with run.lease.stoppable():
+            track(run.lease, run.site.id)
+    except StoppedError:
+        pass
+    except (LeaseLostError, StorageError):
+        raise
+    except Exception:
+        _log.exception("The versions of a run could not be compared")
 
 
 def _do(run: SiteRun) -> None:

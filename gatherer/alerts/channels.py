@@ -24,6 +24,9 @@ class Event(StrEnum):
     HELD = "held"
     DRIFT = "drift"
     RECOVERED = "recovered"
+    CHANGED = "changed"
+    PRICE_DROP = "price_drop"
+    BACK_IN_STOCK = "back_in_stock"
 
 
 @dataclass(frozen=True)

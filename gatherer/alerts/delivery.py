@@ -17,6 +17,7 @@ _log = logging.getLogger(__name__)
 _PAUSES_MINUTES = (1, 5, 15, 60, 240)
 _PATIENCE_SECONDS = 10
 _DEADLINE_SECONDS = 20
+_KINDS = {"failed": "failure", "held": "warning", "drift": "warning", "recovered": "success"}
 
 
 def deliver(lease: Lease) -> timedelta | None:
@@ -72,10 +73,10 @@ def _post(address: str, message: dict[str, Any]) -> str | None:
 
 def _notify(address: str, message: dict[str, Any]) -> str | None:
     title = f"Gatherer: {message.get('site', '')} {message['event']}".replace("  ", " ")
-    kind = {"failed": "failure", "recovered": "success", "test": "info"}.get(message["event"])
+    kind = _KINDS.get(message["event"], "info")
     try:
         sent = apprise_for(address).notify(
-            body=message["text"], title=title, notify_type=kind or "warning", body_format="text"
+            body=message["text"], title=title, notify_type=kind, body_format="text"
         )
     except GathererError as error:
         return str(error)

@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from dtd import limits
 from gatherer.catalog.text_index import entries_of, text_index
+from gatherer.changes.pruning import prune_changes
 from gatherer.jobs.leases import Lease
 from gatherer.store.blobs import clear_abandoned
 from gatherer.store.document_pruning import give_up_blobs, prune_fetches
@@ -29,6 +30,7 @@ class Pruned:
     fetches: int = 0
     versions: int = 0
     rows: int = 0
+    document_versions: int = 0
     group_changes: int = 0
     visits: int = 0
 
@@ -39,6 +41,7 @@ class Pruned:
             (self.fetches, "mention", " of a document in a run"),
             (self.versions, "product version", ""),
             (self.rows, "version", " of a table's row"),
+            (self.document_versions, "version", " of a document"),
             (self.group_changes, "group change", ""),
             (self.visits, "record", " of requests and links"),
         )
@@ -51,8 +54,10 @@ def prune(lease: Lease) -> Pruned:
     kept, now, pruned = retention(lease.database), lease.database.now(), Pruned()
     if kept.history_days:
         lease.progress = "Pruning history"
+        start = now - timedelta(days=kept.history_days)
         with lease.database.reading() as connection:
-            oldest = sequence_at(connection, now - timedelta(days=kept.history_days))
+            oldest = sequence_at(connection, start)
+        pruned.document_versions = prune_changes(lease, start)
         pruned.versions = _prune_versions(lease, oldest)
         pruned.rows = prune_rows(lease, oldest)
         pruned.group_changes = _prune_group_changes(lease, oldest)

@@ -1,42 +1,93 @@
-"""Estimates a rate of change from checks that show only whether something changed."""
+"""Estimates a rate of change from fetches that show only whether something changed.
 
+This is Cho and Garcia-Molina's Bayesian estimator. Changes are a Poisson process, whose rate is in
+one of some classes; a fetch after a gap `t` finds a change with chance `1 - exp(-rate * t)`.
+Times are in days.
+"""
+
+import json
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from operator import mul
 
-SHORTEST = timedelta(hours=1)
-LONGEST = timedelta(days=30)
-_KEPT = 0.9
-"""The share of the old evidence that outlasts a check, so that a new rhythm is learned."""
+RATES = tuple(2.0**power for power in range(-11, 12))
+"""The classes, from once in six years to once a minute. Stored evidence has a number for each."""
+
+Shares = Sequence[float]
+"""A chance for each class."""
+
+_SHIFTS_PER_DAY = 1 / 300
+"""How often a document is taken to change its rate, which is how old evidence is forgotten."""
+
+_RECENT_DAYS = 90
+_IMAGINED_DOCUMENTS = 10
+_UNUSUAL = 0.02
+"""So that no class is ever ruled out."""
+
+
+def _scaled(numbers: Iterable[float]) -> list[float]:
+    total = sum(numbers := list(numbers))
+    return [number / total for number in numbers]
+
+
+UNINFORMED = tuple(_scaled(min(1, 8 / rate) for rate in RATES))
+"""What is believed before any document has been seen."""
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Checks, those of them that found a change, and the seconds that they covered."""
+    """What the fetches of one document have shown."""
 
-    checks: float = 0
-    changes: float = 0
-    seconds: float = 0
+    likelihoods: Sequence[float] = (1,) * len(RATES)
+    """Kept apart from what other documents suggest, which goes on changing."""
+    checks: int = 0
+    """Recent fetches, those that found a change, and the days that they cover. For people."""
+    changes: int = 0
+    days: float = 0
 
-    def after(self, gap: timedelta, *, changed: bool) -> "Evidence":
-        """With one more check, which came `gap` after the last."""
-        return Evidence(
-            self.checks * _KEPT + 1,
-            self.changes * _KEPT + changed,
-            self.seconds * _KEPT + gap.total_seconds(),
-        )
+    def after(self, gap: float, *, changed: bool, usual: Shares) -> "Evidence":
+        """With one more fetch, which came `gap` after the last."""
+        shifted = -math.expm1(-_SHIFTS_PER_DAY * gap)
+        kept = (1 - shifted) / sum(map(mul, self.likelihoods, usual))
+        chances = (-math.expm1(-r * gap) if changed else math.exp(-r * gap) for r in RATES)
+        new = [(kept * old + shifted) * p for old, p in zip(self.likelihoods, chances, strict=True)]
+        if not (most := max(new)):
+            return self
+        # Halving a tally keeps it whole, and near the truth once it is large.
+        part = 2 if self.days > _RECENT_DAYS and self.checks > 20 else 1
+        tally = -(-self.checks // part) + 1, -(-self.changes // part) + changed
+        return Evidence([each / most for each in new], *tally, self.days / part + gap)
 
-    @property
-    def rate(self) -> float:
-        """Changes per second, by Cho and Garcia-Molina's estimator, which allows for misses."""
-        if self.seconds <= 0:
-            return 0
-        unchanged = (self.checks - self.changes + 0.5) / (self.checks + 0.5)
-        return -math.log(unchanged) * self.checks / self.seconds
+    def belief(self, usual: Shares) -> list[float]:
+        """The chance of each class, where `usual` is that for any document."""
+        return _scaled(map(mul, self.likelihoods, usual))
 
-    @property
-    def interval(self) -> timedelta:
-        """Half the mean time between changes, but at most twice the gaps that were tried."""
-        tried = 2 * self.seconds / self.checks if self.checks else 0
-        seconds = min(0.5 / self.rate, tried) if self.rate > 0 else tried
-        return min(max(timedelta(seconds=seconds), SHORTEST), LONGEST)
+    def dumped(self) -> str:
+        """As stored."""
+        numbers = ",".join([f"{each:.3g}" if each > 1e-12 else "0" for each in self.likelihoods])
+        return f"[{self.checks},{self.changes},{self.days:.6g},{numbers}]"
+
+    @classmethod
+    def loaded(cls, text: str | None) -> "Evidence":
+        """What `dumped` gave. None is no evidence."""
+        if not text:
+            return cls()
+        checks, changes, days, *likelihoods = json.loads(text)
+        return cls(likelihoods, checks, changes, days)
+
+
+def rate_of(belief: Shares) -> float:
+    """Changes per day. It is the median, as one that always changes may do so at any high rate."""
+    below = 0.0
+    for rate, share in zip(RATES, belief, strict=True):
+        if below + share >= 0.5:
+            return float(rate * 2 ** ((0.5 - below) / share - 0.5))
+        below += share
+    return RATES[-1]
+
+
+def usual_among(beliefs: Sequence[Shares]) -> tuple[float, ...]:
+    """What to believe of any document, given these. Repeating it is expectation maximisation."""
+    imagined = _IMAGINED_DOCUMENTS + _UNUSUAL * len(beliefs)
+    return tuple(_scaled(map(sum, zip([imagined * s for s in UNINFORMED], *beliefs, strict=True))))

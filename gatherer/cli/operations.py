@@ -1,4 +1,4 @@
-"""`worker`, `alert`, `retention` and `prune`."""
+"""`worker`, `budget`, `alert`, `retention` and `prune`."""
 
 import logging
 import signal
@@ -30,9 +30,23 @@ def worker(threads: int) -> None:
         work(session.database(), threads)
 
 
+@click.command()
+@click.argument("fetches", type=click.IntRange(min=0), required=False)
+def budget(fetches: int | None) -> None:
+    """Show or set the fetches a day that adaptive schedules share. 0 is the default."""
+    from gatherer.changes.adaptive.budget import set_budget, standing
+
+    database = session.database()
+    if fetches is not None:
+        session.wait(database, [set_budget(database, fetches or None)])
+    now = standing(database)
+    click.echo(f"budget: {now.budget:,} fetches a day{' (the default)' * now.is_default}")
+    click.echo(f"documents: {now.documents:,}\nplanned: {now.planned:,.1f} fetches a day")
+
+
 @click.group()
 def alert() -> None:
-    """Say where alerts go: on a failure, a held run, schema drift and a recovery."""
+    """Say where alerts go: on troubles, recoveries, and the news that a site is asked for."""
 
 
 @alert.command()

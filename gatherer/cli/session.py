@@ -59,7 +59,8 @@ def finish(database: Database, jobs: Iterable[tuple[Site, int | None]], threads:
 
 
 def _follow_up(database: Database) -> None:
-    wait(database, [job.id for job in open_jobs(database) if job.task in (Task.GROUP, Task.ALERT)])
+    chores = Task.GROUP, Task.ALERT, Task.PLAN
+    wait(database, [job.id for job in open_jobs(database) if job.task in chores])
 
 
 def _progress(left: list[Job], sites: dict[int, Site]) -> str:

@@ -36,6 +36,8 @@ class Page:
     skipped: Skip | None = None
     stands_alone: bool = False
     """Whether it is a start page that is watched by itself, with its frames."""
+    rested: bool = False
+    """Whether it was not due, so that no request was made."""
 
 
 Visitor = Callable[[Entry], tuple[Page, list[Link]]]

@@ -1,7 +1,7 @@
 """What the collector is given for one run, and what it gives back."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
@@ -11,6 +11,15 @@ from gatherer.collect.patience import Watch
 from gatherer.store.database import Database
 from gatherer.store.documents import Copies, Fetch
 from gatherer.store.sites import Site
+
+
+@dataclass(frozen=True)
+class Rest:
+    """What an adaptive schedule leaves alone in one run."""
+
+    addresses: Set[str] = frozenset()
+    feeds: bool = False
+    """Whether it covers feeds that come in pages, which are fetched whole or not at all."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,7 @@ class Errand:
     """Tells the admin how far it has come."""
     sells_on_pages: bool = False
     """Whether the last good run's products came from HTML, so that it needs no XML."""
+    rest: Rest = field(default_factory=Rest)
 
     def watch(self) -> Watch:
         """Ends waits once the run is stopped."""
@@ -55,6 +65,8 @@ class Collected:
     notes: list[str] = field(default_factory=list)
     stale: list[str] = field(default_factory=list)
     """Why some XML documents could not be fetched, and were carried over."""
+    failed: int = 0
+    """How many pages could not be fetched."""
     no_xml: str | None = None
     """For a crawl that gave only HTML: what it found in place of XML."""
     feed_failed: bool = False

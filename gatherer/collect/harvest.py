@@ -33,6 +33,7 @@ def harvest(crawler: Crawler, errand: Errand) -> Collected:
                 continue
             fetch = last
         if page.fault:
+            result.failed += 1
             result.warnings.append(page.fault + (" Its last good copy is kept." if fetch else ""))
             result.stale += (
                 [page.fault]

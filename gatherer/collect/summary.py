@@ -63,13 +63,15 @@ def crawl_warnings(crawler: Crawler, most_pages: int) -> Iterator[str]:
 def crawl_notes(crawler: Crawler, previous: dict[str, Fetch], repeats: list[str]) -> Iterator[str]:
     """What a crawl read, and what it left alone."""
     pages = crawler.pages
-    if len(pages) > 1:
-        roles = [page.role for page in pages.values() if page.fetch]
+    roles = [page.role for page in pages.values() if page.fetch and not page.rested]
+    if len(pages) > 1 and roles:
         nouns = {Role.DATA: "XML document", Role.PAGE: "HTML page", Role.INDEX: "sitemap"}
         counts = [
             _counted(roles.count(role), noun) for role, noun in nouns.items() if role in roles
         ]
         yield f"The crawl read {', '.join(counts)}."
+    if rested := sum(page.rested and bool(page.fetch) for page in pages.values()):
+        yield f"Not due yet, and left as stored: {_counted(rested, 'document')}."
     groups = {
         "Loaded once, as another address gives the same content": repeats,
         "Broken links": [a for a, page in pages.items() if page.gone and a not in previous],

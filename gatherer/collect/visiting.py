@@ -44,6 +44,8 @@ class SiteVisitor:
         if page := self._journal.take(entry.address):
             return self._judged(entry, page, self._links_of_copy(entry, page.fetch, page.hints))
         last = self._client.previous.get(entry.address)
+        if rested := self._rested(entry, last):
+            return rested
         try:
             page, links = self._visit(entry, last)
         except DocumentError as error:
@@ -53,6 +55,19 @@ class SiteVisitor:
         if not entry.is_start or page.role is not Role.DATA or links or _goes_on(page):
             self._journal.note(entry.address, page)
         return self._judged(entry, page, links)
+
+    def _rested(self, entry: Entry, last: Fetch | None) -> tuple[Page, list[Link]] | None:
+        """The stored copy, if the address is not due."""
+        rest = self._errand.rest
+        if entry.address not in rest.addresses:
+            return None
+        if last is None:
+            return None if entry.is_start or entry.continues_feed else (Page(rested=True), [])
+        page, links = self._stored(entry, last)
+        paged = last.role is Role.DATA and (entry.continues_feed or links or _goes_on(page))
+        if paged and not rest.feeds:
+            return None
+        return self._judged(entry, replace(page, fetch=last, rested=True), links)
 
     def _judged(self, entry: Entry, page: Page, links: list[Link]) -> tuple[Page, list[Link]]:
         if entry.is_start and page.role is Role.PAGE and page.fetch:
@@ -107,10 +122,13 @@ class SiteVisitor:
         """The last good copy stands in, so that the crawl goes on to what that links to."""
         if last is None:
             return Page(fault=str(error)), []
+        page, links = self._stored(entry, last)
+        return replace(page, fault=str(error)), links
+
+    def _stored(self, entry: Entry, last: Fetch) -> tuple[Page, list[Link]]:
         visit, _ = self._client.last_download(last)
         hints = hints_of(visit) if visit else Hints(last.address)
-        page = Page(last.role, hints, last.blob_id, fault=str(error))
-        return page, self._links_of_copy(entry, last, hints)
+        return Page(last.role, hints, last.blob_id), self._links_of_copy(entry, last, hints)
 
     def _links_of_copy(self, entry: Entry, fetch: Fetch | None, hints: Hints | None) -> list[Link]:
         if fetch is None or hints is None:

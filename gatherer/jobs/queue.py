@@ -32,6 +32,7 @@ class Task(StrEnum):
     GROUP = "group"
     ALERT = "alert"
     PRUNE = "prune"
+    PLAN = "plan"
 
 
 @dataclass(frozen=True)

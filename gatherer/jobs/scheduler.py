@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import select, true
 from sqlalchemy.exc import IntegrityError
 
+from gatherer.changes.adaptive.budget import standing
 from gatherer.errors import StorageError
 from gatherer.jobs.queue import Task, enqueue
 from gatherer.store import preferences
@@ -16,6 +17,7 @@ from gatherer.store.view_tables import view_sources
 
 _SEEN = "worker_seen_at"
 _PRUNED = "prune_queued_at"
+_PLANNED = "plan_queued_at"
 _SEEN_EVERY = timedelta(seconds=5)
 _MISSED_AFTER = timedelta(seconds=20)
 
@@ -30,7 +32,10 @@ def queue_due_sites(database: Database) -> None:
     for site in found:
         if not (site.options.schedule and site.next_run_at and site.next_run_at <= now):
             continue
-        following = site.options.schedule.after(now, site.next_run_at)
+        if site.options.is_adaptive:  # The run will set a better time, unless it is cancelled.
+            following = now + site.options.pace.shortest
+        else:
+            following = site.options.schedule.after(now, site.next_run_at)
         as_seen = sites.update().filter_by(id=site.id, next_run_at=site.next_run_at)
         gathers = select(jobs.c.id).filter_by(site_id=site.id, kind=Task.GATHER.value)
         with database.writing() as connection:
@@ -58,6 +63,13 @@ def queue_pruning(database: Database) -> None:
     if _noted(database, _PRUNED, timedelta(days=1)):
         with database.writing() as connection:
             enqueue(connection, Task.PRUNE, None, database.now())
+
+
+def queue_planning(database: Database) -> None:
+    """Queue the sharing out of the fetch budget, once a day."""
+    if _noted(database, _PLANNED, timedelta(days=1)) and standing(database).documents:
+        with database.writing() as connection:
+            enqueue(connection, Task.PLAN, None, database.now())
 
 
 def note_worker(database: Database) -> None:

@@ -107,6 +107,7 @@ class SiteRun:
         self.fetches = to_map(self.collected)
         self.report.fetching += collected.warnings
         self.report.stale += collected.stale
+        self.report.failed = collected.failed
         self.report.notes += collected.notes
         for batch in in_batches(self.collected, 200):
             with self.lease.writing() as connection:
@@ -238,6 +239,7 @@ class SiteRun:
                 notes=self.report.notes,
                 fetching=self.report.fetching,
                 stale=self.report.stale,
+                failed=self.report.failed,
                 log=self.report.log,
             )
             with self.lease.writing() as connection:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from gatherer.changes.adaptive.resting import rest_for
 from gatherer.collect.collector import collect, with_role
 from gatherer.collect.errand import Collected
 from gatherer.errors import GathererError
@@ -47,7 +48,7 @@ def _fetched(run: SiteRun) -> Collected:
     if site.source.kind is Kind.PUSH:
         return _pushed(run)
     if not (site.parameters or (site.options.agent and site.options.agent.steps)):
-        return collect(run.errand)
+        return collect(replace(run.errand, rest=rest_for(run)))
     from gatherer.agents.gathering import collect_through
 
     return collect_through(run.errand, run.lease.job.argument.get("samples", [{}]))

@@ -8,6 +8,7 @@ from datetime import timedelta
 from gatherer import pipeline
 from gatherer.alerts.delivery import deliver
 from gatherer.catalog.groups.regrouping import regroup
+from gatherer.changes.adaptive.planning import replan
 from gatherer.errors import GathererError
 from gatherer.jobs.leases import Lease, StoppedError
 from gatherer.jobs.queue import Task
@@ -25,7 +26,11 @@ def _prune(lease: Lease) -> None:
         preferences.write(connection, preferences.PRUNED, pruned)
 
 
-_CHORES: dict[Task, Callable[[Lease], object]] = {Task.GROUP: regroup, Task.PRUNE: _prune}
+_CHORES: dict[Task, Callable[[Lease], object]] = {
+    Task.GROUP: regroup,
+    Task.PRUNE: _prune,
+    Task.PLAN: lambda lease: replan(lease.database, lease.writing),
+}
 
 
 def perform(lease: Lease) -> None:

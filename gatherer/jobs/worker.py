@@ -58,6 +58,7 @@ def _attending(
                     scheduler.queue_due_sites(database)
                     scheduler.queue_due_views(database)
                     scheduler.queue_pruning(database)
+                    scheduler.queue_planning(database)
                     if working:
                         check()
                         scheduler.note_worker(database)

@@ -45,7 +45,7 @@ document_versions = Table(
     "document_versions",
     metadata,
     Column("id", BigKey, Identity(), primary_key=True),
-    Column("document_id", Integer, ForeignKey("documents.id"), nullable=False, index=True),
+    Column("document_id", Integer, ForeignKey("documents.id"), nullable=False),
     Column("site_id", Integer, ForeignKey("sites.id"), nullable=False),
     Column("run_id", Integer, ForeignKey("runs.id"), nullable=False),
     # From 1, for each document.
@@ -57,6 +57,8 @@ document_versions = Table(
     # How it differs from the copy before. Null for the first, or if they could not be compared.
     Column("counts", Text),
     Column("excerpt", Text),
+    # A document's changes in a period are counted from this alone.
+    Index("ix_document_versions_own", "document_id", "seen_at", "ordinal"),
     Index("ix_document_versions_seen", "site_id", "seen_at"),
     sqlite_autoincrement=True,
 )

@@ -12,7 +12,7 @@ from uuid import uuid4
 from sqlalchemy import Connection, select
 
 from dtd.reading.documents import Document
-from gatherer.errors import GathererError
+from gatherer.errors import GathererError, GoneError
 from gatherer.store import blobs, tables
 from gatherer.store.database import Database
 from gatherer.store.runs import Run, Status, last_run, run_with_id
@@ -133,6 +133,15 @@ def size_of(database: Database, blob_id: int) -> int:
         query = select(tables.blobs.c.size).where(tables.blobs.c.id == blob_id)
         size: int = connection.execute(query).scalar_one()
     return size
+
+
+def stored_document(database: Database, fetch: Fetch) -> Document:
+    """A small document's content, in memory. Raises GoneError if retention has removed it."""
+    with database.reading() as connection:
+        if not connection.scalar(select(tables.blobs.c.digest).filter_by(id=fetch.blob_id)):
+            raise GoneError(f"This copy of {fetch.address} is past its retention, and is gone.")
+    content = b"".join(blobs.chunks_of(database, fetch.blob_id))
+    return replace(Document.from_bytes(fetch.address, content), charset=fetch.charset)
 
 
 class Copies:

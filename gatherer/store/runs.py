@@ -59,6 +59,8 @@ class Report:
     """Those of the warnings that are about this run's fetching, and not about the documents."""
     stale: list[str] = field(default_factory=list)
     """Why a feed of a crawl, or a source of a view, still shows its last good copy."""
+    failed: int = 0
+    """How many pages of a crawl could not be fetched."""
     violations: list[str] = field(default_factory=list)
     """The first places where the documents break the schema that the site publishes."""
     violation_count: int = 0

@@ -18,6 +18,7 @@ from gatherer.agents.templates import names_in
 from gatherer.errors import InvalidError, NotFoundError
 from gatherer.schedules import Pace, Schedule
 from gatherer.store import blobs
+from gatherer.store.change_tables import document_states
 from gatherer.store.database import Database
 from gatherer.store.query_secrets import masked, secrets_in, unmasked
 from gatherer.store.site_options import (
@@ -202,11 +203,18 @@ def change_site(database: Database, site: Site, source: Source, options: Options
     if site.is_view:
         raise InvalidError("name", f"{site.name} is a view. Change its plan.")
     values = _values(source, options)
-    repaced = options.is_adaptive and options.pace != site.options.pace
-    if repaced or options.schedule != site.options.schedule:
+    old = site.options
+    repaced = (options.pace, options.max_age_hours, source) != (
+        old.pace,
+        old.max_age_hours,
+        site.source,
+    )
+    if options.schedule != old.schedule or (options.is_adaptive and repaced):
         values["next_run_at"] = _first_run(options, database.now())
     with database.writing() as connection:
         connection.execute(sites.update().filter_by(id=site.id).values(**values))
+        if old.is_adaptive and not options.is_adaptive:
+            _untime_documents(connection, site.id)
         return site_with_id(connection, site.id)
 
 
@@ -234,6 +242,12 @@ def mark_removed(connection: Connection, site_id: int, now: datetime) -> None:
     connection.execute(sites.update().filter_by(id=site_id).values(**forgotten, **stopped))
     connection.execute(jobs.delete().filter_by(site_id=site_id))
     connection.execute(tokens.delete().filter_by(site_id=site_id))
+    _untime_documents(connection, site_id)
+
+
+def _untime_documents(connection: Connection, site_id: int) -> None:
+    own = document_states.update().filter_by(site_id=site_id)
+    connection.execute(own.values(next_fetch_at=None, interval_days=None))
 
 
 def all_sites(database: Database) -> list[Site]:

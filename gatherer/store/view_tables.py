@@ -1,6 +1,6 @@
 """The tables of views. A view's rows are in a table of their own, like a page's."""
 
-from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Integer, String, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Integer, String, Table, Text
 
 from gatherer.store.tables import Moment, metadata
 
@@ -33,6 +33,8 @@ view_sources = Table(
     Column("fault", Text),
     # Of how often it changes, as JSON.
     Column("evidence", Text),
+    # Null unless it is polled by the adaptive schedule.
+    Column("interval_days", Double),
 )
 view_answers = Table(
     "view_answers",

@@ -90,6 +90,12 @@ def download_of(
         return _visit(row), connection.execute(since).scalar_one()
 
 
+def addresses_visited(connection: Connection, site_id: int, since: datetime) -> set[str]:
+    """The addresses that a site has asked for lately."""
+    lately = select(visits.c.address).where(visits.c.started_at > since)
+    return set(connection.scalars(lately.where(visits.c.site_id + 0 == site_id)))
+
+
 def prune_visits(connection: Connection, before: datetime, limit: int) -> int:
     """Delete old visits, ended jobs' frontiers, and links that nothing refers to.
 

@@ -6,6 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from gatherer.agents.browsing import recording
+from gatherer.changes.adaptive.budget import plan_of
+from gatherer.changes.adaptive.intervals import DAY
+from gatherer.changes.rates import Shares
 from gatherer.collect.errand import Collected
 from gatherer.errors import GathererError
 from gatherer.jobs.queue import Task
@@ -85,7 +88,8 @@ class Refresh:
             for each in outcomes:
                 adaptive = each.source.policy is Policy.POLLING and each.renewed
                 adaptive &= bool(each.source.frequency and each.source.frequency.adaptive)
-                note_freshness(connection, self._view, self._state_after(each), adaptive=adaptive)
+                state = self._state_after(each, plan_of(connection).market.usual)
+                note_freshness(connection, self._view, state, adaptive=adaptive)
         run.publish(None, None, regroup=False)
 
     def _ask_all(self) -> Iterator[_Outcome]:
@@ -162,7 +166,7 @@ class Refresh:
         warnings = [*stale, *(warning for browser in browsers for warning in browser.warnings[:20])]
         return Collected([plan, *fetches.values()], warnings, stale=stale)
 
-    def _state_after(self, outcome: _Outcome) -> Freshness:
+    def _state_after(self, outcome: _Outcome, usual: Shares) -> Freshness:
         state, now = self._states[outcome.source.name], self._run.database.now()
         before, after = (
             {key: answer.records for key, answer in each.items()}
@@ -173,7 +177,7 @@ class Refresh:
         checked = current and not outcome.fault
         if checked and outcome.renewed and state.checked_at:
             differs = any(before[key] != records for key, records in after.items() if key in before)
-            evidence = evidence.after(now - state.checked_at, changed=differs)
+            evidence = evidence.after((now - state.checked_at) / DAY, changed=differs, usual=usual)
         return replace(
             state,
             records=sum(map(len, after.values())),

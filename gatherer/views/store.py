@@ -1,15 +1,17 @@
 """Saved views, and how each of their sources stands."""
 
-import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, select
 
+from gatherer.changes.adaptive.budget import plan_of
+from gatherer.changes.adaptive.intervals import DAY, Terms, interval_for
 from gatherer.changes.rates import Evidence
 from gatherer.errors import NotFoundError
 from gatherer.store.database import Database
+from gatherer.store.site_options import Options
 from gatherer.store.sites import Kind, Site, site_with_id
 from gatherer.store.tables import sites
 from gatherer.store.view_tables import view_plans, view_sources
@@ -93,6 +95,7 @@ def add_plan(connection: Connection, site_id: int, plan: Plan, now: datetime) ->
     for name, source in zip(names, plan.sources, strict=True):
         timers = {
             "next_run_at": first_poll(plan, source, now),
+            "interval_days": None,
             "watched": source.policy is Policy.PUSHING,
         }
         changed = view_sources.update().where(own, view_sources.c.name == name).values(**timers)
@@ -105,7 +108,7 @@ def first_poll(plan: Plan, source: Source, now: datetime) -> datetime | None:
     if source.policy is not Policy.POLLING or source.frequency is None:
         return None
     if source.frequency.adaptive:
-        return now + Evidence().interval
+        return now + Options().pace.shortest
     return source.frequency.schedule(plan.zone).after(now)
 
 
@@ -129,17 +132,19 @@ def note_freshness(connection: Connection, view: View, state: Freshness, *, adap
         "checked_at": state.checked_at,
         "changed_at": state.changed_at,
         "fault": state.fault and "".join(filter(str.isprintable, state.fault)),
-        "evidence": json.dumps(asdict(state.evidence)),
+        "evidence": state.evidence.dumped(),
     }
     if adaptive and state.checked_at and not state.fault:
-        values["next_run_at"] = state.checked_at + state.evidence.interval
+        market = plan_of(connection).market
+        days = interval_for(state.evidence.belief(market.usual), Terms.of(Options()), market.price)
+        values |= {"interval_days": days, "next_run_at": state.checked_at + DAY * days}
     row = view_sources.update().filter_by(site_id=view.site.id, name=state.source.casefold())
     connection.execute(row.values(**values))
 
 
 def _freshness(view: View, name: str, row: Any) -> Freshness:
     following = None if view.site.paused else row.next_run_at
-    evidence = Evidence(**json.loads(row.evidence or "{}"))
+    evidence = Evidence.loaded(row.evidence)
     return Freshness(
         name, row.records, row.checked_at, row.changed_at, following, row.fault, evidence
     )

@@ -1,8 +1,9 @@
-import random
 from datetime import timedelta
 
+import pytest
+
 from gatherer import actions as site_actions
-from gatherer.changes.rates import LONGEST, SHORTEST, Evidence
+from gatherer.changes.adaptive.budget import standing
 from gatherer.jobs.scheduler import queue_due_views
 from gatherer.store import sites
 from gatherer.views import actions
@@ -64,15 +65,17 @@ def test_adaptive_source_that_never_changes_is_polled_less_and_less(cinema, cloc
         assert tick(cinema) == ["/a"]
         (state,) = freshness_of(cinema.database, cinema.view())
         gaps.append(state.next_run_at - state.checked_at)
-    assert (gaps[0], sorted(set(gaps))) == (SHORTEST, gaps)
+    assert sorted(set(gaps)) == gaps
+    assert standing(cinema.database).planned == pytest.approx(timedelta(days=1) / gaps[-1])
 
 
-def test_interval_settles_near_half_the_time_between_changes_and_follows_a_new_rhythm():
-    chance, evidence = random.Random(1), Evidence()
-    for mean in (timedelta(days=4), timedelta(hours=12)):
-        gaps = []
-        for _ in range(300):
-            gaps.append(gap := evidence.interval)
-            evidence = evidence.after(gap, changed=chance.expovariate(1) < gap / mean)
-        assert 0.3 < sum(gaps[100:], timedelta()) / 200 / mean < 0.8
-        assert SHORTEST <= min(gaps) <= max(gaps) <= LONGEST
+def test_adaptive_source_that_keeps_changing_is_polled_more_and_more(cinema, clock):
+    cinema.list("a", {"title": "a"})
+    cinema.create(primary("A", policy=Policy.POLLING, frequency=Frequency(adaptive=True)))
+    times = []
+    for edition in range(4):
+        cinema.list("a", {"title": "a"}, {"title": f"b{edition}"}, {"title": "c"})
+        times.append(freshness_of(cinema.database, cinema.view())[0].next_run_at)
+        clock.time = times[-1]
+        assert tick(cinema) == ["/a"]
+    assert times[3] - times[2] < times[2] - times[1]

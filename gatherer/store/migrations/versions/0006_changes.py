@@ -58,7 +58,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_document_versions"),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_document_versions_document_id", "document_versions", ["document_id"])
+    op.create_index(
+        "ix_document_versions_own", "document_versions", ["document_id", "seen_at", "ordinal"]
+    )
     op.create_index("ix_document_versions_seen", "document_versions", ["site_id", "seen_at"])
     op.create_table(
         "run_counts",
@@ -75,3 +77,4 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", name="pk_run_counts"),
     )
     op.create_index("ix_run_counts_finished", "run_counts", ["site_id", "finished_at"])
+    op.add_column("view_sources", sa.Column("interval_days", sa.Double(), nullable=True))

@@ -1,0 +1,1 @@
+"""Fetching each document as often as it deserves."""

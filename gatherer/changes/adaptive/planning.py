@@ -1,0 +1,117 @@
+"""Shares the budget out: learns what is usual, sets the price, and moves each document's time."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from gatherer.changes.adaptive.budget import LIVE, Plan, plan_of, save_plan, standing
+from gatherer.changes.adaptive.intervals import DAY, Market, Terms, interval_for, price_for
+from gatherer.changes.adaptive.timing import bounded, is_put_off, time_next_run
+from gatherer.changes.rates import Evidence, rate_of, usual_among
+from gatherer.store.change_tables import document_states, run_counts
+from gatherer.store.database import Database, in_batches
+from gatherer.store.site_options import Options
+from gatherer.store.sites import Site, all_sites
+from gatherer.store.view_tables import view_sources
+
+Writing = Callable[[], AbstractContextManager[Connection]]
+
+_MOST_SAMPLED = 10_000
+_AT_ONCE = 1000
+_MARGIN = 0.005
+_REPAID_IN_DAYS = 4
+_c = document_states.c
+
+
+def replan(database: Database, writing: Writing) -> None:
+    """Make a new plan, and apply it. It can be stopped at any point and done again."""
+    now, state = database.now(), standing(database)
+    adaptive = [site for site in all_sites(database) if site.options.is_adaptive]
+    every = -(-state.documents // _MOST_SAMPLED) or 1
+    sample, made_for = [], {}
+    for site in adaptive:
+        terms, count = Terms.of(site.options), 0
+        for count, row in enumerate(_timed_rows(database, site), 1):
+            if not site.paused and (count + site.id) % every == 0:
+                sample.append((Evidence.loaded(row.evidence), terms))
+        made_for[str(site.id)] = [count, *terms]
+    with database.reading() as connection:
+        last = plan_of(connection)
+        sample += _view_sources(connection)[::every]
+        overspent = _overspent(connection, last, adaptive, state.budget, now)
+    seen = [evidence.belief(last.market.usual) for evidence, _ in sample if evidence.checks]
+    usual = usual_among(seen)
+    share = len(sample) / max(state.documents, 1)
+    allowed = (state.budget * (1 - _MARGIN) - overspent / _REPAID_IN_DAYS) * share
+    beliefs = [(evidence.belief(usual), terms) for evidence, terms in sample]
+    market = Market(price_for(beliefs, allowed, last.market.price), usual) if sample else Market()
+    with writing() as connection:
+        save_plan(connection, Plan(market, now, overspent, made_for))
+    for site in adaptive:
+        _retime(database, writing, site, market)
+
+
+def _timed_rows(database: Database, site: Site) -> Sequence[Any]:
+    columns = _c.document_id, _c.evidence, _c.checked_at, _c.next_fetch_at, _c.interval_days
+    query = select(*columns).where(_c.site_id == site.id, _c.interval_days.is_not(None))
+    with database.reading() as connection:
+        return connection.execute(query.order_by(_c.document_id)).all()
+
+
+def _view_sources(connection: Connection) -> list[tuple[Evidence, Terms]]:
+    live = select(view_sources.c.evidence).where(view_sources.c.site_id.in_(LIVE))
+    stored = connection.scalars(live.where(view_sources.c.interval_days.is_not(None)))
+    return [(Evidence.loaded(text), Terms.of(Options())) for text in stored]
+
+
+def _overspent(
+    connection: Connection, last: Plan, adaptive: list[Site], budget: int, now: datetime
+) -> float:
+    """What was not spent is not saved up, and a debt never takes over half of the budget."""
+    if last.made_at is None:
+        return 0
+    c = run_counts.c
+    since = select(func.sum(c.fetched + c.failed)).where(c.finished_at > last.made_at)
+    spent = sum(
+        connection.scalar(since.where(c.site_id.in_(ids))) or 0
+        for ids in in_batches(site.id for site in adaptive)
+    )
+    allowed = budget * (1 - _MARGIN) * ((now - last.made_at) / DAY)
+    return min(max(last.overspent + spent - allowed, 0), budget * _REPAID_IN_DAYS / 2)
+
+
+def _retime(database: Database, writing: Writing, site: Site, market: Market) -> None:
+    terms = Terms.of(site.options)
+    # A run may fetch a document meanwhile, and then knows better.
+    as_read = document_states.update().where(
+        _c.document_id == bindparam("key"), _c.next_fetch_at == bindparam("was")
+    )
+    for rows in in_batches(_timed_rows(database, site), _AT_ONCE):
+        moves = [_moved(row, terms, market, database.now()) for row in rows]
+        with writing() as connection:
+            connection.execute(as_read, moves)
+    with writing() as connection:
+        time_next_run(connection, site.id)
+
+
+def _moved(row: Any, terms: Terms, market: Market, now: datetime) -> dict[str, Any]:
+    """A document that is out of step, being new or having failed, stays so."""
+    evidence = Evidence.loaded(row.evidence)
+    belief = evidence.belief(market.usual)
+    interval = interval_for(belief, terms, market.price)
+    if is_put_off(row):
+        following = min(row.next_fetch_at, now + DAY * bounded(max(interval, 1), terms))
+    else:
+        wait = (row.next_fetch_at - row.checked_at) / DAY / row.interval_days * interval
+        following = row.checked_at + DAY * bounded(wait, terms)
+    return {
+        "key": row.document_id,
+        "was": row.next_fetch_at,
+        "rate": rate_of(belief) if evidence.checks else None,
+        "interval_days": interval,
+        # An earlier time would look as though its site's runs had been failing since.
+        "next_fetch_at": max(following, min(row.next_fetch_at, now)),
+    }

@@ -1,0 +1,69 @@
+"""Says why a document is fetched when it is."""
+
+import math
+from typing import Any
+
+from gatherer.changes.adaptive.intervals import MOST_FETCHES_PER_CHANGE, Terms
+from gatherer.changes.adaptive.timing import is_put_off
+from gatherer.changes.rates import Evidence
+from gatherer.store.sites import Site
+
+_UNITS = (("year", 365), ("month", 30), ("day", 1), ("hour", 1 / 24), ("minute", 1 / 1440))
+
+
+def why(state: Any, site: Site) -> str:
+    """Two sentences for a row of `document_states`: what was seen, and what follows from it."""
+    if state.gone_at:
+        return "It is gone. It is fetched again only if a page links to it."
+    return f"{_seen(Evidence.loaded(state.evidence))} {_decided(state, site)}"
+
+
+def span(days: float) -> str:
+    """A time in round words, such as "3 hours"."""
+    unit, length = next((each for each in _UNITS if days >= 1.5 * each[1]), _UNITS[-1])
+    for whole, its_length in _UNITS:
+        if 0.95 <= days / its_length <= 1.05:
+            return f"1 {whole}"
+    count = max(round(days / length), 1)
+    return f"{count:,} {unit}{'s' * (count > 1)}"
+
+
+def every(days: float) -> str:
+    """A period in round words, such as "every hour"."""
+    return f"every {span(days).removeprefix('1 ')}"
+
+
+def _seen(evidence: Evidence) -> str:
+    if not evidence.checks:
+        return "It has been fetched only once."
+    if evidence.checks == 1:
+        return f"It {'had' if evidence.changes else 'had not'} changed after {span(evidence.days)}."
+    found = {0: "none", evidence.checks: "all"}.get(evidence.changes, f"{evidence.changes:,}")
+    return f"It had changed at {found} of {evidence.checks:,} fetches in {span(evidence.days)}."
+
+
+def _decided(state: Any, site: Site) -> str:
+    schedule, interval, terms = site.options.schedule, state.interval_days, Terms.of(site.options)
+    if site.paused:
+        return "Its site is paused."
+    if schedule is None:
+        return "Its site has no schedule."
+    if not schedule.is_adaptive:
+        return f"It is fetched with its site: {schedule}."
+    if interval is None:
+        return "The site's next run will time it."
+    if is_put_off(state):
+        return "It could not be fetched when it was due, so it is tried at growing intervals."
+    fetched, changes = f"It is fetched {every(interval)}", (state.rate or 0) * interval
+    if interval >= terms.longest and changes > 3:
+        return f"{fetched}, the longest interval: it changes too fast to keep fresh on this budget."
+    if interval >= terms.longest:
+        return f"{fetched}, the longest interval that its site allows."
+    if interval <= terms.shortest:
+        return f"{fetched}, the shortest interval that its site allows."
+    if math.isclose(changes * MOST_FETCHES_PER_CHANGE, 1, rel_tol=0.01):
+        return f"{fetched}: the budget has room, but more would hardly ever find a change."
+    if not state.rate:
+        return f"{fetched}, as suits a typical document, until more is known."
+    fresh = min(-math.expm1(-changes) / changes, 0.99)
+    return f"{fetched}, its share of the budget, which keeps it fresh {fresh:.0%} of the time."

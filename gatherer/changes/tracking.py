@@ -1,0 +1,194 @@
+"""Notes what each ended run saw: new versions, evidence of rates, and the day's counts."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from dtd.errors import DocumentError
+from gatherer.alerts.of_changes import alert_for_changes
+from gatherer.changes.adaptive import timing
+from gatherer.changes.adaptive.budget import plan_of
+from gatherer.changes.adaptive.intervals import DAY, Market
+from gatherer.changes.rates import Evidence
+from gatherer.errors import GoneError
+from gatherer.jobs.leases import Lease
+from gatherer.jobs.queue import Task
+from gatherer.store import runs, tables
+from gatherer.store.change_tables import document_states, document_versions, run_counts
+from gatherer.store.database import Database, in_batches
+from gatherer.store.documents import Fetch, Role, fetches_of, stored_document
+from gatherer.store.runs import Run, Status
+from gatherer.store.sites import Kind, Site, site_with_id
+
+MOST_COMPARED_BYTES = 4 << 20
+
+_TRACKED = (Role.DATA, Role.PAGE, Role.INDEX)
+_SCRIPT = re.compile(r"/cgi-bin/|\.(?:cgi|pl|php\d?|aspx?|ashx|jsp|do|cfm)(?:/|$)", re.IGNORECASE)
+_c = document_states.c
+
+
+class Change(NamedTuple):
+    """How a version differs from the one before, if they could be compared."""
+
+    counts: str | None = None
+    excerpt: str | None = None
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One document, as a run found it."""
+
+    document_id: int
+    fetch: Fetch
+    at: datetime
+    state: Any
+    """Its row of `document_states`. None if it is new."""
+    change: Change | None
+    """None if it is the same version as before."""
+
+
+def track(lease: Lease, site_id: int) -> None:
+    """Take in the site's runs that have ended since last time. A stop loses nothing."""
+    counted = select(func.max(run_counts.c.run_id)).filter_by(site_id=site_id)
+    with lease.database.reading() as connection:
+        site = site_with_id(connection, site_id)
+        newer = tables.runs.c.id > (connection.scalar(counted) or 0)
+        waiting = select(tables.runs.c.id).filter_by(site_id=site.id).where(newer)
+        run_ids = connection.scalars(waiting.order_by(tables.runs.c.id)).all()
+    for run_id in run_ids:
+        _track(lease, site, runs.run_with_id(lease.database, run_id))
+
+
+def _track(lease: Lease, site: Site, run: Run) -> None:
+    fetches = [fetch for fetch in fetches_of(lease.database, run) if fetch.role in _TRACKED]
+    if site.is_affiliated or site.parameters:  # Their documents are one-time answers.
+        fetches = []
+    ended, sightings, gone = run.finished_at or run.started_at, [], []
+    with lease.database.reading() as connection:
+        market, known = plan_of(connection).market, _known(connection, site)
+    if run.succeeded and fetches:
+        sightings = list(_sightings(lease, site, run, fetches, known))
+        present = {fetch.address for fetch in fetches}
+        missing = (row for address, row in known.items() if address not in present)
+        gone = [row.id for row in missing if row.checked_at and not row.gone_at]
+    for batch in in_batches(sightings, 200):
+        with lease.writing() as connection:
+            note_sightings(connection, site, run.id, batch, market)
+    for ids in in_batches(gone):
+        with lease.writing() as connection:
+            untimed = {"gone_at": ended, "next_fetch_at": None, "interval_days": None}
+            connection.execute(document_states.update().where(_c.document_id.in_(ids)), untimed)
+    asked = run.kind == Task.GATHER
+    fresh = [f for f in fetches if asked and (f.confirmed_at or ended) >= run.started_at]
+    counts = {
+        "fetched": len(fresh),
+        "total_size": sum(fetch.size for fetch in fresh),
+        "failed": max(run.report.failed, run.status is Status.FAILED) if asked else 0,
+        "found": sum(not each.state or bool(each.state.gone_at) for each in sightings),
+        "gone": len(gone),
+    }
+    changed = [(s.fetch.address, s.change.excerpt) for s in sightings if s.state and s.change]
+    with lease.writing() as connection:
+        own = {"run_id": run.id, "site_id": site.id, "finished_at": ended}
+        connection.execute(run_counts.insert().values(**own, **counts))
+        if run.succeeded:
+            alert_for_changes(connection, site, run, changed)
+        if site.options.is_adaptive:
+            if asked and run.succeeded:
+                timing.put_off_missed(connection, site, run.started_at, ended)
+                timing.plan_if_outgrown(connection, site, len(fetches), ended)
+            timing.time_next_run(connection, site.id)
+
+
+def note_sightings(
+    connection: Connection, site: Site, run_id: int, sightings: list[Sighting], market: Market
+) -> None:
+    """Learn from some fetches, store the versions that they found, and time the next ones."""
+    new, old, versions = [], [], []
+    changed = [each.document_id for each in sightings if each.state and each.change]
+    v = document_versions.c
+    last = select(v.document_id, func.max(v.ordinal)).where(v.document_id.in_(changed))
+    ordinals = dict(connection.execute(last.group_by(v.document_id)).all()) if changed else {}
+    for each in sightings:
+        key, fetch, state, evidence = each.document_id, each.fetch, each.state, Evidence()
+        if state:
+            gap, before = (each.at - state.checked_at) / DAY, Evidence.loaded(state.evidence)
+            evidence = before.after(gap, changed=bool(each.change), usual=market.usual)
+        copy = {"blob_id": fetch.blob_id, "charset": fetch.charset, "size": fetch.size}
+        values = copy | timing.timed(key, evidence, each.at, site, market)
+        values |= {"role": fetch.role.value, "dynamic": _is_dynamic(fetch, site), "gone_at": None}
+        values["changed_at"] = each.at if each.change else state.changed_at
+        own = {"document_id": key, "site_id": site.id}
+        if state:
+            old.append(values | {"key": key})
+        else:
+            new.append(values | own | {"first_seen_at": each.at})
+        if each.change:
+            place = {"run_id": run_id, "ordinal": ordinals.get(key, 0) + 1, "seen_at": each.at}
+            versions.append(own | copy | place | each.change._asdict())
+    for statement, rows in (
+        (document_states.insert(), new),
+        (document_states.update().where(_c.document_id == bindparam("key")), old),
+        (document_versions.insert(), versions),
+    ):
+        if rows:
+            connection.execute(statement, rows)
+
+
+def _known(connection: Connection, site: Site) -> dict[str, Any]:
+    """The site's documents by address, with their states where they have one."""
+    documents = tables.documents
+    query = select(documents.c.id, documents.c.address, document_states)
+    query = query.select_from(documents.outerjoin(document_states))
+    return {r.address: r for r in connection.execute(query.where(documents.c.site_id == site.id))}
+
+
+def _sightings(
+    lease: Lease, site: Site, run: Run, fetches: list[Fetch], known: dict[str, Any]
+) -> Iterator[Sighting]:
+    for number, fetch in enumerate(fetches, 1):
+        lease.check()
+        lease.progress = f"Comparing versions: {number:,} of {len(fetches):,}"
+        row, at = known[fetch.address], fetch.confirmed_at or run.started_at
+        if row.checked_at is None:
+            yield Sighting(row.id, fetch, at, None, Change())
+            continue
+        last = Fetch(fetch.address, row.blob_id, row.size, row.charset)
+        differs = fetch.content != last.content
+        looked = at > row.checked_at and (fetch.confirmed_at or run.kind == Task.GATHER)
+        if looked or (differs and at >= row.checked_at):
+            change = _change(lease.database, site, run, last, fetch) if differs else None
+            yield Sighting(row.id, fetch, at, row, change)
+
+
+def _change(database: Database, site: Site, run: Run, last: Fetch, fetch: Fetch) -> Change | None:
+    from gatherer.changes.diffing.comparing import compare
+    from gatherer.changes.diffing.rules import parse_rules
+
+    if max(last.size, fetch.size) <= MOST_COMPARED_BYTES:
+        with suppress(DocumentError, GoneError):
+            old, new = stored_document(database, last), stored_document(database, fetch)
+            found = compare(old, new, parse_rules(site.options.ignore))
+            counts = json.dumps(found.counts.as_json(), separators=(",", ":"))
+            excerpt = "".join(filter(str.isprintable, found.excerpt)) or None
+            return Change(counts, excerpt) if found.changed else None
+    # The loader has compared a feed's products already.
+    tally = run.tally
+    same_products = tally.unchanged and not (tally.added or tally.changed or tally.removed)
+    return None if fetch.role is Role.DATA and same_products else Change()
+
+
+def _is_dynamic(fetch: Fetch, site: Site) -> bool:
+    if site.source.kind is not Kind.URL:
+        return False
+    parts = urlsplit(fetch.address)
+    return bool(
+        parts.query or _SCRIPT.search(parts.path) or not (fetch.etag or fetch.last_modified)
+    )

@@ -1,0 +1,125 @@
+import json
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import select
+
+from gatherer import actions, pipeline
+from gatherer.alerts import channels
+from gatherer.changes import tracking
+from gatherer.jobs.queue import Task
+from gatherer.store.change_tables import document_versions, run_counts
+from gatherer.store.retention import Retention, set_retention
+from gatherer.store.site_options import News
+from tests.shops import KITCHEN, feed, item
+
+
+def page(text, clock="09:00"):
+    body = f"<p>{text}</p><p id='clock'>{clock}</p><p>{'Some words. ' * 20}</p>"
+    return f"<html><body>{body}</body></html>".encode()
+
+
+def rows(shops, table):
+    with shops.database.reading() as connection:
+        return connection.execute(select(table).order_by(table.c.run_id)).all()
+
+
+def versions(shops):
+    return [(row.run_id, row.ordinal) for row in rows(shops, document_versions)]
+
+
+@pytest.fixture
+def heard(shops, other_server):
+    messages = []
+    other_server.pages["/"] = lambda h: (messages.append(json.loads(h.body)), h.answer(200))
+    channels.add_channel(shops.database, other_server.url("/"), list(News))
+    return messages
+
+
+def test_only_a_real_change_makes_a_version_and_an_alert(shops, heard):
+    shops.add(ignore=("#clock",), alert_on=(News.CHANGED,))
+    for each in (page("Open"), page("Open", "10:00"), page(" Open\n"), page("Shut", "11:00")):
+        shops.gather(each)
+    assert versions(shops) == [(1, 1), (4, 2)]
+    counts = json.loads(rows(shops, document_versions)[1].counts)
+    assert (counts["L1"]["changed"]["words"], counts["total"]["updated"]["words"]) == (1, 1)
+    assert [(each["event"], each["run"], "Shut" in each["text"]) for each in heard] == [
+        ("changed", 4, True)
+    ]
+
+
+def test_held_and_failed_runs_make_no_version_until_one_is_accepted(shops):
+    for each in (feed(*KITCHEN), b"", feed(KITCHEN[0])):
+        held = shops.gather(each)
+    assert versions(shops) == [(1, 1)]
+    actions.accept(shops.database, shops.site(), held.id)
+    shops.settle()
+    actions.request(shops.database, Task.REMAP, shops.site())
+    shops.settle()
+    assert versions(shops) == [(1, 1), (4, 2)]
+    counted = [(row.fetched, row.failed, row.found) for row in rows(shops, run_counts)]
+    assert counted == [(1, 0, 1), (0, 1, 0), (1, 0, 0), (0, 0, 0), (0, 0, 0)]
+
+
+def test_runs_that_were_not_compared_are_caught_up_with(shops, monkeypatch):
+    shops.gather(page("One"))
+    with monkeypatch.context() as patch:
+        patch.setattr(pipeline, "track", lambda *_: 1 / 0)
+        assert shops.gather(page("Two")).succeeded
+    shops.gather(page("Three"))
+    assert versions(shops) == [(1, 1), (2, 2), (3, 3)]
+
+
+def test_feed_too_large_to_compare_changes_when_its_products_do(shops, monkeypatch):
+    monkeypatch.setattr(tracking, "MOST_COMPARED_BYTES", 10)
+    for each in (KITCHEN, KITCHEN[::-1], KITCHEN[1:]):
+        shops.gather(feed(*each))
+    assert versions(shops) == [(1, 1), (3, 2)]
+
+
+def test_retention_keeps_each_document_s_newest_version(shops, clock):
+    set_retention(shops.database, Retention(documents_days=1, history_days=1))
+    for text in ("One", "Two"):
+        shops.gather(page(text))
+    clock.time += timedelta(days=3)
+    actions.prune(shops.database)
+    shops.settle()
+    assert versions(shops) == [(2, 2)]
+    shops.gather(page("Three"))
+    assert versions(shops) == [(2, 2), (3, 3)]
+
+
+def stocked(*changes):
+    usual = {each["id"]: each | {"availability": "in stock"} for each in KITCHEN}
+    return feed(*(usual | {each["id"]: usual[each["id"]] | each for each in changes}).values())
+
+
+def test_price_drop_is_told_but_not_a_rise_or_another_currency(shops, heard):
+    shops.add(alert_on=(News.PRICE_DROP, News.BACK_IN_STOCK))
+    shops.gather(stocked())
+    prices = {"K1": "29.90 EUR", "K2": "60.00 EUR", "K3": "8.00 GBP"}
+    shops.gather(stocked(*({"id": key, "price": price} for key, price in prices.items())))
+    (told,) = heard
+    assert told["text"] == "Cheaper at shop: Steel kettle, from 34.90 to 29.90 EUR."
+    assert [(each["id"], each["was"], each["price"]) for each in told["items"]] == [
+        ("K1", "34.90", "29.90")
+    ]
+
+
+def test_return_to_stock_is_told_but_not_a_new_product(shops, heard):
+    shops.add(alert_on=(News.BACK_IN_STOCK,))
+    shops.gather(stocked({"id": "K1", "availability": "out of stock"}))
+    shops.gather(stocked({"id": "K2", "price": "50.00 EUR"}))
+    listed = [each | {"availability": "in stock"} for each in KITCHEN]
+    shops.gather(feed(*listed[:3]))
+    shops.gather(feed(*listed, item("K5", "Oak tray", availability="in stock")))
+    assert [each["text"] for each in heard] == [
+        "Back in stock at shop: Steel kettle.",
+        "Back in stock at shop: Desk lamp.",
+    ]
+
+
+def test_site_that_was_not_asked_raises_no_news(shops, heard):
+    shops.gather(stocked())
+    shops.gather(stocked({"id": "K1", "price": "1.00 EUR"}))
+    assert (versions(shops), heard) == ([(1, 1), (2, 2)], [])
