@@ -7,7 +7,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from gatherer import actions, demo_cinema
+from gatherer import actions, demo_cinema, demo_town
 from gatherer.agents.trying import samples_of
 from gatherer.demo_files import samples_folder
 from gatherer.errors import GathererError
@@ -90,6 +90,7 @@ def gather_samples(database: Database, server: SampleServer) -> None:
     demo_cinema.register_cinema_sites(database, address)
     for site in sorted(sites.all_sites(database), key=lambda site: site.id):
         _gather(database, site)
+    demo_town.gather_town(database)
     plan = load_plan((samples_folder() / "cinema" / "plan.xml").read_bytes())
     view_actions.refresh(database, view_actions.save_view(database, plan))
     wait_for(database, *(job.id for job in open_jobs(database)))

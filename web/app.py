@@ -12,6 +12,7 @@ from gatherer.store import preferences
 from gatherer.store.database import Database
 from web import errors, filters, metrics
 from web.api import admin, push, routes
+from web.api import changes as api_changes
 from web.api import runs as admin_runs
 from web.api import tables as api_tables
 from web.api import views as api_views
@@ -19,6 +20,7 @@ from web.api.schemas import Error
 from web.pages import (
     access,
     agents,
+    changes,
     extractors,
     infer,
     login,
@@ -31,6 +33,7 @@ from web.pages import (
     sites,
     system,
     tables,
+    versions,
     views,
 )
 
@@ -40,12 +43,13 @@ PASTE_BYTES = 16 << 20
 _TOKEN_AREAS = (
     *(area.blueprint for area in (routes, api_tables, api_views, push, admin, admin_runs, metrics)),
     api_views.managing,
+    *(api_changes.blueprint, api_changes.comparing),
 )
 """These check a token, and never look at cookies."""
 
 _PAGE_AREAS = (
     *(login, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
-    *(names, infer, access, system),
+    *(changes, versions, names, infer, access, system),
 )
 _HEADERS = {
     "Content-Security-Policy": (

@@ -12,6 +12,8 @@ from dtd.tree.structure import StructureTree
 from dtd.writers.dtd import extract_dtd
 from dtd.writers.xsd import extract_xsd
 from gatherer.catalog.offers import export
+from gatherer.changes.diffing.comparing import Difference
+from gatherer.changes.diffing.showing import POLICY, as_html
 from gatherer.errors import NotFoundError
 from gatherer.store import blobs
 from gatherer.store.database import in_batches
@@ -48,6 +50,16 @@ def raw_document(run: Run, number: int) -> Response:
         raise NotFoundError(f"Run {run.id} has no document {number}, or it is no longer kept.")
     name = fetches[number].address.partition("?")[0].rpartition("/")[2] or "document.xml"
     return attachment(name, blobs.chunks_of(database(), fetches[number].blob_id), raw=True)
+
+
+def coloured_view(difference: Difference, *, table: bool = True) -> Response:
+    """A difference as a page that our own pages may frame, and that can run and load nothing."""
+    policy = f"{POLICY}; frame-ancestors 'self'; sandbox"
+    headers = {"Content-Security-Policy": policy, "X-Frame-Options": "SAMEORIGIN"}
+    page = as_html(difference)
+    if not table:
+        page = page.replace("</style>", "body > table { display: none; }</style>", 1)
+    return Response(page, headers=headers)
 
 
 def schema_response(tree: StructureTree, stem: str, form: str) -> Response:

@@ -26,6 +26,7 @@ _COMMANDS = {
     "preview": "gatherer.cli.previews:preview",
     "gather": "gatherer.cli.runs:gather",
     "runs": "gatherer.cli.runs:runs",
+    "changes": "gatherer.cli.changes:changes",
     "schema": "gatherer.cli.site_schemas:schema",
     "mapping": "gatherer.cli.mapping_versions:mapping",
     "export": "gatherer.cli.catalog:export",

@@ -1,10 +1,14 @@
 """Options that several commands have."""
 
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import click
+
+from gatherer.errors import InvalidError
+from gatherer.times import parse_time
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -32,3 +36,16 @@ def defaults_options(command: Callable[..., Any]) -> Callable[..., Any]:
     ):
         command = click.option(flag, metavar=metavar, help=text)(command)
     return command
+
+
+def time_option(flag: str, text: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """An option whose value is a date or a time."""
+
+    def parsed(_: click.Context, __: click.Parameter, given: str | None) -> datetime | None:
+        try:
+            return parse_time(flag, given) if given else None
+        except InvalidError as error:
+            raise click.BadParameter(str(error)) from error
+
+    hint = f"{text}: ISO 8601, UTC by default."
+    return click.option(flag, metavar="TIME", callback=parsed, help=hint)

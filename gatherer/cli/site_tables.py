@@ -6,22 +6,11 @@ from datetime import datetime
 import click
 
 from gatherer.cli import session
-from gatherer.errors import InvalidError
+from gatherer.cli.options import time_option
 from gatherer.store.sites import all_sites, site_named
 from gatherer.tables import exporting, listing
-from gatherer.times import parse_time
 
-
-def _time(_: click.Context, __: click.Parameter, text: str | None) -> datetime | None:
-    try:
-        return parse_time("as_of", text) if text else None
-    except InvalidError as error:
-        raise click.BadParameter(str(error)) from error
-
-
-_as_of = click.option(
-    "--as-of", metavar="TIME", callback=_time, help="As it was then: ISO 8601, UTC by default."
-)
+_as_of = time_option("--as-of", "As it was then")
 _site = click.argument("site_name", metavar="SITE")
 _tables = click.argument("names", metavar="TABLE...", nargs=-1, required=True)
 

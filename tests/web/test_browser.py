@@ -39,7 +39,7 @@ def test_demo_fits_a_phone_searches_in_korean_and_keeps_out_of_real_data(
 ):
     page.set_viewport_size({"width": 375, "height": 700})
     with logged_in(page, environment, "--demo") as address:
-        expect(page.locator("#sites tbody tr")).to_have_count(9)
+        expect(page.locator("#sites tbody tr")).to_have_count(11)
         tabs = ("", "/schema", "/tree", "/mapping", "/products", "/runs", "/settings")
         others = (
             "",
@@ -52,6 +52,8 @@ def test_demo_fits_a_phone_searches_in_korean_and_keeps_out_of_real_data(
             "system",
             "sites/quotes/runs/3",
             "sites/quotes/tables",
+            "changes",
+            "changes/documents",
             "docs",
             "shop",
         )
@@ -61,4 +63,16 @@ def test_demo_fits_a_phone_searches_in_korean_and_keeps_out_of_real_data(
         page.get_by_label("Search").fill("가방")
         expect(page.locator(".cards > li")).to_have_count(1)
         expect(page.locator(".cards .price")).to_have_text("₩24,500")
+
+        page.goto(address + "changes?tag=most+visited")
+        bars = [bar.bounding_box()["height"] for bar in page.locator("#versions rect").all()]
+        assert bars[0] > max(bars[1:-1]) < bars[-1]  # The U.
+        page.get_by_role("link", name="Documents").click()
+        page.get_by_role("link", name="contact.php").click()
+        page.get_by_role("link", name="Difference").first.click()
+        expect(page.frame_locator("iframe").locator("main ins").first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        page.goto(address + "sites/gazette/changes")
+        page.get_by_role("button", name="Ignore it").click()
+        expect(page.get_by_role("status")).to_contain_text("#clock is ignored")
     assert not settings.data.exists()

@@ -1,0 +1,122 @@
+"""A document's stored versions, and the difference between any two of them."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from dtd import limits
+from dtd.errors import DocumentError
+from dtd.reading.documents import Document
+from gatherer.changes.diffing.comparing import Difference, compare
+from gatherer.changes.diffing.counts import Counts
+from gatherer.changes.diffing.rules import parse_rules
+from gatherer.changes.documents import Tracked
+from gatherer.errors import GathererError, GoneError, NotFoundError
+from gatherer.store.change_tables import document_versions
+from gatherer.store.database import Database
+from gatherer.store.documents import Fetch, stored_document
+from gatherer.store.tables import blobs
+from mapper.pages.page import MOST_BYTES
+from mapper.products.product import time_text
+
+_v = document_versions.c
+
+
+@dataclass(frozen=True)
+class Version:
+    """One content that a document had."""
+
+    number: int
+    """From 1."""
+    seen_at: datetime
+    run_id: int
+    fetch: Fetch
+    kept: bool
+    """Whether retention has left its raw copy."""
+    counts: Counts | None
+    """How it differed from the copy before, under the ignore rules of that time."""
+    excerpt: str | None
+
+    def as_json(self) -> dict[str, Any]:
+        """For the API. It leaves the excerpt out, which is the document's own text."""
+        return {
+            "version": self.number,
+            "seen_at": time_text(self.seen_at),
+            "run": self.run_id,
+            "size": self.fetch.size,
+            "kept": self.kept,
+            "levels": self.counts and self.counts.as_json(),
+        }
+
+
+class Comparison(NamedTuple):
+    """Two versions, and how they differ."""
+
+    old: Version
+    new: Version
+    difference: Difference
+
+
+def versions_of(
+    database: Database, document: Tracked, limit: int, before: int | None = None
+) -> list[Version]:
+    """The newest, or those with lower numbers than `before`. Newest first."""
+    joined = document_versions.outerjoin(blobs, blobs.c.id == _v.blob_id)
+    query = select(document_versions, blobs.c.digest).select_from(joined)
+    query = query.where(_v.document_id == document.id)
+    if before is not None:
+        query = query.where(_v.ordinal < min(max(before, 0), 2**31 - 1))
+    with database.reading() as connection:
+        rows = connection.execute(query.order_by(_v.ordinal.desc()).limit(limit)).all()
+    return [
+        Version(
+            row.ordinal,
+            row.seen_at,
+            row.run_id,
+            Fetch(document.address, row.blob_id, row.size, row.charset),
+            row.digest is not None,
+            Counts.from_json(json.loads(row.counts)) if row.counts else None,
+            row.excerpt,
+        )
+        for row in rows
+    ]
+
+
+def compare_versions(
+    database: Database, document: Tracked, old: int | None = None, new: int | None = None
+) -> Comparison:
+    """Under the site's present rules. By default the newest, and the one before `new`."""
+    after = _numbered(database, document, document.versions if new is None else new)
+    if old is None and after.number == 1:
+        raise NotFoundError(f"{document.address} has no version before its first to compare with.")
+    before = _numbered(database, document, after.number - 1 if old is None else old)
+    rules = parse_rules(document.site.options.ignore)
+    try:
+        found = compare(content_of(database, before), content_of(database, after), rules)
+    except DocumentError as error:
+        raise GathererError(str(error)) from error
+    return Comparison(before, after, found)
+
+
+def content_of(database: Database, version: Version) -> Document:
+    """A version's raw copy, in memory."""
+    name = f"Version {version.number} of {version.fetch.address}"
+    if not version.kept:
+        raise GoneError(f"{name} is past the retention of raw documents, and its copy is gone.")
+    if version.fetch.size > MOST_BYTES:
+        limit = limits.in_words(MOST_BYTES)
+        raise GathererError(f"{name} is past the limit for a comparison, {limit}.")
+    return stored_document(database, version.fetch)
+
+
+def _numbered(database: Database, document: Tracked, number: int) -> Version:
+    if not 1 <= number <= document.versions:
+        newest = f"Its newest is {document.versions}."
+        raise NotFoundError(f"{document.address} has no version {number}. {newest}")
+    found = versions_of(database, document, 1, number + 1)
+    if not found or found[0].number != number:
+        raise GoneError(f"Version {number} of {document.address} is past its retention.")
+    return found[0]

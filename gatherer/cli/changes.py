@@ -1,0 +1,116 @@
+"""`changes`: the stored versions of sites' documents, and the figures of how they change."""
+
+import json
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+import click
+
+from gatherer.changes import noise, scope
+from gatherer.changes.diffing import showing
+from gatherer.changes.documents import KINDS, SORTS, STATES, Listing, document_with_id, page_of
+from gatherer.changes.dynamics import dynamics_of
+from gatherer.changes.versions import compare_versions, versions_of
+from gatherer.cli import session
+from gatherer.cli.options import time_option
+from mapper.products.product import time_text
+
+_BATCH = 1000
+_FORMATS: dict[str, Callable[[Any], str]] = {
+    "text": showing.as_text,
+    "json": lambda difference: json.dumps(showing.as_json(difference), indent=2) + "\n",
+    "html": showing.as_html,
+}
+
+_document = click.argument("document_id", metavar="DOCUMENT", type=int)
+
+
+def _scoped(command: Callable[..., Any]) -> Callable[..., Any]:
+    command = click.option("--tag", help="Only the sites with this tag.")(command)
+    return click.argument("site", metavar="[SITE]", required=False)(command)
+
+
+@click.group()
+def changes() -> None:
+    """See how documents change. A DOCUMENT is the number that `changes list` starts with."""
+
+
+@changes.command("list")
+@_scoped
+@click.option("--match", "text", metavar="TEXT", help="Only addresses that hold this.")
+@click.option("--kind", type=click.Choice(KINDS), help="Only this kind.")
+@click.option("--state", type=click.Choice(STATES), help="Only this state.")
+@time_option("--changed-since", "Only those that have changed since then")
+@click.option("--sort", type=click.Choice(SORTS), default=SORTS[0], show_default=True)
+@click.option("--json", "as_json", is_flag=True, help="A line of JSON each, with the reasons.")
+def list_documents(as_json: bool, **given: Any) -> None:
+    """Print each document's number, site, versions, changes a day, last change, next fetch and
+    address.
+    """
+    database, cursor = session.database(), None
+    columns = "id", "site", "versions", "rate", "changed_at", "next_fetch_at", "address"
+    while True:
+        items, cursor = page_of(database, Listing(**given), _BATCH, cursor)
+        for item in (each.as_json() for each in items):
+            click.echo(json.dumps(item) if as_json else _line(*(item[name] for name in columns)))
+        if not cursor:
+            return
+
+
+@changes.command()
+@_document
+def versions(document_id: int) -> None:
+    """Print each version's number, time, size, whether its copy is kept, and what changed."""
+    database, before = session.database(), None
+    document = document_with_id(database, document_id)
+    while found := versions_of(database, document, _BATCH, before):
+        for each in found:
+            seen, state = time_text(each.seen_at), "kept" if each.kept else "removed"
+            click.echo(_line(each.number, seen, each.fetch.size, state, each.excerpt))
+        before = found[-1].number
+
+
+@changes.command()
+@_document
+@click.argument("old", type=int, required=False)
+@click.argument("new", type=int, required=False)
+@click.option("--format", "form", type=click.Choice(list(_FORMATS)), default="text")
+def diff(document_id: int, old: int | None, new: int | None, form: str) -> None:
+    """Compare two stored versions under the site's ignore rules: by default, the last two."""
+    database = session.database()
+    found = compare_versions(database, document_with_id(database, document_id), old, new)
+    click.echo(_FORMATS[form](found.difference), nl=False)
+
+
+@changes.command()
+@_scoped
+@time_option("--since", f"The first day, or else {scope.USUAL_DAYS} days are shown")
+@time_option("--until", "The last day, or else today")
+def figures(
+    site: str | None, tag: str | None, since: datetime | None, until: datetime | None
+) -> None:
+    """Print the figures of a period as JSON."""
+    database = session.database()
+    period = scope.period_of(database.now(), since, until)
+    found = dynamics_of(database, scope.sites_in(database, site, tag), period)
+    click.echo(json.dumps(found.as_json(), indent=2))
+
+
+@changes.command()
+@click.argument("name", metavar="SITE")
+@click.option("--add", is_flag=True, help="Add them to the site's rules too.")
+def suggest(name: str, add: bool) -> None:
+    """Print ignore rules for what differs at every fetch: the rule, the reason, and examples."""
+    database = session.database()
+    [site] = scope.sites_in(database, name)
+    found = noise.suggestions_for(database, site)
+    if add:
+        noise.add_rules(database, site, [each.rule for each in found])
+    for each in found:
+        click.echo(_line(each.rule, each.reason, *each.examples))
+
+
+def _line(*values: object) -> str:
+    texts = ("-" if value is None else str(value) for value in values)
+    return "\t".join("".join(c if c.isprintable() else " " for c in text) for text in texts)

@@ -1,0 +1,101 @@
+"""The routes about documents and their changes. Public reading opens none of them.
+
+An address can be a shop's secret, so it needs a token; a document's text needs an admin's.
+"""
+
+from typing import Any
+
+from apiflask import APIBlueprint
+from flask import Response, jsonify, request
+
+from gatherer.accounts.tokens import Scope
+from gatherer.changes.diffing.showing import as_json, as_text
+from gatherer.changes.documents import Listing, document_with_id, page_of
+from gatherer.changes.dynamics import dynamics_of
+from gatherer.changes.scope import period_of, sites_in
+from gatherer.changes.versions import compare_versions, versions_of
+from web.api import change_schemas as shapes
+from web.api.admin import needs_admin
+from web.api.auth import refusal
+from web.api.routes import allow_origin, conditional
+from web.context import database
+from web.downloads import coloured_view
+
+blueprint = APIBlueprint("api_changes", __name__, url_prefix="/api/v1", tag="Documents")
+blueprint.before_request(
+    lambda: None if request.method == "OPTIONS" else refusal(Scope.READ, Scope.ADMIN)
+)
+blueprint.after_request(allow_origin)
+comparing = APIBlueprint("admin_changes", __name__, url_prefix="/api/v1/admin", tag="Differences")
+comparing.before_request(lambda: refusal(Scope.ADMIN))
+
+_needs_token = blueprint.doc(security="token", responses={401: "No valid token"})
+
+
+@blueprint.get("/dynamics")
+@blueprint.input(shapes.DynamicsParameters, location="query", arg_name="given")
+@blueprint.output(shapes.Dynamics)
+@_needs_token
+def dynamics(given: dict[str, Any]) -> Response:
+    """Get the figures of how documents change
+
+    For all sites, a tag or one site, over a period of whole UTC days.
+    """
+    period = period_of(database().now(), given.get("since"), given.get("until"))
+    sites = sites_in(database(), given.get("site"), given.get("tag"))
+    return conditional(dynamics_of(database(), sites, period).as_json())
+
+
+@blueprint.get("/documents")
+@blueprint.input(shapes.DocumentParameters, location="query", arg_name="given")
+@blueprint.output(shapes.TrackedDocuments)
+@_needs_token
+def list_documents(given: dict[str, Any]) -> Response:
+    """List documents, with their rates of change
+
+    A document that is fetched between two pages may move from one to the other.
+    """
+    limit, cursor = given.pop("limit"), given.pop("cursor", None)
+    items, following = page_of(database(), Listing(**given), limit, cursor)
+    return conditional({"items": [item.as_json() for item in items], "next": following})
+
+
+@blueprint.get("/documents/<int:document_id>")
+@blueprint.output(shapes.TrackedDocument)
+@_needs_token
+def one_document(document_id: int) -> Response:
+    """Get one document"""
+    return conditional(document_with_id(database(), document_id).as_json())
+
+
+@blueprint.get("/documents/<int:document_id>/versions")
+@blueprint.input(shapes.VersionParameters, location="query", arg_name="given")
+@blueprint.output(shapes.DocumentVersions)
+@_needs_token
+def list_versions(document_id: int, given: dict[str, int]) -> Response:
+    """List a document's versions
+
+    The newest comes first.
+    """
+    document, limit = document_with_id(database(), document_id), given["limit"]
+    found = versions_of(database(), document, limit + 1, given.get("before"))
+    following = found[limit - 1].number if found[limit:] else None
+    return conditional({"items": [each.as_json() for each in found[:limit]], "next": following})
+
+
+@comparing.get("/documents/<int:document_id>/difference")
+@comparing.input(shapes.DifferenceParameters, location="query", arg_name="given")
+@comparing.output(shapes.Difference)
+@needs_admin
+def difference(document_id: int, given: dict[str, Any]) -> Response:
+    """Compare two versions of a document
+
+    The site's present ignore rules apply. The answer is 410 if retention has removed one.
+    """
+    document, form = document_with_id(database(), document_id), given.pop("format")
+    old, new, found = compare_versions(database(), document, **given)
+    if form == "html":
+        return coloured_view(found)
+    if form == "text":
+        return Response(as_text(found), mimetype="text/plain")
+    return jsonify(old=old.number, new=new.number, **as_json(found))

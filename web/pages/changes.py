@@ -1,0 +1,111 @@
+"""How documents change: the charts and the list, for all sites, a tag or one site."""
+
+from datetime import datetime, timedelta
+from typing import Any
+from urllib.parse import urlencode
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from dtd import limits
+from gatherer.changes import documents, scope
+from gatherer.changes.adaptive import budget
+from gatherer.changes.adaptive.reasons import every
+from gatherer.changes.dynamics import dynamics_of
+from gatherer.changes.levels import by_level
+from gatherer.errors import InvalidError
+from gatherer.times import parse_time
+from web.change_charts import charts_of
+from web.charts import brief
+from web.context import database
+from web.pages.site_frame import render_site, site_named
+
+blueprint = Blueprint("changes", __name__)
+blueprint.add_app_template_filter(limits.in_words, "size")
+blueprint.add_app_template_filter(by_level)
+blueprint.add_app_template_filter(brief)
+
+_PAGE = 50
+_SPANS = (7, scope.USUAL_DAYS, 90, 365)
+
+
+@blueprint.get("/changes")
+@blueprint.get("/sites/<name>/changes")
+def index(name: str | None = None) -> str:
+    """The figures of a period."""
+    now, tag = database().now(), request.args.get("tag")
+    period = scope.period_of(now, _time("since"), _time("until"))
+    site = site_named(name) if name else None
+    found = dynamics_of(database(), scope.sites_in(database(), name, tag), period)
+    context = {
+        "found": found,
+        "charts": charts_of(found, compare_tags=not (site or tag)),
+        "spans": {days: scope.period_of(now, now - timedelta(days - 1)) for days in _SPANS},
+    }
+    if site:
+        return render_site("changes", site, part="figures", **context)
+    return _render("figures", standing=budget.standing(database()), **context)
+
+
+@blueprint.get("/changes/documents")
+@blueprint.get("/sites/<name>/changes/documents")
+def listing(name: str | None = None) -> str:
+    """A page of documents."""
+    site = site_named(name) if name else None
+    wanted = documents.Listing(
+        site=name,
+        tag=request.args.get("tag") or None,
+        text=request.args.get("q", "").strip()[:500] or None,
+        kind=_choice("kind", documents.KINDS),
+        state=_choice("state", documents.STATES),
+        sort=_choice("sort", documents.SORTS) or documents.SORTS[0],
+    )
+    items, cursor = documents.page_of(database(), wanted, _PAGE, request.args.get("cursor"))
+    context = {"items": items, "cursor": cursor, "wanted": wanted}
+    if site:
+        return render_site("changes", site, part="documents", **context)
+    return _render("documents", **context)
+
+
+@blueprint.post("/changes/budget")
+def save_budget() -> ResponseReturnValue:
+    """Set the fetches a day that adaptive schedules share."""
+    text = request.form.get("budget", "").strip().replace(",", "")
+    try:
+        if text and not (text.isdecimal() and len(text) < 20):
+            raise InvalidError("budget", "The budget must be a whole number of fetches a day.")
+        budget.set_budget(database(), int(text) if text else None)
+    except InvalidError as error:
+        flash(str(error), "bad")
+    else:
+        flash("The budget is saved. The next fetches are being planned afresh.")
+    return redirect(url_for(".index"))
+
+
+@blueprint.app_template_global()
+def with_query(**changes: object) -> str:
+    """This page's address, with some parameters changed or, by None, left out."""
+    given: dict[str, Any] = request.args.to_dict() | {"cursor": None} | changes
+    path = url_for(str(request.endpoint), **(request.view_args or {}))
+    query = urlencode({name: value for name, value in given.items() if value})
+    return f"{path}?{query}" if query else path
+
+
+@blueprint.app_template_filter()
+def as_rhythm(rate: float | None) -> str:
+    """`About every 3 days`, for some changes per day."""
+    return f"About {every(1 / rate)}" if rate else "Not known yet"
+
+
+def _render(part: str, **context: Any) -> str:
+    tags = scope.by_tag(scope.sites_in(database()))
+    return render_template("changes/index.html", part=part, tags=tags, **context)
+
+
+def _time(name: str) -> datetime | None:
+    text = request.args.get(name, "").strip()
+    return parse_time(name, text) if text else None
+
+
+def _choice(name: str, choices: tuple[str, ...]) -> str | None:
+    return request.args[name] if request.args.get(name) in choices else None

@@ -1,0 +1,69 @@
+"""One document's versions, the difference of two, and the ignore rules that they suggest."""
+
+from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from gatherer.changes import noise
+from gatherer.changes.documents import Tracked, document_with_id
+from gatherer.changes.versions import Comparison, compare_versions, versions_of
+from gatherer.errors import NotFoundError
+from gatherer.store.sites import Site
+from web.context import database
+from web.downloads import coloured_view
+from web.pages.site_frame import render_site, site_named
+
+blueprint = Blueprint("versions", __name__, url_prefix="/sites/<name>/changes")
+
+_PAGE = 50
+
+
+@blueprint.get("/documents/<int:document_id>")
+def index(name: str, document_id: int) -> str:
+    """The versions, newest first."""
+    document = _document(site := site_named(name), document_id)
+    found = versions_of(database(), document, _PAGE + 1, request.args.get("before", type=int))
+    context = {"document": document, "versions": found[:_PAGE], "more": len(found) > _PAGE}
+    return render_site("changes", site, part="document", **context)
+
+
+@blueprint.get("/documents/<int:document_id>/difference")
+def comparison(name: str, document_id: int) -> str:
+    """The counts, above the coloured view."""
+    document = _document(site := site_named(name), document_id)
+    found = _compared(document)._asdict()
+    return render_site("changes", site, part="comparison", document=document, **found)
+
+
+@blueprint.get("/documents/<int:document_id>/coloured")
+def coloured(name: str, document_id: int) -> Response:
+    """The coloured view, for the frame. The page around it has the counts."""
+    found = _compared(_document(site_named(name), document_id))
+    return coloured_view(found.difference, table=False)
+
+
+@blueprint.get("/suggestions")
+def suggestions(name: str) -> str:
+    """A piece of a page. It is loaded later, as it compares some documents."""
+    site, asked = site_named(name), request.args.get("document", type=int)
+    found = noise.suggestions_for(database(), site, asked and _document(site, asked).id)
+    return render_template("changes/suggestions.html", site=site, suggestions=found)
+
+
+@blueprint.post("/ignore")
+def ignore(name: str) -> ResponseReturnValue:
+    """Add a rule."""
+    noise.add_rules(database(), site_named(name), [request.form["rule"]])
+    flash(f"{request.form['rule']} is ignored from the next fetch on. Settings lists the rules.")
+    return redirect(url_for("changes.index", name=name))
+
+
+def _document(site: Site, document_id: int) -> Tracked:
+    document = document_with_id(database(), document_id)
+    if document.site.id != site.id:
+        raise NotFoundError(f"{site.name} has no document {document_id}.")
+    return document
+
+
+def _compared(document: Tracked) -> Comparison:
+    old, new = (request.args.get(side, type=int) for side in ("old", "new"))
+    return compare_versions(database(), document, old, new)
