@@ -9,11 +9,13 @@ from web.charts import Plot, plot
 
 _MOST_COLUMNS = 32
 _MOST_TAGS = 4
+_DAYS_WITHOUT_YEAR = 300
 
 
 def charts_of(found: Dynamics, *, compare_tags: bool) -> dict[str, Plot]:
     """By name. `tags` is there only if there are some to compare."""
-    days = [f"{day.day} {day:%b}" for day in found.period.days]
+    long = len(found.period.days) > _DAYS_WITHOUT_YEAR
+    days = [day.isoformat() if long else f"{day.day} {day:%b}" for day in found.period.days]
     largest = sorted(found.tags, key=lambda tag: -found.tags[tag].documents)[:_MOST_TAGS]
     tags = {tag: found.tags[tag] for tag in sorted(largest) if compare_tags}
 
