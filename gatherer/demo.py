@@ -33,9 +33,9 @@ class _Handler(SimpleHTTPRequestHandler):
         if self.path.startswith(demo_cinema.PREFIX):
             self._cinema("")
             return
-        if self.path == _QUOTES:
-            self.path = f"/quotes/{self.server.quotes.name}"
-            del self.headers["If-Modified-Since"]  # The days' files are all of one age.
+        if self.path in self.server.versions:
+            self.path = self.server.versions[self.path]
+            del self.headers["If-Modified-Since"]  # The versions' files are all of one age.
         super().do_GET()
 
     def do_POST(self) -> None:
@@ -63,9 +63,8 @@ class SampleServer(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), partial(_Handler, directory=samples_folder()))
         self.address = f"http://127.0.0.1:{self.server_port}/"
-        self.days = sorted((samples_folder() / "quotes").glob("*.html"))
-        self.quotes = self.days[-1]
-        """The version of the quotes page that is served."""
+        self.versions: dict[str, str] = {}
+        """The file that is served now, for each path that has had several."""
         threading.Thread(target=self.serve_forever, name="samples", daemon=True).start()
 
 
@@ -74,18 +73,19 @@ def gather_samples(database: Database, server: SampleServer) -> None:
     address, feeds = server.address, sorted(samples_folder().glob("*.xml"))
     options = Options(Defaults(base_url=address))
     for feed in feeds:
-        earlier = "earlier/" * (feed.parent / "earlier" / feed.name).exists()
-        source = sites.url_source(address + earlier + feed.name)
-        site = sites.add_site(database, feed.stem, source, options)
-        if earlier:
+        site = sites.add_site(database, feed.stem, sites.url_source(address + feed.name), options)
+        if (feed.parent / "earlier" / feed.name).exists():
+            path = f"/{feed.name}"
+            server.versions[path] = f"/earlier{path}"
             _gather_earlier(database, site, _HISTORY)
-            sites.change_site(database, site, sites.url_source(address + feed.name), options)
+            server.versions[path] = path
     daily = Options(schedule=Schedule("@daily"))
     quotes = sites.add_site(database, "quotes", sites.url_source(address + _QUOTES[1:]), daily)
-    for age, day in zip(range(len(server.days) - 1, 0, -1), server.days, strict=False):
-        server.quotes = day
-        _gather_earlier(database, quotes, timedelta(days=age))
-    server.quotes = server.days[-1]
+    days = sorted((samples_folder() / "quotes").glob("*.html"))
+    for age, day in zip(reversed(range(len(days))), days, strict=True):
+        server.versions[_QUOTES] = f"/quotes/{day.name}"
+        if age:
+            _gather_earlier(database, quotes, timedelta(days=age))
     sites.add_site(database, "atelier", sites.url_source(f"{address}atelier/index.html"))
     demo_cinema.register_cinema_sites(database, address)
     for site in sorted(sites.all_sites(database), key=lambda site: site.id):

@@ -63,6 +63,18 @@ class Evidence:
         """The chance of each class, where `usual` is that for any document."""
         return _scaled(map(mul, self.likelihoods, usual))
 
+    @property
+    def always_changed(self) -> bool:
+        """Whether the fetches set no upper limit to the rate."""
+        return self.changes == self.checks > 0
+
+    def rate(self, belief: Shares) -> float | None:
+        """Changes per day, for people. It claims no more than the fetches could have shown."""
+        if not self.days:
+            return None
+        most = math.log(2 * self.checks + 1) * self.checks / self.days
+        return min(rate_of(belief), most if self.always_changed else math.inf)
+
     def dumped(self) -> str:
         """As stored."""
         numbers = ",".join([f"{each:.3g}" if each > 1e-12 else "0" for each in self.likelihoods])

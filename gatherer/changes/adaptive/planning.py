@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, func, select
 from gatherer.changes.adaptive.budget import LIVE, Plan, plan_of, save_plan, standing
 from gatherer.changes.adaptive.intervals import DAY, Market, Terms, interval_for, price_for
 from gatherer.changes.adaptive.timing import bounded, is_put_off, time_next_run
-from gatherer.changes.rates import Evidence, rate_of, usual_among
+from gatherer.changes.rates import Evidence, usual_among
 from gatherer.store.change_tables import document_states, run_counts
 from gatherer.store.database import Database, in_batches
 from gatherer.store.site_options import Options
@@ -110,7 +110,7 @@ def _moved(row: Any, terms: Terms, market: Market, now: datetime) -> dict[str, A
     return {
         "key": row.document_id,
         "was": row.next_fetch_at,
-        "rate": rate_of(belief) if evidence.checks else None,
+        "rate": evidence.rate(belief),
         "interval_days": interval,
         # An earlier time would look as though its site's runs had been failing since.
         "next_fetch_at": max(following, min(row.next_fetch_at, now)),

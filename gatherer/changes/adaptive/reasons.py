@@ -15,7 +15,8 @@ def why(state: Any, site: Site) -> str:
     """Two sentences for a row of `document_states`: what was seen, and what follows from it."""
     if state.gone_at:
         return "It is gone. It is fetched again only if a page links to it."
-    return f"{_seen(Evidence.loaded(state.evidence))} {_decided(state, site)}"
+    evidence = Evidence.loaded(state.evidence)
+    return f"{_seen(evidence)} {_decided(state, evidence, site)}"
 
 
 def span(days: float) -> str:
@@ -38,11 +39,13 @@ def _seen(evidence: Evidence) -> str:
         return "It has been fetched only once."
     if evidence.checks == 1:
         return f"It {'had' if evidence.changes else 'had not'} changed after {span(evidence.days)}."
-    found = {0: "none", evidence.checks: "all"}.get(evidence.changes, f"{evidence.changes:,}")
-    return f"It had changed at {found} of {evidence.checks:,} fetches in {span(evidence.days)}."
+    found = {0: "none", evidence.checks: "each"}.get(evidence.changes, f"{evidence.changes:,}")
+    faster = ", so it may change much faster" * evidence.always_changed
+    fetches = f"{evidence.checks:,} fetches in {span(evidence.days)}"
+    return f"It had changed at {found} of {fetches}{faster}."
 
 
-def _decided(state: Any, site: Site) -> str:
+def _decided(state: Any, evidence: Evidence, site: Site) -> str:
     schedule, interval, terms = site.options.schedule, state.interval_days, Terms.of(site.options)
     if site.paused:
         return "Its site is paused."
@@ -55,7 +58,7 @@ def _decided(state: Any, site: Site) -> str:
     if is_put_off(state):
         return "It could not be fetched when it was due, so it is tried at growing intervals."
     fetched, changes = f"It is fetched {every(interval)}", (state.rate or 0) * interval
-    if interval >= terms.longest and changes > 3:
+    if interval >= terms.longest and changes > 2:
         return f"{fetched}, the longest interval: it changes too fast to keep fresh on this budget."
     if interval >= terms.longest:
         return f"{fetched}, the longest interval that its site allows."
@@ -65,5 +68,7 @@ def _decided(state: Any, site: Site) -> str:
         return f"{fetched}: the budget has room, but more would hardly ever find a change."
     if not state.rate:
         return f"{fetched}, as suits a typical document, until more is known."
+    if evidence.always_changed:
+        return f"{fetched}, its share of the budget."
     fresh = min(-math.expm1(-changes) / changes, 0.99)
     return f"{fetched}, its share of the budget, which keeps it fresh {fresh:.0%} of the time."

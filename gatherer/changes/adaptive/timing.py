@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from gatherer.changes.adaptive.budget import plan_of
 from gatherer.changes.adaptive.intervals import DAY, Market, Terms, interval_for
-from gatherer.changes.rates import Evidence, rate_of
+from gatherer.changes.rates import Evidence
 from gatherer.jobs.queue import Task, enqueue
 from gatherer.store.change_tables import document_states, run_counts
 from gatherer.store.sites import Site, site_with_id
@@ -31,7 +31,7 @@ def timed(
     return {
         "checked_at": at,
         "evidence": evidence.dumped(),
-        "rate": rate_of(belief) if evidence.checks else None,
+        "rate": evidence.rate(belief),
         "interval_days": interval,
         "next_fetch_at": following,
     }

@@ -35,6 +35,11 @@ def test_rate_is_found_from_uneven_fetches_that_miss_changes(rate):
     assert 0.7 < estimates[4] / rate < 1.4
 
 
+def test_rate_shown_for_what_always_changes_is_no_more_than_the_fetches_show():
+    evidence = watched(1000, [3] * 9)
+    assert evidence.rate(evidence.belief(UNINFORMED)) == pytest.approx(math.log(19) / 3)
+
+
 def test_old_evidence_gives_way_to_a_new_rhythm():
     quiet = watched(1e-9, [5] * 70)
     busy = watched(50, [1] * 5, quiet)
