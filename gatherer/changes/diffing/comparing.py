@@ -55,12 +55,13 @@ class Difference:
     def excerpt(self) -> str:
         """One short line on what changed. It is empty if nothing did."""
         if not self.products:
-            return shortened(first_edit(self.passages))
+            return shortened(first_edit(self.passages, tags=self.is_xml))
         fates = [product.fate for product in self.products]
         tally = ", ".join(f"{fates.count(fate):,} {fate}" for fate in FATES if fate in fates)
         first = self.products[0]
-        what = first_edit(first.passages) if first.fate == "changed" else first.title
-        return shortened(f"Products: {tally}. {shortened(first.id, 40)}: {what}")
+        what = first_edit(first.passages, tags=True) if first.fate == "changed" else first.title
+        name = "" if what == first.id else f"{shortened(first.id, 40)}: "
+        return shortened(f"Products: {tally}. {name}{what}")
 
 
 def compare(old: Document, new: Document, rules: Rules = NO_RULES) -> Difference:

@@ -1,7 +1,9 @@
 """Words as text for people, and one line that tells of a change."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice, takewhile
+from typing import NamedTuple
 
 from gatherer.changes.diffing.aligning import Passage
 from gatherer.changes.diffing.words import CODE, LINK, OBJECT, TEXT, UNSPACED, spelled, words_in
@@ -40,27 +42,44 @@ def joined(words: Sequence[str]) -> str:
     return "".join(space + spelled(word) for space, word in zip(spaces, words, strict=False))
 
 
-def first_edit(passages: Sequence[Passage]) -> str:
-    """The first edit of text, or failing that of a link, an image or markup."""
-    found: dict[str, tuple[list[str], list[str], list[str]]] = {}
-    total = 0
-    for passage in passages:
-        if passage.edits and total < _EDITS_READ and TEXT not in found:
-            old, new = words_in(passage.old), words_in(passage.new)
-            for i1, i2, j1, j2 in passage.edits[:_EDITS_READ]:
-                edit = (old[max(i1 - 3 * _CONTEXT_WORDS, 0) : i1], old[i1:i2], new[j1:j2])
-                for word in (*edit[1], *edit[2]):
-                    found.setdefault(word[0], edit)
-        total += len(passage.edits)
+def first_edit(passages: Sequence[Passage], *, tags: bool) -> str:
+    """The first edit of text, or failing that of a link, an image or markup.
+
+    A replacement is led by the words before it, and with `tags` by the tag that holds it.
+    """
+    found: dict[str, _Excerpt] = {}
+    for excerpt in islice(_excerpts(passages), _EDITS_READ):
+        for word in (*excerpt.gone, *excerpt.come):
+            found.setdefault(word[0], excerpt)
+        if TEXT in found:
+            break
     if not (mark := next(filter(found.__contains__, _TELLING), None)):
         return ""
-    before, gone, come = ([word for word in words if word[0] == mark] for words in found[mark])
-    lead = joined(before[-_CONTEXT_WORDS:]) if mark in (TEXT, CODE) else ""
-    old_text, new_text = _apart(joined(gone[:100]), joined(come[:100]))
-    change = f"“{old_text}” → “{new_text}”" if gone else f"added “{new_text}”"
-    change = change if come else f"removed “{old_text}”"
-    more = f" (and {total - 1:,} more)" if total > 1 else ""
-    return f"{lead[-30:] + ' ' if lead and gone and come else ''}{change}{more}"
+    before, gone, come = found[mark]
+    old, new = _apart(*(joined([w for w in words if w[0] == mark][:100]) for words in (gone, come)))
+    lead = list(takewhile(lambda w: w[0] == mark and mark in (TEXT, CODE), reversed(before)))
+    if tags and len(lead) < len(before):
+        lead.append(before[-len(lead) - 1])
+    if old and new:
+        change = f"{joined(lead[::-1])[-40:]} “{old}” → “{new}”".lstrip()
+    else:
+        change = f"removed “{old}”" if old else f"added “{new}”"
+    others = sum(len(passage.edits) for passage in passages) - 1
+    return f"{change} (and {others:,} more)" if others else change
+
+
+class _Excerpt(NamedTuple):
+    before: list[str]
+    gone: list[str]
+    come: list[str]
+
+
+def _excerpts(passages: Sequence[Passage]) -> Iterator[_Excerpt]:
+    for passage in passages:
+        if passage.edits:
+            old, new = words_in(passage.old), words_in(passage.new)
+            for i1, i2, j1, j2 in passage.edits:
+                yield _Excerpt(old[max(i1 - _CONTEXT_WORDS, 0) : i1], old[i1:i2], new[j1:j2])
 
 
 def _apart(old: str, new: str) -> tuple[str, str]:

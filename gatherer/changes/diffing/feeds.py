@@ -27,9 +27,15 @@ class Item(NamedTuple):
 
 
 def record_kinds(versions: Sequence[Version]) -> Sequence[Part]:
-    """The kinds of product record in these versions, as the matcher finds them."""
-    documents = [version.document for version in sorted(versions, key=lambda each: each.data)]
-    return suggest_mapping(learn_feed(documents)[0], documents).parts if documents else ()
+    """The kinds of product record, as the matcher finds them in the larger version that has any.
+
+    Shown both at once, it would take the repeated titles for a sign that these are no products.
+    """
+    for version in sorted(versions, key=lambda each: (len(each.data), each.data), reverse=True):
+        documents = [version.document]
+        if parts := suggest_mapping(learn_feed(documents)[0], documents).parts:
+            return parts
+    return ()
 
 
 def split_feed(root: Element, words: XmlWords, parts: Sequence[Part]) -> tuple[Lines, list[Item]]:
@@ -37,10 +43,10 @@ def split_feed(root: Element, words: XmlWords, parts: Sequence[Part]) -> tuple[L
     records = list(records_in(root, [part.record for part in parts])) if parts else []
     items = []
     for kind, element, _ in records:
-        part = parts[kind]
-        values = rows_of(element, None, part.lists)[0].values
-        own_id, key, title = (_value(values, part, field) for field in ("id", "key", "title"))
         if lines := tuple(words.lines(element)):
+            part = parts[kind]
+            values = rows_of(element, None, part.lists)[0].values
+            own_id, key, title = (_value(values, part, field) for field in ("id", "key", "title"))
             items.append(Item(kind, own_id or key or title, title, bool(own_id), lines))
     return words.lines(root, {record.element for record in records}), items
 

@@ -21,7 +21,7 @@ class Ignoring:
         self.elements: set[int] = set()
         self.attributes: dict[int, set[str]] = {}
         """Both are by `mem_id`, and are filled by `select`."""
-        self._name = document.name
+        self.name = document.name
         self._seconds = PATTERN_SECONDS * (1 + document.size / limits.MIB / 2)
 
     def select(self, tree: LexborHTMLParser) -> None:
@@ -43,6 +43,6 @@ class Ignoring:
                 text = pattern.compiled.sub("", text, timeout=max(self._seconds, 0))
             except (TimeoutError, MemoryError) as error:
                 cause = f"the ignore rule {pattern.rule} takes too long on it. Make it simpler."
-                raise DocumentError(self._name, cause) from error
+                raise DocumentError(self.name, cause) from error
             self._seconds -= time.perf_counter() - start
         return text

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from gatherer.changes.diffing.knowledge import table
@@ -12,6 +13,8 @@ from gatherer.changes.diffing.spots import Spot
 _NEAR = 30
 _JUDGED = 64
 """A long token is judged by so many characters."""
+_MOST_PARTS = 5_000
+"""Of one kind in one value."""
 _NOTHING = "(?!)"
 
 
@@ -71,9 +74,12 @@ def noise_in(spot: Spot) -> Iterator[Noise]:
     """The parts that have a kind's shape, and a reason to be taken for that kind."""
     taken = bytearray(len(spot.value))
     for kind in _kinds():
-        for found in kind.shape.finditer(spot.value):
-            noise = Noise(spot, kind, *found.span(found.lastindex or 0))
-            if kind.looks.search(noise.text[:_JUDGED]) and not any(taken[noise.start : noise.end]):
+        shaped = (found.span(found.lastindex or 0) for found in kind.shape.finditer(spot.value))
+        likely = (Noise(spot, kind, *span) for span in shaped)
+        for noise in islice(
+            (n for n in likely if kind.looks.search(n.text[:_JUDGED])), _MOST_PARTS
+        ):
+            if not any(taken[noise.start : noise.end]):
                 taken[noise.start : noise.end] = b"\1" * len(noise.text)
                 if _has_reason(noise):
                     yield noise
@@ -85,16 +91,14 @@ def _has_reason(noise: Noise) -> bool:
     after = (noise.after + " " + spot.after)[:_NEAR]
     # A word on the far side of another number is about that number.
     label = f"{re.split(r'[0-9]', before)[-1]} {re.split(r'[0-9,;.|]', after)[0]}"
-    names = spot.names()
-    near = f"{names} {label}"
+    near = f"{spot.names()} {label}"
+    unaided = kind.plain.search(text) or (not spot.is_seen and kind.hidden.search(text))
+    if not (unaided or kind.cues.search(near)) or kind.never.search(near):
+        return False
     content = table("noise")["content"]
-    if (
-        kind.never.search(near)
-        or re.search(content["names"], f"{near} {spot.names_around()}", re.IGNORECASE)
+    return not (
+        re.search(content["names"], f"{near} {spot.names_around()}", re.IGNORECASE)
         or re.search(content["money_before"], before, re.IGNORECASE)
         or re.match(content["money_after"], after, re.IGNORECASE)
         or (spot.is_seen and spot.nearest(content["headlines"].split()) is not None)
-    ):
-        return False
-    unaided = kind.plain.search(text) or (not spot.is_seen and kind.hidden.search(text))
-    return bool(unaided or kind.cues.search(near))
+    )

@@ -15,7 +15,7 @@ from gatherer.changes.diffing.words import (
 )
 
 _KNOWN = table("levels")
-_LEVELS: dict[str, str] = {
+TAG_LEVELS: dict[str, str] = {
     tag: level for level, tags in _KNOWN["levels"].items() for tag in tags.split()
 }
 _INPUT_LEVELS: dict[str, str] = _KNOWN["html"]["input_types"]
@@ -49,7 +49,7 @@ def html_lines(tree: LexborHTMLParser, ignoring: Ignoring) -> Lines:
                 out.add(code_words(text) if inside in CODE_TAGS else text_words(text, mark))
         elif tag[0] == "-":
             out.add(_aside(node, ignoring))
-        elif not ignoring.elements or node.mem_id not in ignoring.elements:
+        elif not (tag == "meta" and _names_encoding(node)) and node.mem_id not in ignoring.elements:
             level = "3" if drawing else _level(node, tag)
             if not drawing and tag not in INLINE_TAGS and tag != "svg":
                 out.end_line()
@@ -75,10 +75,15 @@ def _is_template(node: LexborNode, tag: str) -> bool:
     return tag == "template" and node.first_child is None and bool(node.template_fragments())
 
 
+def _names_encoding(meta: LexborNode) -> bool:
+    """Like XML's declaration, it tells how the words were stored and is not one of them."""
+    return "charset" in meta.attrs or (meta.attrs.get("http-equiv") or "").lower() == "content-type"
+
+
 def _level(node: LexborNode, tag: str) -> str:
     if tag == "input":
-        return _INPUT_LEVELS.get((node.attrs.get("type") or "").lower(), _LEVELS[tag])
-    return _LEVELS.get(tag, "0")
+        return _INPUT_LEVELS.get((node.attrs.get("type") or "").lower(), TAG_LEVELS[tag])
+    return TAG_LEVELS.get(tag, "0")
 
 
 def _attributes(node: LexborNode, ignoring: Ignoring) -> str:

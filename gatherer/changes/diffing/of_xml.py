@@ -7,8 +7,8 @@ from functools import lru_cache
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from dtd import names
-from dtd.reading.parsing import Element
+from dtd import limits, names
+from dtd.reading.parsing import Element, too_deep
 from gatherer.changes.diffing.ignoring import Ignoring
 from gatherer.changes.diffing.knowledge import table
 from gatherer.changes.diffing.of_html import comment_words
@@ -34,6 +34,7 @@ class XmlWords:
     """The words of a document's elements, without what the rules ignore."""
 
     def __init__(self, root: Element, ignoring: Ignoring) -> None:
+        self._source = ignoring.name
         self._rest = ignoring.rest
         self._ignored: set[Element] = set()
         self._ignored_attributes: dict[Element, set[str]] = {}
@@ -59,6 +60,8 @@ class XmlWords:
                 if not isinstance(element.tag, str):
                     out.add(comment_words(self._rest(element.text or "")))
                 elif element not in self._ignored and element not in without:
+                    if len(opened) > limits.DEPTH:
+                        raise too_deep(self._source, element.sourceline)
                     out.end_line()
                     end_tag = self._start(element, out)
                     if len(element):

@@ -9,7 +9,10 @@ from dtd.errors import DocumentError
 from dtd.reading.archives import unpack
 from dtd.reading.decoding import decode
 from dtd.reading.documents import Document
+from dtd.reading.encodings import wide_codec
+from dtd.reading.parsing import Reading
 from dtd.reading.repairs import RepairLog
+from gatherer.changes.diffing.of_html import TAG_LEVELS
 from mapper.pages.page import MOST_BYTES, is_html
 
 MOST_TAGS = 3_000_000
@@ -18,8 +21,10 @@ Form = Literal["html", "xml", "text", "empty"]
 
 _HEAD_BYTES = 4096
 _PAGE_NAME = re.compile(r"\.[sx]?html?(?:\.(?:gz|bz2|xz))?$", re.IGNORECASE)
-_MARKUP = re.compile(rb"<[?!]|<[^\s<>/=@\d][^\s<>@]*(?:\s[^<>]*)?>|<\w+\s")
-_BINARY = re.compile(rb"\A(?:%PDF-|\x89PNG|GIF8[79]a|\xff\xd8\xff)|\0\0\0\0\0\0\0\0")
+_TAG = re.compile(rb"<([A-Za-z_\x80-\xff][^\s<>/@]*)[\s/>]")
+_MARKUP = re.compile(rb"<[?!]|" + _TAG.pattern)
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a]")
+_BINARY_STARTS = (b"%PDF-", b"\x89PNG", b"GIF87a", b"GIF89a", b"\xff\xd8\xff")
 
 
 @dataclass(frozen=True)
@@ -57,11 +62,30 @@ def read_version(packed: Document) -> Version:
 
 
 def _form(document: Document, data: bytes) -> Form:
-    if _BINARY.search(data[:_HEAD_BYTES]):
+    start = data[:_HEAD_BYTES]
+    is_binary = 20 * len(_CONTROL.findall(start)) > max(len(start), 200) and not wide_codec(start)
+    if is_binary or start.startswith(_BINARY_STARTS):
         raise DocumentError(document.name, "it is not HTML, XML or text, so it has no words.")
     head = data[: _HEAD_BYTES * 16].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     if not head and len(data) < _HEAD_BYTES:
         return "empty"
-    if is_html(document) or (_PAGE_NAME.search(document.name) and not head.startswith(b"<?xml")):
+    if is_html(document):
         return "html"
-    return "xml" if _MARKUP.match(head) or b"<?xml " in head[:_HEAD_BYTES] else "text"
+    if b"<?xml " in head[:_HEAD_BYTES]:
+        return "xml"
+    if _PAGE_NAME.search(document.name) or _is_fragment(document, head):
+        return "html"
+    return "xml" if _MARKUP.match(head) else "text"
+
+
+def _is_fragment(document: Document, head: bytes) -> bool:
+    """Whether it has only HTML's tags, and is not sound XML: `<b>one</b> <i>two</i>`."""
+    tags = {tag.decode("latin-1").lower() for tag in _TAG.findall(head)}
+    if not tags or not tags <= TAG_LEVELS.keys():
+        return False
+    reading = Reading(document)
+    try:
+        reading.whole()
+    except DocumentError:
+        return True
+    return bool(reading.repairs)

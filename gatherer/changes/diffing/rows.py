@@ -1,13 +1,12 @@
 """The rows that a view shows: each change in its context, and folds for the rest."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
 from gatherer.changes.diffing.aligning import Passage
 from gatherer.changes.diffing.excerpts import joined, shortened
-from gatherer.changes.diffing.words import CODE, HIDDEN, TEXT, Lines, words_in
+from gatherer.changes.diffing.words import CODE, HIDDEN, TEXT, words_in
 
 Side = Literal["same", "old", "new"]
 
@@ -15,7 +14,8 @@ _CONTEXT_LINES = 2
 _CONTEXT_WORDS = 25
 _LONGEST_PIECE = 4_000
 _MOST_PIECES = 200
-_CELL_END = re.compile(r"1</t[dh]>")
+_CELL_ENDS = ("1</td>", "1</th>")
+_CELL_RULE = "0|"
 
 
 class Piece(NamedTuple):
@@ -26,39 +26,48 @@ class Piece(NamedTuple):
     text: str
 
 
-class Fold(NamedTuple):
-    """Unchanged lines that are not shown at first."""
-
-    lines: Lines
-
-
 Row = list[Piece]
+
+
+class Fold(NamedTuple):
+    """Unchanged lines that are not shown at first. Their rows are made when they are asked for."""
+
+    size: int
+    rows: Iterator[Row]
 
 
 def rows_of(passages: Sequence[Passage], *, tags: bool) -> Iterator[Row | Fold]:
     """With `tags`, unchanged tags are shown too: in XML they say what a value is."""
-    groups = [
-        (differs, list(group)) for differs, group in groupby(passages, lambda p: bool(p.edits))
-    ]
-    for number, (differs, group) in enumerate(groups):
-        if differs:
-            for passage in group:
-                yield from _changed_rows(passage, tags)
+    quiet: list[str | Row] = []
+    head = 0
+    for passage in passages:
+        if not passage.edits:
+            quiet += passage.new if tags else filter(_has_text, passage.new)
             continue
-        lines = [line for passage in group for line in passage.new if tags or _has_text(line)]
-        head = _CONTEXT_LINES if number else 0
-        tail = _CONTEXT_LINES if number < len(groups) - 1 else 0
-        if len(lines) <= head + tail + 1:
-            head, tail = len(lines), 0
-        yield from plain_rows(lines[:head], tags=tags)
-        if folded := lines[head : len(lines) - tail]:
-            yield Fold(folded)
-        yield from plain_rows(lines[len(lines) - tail :], tags=tags)
+        for row in _changed_rows(passage, tags):
+            if all(piece.side == "same" for piece in row):
+                quiet.append(row)
+                continue
+            yield from _folded(quiet, head, _CONTEXT_LINES, tags)
+            yield row
+            quiet, head = [], _CONTEXT_LINES
+    yield from _folded(quiet, head, 0, tags)
 
 
-def plain_rows(lines: Lines, *, tags: bool) -> Iterator[Row]:
-    """Unchanged lines, as a reader sees them."""
-    return (_context(line.split("\t"), tags, code=False) for line in lines)
+def _folded(quiet: list[str | Row], head: int, tail: int, tags: bool) -> Iterator[Row | Fold]:
+    """Unchanged lines, of which so many at each end stay in view."""
+
+    def rows(start: int, end: int) -> Iterator[Row]:
+        for line in quiet[start:end]:
+            yield _context(line.split("\t"), tags, code=False) if isinstance(line, str) else line
+
+    end = len(quiet)
+    if end <= head + tail + 1:
+        yield from rows(0, end)
+        return
+    yield from rows(0, head)
+    yield Fold(end - tail - head, rows(head, end - tail))
+    yield from rows(end - tail, end)
 
 
 def _has_text(line: str) -> bool:
@@ -107,7 +116,9 @@ def _context(words: list[str], tags: bool, *, code: bool) -> Row:
     if not tags:
         shown = (TEXT, CODE) if code else (TEXT,)
         words = [
-            "0|" if _CELL_END.match(w) else w for w in words if w[0] in shown or _CELL_END.match(w)
+            _CELL_RULE if word[0] not in shown else word
+            for word, following in zip(words, [*words[1:], ""], strict=True)
+            if word[0] in shown or (word in _CELL_ENDS and following != "0</tr>")
         ]
     if len(words) > 3 * _CONTEXT_WORDS:
         words = [*words[:_CONTEXT_WORDS], "0[…]", *words[-_CONTEXT_WORDS:]]

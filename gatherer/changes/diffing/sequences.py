@@ -60,9 +60,11 @@ def _edits(old: Items, new: Items, widths: Sequence[int], anchored: bool = False
         return [(start, start + len(old), start, start + len(new))] if old or new else []
     if not widths or (is_small(old, new) and not anchored):
         return list(_moved(_windowed(old, new), start, start))
+    if not (anchors := _anchors(old, new, widths[0])):
+        return list(_moved(_edits(old, new, widths[1:]), start, start))
     edits = [
         edit
-        for i1, i2, j1, j2 in _gaps(_anchors(old, new, widths[0]), len(old), len(new))
+        for i1, i2, j1, j2 in _gaps(anchors, len(old), len(new))
         for edit in _moved(_edits(old[i1:i2], new[j1:j2], widths[1:]), i1, j1)
     ]
     # One unique item that moved far through repeated ones is a bad anchor.
@@ -87,8 +89,11 @@ def _gaps(runs: Iterable[_Run], old_size: int, new_size: int) -> list[Edit]:
 
 def _anchors(old: Items, new: Items, width: int) -> list[_Run]:
     """The longest chain of unique items that are in the same order on both sides."""
-    in_new = _unique(new, width)
-    pairs = [(i, in_new[key]) for key, i in _unique(old, width).items() if key in in_new]
+    old_keys, new_keys = _keys(old, width), _keys(new, width)
+    shared = set(old_keys).intersection(new_keys)
+    in_old, in_new = _unique(old_keys, shared), _unique(new_keys, shared)
+    found = ((i, in_new[key]) for key, i in in_old.items() if key in in_new)
+    pairs = [(i, j) for i, j in found if old[i] == new[j]]  # Hashes can collide.
     ends: list[int] = []
     lengths = []
     for _, j in pairs:
@@ -102,14 +107,18 @@ def _anchors(old: Items, new: Items, width: int) -> list[_Run]:
     return chain[::-1]
 
 
-def _unique(items: Items, width: int) -> dict[Hashable, int]:
-    """The position of each run of that width that occurs once."""
-    keys: Sequence[Hashable] = items
-    if width > 1:
-        runs = zip(*(islice(items, n, None) for n in range(width)), strict=False)
-        keys = list(zip(items, map(hash, runs), strict=False))
-    counts = Counter(keys)
-    return {key: at for at, key in enumerate(keys) if counts[key] == 1}
+def _keys(items: Items, width: int) -> Sequence[Hashable]:
+    """For each position, what stands for the run of that width which starts there."""
+    runs = zip(*(islice(items, n, None) for n in range(width)), strict=False)
+    return items if width == 1 else list(map(hash, runs))
+
+
+def _unique(keys: Sequence[Hashable], among: set[Hashable]) -> dict[Hashable, int]:
+    """The position of each key that occurs once, in order."""
+    positions: dict[Hashable, int] = {}
+    for at in compress(count(), map(among.__contains__, keys)):
+        positions[keys[at]] = -1 if keys[at] in positions else at
+    return {key: at for key, at in positions.items() if at >= 0}
 
 
 def _windowed(old: Items, new: Items) -> list[Edit]:

@@ -107,7 +107,7 @@ def suggest_rules(versions: Sequence[Document], rules: Rules = NO_RULES) -> list
             if rule in tried or len(tried) == _MOST_DRAFTS:
                 continue
             tried.add(rule)
-            if (hidden := _always_noise(rule, surveys)) and noise in hidden[-1]:
+            if (hidden := _always_noise(rule, surveys)) and id(noise) in map(id, hidden[-1]):
                 examples = tuple(shortened(found[0].text, 60) for found in hidden)
                 suggestions.append(Suggestion(rule, examples, noise.kind.reason))
                 covered.update(map(id, hidden[-1]))
