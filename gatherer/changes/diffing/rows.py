@@ -1,12 +1,15 @@
 """The rows that a view shows: each change in its context, and folds for the rest."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
 from gatherer.changes.diffing.aligning import Passage
 from gatherer.changes.diffing.excerpts import joined, shortened
-from gatherer.changes.diffing.words import CODE, HIDDEN, TEXT, words_in
+from gatherer.changes.diffing.sequences import edits_between
+from gatherer.changes.diffing.words import CODE, HIDDEN, TEXT, spelled, words_in
 
 Side = Literal["same", "old", "new"]
 
@@ -14,6 +17,9 @@ _CONTEXT_LINES = 2
 _CONTEXT_WORDS = 25
 _LONGEST_PIECE = 4_000
 _MOST_PIECES = 200
+_CONTEXT_CHARACTERS = 40
+_MOST_TAG_EDITS = 8
+_TAG_PART = re.compile(r'[^\s"<>]+|.')
 _CELL_ENDS = ("1</td>", "1</th>")
 _CELL_RULE = "0|"
 
@@ -24,6 +30,8 @@ class Piece(NamedTuple):
     side: Side
     mark: str
     text: str
+    space: str = " "
+    """What parts it from the piece before."""
 
 
 Row = list[Piece]
@@ -42,7 +50,7 @@ def rows_of(passages: Sequence[Passage], *, tags: bool) -> Iterator[Row | Fold]:
     head = 0
     for passage in passages:
         if not passage.edits:
-            quiet += passage.new if tags else filter(_has_text, passage.new)
+            quiet += passage.new if tags else [line for line in passage.new if _has_text(line)]
             continue
         for row in _changed_rows(passage, tags):
             if all(piece.side == "same" for piece in row):
@@ -76,8 +84,8 @@ def _has_text(line: str) -> bool:
 
 def _changed_rows(passage: Passage, tags: bool) -> Iterator[Row]:
     row: Row = []
-    for side, words, ends_line in _stretches(passage):
-        row += _context(words, tags, code=True) if side == "same" else _pieces(side, words)
+    for pieces, ends_line in _stretches(passage, tags):
+        row += pieces
         if row and (ends_line or len(row) > _MOST_PIECES):
             yield row
             row = []
@@ -85,31 +93,61 @@ def _changed_rows(passage: Passage, tags: bool) -> Iterator[Row]:
         yield row
 
 
-def _stretches(passage: Passage) -> Iterator[tuple[Side, list[str], bool]]:
+def _stretches(passage: Passage, tags: bool) -> Iterator[tuple[Row, bool]]:
     """The words in reading order, cut at each edit and wherever a line ends."""
     old, new = words_in(passage.old), words_in(passage.new)
     old_ends, new_ends = (
         set(accumulate(line.count("\t") + 1 for line in side)) for side in passage[:2]
     )
+    code = any(w[0] == CODE for i1, i2, j1, j2 in passage.edits for w in old[i1:i2] + new[j1:j2])
+    same = partial(_context, tags=tags, code=code)
     done = 0
     for i1, i2, j1, j2 in passage.edits:
-        yield from _cut("same", new, done, j1, new_ends, ends_line=i1 == i2 or i1 in old_ends)
+        yield from _cut(same, new, range(done, j1), new_ends, i1 == i2 or i1 in old_ends)
         gone, come = old[i1:i2], new[j1:j2]
         if len(gone) == len(come) and joined(gone) == joined(come):  # Only namespaces differ.
             old[i1:i2], new[j1:j2] = ([w.replace(HIDDEN, " in ") for w in s] for s in (gone, come))
-        yield from _cut("old", old, i1, i2, old_ends, ends_line=not j1 or j1 in new_ends)
-        yield from _cut("new", new, j1, j2, new_ends, ends_line=True)
+        if len(gone) == len(come) == 1 and (inner := _within_tag(old[i1], new[j1])):
+            yield inner, j2 in new_ends
+        else:
+            starts_line = not j1 or j1 in new_ends
+            yield from _cut(partial(_pieces, "old"), old, range(i1, i2), old_ends, starts_line)
+            yield from _cut(partial(_pieces, "new"), new, range(j1, j2), new_ends, True)
         done = j2
-    yield from _cut("same", new, done, len(new), new_ends, ends_line=True)
+    yield from _cut(same, new, range(done, len(new)), new_ends, True)
 
 
 def _cut(
-    side: Side, words: list[str], start: int, end: int, ends: set[int], *, ends_line: bool
-) -> Iterator[tuple[Side, list[str], bool]]:
-    for stop in range(start + 1, end + 1):
-        if stop in ends or stop == end:
-            yield side, words[start:stop], stop < end or (ends_line and stop in ends)
+    pieces: Callable[[list[str]], Row], words: list[str], span: range, ends: set[int], last: bool
+) -> Iterator[tuple[Row, bool]]:
+    """A span's pieces, line by line. Unless `last`, the row goes on after them in any case."""
+    start = span.start
+    for stop in range(start + 1, span.stop + 1):
+        if stop in ends or stop == span.stop:
+            yield pieces(words[start:stop]), stop < span.stop or (last and stop in ends)
             start = stop
+
+
+def _within_tag(old: str, new: str) -> Row:
+    """A tag counts as one word, but a reader wants to see which part of it changed."""
+    if not old[0].isdigit() or old.split()[0] != new.split()[0]:
+        return []
+    before, after = (_TAG_PART.findall(spelled(word)) for word in (old, new))
+    if not 0 < len(edits := edits_between(before, after)) <= _MOST_TAG_EDITS:
+        return []
+    parts: list[tuple[Side, list[str]]] = []
+    done = 0
+    for i1, i2, j1, j2 in [*edits, (0, 0, len(after), len(after))]:
+        parts += [("same", after[done:j1]), ("old", before[i1:i2]), ("new", after[j1:j2])]
+        done = j2
+    row: Row = []
+    for side, part in parts:
+        text = "".join(part)
+        if side == "same" and len(text) > 3 * _CONTEXT_CHARACTERS:
+            text = f"{text[:_CONTEXT_CHARACTERS]}[…]{text[-_CONTEXT_CHARACTERS:]}"
+        if text:
+            row.append(Piece(side, old[0], shortened(text, _LONGEST_PIECE), "" if row else " "))
+    return row
 
 
 def _context(words: list[str], tags: bool, *, code: bool) -> Row:

@@ -1,6 +1,6 @@
 """A difference as text, as JSON, and as a page that is safe to open."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from html import escape
 from importlib.resources import files
 from itertools import groupby
@@ -9,7 +9,7 @@ from typing import Any
 from gatherer.changes.diffing.comparing import FATES, Difference
 from gatherer.changes.diffing.counts import KINDS, LEVEL_NAMES, LEVELS, TOTAL, Counts, Unit
 from gatherer.changes.diffing.excerpts import shortened
-from gatherer.changes.diffing.rows import Fold, Piece, Row, plain_rows, rows_of
+from gatherer.changes.diffing.rows import Fold, Piece, Row, rows_of
 from gatherer.changes.diffing.words import CODE, LEVEL_OF, TEXT
 
 MOST_CHARACTERS = 1_000_000
@@ -104,7 +104,7 @@ def _percentages(counts: Counts, level: str, unit: Unit) -> list[str]:
 
 
 def _folded(fold: Fold) -> str:
-    return f"{len(fold.lines):,} unchanged lines"
+    return f"{fold.size:,} unchanged lines"
 
 
 def _text_line(entry: str | Row | Fold) -> str:
@@ -113,10 +113,16 @@ def _text_line(entry: str | Row | Fold) -> str:
     if isinstance(entry, Fold):
         return f"  … {_folded(entry)}"
     sign = " " if all(piece.side == "same" for piece in entry) else "!"
-    sides = groupby(entry, lambda piece: piece.side)
-    return " ".join(
-        [sign, *(_BRACKETS[s].format(" ".join(p.text for p in run)) for s, run in sides)]
-    )
+    return f"{sign} {_marked(entry, _BRACKETS, lambda piece: piece.text)}"
+
+
+def _marked(row: Row, marks: dict[str, str], shown: Callable[[Piece], str]) -> str:
+    text = ""
+    for side, run in groupby(row, lambda piece: piece.side):
+        first, *rest = run
+        inside = shown(first) + "".join(piece.space + shown(piece) for piece in rest)
+        text += first.space + marks[side].format(inside)
+    return text.lstrip()
 
 
 def _html_lines(difference: Difference) -> Iterator[str]:
@@ -128,17 +134,17 @@ def _html_lines(difference: Difference) -> Iterator[str]:
             yield _html_row(entry)
         else:
             inside = ""
-            if room > 0 and len(entry.lines) <= _LONGEST_FOLD:
-                inside = "".join(map(_html_row, plain_rows(entry.lines, tags=difference.is_xml)))
-            if (room := room - len(inside)) >= 0 and inside:
+            if room > 0 and entry.size <= _LONGEST_FOLD:
+                inside = "".join(map(_html_row, entry.rows))
+            room -= len(inside)
+            if inside and room >= 0:
                 yield f"<details><summary>{_folded(entry)}</summary>{inside}</details>"
             else:
                 yield f'<p class="fold">{_folded(entry)}</p>'
 
 
 def _html_row(row: Row) -> str:
-    sides = groupby(row, lambda piece: piece.side)
-    text = " ".join(_ELEMENTS[side].format(" ".join(map(_html_piece, run))) for side, run in sides)
+    text = _marked(row, _ELEMENTS, _html_piece)
     levels = {LEVEL_OF[piece.mark] for piece in row if piece.side != "same"}
     if not levels:
         return f'<p dir="auto">{text}</p>'
