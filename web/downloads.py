@@ -56,10 +56,7 @@ def coloured_view(difference: Difference, *, table: bool = True) -> Response:
     """A difference as a page that our own pages may frame, and that can run and load nothing."""
     policy = f"{POLICY}; frame-ancestors 'self'; sandbox"
     headers = {"Content-Security-Policy": policy, "X-Frame-Options": "SAMEORIGIN"}
-    page = as_html(difference)
-    if not table:
-        page = page.replace("</style>", "body > table { display: none; }</style>", 1)
-    return Response(page, headers=headers)
+    return Response(as_html(difference, table=table), headers=headers)
 
 
 def schema_response(tree: StructureTree, stem: str, form: str) -> Response:

@@ -53,8 +53,11 @@ def as_text(difference: Difference) -> str:
     return "\n".join(lines) + "\n"
 
 
-def as_html(difference: Difference) -> str:
-    """A whole page. All that comes from the documents is escaped text, and it loads nothing."""
+def as_html(difference: Difference, *, table: bool = True) -> str:
+    """A whole page, led by the `table` of counts.
+
+    All that comes from the documents is escaped text, and it loads nothing.
+    """
     style = (files("gatherer.changes.diffing") / "data" / "view.css").read_text(encoding="utf-8")
     changes = "\n".join(_bounded(_html_lines(difference), f'<p class="note">{_CUT}</p>', 1.5))
     return f"""<!DOCTYPE html>
@@ -67,7 +70,7 @@ def as_html(difference: Difference) -> str:
 <style>{style}</style>
 </head>
 <body>
-{_html_table(difference.counts)}
+{_html_table(difference.counts) if table else ""}
 <p class="key"><del>Struck out</del> was in the old version; <ins>underlined</ins> is new.</p>
 <main>
 {changes or f'<p class="note">{_NO_CHANGE}</p>'}
