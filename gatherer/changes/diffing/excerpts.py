@@ -1,12 +1,22 @@
 """Words as text for people, and one line that tells of a change."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
+from operator import ne
 from typing import NamedTuple
 
 from gatherer.changes.diffing.aligning import Passage
-from gatherer.changes.diffing.words import CODE, LINK, OBJECT, TEXT, UNSPACED, spelled, words_in
+from gatherer.changes.diffing.words import (
+    CODE,
+    HIDDEN,
+    LINK,
+    OBJECT,
+    TEXT,
+    UNSPACED,
+    spelled,
+    words_in,
+)
 
 LONGEST_EXCERPT = 200
 _EDITS_READ = 2_000
@@ -16,6 +26,8 @@ _TELLING = (TEXT, LINK, OBJECT, "2", "3", "1", "0", CODE)
 
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _CLOSES = re.compile(rf"[{UNSPACED}]|[.,;:!?)\]]+$")
+_START_TAG = re.compile(r"\d<[^/!?]")
+_ATTRIBUTE = re.compile(r'\d[^<\s]+="')
 _WORD_END = re.compile(r"\w$")
 
 
@@ -40,6 +52,24 @@ def joined(words: Sequence[str]) -> str:
     """Words as running text."""
     spaces = ["", *map(space_between, words, words[1:])]
     return "".join(space + spelled(word) for space, word in zip(spaces, words, strict=False))
+
+
+def whole_tags(words: Iterable[str]) -> list[str]:
+    """Attributes that are words of their own, put back into the start tag before them."""
+    found: list[str] = []
+    for word in words:
+        if found and _ATTRIBUTE.match(word) and _START_TAG.match(found[-1]):
+            found[-1] = f"{found[-1][0]}{spelled(found[-1])[:-1]} {spelled(word)}>"
+        else:
+            found.append(word)
+    return found
+
+
+def told_apart(gone: list[str], come: list[str]) -> tuple[list[str], list[str]]:
+    """Words that differ only in a namespace or a group, with that spelled out."""
+    if len(gone) != len(come) or any(map(ne, map(spelled, gone), map(spelled, come))):
+        return gone, come
+    return [w.replace(HIDDEN, " in ") for w in gone], [w.replace(HIDDEN, " in ") for w in come]
 
 
 def first_edit(passages: Sequence[Passage], *, tags: bool) -> str:
@@ -79,7 +109,8 @@ def _excerpts(passages: Sequence[Passage]) -> Iterator[_Excerpt]:
         if passage.edits:
             old, new = words_in(passage.old), words_in(passage.new)
             for i1, i2, j1, j2 in passage.edits:
-                yield _Excerpt(old[max(i1 - _CONTEXT_WORDS, 0) : i1], old[i1:i2], new[j1:j2])
+                before = whole_tags(old[max(i1 - _CONTEXT_WORDS, 0) : i1])
+                yield _Excerpt(before, *told_apart(old[i1:i2], new[j1:j2]))
 
 
 def _apart(old: str, new: str) -> tuple[str, str]:

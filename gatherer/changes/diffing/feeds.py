@@ -1,18 +1,23 @@
 """Takes the products out of two versions of a feed, and pairs them whatever their order."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from dtd.reading.parsing import Element
 from gatherer.changes.diffing.of_xml import XmlWords
 from gatherer.changes.diffing.reading import Version
-from gatherer.changes.diffing.words import Lines, text_words
+from gatherer.changes.diffing.words import HIDDEN, Lines, text_words
 from mapper.products.documents import learn_feed
 from mapper.products.mapping import Part
 from mapper.products.matching.suggesting import suggest_mapping
 from mapper.products.records import records_in
 from mapper.products.rows import Values, rows_of
+
+_LABEL_VALUES = 3
+_LONGEST_LABEL = 200
 
 
 class Item(NamedTuple):
@@ -24,6 +29,8 @@ class Item(NamedTuple):
     title: str
     has_id: bool
     lines: tuple[str, ...]
+    group: str
+    """The label of the element that it stands in, such as its category."""
 
 
 def record_kinds(versions: Sequence[Version]) -> Sequence[Part]:
@@ -41,14 +48,29 @@ def record_kinds(versions: Sequence[Version]) -> Sequence[Part]:
 def split_feed(root: Element, words: XmlWords, parts: Sequence[Part]) -> tuple[Lines, list[Item]]:
     """The lines around the products, and the products."""
     records = list(records_in(root, [part.record for part in parts])) if parts else []
+    elements = {record.element for record in records}
+
+    @cache
+    def group(parent: Element | None) -> str:
+        return "" if parent is None else _label(parent, elements) or group(parent.getparent())
+
     items = []
     for kind, element, _ in records:
         if lines := tuple(words.lines(element)):
             part = parts[kind]
             values = rows_of(element, None, part.lists)[0].values
             own_id, key, title = (_value(values, part, field) for field in ("id", "key", "title"))
-            items.append(Item(kind, own_id or key or title, title, bool(own_id), lines))
-    return words.lines(root, {record.element for record in records}), items
+            name = own_id or key or title
+            items.append(Item(kind, name, title, bool(own_id), lines, group(element.getparent())))
+    return words.lines(root, elements), items
+
+
+def _label(group: Element, records: Container[Element]) -> str:
+    """What tells an element from others of its name: its attributes and its first few values."""
+    leaves = (child for child in group.iterchildren("*") if not len(child) and child not in records)
+    values = [value for _, value in sorted(group.items())]
+    values += (element.text or "" for element in (group, *islice(leaves, _LABEL_VALUES)))
+    return " ".join(" ".join(values).split())[:_LONGEST_LABEL]
 
 
 def _value(values: Values, part: Part, field: str) -> str:
@@ -68,6 +90,7 @@ def _but_for_its_name(item: Item) -> Hashable:
 
 
 _LIKENESSES: tuple[Callable[[Item], Hashable], ...] = (
+    lambda item: (item.lines, item.group),
     lambda item: item.lines,
     lambda item: (item.kind, item.id, item.title),  # Some feeds give an id to several products.
     lambda item: (item.kind, item.id),
@@ -75,8 +98,17 @@ _LIKENESSES: tuple[Callable[[Item], Hashable], ...] = (
 )
 
 
+def _in_its_group(item: Item) -> Item:
+    """The group becomes the hidden part of its start tag, so that a move is a change."""
+    tag, tab, rest = item.lines[0].partition("\t")
+    first = f"{tag.partition(HIDDEN)[0]}{HIDDEN}{item.group}{tab}{rest}"
+    return item._replace(lines=(first, *item.lines[1:]))
+
+
 def pair_items(old: list[Item], new: list[Item]) -> Iterator[tuple[Item | None, Item | None]]:
     """Each product's two versions. A removed one has no new version, an added one no old."""
+    # Where neither label is in both versions, the group was renamed or carries a time or a count.
+    lasting = {item.group for item in old} & {item.group for item in new}
     for likeness in _LIKENESSES:
         groups: dict[Hashable, tuple[list[Item], list[Item]]] = defaultdict(lambda: ([], []))
         for side, items in enumerate((old, new)):
@@ -84,7 +116,9 @@ def pair_items(old: list[Item], new: list[Item]) -> Iterator[tuple[Item | None, 
                 groups[likeness(item)][side].append(item)
         old, new = [], []
         for before, after in groups.values():
-            yield from zip(sorted(before), sorted(after), strict=False)
+            for a, b in zip(sorted(before), sorted(after), strict=False):
+                has_moved = a.group != b.group and (a.group in lasting or b.group in lasting)
+                yield (_in_its_group(a), _in_its_group(b)) if has_moved else (a, b)
             old += sorted(before)[len(after) :]
             new += sorted(after)[len(before) :]
     yield from ((item, None) for item in old)

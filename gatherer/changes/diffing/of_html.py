@@ -1,4 +1,9 @@
-"""A page as lines of words. A tag with all its attributes is one word, as in the paper."""
+"""A page as lines of words. A tag with its attributes is one word, as in the paper.
+
+Only attributes of presentation are words of their own, so that a new class is no change of a link.
+"""
+
+import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -19,9 +24,11 @@ TAG_LEVELS: dict[str, str] = {
     tag: level for level, tags in _KNOWN["levels"].items() for tag in tags.split()
 }
 _INPUT_LEVELS: dict[str, str] = _KNOWN["html"]["input_types"]
-CODE_TAGS, _VOID, INLINE_TAGS = (
-    frozenset(_KNOWN["html"][key].split()) for key in ("code", "void", "inline")
+CODE_TAGS, _VOID, INLINE_TAGS, _PRESENTATION, _BOOLEAN = (
+    frozenset(_KNOWN["html"][key].split())
+    for key in ("code", "void", "inline", "presentation", "boolean")
 )
+_STYLE_SPACE = re.compile(r" (?=[:;,)!])|(?<=[:;,(]) ")
 
 
 def html_lines(tree: LexborHTMLParser, ignoring: Ignoring) -> Lines:
@@ -53,7 +60,7 @@ def html_lines(tree: LexborHTMLParser, ignoring: Ignoring) -> Lines:
             level = "3" if drawing else _level(node, tag)
             if not drawing and tag not in INLINE_TAGS and tag != "svg":
                 out.end_line()
-            out.add(f"{level}<{tag}{_attributes(node, ignoring)}>")
+            out.add(_start_tag(node, tag, level, ignoring))
             if tag not in _VOID:
                 opened.append((node.next, f"{level}</{tag}>", inside, drawing))
                 inside, drawing = tag, drawing or tag == "svg"
@@ -86,17 +93,28 @@ def _level(node: LexborNode, tag: str) -> str:
     return TAG_LEVELS.get(tag, "0")
 
 
-def _attributes(node: LexborNode, ignoring: Ignoring) -> str:
+def _start_tag(node: LexborNode, tag: str, level: str, ignoring: Ignoring) -> str:
     if not (values := node.attributes):
-        return ""
+        return f"{level}<{tag}>"
     ignored = ignoring.attributes.get(node.mem_id, ()) if ignoring.attributes else ()
-    return "".join(
-        [
-            f" {attribute(name, ignoring.rest(values[name] or ''))}"
-            for name in sorted(values)
-            if not ignored or name.rpartition(":")[2].lower() not in ignored
-        ]
-    )
+    inside, apart = [f"{level}<{tag}"], []
+    for name in sorted(values):
+        if not ignored or name.rpartition(":")[2].lower() not in ignored:
+            word = attribute(name, _plain(name, ignoring.rest(values[name] or "")))
+            if level != "0" and name in _PRESENTATION:
+                apart.append(f"\t0{word}")
+            else:
+                inside.append(word)
+    return f"{' '.join(inside)}>{''.join(apart)}"
+
+
+def _plain(name: str, value: str) -> str:
+    """One spelling for the values that mean the same."""
+    if name == "class":
+        return " ".join(sorted(value.split()))
+    if name == "style":
+        return _STYLE_SPACE.sub("", " ".join(value.split())).rstrip(";")
+    return "" if name in _BOOLEAN else value
 
 
 def _aside(node: LexborNode, ignoring: Ignoring) -> str:

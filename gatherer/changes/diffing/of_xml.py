@@ -107,7 +107,7 @@ def _name(tag: str) -> tuple[str, str]:
 
 
 def _mark(name: str, value: str) -> str:
-    if " " in value or not ("/" in value or "." in value or ":" in value):
+    if not ("/" in value or "." in value or ":" in value) or len(value.split(None, 1)) > 1:
         return TEXT
     if _OBJECT_ENDING.fullmatch(value):
         return OBJECT

@@ -36,8 +36,11 @@ class Version:
     form: Form
 
     def as_page(self) -> "Version":
-        """Itself as HTML, unless it is empty or says that it is XML."""
-        is_firm = self.form == "empty" or b"<?xml" in self.data[:_HEAD_BYTES]
+        """Itself as HTML, unless it is empty, or is XML by its declaration or its root's name."""
+        head = self.data[:_HEAD_BYTES].replace(b"\0", b"")
+        root = _TAG.search(head) if self.form == "xml" else None
+        is_foreign = root and root[1].decode("latin-1").lower() not in TAG_LEVELS
+        is_firm = self.form == "empty" or b"<?xml" in head or is_foreign
         return self if is_firm else replace(self, form="html")
 
     def text(self) -> str:

@@ -7,9 +7,9 @@ from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
 from gatherer.changes.diffing.aligning import Passage
-from gatherer.changes.diffing.excerpts import joined, shortened
+from gatherer.changes.diffing.excerpts import joined, shortened, told_apart, whole_tags
 from gatherer.changes.diffing.sequences import edits_between
-from gatherer.changes.diffing.words import CODE, HIDDEN, TEXT, spelled, words_in
+from gatherer.changes.diffing.words import CODE, TEXT, spelled, words_in
 
 Side = Literal["same", "old", "new"]
 
@@ -104,10 +104,8 @@ def _stretches(passage: Passage, tags: bool) -> Iterator[tuple[Row, bool]]:
     done = 0
     for i1, i2, j1, j2 in passage.edits:
         yield from _cut(same, new, range(done, j1), new_ends, i1 == i2 or i1 in old_ends)
-        gone, come = old[i1:i2], new[j1:j2]
-        if len(gone) == len(come) and joined(gone) == joined(come):  # Only namespaces differ.
-            old[i1:i2], new[j1:j2] = ([w.replace(HIDDEN, " in ") for w in s] for s in (gone, come))
-        if len(gone) == len(come) == 1 and (inner := _within_tag(old[i1], new[j1])):
+        old[i1:i2], new[j1:j2] = told_apart(old[i1:i2], new[j1:j2])
+        if i2 - i1 == j2 - j1 == 1 and (inner := _within_tag(old[i1], new[j1])):
             yield inner, j2 in new_ends
         else:
             starts_line = not j1 or j1 in new_ends
@@ -166,5 +164,5 @@ def _context(words: list[str], tags: bool, *, code: bool) -> Row:
 def _pieces(side: Side, words: Iterable[str]) -> Row:
     return [
         Piece(side, mark, shortened(joined(list(run)[:_LONGEST_PIECE]), _LONGEST_PIECE))
-        for mark, run in groupby(words, lambda word: word[0])
+        for mark, run in groupby(whole_tags(words), lambda word: word[0])
     ]

@@ -22,6 +22,8 @@ UNSPACED = "\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff0f\uff1a-\uff1f"
 
 _ANY_UNSPACED = re.compile(f"[{UNSPACED}]")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+_INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff]")
+"""They only say where a line may break."""
 _CODE_WORD = re.compile(r"\w+\W*|\W+")
 
 
@@ -30,7 +32,7 @@ def text_words(text: str, mark: str = TEXT) -> str:
     if text.isascii():
         words = text.split()
     else:
-        text = unicodedata.normalize("NFC", text)
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
         words = _WORD.findall(text) if _ANY_UNSPACED.search(text) else text.split()
     return mark + f"\t{mark}".join(words) if words else ""
 
