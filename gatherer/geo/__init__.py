@@ -1,0 +1,1 @@
+"""Where a site is, and whom it is for."""

@@ -1,0 +1,84 @@
+"""An admin's deeper places and keyword tables, from CSV."""
+
+from gatherer.geo.gazetteer import Gazetteer
+from gatherer.geo.places import Keyword, Level, Place
+from gatherer.geo.spelling import spelled
+from gatherer.geo.spreadsheets import Row, read_rows
+
+LONGEST_NAME = 100
+LONGEST_KEY = 200
+
+_PLACE_COLUMNS = {
+    "name": ("place", "place name"),
+    "parent": ("parent place", "in", "city"),
+    "country": ("country code",),
+    "latitude": ("lat",),
+    "longitude": ("lon", "lng", "long"),
+    "aliases": ("alias", "alternate names", "other names"),
+}
+_KEYWORD_COLUMNS = {
+    "keyword": ("keywords", "name"),
+    "place": ("city", "location"),
+    "country": ("country code",),
+}
+
+
+def read_places(source: str, data: bytes, gazetteer: Gazetteer) -> list[Place]:
+    """Places below known ones, or below those of earlier rows. One bad row refuses the file."""
+    places: dict[str, Place] = {}
+    earlier: dict[str, list[Place]] = {}
+    for row in read_rows(source, data, _PLACE_COLUMNS, ("name", "parent")):
+        name = _name(row, "name")
+        parent = _parent(row, earlier, gazetteer)
+        key = f"{parent.key}/{spelled(name).replace(' ', '-')}"
+        if len(key.encode()) > LONGEST_KEY:
+            raise row.error("the names of this place and those above it are too long together.")
+        latitude, longitude = row.degrees("latitude", 90), row.degrees("longitude", 180)
+        if latitude is None and longitude is None:
+            latitude, longitude = parent.point
+        if latitude is None or longitude is None:
+            raise row.error("give both latitude and longitude, or neither.")
+        aliases = tuple(alias.strip() for alias in row["aliases"].split("|") if spelled(alias))
+        place = Place(
+            key, name, Level.LOCAL, parent.country, parent.key, latitude, longitude, 0, aliases
+        )
+        if places.setdefault(key, place) != place:
+            raise row.error(f"an earlier row has other values for {name} in {parent.name}.")
+        for written in (name, f"{name}, {parent.name}", key):
+            earlier.setdefault(spelled(written), []).append(place)
+    return list(places.values())
+
+
+def read_keywords(source: str, data: bytes, gazetteer: Gazetteer) -> list[Keyword]:
+    """Names, each with the place that it stands for. One bad row refuses the file."""
+    rows = read_rows(source, data, _KEYWORD_COLUMNS, ("keyword", "place"))
+    keywords = (Keyword(_name(row, "keyword"), _known(row, "place", gazetteer).key) for row in rows)
+    return list(dict.fromkeys(keywords))
+
+
+def _name(row: Row, column: str) -> str:
+    if not spelled(row[column]):
+        raise row.error(f"the {column} is empty.")
+    if len(row[column]) > LONGEST_NAME or not row[column].isprintable():
+        raise row.error(f"the {column} must be plain text of up to {LONGEST_NAME} characters.")
+    return row[column]
+
+
+def _parent(row: Row, earlier: dict[str, list[Place]], gazetteer: Gazetteer) -> Place:
+    found = set(earlier.get(spelled(row["parent"]), ()))
+    # A parish may bear its city's name, and then the rows after it still mean the city.
+    if found and any(p.key in {f.parent for f in found} for p in gazetteer.matches(row["parent"])):
+        found = set()
+    if len(found) > 1:
+        raise row.error(f"several rows are called {row['parent']!r}. Write it as 'name, parent'.")
+    return found.pop() if found else _known(row, "parent", gazetteer)
+
+
+def _known(row: Row, column: str, gazetteer: Gazetteer) -> Place:
+    if not row[column]:
+        raise row.error(f"the {column} is empty.")
+    text = ", ".join(filter(None, (row[column], row["country"])))
+    found = [place for place in gazetteer.matches(text) if place.country]
+    if not found:
+        raise row.error(f"no place is called {text!r}. Write it as 'Braga' or 'Paris, Texas'.")
+    return found[0]

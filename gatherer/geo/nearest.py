@@ -1,0 +1,37 @@
+"""The city at a point."""
+
+from collections import defaultdict
+from functools import cache
+from math import degrees, pi, sqrt
+
+from gatherer.geo.index import index
+from gatherer.geo.places import EARTH_RADIUS_KM, Point, distance_km
+
+_PEOPLE_PER_SQUARE_KM = 3000
+_VAGUENESS_KM = 0.7
+"""Coordinates have two decimals."""
+
+
+def nearest_city(point: Point, within_km: float) -> str | None:
+    """Its key. GeoNames lists quarters too, so a city whose extent holds the point comes first."""
+    reach = degrees(within_km / EARTH_RADIUS_KM)
+    near = [
+        (distance, radius, key)
+        for band in range(int(point[0] - reach), int(point[0] + reach) + 1)
+        for centre, radius, key in _bands().get(band, ())
+        if abs(centre[0] - point[0]) <= reach
+        and (distance := distance_km(point, centre)) <= within_km
+    ]
+    around = [((away + _VAGUENESS_KM) / radius, key) for away, radius, key in near if away < radius]
+    return min(around or near)[-1] if near else None
+
+
+@cache
+def _bands() -> dict[int, list[tuple[Point, float, str]]]:
+    """Each city's centre, likely radius and key, by whole degrees of latitude."""
+    bands = defaultdict(list)
+    for key, _, _, latitude, longitude, people in index("places"):
+        if key.isdigit():
+            radius = sqrt(int(people) / _PEOPLE_PER_SQUARE_KM / pi)
+            bands[int(float(latitude))].append(((float(latitude), float(longitude)), radius, key))
+    return dict(bands)
