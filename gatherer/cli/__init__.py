@@ -22,6 +22,7 @@ _COMMANDS = {
     "table": "gatherer.cli.site_tables:table",
     "view": "gatherer.cli.views:view",
     "agent": "gatherer.cli.agents:agent",
+    "geo": "gatherer.cli.geo:geo",
     "site": "gatherer.cli.sites:site",
     "preview": "gatherer.cli.previews:preview",
     "gather": "gatherer.cli.runs:gather",

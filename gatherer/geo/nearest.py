@@ -8,8 +8,8 @@ from gatherer.geo.index import index
 from gatherer.geo.places import EARTH_RADIUS_KM, Point, distance_km
 
 _PEOPLE_PER_SQUARE_KM = 3000
-_VAGUENESS_KM = 0.7
-"""Coordinates have two decimals."""
+_QUARTER = 1 / 3
+"""A place with less than this share of the radius of a city around it is part of that city."""
 
 
 def nearest_city(point: Point, within_km: float) -> str | None:
@@ -22,8 +22,9 @@ def nearest_city(point: Point, within_km: float) -> str | None:
         if abs(centre[0] - point[0]) <= reach
         and (distance := distance_km(point, centre)) <= within_km
     ]
-    around = [((away + _VAGUENESS_KM) / radius, key) for away, radius, key in near if away < radius]
-    return min(around or near)[-1] if near else None
+    widest = max((radius for distance, radius, _ in near if distance < radius), default=0)
+    towns = (town for town in near if town[1] >= widest * _QUARTER)
+    return min(towns)[2] if near else None
 
 
 @cache

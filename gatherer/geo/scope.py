@@ -106,7 +106,7 @@ def candidates(
                 continue
         if (own := hits.own.get(key)) and own >= fewest:
             yield Entry(place, own / base.size(key, own=True), 1.0, explain(place, True))
-        waiting += below
+        waiting += reversed(below)
 
 
 def pruned(entries: Iterable[Entry], criteria: Criteria) -> list[Entry]:
@@ -119,10 +119,8 @@ def pruned(entries: Iterable[Entry], criteria: Criteria) -> list[Entry]:
 
 
 def _ranked(entries: Iterable[Entry]) -> list[Entry]:
-    """By interest. Of equals, the most specific comes first, and then the largest."""
-    return sorted(
-        entries, key=lambda e: (-e.interest, -e.place.level.depth, -e.place.population, e.place.key)
-    )
+    """By interest. Of equals, the most specific comes first, and then the first mentioned."""
+    return sorted(entries, key=lambda entry: (-entry.interest, -entry.place.level.depth))
 
 
 class Combination(StrEnum):
@@ -151,9 +149,8 @@ def combine(
         for scope in given:
             keys = {entry.place.key for entry in scope}
             kept = {key for key in kept if not keys.isdisjoint(lines[key])}
-    kept = {key for key in kept if lines[key] & kept == {key}}
     merged = []
-    for key in kept:
+    for key in (key for key in lines if lines[key] & kept == {key}):
         related = [e for e in entries if key in lines[e.place.key] or e.place.key in lines[key]]
         best = _ranked(entry for entry in related if entry.place.key == key)[0]
         reasons = dict.fromkeys(reason for entry in related for reason in entry.reasons)

@@ -5,7 +5,7 @@ from selectolax.lexbor import LexborNode
 UNSHOWN = frozenset("head iframe noscript script style svg template title".split())
 """Elements whose text a browser does not show."""
 
-_INLINE = frozenset("a abbr b bdi em font i ins mark s small span strong sub sup u".split())
+INLINE = frozenset("a abbr b bdi em font i ins mark s small span strong sub sup u".split())
 _NODES_PER_CHARACTER = 20
 
 
@@ -25,7 +25,7 @@ def opening_text(element: LexborNode | None, length: int, most_nodes: int | None
             if node.is_text_node:
                 parts.append(text := node.text_content or "")
                 size += len("".join(text.split()))
-            elif node.tag in _INLINE:
+            elif node.tag in INLINE:
                 waiting.append(node.first_child)
             elif node.is_element_node and node.tag not in UNSHOWN:
                 waiting += [" ", node.first_child, " "]

@@ -6,6 +6,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import geonames
+from dialling import area_codes
+from words import words
+
+from gatherer.geo.gazetteer import Gazetteer
 
 DATA = Path(__file__).parents[2] / "gatherer" / "geo" / "data"
 
@@ -29,6 +33,8 @@ def main() -> None:
         "names", ((name, *(key + mark for key, mark in of.items())) for name, of in names.items())
     )
     write("countries", geonames.countries())
+    write("words", words(names.keys()))
+    write("dialling", area_codes(Gazetteer.built_in()))
 
 
 if __name__ == "__main__":

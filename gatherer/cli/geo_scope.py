@@ -1,0 +1,110 @@
+"""`geo scope`, which needs no database."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dtd.errors import DocumentError
+from dtd.reading.archives import unpack
+from dtd.reading.documents import Document
+from gatherer.cli.options import FILE
+from gatherer.cli.terminal import opened
+from gatherer.geo.content.references import Reference, references
+from gatherer.geo.content.scope import content_scope
+from gatherer.geo.gazetteer import Gazetteer
+from gatherer.geo.imports import read_keywords, read_places
+from gatherer.geo.scope import Criteria, Entry
+from gatherer.geo.spreadsheets import MOST_BYTES
+from gatherer.geo.uniformity import Measure
+from mapper.pages.page import read_page
+
+_SHARE = click.FloatRange(0, 1)
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("page")
+@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
+@click.option("--url", help="Where the page is from. Its domain helps to tell look-alikes apart.")
+@click.option("--places", type=FILE, multiple=True, help="A CSV file of deeper places.")
+@click.option("--keywords", type=FILE, multiple=True, help="A CSV file of names and their places.")
+@click.option(
+    "--measure",
+    type=click.Choice([each.value for each in Measure]),
+    default=Criteria.measure.value,
+    help="The definition of uniformity.",
+)
+@click.option(
+    "--min-uniformity",
+    type=_SHARE,
+    default=Criteria.min_uniformity,
+    help="From this on, a place stands for those in it.",
+)
+@click.option("--top", type=click.IntRange(1), metavar="K", help="Keep only the best K places.")
+@click.option(
+    "--min-interest", type=_SHARE, default=Criteria.min_interest, help="The absolute threshold."
+)
+@click.option(
+    "--min-share", type=_SHARE, default=Criteria.min_share, help="A share of the best interest."
+)
+def scope(
+    *,
+    page: str,
+    form: str,
+    url: str | None,
+    places: tuple[Path, ...],
+    keywords: tuple[Path, ...],
+    measure: str,
+    **thresholds: Any,
+) -> None:
+    """Print the places that a page is about, best first, and why.
+
+    PAGE is a file or - for standard input, plain or compressed. A folder is taken for one site.
+    """
+    criteria = Criteria(Measure(measure), **thresholds)
+    gazetteer = Gazetteer.built_in()
+    for path in places:
+        gazetteer = gazetteer.extended(places=read_places(str(path), _read(path), gazetteer))
+    for path in keywords:
+        gazetteer = gazetteer.extended(keywords=read_keywords(str(path), _read(path), gazetteer))
+    with opened([page], html=True) as documents:
+        entries = content_scope(_references(documents, url, gazetteer), gazetteer, criteria)
+    if form == "json":
+        click.echo(json.dumps({"scope": [*map(_as_json, entries)]}, ensure_ascii=False, indent=2))
+        return
+    for entry in entries:
+        figures = f"interest {entry.interest:.2f}, uniformity {entry.uniformity:.2f}"
+        click.echo(f"{gazetteer.label(entry.place)} ({entry.place.level}): {figures}")
+        click.echo("\n".join(f"  {reason}" for reason in entry.reasons))
+    if not entries:
+        click.echo("No place.")
+
+
+def _read(path: Path) -> bytes:
+    return Document.from_file(path).head(MOST_BYTES + 1)
+
+
+def _references(
+    documents: list[Document], url: str | None, gazetteer: Gazetteer
+) -> Iterator[Reference]:
+    for document in (plain for packed in documents for plain in unpack(packed)):
+        if document.head(4) in (b"%PDF", b"\x89PNG", b"GIF8") or document.head(2) == b"\xff\xd8":
+            raise DocumentError(document.name, "this is a PDF file or an image, not a page.")
+        yield from references(read_page(document, url), gazetteer)
+
+
+def _as_json(entry: Entry) -> dict[str, object]:
+    place = entry.place
+    return {
+        "name": place.name,
+        "level": place.level,
+        "country": place.country,
+        "interest": round(entry.interest, 4),
+        "uniformity": round(entry.uniformity, 4),
+        "key": place.key,
+        "latitude": place.latitude,
+        "longitude": place.longitude,
+        "reasons": entry.reasons,
+    }

@@ -1,0 +1,121 @@
+"""A page as the text in which places are looked for, with its language and likely country."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from urllib.parse import unquote
+
+from selectolax.lexbor import LexborNode
+
+from gatherer.geo.content import knowledge
+from gatherer.geo.content.knowledge import Language
+from gatherer.geo.gazetteer import Gazetteer
+from mapper.pages.page import Page
+from mapper.pages.products.jsonld import jsonld_items
+from mapper.pages.shown import INLINE, UNSHOWN
+
+MOST_CHARACTERS = 200_000
+"""Of a longer text, the start and the end are read. Addresses stand there."""
+
+_SKIPPED = UNSHOWN | {"code", "datalist", "select", "textarea"}
+_META = 'meta[name="description" i], meta[name="geo.placename" i], meta[property$="locality"]'
+_ADDRESS_PARTS = ("streetaddress", "postalcode", "addresslocality", "addressregion")
+_WORD = re.compile(r"[^\W\d_]+")
+_WEB_ADDRESS = re.compile(r"(?:https?://|www\.|@)[!-~]+")
+_UNSEEN = re.compile("[\xad\u200b-\u200f\u2060\ufeff]")
+_SCRIPTS = (("ko", "[가-힣]"), ("ja", "[ぁ-ゖァ-ヺ]"), ("zh", "[\u3400-\u9fff]"))
+_SAMPLE = 300
+_EVERYDAY_ZIPF = 4.6
+_HEAD_START = 1.25
+
+
+@dataclass(frozen=True)
+class Text:
+    """Lines of plain text."""
+
+    body: str
+    language: Language
+    countries: tuple[str, ...]
+    """What the language tag and the host's domain suggest. Alone, that is no reference."""
+
+    @classmethod
+    def of(cls, body: str, declared: str | None = None, url: str | None = None) -> "Text":
+        """`declared` is a tag such as `pt-BR`. Templates leave wrong ones, so the words count."""
+        if len(body) > MOST_CHARACTERS:
+            body = f"{body[: MOST_CHARACTERS // 2]}\n{body[-MOST_CHARACTERS // 2 :]}"
+        body = _WEB_ADDRESS.sub("|", _UNSEEN.sub("", unicodedata.normalize("NFKC", body)))
+        body = "\n".join(filter(None, (" ".join(line.split()) for line in body.splitlines())))
+        tag, _, region = (declared or "").partition("-")
+        domain = re.match(r"https?://[^/?#]+\.([a-z]{2})(?:[:/?#]|$)", url or "")
+        known = knowledge.countries()
+        hints = [key for key, each in known.items() if domain and each.domain == domain[1]]
+        # en-US is what a template says when nobody has chosen.
+        hints += [region] if region in known and declared != "en-US" else []
+        return cls(body, knowledge.language(_language(body, knowledge.common_tag(tag))), (*hints,))
+
+
+def page_text(page: Page, gazetteer: Gazetteer) -> Text:
+    """Its title, description, shown text, telephone links and structured addresses."""
+    lines = [page.title, *(meta.attrs.get("content") or "" for meta in page.tree.css(_META))]
+    lines.append("".join(_shown(page.tree.body)))
+    lines += dict.fromkeys(
+        f"Tel. {unquote((link.attrs.get('href') or '')[4:])}"
+        for link in page.tree.css('a[href^="tel:" i]')
+    )
+    lines += dict.fromkeys(_structured(page, gazetteer))
+    return Text.of("\n".join(lines), page.language, page.url)
+
+
+def _shown(body: LexborNode | None) -> Iterator[str]:
+    waiting: list[LexborNode | str | None] = [body.first_child if body else None]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, str):
+            yield node
+        elif node is not None:
+            waiting.append(node.next)
+            if (tag := node.tag) == "-text":
+                yield (node.text_content or "").replace("\n", " ")
+            elif tag in ("a", "span"):  # Style sheets often set these apart.
+                waiting += [" " if node.next and node.next.tag == tag else "", node.first_child]
+            elif tag in INLINE:
+                waiting.append(node.first_child)
+            elif node.is_element_node and tag not in _SKIPPED:
+                waiting += ["\n", node.first_child, "\nAddress: " if tag == "address" else "\n"]
+
+
+def _structured(page: Page, gazetteer: Gazetteer) -> Iterator[str]:
+    """JSON-LD's addresses and telephone numbers, as a person would write them."""
+    waiting = jsonld_items(page)
+    seen = set(waiting)
+    for item in waiting:
+        yield from (f"Tel. {number}" for number in item.texts("telephone"))
+        yield from (f"Address: {line}" for line in item.texts("address"))
+        yield from (f"Serving {area}" for area in item.texts("areaserved", inside=("name",)))
+        if parts := [part for name in _ADDRESS_PARTS if (part := item.text(name))]:
+            country = item.text("addresscountry", inside=("name",)) or ""
+            place = gazetteer.get(country.upper())
+            yield f"Address: {', '.join([*parts, place.name if place else country])}"
+        inner = [each for each in item.items(*item.properties) if each not in seen]
+        seen.update(inner)
+        waiting += inner
+
+
+def _language(body: str, declared: str) -> str:
+    sample = body[: _SAMPLE * 10]
+    for tag, script in _SCRIPTS:
+        if len(re.findall(script, sample)) > len(sample) / 15:
+            return declared if tag == "zh" and declared == "ja" else tag
+    if declared and declared not in knowledge.cues()["languages"]:
+        return declared
+    expected = declared or "en"
+    votes: dict[str, float] = defaultdict(float, {expected: 2 if declared else 0.1})
+    for found in islice(_WORD.finditer(sample), _SAMPLE):
+        for tag, zipf in knowledge.word(knowledge.spelling_of(found[0])).zipf.items():
+            if zipf > _EVERYDAY_ZIPF and tag not in dict(_SCRIPTS):
+                votes[tag] += min(zipf - _EVERYDAY_ZIPF, 1.5)
+    votes[expected] *= _HEAD_START
+    return max(votes, key=votes.__getitem__)

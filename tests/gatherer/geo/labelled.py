@@ -1,0 +1,49 @@
+"""The model-labelled pages, and how a scope is judged against them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from dtd.reading.documents import Document
+from gatherer.geo.content.references import references
+from gatherer.geo.content.scope import content_scope
+from gatherer.geo.gazetteer import Gazetteer
+from gatherer.geo.scope import Criteria, Entry
+from gatherer.geo.spelling import spelled
+from mapper.pages.page import read_page
+
+
+def scope_of(html: str, gazetteer: Gazetteer | None = None, url: str | None = None) -> list[Entry]:
+    gazetteer = gazetteer or Gazetteer.built_in()
+    page = read_page(Document.from_bytes("page", html.encode()), url)
+    return content_scope(references(page, gazetteer), gazetteer, Criteria())
+
+
+@dataclass(frozen=True)
+class Outcome:
+    title: str
+    country: str | None
+    city: str | None
+    scope: list[Entry]
+
+    @property
+    def has_country(self) -> bool:
+        """Whether the first entry is in the right country, or a placeless page has no entry."""
+        return (self.scope[0].place.country if self.scope else None) == self.country
+
+    @property
+    def has_city(self) -> bool:
+        meant = Gazetteer.built_in().meanings(spelled(self.city or ""))
+        first = self.scope[0].place if self.scope else None
+        return self.has_country and any(m.place == first and first.key.isdigit() for m in meant)
+
+
+def outcomes(*, set_aside: bool) -> list[Outcome]:
+    lines = Path(__file__).with_name("pages.txt").read_text(encoding="utf-8").splitlines()
+    found = []
+    for number, line in enumerate((line for line in lines if not line.startswith("#")), 1):
+        if (number % 3 == 0) == set_aside:
+            cells = (None if cell == "-" else cell for cell in line.split(" | ", 4))
+            country, city, language, title, body = cells
+            html = f"<html lang='{language or ''}'><title>{title}</title><body>{body}"
+            found.append(Outcome(title, country, city, scope_of(html)))
+    return found
