@@ -87,7 +87,8 @@ class Gazetteer:
         """The places above, from its parent to the world."""
         found = []
         while place.parent:
-            found.append(place := self.place(place.parent))
+            place = self.place(place.parent)
+            found.append(place)
         return found
 
     def contains(self, outer: Place, inner: Place) -> bool:

@@ -70,7 +70,8 @@ def read(admin1: Path, cldr: Path) -> tuple[list[tuple[object, ...]], Names]:
             country = source.get_countries()[key]
             name = country["name"].strip().removeprefix("The ")
             rows.append((key, name, WORLD, *_middle(cities), country["population"]))
-            call(key, Usage.MAIN, name, *(each.territories.get(key, "") for each in locales))
+            call(key, Usage.MAIN, name, locales[0].territories.get(key, ""))
+            call(key, Usage.OTHER, *(each.territories.get(key, "") for each in locales))
     for usage, table in ((Usage.MAIN, "names"), (Usage.CODE, "codes")):
         for key, written in SETTINGS[table].items():
             for name in written:

@@ -19,7 +19,7 @@ LANGUAGES = (
     "bg ca cs da de el en es fi fr hu id it ja ko lt lv nb nl pl pt ro ru sh sk sl sv tr uk vi zh"
 )
 _LEAST_ZIPF = 3.0
-_EVERYDAY_ZIPF = 4.7
+_EVERYDAY_ZIPF = 4.4
 
 
 def words(names: Set[str]) -> Iterator[tuple[str, ...]]:

@@ -25,10 +25,12 @@ _JOINING = frozenset("de du d da do del della di des dos das".split())
 
 def has_street(before: str) -> bool:
     """Whether this text ends with a street and a number, so that a town may come next."""
-    if not (_LAST_PART.search(before) and re.search(r"\d", before)):
-        return False
+    return bool(_LAST_PART.search(before) and re.search(r"\d", before)) and _names_street(before)
+
+
+def _names_street(text: str) -> bool:
     streets, endings = _streets()
-    return any(w in streets or w.endswith(endings) for w in _WORD.findall(fold(before)))
+    return any(word in streets or word.endswith(endings) for word in _WORD.findall(fold(text)))
 
 
 @cache
@@ -63,7 +65,7 @@ def bare_addresses(text: Text, likely: Sequence[str]) -> Iterator[tuple[int, int
     body, known = text.body, knowledge.countries()
     for found in _telling_postcodes().finditer(body):
         before = body[max(found.start() - _REACH, 0) : found.start()]
-        if found[0][0] == "〒" or has_street(f"{before},"):
+        if found[0][0] == "〒" or _names_street(before):
             yield *found.span(), found.lastgroup or ""
     for found in _CODE_AND_TOWN.finditer(body):
         is_town = found[0].rpartition(" ")[2].istitle() and not _YEAR.fullmatch(found[1])

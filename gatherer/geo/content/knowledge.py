@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
+from babel import Locale, UnknownLocaleError
+
 from gatherer.geo.index import DATA, index
 from gatherer.geo.spelling import spelled
 from mapper.products.values.text import fold
@@ -81,6 +83,15 @@ def countries() -> dict[str, Country]:
         key: Country(frozenset(map(common_tag, tags.split())), domain, re.compile(postcode or "$."))
         for key, tags, domain, postcode in index("countries")
     }
+
+
+@cache
+def country_name(key: str, tag: str) -> str:
+    """A country's name in one language, as the index spells it."""
+    try:
+        return spelled(Locale.parse("hr" if tag == "sh" else tag).territories.get(key, ""))
+    except (UnknownLocaleError, ValueError):
+        return ""
 
 
 @dataclass(frozen=True)

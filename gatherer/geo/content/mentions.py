@@ -69,7 +69,7 @@ def _spaced(text: Text, first: re.Match[str], gazetteer: Gazetteer) -> Mention |
 def _fits(meaning: Meaning, written: str, is_plain: bool) -> bool:
     if meaning.usage is Usage.CODE:
         return is_plain and written[:2].replace(".", "").isupper()
-    return len(written) > 2 or written.istitle()
+    return len(written) > 3 or not written.isupper()
 
 
 @lru_cache(maxsize=50_000)

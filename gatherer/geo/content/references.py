@@ -48,10 +48,10 @@ def text_references(text: Text, gazetteer: Gazetteer) -> list[Reference]:
     enough = threshold(text)
     sure = [n.best.place.country or "" for n in names if n.best.points >= enough]
     likely = list(dict.fromkeys([*text.countries, *sure, *text.language.countries]))
-    dialled = [(*span, p) for *span, key in phones(text, likely) if (p := gazetteer.get(key))]
+    dialled = [(s, e, p) for s, e, key in phones(text, likely) if (p := gazetteer.get(key))]
 
     found: list[tuple[int, int, Place, Kind]] = []
-    for name, reading in resolved(text, names, (place for *_, place in dialled)):
+    for name, reading in resolved(text, names, (place for _, _, place in dialled)):
         kind = Kind.KEYWORD if reading.usage is Usage.KEYWORD else Kind.NAME
         start, end = reading.address or (name.start, name.end)
         found.append((start, end, reading.place, Kind.ADDRESS if reading.address else kind))

@@ -1,9 +1,10 @@
 """Which mentions mean a place, and which place: look-alikes are told apart by their context."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, product
 from math import log10
 
 from gatherer.geo.content.mentions import Mention, mentions
@@ -11,16 +12,20 @@ from gatherer.geo.content.surroundings import surroundings
 from gatherer.geo.content.text import Text
 from gatherer.geo.content.weighing import ENOUGH, Reading, readings
 from gatherer.geo.gazetteer import Gazetteer, Usage
-from gatherer.geo.places import Level, Place
+from gatherer.geo.places import Level, Place, distance_km
+from gatherer.geo.spelling import IS_UNSPACED
 
 _QUALIFYING = re.compile(r"[ ,(/\n–-]{0,3}(?:(?:estado|state of|provincia de|de|in) )?|\), ?")
 _POSTCODE_BETWEEN = re.compile(r"[ ,]+[\dA-Z][\dA-Z -]{2,7}[\dA-Z][ ,\n]+")
 _QUALIFIED = 3.0
-_SAME_COUNTRY = 0.7
-_SAME_AREA = 1.5
-_PREFERENCE = 1.5
+_SAME_COUNTRY = 0.5
+_SAME_AREA = 1.0
+_SAME_NAME = 2.5
+_PREFERENCE = 2.2
 """Context settles which look-alike is meant sooner than it shows that any is."""
 _SHORT_TEXT = 1000
+_METROPOLIS = 1_000_000
+_METROPOLIS_KM = 20
 _PICKER = 4
 _LONG_LIST = 12
 _MOST_LOOK_ALIKES = 40
@@ -71,30 +76,45 @@ def _joined(text: Text, first: Name, second: Name, gazetteer: Gazetteer) -> Name
     gap = text.body[first.end : second.start]
     if len(gap) > 14 or not (_QUALIFYING.fullmatch(gap) or _POSTCODE_BETWEEN.fullmatch(gap)):
         return None
-    pairs = [(inner, outer) for inner in first.readings for outer in second.readings]
-    if not gap.strip() and text.body[first.start] >= "\u3000":
-        pairs += [(outer, inner) for inner, outer in pairs]
-    kept = []
-    for inner, outer in pairs:
-        if inner.place.key == outer.place.key or not gazetteer.contains(outer.place, inner.place):
-            continue
-        # A list of countries or cities is no address: Lisbon, Porto does not mean a village.
-        is_listed = outer.fame < second.best.fame and inner.fame < first.best.fame - 1
-        if inner.usage is Usage.CODE and first.parts == 1 and not inner.address:
-            continue
-        if (is_listed and outer.usage is not Usage.CODE) or ("\n" in gap and not inner.address):
-            continue
-        bonus = _QUALIFIED * (1 if gap.strip() or outer.usage is not Usage.CODE else 0.6)
-        bonus += _QUALIFIED * bool(outer.address and not inner.address)
-        address = (first.start, second.end) if inner.address or outer.address else None
-        spans = [span for span in (address, inner.address, outer.address) if span]
-        address = (min(spans)[0], max(end for _, end in spans)) if spans else None
-        kept.append(
-            replace(inner, fame=inner.fame + bonus, points=inner.points + bonus, address=address)
-        )
+    kept = [*_within(first, second, gap, gazetteer)]
+    if not gap.strip() and IS_UNSPACED.match(first.spelling):
+        kept += (_as_metropolis(each, first) for each in _within(second, first, gap, gazetteer))
     if not kept:
         return None
-    return Name(first.start, second.end, first.spelling, tuple(kept), first.parts + 1)
+    start, end = first.start, second.end
+    whole = (
+        replace(r, address=(min(start, r.address[0]), max(end, r.address[1]))) if r.address else r
+        for r in kept
+    )
+    return Name(start, end, first.spelling, tuple(whole), first.parts + 1)
+
+
+def _within(small: Name, large: Name, gap: str, gazetteer: Gazetteer) -> Iterator[Reading]:
+    """The readings of one name that lie in a reading of the other."""
+    for inner, outer in product(small.readings, large.readings):
+        if inner.place.key == outer.place.key or not gazetteer.contains(outer.place, inner.place):
+            continue
+        # In a list of well-known places, none is a village that lies in the next.
+        is_listed = outer.fame < large.best.fame and inner.fame < small.best.fame - 1
+        needs_postcode = "\n" in gap or (inner.usage is Usage.CODE and small.parts == 1)
+        if (is_listed and outer.usage is not Usage.CODE) or (needs_postcode and not inner.address):
+            continue
+        address = outer.address or inner.address
+        is_marked = bool(address or "," in gap or "(" in gap)
+        bonus = _QUALIFIED * (1 if is_marked or outer.usage is not Usage.CODE else 0.6)
+        points = max(inner.points, inner.fame - 1) if is_marked else inner.points
+        if address and inner.address:
+            address = min(address[0], inner.address[0]), address[1]
+        yield replace(inner, fame=inner.fame + bonus, points=points + bonus, address=address)
+
+
+def _as_metropolis(ward: Reading, region: Name) -> Reading:
+    """GeoNames lists a ward of Tokyo or Seoul as a city beside it."""
+    for place in (each.place for each in region.readings):
+        is_near = distance_km(place.point, ward.place.point) <= _METROPOLIS_KM
+        if is_near and place.parent == ward.place.parent and place.population >= _METROPOLIS:
+            return replace(ward, place=place)
+    return ward
 
 
 def _without_pickers(text: Text, names: Sequence[Name]) -> Iterator[Name]:
@@ -123,16 +143,16 @@ def resolved(
 ) -> Iterator[tuple[Name, Reading]]:
     """The names that mean a place. Those that are sure, and `anchors`, vouch for the others."""
     enough = threshold(text)
-    sure = [(name.spelling, name.best) for name in names if name.best.points >= enough]
-    vouching: dict[str | None, set[str]] = {}
-    for spelling, place in (*((s, r.place) for s, r in sure), *(("", p) for p in anchors)):
-        for key in {place.country, place.key, place.parent} - {"world"}:
-            vouching.setdefault(key, set()).add(spelling)
+    sure = ((name.best.place, name.best.place.key) for name in names if name.best.points >= enough)
+    vouching: dict[str | None, set[str]] = defaultdict(set)
+    for place, voucher in (*sure, *((anchor, "") for anchor in anchors)):
+        for key in (place.country, place.key, place.parent):
+            vouching[key].add(voucher)
 
     def support(name: Name, place: Place) -> float:
         area = place.parent if place.level.depth > Level.REGION.depth else place.key
         for key, points in ((area, _SAME_AREA), (place.country, _SAME_COUNTRY)):
-            if len(others := vouching.get(key, ())) > (name.spelling in others):
+            if len(vouching[key]) > (name.best.place.key in vouching[key]):
                 return points if key != place.country else _SAME_COUNTRY
         return 0
 
@@ -149,5 +169,6 @@ def resolved(
     for name, reading in chosen:
         if sense := senses.get(name.spelling):
             same = [each for each in name.readings if each.place.key == sense.place.key]
-            if same or name.parts > 1:
-                yield name, same[0] if same else reading
+            meant = same[0] if same else reading
+            if (same or name.parts > 1) and meant.points + _SAME_NAME >= enough:
+                yield name, meant

@@ -19,6 +19,7 @@ _WORD_AFTER = re.compile(r"[ -]([^\W\d_]+)")
 _SENTENCE_START = re.compile(r"(?:\A|[\n.!?:|•\"“«–-]) ?\Z")
 _TURKISH_CASE = re.compile(r"['’]n?[dt][ae]")
 _IDEOGRAPH = re.compile("[\u3400-\u9fff]")
+_FUNCTION_ZIPF = 5.6
 _VERY_COMMON_ZIPF = 5.2
 _EVERYDAY_ZIPF = 4.7
 
@@ -33,6 +34,9 @@ class Surroundings:
     is_capital_telling: bool = False
     """An ordinary word would be in lower case here."""
     is_in_longer_name: bool = False
+    is_alone: bool = False
+    """No word stands directly beside it, as in a heading or a list."""
+    is_before_noun: bool = False
     is_origin: bool = False
     is_after_street: bool = False
 
@@ -72,6 +76,8 @@ def surroundings(text: Text, mention: Mention) -> Surroundings:
         or is_street_name(before, words, next_),
         is_capital_telling=not (starts or shouts or text.language.tag == "de"),
         is_in_longer_name=not cue and (joined_before or joined_after),
+        is_alone=(starts or not run) and not following,
+        is_before_noun=following.islower() and not _is_function_word(next_, text),
         is_origin=not listed("around", "origins").isdisjoint(words[-3:]),
         is_after_street=has_street(before),
     )
@@ -81,6 +87,8 @@ def _cue(text: Text, mention: Mention, words: list[str], following: str, after: 
     language = text.language
     while len(words) > 1 and words[-1] in listed("around", "fillers") - language.at:
         words = words[:-1]
+    if len(words) > 1 and (words[-1] == "the" or words[-2] in listed("around", "abstract")):
+        return WEAK * (words[-1] == "the" and words[-2] in language.at | language.of)
     last = words[-1] if words else ""
     earlier = words[-2] if len(words) > 1 and last in language.of else ""
     if (
@@ -104,6 +112,10 @@ def _is_everyday(spelling: str, text: Text) -> bool:
     return spelling in known or word.zipf.get(text.language.tag, 0) >= _EVERYDAY_ZIPF
 
 
+def _is_function_word(spelling: str, text: Text) -> bool:
+    return knowledge.word(spelling).zipf.get(text.language.tag, 0) >= _FUNCTION_ZIPF
+
+
 def _is_given_name(spelling: str, text: Text) -> bool:
     word = knowledge.word(spelling)
     ordinary = word.is_english or word.zipf.get(text.language.tag, 0) >= _VERY_COMMON_ZIPF
@@ -120,5 +132,6 @@ def _unspaced(text: Text, mention: Mention, before: str, after: str) -> Surround
         points=STRONG * (bool(has_kind) + bool(cued)),
         is_ruled_out=not has_kind and bool(pattern("unspaced", "not_after").match(after)),
         is_in_longer_name=bool(joined) and not (has_kind or cued),
+        is_alone=not joined,
         is_origin=after.startswith(("製", "制造", "製造")),
     )

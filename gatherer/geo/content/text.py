@@ -28,8 +28,9 @@ _WEB_ADDRESS = re.compile(r"(?:https?://|www\.|@)[!-~]+")
 _UNSEEN = re.compile("[\xad\u200b-\u200f\u2060\ufeff]")
 _SCRIPTS = (("ko", "[가-힣]"), ("ja", "[ぁ-ゖァ-ヺ]"), ("zh", "[\u3400-\u9fff]"))
 _SAMPLE = 300
-_EVERYDAY_ZIPF = 4.6
+_EVERYDAY_ZIPF = 4.4
 _HEAD_START = 1.25
+_WIDESPREAD = ("de", "en", "es", "fr", "ru")
 
 
 @dataclass(frozen=True)
@@ -111,11 +112,13 @@ def _language(body: str, declared: str) -> str:
             return declared if tag == "zh" and declared == "ja" else tag
     if declared and declared not in knowledge.cues()["languages"]:
         return declared
-    expected = declared or "en"
-    votes: dict[str, float] = defaultdict(float, {expected: 2 if declared else 0.1})
+    votes: dict[str, float] = defaultdict(float, {declared or "en": 2 if declared else 0.1})
     for found in islice(_WORD.finditer(sample), _SAMPLE):
         for tag, zipf in knowledge.word(knowledge.spelling_of(found[0])).zipf.items():
-            if zipf > _EVERYDAY_ZIPF and tag not in dict(_SCRIPTS):
-                votes[tag] += min(zipf - _EVERYDAY_ZIPF, 1.5)
-    votes[expected] *= _HEAD_START
+            if zipf >= _EVERYDAY_ZIPF and tag not in dict(_SCRIPTS):
+                votes[tag] += min(zipf - _EVERYDAY_ZIPF + 0.5, 2)
+    for tag, said in knowledge.cues()["languages"].items():
+        votes[tag] += 1.5 * sum(letter in sample for letter in said.get("letters", ""))
+    for tag in (*_WIDESPREAD, declared):
+        votes[tag] *= _HEAD_START
     return max(votes, key=votes.__getitem__)

@@ -4,8 +4,11 @@ A place starts with the logarithm of its population. Its language and its surrou
 and whatever else its name could be takes from it.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from math import log10
+from math import inf, log10
+
+from rapidfuzz import fuzz
 
 from gatherer.geo.content import knowledge
 from gatherer.geo.content.addresses import postcode_span
@@ -16,23 +19,32 @@ from gatherer.geo.gazetteer import Gazetteer, Meaning, Usage
 from gatherer.geo.places import Level, Place
 
 ENOUGH = 5.4
-"""So a bare, unmistakable name counts from 25,000 people at home, and from 250,000 abroad."""
+"""So an unmistakable name in a heading counts from 25,000 people, if they speak its language."""
 
+# What a place starts with, where that is not its population.
 _COUNTRY = 6.4
 _LARGEST_REGION = 6.0
 _IMPORTED = 5.0
 _KEYWORD = 9.0
-_CODE = 0.5
+_REGION_CODE = 0.5
+# What speaks for it.
 _HOME = 1.0
 _POSTCODE = 2.5
 _STREET = 1.5
+# What speaks against it.
 _OTHER_NAME = 0.4
+_UNLIKELY_NAME = 1.2
 _INFLECTED = 0.5
-_IN_LONGER_NAME = 1.2
+_UNCUED = 0.5
+_IN_LONGER_NAME = 1.0
 _ORDINARY = 1.3
-_GIVEN_NAME = 1.1
-_SURNAME = 0.4
+_NAMESAKE = 2.0
+_SURNAME = 0.3
 _SHORT = 1.0
+
+_WELL_KNOWN = {Level.CITY: 2_000_000, Level.COUNTRY: 30_000_000}
+"""From this population on, a name means the place sooner than a person."""
+_LARGE_TOWN = 100_000
 
 
 @dataclass(frozen=True)
@@ -50,82 +62,129 @@ class Reading:
 
 def readings(
     text: Text, mention: Mention, around: Surroundings, gazetteer: Gazetteer
-) -> list[Reading]:
+) -> Iterator[Reading]:
     """Each place that the mention could mean."""
-    found = []
     for name, meaning in (*((mention.spelling, m) for m in mention.meanings), *mention.inflected):
         place = meaning.place
-        if place.country is None or (around.is_ruled_out and meaning.usage is not Usage.KEYWORD):
-            continue
-        at_home = place.country in text.countries or (
-            text.language.tag in knowledge.countries()[place.country].languages
-        )
-        if around.is_origin and place.level is Level.COUNTRY and not at_home:
-            continue
-        fame = _fame(meaning, text, at_home) - _INFLECTED * (name != mention.spelling)
+        if meaning.usage is Usage.KEYWORD:
+            yield Reading(place, meaning.usage, _KEYWORD, _KEYWORD, None)
+        elif place.country and not around.is_ruled_out:
+            case = _Case(text, mention, around, name, meaning, gazetteer)
+            if case.home or not (around.is_origin and place.level is Level.COUNTRY):
+                yield case.reading()
+
+
+class _Case:
+    """One meaning of one mention. `name` is the spelling without any inflection."""
+
+    def __init__(
+        self,
+        text: Text,
+        mention: Mention,
+        around: Surroundings,
+        name: str,
+        meaning: Meaning,
+        gazetteer: Gazetteer,
+    ) -> None:
+        self.text, self.mention, self.around, self.name = text, mention, around, name
+        self.place, self.usage, self.gazetteer = meaning.place, meaning.usage, gazetteer
+        self.country, self.tag = meaning.place.country or "", text.language.tag
+        speaks = self.tag in knowledge.countries()[self.country].languages
+        nearness = 1 if self.country in text.language.countries else 0.6 * speaks
+        self.home = _HOME * (nearness + (self.country in text.countries))
+
+    def reading(self) -> Reading:
+        start, end, body = self.mention.start, self.mention.end, self.text.body
+        fame = self._size() + self.home - self._strangeness()
         address = None
-        if place.level is not Level.COUNTRY and meaning.usage is not Usage.KEYWORD:
-            address = postcode_span(text.body, mention.start, mention.end, place.country)
-            fame += _POSTCODE * bool(address)
-        points = fame + around.points
-        if around.is_after_street and meaning.usage is not Usage.CODE:
-            address, points = address or (mention.start, mention.end), points + _STREET
-        if meaning.usage is not Usage.KEYWORD:
-            names = {name, mention.spelling}
-            points -= max(_doubt(text, n, meaning, around, at_home, gazetteer) for n in names)
-        found.append(Reading(place, meaning.usage, fame, points, address))
-    return found
+        if self.place.level is not Level.COUNTRY:
+            address = postcode_span(body, start, end, self.country)
+        fame += _POSTCODE * bool(address)
+        points = fame + self.around.points
+        if self.usage is not Usage.CODE:
+            if self.around.is_after_street:
+                address, points = address or (start, end), points + _STREET
+            points -= self._doubt(is_cued=bool(address or self.around.points))
+        elif address and body.endswith(", ", 0, start):
+            points += _POSTCODE
+        elif len(self.name) == 2 and not self.around.points:
+            points -= _ORDINARY + _SHORT
+        # English is also how other countries address the world: its Florence is the Italian one.
+        fame -= _HOME / 2 * (self.tag == "en" and self.home > 0)
+        return Reading(self.place, self.usage, fame, points, address)
 
+    def _size(self) -> float:
+        size = log10(self.place.population + 1)
+        if self.place.level is Level.REGION:
+            return _REGION_CODE if self.usage is Usage.CODE else min(size - 0.5, _LARGEST_REGION)
+        if self.place.level is Level.COUNTRY:
+            return min(size + 0.5, _COUNTRY)
+        return _IMPORTED if self.place.level is Level.LOCAL else size
 
-def _fame(meaning: Meaning, text: Text, at_home: bool) -> float:
-    place = meaning.place
-    size = log10(place.population + 1)
-    if meaning.usage is Usage.KEYWORD:
-        return _KEYWORD
-    if place.level is Level.REGION:
-        if meaning.usage is Usage.CODE:
-            return _CODE + _HOME * at_home
-        size = min(size - 0.5, _LARGEST_REGION)
-    elif place.level is Level.COUNTRY:
-        size = min(size + 0.5, _COUNTRY)
-    elif place.level is Level.LOCAL:
-        size = _IMPORTED
-    if not at_home:
-        return size - _OTHER_NAME * (meaning.usage is Usage.OTHER)
-    # English is official in many countries, and is also how the others address the world.
-    is_likely = place.country in (*text.countries, *text.language.countries)
-    other = _OTHER_NAME * (meaning.usage is Usage.OTHER and text.language.tag == "en")
-    return (
-        size + _HOME - (0 if is_likely else 0.3) + _HOME * (place.country in text.countries) - other
-    )
+    def _strangeness(self) -> float:
+        """Alternate names come with no language, and many are nicknames or long out of use."""
+        points = _INFLECTED * (self.name != self.mention.spelling)
+        if self.usage is not Usage.OTHER:
+            return points
+        is_native = self.home and self.tag != "en"
+        if not self.name.isascii():
+            is_likely = True
+        elif self.place.level is Level.COUNTRY:
+            is_likely = self.name == knowledge.country_name(self.country, self.tag)
+            is_native = is_likely
+        else:
+            is_likely = fuzz.ratio(self.name, knowledge.spelling_of(self.place.name)) >= 50
+        return points + (_UNLIKELY_NAME if not is_likely else 0 if is_native else _OTHER_NAME)
 
+    def _doubt(self, *, is_cued: bool) -> float:
+        around = self.around
+        doubt = max(self._as_word(name) for name in {self.name, self.mention.spelling})
+        is_sure = (
+            around.points >= STRONG and around.is_capital_telling and not around.is_before_noun
+        )
+        if is_sure and self.place.population >= _LARGE_TOWN:
+            doubt = min(doubt, STRONG)
+        doubt += self._as_person()
+        if not is_cued and not self._is_well_known():
+            doubt += _UNCUED * ((not around.is_alone) + (not self.home))
+        if around.is_in_longer_name and not is_cued:
+            doubt += _IN_LONGER_NAME * (1 if self.home else 1.5)
+        return doubt
 
-def _doubt(
-    text: Text,
-    name: str,
-    meaning: Meaning,
-    around: Surroundings,
-    at_home: bool,
-    gazetteer: Gazetteer,
-) -> float:
-    if meaning.usage is Usage.CODE:
-        return 0 if around.points >= STRONG or len(name) > 2 else _ORDINARY + _SHORT
-    word, tag = knowledge.word(name), text.language.tag
-    doubt = _IN_LONGER_NAME * around.is_in_longer_name * (1 if at_home else 1.5)
-    doubt += _GIVEN_NAME if word.is_given_name else _SURNAME if word.is_surname else 0
-    if name in text.language.words or (word.is_english and (tag == "en" or not at_home)):
-        doubt += _ORDINARY * (1 if around.is_capital_telling else 1.6)
-    if meaning.place.level is not Level.COUNTRY:
-        doubt += _SHORT * (len(name) <= 3 and name[0] < "\u3000")
-        excess = word.zipf.get(tag, 0) - _expected_zipf(meaning.place, tag, at_home, gazetteer)
-        doubt += max(excess, 0) * (1 if around.is_capital_telling else 1.5)
-    return doubt
+    def _is_well_known(self) -> bool:
+        return self.place.population >= _WELL_KNOWN.get(self.place.level, inf)
 
+    def _as_person(self) -> float:
+        word = knowledge.word(self.name)
+        if self.around.points >= STRONG or self._is_well_known():
+            return 0
+        if (
+            word.is_given_name
+            or (word.is_surname and self.mention.is_unspaced)
+            or self.name in knowledge.listed("around", "namesakes")
+        ):
+            return _NAMESAKE
+        return _SURNAME * word.is_surname
 
-def _expected_zipf(place: Place, tag: str, at_home: bool, gazetteer: Gazetteer) -> float:
-    """How often a language would use the name if it meant only the place."""
-    size = log10(place.population + 1000)
-    if not at_home:
-        return size - 1.7
-    readers = 100_000_000 if tag == "en" else gazetteer.place(place.country or "").population
-    return size - log10(min(max(readers, 3_000_000), 150_000_000)) + 7.2
+    def _as_word(self, name: str) -> float:
+        word, around = knowledge.word(name), self.around
+        doubt = 0.0
+        is_english = word.is_english and (self.tag == "en" or not self.home)
+        if is_english or name in self.text.language.words:
+            doubt = _ORDINARY * (
+                1 if around.is_capital_telling and not around.is_before_noun else 1.6
+            )
+        if self.place.level is Level.COUNTRY:
+            return doubt
+        excess = max(word.zipf.get(self.tag, 0) - self._expected_zipf(), 0)
+        doubt += _SHORT * (len(name) <= 3 and not self.mention.is_unspaced)
+        return doubt + excess * (1 if around.is_capital_telling else 1.5)
+
+    def _expected_zipf(self) -> float:
+        """How often the language would use the name at most, if it meant only the place."""
+        size = log10(self.place.population + 1000)
+        if not self.home:
+            return size - 1.6
+        speaking = (self.country, *self.text.language.countries[:1])
+        people = max(self.gazetteer.place(key).population for key in speaking)
+        return size - log10(min(max(people, 3_000_000), 120_000_000)) + 7.2
