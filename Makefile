@@ -21,7 +21,7 @@ lint: $(VENV)/installed-lint
 # Pins the newest versions that pyproject.toml allows.
 constraints:
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/python -m pip install --quiet '.[alerts,celery,oracle,postgresql,test,lint]'
+	build/pins/bin/python -m pip install --quiet '.[alerts,celery,maxmind,oracle,postgresql,test,lint]'
 	build/pins/bin/python -m pip freeze --exclude xml-gatherer > constraints.txt
 
 $(BIN)/python:
@@ -33,9 +33,9 @@ $(VENV)/installed: Makefile pyproject.toml constraints.txt | $(BIN)/python
 	@touch $@
 
 $(VENV)/installed-test: Makefile pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.[alerts,celery,oracle,postgresql,test]'
+	$(INSTALL) -e '.[alerts,celery,maxmind,oracle,postgresql,test]'
 	@touch $@ $(VENV)/installed
 
 $(VENV)/installed-lint: Makefile pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.[alerts,celery,oracle,postgresql,lint]'
+	$(INSTALL) -e '.[alerts,celery,maxmind,oracle,postgresql,lint]'
 	@touch $@ $(VENV)/installed

@@ -7,7 +7,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from gatherer import actions, demo_cinema, demo_town
+from gatherer import actions, demo_cinema, demo_places, demo_town
 from gatherer.agents.trying import samples_of
 from gatherer.demo_files import samples_folder
 from gatherer.errors import GathererError
@@ -33,6 +33,9 @@ class _Handler(SimpleHTTPRequestHandler):
         if self.path.startswith(demo_cinema.PREFIX):
             self._cinema("")
             return
+        if self.path.startswith("http://"):
+            self._send(demo_places.reply_to(self.path))
+            return
         if self.path in self.server.versions:
             self.path = self.server.versions[self.path]
             del self.headers["If-Modified-Since"]  # The versions' files are all of one age.
@@ -44,7 +47,10 @@ class _Handler(SimpleHTTPRequestHandler):
         self._cinema(self.rfile.read(size).decode("latin-1"))
 
     def _cinema(self, form: str) -> None:
-        status, html = demo_cinema.reply_to(self.path, form, self.headers.get("Cookie", ""))
+        self._send(demo_cinema.reply_to(self.path, form, self.headers.get("Cookie", "")))
+
+    def _send(self, reply: demo_cinema.Reply) -> None:
+        status, html = reply
         body = html.encode()
         self.send_response(status)
         self.send_header("Content-Type", "text/html; charset=utf-8")
@@ -88,11 +94,13 @@ def gather_samples(database: Database, server: SampleServer) -> None:
             _gather_earlier(database, quotes, timedelta(days=age))
     sites.add_site(database, "atelier", sites.url_source(f"{address}atelier/index.html"))
     demo_cinema.register_cinema_sites(database, address)
+    demo_places.register_guides(database, address)
     for site in sorted(sites.all_sites(database), key=lambda site: site.id):
         _gather(database, site)
     demo_town.gather_town(database)
     plan = load_plan((samples_folder() / "cinema" / "plan.xml").read_bytes())
     view_actions.refresh(database, view_actions.save_view(database, plan))
+    demo_places.set_places(database)
     wait_for(database, *(job.id for job in open_jobs(database)))
 
 

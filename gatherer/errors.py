@@ -17,6 +17,10 @@ class StorageError(GathererError):
     """The database could not be reached, read or written."""
 
 
+class SettingError(GathererError):
+    """An environment variable names something that cannot be used."""
+
+
 class InvalidError(GathererError):
     """A value that the user gave is not acceptable."""
 

@@ -12,11 +12,15 @@ class Settings:
     data: Path
     database_url: str | None = None
     broker_url: str | None = None
+    geo_dns: str | None = None
+    """The server that is asked where hosts are. With none, DNS is not asked."""
+    geo_maxmind: Path | None = None
 
     @classmethod
     def from_environment(cls) -> "Settings":
-        """`GATHERER_DATA`, `GATHERER_DATABASE_URL` and `GATHERER_BROKER_URL`."""
+        """The variables whose names start with `GATHERER_`."""
         shared = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
         data = Path(os.environ.get("GATHERER_DATA") or shared / "gatherer").expanduser()
-        urls = (os.environ.get(f"GATHERER_{name}_URL") or None for name in ("DATABASE", "BROKER"))
-        return cls(data.absolute(), *urls)
+        names = "DATABASE_URL", "BROKER_URL", "GEO_DNS", "GEO_MAXMIND"
+        database, broker, dns, file = (os.environ.get(f"GATHERER_{n}") or None for n in names)
+        return cls(data.absolute(), database, broker, dns, Path(file) if file else None)

@@ -2,6 +2,7 @@
 <yml_catalog date="2026-01-15 09:00">
   <shop>
     <name>Самовар</name>
+    <company>Самовар, г. Тула, Россия</company>
     <categories>
       <category id="1">Кухня</category>
       <category id="2" parentId="1">Чай</category>

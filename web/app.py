@@ -26,10 +26,13 @@ from web.pages import (
     login,
     mappings,
     names,
+    place_settings,
+    places,
     products,
     runs,
     schemas,
     shop,
+    site_places,
     sites,
     system,
     tables,
@@ -49,6 +52,7 @@ _TOKEN_AREAS = (
 
 _PAGE_AREAS = (
     *(login, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
+    *(places, place_settings, site_places),
     *(changes, versions, names, infer, access, system),
 )
 _HEADERS = {

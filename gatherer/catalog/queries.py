@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import ColumnElement, Connection, FromClause, false, select
 
@@ -14,6 +14,9 @@ from gatherer.catalog.versions import name_key
 from gatherer.store.history import Snapshot
 from gatherer.store.tables import sites
 from mapper.products.values.money import LARGEST
+
+if TYPE_CHECKING:
+    from gatherer.geo.store.served import Area
 
 SORTS = ("relevance", "price", "-price", "title", "-title", "newest", "oldest")
 FACETS = ("site", "brand", "category", "availability", "currency")
@@ -36,6 +39,8 @@ class Query:
     sort: str | None = None
     one_per_group: bool = False
     as_of: datetime | None = None
+    areas: tuple["Area", ...] = ()
+    """What a product's site must serve, as of now."""
 
     @property
     def limits_price(self) -> bool:
@@ -78,6 +83,9 @@ def conditions(
         alone = not probe and query == Query(sites=query.sites[:1], as_of=query.as_of)
         ids = list(connection.scalars(select(sites.c.id).where(sites.c.name.in_(query.sites))))
         found.append((rows.c.site_id if alone else rows.c.site_id + 0).in_(ids))
+    for area in query.areas:
+        served = connection.execute(area.sites().limit(1)).first()
+        found.append((rows.c.site_id + 0).in_(area.sites()) if served else false())
     if query.brands:
         brand = rows.c.brand_key.concat("") if probe or query.is_narrow else rows.c.brand_key
         found.append(brand.in_([name_key(brand)[:200] for brand in query.brands]))

@@ -6,6 +6,16 @@ import click
 
 _COMMANDS = {
     "scope": "gatherer.cli.geo_scope:scope",
+    "update": "gatherer.cli.geo_sites:update",
+    "site": "gatherer.cli.geo_sites:site",
+    "page": "gatherer.cli.geo_sites:page",
+    "serving": "gatherer.cli.geo_sites:serving",
+    "criteria": "gatherer.cli.geo_sites:criteria",
+    "host": "gatherer.cli.geo_hosts:host",
+    "locate": "gatherer.cli.geo_hosts:locate",
+    "stats": "gatherer.cli.geo_hosts:stats",
+    "import": "gatherer.cli.geo_hosts:import_file",
+    "clear": "gatherer.cli.geo_hosts:clear",
 }
 
 

@@ -25,6 +25,11 @@ def is_dead(owner: str) -> bool:
     return _started(int(pid)) != started  # A zombie, or another process with the same number.
 
 
+def is_ours(owner: str) -> bool:
+    """Whether the owner is this very process."""
+    return owner.startswith(f"{_machine()} {os.getpid()} ")
+
+
 def _machine() -> str:
     """The host, and its set of process numbers, which containers with one name do not share."""
     numbering = Path("/proc/self/ns/pid")

@@ -33,6 +33,7 @@ class Task(StrEnum):
     ALERT = "alert"
     PRUNE = "prune"
     PLAN = "plan"
+    PLACE = "place"
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ def startable(found: list[Job], now: datetime, subjects: set[str] | None = None)
     hosts = Counter(job.host for job in alive)
     if subjects is None and any(job.site_id for job in found):
         young = (job for job in found if now - job.created_at < _GROUPING_WAITS)
-        taken |= {job.subject for job in young if job.task is Task.GROUP}
+        taken |= {job.subject for job in young if job.task in (Task.GROUP, Task.PLACE)}
     for job in sorted(found, key=lambda job: not job.running):
         if job.subject in taken or (subjects is not None and job.subject not in subjects):
             continue

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from sqlalchemy import select, true
+from sqlalchemy import func, select, true
 from sqlalchemy.exc import IntegrityError
 
 from gatherer.changes.adaptive.budget import standing
@@ -11,6 +11,7 @@ from gatherer.errors import StorageError
 from gatherer.jobs.queue import Task, enqueue
 from gatherer.store import preferences
 from gatherer.store.database import Database
+from gatherer.store.history import counter
 from gatherer.store.sites import site_with_id
 from gatherer.store.tables import jobs, sites
 from gatherer.store.view_tables import view_sources
@@ -18,6 +19,7 @@ from gatherer.store.view_tables import view_sources
 _SEEN = "worker_seen_at"
 _PRUNED = "prune_queued_at"
 _PLANNED = "plan_queued_at"
+_PLACED = "places_queued_for"
 _SEEN_EVERY = timedelta(seconds=5)
 _MISSED_AFTER = timedelta(seconds=20)
 
@@ -70,6 +72,21 @@ def queue_planning(database: Database) -> None:
     if _noted(database, _PLANNED, timedelta(days=1)) and standing(database).documents:
         with database.writing() as connection:
             enqueue(connection, Task.PLAN, None, database.now())
+
+
+def queue_placing(database: Database) -> None:
+    """Queue the update of places, if a run has succeeded since that was last done.
+
+    No run queues it, so none can be slowed or failed by it.
+    """
+    with database.reading() as connection:
+        published = counter(connection, "sequence")
+        mark = f"{published} {connection.scalar(select(func.max(sites.c.confirmed_at)))}"
+        due = published and preferences.read(connection, _PLACED) != mark
+    if due:
+        with suppress(IntegrityError), database.writing() as connection:
+            preferences.write(connection, _PLACED, mark)
+            enqueue(connection, Task.PLACE, None, database.now())
 
 
 def note_worker(database: Database) -> None:

@@ -26,9 +26,16 @@ def _prune(lease: Lease) -> None:
         preferences.write(connection, preferences.PRUNED, pruned)
 
 
+def _place(lease: Lease) -> None:
+    from gatherer.geo.updating.job import update_places
+
+    update_places(lease)
+
+
 _CHORES: dict[Task, Callable[[Lease], object]] = {
     Task.GROUP: regroup,
     Task.PRUNE: _prune,
+    Task.PLACE: _place,
     Task.PLAN: lambda lease: replan(lease.database, lease.writing),
 }
 

@@ -59,6 +59,7 @@ def _attending(
                     scheduler.queue_due_views(database)
                     scheduler.queue_pruning(database)
                     scheduler.queue_planning(database)
+                    scheduler.queue_placing(database)
                     if working:
                         check()
                         scheduler.note_worker(database)

@@ -15,7 +15,7 @@ from sqlalchemy.exc import IntegrityError
 from gatherer.store.database import Database, StorageError, in_batches, weighed_batches
 from gatherer.store.tables import blob_chunks, blobs, learned
 
-_CHUNK_BYTES = 2 << 20
+CHUNK_BYTES = 2 << 20
 _THREADS = 4
 _CLEARED_AT_ONCE = 16
 _ABANDONED_AFTER = timedelta(minutes=10)
@@ -33,7 +33,7 @@ def keep(database: Database, path: Path, digest: str) -> int:
     if known := _reuse(database, digest):
         return known
     try:
-        if path.stat().st_size <= _CHUNK_BYTES:
+        if path.stat().st_size <= CHUNK_BYTES:
             return _keep_whole(database, path.read_bytes(), digest)
         return _keep_in_chunks(database, path, digest)
     except IntegrityError:  # Another site's run stored the same content meanwhile.
@@ -51,8 +51,8 @@ def clear_abandoned(database: Database) -> None:
             sizes = dict(found.all())
         if not sizes:
             return
-        for batch in weighed_batches(sizes, _CLEARED_AT_ONCE * _CHUNK_BYTES):
-            last = max(sizes[blob_id] for blob_id in batch) // _CHUNK_BYTES
+        for batch in weighed_batches(sizes, _CLEARED_AT_ONCE * CHUNK_BYTES):
+            last = max(sizes[blob_id] for blob_id in batch) // CHUNK_BYTES
             which = blobs.c.id.in_(batch) & abandoned
             for start in reversed(range(0, last + 1, _CLEARED_AT_ONCE)):
                 with database.writing() as connection:
@@ -78,7 +78,7 @@ def chunks_of(database: Database, blob_id: int) -> Iterator[bytes]:
 def _compressed_chunks(path: Path) -> Iterator[bytes]:
     """zlib lets go of the GIL, so several chunks are compressed at once."""
     with path.open("rb") as file, ThreadPoolExecutor(_THREADS) as pool:
-        for chunks in in_batches(iter(partial(file.read, _CHUNK_BYTES), b""), _THREADS):
+        for chunks in in_batches(iter(partial(file.read, CHUNK_BYTES), b""), _THREADS):
             yield from pool.map(partial(zlib.compress, level=1), chunks)
 
 

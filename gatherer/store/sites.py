@@ -20,6 +20,7 @@ from gatherer.schedules import Pace, Schedule
 from gatherer.store import blobs
 from gatherer.store.change_tables import document_states
 from gatherer.store.database import Database
+from gatherer.store.geo_tables import served_places, site_scopes
 from gatherer.store.query_secrets import masked, secrets_in, unmasked
 from gatherer.store.site_options import (
     Crawl,
@@ -241,7 +242,8 @@ def mark_removed(connection: Connection, site_id: int, now: datetime) -> None:
     stopped = {"removed_at": now, "next_run_at": None, "paused": False}
     connection.execute(sites.update().filter_by(id=site_id).values(**forgotten, **stopped))
     connection.execute(jobs.delete().filter_by(site_id=site_id))
-    connection.execute(tokens.delete().filter_by(site_id=site_id))
+    for table in (tokens, served_places, site_scopes):
+        connection.execute(table.delete().filter_by(site_id=site_id))
     _untime_documents(connection, site_id)
 
 

@@ -13,6 +13,12 @@ from gatherer.catalog.changes import changes_since
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import Page, search
 from gatherer.errors import InvalidError, NotFoundError
+from gatherer.geo.areas import PARAMETERS, areas_in
+from gatherer.geo.gazetteer import Gazetteer
+from gatherer.geo.places import Place
+from gatherer.geo.store.names import gazetteer_of
+from gatherer.geo.store.scopes import SiteScope, scopes_of_sites
+from gatherer.geo.store.served import sites_serving
 from gatherer.store import preferences, sites
 from mapper.products.product import amount_text, time_text
 from web.api import schemas
@@ -61,11 +67,17 @@ def search_products(given: dict[str, Any]) -> Response:
     if "currency" in given:
         given["currency"] = given["currency"].upper()
     given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
-    page = search(database(), Query(**given), limit=limit, cursor=cursor, facets=facets)
+    areas = areas_in(database(), {name: given.pop(name, None) for name in PARAMETERS})
+    page = search(
+        database(), Query(**given, areas=areas), limit=limit, cursor=cursor, facets=facets
+    )
     body: dict[str, Any] = {
         "items": [_result(item, page) for item in page.items],
         "next": page.next,
     }
+    if areas and areas[0].place:
+        gazetteer = gazetteer_of(database())
+        body["serves"] = _place(gazetteer.place(areas[0].place), gazetteer)
     if facets:
         body["facets"] = {
             name: [{"value": value, "count": count} for value, count in counts]
@@ -73,6 +85,11 @@ def search_products(given: dict[str, Any]) -> Response:
         }
     # A cursor holds the time of the request, so only its snapshot's number counts here.
     return conditional(body, same_if=[body | {"next": bool(page.next)}, page.sequence])
+
+
+def _place(place: Place, gazetteer: Gazetteer) -> dict[str, Any]:
+    shown = ("key", "name", "level", "country", "latitude", "longitude")
+    return {name: getattr(place, name) for name in shown} | {"label": gazetteer.label(place)}
 
 
 def _result(item: offers.StoredProduct, page: Page) -> dict[str, Any]:
@@ -142,13 +159,17 @@ def changes(given: dict[str, Any]) -> Response:
 
 
 @blueprint.get("/sites")
+@blueprint.input(schemas.Served, location="query", arg_name="given")
 @blueprint.output(schemas.Sites)
 @_needs_token
-def list_sites() -> Response:
+def list_sites(given: dict[str, str]) -> Response:
     """List the sites"""
+    gazetteer = gazetteer_of(database())
+    scopes = scopes_of_sites(database(), gazetteer)
     items = [
         {"name": s.name, "products": s.product_count, "confirmed_at": time_text(s.confirmed_at)}
-        for s in sites.all_sites(database())
+        | {"serves": [_place(p, gazetteer) for p in scopes.get(s.id, SiteScope()).served]}
+        for s in sites_serving(database(), areas_in(database(), given))
     ]
     return conditional({"items": items})
 

@@ -10,6 +10,7 @@ from marshmallow import ValidationError, fields, pre_load, validate, validates_s
 
 from gatherer.catalog.queries import FACETS, SORTS
 from gatherer.errors import InvalidError
+from gatherer.geo.areas import RADIUS_KM
 from gatherer.times import parse_time
 from mapper.products.formats import FORMATS
 
@@ -70,7 +71,23 @@ class AsOf(_Parameters):
     as_of = _Time(**_about("The catalogue as it was at this time: ISO 8601, UTC by default."))
 
 
-class SearchParameters(AsOf):
+class Served(_Parameters):
+    """The parameters that pick sites by the places that they serve."""
+
+    serves = fields.String(
+        **_about(
+            "A place's name or key, such as `Porto`, `Paris, Texas` or `PT`. "
+            "A site counts if it serves the place, one that holds it, or a part of it.",
+            validate=_TEXT,
+        )
+    )
+    near = fields.String(
+        **_about("`LAT,LON`. A site counts if it serves that point, or a place within the radius.")
+    )
+    radius_km = fields.String(**_about(f"The distance from `near`; {RADIUS_KM} by default."))
+
+
+class SearchParameters(AsOf, Served):
     """`GET /products`"""
 
     text = fields.String(
@@ -206,12 +223,25 @@ class FacetValue(Schema):
     count = fields.Integer()
 
 
+class Place(Schema):
+    """A place."""
+
+    key = fields.String(**_about("Names it without doubt in `serves`."))
+    name = fields.String()
+    label = fields.String(**_about("With the places above it."))
+    level = fields.String(**_about("world, country, region, city or local"))
+    country = _text("ISO 3166 alpha-2.")
+    latitude = fields.Float()
+    longitude = fields.Float()
+
+
 class Page(Schema):
     """A page of results."""
 
     items = fields.List(fields.Nested(Result))
     next = _text("The cursor for the next page, or null on the last.")
     facets = fields.Dict(fields.String(), fields.List(fields.Nested(FacetValue)))
+    serves = fields.Nested(Place, **_about("With `serves`: the place that it was taken for."))
 
 
 class PricePoint(Schema):
@@ -261,6 +291,7 @@ class Site(Schema):
     name = fields.String()
     products = fields.Integer()
     confirmed_at = _text("When it was last gathered successfully.")
+    serves = fields.List(fields.Nested(Place), **_about("The places that it serves, best first."))
 
 
 class Sites(Schema):

@@ -12,7 +12,8 @@ from gatherer.catalog import offers
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import search
 from gatherer.errors import InvalidError
-from gatherer.jobs.queue import open_jobs
+from gatherer.geo.areas import areas_in
+from gatherer.jobs.queue import Task, open_jobs
 from gatherer.store.sites import all_sites
 from gatherer.times import parse_time
 from mapper.products.values.money import parse_amount
@@ -91,6 +92,7 @@ def _query(given: dict[str, str]) -> Query:
         sort=given.get("sort") if given.get("sort") in _SORTS else None,
         one_per_group="grouped" in given,
         as_of=parse_time("as_of", given["as_of"]) if "as_of" in given else None,
+        areas=areas_in(database(), given),
     )
 
 
@@ -110,7 +112,7 @@ def export(form: str) -> Response:
 @blueprint.get("/products/<int:key>")
 def product(key: int) -> str:
     """One product: its fields, its price history and the other offers of it."""
-    regrouping = any(job.site_id is None for job in open_jobs(database()))
+    regrouping = any(job.task is Task.GROUP for job in open_jobs(database()))
     found, listed = offers.product_with_key(database(), key)
     history = offers.price_history(database(), key)
     wanted = request.args.get("q", "").replace("\0", "").strip()[:500]

@@ -20,6 +20,13 @@ function money(price, currency) {
   return currency ? new Intl.NumberFormat("en", { style: "currency", currency }).format(price) : price;
 }
 
+const sites = get("/sites");
+
+async function placesOf(name) {
+  const places = (await sites).items.find((site) => site.name === name)?.serves ?? [];
+  return places.length ? ` (serves ${places.map((place) => place.name).join(", ")})` : "";
+}
+
 function card(item) {
   const node = document.querySelector("template").content.cloneNode(true);
   const options = item.options.map((option) => option.value);
@@ -31,7 +38,7 @@ function card(item) {
   const offers = node.querySelector("details ul");
   node.querySelector("details").addEventListener("toggle", async () => {
     for (const offer of (await get(`/groups/${item.group}`)).items) {
-      offers.appendChild(document.createElement("li")).textContent = `${offer.site}: ${money(offer.price, offer.currency)}`;
+      offers.appendChild(document.createElement("li")).textContent = `${offer.site}: ${money(offer.price, offer.currency)}${await placesOf(offer.site)}`;
     }
   }, { once: true });
   return node;
@@ -47,11 +54,12 @@ async function search(cursor = "") {
     const chosen = form.brand.value;
     const brands = page.facets.brand.map(({ value, count }) => new Option(`${value} (${count})`, value, false, value === chosen));
     form.brand.replaceChildren(new Option("Any brand", ""), ...brands);
-    message.textContent = list.children.length ? "" : "Nothing matches.";
+    const where = page.serves ? `Shops that serve ${page.serves.label}. ` : "";
+    message.textContent = where + (list.children.length ? "" : "Nothing matches.");
     more.hidden = !page.next;
     more.onclick = () => search(page.next);
   } catch (error) {
-    message.textContent = error.message;
+    if (turn === latest) message.textContent = error.message;
   }
 }
 

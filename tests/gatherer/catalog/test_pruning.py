@@ -202,7 +202,7 @@ def test_old_content_that_a_long_run_has_just_met_stays(shops, clock, keep):
 
 
 def test_large_document_goes_with_all_its_chunks(database, clock, keep, monkeypatch):
-    monkeypatch.setattr(blobs, "_CHUNK_BYTES", 100)
+    monkeypatch.setattr(blobs, "CHUNK_BYTES", 100)
     content = os.urandom(4000)
     assert b"".join(blobs.chunks_of(database, keep(content))) == content
     assert count(database, tables.blob_chunks) == 40

@@ -12,6 +12,7 @@ from gatherer.store import (  # noqa: F401
     change_tables,
     extractor_tables,
     fetch_tables,
+    geo_tables,
     register_tables,
     view_tables,
 )

@@ -1,0 +1,93 @@
+"""Times the update of places on stored pages with 100,000 and 1,000,000 links.
+
+    python benchmarks/link_scope.py [LINKS...]
+
+Each site has 50 pages of 100 links, all to pages of other sites, half of them in its own city.
+The pages are stored as a crawl stores them, and the job is the one that `gatherer geo update` does.
+"""
+
+import hashlib
+import random
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from gatherer.geo import actions
+from gatherer.geo.gazetteer import Gazetteer
+from gatherer.geo.scope import Criteria
+from gatherer.geo.store.policy import Policy
+from gatherer.geo.store.scopes import pages_of
+from gatherer.jobs.leases import claim
+from gatherer.jobs.tasks import perform
+from gatherer.settings import Settings
+from gatherer.store import blobs, runs, sites
+from gatherer.store.database import Database
+from gatherer.store.documents import Fetch, Role, record_fetches
+from gatherer.store.links import Link, LinkKind, save_links
+
+PAGES, LINKS, SITES_PER_CITY = 50, 100, 4
+
+
+def store_sites(database: Database, count: int) -> None:
+    gazetteer, rng = Gazetteer.built_in(), random.Random(1)
+    regions = gazetteer.children(gazetteer.place("PT"))
+    cities = [city for region in regions for city in gazetteer.children(region)[:5]]
+    file = database.settings.data / "page.html"
+    for number in range(count):
+        host, first = f"site{number}.example", number - number % SITES_PER_CITY
+        site = sites.add_site(database, host, sites.url_source(f"http://{host}/0"))
+        actions.set_host(database, host, cities[number // SITES_PER_CITY % len(cities)].key)
+        near, far = (
+            [f"http://site{n}.example/{page}" for n in some if n != number for page in range(PAGES)]
+            for some in (range(first, first + SITES_PER_CITY), range(count))
+        )
+        fetches = []
+        for page in range(PAGES):
+            targets = set(rng.sample(near, LINKS // 2))
+            while len(targets) < LINKS:
+                targets.add(rng.choice(far))
+            html = "".join(f'<p><a href="{url}">Read on</a>' for url in sorted(targets)).encode()
+            file.write_bytes(html)
+            blob_id = blobs.keep(database, file, hashlib.sha256(html).hexdigest())
+            fetches.append(Fetch(f"http://{host}/{page}", blob_id, len(html), role=Role.PAGE))
+            with database.writing() as connection:
+                links = [Link(url, LinkKind.ANCHOR) for url in sorted(targets)]
+                save_links(connection, blob_id, fetches[-1].address, Role.PAGE, links)
+        with database.writing() as connection:
+            run_id = runs.start_run(connection, site.id, "gather", database.now())
+            record_fetches(connection, site.id, run_id, fetches)
+            ended = runs.Status.PUBLISHED, database.now(), runs.Tally(), runs.Report()
+            runs.end_run(connection, run_id, *ended)
+
+
+def timed(database: Database) -> str:
+    start = time.process_time()
+    perform(claim(database))
+    return f"{time.process_time() - start:.2f} s"
+
+
+def measure(links: int, database: Database) -> str:
+    count = links // (PAGES * LINKS)
+    store_sites(database, count)
+    first = timed(database)
+    actions.set_policy(database, Policy(Criteria(top=1)))
+    again = timed(database)
+    actions.update(database)
+    idle = timed(database)
+    pages = [
+        p for n in range(count) for p in pages_of(database, Gazetteer.built_in(), n + 1, PAGES)
+    ]
+    scoped = sum(bool(page.scope.links) for page in pages)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    return (
+        f"{links:,} links: first update {first}, new criteria {again}, nothing new {idle} of CPU; "
+        f"{scoped:,} of {len(pages):,} pages have a scope from links; peak memory {peak} MB"
+    )
+
+
+if __name__ == "__main__":
+    for size in map(int, sys.argv[1:] or (100_000, 1_000_000)):
+        with tempfile.TemporaryDirectory() as scratch:
+            print(measure(size, Database(Settings(Path(scratch)))))

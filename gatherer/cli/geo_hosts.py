@@ -1,0 +1,115 @@
+"""`geo host`, `geo locate`, `geo stats`, `geo import` and `geo clear`."""
+
+import sys
+from dataclasses import replace
+
+import click
+
+from gatherer.cli import session
+from gatherer.cli.geo_sites import catch_up
+from gatherer.cli.terminal import warn
+from gatherer.geo import actions
+from gatherer.geo.gazetteer import Gazetteer
+from gatherer.geo.hosts.batch import COLUMNS, cells_of, read_hosts
+from gatherer.geo.hosts.domains import host_name
+from gatherer.geo.hosts.locating import Locator
+from gatherer.geo.hosts.location import Location, Source
+from gatherer.geo.spreadsheets import MOST_BYTES
+from gatherer.geo.store.hosts import hosts_named
+from gatherer.geo.store.names import gazetteer_of
+from gatherer.geo.store.statistics import Statistics
+from gatherer.store.database import Database
+from mapper.products.formats import csv_line
+
+
+def _content(path: str) -> tuple[str, bytes]:
+    with click.open_file(path, "rb") as file:
+        return "standard input" if path == "-" else path, file.read(MOST_BYTES + 1)
+
+
+def _located(database: Database, gazetteer: Gazetteer, asked: list[Location]) -> list[Location]:
+    """A stored place comes first, unless it was found for another address."""
+    stored = hosts_named(database, (each.host for each in asked))
+    locator, found = Locator(gazetteer, database.settings), []
+    for each in asked:
+        known = stored[each.host].location if each.host in stored else each
+        address = each.address or known.address
+        stands = known.source in (Source.ADMIN, Source.DNS) or (
+            known.source is Source.MAXMIND and address == known.address
+        )
+        found.append(
+            replace(known, address=address) if stands else locator.locate(each.host, address)
+        )
+    if locator.warning:
+        warn(locator.warning)
+    return found
+
+
+@click.command()
+@click.argument("name", metavar="HOST")
+@click.option(
+    "--set", "place", metavar="PLACE", help="Put it there. '' goes by the evidence again."
+)
+def host(name: str, place: str | None) -> None:
+    """Print where a host is, and the evidence."""
+    database = session.database()
+    if place is not None:
+        actions.set_host(database, name, place.strip())
+    catch_up(database)
+    gazetteer = gazetteer_of(database)
+    (found,) = _located(database, gazetteer, [Location(host_name(name))])
+    where = gazetteer.get(found.place or "")
+    click.echo(f"{found.host}\t{gazetteer.label(where) if where else 'unknown'}\t{found.evidence}")
+
+
+@click.command()
+@click.argument("path", metavar="FILE")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["rows", "csv"]),
+    default="rows",
+    show_default=True,
+    help="csv has a header, and the evidence.",
+)
+def locate(path: str, form: str) -> None:
+    """Locate the hosts of FILE, whose rows are `host, IP address`. The address may be left out.
+
+    Prints (host,address,latitude,longitude,city,region,country) for each. It stores nothing.
+    """
+    database = session.database()
+    gazetteer = gazetteer_of(database)
+    found = _located(database, gazetteer, read_hosts(*_content(path), gazetteer))
+    if form == "csv":
+        sys.stdout.write(csv_line((*COLUMNS, "source", "evidence")))
+    for each in found:
+        cells = cells_of(each, gazetteer)
+        if form == "csv":
+            sys.stdout.write(csv_line((*cells, each.source.value, each.evidence)))
+        else:
+            click.echo(f"({csv_line(cells).rstrip()})")
+
+
+@click.command()
+def stats() -> None:
+    """Print each city's hosts, IP addresses, documents and links, as CSV."""
+    catch_up(database := session.database())
+    sys.stdout.writelines(Statistics(database, gazetteer_of(database)).csv())
+
+
+@click.command("import")
+@click.argument("kind", type=click.Choice(actions.IMPORTS))
+@click.argument("path", metavar="FILE")
+def import_file(kind: str, path: str) -> None:
+    """Add deeper places, keywords, or the places of hosts, from CSV. One bad row refuses it all."""
+    database = session.database()
+    click.echo(actions.import_file(database, kind, *_content(path)))
+    catch_up(database)
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(actions.IMPORTS[:2]))
+def clear(kind: str) -> None:
+    """Delete the imported places, or the keywords."""
+    actions.clear(database := session.database(), kind)
+    catch_up(database)

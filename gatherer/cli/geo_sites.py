@@ -1,0 +1,149 @@
+"""`geo update`, `geo site`, `geo page`, `geo serving` and `geo criteria`."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import click
+
+from gatherer.cli import session
+from gatherer.cli.terminal import warn
+from gatherer.geo import actions
+from gatherer.geo.areas import area_of, place_called
+from gatherer.geo.gazetteer import Gazetteer
+from gatherer.geo.places import Place
+from gatherer.geo.scope import Combination
+from gatherer.geo.store.names import gazetteer_of
+from gatherer.geo.store.policy import Policy, policy_of
+from gatherer.geo.store.scopes import Scope, page_at, scope_of_site, scopes_of_sites
+from gatherer.geo.store.served import sites_serving
+from gatherer.geo.store.statistics import Statistics
+from gatherer.geo.store.updates import last_update
+from gatherer.geo.uniformity import Measure
+from gatherer.jobs.queue import Task, open_jobs
+from gatherer.jobs.scheduler import queue_placing
+from gatherer.store.database import Database
+from gatherer.store.sites import site_named
+
+_format = click.option(
+    "--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True
+)
+_SHARE = click.FloatRange(0, 1)
+_CRITERIA = {
+    "combination": (click.Choice([each.value for each in Combination]), "Of content and links."),
+    "measure": (click.Choice([each.value for each in Measure]), "Of uniformity."),
+    "min-uniformity": (_SHARE, "From this on, a place stands for those in it."),
+    "top": (click.IntRange(0), "Keep only so many places; 0 is no limit."),
+    "min-interest": (_SHARE, "The absolute threshold."),
+    "min-share": (_SHARE, "A share of the best interest."),
+    "min-links": (click.IntRange(0), "Linking pages that a place needs."),
+}
+
+
+def catch_up(database: Database) -> None:
+    """Do any update of places that is due."""
+    queue_placing(database)
+    if jobs := [job.id for job in open_jobs(database) if job.task is Task.PLACE]:
+        session.wait(database, jobs)
+        if (last := last_update(database)) and last.warning:
+            warn(last.warning)
+
+
+@click.command()
+@click.option("--afresh", is_flag=True, help="Read every document, and locate every host, again.")
+def update(afresh: bool) -> None:
+    """Locate hosts and work out scopes from the stored documents, and wait."""
+    actions.update(database := session.database(), afresh=afresh)
+    catch_up(database)
+    gazetteer = gazetteer_of(database)
+    counted, scopes = Statistics(database, gazetteer), scopes_of_sites(database, gazetteer)
+    total, placed = counted.total(), sum(bool(each.served) for each in scopes.values())
+    located = total.hosts - counted.within(None).hosts
+    click.echo(f"Hosts located: {located:,} of {total.hosts:,}.", nl=False)
+    click.echo(f" Sites with a place: {placed:,} of {len(scopes):,}.")
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--serves",
+    metavar="PLACE",
+    multiple=True,
+    help="Set its places; repeat it for several. '' goes by the evidence again.",
+)
+@_format
+def site(name: str, serves: tuple[str, ...], form: str) -> None:
+    """Print the places that a site serves, and why."""
+    database = session.database()
+    named = site_named(database, name)
+    if serves:
+        actions.set_served(database, named, list(filter(str.strip, serves)))
+    catch_up(database)
+    found = scope_of_site(database, gazetteer := gazetteer_of(database), named.id)
+    _show(found.scope, found.chosen, gazetteer, form)
+
+
+@click.command()
+@click.argument("url")
+@_format
+def page(url: str, form: str) -> None:
+    """Print the scope of a gathered page or feed, and why."""
+    catch_up(database := session.database())
+    gazetteer = gazetteer_of(database)
+    _show(page_at(database, gazetteer, url).scope, [], gazetteer, form)
+
+
+def _show(scope: Scope, chosen: Sequence[Place], gazetteer: Gazetteer, form: str) -> None:
+    parts = {"content": scope.content, "links": scope.links, "domain": scope.domain}
+    if form == "json":
+        told = {
+            name: [asdict(entry) | asdict(entry.place) for entry in entries]
+            for name, entries in {"scope": scope.combined, **parts}.items()
+        }
+        for each in (each for entries in told.values() for each in entries):
+            del each["place"], each["aliases"]
+        more = {"linking": scope.linking, "chosen": [place.key for place in chosen]}
+        click.echo(json.dumps(told | more, ensure_ascii=False, indent=2))
+        return
+    served = "; ".join(map(gazetteer.label, chosen or [entry.place for entry in scope.combined]))
+    click.echo(f"{served} (set by an admin)" if chosen else served or "No place.")
+    for name, entries in parts.items():
+        for entry in entries:
+            figures = f"interest {entry.interest:.2f}, uniformity {entry.uniformity:.2f}"
+            click.echo(f"  {name}: {entry.place.name}, {figures}: {'; '.join(entry.reasons)}")
+
+
+@click.command()
+@click.argument("place")
+def serving(place: str) -> None:
+    """List the sites that serve a place, one that holds it, or a part of it."""
+    catch_up(database := session.database())
+    gazetteer = gazetteer_of(database)
+    area = area_of(gazetteer, place_called(gazetteer, "place", place))
+    for each in sites_serving(database, [area]):
+        served = scope_of_site(database, gazetteer, each.id).served
+        click.echo(f"{each.name}\t{'; '.join(map(gazetteer.label, served))}")
+
+
+def _criteria_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for name, (kind, text) in reversed(_CRITERIA.items()):
+        command = click.option(f"--{name}", type=kind, help=text)(command)
+    return command
+
+
+@click.command()
+@_criteria_options
+def criteria(**given: Any) -> None:
+    """Show or set the criteria of the stored scopes."""
+    policy = policy_of(database := session.database())
+    if given := {name: value for name, value in given.items() if value is not None}:
+        combination = Combination(given.pop("combination", policy.combination))
+        given["measure"] = Measure(given.get("measure", policy.criteria.measure))
+        given["top"] = given.get("top", policy.criteria.top) or None
+        actions.set_policy(
+            database, policy := Policy(replace(policy.criteria, **given), combination)
+        )
+        catch_up(database)
+    for name, value in {"combination": policy.combination, **asdict(policy.criteria)}.items():
+        click.echo(f"{name.replace('_', '-')}\t{'no limit' if value is None else value}")

@@ -1,0 +1,74 @@
+"""The `serves`, `near` and `radius_km` of a search."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from gatherer.errors import InvalidError, NotFoundError
+from gatherer.geo.gazetteer import Gazetteer
+from gatherer.geo.places import WORLD, Place, Point
+from gatherer.geo.store.names import gazetteer_of
+from gatherer.geo.store.served import Area
+from gatherer.store.database import Database
+
+PARAMETERS = ("serves", "near", "radius_km")
+RADIUS_KM = 50
+MOST_KM = 20_100
+"""A little over half the way round the earth."""
+
+_DECIMAL = r"\s*([-+]?[0-9]{1,9}(?:\.[0-9]*)?)\s*"
+_ON_LAND_KM = 50
+
+
+def place_called(gazetteer: Gazetteer, field: str, text: str) -> Place:
+    """The place that someone typed into a field."""
+    try:
+        return gazetteer.find(text)
+    except NotFoundError as error:
+        raise InvalidError(field, str(error)) from error
+
+
+def to_type(gazetteer: Gazetteer, place: Place) -> str:
+    """What to type for a place: its label, unless that would be taken for another."""
+    label = gazetteer.label(place)
+    return label if gazetteer.matches(label)[:1] == [place] else place.key
+
+
+def area_of(gazetteer: Gazetteer, place: Place) -> Area:
+    """A place, for finding the sites that serve it."""
+    return Area(tuple(above.key for above in gazetteer.ancestors(place)), place.key)
+
+
+def areas_in(database: Database, given: Mapping[str, Any]) -> tuple[Area, ...]:
+    """What some parameters want served. Raises InvalidError, which names the one at fault."""
+    serves, near, radius_km = map(given.get, PARAMETERS)
+    if not (serves or near or radius_km):
+        return ()
+    gazetteer, found = gazetteer_of(database), []
+    if serves:
+        found.append(area_of(gazetteer, place_called(gazetteer, "serves", serves)))
+    if near:
+        point = _point(near)
+        # There are no borders to test a point against, so it is where the nearest city is.
+        city = gazetteer.nearest(point, _ON_LAND_KM)
+        around = area_of(gazetteer, city).around if city else (WORLD,)
+        found.append(Area(around, circle=(point, _radius(radius_km))))
+    elif radius_km:
+        raise InvalidError("radius_km", "It needs a point in `near`.")
+    return tuple(found)
+
+
+def _point(text: str) -> Point:
+    found = re.fullmatch(f"{_DECIMAL},{_DECIMAL}", text)
+    if not found or abs(float(found[1])) > 90 or abs(float(found[2])) > 180:
+        rule = "a latitude from -90 to 90 and a longitude from -180 to 180"
+        raise InvalidError("near", f"Must be {rule}, such as 41.15,-8.61.")
+    return float(found[1]), float(found[2])
+
+
+def _radius(text: str | None) -> float:
+    if not text:
+        return RADIUS_KM
+    if not (re.fullmatch(_DECIMAL, text) and 0 < float(text) <= MOST_KM):
+        raise InvalidError("radius_km", f"Must be a number above 0 and up to {MOST_KM}.")
+    return float(text)

@@ -1,0 +1,1 @@
+"""Where a host is (GeoCensus, section 2.2.2.1)."""

@@ -1,0 +1,81 @@
+"""The rows of the paper's figure 8: `host, address` in, and those with their places out."""
+
+import csv
+import re
+from collections.abc import Iterator
+
+from dtd.errors import DocumentError
+from gatherer.errors import InvalidError
+from gatherer.geo.gazetteer import Gazetteer
+from gatherer.geo.hosts.domains import host_name, is_address
+from gatherer.geo.hosts.location import Location, Source, city_at, city_named
+from gatherer.geo.places import Level, Place, Point
+from gatherer.geo.spreadsheets import Row, text_of
+
+COLUMNS = ("host", "address", "latitude", "longitude", "city", "region", "country")
+
+_FIRST_CELL = re.compile(r"""["']?([^,;|\s"']*)["']?\s*?([,;|\t]|$| (?=\s*[0-9a-f]+[.:]))""")
+
+
+def read_hosts(source: str, data: bytes, gazetteer: Gazetteer) -> list[Location]:
+    """A file's hosts. A row that has a place, as those that are written do, keeps it."""
+    return [_location(row, gazetteer) for row in _rows(source, text_of(source, data))]
+
+
+def cells_of(location: Location, gazetteer: Gazetteer) -> list[object]:
+    """A host's row. What is not known is None."""
+    place = gazetteer.get(location.place) if location.place else None
+    names = {p.level: p.name for p in (place, *gazetteer.ancestors(place))} if place else {}
+    point = [round(degrees, 4) for degrees in location.point] if location.point else [None, None]
+    where = names.get(Level.CITY), names.get(Level.REGION), place and place.country
+    return [location.host, location.address, *point, *where]
+
+
+def _rows(source: str, text: str) -> Iterator[Row]:
+    """Titles and a header may come first: there the first cell is no dotted name."""
+    started = False
+    for number, whole in enumerate(text.split("\n"), 1):
+        line = whole.strip().removeprefix("(").removesuffix(")")
+        if line.startswith("#") or not line.strip(',;|\t" '):
+            continue
+        first = _FIRST_CELL.match(line)
+        started |= bool(first and re.search(r"\w[.:]+[\w/]", first[1]))
+        if started:
+            separator = (first and first[2]) or ","
+            try:
+                (cells,) = csv.reader([line], delimiter=separator, skipinitialspace=True)
+            except csv.Error as error:
+                raise DocumentError(source, f"this is not CSV: {error}.", number) from error
+            yield Row(source, number, dict(zip(COLUMNS, map(str.strip, cells), strict=False)))
+    if not started:
+        raise DocumentError(source, "no row starts with a host name such as www.example.org.")
+
+
+def _location(row: Row, gazetteer: Gazetteer) -> Location:
+    try:
+        host = host_name(row["host"])
+    except InvalidError as error:
+        raise row.error(str(error)) from error
+    if row["address"] and not (is_address(row["address"]) and len(row["address"]) < 64):
+        raise row.error(f"{row['address'][:80]!r} is not an IP address.")
+    latitude, longitude = row.degrees("latitude", 90), row.degrees("longitude", 180)
+    if (latitude is None) != (longitude is None):
+        raise row.error("give both latitude and longitude, or neither.")
+    point = None if latitude is None or longitude is None else (latitude, longitude)
+    if (place := _place(row, point, gazetteer)) is None:
+        return Location(host, row["address"] or None)
+    evidence = f"Line {row.line} of {row.source} puts it there."
+    point = point or (place.point if row["city"] else None)
+    return Location(host, row["address"] or None, Source.ADMIN, evidence, place.key, point)
+
+
+def _place(row: Row, point: Point | None, gazetteer: Gazetteer) -> Place | None:
+    name = ", ".join(filter(None, (row[column] for column in COLUMNS[4:])))
+    if point:
+        place = city_named(gazetteer, row["city"], point) or city_at(gazetteer, point)
+    else:
+        level = Level.CITY if row["city"] else Level.REGION if row["region"] else Level.COUNTRY
+        place = next((each for each in gazetteer.matches(name) if each.level is level), None)
+    if place is None and (name or point):
+        raise row.error(f"no place is known {f'at {point}' if point else f'as {name[:80]!r}'}.")
+    return place

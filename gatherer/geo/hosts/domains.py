@@ -1,0 +1,40 @@
+"""The parts of a host name."""
+
+from functools import cache
+from ipaddress import ip_address
+
+from publicsuffixlist import PublicSuffixList
+
+from gatherer.collect.urls import normalised
+from gatherer.errors import InvalidError
+from gatherer.geo.urls import host_at, server_of
+
+
+def host_name(text: str) -> str:
+    """The host that a typed name or URL means, spelled as in stored links."""
+    text = text.strip()
+    bracketed = f"[{text}]" if ":" in text and is_address(text) else text
+    server = server_of(normalised(text if "://" in text else f"http://{bracketed}/") or "")
+    if not (name := server and host_at(server)) or ".." in f".{name}.":
+        raise InvalidError("host", f'"{text[:80]}" is not a host name such as www.example.org.')
+    return name
+
+
+def is_address(text: str) -> bool:
+    """Whether it is an IP address."""
+    try:
+        ip_address(text)
+    except ValueError:
+        return False
+    return True
+
+
+def own_domains(host: str) -> list[str]:
+    """A name and those above it, as far as the one that its owner registered."""
+    parts = None if is_address(host) else _suffixes().privateparts(host)
+    return [host.split(".", depth)[-1] for depth in range(len(parts or ()))]
+
+
+@cache
+def _suffixes() -> PublicSuffixList:
+    return PublicSuffixList(only_icann=True)

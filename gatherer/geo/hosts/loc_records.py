@@ -1,0 +1,79 @@
+"""DNS LOC records (RFC 1876). Nothing else about places uses the network."""
+
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from gatherer.errors import SettingError
+from gatherer.geo.hosts.domains import is_address, own_domains
+
+_MOST_FAILURES = 3
+
+
+class Loc(NamedTuple):
+    """A record, and the name that has it."""
+
+    name: str
+    latitude: float
+    longitude: float
+
+
+class LocRecords:
+    """Asks one server, once for each name. After three failures in a row it asks no more."""
+
+    def __init__(self, server: str, seconds: float = 1.5) -> None:
+        """`server` is `system`, or an IP address with an optional port."""
+        import dns.resolver
+
+        try:
+            self._resolver = dns.resolver.Resolver(configure=server == "system")
+        except dns.resolver.NoResolverConfiguration as error:
+            raise SettingError("GATHERER_GEO_DNS: this system names no DNS server.") from error
+        if server != "system":
+            address, self._resolver.port = _address_of(server)
+            self._resolver.nameservers = [address]
+        self._resolver.timeout = self._resolver.lifetime = seconds
+        self._answers: dict[str, Loc | None] = {}
+        self._failures = 0
+
+    @property
+    def is_down(self) -> bool:
+        """Whether the server has been given up."""
+        return self._failures >= _MOST_FAILURES
+
+    def find(self, host: str) -> Loc | None:
+        """The record of a host or the nearest name above. Raises TimeoutError with no answer."""
+        for name in own_domains(host):
+            if name not in self._answers:
+                self._answers[name] = self._ask(name)
+            if found := self._answers[name]:
+                return found
+        return None
+
+    def _ask(self, name: str) -> Loc | None:
+        import dns.exception
+        import dns.resolver
+
+        if self.is_down:
+            raise TimeoutError(name)
+        try:
+            record = self._resolver.resolve(f"{name}.", "LOC")[0]
+        except dns.exception.Timeout as error:
+            self._failures += 1
+            raise TimeoutError(name) from error
+        except dns.exception.DNSException:  # No such name or record, or a zone that is broken.
+            record = None
+        self._failures = 0
+        return record and Loc(name, record.float_latitude, record.float_longitude)
+
+
+def _address_of(server: str) -> tuple[str, int]:
+    if is_address(server):
+        return server, 53
+    try:
+        parts = urlsplit(f"//{server}")
+        if parts.hostname and parts.port and is_address(parts.hostname):
+            return parts.hostname, parts.port
+    except ValueError:
+        pass
+    advice = "Give `system`, or an IP address with an optional port."
+    raise SettingError(f'GATHERER_GEO_DNS: "{server}" is not a DNS server. {advice}')

@@ -1,0 +1,144 @@
+"""The stored scopes of pages and sites, with their reasons."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import ColumnElement, select
+
+from gatherer.errors import NotFoundError
+from gatherer.geo.gazetteer import Gazetteer
+from gatherer.geo.places import Place
+from gatherer.geo.scope import Entry
+from gatherer.geo.urls import host_at, url_key
+from gatherer.store.database import Database
+from gatherer.store.geo_tables import page_scopes, site_scopes
+
+_PARTS = ("content", "links", "domain", "combined")
+_c = page_scopes.c
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What each kind of evidence gave, and what that comes to."""
+
+    content: list[Entry] = field(default_factory=list)
+    links: list[Entry] = field(default_factory=list)
+    domain: list[Entry] = field(default_factory=list)
+    """A site's last resort: the country of its domain."""
+    combined: list[Entry] = field(default_factory=list)
+    linking: Mapping[str, int] = field(default_factory=dict)
+    """By place key, the pages of other sites that link to it: the paper's table 2."""
+
+    def dumped(self) -> str:
+        """As it is stored."""
+        parts = {
+            part: [[e.place.key, e.interest, e.uniformity, e.reasons] for e in getattr(self, part)]
+            for part in _PARTS
+        }
+        return json.dumps({**parts, "linking": self.linking})
+
+    @classmethod
+    def loaded(cls, text: str | None, gazetteer: Gazetteer) -> "Scope":
+        """The inverse, without any imported place that has since been deleted."""
+        saved = json.loads(text or "{}")
+        content, links, domain, combined = (
+            [
+                Entry(place, interest, uniformity, tuple(reasons))
+                for key, interest, uniformity, reasons in saved.get(part, ())
+                if (place := gazetteer.get(key))
+            ]
+            for part in _PARTS
+        )
+        return cls(content, links, domain, combined, saved.get("linking", {}))
+
+
+@dataclass(frozen=True)
+class SiteScope:
+    """Whom a site is for."""
+
+    scope: Scope = field(default_factory=Scope)
+    chosen: list[Place] = field(default_factory=list)
+    """What an admin has put in place of the scope."""
+    home: str | None = None
+    """The host that links to the site lead to."""
+
+    @classmethod
+    def of(cls, row: Any, gazetteer: Gazetteer) -> "SiteScope":
+        """What a row of `site_scopes` says."""
+        chosen = list(filter(None, map(gazetteer.get, json.loads(row.chosen or "[]"))))
+        return cls(Scope.loaded(row.scope, gazetteer), chosen, row.home and host_at(row.home))
+
+    @property
+    def served(self) -> list[Place]:
+        """The places that searches go by."""
+        return self.chosen or [entry.place for entry in self.scope.combined]
+
+
+@dataclass(frozen=True)
+class PageScope:
+    """Whom a page or a feed is for."""
+
+    id: int
+    site_id: int
+    url: str
+    host: str | None
+    scope: Scope
+
+
+def scopes_of_sites(database: Database, gazetteer: Gazetteer) -> dict[int, SiteScope]:
+    """Each site's, by its id."""
+    with database.reading() as connection:
+        rows = connection.execute(select(site_scopes))
+        return {row.site_id: SiteScope.of(row, gazetteer) for row in rows}
+
+
+def scope_of_site(database: Database, gazetteer: Gazetteer, site_id: int) -> SiteScope:
+    """One site's. It is empty before the first update."""
+    with database.reading() as connection:
+        row = connection.execute(select(site_scopes).filter_by(site_id=site_id)).first()
+    return SiteScope.of(row, gazetteer) if row else SiteScope()
+
+
+def pages_of(
+    database: Database, gazetteer: Gazetteer, site_id: int, limit: int, after: int = 0
+) -> list[PageScope]:
+    """A site's documents in the order in which they were first met, from after an id."""
+    later = _c.document_id > min(after, 2**31 - 1)
+    return _pages(database, gazetteer, (_c.site_id == site_id) & later, limit)
+
+
+def page_with_id(database: Database, gazetteer: Gazetteer, site_id: int, page: int) -> PageScope:
+    """One of a site's documents."""
+    if (found := pages_of(database, gazetteer, site_id, 1, page - 1)) and found[0].id == page:
+        return found[0]
+    raise NotFoundError("The site no longer has that document.")
+
+
+def page_at(database: Database, gazetteer: Gazetteer, url: str) -> PageScope:
+    """The document at an address, of whichever site."""
+    if found := _pages(database, gazetteer, _c.url_key == url_key(url), 1):
+        return found[0]
+    raise NotFoundError(f"No gathered document has the address {url}.")
+
+
+def linked_hosts(database: Database, page: PageScope) -> Counter[str]:
+    """How many of a page's links lead to each host, its own among them."""
+    with database.reading() as connection:
+        row = connection.execute(select(_c.own_links, _c.links).filter_by(document_id=page.id))
+        own, links = row.first() or (0, "{}")
+    counts = Counter({page.host: own} if page.host and own else {})
+    for server, keys in json.loads(links).items():
+        counts[host_at(server)] += len(keys)
+    return counts
+
+
+def _pages(
+    database: Database, gazetteer: Gazetteer, test: ColumnElement[bool], limit: int
+) -> list[PageScope]:
+    query = select(_c.document_id, _c.site_id, _c.url, _c.host, _c.scope).where(test)
+    with database.reading() as connection:
+        rows = connection.execute(query.order_by(_c.document_id).limit(limit)).all()
+    return [PageScope(*row[:-1], Scope.loaded(row.scope, gazetteer)) for row in rows]

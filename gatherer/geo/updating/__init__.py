@@ -1,0 +1,1 @@
+"""The job that brings hosts and scopes up to date with the stored documents."""

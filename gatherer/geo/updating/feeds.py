@@ -1,0 +1,38 @@
+"""What a feed says about its shop. Only its start is read, however large it is."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from dtd.reading.documents import Document
+from dtd.reading.parsing import Reading
+from gatherer.collect.sniffing import members
+from gatherer.geo.content.references import Kind, Reference, text_references
+from gatherer.geo.content.text import Text
+from gatherer.geo.gazetteer import Gazetteer
+from mapper.products.records import local_name, records_in
+
+_CHUNKS = 4
+
+
+def feed_references(
+    document: Document, records: Sequence[str], gazetteer: Gazetteer
+) -> list[Reference]:
+    """Those outside the records, and the countries that the first records are shipped to.
+
+    A product's own text tells where it was made, or what it is named after, not whom it is for.
+    """
+    with members(document) as inner:
+        *_, root = islice(Reading(next(inner)), _CHUNKS)
+    shipped = [
+        (country.text or "").strip().upper()
+        for country in root.iter("{*}country")
+        if (parent := country.getparent()) is not None and local_name(parent.tag) == "shipping"
+    ]
+    for element in [record.element for record in records_in(root, records)] if records else []:
+        element.clear(keep_tail=True)
+    text = Text.of("\n".join(root.itertext()), url=document.name)
+    return text_references(text, gazetteer) + [
+        Reference(place, Kind.KEYWORD, f"shipping/country {code}")
+        for code in dict.fromkeys(shipped)
+        if len(code) == 2 and (place := gazetteer.get(code))
+    ]

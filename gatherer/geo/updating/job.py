@@ -1,0 +1,79 @@
+"""The update: read what is new, count links, locate hosts, and work out scopes."""
+
+from sqlalchemy import select
+
+from gatherer.errors import SettingError
+from gatherer.geo.gazetteer import Gazetteer
+from gatherer.geo.hosts.locating import Locator
+from gatherer.geo.store import names
+from gatherer.geo.store.hosts import all_hosts
+from gatherer.geo.store.policy import policy_of
+from gatherer.geo.store.updates import Update, note_update
+from gatherer.geo.updating.documents import drop_pages, read_site
+from gatherer.geo.updating.hosts import locate_hosts, save_counts
+from gatherer.geo.updating.links import Graph, count_links
+from gatherer.geo.updating.pace import Pace
+from gatherer.geo.updating.scopes import Scoping
+from gatherer.geo.urls import digest, host_at
+from gatherer.jobs.leases import Lease
+from gatherer.store import runs, tables
+from gatherer.store.geo_tables import page_scopes, site_scopes
+from gatherer.store.runs import Status
+from gatherer.store.sites import all_sites
+
+READER_VERSION = 1
+"""A new one has every document read again. Raise it with any change to what is found in them."""
+
+
+def update_places(lease: Lease) -> None:
+    """Do it all. It can be stopped at any point, and goes on from there the next time."""
+    database, pace = lease.database, Pace(lease)
+    recipe = READER_VERSION, names.edition(database)
+    gazetteer = names.gazetteer_of(database)
+    live = _read(pace, gazetteer, recipe)
+    with database.reading() as connection:
+        sites = [row for row in connection.execute(select(site_scopes)) if row.site_id in live]
+    homes = {site.site_id: site.home for site in sites if site.home}
+    lease.progress = "Counting links"
+    graph = count_links(pace, homes)
+    lease.progress = "Locating hosts"
+    warning = _locate(pace, gazetteer, graph, set(map(host_at, homes.values())))
+    save_counts(pace, graph, hosts := all_hosts(database))
+    lease.progress = "Working out scopes"
+    scoping = Scoping(pace, gazetteer, policy_of(database), graph, hosts)
+    for site in pace.through(sites):
+        scoping.update(site)
+    with lease.writing() as connection:
+        note_update(connection, Update(database.now(), warning))
+
+
+def _read(pace: Pace, gazetteer: Gazetteer, recipe: object) -> set[int]:
+    """Returns the ids of the sites that have documents of their own."""
+    database, c = pace.database, page_scopes.c
+    good = runs.last_runs(database, Status.PUBLISHED, Status.UNCHANGED)
+    live = [site for site in all_sites(database) if site.id in good and not site.is_affiliated]
+    with database.reading() as connection:
+        seen = dict(connection.execute(select(site_scopes.c.site_id, site_scopes.c.seen)).all())
+        others = set(connection.scalars(select(tables.sites.c.id))) - {site.id for site in live}
+        gone = [
+            key
+            for site_id in others
+            for key in connection.scalars(select(c.document_id).filter_by(site_id=site_id))
+        ]
+    drop_pages(pace, gone)
+    for site in live:
+        if seen.get(site.id) != digest(good[site.id].id, recipe):
+            pace.lease.progress = f"Reading {site.name}"
+            read_site(pace, gazetteer, site, good[site.id], recipe)
+    return {site.id for site in live}
+
+
+def _locate(pace: Pace, gazetteer: Gazetteer, graph: Graph, homes: set[str]) -> str | None:
+    """Returns what went wrong with DNS or the MaxMind file, which stops nothing else."""
+    settings = pace.database.settings
+    try:
+        locate_hosts(pace, locator := Locator(gazetteer, settings), graph, homes)
+    except SettingError as error:
+        locate_hosts(pace, Locator(gazetteer), graph, homes)
+        return f"{error} New hosts were located by their names alone."
+    return locator.warning

@@ -1,0 +1,130 @@
+import io
+import re
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from gatherer.accounts import users
+from gatherer.geo.store.policy import policy_of
+from tests.places import Web, page
+from tests.shops import KITCHEN, feed
+from tests.web.conftest import PASSWORD
+
+CRITERIA = {"combination": "intersection", "measure": "entropy", "min_uniformity": "0,6"}
+CRITERIA |= {"min_interest": "0", "min_share": "0.1", "min_links": "2", "top": ""}
+
+
+@pytest.fixture
+def web(shops):
+    web = Web(shops)
+    links = (
+        "http://shop.example/",
+        "http://abroad.de/",
+        "http://monaco.mc/",
+        "http://lis1.cdn.example/",
+    )
+    web.guide("www.porto.example", 5, *links)
+    web.gather("shop", "http://shop.example/", page("Visit us in Braga, Portugal."))
+    web.update()
+    return web
+
+
+def select(response, selector):
+    assert response.status_code in (200, 400)
+    return LexborHTMLParser(response.text).css(selector)
+
+
+def texts(response, selector):
+    return [" ".join(node.text().split()) for node in select(response, selector)]
+
+
+def test_map_drills_from_the_world_to_a_city_and_its_host(web, admin):
+    shown, trail = admin.get("/places"), []
+    assert texts(shown, ".ranking tbody tr") == ["Portugal 5", "Unknown 1"]
+    for _ in range(3):
+        (dot,) = select(shown, "svg a.dot[href]")
+        shown = admin.get(dot.attrs["href"])
+        trail += texts(shown, ".trail h2")
+    assert trail == ["Portugal", "Porto", "Porto"]
+    assert 'www.porto.exampleIts name holds "porto".' in texts(shown, ".halves td")
+    by_links = admin.get("/places?by=links")
+    assert {dot.attrs["aria-label"] for dot in select(by_links, "svg a.dot")} == {
+        "Portugal: 9 links",
+        "Germany: 5 links",
+        "Monaco: 5 links",
+    }
+    assert texts(admin.get("/places/statistics"), "tfoot td") == ["Total", *"2 0 6 9 24".split()]
+    assert admin.get("/places/statistics.csv").text.endswith("Total,,,,2,0,6,9,24\r\n")
+    assert admin.get("/places/in/nowhere").status_code == 404
+
+
+def test_site_and_page_show_why_and_where_links_lead(web, admin):
+    site = admin.get("/sites/shop/places")
+    assert sorted(texts(site, ".trail .chip")) == ["Braga", "Porto"]
+    assert "links from 5 of the 5 pages in Porto" in texts(site, ".why p")
+    guide = admin.get("/sites/www.porto.example/places")
+    first = admin.get(select(guide, "td a[href*='/sites/']")[0].attrs["href"])
+    assert texts(first, "h2 .badge") == ["8 links", "2 abroad"]
+    assert len(select(first, ".arcs path")) == 3
+    assert admin.get(f"/sites/shop/places/{10**30}").status_code == 404
+
+
+def test_admin_sets_a_host_a_site_and_the_criteria(web, admin):
+    path = "/places/hosts/shop.example"
+    assert admin.get("/places/find?q=https://SHOP.example/a").location == path
+    assert "No place is called" in admin.post(path, place="<b>Xyzzy").text
+    admin.post(path, place="Paris, Texas")
+    assert select(admin.get(path), "#place")[0].attrs["value"] == "Paris, Texas, United States"
+    admin.post(path, place="")
+    assert "Its place is unknown" in admin.get(path).text
+
+    web.shops.gather(feed(*KITCHEN), "pans")
+    assert admin.post("/sites/pans/places", places="Faro\nXyzzy").status_code == 400
+    admin.post("/sites/pans/places", places="Faro\r\n\r\nSpain\r\n")
+    found = {
+        p: len(select(admin.get(f"/products?serves={p}"), ".products li"))
+        for p in ("Madrid", "Porto")
+    }
+    assert found == {"Madrid": 4, "Porto": 0}
+    assert "Must be a latitude" in admin.get("/products?near=north").text
+
+    for wrong in ({"top": "0"}, {"min_share": "nan"}, {"min_links": "many"}):
+        refused = admin.post("/places/criteria", **CRITERIA | wrong)
+        assert [node.attrs["name"] for node in select(refused, "[aria-invalid]")] == list(wrong)
+    admin.post("/places/criteria", **CRITERIA)
+    assert policy_of(web.database).criteria.min_uniformity == 0.6
+    assert "being updated" in admin.get("/places/progress").text
+    web.update()
+    assert "no place in common" in admin.get("/sites/shop/places").text
+
+
+def test_import_is_whole_or_names_its_bad_row(admin):
+    def sent(rows):
+        file = io.BytesIO(f"Name;Parent\n{rows}".encode("cp1252")), "parishes.csv"
+        return admin.post("/places/import/places", places=file)
+
+    refused = sent("<i>Sé;Porto\nFoz;Xyzzy")
+    assert re.match(r"parishes.csv:3: .*Nothing was imported", texts(refused, ".wrong")[0])
+    assert texts(refused, ".samples span") == []
+    sent("<i>Sé;Porto")
+    assert texts(admin.get("/places/settings"), ".samples span") == ["<i>Sé → Porto"]
+    assert texts(admin.get(admin.get("/places/find?q=<i>Sé").location), ".trail h2") == ["<i>Sé"]
+    admin.post("/places/clear/places")
+    assert texts(admin.get("/places/settings"), ".samples span") == []
+
+
+def test_viewer_reads_everything_and_changes_nothing(web, visitor):
+    users.add_user(web.database, "reader", users.Role.READ_ONLY, PASSWORD)
+    reader = visitor()
+    reader.post("/login", username="reader", password=PASSWORD)
+    forms = "/places/hosts/shop.example", "/sites/shop/places"
+    for path in ("/places", "/places/statistics", "/places/settings", *forms):
+        assert select(reader.get(path), "main form[method=post] button") == []
+    for path in (
+        *forms,
+        "/places/criteria",
+        "/places/import/hosts",
+        "/places/clear/places",
+        "/places/update",
+    ):
+        assert reader.post(path, place="Faro", places="Faro").status_code == 403

@@ -1,0 +1,196 @@
+"""Lays out a map: shaded countries, a circle for each place, labels that do not collide, arcs."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from web.maps.outlines import Point, Ring, outlines
+from web.maps.projection import HEIGHT, WIDTH, View, beside
+
+_SHADES = 4
+_RADII = 5, 22
+_FEW = 10
+_MOST_SPOTS = 300
+_MOST_LANDMARKS = 12
+_DETAIL = 1.2
+"""Points of an outline that are fewer pixels apart are drawn as one."""
+
+_LETTER, _LINE = 7.4, 15
+_NARROW = 2
+"""How many times larger a phone draws the labels, to keep them readable."""
+
+_Rectangle = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A place to show."""
+
+    label: str
+    point: Point
+    weight: float = 0
+    title: str = ""
+    href: str | None = None
+    country: str | None = None
+    """The ISO code, if the place is a whole country. That is shaded."""
+    style: str = ""
+    """`origin` for where arcs start, and `landmark` for a city that only gives the bearings."""
+
+
+class Land(NamedTuple):
+    """A country as it is drawn."""
+
+    path: str
+    style: str
+    spot: Spot | None
+
+
+class Dot(NamedTuple):
+    """A spot as it is drawn."""
+
+    spot: Spot
+    x: float
+    y: float
+    radius: float
+    side: int
+    """1 if the label is to the right, -1 if it is to the left, and 0 if it has no room."""
+    roomy: bool
+    """Whether the label has room on a phone too."""
+
+
+class Map(NamedTuple):
+    """All that a template needs."""
+
+    lands: list[Land]
+    arcs: list[str]
+    dots: list[Dot]
+    size: Point = (WIDTH, HEIGHT)
+
+
+def draw(
+    spots: Sequence[Spot],
+    held: Sequence[Spot] = (),
+    landmarks: Sequence[Spot] = (),
+    *,
+    world: bool = False,
+    home: str | None = None,
+) -> Map:
+    """A map of some spots, with room for those that are `held`. `home` is a country to set off."""
+    spots = sorted(spots, key=lambda s: (s.style != "origin", -s.weight))[:_MOST_SPOTS]
+    view = (
+        View() if world else View.of([point for spot in (*held, *spots) for point in _extent(spot)])
+    )
+    most = max((spot.weight for spot in spots), default=0) or 1
+    whole = {spot.country: spot for spot in spots if spot.country}
+    lands = []
+    for code, path in _paths(view):
+        spot = whole.get(code)
+        shade = spot and math.ceil((2 if home else _SHADES) * math.sqrt(spot.weight / most))
+        lands.append(Land(path, f"shade-{shade}" if shade else "home" * (code == home), spot))
+    spots = [spot for spot in spots if not (home and _fills(spot, view))]
+    dots = list(
+        _dots([*spots, *islice(_apart(landmarks, spots, view), _MOST_LANDMARKS)], view, most)
+    )
+    start = next((dot for dot in dots if dot.spot.style == "origin"), None)
+    arcs = [_arc(start, dot) for dot in dots if start and not dot.spot.style]
+    return Map(lands, arcs, dots[::-1])
+
+
+def _pixel(point: Point, view: View) -> Point:
+    return view.pixel(beside(point[0], view.middle[0]), point[1])
+
+
+def _fills(spot: Spot, view: View) -> bool:
+    """Whether it is a country that is drawn large enough to need no circle."""
+    corners = [_pixel(point, view) for point in _extent(spot)[-2:]]
+    return not spot.style and math.dist(corners[0], corners[-1]) > HEIGHT / 4
+
+
+def _apart(landmarks: Sequence[Spot], spots: Sequence[Spot], view: View) -> Iterator[Spot]:
+    """The landmarks that are in view, and not next to anything else."""
+    taken = [_pixel(spot.point, view) for spot in spots]
+    for spot in landmarks:
+        x, y = at = _pixel(spot.point, view)
+        inside = 0 < x < WIDTH and _LINE < y < HEIGHT - 2 * _LINE
+        if inside and all(math.dist(at, other) > 2 * _LINE for other in taken):
+            taken.append(at)
+            yield spot
+
+
+def _extent(spot: Spot) -> list[Point]:
+    """A country takes the room of its mainland."""
+    rings = outlines().get(spot.country or "")
+    if not rings:
+        return [spot.point]
+    west, south, east, north = rings[0].box
+    return [spot.point, (west, south), (east, north)]
+
+
+@lru_cache(maxsize=32)
+def _paths(view: View) -> list[tuple[str, str]]:
+    drawn = (
+        (code, "".join(_path(ring, view) for ring in rings)) for code, rings in outlines().items()
+    )
+    return [(code, path) for code, path in drawn if path]
+
+
+def _path(ring: Ring, view: View) -> str:
+    middle = (ring.box.west + ring.box.east) / 2
+    turn = beside(middle, view.middle[0]) - middle
+    left, bottom = view.pixel(ring.box.west + turn, ring.box.south)
+    right, top = view.pixel(ring.box.east + turn, ring.box.north)
+    if view.close and (right < 0 or left > WIDTH or bottom < 0 or top > HEIGHT):
+        return ""
+    kept: list[Point] = []
+    for longitude, latitude in ring.points:
+        x, y = view.pixel(longitude + turn, latitude)
+        point = min(max(x, -5), WIDTH + 5), min(max(y, -5), HEIGHT + 5)
+        if not kept or math.dist(point, kept[-1]) >= _DETAIL:
+            kept.append(point)
+    if len(kept) < 3:
+        return ""
+    return "M" + " ".join(f"{x:.1f} {y:.1f}" for x, y in kept) + "z"
+
+
+def _dots(spots: Sequence[Spot], view: View, most: float) -> Iterator[Dot]:
+    """Heavier spots choose first where their labels go."""
+    circles = []
+    for spot in spots:
+        x, y = _pixel(spot.point, view)
+        # A few links or documents should not look like many.
+        share = 0 if spot.country else spot.weight / max(most, _FEW)
+        radius = max(_RADII[0], _RADII[1] * math.sqrt(share))
+        circles.append((round(x, 1), round(y, 1), 2 if spot.style == "landmark" else round(radius)))
+    taken = [(x - r, y - r, x + r, y + r) for x, y, r in circles if r > 2]
+    taken_on_phones = taken.copy()
+    for spot, circle in zip(spots, circles, strict=True):
+        side = next((side for side in (1, -1) if _claim(taken, spot, circle, side, 1)), 0)
+        roomy = bool(side) and _claim(taken_on_phones, spot, circle, side, _NARROW)
+        if side or spot.style != "landmark":
+            yield Dot(spot, *circle, side, roomy)
+
+
+def _claim(
+    taken: list[_Rectangle], spot: Spot, circle: tuple[float, float, float], side: int, zoom: int
+) -> bool:
+    x, y, radius = circle
+    near = x + side * (radius + 3)
+    left, right = sorted((near, near + side * len(spot.label) * _LETTER * zoom))
+    top, bottom = y - _LINE * zoom / 2, y + _LINE * zoom / 2
+    if left < 0 or right > WIDTH:
+        return False
+    if any(left < r and right > le and top < b and bottom > t for le, t, r, b in taken):
+        return False
+    taken.append((left, top, right, bottom))
+    return True
+
+
+def _arc(start: Dot, end: Dot) -> str:
+    """A curve that bows upward."""
+    across, down = end.x - start.x, end.y - start.y
+    bow = math.copysign(0.2, across)
+    x, y = start.x + across / 2 + down * bow, start.y + down / 2 - across * bow
+    return f"M{start.x} {start.y}Q{x:.1f} {y:.1f} {end.x} {end.y}"

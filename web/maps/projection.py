@@ -1,0 +1,60 @@
+"""From degrees to the pixels of a map."""
+
+import math
+from dataclasses import dataclass
+
+from web.maps.outlines import Box, Point
+
+WIDTH, HEIGHT = 800, 440
+_MARGIN = 0.14
+_LEAST_DEGREES = 1.6
+_MOST_DEGREES = 200
+
+
+@dataclass(frozen=True)
+class View:
+    """What a map shows. The default is the whole world."""
+
+    middle: Point = (11.0, 0.24)
+    """A longitude, and a projected height."""
+    scale: float = 156.0
+    close: bool = False
+    """Whether it is a part of the world. That is in Mercator's projection, which keeps shapes."""
+
+    @classmethod
+    def of(cls, points: list[Point]) -> "View":
+        """The closest view that holds some points, the first of which decides the hemisphere."""
+        if not points:
+            return cls()
+        box = Box.around([(beside(x, points[0][0]), y) for x, y in points])
+        if box.east - box.west > _MOST_DEGREES:
+            return cls()
+        low, high = _mercator(box.south), _mercator(box.north)
+        wide = math.radians(max(box.east - box.west, _LEAST_DEGREES))
+        tall = max(high - low, math.radians(_LEAST_DEGREES))
+        scale = min(WIDTH / wide, HEIGHT / tall) * (1 - _MARGIN)
+        return cls(((box.west + box.east) / 2, (low + high) / 2), scale, close=True)
+
+    def pixel(self, longitude: float, latitude: float) -> Point:
+        """Where a point is drawn."""
+        across = math.radians(longitude - self.middle[0])
+        x, y = (across, _mercator(latitude)) if self.close else _natural_earth(across, latitude)
+        return WIDTH / 2 + x * self.scale, HEIGHT / 2 - (y - self.middle[1]) * self.scale
+
+
+def beside(longitude: float, other: float) -> float:
+    """A longitude, moved by whole turns to lie nearest to another."""
+    return longitude + 360 * round((other - longitude) / 360)
+
+
+def _mercator(latitude: float) -> float:
+    return math.asinh(math.tan(math.radians(max(min(latitude, 84), -84))))
+
+
+def _natural_earth(across: float, latitude: float) -> Point:
+    """The polynomial of Šavrič, Jenny, Patterson, Petrovič and Hurni."""
+    up = math.radians(latitude)
+    s = up * up
+    x = 0.8707 - 0.131979 * s + s * s * (-0.013791 + s**3 * (0.003971 - 0.001529 * s))
+    y = 1.007226 + s * (0.015085 + s * s * (-0.044475 + 0.028874 * s - 0.005916 * s * s))
+    return across * x, up * y

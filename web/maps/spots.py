@@ -1,0 +1,54 @@
+"""Places as the spots of a map."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from flask import url_for
+
+from gatherer.geo.gazetteer import Gazetteer
+from gatherer.geo.places import WORLD, Level, Place
+from web.maps.drawing import Map, Spot, draw
+
+_LANDMARKS = 400
+
+
+def spot_at(place: Place, weight: float = 0, title: str = "", style: str = "") -> Spot:
+    """A spot that leads to the place's own map."""
+    return Spot(
+        place.name,
+        (place.longitude, place.latitude),
+        weight,
+        f"{place.name}: {title}" if title else place.name,
+        url_for("places.index", key=None if place.key == WORLD else place.key),
+        place.key if place.level is Level.COUNTRY else None,
+        style,
+    )
+
+
+def map_of(
+    gazetteer: Gazetteer, spots: Iterable[tuple[Place, Spot]], frame: Place | None = None
+) -> Map:
+    """Some places, within the whole of another if one is given. The world has no spot."""
+    pairs = list(spots)
+    countries = {place.country for place in (frame, *(place for place, _ in pairs)) if place}
+    home = gazetteer.get(str(next(iter(countries)))) if len(countries) == 1 else None
+    shown = [spot for place, spot in pairs if place.country]
+    if None in countries:
+        return draw(shown, world=True)
+    around = [] if frame is None else [frame, *gazetteer.children(frame)[:20]]
+    held = [spot_at(place) for place in (around[:1] if frame == home else around)]
+    return draw(shown, held, _landmarks(gazetteer, home, shown), home=home.key if home else None)
+
+
+def _landmarks(gazetteer: Gazetteer, country: Place | None, shown: Sequence[Spot]) -> list[Spot]:
+    """A country's largest cities, as there are no outlines of regions to go by."""
+    regions = gazetteer.children(country) if country else []
+    each = max(_LANDMARKS // (len(regions) or 1), 1)
+    cities = [city for region in regions for city in islice(gazetteer.children(region), each)]
+    taken = {spot.label for spot in shown}
+    return [
+        replace(spot_at(city, style="landmark"), href=None)
+        for city in sorted(cities, key=lambda city: -city.population)
+        if city.name not in taken
+    ]

@@ -1,0 +1,94 @@
+"""Imports of places, keywords and hosts, and the criteria of scopes."""
+
+from typing import Any
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from dtd.errors import DocumentError
+from gatherer.errors import InvalidError
+from gatherer.geo import actions
+from gatherer.geo.scope import Combination, Criteria
+from gatherer.geo.spreadsheets import MOST_BYTES
+from gatherer.geo.store import names
+from gatherer.geo.store.policy import Policy, policy_of
+from gatherer.geo.uniformity import Measure
+from web.context import database
+from web.pages.places import place_context
+
+blueprint = Blueprint("place_settings", __name__, url_prefix="/places")
+
+_NUMBERS = {"min_uniformity": float, "min_interest": float, "min_share": float, "min_links": int}
+_SHOWN = 8
+
+
+@blueprint.get("/settings")
+def index(error: InvalidError | None = None) -> ResponseReturnValue:
+    """The forms."""
+    places, keywords = names.imported(database()), names.keywords(database())
+    page = render_template(
+        "places/settings.html",
+        **place_context(),
+        policy=policy_of(database()),
+        measures={m.value: m.name.replace("_", " ").capitalize() for m in Measure},
+        imported={
+            "places": (len(places), [(p.name, p.parent) for p in places[:_SHOWN]]),
+            "keywords": (len(keywords), [(k.name, k.place) for k in keywords[:_SHOWN]]),
+        },
+        settings=database().settings,
+        error=error,
+    )
+    return page, 400 if error else 200
+
+
+@blueprint.post("/criteria")
+def criteria() -> ResponseReturnValue:
+    """Change the criteria."""
+    try:
+        numbers = {name: _field(name, kind) for name, kind in _NUMBERS.items()}
+        top = _field("top", int) if request.form.get("top", "").strip() else None
+        chosen = Criteria(_field("measure", Measure), top=top, **numbers)
+        actions.set_policy(database(), Policy(chosen, _field("combination", Combination)))
+    except InvalidError as error:
+        return index(error)
+    return _done("Saved.")
+
+
+@blueprint.post("/import/<any(places, keywords, hosts):kind>")
+def import_file(kind: str) -> ResponseReturnValue:
+    """Add what a file has."""
+    if not (file := request.files.get(kind)):
+        return index(InvalidError(kind, "Choose a file."))
+    name = "".join(filter(str.isprintable, file.filename or ""))[-100:]
+    try:
+        return _done(actions.import_file(database(), kind, name, file.read(MOST_BYTES + 1)))
+    except DocumentError as error:
+        return index(InvalidError(kind, f"{error} Nothing was imported."))
+
+
+@blueprint.post("/clear/<any(places, keywords):kind>")
+def clear(kind: str) -> ResponseReturnValue:
+    """Delete what was imported."""
+    actions.clear(database(), kind)
+    return _done("Deleted.")
+
+
+@blueprint.post("/update")
+def update() -> ResponseReturnValue:
+    """Read every document, and locate every host, again."""
+    actions.update(database(), afresh=True)
+    return redirect(url_for("places.index"))
+
+
+def _field(name: str, kind: Any) -> Any:
+    text = request.form.get(name, "").strip()
+    try:
+        return kind(text.replace(",", "."))
+    except ValueError as error:
+        what = {int: "a whole number", float: "a number"}.get(kind, "one of the choices")
+        raise InvalidError(name, f'"{text[:40]}" is not {what}.') from error
+
+
+def _done(message: str) -> ResponseReturnValue:
+    flash(f"{message} The maps and scopes are being updated.")
+    return redirect(url_for(".index"))

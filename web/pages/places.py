@@ -1,0 +1,128 @@
+"""The maps of hosts and documents, one host's place, and the statistics."""
+
+from dataclasses import replace
+from typing import Any
+
+from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from gatherer.errors import InvalidError
+from gatherer.geo import actions
+from gatherer.geo.areas import area_of, place_called, to_type
+from gatherer.geo.hosts.domains import host_name
+from gatherer.geo.places import WORLD
+from gatherer.geo.store.hosts import host_named
+from gatherer.geo.store.names import gazetteer_of
+from gatherer.geo.store.scopes import scopes_of_sites
+from gatherer.geo.store.served import sites_serving
+from gatherer.geo.store.statistics import Statistics
+from gatherer.geo.store.updates import last_update
+from gatherer.jobs.queue import Task, open_jobs
+from web.context import database
+from web.downloads import attachment
+from web.filters import plural
+from web.maps.spots import map_of, spot_at
+
+blueprint = Blueprint("places", __name__, url_prefix="/places")
+
+_MEASURES = {"documents": "document", "hosts": "host", "links": "link"}
+_LISTED_HOSTS = 50
+
+
+def place_context() -> dict[str, Any]:
+    """What every page about places shows."""
+    updating = next((job for job in open_jobs(database()) if job.task is Task.PLACE), None)
+    return {
+        "gazetteer": gazetteer_of(database()),
+        "to_type": to_type,
+        "updating": updating,
+        "updated": last_update(database()),
+    }
+
+
+@blueprint.get("")
+@blueprint.get("/in/<path:key>")
+def index(key: str = WORLD) -> str:
+    """What is in a place, by the places directly below it."""
+    context = place_context()
+    gazetteer = context["gazetteer"]
+    place, counted = gazetteer.place(key), Statistics(database(), gazetteer)
+    by = request.args["by"] if request.args.get("by") in _MEASURES else "documents"
+    rows = [row for row in counted.below(place) if getattr(row[1], by)]
+    rows.sort(key=lambda row: -getattr(row[1], by))
+    spots = []
+    for child, counts in rows:
+        spot = spot_at(child, weight := getattr(counts, by), plural(weight, _MEASURES[by]))
+        if child != place or len(rows) == 1:
+            spots.append((child, replace(spot, href=url_for(".index", key=child.key, by=by))))
+    return render_template(
+        "places/index.html",
+        **context,
+        place=place,
+        by=by,
+        rows=rows,
+        map=map_of(gazetteer, spots or [(place, spot_at(place))], place),
+        total=counted.total() if key == WORLD else counted.within(place),
+        unknown=counted.within(None),
+        hosts=counted.hosts(None if key == WORLD else place, _LISTED_HOSTS),
+        sites=sites_serving(database(), [area_of(gazetteer, place)]),
+        scopes=scopes_of_sites(database(), gazetteer),
+    )
+
+
+@blueprint.get("/find")
+def find() -> ResponseReturnValue:
+    """Go to a place, or to a host."""
+    text, gazetteer = request.args.get("q", "").strip()[:500], gazetteer_of(database())
+    try:
+        if "." in text and " " not in text and not gazetteer.get(text):
+            return redirect(url_for(".host", name=host_name(text)))
+        return redirect(url_for(".index", key=place_called(gazetteer, "q", text).key))
+    except InvalidError as error:
+        flash(str(error), "bad")
+        return redirect(url_for(".index"))
+
+
+@blueprint.route("/hosts/<name>", methods=["GET", "POST"])
+def host(name: str) -> ResponseReturnValue:
+    """Where a host is and why, and setting that."""
+    name, error, context = host_name(name), None, place_context()
+    if request.method == "POST":
+        try:
+            actions.set_host(database(), name, request.form.get("place", "").strip())
+            flash("Saved. The maps and scopes are being updated.")
+            return redirect(url_for(".host", name=name))
+        except InvalidError as invalid:
+            error = invalid
+    gazetteer = context["gazetteer"]
+    found = host_named(database(), gazetteer, name)
+    place, drawn = gazetteer.get(found.location.place or ""), None
+    if place:
+        spot = spot_at(place, style="origin")
+        spot = replace(spot, point=point[::-1]) if (point := found.location.point) else spot
+        drawn = map_of(gazetteer, [(place, spot)], gazetteer.place(place.country))
+    shown = {"host": found, "place": place, "map": drawn, "error": error}
+    return render_template("places/host.html", **context, **shown), 400 if error else 200
+
+
+@blueprint.get("/statistics")
+def statistics() -> str:
+    """Hosts, addresses, documents and links by city."""
+    context = place_context()
+    counted = Statistics(database(), context["gazetteer"])
+    shown = {"rows": counted.table(), "total": counted.total()}
+    return render_template("places/statistics.html", **context, **shown)
+
+
+@blueprint.get("/statistics.csv")
+def statistics_file() -> Response:
+    """The same as a file."""
+    return attachment("places.csv", "".join(Statistics(database(), gazetteer_of(database())).csv()))
+
+
+@blueprint.get("/progress")
+def progress() -> ResponseReturnValue:
+    """How far the update is. Once it is over, the page reloads."""
+    if job := place_context()["updating"]:
+        return render_template("places/progress.html", updating=job)
+    return Response(headers={"HX-Refresh": "true"})

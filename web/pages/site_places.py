@@ -1,0 +1,107 @@
+"""A site's scope and its pages' scopes, with the reasons; and where a page's links lead."""
+
+from collections import Counter
+from typing import Any
+
+from flask import Blueprint, flash, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from gatherer.errors import InvalidError
+from gatherer.geo import actions
+from gatherer.geo.gazetteer import Gazetteer
+from gatherer.geo.places import Place
+from gatherer.geo.store import scopes
+from gatherer.geo.store.hosts import hosts_named
+from gatherer.geo.store.policy import policy_of
+from web.context import database
+from web.filters import plural
+from web.maps.drawing import Map
+from web.maps.spots import map_of, spot_at
+from web.pages.places import place_context
+from web.pages.site_frame import render_site, site_named
+
+blueprint = Blueprint("site_places", __name__, url_prefix="/sites/<name>/places")
+
+_PAGE = 50
+_LISTED_HOSTS = 100
+
+
+@blueprint.route("", methods=["GET", "POST"])
+def index(name: str) -> ResponseReturnValue:
+    """Whom the site is for, and setting that."""
+    site, error = site_named(name), None
+    if request.method == "POST":
+        try:
+            lines = request.form.get("places", "").splitlines()
+            actions.set_served(database(), site, list(filter(str.strip, lines)))
+            flash("Saved.")
+            return redirect(url_for(".index", name=name))
+        except InvalidError as invalid:
+            error = invalid
+    context = place_context()
+    gazetteer, after = context["gazetteer"], max(request.args.get("after", 0, type=int), 0)
+    found = scopes.scope_of_site(database(), gazetteer, site.id)
+    pages = scopes.pages_of(database(), gazetteer, site.id, _PAGE + 1, after)
+    page = render_site(
+        "places",
+        site,
+        **context,
+        found=found,
+        policy=policy_of(database()),
+        map=_scope_map(gazetteer, found.served),
+        pages=pages[:_PAGE],
+        more=len(pages) > _PAGE,
+        error=error,
+    )
+    return page, 400 if error else 200
+
+
+@blueprint.get("/<int:number>")
+def page(name: str, number: int) -> str:
+    """Whom one page is for, and where its links lead."""
+    site, context = site_named(name), place_context()
+    gazetteer = context["gazetteer"]
+    found = scopes.page_with_id(database(), gazetteer, site.id, number)
+    return render_site(
+        "place",
+        site,
+        **context,
+        page=found,
+        policy=policy_of(database()),
+        map=_scope_map(gazetteer, [entry.place for entry in found.scope.combined]),
+        **_links(gazetteer, found),
+    )
+
+
+def _scope_map(gazetteer: Gazetteer, served: list[Place]) -> Map | None:
+    if not served:
+        return None
+    countries = {place.country for place in served}
+    frame = gazetteer.get(served[0].country or "") if len(countries) == 1 else None
+    return map_of(gazetteer, [(place, spot_at(place, 1)) for place in served], frame)
+
+
+def _links(gazetteer: Gazetteer, page: scopes.PageScope) -> dict[str, Any]:
+    counts = scopes.linked_hosts(database(), page)
+    stored = hosts_named(database(), filter(None, [page.host, *counts]))
+    where = {name: gazetteer.get(host.location.place or "") for name, host in stored.items()}
+    origin = where.get(page.host or "")
+    by_place: Counter[Place] = Counter()
+    for name, count in counts.items():
+        if place := where.get(name):
+            by_place[place] += count
+    spots = [
+        (place, spot_at(place, count, plural(count, "link")))
+        for place, count in by_place.items()
+        if place != origin
+    ]
+    spots += [(origin, spot_at(origin, title="its host", style="origin"))] if origin else []
+    abroad = {place for place in by_place if origin and place.country != origin.country}
+    return {
+        "origin": origin,
+        "link_map": map_of(gazetteer, spots) if by_place else None,
+        "link_count": counts.total(),
+        "abroad": abroad,
+        "abroad_count": sum(by_place[place] for place in abroad),
+        "targets": [(name, n, where.get(name)) for name, n in counts.most_common(_LISTED_HOSTS)],
+    }
