@@ -19,7 +19,7 @@ _LONGEST_PIECE = 4_000
 _MOST_PIECES = 200
 _CONTEXT_CHARACTERS = 40
 _MOST_TAG_EDITS = 8
-_TAG_PART = re.compile(r'[^\s"<>]+|.')
+_TAG_PART = re.compile(r'[^\s"<>?&=]+|.')
 _CELL_ENDS = ("1</td>", "1</th>")
 _CELL_RULE = "0|"
 

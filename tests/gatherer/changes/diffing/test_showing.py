@@ -19,6 +19,7 @@ def marked(old, new):
         ("<p>one two three</p>", "<p>one 2 three</p>", "! one [-two-] {+2+} three"),
         ("<p>今日は</p>", "<p>明日は</p>", "! [-今-] {+明+} 日は"),
         ("<a href=/a>x</a>", "<a href=/b>x</a>", '! <a href="[-/a-]{+/b+}"> x'),
+        ("<img src='/t?s=1&n=2'>", "<img src='/t?s=3&n=2'>", '! <img src="/t?s=[-1-]{+3+}&n=2">'),
         ("", "<p class=new>x</p>", '! {+<p class="new"> x </p>+}'),
         ("<table><tr><td>Tea<td>3", "<table><tr><td>Tea<td>4", "! Tea | [-3-] {+4+}"),
         ("<p>a</p>", "<p>a</p>", "No word differs."),
