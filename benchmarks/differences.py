@@ -1,21 +1,26 @@
-"""Time comparing pages of 1 MB and of 10 MB, against difflib on the smaller.
+"""Time comparing pages of 1 MB and of 10 MB, against difflib and diff on the smaller.
 
     python benchmarks/differences.py [PAGE...]
 
-Each time is processor time, from the two pages' bytes to the counts. difflib gets the same words,
-ready made, and is stopped after a while. Each PAGE is compared with itself, a few words replaced.
+Each time is processor time, from the two pages' bytes to the counts. The peers get the same
+words, ready made, and difflib is stopped after a while. Each PAGE is compared with itself, a few
+words replaced.
 """
 
 import difflib
 import gc
 import random
 import re
+import resource
 import signal
 import statistics
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from dtd.reading.documents import Document
@@ -46,6 +51,20 @@ def rows(size: int, seed: int = 0) -> list[str]:
     return ["<table>", *(f"<tr>{''.join(cells())}</tr>\n" for _ in range(size // 44))]
 
 
+def paragraph(size: int) -> list[str]:
+    """The same prose as one block."""
+    return ["<p>", *(block[3:].replace("</p>", "") for block in prose(size))]
+
+
+def products(size: int) -> list[str]:
+    """A feed's records, of about 300 bytes each."""
+    return [
+        f"<product><id>{n}</id><title>Kettle {n}</title><price>{n % 90 + 9}.99</price>"
+        f"<description>{block[3 : block.index('<a')]}</description></product>\n"
+        for n, block in enumerate(prose(size * 250 // 280))
+    ]
+
+
 def edited(blocks: list[str]) -> Pair:
     """A word is put into one block in a hundred."""
     return blocks, [
@@ -60,13 +79,27 @@ def moved(blocks: list[str]) -> Pair:
     return blocks, blocks[:tenth] + blocks[2 * tenth :] + blocks[tenth : 2 * tenth]
 
 
+def shuffled(old: list[str], new: list[str]) -> Pair:
+    return old, random.Random(0).sample(new, len(new))
+
+
+def repriced(records: list[str]) -> Pair:
+    """One price in a hundred changes, and the products come in another order."""
+    new = [r.replace(".99<", ".49<") if n % 100 == 50 else r for n, r in enumerate(records)]
+    old, new = shuffled(records, new)
+    return ["<products>", *old, "</products>"], ["<products>", *new, "</products>"]
+
+
 CASES: dict[str, Callable[[int], Pair]] = {
     "prose, 1% of paragraphs edited": lambda size: edited(prose(size)),
     "prose, a tenth moved": lambda size: moved(prose(size)),
+    "prose, shuffled": lambda size: shuffled(prose(size), prose(size)),
     "prose, all rewritten": lambda size: (prose(size), prose(size, seed=1)),
+    "one paragraph, edited": lambda size: edited(paragraph(size)),
     "repeated rows, 1% edited": lambda size: edited(rows(size)),
     "repeated rows, a tenth moved": lambda size: moved(rows(size)),
     "repeated rows, all drawn again": lambda size: (rows(size), rows(size, seed=1)),
+    "feed, shuffled, 1% repriced": lambda size: repriced(products(size)),
 }
 
 
@@ -80,12 +113,29 @@ def with_gatherer(old: bytes, new: bytes, runs: int) -> tuple[float, int]:
     return min(times), counts.of("total", "same")
 
 
-def with_difflib(old: bytes, new: bytes) -> str:
+def words_of(page: bytes) -> list[str]:
+    found = compare(Document.from_bytes("empty", b""), Document.from_bytes("page", page))
+    passages = chain(found.passages, *(product.passages for product in found.products or ()))
+    return words_in([line for passage in passages for line in passage.new])
+
+
+def with_diff(words: list[list[str]]) -> str:
+    """The system's diff, on files of one word a line."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in ("old", "new")]
+        for path, side in zip(paths, words, strict=True):
+            path.write_text("\n".join(side) + "\n", encoding="utf-8")
+        start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        output = subprocess.run(["diff", *paths], capture_output=True, check=False).stdout
+        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - start
+    same = len(words[0]) - output.count(b"\n< ")
+    return f"{seconds:>8.2f}{same:>10,}"
+
+
+def with_difflib(words: list[list[str]]) -> str:
     def stop(*_: object) -> None:
         raise TimeoutError
 
-    pages = (Document.from_bytes("page", page) for page in (old, new))
-    words = [words_in(compare(page, page).passages[0].old) for page in pages]
     signal.signal(signal.SIGPROF, stop)
     signal.setitimer(signal.ITIMER_PROF, PEER_SECONDS)
     start = time.process_time()
@@ -115,14 +165,14 @@ def main() -> None:
     gc.set_threshold(100_000, 10, 10)  # As the command line does.
     if sys.argv[1:]:
         return real_pages(sys.argv[1:])
-    print(
-        f"{'':32}{'1 MB s':>8}{'10 MB s':>9}{'ratio':>7}{'same':>10}{'difflib s':>11}{'same':>10}"
-    )
+    peers = f"{'diff s':>8}{'same':>10}{'difflib s':>11}{'same':>10}"
+    print(f"{'':32}{'1 MB s':>8}{'10 MB s':>9}{'ratio':>7}{'same':>10}{peers}")
     for name, make in CASES.items():
         small, large = (["".join(side).encode() for side in make(n * MB)] for n in (1, 10))
         (short, same), (long, _) = with_gatherer(*small, runs=3), with_gatherer(*large, runs=1)
         figures = f"{short:>8.2f}{long:>9.2f}{long / short:>7.1f}{same:>10,}"
-        print(f"{name:<32}{figures}{with_difflib(*small)}", flush=True)
+        words = list(map(words_of, small))
+        print(f"{name:<32}{figures}{with_diff(words)}{with_difflib(words)}", flush=True)
     return None
 
 
