@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, or_, select
+from sqlalchemy import ColumnElement, Connection, FromClause, func, or_, select
 
 from gatherer.alerts.channels import Event, raise_alert
+from gatherer.jobs.queue import Task
 from gatherer.store.runs import Run
 from gatherer.store.site_options import News
 from gatherer.store.sites import Site
-from gatherer.store.tables import versions
+from gatherer.store.tables import runs, versions
 from mapper.products.product import amount_text
 from mapper.products.xmlform import from_xml
 
@@ -60,7 +61,11 @@ def _price_drops(connection: Connection, run: Run) -> Iterable[Any]:
 def _returns(connection: Connection, run: Run) -> Iterable[Any]:
     """Many feeds leave out what is sold out, so a product that is listed again has returned."""
     old, new = _OLD.c, versions.c
-    earlier = select(old.id).where(old.product_id == new.product_id, old.opened_run + 0 < run.id)
+    # A site that was removed and added again starts afresh.
+    removal = select(func.max(runs.c.id)).filter_by(site_id=run.site_id, kind=Task.REMOVE.value)
+    removed = connection.scalar(removal.where(runs.c.id < run.id, runs.c.sequence.is_not(None)))
+    since = (old.opened_run + 0).between((removed or 0) + 1, run.id - 1)
+    earlier = select(old.id).where(old.product_id == new.product_id, since)
     on_sale = or_(old.availability == "in_stock", old.availability.is_(None))
     query = select(new.product_id, new.xml).where(
         new.opened_run == run.id,

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,6 +16,7 @@ from gatherer.alerts.of_changes import alert_for_changes
 from gatherer.changes.adaptive import timing
 from gatherer.changes.adaptive.budget import plan_of
 from gatherer.changes.adaptive.intervals import DAY, Market
+from gatherer.changes.adaptive.together import keep_in_step
 from gatherer.changes.rates import Evidence
 from gatherer.errors import GoneError
 from gatherer.jobs.leases import Lease
@@ -77,7 +78,7 @@ def _track(lease: Lease, site: Site, run: Run) -> None:
         sightings = list(_sightings(lease, site, run, fetches, known))
         present = {fetch.address for fetch in fetches}
         missing = (row for address, row in known.items() if address not in present)
-        gone = [row.id for row in missing if row.checked_at and not row.gone_at]
+        gone = [row.id for row in missing if row.checked_at and row.gone_at in (None, ended)]
     for batch in in_batches(sightings, 200):
         with lease.writing() as connection:
             note_sightings(connection, site, run.id, batch, market)
@@ -85,16 +86,21 @@ def _track(lease: Lease, site: Site, run: Run) -> None:
         with lease.writing() as connection:
             untimed = {"gone_at": ended, "next_fetch_at": None, "interval_days": None}
             connection.execute(document_states.update().where(_c.document_id.in_(ids)), untimed)
+    if site.options.is_adaptive and sightings:
+        keep_in_step(lease, site, min(each.at for each in sightings), market)
     asked = run.kind == Task.GATHER
     fresh = [f for f in fetches if asked and (f.confirmed_at or ended) >= run.started_at]
     counts = {
         "fetched": len(fresh),
         "total_size": sum(fetch.size for fetch in fresh),
         "failed": max(run.report.failed, run.status is Status.FAILED) if asked else 0,
-        "found": sum(not each.state or bool(each.state.gone_at) for each in sightings),
         "gone": len(gone),
     }
-    changed = [(s.fetch.address, s.change.excerpt) for s in sightings if s.state and s.change]
+    returned = sum(bool(each.state and each.state.gone_at) for each in sightings)
+    # Read back, as an attempt that was stopped may have stored some of them.
+    stored = _versions_from(lease.database, run, fetches)
+    counts["found"] = returned + sum(row.ordinal == 1 for row in stored)
+    changed = [(row.address, row.excerpt) for row in stored if row.ordinal > 1]
     with lease.writing() as connection:
         own = {"run_id": run.id, "site_id": site.id, "finished_at": ended}
         connection.execute(run_counts.insert().values(**own, **counts))
@@ -142,6 +148,16 @@ def note_sightings(
             connection.execute(statement, rows)
 
 
+def _versions_from(database: Database, run: Run, fetches: list[Fetch]) -> Sequence[Any]:
+    v = document_versions.c
+    earliest = min((f.confirmed_at or run.started_at for f in fetches), default=run.started_at)
+    query = select(tables.documents.c.address, v.ordinal, v.excerpt)
+    query = query.select_from(document_versions.join(tables.documents)).order_by(v.id)
+    own = v.site_id == run.site_id, v.seen_at >= earliest, v.run_id == run.id
+    with database.reading() as connection:
+        return connection.execute(query.where(*own)).all()
+
+
 def _known(connection: Connection, site: Site) -> dict[str, Any]:
     """The site's documents by address, with their states where they have one."""
     documents = tables.documents
@@ -171,11 +187,13 @@ def _sightings(
 def _change(database: Database, site: Site, run: Run, last: Fetch, fetch: Fetch) -> Change | None:
     from gatherer.changes.diffing.comparing import compare
     from gatherer.changes.diffing.rules import parse_rules
+    from gatherer.changes.versions import parts_mapped
 
     if max(last.size, fetch.size) <= MOST_COMPARED_BYTES:
         with suppress(DocumentError, GoneError):
             old, new = stored_document(database, last), stored_document(database, fetch)
-            found = compare(old, new, parse_rules(site.options.ignore))
+            parts = parts_mapped(database, run) if fetch.role is Role.DATA else ()
+            found = compare(old, new, parse_rules(site.options.ignore), parts)
             counts = json.dumps(found.counts.as_json(), separators=(",", ":"))
             excerpt = "".join(filter(str.isprintable, found.excerpt)) or None
             return Change(counts, excerpt) if found.changed else None

@@ -1,6 +1,7 @@
 """A document's stored versions, and the difference between any two of them."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -18,8 +19,11 @@ from gatherer.errors import GathererError, GoneError, NotFoundError
 from gatherer.store.change_tables import document_versions
 from gatherer.store.database import Database
 from gatherer.store.documents import Fetch, stored_document
+from gatherer.store.mappings import mapping_of
+from gatherer.store.runs import Run, run_with_id
 from gatherer.store.tables import blobs
 from mapper.pages.page import MOST_BYTES
+from mapper.products.mapping import Part
 from mapper.products.product import time_text
 
 _v = document_versions.c
@@ -94,11 +98,18 @@ def compare_versions(
         raise NotFoundError(f"{document.address} has no version before its first to compare with.")
     before = _numbered(database, document, after.number - 1 if old is None else old)
     rules = parse_rules(document.site.options.ignore)
+    parts = parts_mapped(database, run_with_id(database, after.run_id))
     try:
-        found = compare(content_of(database, before), content_of(database, after), rules)
+        found = compare(content_of(database, before), content_of(database, after), rules, parts)
     except DocumentError as error:
         raise GathererError(str(error)) from error
     return Comparison(before, after, found)
+
+
+def parts_mapped(database: Database, run: Run) -> Sequence[Part]:
+    """Where the mapping that a run used finds products."""
+    saved = run.mapping_version and mapping_of(database, run.site_id, run.mapping_version)
+    return saved.mapping.parts if saved else ()
 
 
 def content_of(database: Database, version: Version) -> Document:

@@ -59,19 +59,28 @@ class Market:
     """How the documents are spread over the classes of rate."""
 
 
-def interval_for(belief: Shares, terms: Terms, price: float) -> float:
+class Demand(NamedTuple):
+    """One document's claim on the budget."""
+
+    belief: Shares
+    terms: Terms
+    rate: float | None = None
+    """The changes a day to expect, if not the belief's median."""
+
+
+def interval_for(belief: Shares, terms: Terms, price: float, rate: float | None = None) -> float:
     """The time between a document's fetches."""
-    return _within(_worthwhile(belief, price / terms.weight), _soonest(belief, terms), terms)
+    return _within(_worthwhile(belief, price / terms.weight), _soonest(belief, terms, rate), terms)
 
 
-def price_for(documents: Sequence[tuple[Shares, Terms]], budget: float, guess: float) -> float:
+def price_for(documents: Sequence[Demand], budget: float, guess: float) -> float:
     """The lowest price at which some documents take at most `budget` fetches a day, if any does."""
     soonest = [_soonest(*document) for document in documents]
 
     def excess(price: float) -> float:
         gaps = (
             _within(_worthwhile(belief, price / terms.weight), least, terms)
-            for (belief, terms), least in zip(documents, soonest, strict=True)
+            for (belief, terms, _), least in zip(documents, soonest, strict=True)
         )
         return sum(1 / gap for gap in gaps) - budget
 
@@ -91,8 +100,8 @@ def price_for(documents: Sequence[tuple[Shares, Terms]], budget: float, guess: f
     return high
 
 
-def _soonest(belief: Shares, terms: Terms) -> float:
-    return _within(1 / (rate_of(belief) * MOST_FETCHES_PER_CHANGE), terms.shortest, terms)
+def _soonest(belief: Shares, terms: Terms, rate: float | None) -> float:
+    return _within(1 / ((rate or rate_of(belief)) * MOST_FETCHES_PER_CHANGE), terms.shortest, terms)
 
 
 def _within(gap: float, least: float, terms: Terms) -> float:

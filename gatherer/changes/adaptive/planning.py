@@ -8,8 +8,9 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, func, select
 
 from gatherer.changes.adaptive.budget import LIVE, Plan, plan_of, save_plan, standing
-from gatherer.changes.adaptive.intervals import DAY, Market, Terms, interval_for, price_for
+from gatherer.changes.adaptive.intervals import DAY, Demand, Market, Terms, interval_for, price_for
 from gatherer.changes.adaptive.timing import bounded, is_put_off, time_next_run
+from gatherer.changes.adaptive.together import fetched_together, joint_demand
 from gatherer.changes.rates import Evidence, usual_among
 from gatherer.store.change_tables import document_states, run_counts
 from gatherer.store.database import Database, in_batches
@@ -31,27 +32,33 @@ def replan(database: Database, writing: Writing) -> None:
     now, state = database.now(), standing(database)
     adaptive = [site for site in all_sites(database) if site.options.is_adaptive]
     every = -(-state.documents // _MOST_SAMPLED) or 1
-    sample, made_for = [], {}
+    sample: list[tuple[Evidence, Terms, int | None]] = []
+    made_for = {}
     for site in adaptive:
         terms, count = Terms.of(site.options), 0
         for count, row in enumerate(_timed_rows(database, site), 1):
             if not site.paused and (count + site.id) % every == 0:
-                sample.append((Evidence.loaded(row.evidence), terms))
+                sample.append((Evidence.loaded(row.evidence), terms, row.document_id))
         made_for[str(site.id)] = [count, *terms]
     with database.reading() as connection:
         last = plan_of(connection)
         sample += _view_sources(connection)[::every]
         overspent = _overspent(connection, last, adaptive, state.budget, now)
-    seen = [evidence.belief(last.market.usual) for evidence, _ in sample if evidence.checks]
+    seen = [evidence.belief(last.market.usual) for evidence, *_ in sample if evidence.checks]
     usual = usual_among(seen)
     share = len(sample) / max(state.documents, 1)
     allowed = (state.budget * (1 - _MARGIN) - overspent / _REPAID_IN_DAYS) * share
-    beliefs = [(evidence.belief(usual), terms) for evidence, terms in sample]
-    market = Market(price_for(beliefs, allowed, last.market.price), usual) if sample else Market()
+    joint: dict[int | None, Demand] = {}
+    for site in adaptive:
+        if states := fetched_together(database, site):
+            demand = joint_demand(states, Terms.of(site.options), usual)
+            joint |= {state.document_id: demand for state in states}
+    demands = [joint.get(key) or Demand(own.belief(usual), terms) for own, terms, key in sample]
+    market = Market(price_for(demands, allowed, last.market.price), usual) if sample else Market()
     with writing() as connection:
         save_plan(connection, Plan(market, now, overspent, made_for))
     for site in adaptive:
-        _retime(database, writing, site, market)
+        _retime(database, writing, site, market, joint)
 
 
 def _timed_rows(database: Database, site: Site) -> Sequence[Any]:
@@ -61,10 +68,10 @@ def _timed_rows(database: Database, site: Site) -> Sequence[Any]:
         return connection.execute(query.order_by(_c.document_id)).all()
 
 
-def _view_sources(connection: Connection) -> list[tuple[Evidence, Terms]]:
+def _view_sources(connection: Connection) -> list[tuple[Evidence, Terms, None]]:
     live = select(view_sources.c.evidence).where(view_sources.c.site_id.in_(LIVE))
     stored = connection.scalars(live.where(view_sources.c.interval_days.is_not(None)))
-    return [(Evidence.loaded(text), Terms.of(Options())) for text in stored]
+    return [(Evidence.loaded(text), Terms.of(Options()), None) for text in stored]
 
 
 def _overspent(
@@ -83,25 +90,36 @@ def _overspent(
     return min(max(last.overspent + spent - allowed, 0), budget * _REPAID_IN_DAYS / 2)
 
 
-def _retime(database: Database, writing: Writing, site: Site, market: Market) -> None:
+def _retime(
+    database: Database,
+    writing: Writing,
+    site: Site,
+    market: Market,
+    joint: dict[int | None, Demand],
+) -> None:
     terms = Terms.of(site.options)
     # A run may fetch a document meanwhile, and then knows better.
     as_read = document_states.update().where(
         _c.document_id == bindparam("key"), _c.next_fetch_at == bindparam("was")
     )
     for rows in in_batches(_timed_rows(database, site), _AT_ONCE):
-        moves = [_moved(row, terms, market, database.now()) for row in rows]
+        moves = [
+            _moved(row, terms, market, database.now(), joint.get(row.document_id)) for row in rows
+        ]
         with writing() as connection:
             connection.execute(as_read, moves)
     with writing() as connection:
         time_next_run(connection, site.id)
 
 
-def _moved(row: Any, terms: Terms, market: Market, now: datetime) -> dict[str, Any]:
+def _moved(
+    row: Any, terms: Terms, market: Market, now: datetime, joint: Demand | None
+) -> dict[str, Any]:
     """A document that is out of step, being new or having failed, stays so."""
     evidence = Evidence.loaded(row.evidence)
     belief = evidence.belief(market.usual)
-    interval = interval_for(belief, terms, market.price)
+    demand = joint or Demand(belief, terms)
+    interval = interval_for(demand.belief, terms, market.price, demand.rate)
     if is_put_off(row):
         following = min(row.next_fetch_at, now + DAY * bounded(max(interval, 1), terms))
     else:

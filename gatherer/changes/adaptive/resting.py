@@ -1,10 +1,14 @@
 """Decides what a run that an adaptive schedule asked for need not fetch."""
 
+from sqlalchemy import Connection, select
+
 from gatherer.changes.adaptive.intervals import DAY
 from gatherer.changes.adaptive.timing import due_documents
 from gatherer.collect.errand import Rest
 from gatherer.jobs.site_run import SiteRun
 from gatherer.store.documents import Role
+from gatherer.store.fetch_tables import visits
+from gatherer.store.tables import runs
 from gatherer.store.visits import addresses_visited
 
 
@@ -16,6 +20,7 @@ def rest_for(run: SiteRun) -> Rest:
         return Rest()
     with run.database.reading() as connection:
         due = {row.address for row in due_documents(connection, site, now)}
+        due |= _unsettled(connection, run)
         visited = addresses_visited(connection, site.id, now - DAY)
     feeds = {fetch.address for fetch in stored if fetch.role is Role.DATA}
     # A run that passed over a failing feed would report that all is well again.
@@ -23,3 +28,15 @@ def rest_for(run: SiteRun) -> Rest:
         due |= feeds
     # What was visited and is not stored, such as a broken link, is tried once a day.
     return Rest((visited | {fetch.address for fetch in stored}) - due, feeds.isdisjoint(due))
+
+
+def _unsettled(connection: Connection, run: SiteRun) -> set[str]:
+    """What failed, held or stopped runs asked for since the last good one, and may differ now.
+
+    A run that passed over it would judge a site that never was, and could end a hold.
+    """
+    since = runs.c.id > (run.last_good.id if run.last_good else 0)
+    later = select(runs.c.id).where(runs.c.site_id == run.site.id, since)
+    may_differ = visits.c.status.is_(None) | (visits.c.status != 304)
+    asked = select(visits.c.address).where(visits.c.run_id.in_(later), may_differ)
+    return set(connection.scalars(asked))

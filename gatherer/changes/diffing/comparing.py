@@ -64,14 +64,22 @@ class Difference:
         return shortened(f"Products: {tally}. {name}{what}")
 
 
-def compare(old: Document, new: Document, rules: Rules = NO_RULES) -> Difference:
-    """Raises DocumentError if either cannot be read, is past a limit, or defeats a pattern."""
+def compare(
+    old: Document, new: Document, rules: Rules = NO_RULES, known: Sequence[Part] = ()
+) -> Difference:
+    """Raises DocumentError if either cannot be read, is past a limit, or defeats a pattern.
+
+    `known` are the parts of a mapping. If they find any product, the matcher need not run.
+    """
     versions = [read_version(old), read_version(new)]
     if any(version.form == "html" for version in versions):
         # A piece of a page, such as one paragraph, can pass for XML or text.
         versions = [version.as_page() for version in versions]
-    parts = record_kinds([version for version in versions if version.form == "xml"])
+    feeds = [version for version in versions if version.form == "xml"]
+    parts = known if known and feeds else record_kinds(feeds)
     (old_lines, old_items), (new_lines, new_items) = (_words(v, rules, parts) for v in versions)
+    if known and feeds and not (old_items or new_items):
+        return compare(old, new, rules)
     passages = align(old_lines, new_lines)
     unchanged, products = [], []
     for before, after in pair_items(old_items, new_items):
@@ -83,8 +91,7 @@ def compare(old: Document, new: Document, rules: Rules = NO_RULES) -> Difference
             unchanged += aligned
     products.sort(key=lambda product: FATES.index(product.fate))
     counts = count_words(chain(passages, unchanged, *(product.passages for product in products)))
-    is_xml = any(version.form == "xml" for version in versions)
-    return Difference(counts, passages, is_xml, products if parts else None)
+    return Difference(counts, passages, bool(feeds), products if parts else None)
 
 
 def _words(version: Version, rules: Rules, parts: Sequence[Part]) -> tuple[Lines, list[Item]]:

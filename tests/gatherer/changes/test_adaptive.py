@@ -100,6 +100,36 @@ def test_feed_in_pages_is_fetched_whole_or_not_at_all(shops, server, clock):
         assert step(shops, clock)[1] == ["/shop", "/more"]
 
 
+@pytest.mark.parametrize("form", ["header", "text", "folder"])
+def test_what_is_fetched_whole_keeps_to_the_budget(shops, server, clock, tmp_path, form):
+    def put_up(number, price):
+        body = feed(item(f"K{number}", f"Steel kettle {number}", f"{price}.00 EUR"))
+        following, headers = number < 3 and server.url(f"/p{number + 1}"), {}
+        if following and form == "header":
+            headers = {"Link": f'<{following}>; rel="next"'}
+        elif following and form == "text":
+            link = f'<link xmlns="http://www.w3.org/2005/Atom" rel="next" href="{following}"/>'
+            body = body.replace(b"<products>", f"<products>{link}".encode())
+        server.pages[f"/p{number}" if number else "/shop"] = lambda h: h.answer(200, body, headers)
+        (folder / f"{number}.xml").write_bytes(body)
+
+    (folder := tmp_path / "feeds").mkdir()
+    for number in range(4):
+        put_up(number, 10)
+    add(shops)
+    if form == "folder":
+        site = shops.site()
+        sites.change_site(shops.database, site, sites.typed_source(str(folder)), site.options)
+    set_budget(shops.database, 8)
+    starts = []
+    for _ in range(7):
+        put_up(2, max(clock.time, shops.site().next_run_at).day)
+        starts.append(step(shops, clock)[0].started_at)
+    fetches_a_day = 4 * 4 / ((starts[-1] - starts[-5]) / DAY)
+    assert fetches_a_day == pytest.approx(8, rel=0.1)  # Rates move between two daily plans.
+    assert standing(shops.database).planned == pytest.approx(fetches_a_day, rel=0.25)
+
+
 def test_site_that_is_down_is_tried_less_and_less_and_recovers(shops, server, clock):
     server.pages["/shop"] = feed(*KITCHEN)
     add(shops)
@@ -122,6 +152,19 @@ def test_held_feed_stays_held_while_its_neighbours_are_fetched(shops, server, cl
     while step(shops, clock)[0].status is not Status.HELD:
         pass
     assert [step(shops, clock)[0].status for _ in range(5)] == [Status.HELD] * 5
+
+
+@pytest.mark.parametrize("name", ["/a.xml", "/moved.xml"])
+def test_hold_that_an_admin_s_gather_found_outlasts_the_next_run(shops, server, clock, name):
+    server.pages |= {"/shop": page("Feeds", "/a.xml"), "/a.xml": feed(*KITCHEN)}
+    add(shops)
+    step(shops, clock)
+    server.pages = {"/shop": page("Feeds", name), name: feed(KITCHEN[0])}
+    assert shops.gather().status is Status.HELD
+    with shops.database.writing() as connection:
+        later = document_states.update().filter_by(role="data")
+        connection.execute(later.values(next_fetch_at=clock.time + 9 * DAY))
+    assert step(shops, clock)[0].status is Status.HELD
 
 
 def test_page_that_fails_keeps_its_copy_and_holds_up_no_other(shops, server, clock):

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from gatherer.changes.adaptive.intervals import Terms, interval_for, price_for
+from gatherer.changes.adaptive.intervals import Demand, Terms, interval_for, price_for
 from gatherer.changes.adaptive.reasons import every
 from gatherer.changes.rates import RATES, UNINFORMED, Evidence, rate_of, usual_among
 
@@ -66,25 +66,27 @@ def test_interval_is_where_a_fetch_gains_the_price():
 
 
 def test_budget_is_not_wasted_on_what_cannot_be_kept_fresh():
-    documents = [(known(rate), TERMS) for rate in (1 / 64, 1, 256)]
+    documents = [Demand(known(rate), TERMS) for rate in (1 / 64, 1, 256)]
     price = price_for(documents, 3, guess=0.02)
-    slow, daily, restless = (interval_for(*document, price) for document in documents)
+    slow, daily, restless = (interval_for(*document[:2], price) for document in documents)
     assert daily < slow < restless == 30
     assert 2.95 < 1 / slow + 1 / daily + 1 / restless <= 3
 
 
 @pytest.mark.parametrize("guess", [1e-9, 0.02, 1e6])
 def test_heavier_site_gets_more_whatever_the_last_price(guess):
-    documents = [(known(1 / 8), TERMS._replace(weight=weight)) for weight in (1, 4)]
+    documents = [Demand(known(1 / 8), TERMS._replace(weight=weight)) for weight in (1, 4)]
     price = price_for(documents, 6, guess)
-    assert [1 / interval_for(*each, price) for each in documents] == pytest.approx([2, 4], rel=0.03)
+    assert [1 / interval_for(*each[:2], price) for each in documents] == pytest.approx(
+        [2, 4], rel=0.03
+    )
 
 
 @pytest.mark.parametrize(("budget", "intervals"), [(0.001, [30, 30]), (1e6, [1 / 24, 5.12])])
 def test_limits_outweigh_the_budget(budget, intervals):
-    documents = [(known(rate), TERMS) for rate in (4, 1 / 512)]
+    documents = [Demand(known(rate), TERMS) for rate in (4, 1 / 512)]
     price = price_for(documents, budget, 0.02)
-    assert [interval_for(*each, price) for each in documents] == pytest.approx(intervals)
+    assert [interval_for(*each[:2], price) for each in documents] == pytest.approx(intervals)
 
 
 def test_periods_in_words():

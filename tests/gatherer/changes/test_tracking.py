@@ -4,10 +4,15 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select
 
+from dtd.reading.documents import Document
 from gatherer import actions, pipeline
 from gatherer.alerts import channels
 from gatherer.changes import tracking
+from gatherer.changes.diffing import comparing
+from gatherer.changes.documents import document_with_id
+from gatherer.changes.versions import compare_versions, parts_mapped
 from gatherer.jobs.queue import Task
+from gatherer.jobs.worker import wait_for
 from gatherer.store.change_tables import document_versions, run_counts
 from gatherer.store.retention import Retention, set_retention
 from gatherer.store.site_options import News
@@ -70,6 +75,35 @@ def test_runs_that_were_not_compared_are_caught_up_with(shops, monkeypatch):
     assert versions(shops) == [(1, 1), (2, 2), (3, 3)]
 
 
+def test_comparison_that_was_cut_short_loses_no_news_and_no_count(shops, heard, monkeypatch):
+    shops.add(alert_on=(News.CHANGED,))
+    for text in ("One", "Two"):
+        with monkeypatch.context() as patch:
+            patch.setattr(tracking, "alert_for_changes", lambda *_: 1 / 0)
+            shops.gather(page(text))
+        shops.gather()
+    assert [row.found for row in rows(shops, run_counts)] == [1, 0, 0, 0]
+    assert [(each["run"], "Two" in each["text"]) for each in heard] == [(3, True)]
+
+
+def test_feed_is_compared_by_its_stored_mapping_and_not_matched_again(shops, monkeypatch):
+    monkeypatch.delattr(comparing, "record_kinds")
+    shops.gather(feed(*KITCHEN))
+    shops.gather(feed(*KITCHEN[:0:-1], KITCHEN[0] | {"price": "30.00 EUR"}))
+    stored = rows(shops, document_versions)[1]
+    assert stored.excerpt.startswith("Products: 1 changed. K1")
+    found = compare_versions(shops.database, document_with_id(shops.database, stored.document_id))
+    assert found.difference.excerpt == stored.excerpt
+
+
+def test_feed_that_the_stored_mapping_misses_is_still_compared_by_product(shops):
+    shops.gather(feed(*KITCHEN))
+    parts = parts_mapped(shops.database, shops.gather())
+    old, new = (feed(*each).replace(b"product", b"offer") for each in (KITCHEN, KITCHEN[:0:-1]))
+    found = comparing.compare(*(Document.from_bytes("a.xml", x) for x in (old, new)), known=parts)
+    assert parts and [(each.fate, each.id) for each in found.products] == [("removed", "K1")]
+
+
 def test_feed_too_large_to_compare_changes_when_its_products_do(shops, monkeypatch):
     monkeypatch.setattr(tracking, "MOST_COMPARED_BYTES", 10)
     for each in (KITCHEN, KITCHEN[::-1], KITCHEN[1:]):
@@ -117,6 +151,15 @@ def test_return_to_stock_is_told_but_not_a_new_product(shops, heard):
         "Back in stock at shop: Steel kettle.",
         "Back in stock at shop: Desk lamp.",
     ]
+
+
+def test_site_that_is_added_again_has_nothing_back_in_stock(shops, heard):
+    shops.gather(stocked())
+    wait_for(shops.database, actions.request(shops.database, Task.REMOVE, shops.site()))
+    shops.add(alert_on=(News.BACK_IN_STOCK,))
+    for each in (stocked(), stocked({"id": "K1", "availability": "out of stock"}), stocked()):
+        shops.gather(each)
+    assert [each["text"] for each in heard] == ["Back in stock at shop: Steel kettle."]
 
 
 def test_site_that_was_not_asked_raises_no_news(shops, heard):

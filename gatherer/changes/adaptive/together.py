@@ -1,0 +1,70 @@
+"""Documents that cannot be fetched one by one, and so share one interval.
+
+Timed apart, the busiest would take all the others along, at a cost that no plan had counted.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+from statistics import fmean
+from typing import Any
+
+from sqlalchemy import bindparam, select
+
+from gatherer.changes.adaptive.intervals import DAY, Demand, Market, Terms, interval_for
+from gatherer.changes.adaptive.timing import bounded
+from gatherer.changes.rates import Evidence, Shares, rate_of
+from gatherer.collect.headers import Hints, hints_of
+from gatherer.jobs.leases import Lease
+from gatherer.store.change_tables import document_states
+from gatherer.store.database import Database, in_batches
+from gatherer.store.documents import Role
+from gatherer.store.links import saved_links
+from gatherer.store.sites import Kind, Site
+from gatherer.store.tables import documents
+from gatherer.store.visits import download_of
+
+_c = document_states.c
+
+
+def fetched_together(database: Database, site: Site) -> Sequence[Any]:
+    """The states of a folder's files, or of a site's feeds if one of them comes in pages."""
+    query = select(_c.document_id, _c.blob_id, _c.evidence, _c.checked_at, documents.c.address)
+    query = query.select_from(document_states.join(documents))
+    query = query.where(_c.site_id == site.id, _c.gone_at.is_(None))
+    on_web = site.source.kind is Kind.URL
+    with database.reading() as connection:
+        rows = connection.execute(
+            query.where(_c.role == Role.DATA.value) if on_web else query
+        ).all()
+    if len(rows) < 2 or (on_web and not any(_goes_on(database, site, row) for row in rows)):
+        return []
+    return rows
+
+
+def joint_demand(states: Sequence[Any], terms: Terms, usual: Shares) -> Demand:
+    """What each of them asks for. A fetch's gain is linear in belief, so the mean is exact."""
+    beliefs = [Evidence.loaded(state.evidence).belief(usual) for state in states]
+    mean = list(map(fmean, zip(*beliefs, strict=True)))
+    return Demand(mean, terms, fmean(map(rate_of, beliefs)))
+
+
+def keep_in_step(lease: Lease, site: Site, since: datetime, market: Market) -> None:
+    """Give one interval to those of them that have been fetched since some time."""
+    if not (states := fetched_together(lease.database, site)):
+        return
+    belief, terms, rate = joint_demand(states, Terms.of(site.options), market.usual)
+    interval = interval_for(belief, terms, market.price, rate)
+    wait = DAY * bounded(interval, terms)
+    moved = document_states.update().where(_c.document_id == bindparam("key"))
+    for batch in in_batches(state for state in states if state.checked_at >= since):
+        times = [{"key": s.document_id, "next_fetch_at": s.checked_at + wait} for s in batch]
+        with lease.writing() as connection:
+            connection.execute(moved.values(interval_days=interval), times)
+
+
+def _goes_on(database: Database, site: Site, state: Any) -> bool:
+    """Whether a feed names a next page, in a header or in its text."""
+    visit, _ = download_of(database, site.id, state.address, state.blob_id)
+    hints = hints_of(visit) if visit else Hints(state.address)
+    saved = saved_links(database, state.blob_id, hints.base)
+    return bool(hints.next or (saved and saved[1]))
