@@ -12,6 +12,8 @@ from gatherer.geo.nearest import nearest_city
 from gatherer.geo.places import WORLD, Keyword, Level, Place, Point
 from gatherer.geo.spelling import IS_UNSPACED, spelled
 
+_LARGE = 100_000
+
 
 class Usage(StrEnum):
     """What a name is to its place. The value is its mark in the name index."""
@@ -140,6 +142,8 @@ class Gazetteer:
     def _called(self, name: str) -> list[Place]:
         meanings = self.meanings(spelled(name))
         cities = [m.place for m in meanings if m.place.level is Level.CITY]
+        # Brasília and Granada are cities before they are foreign names of countries.
+        is_taken = any(m.usage is Usage.MAIN and m.place.population >= _LARGE for m in meanings)
 
         def likelihood(meaning: Meaning) -> tuple[bool, float]:
             place = meaning.place
@@ -148,7 +152,10 @@ class Gazetteer:
                 city.parent == place.key and city.population * 30 > place.population
                 for city in cities
             )
-            share = 0.02 if named_after_city else 0.1 if meaning.usage is Usage.OTHER else 1
+            is_other = meaning.usage is Usage.OTHER
+            share = 0.02 if named_after_city else 0.1 if is_other else 1
+            if place.level is Level.COUNTRY and is_other and is_taken:
+                return False, 0
             first = place.level is Level.COUNTRY or meaning.usage is Usage.KEYWORD
             return first, place.population * share
 

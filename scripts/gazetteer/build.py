@@ -33,7 +33,7 @@ def main() -> None:
         "names", ((name, *(key + mark for key, mark in of.items())) for name, of in names.items())
     )
     write("countries", geonames.countries())
-    write("words", words(names.keys()))
+    write("words", words(Gazetteer.built_in()))
     write("dialling", area_codes(Gazetteer.built_in()))
 
 

@@ -4,15 +4,23 @@ import gzip
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from importlib import import_module
 from importlib.resources import files
 from math import log10
 from pkgutil import iter_modules
 
 import wordfreq
+from babel import Locale
+from babel.core import get_global
 from faker.providers import person
+from simplemma.strategies.dictionaries import DefaultDictionaryFactory
+from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
+from gatherer.geo.content import knowledge
+from gatherer.geo.content.mentions import forms
+from gatherer.geo.gazetteer import Gazetteer, Meaning
+from gatherer.geo.places import Level
 from gatherer.geo.spelling import spelled
 
 LANGUAGES = (
@@ -20,25 +28,76 @@ LANGUAGES = (
 )
 _LEAST_ZIPF = 3.0
 _EVERYDAY_ZIPF = 4.4
+_UNSPACED = ("ja", "ko", "zh")
+_KNOWN = 50_000
+_COMMON = 5
+_NAME = re.compile("[a-zа-яіїє]{3,}|[\u3400-\u9fff]{2,}")
 
 
-def words(names: Set[str]) -> Iterator[tuple[str, ...]]:
+def words(gazetteer: Gazetteer) -> Iterator[tuple[str, ...]]:
     """For names and everyday words: marks, and then each language with ten times the Zipf value.
 
     The marks are `w` for an English word that is mostly written in lower case, `g` for a given
-    name and `s` for a surname.
+    name, `c` for a common one, and `s` for a surname. A `*` follows another language in which it is
+    an ordinary word.
     """
-    zipfs: dict[str, dict[str, int]] = defaultdict(dict)
+    counts: dict[str, dict[str, str]] = defaultdict(dict)
     for language in LANGUAGES.split():
-        for word, share in wordfreq.get_frequency_dict(language).items():
-            if (zipf := log10(share) + 9) < _LEAST_ZIPF:
-                break
-            if (spelling := spelled(word)) in names or (zipf >= _EVERYDAY_ZIPF and word.isalpha()):
-                zipfs[spelling].setdefault(language, round(zipf * 10))
-    marked = {"w": _lower_case_words(), "g": _people("first_names"), "s": _people("last_names")}
-    for spelling in {*zipfs, *marked["g"], *((marked["w"] | marked["s"]) & names)} - {""}:
+        for spelling, count in _counts(language, gazetteer):
+            counts[spelling].setdefault(language, count)
+    given = _people("first_names")
+    marked = {"w": _lower_case_words(), "g": set(given), "s": set(_people("last_names"))}
+    marked["c"] = {name for name, used in given.items() if "en_US" in used or len(used) >= _COMMON}
+    marked["c"] |= {name for name in given if not name.isascii()}  # Those lists are short.
+    names = filter(gazetteer.meanings, marked["w"] | marked["s"])
+    for spelling in {*counts, *marked["g"], *names} - {""}:
         marks = "".join(mark for mark, group in marked.items() if spelling in group)
-        yield spelling, marks, *(f"{tag}{zipf}" for tag, zipf in zipfs[spelling].items())
+        yield spelling, marks, *(tag + count for tag, count in counts[spelling].items())
+
+
+def _counts(language: str, gazetteer: Gazetteer) -> Iterator[tuple[str, str]]:
+    """Of names, of everyday words, and of other words that could be mistaken for a name."""
+    is_ordinary = _Lexicon(language, gazetteer).is_ordinary
+    for word, share in wordfreq.get_frequency_dict(language).items():
+        if (zipf := log10(share) + 9) < _LEAST_ZIPF:
+            break
+        spelling = spelled(word)
+        plain, *inflected = (gazetteer.meanings(form) for form in forms(spelling, language))
+        ordinary = bool(plain or any(inflected)) and is_ordinary(word)
+        is_everyday = zipf >= _EVERYDAY_ZIPF and word.isalpha()
+        if plain or ordinary or is_everyday or (language in _UNSPACED and _hides(word, gazetteer)):
+            yield spelling, f"{round(zipf * 10)}{'*' * ordinary}"
+
+
+def _hides(word: str, gazetteer: Gazetteer) -> bool:
+    """Whether a name is part of it, as 三明 is of 三明治, a sandwich."""
+    return any(gazetteer.meanings(word[at : at + 2]) for at in range(len(word) - 1))
+
+
+class _Lexicon:
+    """A language's word forms, in the case in which they are written."""
+
+    def __init__(self, language: str, gazetteer: Gazetteer) -> None:
+        self._language, self._gazetteer = language, gazetteer
+        tag = "hbs" if language == "sh" else language
+        is_known = tag in SUPPORTED_LANGUAGES and language not in ("en", *_UNSPACED)
+        self._lemmas = DefaultDictionaryFactory().get_dictionary(tag) if is_known else {}
+        zones = Locale.parse("hr" if language == "sh" else language).time_zones
+        self._capitals = {spelled(z.get("city", key.split("/")[-1])) for key, z in zones.items()}
+        self._capitals |= {spelled(key.split("/")[-1]) for key in get_global("zone_territories")}
+
+    def is_ordinary(self, word: str) -> bool:
+        """The lexicons also have some names in lower case, such as lisboa."""
+        lemma = self._lemmas.get(word)
+        if lemma is None or self._capitals & {spelled(word), spelled(lemma)}:
+            return False
+        is_region = any(m.place.level is Level.REGION for m in self._at_home(word))
+        return not (is_region or self._at_home(self._lemmas.get(word.title(), "")))
+
+    def _at_home(self, name: str) -> list[Meaning]:
+        home = knowledge.language(self._language).countries
+        meanings = self._gazetteer.meanings(spelled(name))
+        return [m for m in meanings if m.place.country in home and m.place.population >= _KNOWN]
 
 
 def _lower_case_words() -> set[str]:
@@ -51,11 +110,13 @@ def _lower_case_words() -> set[str]:
     }
 
 
-def _people(listed: str) -> set[str]:
-    found = set()
+def _people(listed: str) -> dict[str, set[str]]:
+    """Each name, with the locales that use it."""
+    found = defaultdict(set)
     for module in iter_modules(person.__path__):
         provider = import_module(f"{person.__name__}.{module.name}").Provider
         for attribute in (listed, f"{listed}_male", f"{listed}_female"):
             if isinstance(names := getattr(provider, attribute, ()), tuple | list | dict):
-                found |= {spelled(name) for name in names}
-    return {name for name in found if re.fullmatch("[a-zа-яіїє]{3,}|[\u3400-\u9fff]{2,}", name)}
+                for name in filter(_NAME.fullmatch, map(spelled, names)):
+                    found[name].add(module.name)
+    return found

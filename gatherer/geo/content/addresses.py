@@ -28,6 +28,11 @@ def has_street(before: str) -> bool:
     return bool(_LAST_PART.search(before) and re.search(r"\d", before)) and _names_street(before)
 
 
+def follows_street(body: str, start: int) -> bool:
+    """The same of the text before a position."""
+    return has_street(body[max(start - _REACH, 0) : start])
+
+
 def _names_street(text: str) -> bool:
     streets, endings = _streets()
     return any(word in streets or word.endswith(endings) for word in _WORD.findall(fold(text)))
@@ -55,7 +60,7 @@ def postcode_span(body: str, start: int, end: int, country: str) -> tuple[int, i
     for found in (before, _CODE_AFTER.match(body, end)):
         if found and form.fullmatch(found[1]):
             first = min(found.start(), start)
-            if not _YEAR.fullmatch(found[1]) or has_street(body[max(first - _REACH, 0) : first]):
+            if not _YEAR.fullmatch(found[1]) or follows_street(body, first):
                 return first, max(found.end(), end)
     return None
 
@@ -69,7 +74,7 @@ def bare_addresses(text: Text, likely: Sequence[str]) -> Iterator[tuple[int, int
             yield *found.span(), found.lastgroup or ""
     for found in _CODE_AND_TOWN.finditer(body):
         is_town = found[0].rpartition(" ")[2].istitle() and not _YEAR.fullmatch(found[1])
-        if is_town and has_street(body[max(found.start() - _REACH, 0) : found.start()]):
+        if is_town and follows_street(body, found.start()):
             fitting = [key for key in likely if known[key].postcode.fullmatch(found[1])]
             if fitting and text.language.tag != "en":
                 yield *found.span(), fitting[0]

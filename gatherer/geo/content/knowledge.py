@@ -101,17 +101,21 @@ class Word:
     is_english: bool
     """A word that English mostly writes in lower case."""
     is_given_name: bool
+    is_common_given_name: bool
     is_surname: bool
     zipf: Mapping[str, float]
     """By language: 3 is once in a million words, and 6 is once in a thousand."""
+    ordinary_in: frozenset[str]
+    """The other languages that have it as a word in lower case."""
 
 
 @lru_cache(maxsize=50_000)
 def word(spelling: str) -> Word:
     """The entry of a name or an everyday word. That of any other word is empty."""
     marks, *counts = index("words").get(spelling) or [""]
-    zipf = {count[:2]: int(count[2:]) / 10 for count in counts}
-    return Word("w" in marks, "g" in marks, "s" in marks, zipf)
+    zipf = {count[:2]: int(count[2:4]) / 10 for count in counts}
+    ordinary_in = frozenset(count[:2] for count in counts if count.endswith("*"))
+    return Word("w" in marks, "g" in marks, "c" in marks, "s" in marks, zipf, ordinary_in)
 
 
 spelling_of = lru_cache(maxsize=50_000)(spelled)

@@ -15,7 +15,7 @@ from gatherer.geo.spelling import UNSPACED
 _CAPITALS = "".join(c for c in map(chr, [*range(0x530), *range(0x1E00, 0x1F00)]) if c.isupper())
 _LETTER = rf"[^\W_{UNSPACED}]"
 _START = re.compile(rf"[{_CAPITALS}](?<!{_LETTER}.){_LETTER}*|[{UNSPACED}]+(?: [{UNSPACED}]+)*")
-_NEXT_WORD = re.compile(rf"(?:\. ?|[ '’‐–-]| \()({_LETTER}+)")
+_NEXT_WORD = re.compile(rf"(?:\. ?|[ '’‘`‐–-]| \()({_LETTER}+)")
 _KATAKANA = re.compile("[ァ-ヺー]{2}")
 _HANGUL = re.compile("[가-힣]")
 _HIRAGANA = re.compile("[ぁ-ゖ]+")
@@ -69,6 +69,10 @@ def _spaced(text: Text, first: re.Match[str], gazetteer: Gazetteer) -> Mention |
 def _fits(meaning: Meaning, written: str, is_plain: bool) -> bool:
     if meaning.usage is Usage.CODE:
         return is_plain and written[:2].replace(".", "").isupper()
+    # Porto Seguro is a town, and a `Porto seguro` at the start of a sentence is a safe haven.
+    ours, theirs = (name.rpartition(" ")[2] for name in (meaning.place.name, written))
+    if meaning.place.level is Level.CITY and theirs.islower() and theirs.title() == ours:
+        return False
     return len(written) > 3 or not written.isupper()
 
 
@@ -77,18 +81,18 @@ def _step(
     prefixes: tuple[str, ...], word: str, tag: str, gazetteer: Gazetteer
 ) -> tuple[list[tuple[str, Meaning]], tuple[str, ...]]:
     """With one more word: the names that are complete, and the beginnings of longer ones."""
-    names = [prefix + form for prefix in prefixes for form in _forms(spelling_of(word), tag)]
+    names = [prefix + form for prefix in prefixes for form in forms(spelling_of(word), tag)]
     named = [(name, meaning) for name in names for meaning in gazetteer.meanings(name)]
     return named, tuple(f"{name} " for name in names if gazetteer.begins_name(f"{name} "))
 
 
-def _forms(spelling: str, tag: str) -> list[str]:
+def forms(spelling: str, tag: str) -> list[str]:
     """The word, and each word that it could be an inflection of."""
-    forms = [spelling]
+    found = [spelling]
     for ending, replacements in knowledge.language(tag).endings.items():
         if spelling.endswith(ending) and len(stem := spelling[: -len(ending)]) >= _SHORTEST_STEM:
-            forms += (stem + each for each in replacements if len(stem + each) > _SHORTEST_STEM)
-    return list(dict.fromkeys(forms))
+            found += (stem + each for each in replacements if len(stem + each) > _SHORTEST_STEM)
+    return list(dict.fromkeys(found))
 
 
 def _unspaced(body: str, start: int, stop: int, gazetteer: Gazetteer) -> Iterator[Mention]:

@@ -13,7 +13,7 @@ from gatherer.geo.content.text import Text
 from gatherer.geo.content.weighing import ENOUGH, Reading, readings
 from gatherer.geo.gazetteer import Gazetteer, Usage
 from gatherer.geo.places import Level, Place, distance_km
-from gatherer.geo.spelling import IS_UNSPACED
+from gatherer.geo.spelling import IS_UNSPACED, spelled
 
 _QUALIFYING = re.compile(r"[ ,(/\n–-]{0,3}(?:(?:estado|state of|provincia de|de|in) )?|\), ?")
 _POSTCODE_BETWEEN = re.compile(r"[ ,]+[\dA-Z][\dA-Z -]{2,7}[\dA-Z][ ,\n]+")
@@ -62,13 +62,24 @@ def names_in(text: Text, gazetteer: Gazetteer) -> list[Name]:
 def _read(text: Text, mention: Mention, gazetteer: Gazetteer) -> Name | None:
     found = readings(text, mention, surroundings(text, mention), gazetteer)
     best = sorted(found, key=lambda reading: -reading.fame)[:_MOST_LOOK_ALIKES]
-    # Porto is the city before it is the district around it.
-    seats = {r.place.parent: r for r in reversed(best) if r.place.level is Level.CITY}
-    for at, region in enumerate(best):
-        seat = seats.get(region.place.key)
-        if seat and seat.place.population * 30 > region.place.population:
-            best[at] = replace(region, fame=min(region.fame, seat.fame - 0.1))
+    areas = [at for at, each in enumerate(best) if each.place.level.depth < Level.CITY.depth]
+    for outer, inner in product(areas, range(len(best))):
+        area, city = best[outer], best[inner]
+        above = city.place.parent, city.place.country
+        if city.place.level is Level.CITY and area.place.key in above:
+            first, second = (inner, outer) if _gave_its_name(city, area) else (outer, inner)
+            best[second] = replace(
+                best[second], fame=min(best[second].fame, best[first].fame - 0.1)
+            )
     return Name(mention.start, mention.end, mention.spelling, tuple(best)) if best else None
+
+
+def _gave_its_name(city: Reading, area: Reading) -> bool:
+    """Porto is the city before it is the district, but Mexico is the country before the city."""
+    if city.usage is Usage.MAIN and area.usage is Usage.OTHER:
+        return True
+    is_alike = city.usage is Usage.MAIN or spelled(city.place.name)[:-1] in spelled(area.place.name)
+    return is_alike and city.place.population * 30 > area.place.population
 
 
 def _joined(text: Text, first: Name, second: Name, gazetteer: Gazetteer) -> Name | None:
@@ -76,7 +87,7 @@ def _joined(text: Text, first: Name, second: Name, gazetteer: Gazetteer) -> Name
     gap = text.body[first.end : second.start]
     if len(gap) > 14 or not (_QUALIFYING.fullmatch(gap) or _POSTCODE_BETWEEN.fullmatch(gap)):
         return None
-    kept = [*_within(first, second, gap, gazetteer)]
+    kept = [_as_metropolis(each, second) for each in _within(first, second, gap, gazetteer)]
     if not gap.strip() and IS_UNSPACED.match(first.spelling):
         kept += (_as_metropolis(each, first) for each in _within(second, first, gap, gazetteer))
     if not kept:
@@ -109,7 +120,7 @@ def _within(small: Name, large: Name, gap: str, gazetteer: Gazetteer) -> Iterato
 
 
 def _as_metropolis(ward: Reading, region: Name) -> Reading:
-    """GeoNames lists a ward of Tokyo or Seoul as a city beside it."""
+    """GeoNames lists a ward of Tokyo or São Paulo as a city beside it."""
     for place in (each.place for each in region.readings):
         is_near = distance_km(place.point, ward.place.point) <= _METROPOLIS_KM
         if is_near and place.parent == ward.place.parent and place.population >= _METROPOLIS:

@@ -19,6 +19,7 @@ _WORD_AFTER = re.compile(r"[ -]([^\W\d_]+)")
 _SENTENCE_START = re.compile(r"(?:\A|[\n.!?:|•\"“«–-]) ?\Z")
 _TURKISH_CASE = re.compile(r"['’]n?[dt][ae]")
 _IDEOGRAPH = re.compile("[\u3400-\u9fff]")
+_IDEOGRAPHS = re.compile("[\u3400-\u9fff]+")
 _FUNCTION_ZIPF = 5.6
 _VERY_COMMON_ZIPF = 5.2
 _EVERYDAY_ZIPF = 4.7
@@ -34,6 +35,7 @@ class Surroundings:
     is_capital_telling: bool = False
     """An ordinary word would be in lower case here."""
     is_in_longer_name: bool = False
+    """Or it is all in capitals, as the names of brands and models are."""
     is_alone: bool = False
     """No word stands directly beside it, as in a heading or a list."""
     is_before_noun: bool = False
@@ -66,16 +68,19 @@ def surroundings(text: Text, mention: Mention) -> Surroundings:
     )
     nearest = words[-2] if len(words) > 1 and last in text.language.of else last
     is_thing = cue < STRONG and (next_ in goods or (nearest in goods and not starts))
+    is_counted = last in listed("around", "articles") and _is_function_word(next_ or last, text)
     line = before.rpartition("\n")[2] + after.partition("\n")[0]
     shouts = all(each[0].isupper() for each in _WORD.findall(line) if len(each) > 3)
+    is_label = len(mention.spelling) > 3 and text.body[mention.start : mention.end].isupper()
     return Surroundings(
         points=cue,
         is_ruled_out=is_person
         or is_thing
+        or (is_counted and text.language.tag == "en")
         or mention.spelling in listed("around", "never")
         or is_street_name(before, words, next_),
         is_capital_telling=not (starts or shouts or text.language.tag == "de"),
-        is_in_longer_name=not cue and (joined_before or joined_after),
+        is_in_longer_name=not cue and (joined_before or joined_after or is_label),
         is_alone=(starts or not run) and not following,
         is_before_noun=following.islower() and not _is_function_word(next_, text),
         is_origin=not listed("around", "origins").isdisjoint(words[-3:]),
@@ -130,8 +135,22 @@ def _unspaced(text: Text, mention: Mention, before: str, after: str) -> Surround
     joined = text.language.tag == "ja" and _IDEOGRAPH.search(before[-1:] + after[:1])
     return Surroundings(
         points=STRONG * (bool(has_kind) + bool(cued)),
-        is_ruled_out=not has_kind and bool(pattern("unspaced", "not_after").match(after)),
+        is_ruled_out=not has_kind
+        and bool(pattern("unspaced", "not_after").match(after) or _is_overlapped(text, mention)),
         is_in_longer_name=bool(joined) and not (has_kind or cued),
         is_alone=not joined,
         is_origin=after.startswith(("製", "制造", "製造")),
     )
+
+
+def _is_overlapped(text: Text, mention: Mention) -> bool:
+    """Whether a commoner word takes some of its characters, as 三明治 does from 三明."""
+
+    def zipf(start: int, end: int) -> float:
+        return knowledge.word(spelling_of(text.body[start:end])).zipf.get(text.language.tag, 0)
+
+    start, end = mention.start, mention.end
+    spans = [(end - 1, end + 1), (start, end + 1)]
+    spans += [(start - 1, start + 1), (start - 1, end)] if start else []
+    whole = (span for span in spans if _IDEOGRAPHS.fullmatch(text.body, *span))
+    return any(zipf(*span) > zipf(start, end) for span in whole if span[1] <= len(text.body))

@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import lru_cache
 from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
@@ -29,6 +29,7 @@ _UNSEEN = re.compile("[\xad\u200b-\u200f\u2060\ufeff]")
 _SCRIPTS = (("ko", "[가-힣]"), ("ja", "[ぁ-ゖァ-ヺ]"), ("zh", "[\u3400-\u9fff]"))
 _SAMPLE = 300
 _EVERYDAY_ZIPF = 4.4
+_UNCOUNTED = {"uncounted": True}
 _HEAD_START = 1.25
 _WIDESPREAD = ("de", "en", "es", "fr", "ru")
 
@@ -110,15 +111,24 @@ def _language(body: str, declared: str) -> str:
     for tag, script in _SCRIPTS:
         if len(re.findall(script, sample)) > len(sample) / 15:
             return declared if tag == "zh" and declared == "ja" else tag
-    if declared and declared not in knowledge.cues()["languages"]:
+    if declared and knowledge.cues()["languages"].get(declared, _UNCOUNTED).get("uncounted"):
         return declared
     votes: dict[str, float] = defaultdict(float, {declared or "en": 2 if declared else 0.1})
-    for found in islice(_WORD.finditer(sample), _SAMPLE):
-        for tag, zipf in knowledge.word(knowledge.spelling_of(found[0])).zipf.items():
-            if zipf >= _EVERYDAY_ZIPF and tag not in dict(_SCRIPTS):
-                votes[tag] += min(zipf - _EVERYDAY_ZIPF + 0.5, 2)
+    for word, count in Counter(_WORD.findall(sample)[:_SAMPLE]).items():
+        for tag, vote in _votes(word):
+            votes[tag] += count * vote
     for tag, said in knowledge.cues()["languages"].items():
         votes[tag] += 1.5 * sum(letter in sample for letter in said.get("letters", ""))
     for tag in (*_WIDESPREAD, declared):
         votes[tag] *= _HEAD_START
     return max(votes, key=votes.__getitem__)
+
+
+@lru_cache(maxsize=20_000)
+def _votes(word: str) -> list[tuple[str, float]]:
+    """The languages in which it is an everyday word, and how much it speaks for each."""
+    return [
+        (tag, min(zipf - _EVERYDAY_ZIPF + 0.5, 2))
+        for tag, zipf in knowledge.word(knowledge.spelling_of(word)).zipf.items()
+        if zipf >= _EVERYDAY_ZIPF and tag not in dict(_SCRIPTS)
+    ]

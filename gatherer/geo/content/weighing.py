@@ -11,7 +11,7 @@ from math import inf, log10
 from rapidfuzz import fuzz
 
 from gatherer.geo.content import knowledge
-from gatherer.geo.content.addresses import postcode_span
+from gatherer.geo.content.addresses import follows_street, postcode_span
 from gatherer.geo.content.mentions import Mention
 from gatherer.geo.content.surroundings import STRONG, Surroundings
 from gatherer.geo.content.text import Text
@@ -29,22 +29,31 @@ _KEYWORD = 9.0
 _REGION_CODE = 0.5
 # What speaks for it.
 _HOME = 1.0
+_FIRST_HOME = 0.25
+_UNMISTAKABLE = 0.4
 _POSTCODE = 2.5
 _STREET = 1.5
 # What speaks against it.
 _OTHER_NAME = 0.4
 _UNLIKELY_NAME = 1.2
+_ANOTHER_S_NAME = 0.6
 _INFLECTED = 0.5
 _UNCUED = 0.5
 _IN_LONGER_NAME = 1.0
 _ORDINARY = 1.3
+_BORROWED = 2.0
 _NAMESAKE = 2.0
+_RARE_NAME = 0.7
 _SURNAME = 0.3
 _SHORT = 1.0
 
 _WELL_KNOWN = {Level.CITY: 2_000_000, Level.COUNTRY: 30_000_000}
 """From this population on, a name means the place sooner than a person."""
 _LARGE_TOWN = 100_000
+_TOWN = 50_000
+_LONG_NAME = 6
+_EXONYM_LEAD = 0.5
+"""In Zipf values: a language uses its own name for a place far more than the gazetteer's."""
 
 
 @dataclass(frozen=True)
@@ -102,15 +111,20 @@ class _Case:
         fame += _POSTCODE * bool(address)
         points = fame + self.around.points
         if self.usage is not Usage.CODE:
+            is_certain = address is not None and follows_street(body, address[0])
             if self.around.is_after_street:
                 address, points = address or (start, end), points + _STREET
-            points -= self._doubt(is_cued=bool(address or self.around.points))
+            points -= self._doubt(
+                is_cued=bool(address or self.around.points), is_certain=is_certain
+            )
         elif address and body.endswith(", ", 0, start):
             points += _POSTCODE
         elif len(self.name) == 2 and not self.around.points:
             points -= _ORDINARY + _SHORT
         # English is also how other countries address the world: its Florence is the Italian one.
         fame -= _HOME / 2 * (self.tag == "en" and self.home > 0)
+        is_first_home = self.text.language.countries[:1] == (self.country,)
+        fame += _FIRST_HOME * (is_first_home and self.tag != "en")
         return Reading(self.place, self.usage, fame, points, address)
 
     def _size(self) -> float:
@@ -127,6 +141,9 @@ class _Case:
         if self.usage is not Usage.OTHER:
             return points
         is_native = self.home and self.tag != "en"
+        mains = (each.place for each in self.mention.meanings if each.usage is Usage.MAIN)
+        if any(p.population >= _TOWN and p.country != self.country for p in mains):
+            points += _ANOTHER_S_NAME * (not is_native and self.place.level is Level.CITY)
         if not self.name.isascii():
             is_likely = True
         elif self.place.level is Level.COUNTRY:
@@ -134,43 +151,73 @@ class _Case:
             is_native = is_likely
         else:
             is_likely = fuzz.ratio(self.name, knowledge.spelling_of(self.place.name)) >= 50
+        if not is_likely and self.tag == "en" and " " in self.name:  # Such as Forest City.
+            points += _UNLIKELY_NAME
         return points + (_UNLIKELY_NAME if not is_likely else 0 if is_native else _OTHER_NAME)
 
-    def _doubt(self, *, is_cued: bool) -> float:
+    def _doubt(self, *, is_cued: bool, is_certain: bool) -> float:
         around = self.around
         doubt = max(self._as_word(name) for name in {self.name, self.mention.spelling})
+        doubt += _BORROWED * self._is_borrowed()
         is_sure = (
             around.points >= STRONG and around.is_capital_telling and not around.is_before_noun
         )
-        if is_sure and self.place.population >= _LARGE_TOWN:
+        is_local = self.home and self.tag != "en" and self.usage is Usage.MAIN
+        if is_certain or (is_sure and (is_local or self.place.population >= _LARGE_TOWN)):
             doubt = min(doubt, STRONG)
         doubt += self._as_person()
+        if not (doubt or around.is_in_longer_name) and self._is_unmistakable():
+            return -_UNMISTAKABLE * (not self.home)
         if not is_cued and not self._is_well_known():
             doubt += _UNCUED * ((not around.is_alone) + (not self.home))
         if around.is_in_longer_name and not is_cued:
             doubt += _IN_LONGER_NAME * (1 if self.home else 1.5)
         return doubt
 
+    def _is_borrowed(self) -> bool:
+        """Whether a word of this language only happens to be a form of the name: Sol, of Seoul."""
+        written = self.mention.spelling
+        if self.place.level is Level.COUNTRY or self.mention.is_unspaced:
+            return False
+        if self.usage is Usage.MAIN and self.name == written:
+            return False
+        if self._is_ordinary(written):
+            return True
+        usual = knowledge.spelling_of(self.place.name)
+        zipfs = [knowledge.word(each).zipf.get(self.tag, 0) for each in (written, usual)]
+        is_other = self.usage is Usage.OTHER and self.name not in usual
+        return is_other and all(zipfs) and zipfs[0] < zipfs[1] + _EXONYM_LEAD
+
+    def _is_ordinary(self, name: str) -> bool:
+        word = knowledge.word(name)
+        is_english = word.is_english and (self.tag == "en" or not self.home)
+        return is_english or self.tag in word.ordinary_in or name in self.text.language.words
+
+    def _is_unmistakable(self) -> bool:
+        """A long name that is nothing else needs no word around it."""
+        is_plain = self.usage is Usage.MAIN and self.name == self.mention.spelling
+        return is_plain and len(self.name) >= _LONG_NAME and self.place.level is Level.CITY
+
     def _is_well_known(self) -> bool:
-        return self.place.population >= _WELL_KNOWN.get(self.place.level, inf)
+        least = _WELL_KNOWN.get(self.place.level, inf)
+        return self.place.population >= (least / 2 if self.around.is_alone else least)
 
     def _as_person(self) -> float:
         word = knowledge.word(self.name)
         if self.around.points >= STRONG or self._is_well_known():
             return 0
         if (
-            word.is_given_name
+            word.is_common_given_name
             or (word.is_surname and self.mention.is_unspaced)
             or self.name in knowledge.listed("around", "namesakes")
         ):
             return _NAMESAKE
-        return _SURNAME * word.is_surname
+        return _RARE_NAME if word.is_given_name else _SURNAME * word.is_surname
 
     def _as_word(self, name: str) -> float:
         word, around = knowledge.word(name), self.around
         doubt = 0.0
-        is_english = word.is_english and (self.tag == "en" or not self.home)
-        if is_english or name in self.text.language.words:
+        if self._is_ordinary(name):
             doubt = _ORDINARY * (
                 1 if around.is_capital_telling and not around.is_before_noun else 1.6
             )

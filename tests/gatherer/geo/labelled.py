@@ -38,10 +38,10 @@ class Outcome:
 
 
 def outcomes(*, set_aside: bool) -> list[Outcome]:
-    lines = Path(__file__).with_name("pages.txt").read_text(encoding="utf-8").splitlines()
+    file = Path(__file__).with_name("pages") / ("set_aside.txt" if set_aside else "tuning.txt")
     found = []
-    for number, line in enumerate((line for line in lines if not line.startswith("#")), 1):
-        if (number % 3 == 0) == set_aside:
+    for line in file.read_text(encoding="utf-8").splitlines():
+        if not line.startswith("#"):
             cells = (None if cell == "-" else cell for cell in line.split(" | ", 4))
             country, city, language, title, body = cells
             html = f"<html lang='{language or ''}'><title>{title}</title><body>{body}"
