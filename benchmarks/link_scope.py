@@ -2,7 +2,8 @@
 
     python benchmarks/link_scope.py [LINKS...]
 
-Each site has 50 pages of 100 links, all to pages of other sites, half of them in its own city.
+Each site has 10 pages of 100 links, all to pages of other sites: half to its nine neighbours in
+one of ten cities, and half to anywhere. So a page is of the same shape at every size.
 The pages are stored as a crawl stores them, and the job is the one that `gatherer geo update` does.
 """
 
@@ -27,21 +28,21 @@ from gatherer.store.database import Database
 from gatherer.store.documents import Fetch, Role, record_fetches
 from gatherer.store.links import Link, LinkKind, save_links
 
-PAGES, LINKS, SITES_PER_CITY = 50, 100, 4
+PAGES, LINKS, NEIGHBOURHOOD = 10, 100, 10
 
 
 def store_sites(database: Database, count: int) -> None:
     gazetteer, rng = Gazetteer.built_in(), random.Random(1)
     regions = gazetteer.children(gazetteer.place("PT"))
-    cities = [city for region in regions for city in gazetteer.children(region)[:5]]
+    cities = [city for region in regions[:5] for city in gazetteer.children(region)[:2]]
     file = database.settings.data / "page.html"
     for number in range(count):
-        host, first = f"site{number}.example", number - number % SITES_PER_CITY
+        host, first = f"site{number}.example", number - number % NEIGHBOURHOOD
         site = sites.add_site(database, host, sites.url_source(f"http://{host}/0"))
-        actions.set_host(database, host, cities[number // SITES_PER_CITY % len(cities)].key)
+        actions.set_host(database, host, cities[number // NEIGHBOURHOOD % len(cities)].key)
         near, far = (
             [f"http://site{n}.example/{page}" for n in some if n != number for page in range(PAGES)]
-            for some in (range(first, first + SITES_PER_CITY), range(count))
+            for some in (range(first, first + NEIGHBOURHOOD), range(count))
         )
         fetches = []
         for page in range(PAGES):

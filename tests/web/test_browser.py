@@ -54,6 +54,9 @@ def test_demo_fits_a_phone_searches_in_korean_and_keeps_out_of_real_data(
             "sites/quotes/tables",
             "changes",
             "changes/documents",
+            "places",
+            "places/statistics",
+            "sites/atelier/places",
             "docs",
             "shop",
         )
