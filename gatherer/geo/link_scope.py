@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 
 from gatherer.geo.gazetteer import Gazetteer
-from gatherer.geo.places import Place
+from gatherer.geo.places import WORLD, Place
 from gatherer.geo.scope import Criteria, Entry, Tally, candidates, pruned
 from gatherer.geo.uniformity import Children
+
+_COUNTRIES_OF_THE_WORLD = 5
+"""Even interest in fewer countries than this says nothing about the rest."""
 
 
 class Census:
@@ -25,7 +28,9 @@ class Census:
 
     def children(self, key: str) -> Children:
         """The pages of a place's children."""
-        return self._children[key]
+        children = self._children[key]
+        is_few = key == WORLD and children.count < _COUNTRIES_OF_THE_WORLD
+        return Children.of([]) if is_few else children
 
 
 def link_scope(linking: Mapping[str, int], census: Census, criteria: Criteria) -> list[Entry]:

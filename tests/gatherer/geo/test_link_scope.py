@@ -74,6 +74,15 @@ def test_even_interest_gives_the_highest_place_that_has_it():
     assert (district.place.key, district.interest, district.uniformity) == ("PT.17", 0.1, 1)
 
 
+@pytest.mark.parametrize(
+    ("countries", "expected"), [("PT DE", "PT DE"), ("PT DE FR JP BR", "world")]
+)
+def test_two_countries_are_not_the_world(countries, expected):
+    pages = dict.fromkeys(countries.split(), 10)
+    found = link_scope(pages, Census(pages, GAZETTEER), Criteria())
+    assert [entry.place.key for entry in found] == expected.split()
+
+
 def test_uniformity_that_equals_the_threshold_is_enough():
     pages, linking = "Porto 10, Braga 10, Faro 10, Beja 10", "Porto 5, Braga 5"
     assert names(scope(linking, pages, Criteria(min_uniformity=0.5))) == ["Portugal"]
