@@ -8,7 +8,7 @@ import sys
 import tempfile
 from urllib.request import Request, urlopen
 
-from gatherer.demo import SampleServer
+from gatherer.demo.server import SampleServer
 
 
 def main(gatherer: str, data: str) -> None:

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from gatherer.demo import samples_folder
+from gatherer.demo.files import samples_folder
 from mapper import read_products
 
 FIRST = {

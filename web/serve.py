@@ -57,13 +57,16 @@ def serve(host: str, port: int, demo: bool, no_jobs: bool, trusted_proxy: str | 
 
 
 def _demo(stack: ExitStack) -> tuple[Database, str]:
-    from gatherer import demo
+    from gatherer.demo.gathering import gather_samples
+    from gatherer.demo.server import SampleServer
 
+    if sys.stderr.isatty():
+        click.echo("Gathering a month of the sample sites' history...", err=True)
     folder = tempfile.TemporaryDirectory(prefix="gatherer-demo-", ignore_cleanup_errors=True)
     database = Database(Settings(Path(stack.enter_context(folder))))
-    shops = demo.SampleServer()
+    shops = SampleServer()
     stack.callback(shops.shutdown)
-    demo.gather_samples(database, shops)
+    gather_samples(database, shops)
     return database, tokens.create_token(database, "demo shop search")
 
 

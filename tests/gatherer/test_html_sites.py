@@ -8,7 +8,7 @@ import pytest
 from gatherer import actions
 from gatherer.collect import patience
 from gatherer.collect.preview import preview
-from gatherer.demo import samples_folder
+from gatherer.demo.files import samples_folder
 from gatherer.jobs.queue import Task
 from gatherer.store import sites
 from gatherer.store.runs import Status

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from gatherer.demo import SampleServer
+from gatherer.demo.server import SampleServer
 from gatherer.store import sites
 from tests.web import agent_clicks
 from tests.web.chromium import logged_in, needs_chromium

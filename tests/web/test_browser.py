@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from gatherer.demo import samples_folder
+from gatherer.demo.files import samples_folder
 from tests.web.chromium import logged_in, needs_chromium
 
 pytestmark = needs_chromium

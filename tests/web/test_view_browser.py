@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from gatherer.demo import SampleServer
-from gatherer.demo_cinema import register_cinema_sites
+from gatherer.demo.cinema import register_cinema_sites
+from gatherer.demo.server import SampleServer
 from gatherer.store import sites
 from tests.web.agent_clicks import teach_search
 from tests.web.chromium import logged_in, needs_chromium

@@ -10,8 +10,8 @@ from gatherer.agents.browsing import trial
 from gatherer.agents.files import dump_agent, from_json, load_agent
 from gatherer.agents.running import NoMatchError, documents_of
 from gatherer.cli import main
-from gatherer.demo import SampleServer
-from gatherer.demo_cinema import register_cinema_sites
+from gatherer.demo.cinema import register_cinema_sites
+from gatherer.demo.server import SampleServer
 from gatherer.errors import GathererError, InvalidError
 from gatherer.jobs.queue import Task, open_jobs
 from gatherer.jobs.scheduler import queue_due_sites

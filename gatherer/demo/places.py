@@ -6,8 +6,8 @@ from html import escape
 from typing import Any
 from urllib.parse import urlsplit
 
-from gatherer.demo_cinema import Reply
-from gatherer.demo_files import samples_folder
+from gatherer.demo.cinema import Reply
+from gatherer.demo.files import samples_folder
 from gatherer.geo import actions
 from gatherer.store import sites
 from gatherer.store.database import Database
@@ -16,7 +16,7 @@ from gatherer.store.site_options import Http, Options
 
 def register_guides(database: Database, proxy: str) -> None:
     """Add the guides. Through a proxy, their names are never looked up."""
-    options = Options(http=Http(proxy=proxy, delay_seconds=0))
+    options = Options(http=Http(proxy=proxy))
     for name, guide in _guides().items():
         sites.add_site(database, name, sites.url_source(f"http://{guide['host']}/"), options)
 

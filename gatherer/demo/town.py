@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from string import Template
 from typing import Any
 
-from gatherer.demo_files import samples_folder
+from gatherer.demo.files import samples_folder
 from gatherer.jobs.queue import open_jobs
 from gatherer.jobs.scheduler import queue_due_sites
 from gatherer.jobs.worker import wait_for

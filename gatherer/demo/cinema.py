@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qs
 
 from gatherer.agents.files import from_json
-from gatherer.demo_files import samples_folder
+from gatherer.demo.files import samples_folder
 from gatherer.store import extractors, sites
 from gatherer.store.database import Database
 from gatherer.store.site_options import Options

@@ -1,0 +1,1 @@
+"""The demo: sample sites on loopback servers."""
