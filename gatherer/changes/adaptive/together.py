@@ -8,7 +8,7 @@ from datetime import datetime
 from statistics import fmean
 from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import Select, bindparam, func, select
 
 from gatherer.changes.adaptive.intervals import DAY, Demand, Market, Terms, interval_for
 from gatherer.changes.adaptive.timing import bounded
@@ -20,7 +20,7 @@ from gatherer.store.database import Database, in_batches
 from gatherer.store.documents import Role
 from gatherer.store.links import saved_links
 from gatherer.store.sites import Kind, Site
-from gatherer.store.tables import documents
+from gatherer.store.tables import documents, runs
 from gatherer.store.visits import download_of
 
 _c = document_states.c
@@ -31,14 +31,13 @@ def fetched_together(database: Database, site: Site) -> Sequence[Any]:
     query = select(_c.document_id, _c.blob_id, _c.evidence, _c.checked_at, documents.c.address)
     query = query.select_from(document_states.join(documents))
     query = query.where(_c.site_id == site.id, _c.gone_at.is_(None))
-    on_web = site.source.kind is Kind.URL
+    if site.source.kind is Kind.URL:
+        query = query.where(_c.role == Role.DATA.value)
+        if not _has_paged_feed(database, site, query):
+            return []
     with database.reading() as connection:
-        rows = connection.execute(
-            query.where(_c.role == Role.DATA.value) if on_web else query
-        ).all()
-    if len(rows) < 2 or (on_web and not any(_goes_on(database, site, row) for row in rows)):
-        return []
-    return rows
+        rows = connection.execute(query).all()
+    return rows if len(rows) > 1 else []
 
 
 def joint_demand(states: Sequence[Any], terms: Terms, usual: Shares) -> Demand:
@@ -60,6 +59,17 @@ def keep_in_step(lease: Lease, site: Site, since: datetime, market: Market) -> N
         times = [{"key": s.document_id, "next_fetch_at": s.checked_at + wait} for s in batch]
         with lease.writing() as connection:
             connection.execute(moved.values(interval_days=interval), times)
+
+
+def _has_paged_feed(database: Database, site: Site, feeds: Select[Any]) -> bool:
+    """It is fetched whenever any feed is, so only the last run to fetch one need be looked at."""
+    with database.reading() as connection:
+        if not (last := connection.scalar(feeds.with_only_columns(func.max(_c.checked_at)))):
+            return False
+        starts = select(func.max(runs.c.started_at)).filter_by(site_id=site.id)
+        since = connection.scalar(starts.where(runs.c.started_at <= last)) or last
+        latest = connection.execute(feeds.where(_c.checked_at >= since)).all()
+    return any(_goes_on(database, site, state) for state in latest)
 
 
 def _goes_on(database: Database, site: Site, state: Any) -> bool:
