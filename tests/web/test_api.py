@@ -113,7 +113,7 @@ def test_openapi_document_describes_the_real_answers(api, app):
     described = spec["components"]["schemas"]
     page = api("/products?grouped=true&facets=brand,site").json
     for name, answer in (
-        ("Page", page),
+        ("Page", api("/products?facets=brand&serves=PT").json),
         ("Result", page["items"][0]),
         ("ProductDetail", api("/products/1").json),
         ("Changes", api("/changes").json),

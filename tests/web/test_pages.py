@@ -19,6 +19,7 @@ def every_url(app, method):
         "change": "join",
         "switch": "pause",
         "what": "role",
+        "kind": "places",
     }
     for rule in app.url_map.iter_rules():
         if (
