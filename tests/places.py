@@ -32,7 +32,7 @@ class _DnsHandler(socketserver.BaseRequestHandler):
         if record := self.server.records.get(name):
             answer.answer.append(dns.rrset.from_text(f"{name}.", 60, "IN", "LOC", record))
         else:
-            answer.set_rcode(dns.rcode.NXDOMAIN)
+            answer.set_rcode(self.server.otherwise)
         if not self.server.silent:
             self.request[1].sendto(answer.to_wire(), self.client_address)
 
@@ -41,6 +41,7 @@ class _DnsHandler(socketserver.BaseRequestHandler):
 def dns_server(records):
     with socketserver.UDPServer(("127.0.0.1", 0), _DnsHandler) as server:
         server.records, server.asked, server.silent = records, [], False
+        server.otherwise = dns.rcode.NXDOMAIN
         server.address = f"127.0.0.1:{server.server_address[1]}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

@@ -57,13 +57,19 @@ class LocRecords:
             raise TimeoutError(name)
         try:
             record = self._resolver.resolve(f"{name}.", "LOC")[0]
-        except dns.exception.Timeout as error:
-            self._failures += 1
-            raise TimeoutError(name) from error
-        except dns.exception.DNSException:  # No such name or record, or a zone that is broken.
-            record = None
+        except dns.exception.DNSException as error:
+            if isinstance(error, dns.exception.Timeout) or _is_refusal(error):
+                self._failures += 1
+                raise TimeoutError(name) from error
+            record = None  # No such name or record, or a zone that is broken.
         self._failures = 0
         return record and Loc(name, record.float_latitude, record.float_longitude)
+
+
+def _is_refusal(error: Exception) -> bool:
+    """Whether the server would not answer or could not be reached, which says nothing of a name."""
+    causes = [attempt[3] for attempt in getattr(error, "kwargs", {}).get("errors", ())]
+    return bool(causes) and all(each == "REFUSED" or isinstance(each, OSError) for each in causes)
 
 
 def _address_of(server: str) -> tuple[str, int]:

@@ -27,7 +27,7 @@ class Locator:
         """What to tell an admin, if DNS has failed."""
         count = len(self.unanswered)
         return (
-            f"The DNS server did not answer in time. Hosts located without it: {count:,}."
+            f"The DNS server was silent or refused. Hosts located without it: {count:,}."
             if count
             else None
         )

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from dns.rcode import REFUSED, SERVFAIL
 
 from gatherer.errors import InvalidError, SettingError
 from gatherer.geo.gazetteer import Gazetteer
@@ -79,6 +80,14 @@ def test_silent_dns_server_is_given_up_and_the_other_evidence_stands():
         found = {where(asking.locate(f"shop{n}.pt")) for n in range(6)}
     assert (found, len(set(server.asked))) == ({("Portugal", "domain")}, 3)
     assert asking.warning.endswith("Hosts located without it: 6.")
+
+
+def test_dns_server_that_refuses_has_not_answered_but_a_broken_zone_has():
+    with dns_server({}) as server:
+        asking = locator(geo_dns=server.address)
+        for server.otherwise, host in ((SERVFAIL, "broken.pt"), (REFUSED, "refused.pt")):
+            assert where(asking.locate(host)) == ("Portugal", "domain")
+    assert asking.unanswered == {"refused.pt"}
 
 
 def test_maxmind_file_comes_after_dns_and_before_the_name(tmp_path):
