@@ -157,6 +157,10 @@ class Gazetteer:
             if place.level is Level.COUNTRY and is_other and is_taken:
                 return False, 0
             first = place.level is Level.COUNTRY or meaning.usage is Usage.KEYWORD
+            if place.level is Level.LOCAL:
+                # An admin took the trouble to import it. But a parish may bear its city's name.
+                is_namesake = not {m.place for m in meanings}.isdisjoint(self.ancestors(place))
+                return first, 0 if is_namesake else _LARGE
             return first, place.population * share
 
         return list(dict.fromkeys(m.place for m in sorted(meanings, key=likelihood, reverse=True)))

@@ -68,3 +68,12 @@ def test_a_keyword_stands_for_its_place_in_any_script():
     assert (stadium.place.name, stadium.place.country) == ("Lagos", "PT")
     assert stadium.reasons == ("the keyword “ESTADIO VERDEMAR”",)
     assert scope_of("<p>緑風大学の学生です。", gazetteer)[0].place.name == "Kyoto"
+
+
+def test_imported_place_comes_before_small_namesakes_but_not_before_its_own_city():
+    known = Gazetteer.built_in()
+    rows = b"name,parent\nBonfim,Porto\nParis,Porto\nTomar,Tomar\n"
+    extended = known.extended(read_places("p.csv", rows, known))
+    assert (known.find("Bonfim").country, extended.find("Bonfim").country) == ("BR", "PT")
+    for name in ("Paris", "Tomar"):
+        assert extended.find(name) == known.find(name)
