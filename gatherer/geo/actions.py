@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from gatherer.errors import InvalidError
 from gatherer.geo.areas import place_called
+from gatherer.geo.gazetteer import Gazetteer
 from gatherer.geo.hosts.batch import read_hosts
 from gatherer.geo.hosts.domains import host_name
 from gatherer.geo.hosts.location import Location, Source
@@ -80,6 +81,7 @@ def import_file(database: Database, kind: str, source: str, data: bytes) -> str:
     with _changing(database) as connection:
         if places:
             names.save_places(connection, places)
+            served.follow_imports(connection, gazetteer.extended(places))
         if keywords:
             names.save_keywords(connection, keywords)
         for location in located:
@@ -93,6 +95,8 @@ def clear(database: Database, kind: str) -> None:
     """Delete the imported places, or the keywords."""
     with _changing(database) as connection:
         names.clear(connection, kind)
+        if kind == "places":
+            served.follow_imports(connection, Gazetteer.built_in())
 
 
 def set_policy(database: Database, policy: Policy) -> None:

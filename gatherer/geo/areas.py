@@ -6,6 +6,7 @@ from typing import Any
 
 from gatherer.errors import InvalidError, NotFoundError
 from gatherer.geo.gazetteer import Gazetteer
+from gatherer.geo.nearest import cities_holding
 from gatherer.geo.places import WORLD, Place, Point
 from gatherer.geo.store.names import gazetteer_of
 from gatherer.geo.store.served import Area
@@ -16,7 +17,7 @@ RADIUS_KM = 50
 MOST_KM = 20_100
 """A little over half the way round the earth."""
 
-_DECIMAL = r"\s*([-+]?[0-9]{1,9}(?:\.[0-9]*)?)\s*"
+_DECIMAL = r"\s*([-+]?(?:[0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE]-?[0-9]{1,2})?)\s*"
 _ON_LAND_KM = 50
 
 
@@ -49,13 +50,17 @@ def areas_in(database: Database, given: Mapping[str, Any]) -> tuple[Area, ...]:
         found.append(area_of(gazetteer, place_called(gazetteer, "serves", serves)))
     if near:
         point = _point(near)
-        # There are no borders to test a point against, so it is where the nearest city is.
-        city = gazetteer.nearest(point, _ON_LAND_KM)
-        around = area_of(gazetteer, city).around if city else (WORLD,)
-        found.append(Area(around, circle=(point, _radius(radius_km))))
+        found.append(Area(_holding(gazetteer, point), circle=(point, _radius(radius_km))))
     elif radius_km:
         raise InvalidError("radius_km", "It needs a point in `near`.")
     return tuple(found)
+
+
+def _holding(gazetteer: Gazetteer, point: Point) -> tuple[str, ...]:
+    """There are no borders to test a point against, so it is where the nearest city is."""
+    if (city := gazetteer.nearest(point, _ON_LAND_KM)) is None:
+        return (WORLD,)
+    return *cities_holding(point), *area_of(gazetteer, city).around
 
 
 def _point(text: str) -> Point:

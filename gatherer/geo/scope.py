@@ -35,6 +35,8 @@ class Criteria:
                 raise InvalidError(name, f"{name} must be from 0 to 1.")
         if self.top is not None and self.top < 1:
             raise InvalidError("top", "top must be 1 or more.")
+        if self.min_links < 0:
+            raise InvalidError("min_links", "min_links must be 0 or more.")
 
 
 @dataclass(frozen=True)

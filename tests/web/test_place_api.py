@@ -34,6 +34,8 @@ def test_sites_are_picked_by_the_hierarchy_or_by_distance(api):
         "serves=Texas": "texan",
         "near=41.15,-8.61&radius_km=40": "national porto",
         "near=41.15, -8.61&radius_km=50": "national porto braga",
+        "near=41.17,-8.62&radius_km=.5": "national porto",
+        "near=51.48,-5e-7": "",
         "near=38.72,-9.14": "national",
         "near=40,-30": "",
         "near=40,-30&radius_km=20100": "national porto braga texan",
@@ -76,6 +78,14 @@ def test_place_works_with_cursors_facets_groups_and_etags(api, shops):
     assert status() == 304
     actions.set_served(shops.database, shops.site("plain"), ["world"])
     assert status() == 200
+
+
+def test_group_has_only_the_offers_that_serve_the_place(api, admin):
+    (row,) = api("/products?q=kettle&serves=Texas&grouped=1").json["items"]
+    assert (row["price"], row["lowest_price"], row["offer_count"]) == ("13.00", "13.00", 1)
+    offers = api(f"/groups/{row['group']}?serves=Braga").json["items"]
+    assert [offer["site"] for offer in offers] == ["national", "braga"]
+    assert ">2 offers<" in admin.get("/products?q=kettle&serves=Braga&grouped=1").text
 
 
 def test_bad_places_and_points_are_400s_that_name_the_parameter(api):

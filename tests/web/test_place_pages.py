@@ -88,7 +88,7 @@ def test_admin_sets_a_host_a_site_and_the_criteria(web, admin):
     assert found == {"Madrid": 4, "Porto": 0}
     assert "Must be a latitude" in admin.get("/products?near=north").text
 
-    for wrong in ({"top": "0"}, {"min_share": "nan"}, {"min_links": "many"}):
+    for wrong in ({"top": "0"}, {"min_share": "nan"}, {"min_links": "many"}, {"min_links": "-1"}):
         refused = admin.post("/places/criteria", **CRITERIA | wrong)
         assert [node.attrs["name"] for node in select(refused, "[aria-invalid]")] == list(wrong)
     admin.post("/places/criteria", **CRITERIA)

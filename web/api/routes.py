@@ -11,14 +11,14 @@ from gatherer.accounts.tokens import Scope
 from gatherer.catalog import offers
 from gatherer.catalog.changes import changes_since
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import Page, search
+from gatherer.catalog.search import search
 from gatherer.errors import InvalidError, NotFoundError
 from gatherer.geo.areas import PARAMETERS, areas_in
 from gatherer.geo.gazetteer import Gazetteer
 from gatherer.geo.places import Place
 from gatherer.geo.store.names import gazetteer_of
 from gatherer.geo.store.scopes import SiteScope, scopes_of_sites
-from gatherer.geo.store.served import sites_serving
+from gatherer.geo.store.served import offers_serving, sites_serving
 from gatherer.store import preferences, sites
 from mapper.products.product import amount_text, time_text
 from web.api import schemas
@@ -71,8 +71,9 @@ def search_products(given: dict[str, Any]) -> Response:
     page = search(
         database(), Query(**given, areas=areas), limit=limit, cursor=cursor, facets=facets
     )
+    groups = offers_serving(database(), areas, page.offers)
     body: dict[str, Any] = {
-        "items": [_result(item, page) for item in page.items],
+        "items": [_result(item, groups.get(item.group)) for item in page.items],
         "next": page.next,
     }
     if areas and areas[0].place:
@@ -92,9 +93,9 @@ def _place(place: Place, gazetteer: Gazetteer) -> dict[str, Any]:
     return {name: getattr(place, name) for name in shown} | {"label": gazetteer.label(place)}
 
 
-def _result(item: offers.StoredProduct, page: Page) -> dict[str, Any]:
+def _result(item: offers.StoredProduct, group: list[offers.StoredProduct] | None) -> dict[str, Any]:
     result = item.as_json()
-    if (group := page.offers.get(item.group)) is not None:
+    if group is not None:
         prices = [o.product.price for o in group if o.product.currency == item.product.currency]
         lowest = min(filter(None, prices), default=None)
         result |= {"offer_count": len(group), "lowest_price": amount_text(lowest)}
@@ -122,10 +123,10 @@ def one_product(key: int, given: dict[str, datetime]) -> Response:
 
 
 @blueprint.get("/groups/<int:group>")
-@blueprint.input(schemas.AsOf, location="query", arg_name="given")
+@blueprint.input(schemas.GroupParameters, location="query", arg_name="given")
 @blueprint.output(schemas.Group)
 @_needs_token
-def one_group(group: int, given: dict[str, datetime]) -> Response:
+def one_group(group: int, given: dict[str, Any]) -> Response:
     """List a group's offers
 
     They come by currency, cheapest first.
@@ -133,6 +134,7 @@ def one_group(group: int, given: dict[str, datetime]) -> Response:
     found = offers.group_offers(database(), group, given.get("as_of"))
     if not found:
         raise NotFoundError(f"There is no group {group}.")
+    found = offers_serving(database(), areas_in(database(), given), {group: found})[group]
     return conditional({"group": str(group), "items": [item.as_json() for item in found]})
 
 

@@ -87,6 +87,10 @@ class Served(_Parameters):
     radius_km = fields.String(**_about(f"The distance from `near`; {RADIUS_KM} by default."))
 
 
+class GroupParameters(AsOf, Served):
+    """`GET /groups/GROUP`"""
+
+
 class SearchParameters(AsOf, Served):
     """`GET /products`"""
 

@@ -1,6 +1,7 @@
 """Searching the catalogue, one product's page, and correcting its group."""
 
 import re
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
@@ -13,6 +14,7 @@ from gatherer.catalog.queries import Query
 from gatherer.catalog.search import search
 from gatherer.errors import InvalidError
 from gatherer.geo.areas import areas_in
+from gatherer.geo.store.served import offers_serving
 from gatherer.jobs.queue import Task, open_jobs
 from gatherer.store.sites import all_sites
 from gatherer.times import parse_time
@@ -61,11 +63,9 @@ def _results(site: str | None, total: int) -> dict[str, Any]:
         query = _query(given | ({"site": site} if site else {}))
         counted = total <= _FACETED_UP_TO or query.text
         facets = [name for name in _FACETS if counted and not (site and name == "site")]
-        return context | {
-            "page": search(
-                database(), query, limit=_PAGE, cursor=given.get("cursor"), facets=facets
-            )
-        }
+        page = search(database(), query, limit=_PAGE, cursor=given.get("cursor"), facets=facets)
+        groups = offers_serving(database(), query.areas, page.offers)
+        return context | {"page": replace(page, offers=groups)}
     except InvalidError as error:
         return context | {"page": None, "error": error}
 

@@ -27,7 +27,7 @@ async function placesOf(name) {
   return places.length ? ` (serves ${places.map((place) => place.name).join(", ")})` : "";
 }
 
-function card(item) {
+function card(item, serves) {
   const node = document.querySelector("template").content.cloneNode(true);
   const options = item.options.map((option) => option.value);
   if (item.image) node.querySelector("img").src = item.image;
@@ -37,7 +37,7 @@ function card(item) {
   node.querySelector("summary").textContent = `${item.offer_count} offer${item.offer_count > 1 ? "s" : ""}`;
   const offers = node.querySelector("details ul");
   node.querySelector("details").addEventListener("toggle", async () => {
-    for (const offer of (await get(`/groups/${item.group}`)).items) {
+    for (const offer of (await get(`/groups/${item.group}`, { serves })).items) {
       offers.appendChild(document.createElement("li")).textContent = `${offer.site}: ${money(offer.price, offer.currency)}${await placesOf(offer.site)}`;
     }
   }, { once: true });
@@ -50,7 +50,7 @@ async function search(cursor = "") {
     const page = await get("/products", { ...Object.fromEntries(new FormData(form)), grouped: true, facets: "brand", cursor });
     if (turn !== latest) return;
     if (!cursor) list.replaceChildren();
-    list.append(...page.items.map(card));
+    list.append(...page.items.map((item) => card(item, page.serves?.key ?? "")));
     const chosen = form.brand.value;
     const brands = page.facets.brand.map(({ value, count }) => new Option(`${value} (${count})`, value, false, value === chosen));
     form.brand.replaceChildren(new Option("Any brand", ""), ...brands);

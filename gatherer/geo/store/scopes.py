@@ -15,6 +15,7 @@ from gatherer.geo.scope import Entry
 from gatherer.geo.urls import host_at, url_key
 from gatherer.store.database import Database
 from gatherer.store.geo_tables import page_scopes, site_scopes
+from gatherer.store.query_secrets import masked
 
 _PARTS = ("content", "links", "domain", "combined")
 _c = page_scopes.c
@@ -119,9 +120,10 @@ def page_with_id(database: Database, gazetteer: Gazetteer, site_id: int, page: i
 
 def page_at(database: Database, gazetteer: Gazetteer, url: str) -> PageScope:
     """The document at an address, of whichever site."""
-    if found := _pages(database, gazetteer, _c.url_key == url_key(url), 1):
-        return found[0]
-    raise NotFoundError(f"No gathered document has the address {url}.")
+    for spelling in (url, masked(url)):
+        if found := _pages(database, gazetteer, _c.url_key == url_key(spelling), 1):
+            return found[0]
+    raise NotFoundError(f"No gathered document has the address {masked(url)}.")
 
 
 def linked_hosts(database: Database, page: PageScope) -> Counter[str]:

@@ -1,11 +1,12 @@
 """The places that each site serves, as searches ask for them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import cos, pi, radians, sin
 
 from sqlalchemy import ColumnElement, Connection, Select, select, true
 
+from gatherer.catalog.offers import StoredProduct
 from gatherer.geo.gazetteer import Gazetteer
 from gatherer.geo.places import EARTH_RADIUS_KM, Point
 from gatherer.geo.store.scopes import SiteScope
@@ -13,7 +14,7 @@ from gatherer.store.database import Database
 from gatherer.store.geo_tables import served_places, site_scopes
 from gatherer.store.sites import Site, all_sites
 
-_c = served_places.c
+_c, _own = served_places.c, site_scopes.c
 _ROUNDING = 1e-14
 
 
@@ -46,6 +47,16 @@ def sites_serving(database: Database, areas: Sequence[Area]) -> list[Site]:
     return [site for site in all_sites(database) if all(site.id in ids for ids in found)]
 
 
+def offers_serving(
+    database: Database, areas: Sequence[Area], groups: Mapping[int, list[StoredProduct]]
+) -> dict[int, list[StoredProduct]]:
+    """Some groups' offers, without those that a buyer in the areas cannot have."""
+    if not (areas and groups):
+        return dict(groups)
+    names = {site.name for site in sites_serving(database, areas)}
+    return {key: [o for o in offers if o.site in names] for key, offers in groups.items()}
+
+
 def save_site(connection: Connection, site_id: int, **values: object) -> None:
     """Change a site's row, which also keeps other writers from it."""
     own = site_scopes.update().filter_by(site_id=site_id)
@@ -66,6 +77,20 @@ def index_site(connection: Connection, site_id: int, gazetteer: Gazetteer) -> No
     connection.execute(served_places.delete().filter_by(site_id=site_id))
     if rows:
         connection.execute(served_places.insert(), rows)
+
+
+def follow_imports(connection: Connection, gazetteer: Gazetteer) -> None:
+    """Index again the sites that an admin has given imported places, which may have changed."""
+    for site_id, chosen in connection.execute(select(_own.site_id, _own.chosen)).all():
+        if chosen and "/" in chosen:
+            save_site(connection, site_id, basis=None)
+            index_site(connection, site_id, gazetteer)
+
+
+def forget_evidence(connection: Connection, site_id: int, gazetteer: Gazetteer) -> None:
+    """Leave a site only the places that an admin chose."""
+    save_site(connection, site_id, seen=None, reading=None, home=None, basis=None, scope=None)
+    index_site(connection, site_id, gazetteer)
 
 
 def _on_sphere(point: Point) -> tuple[float, float, float]:

@@ -28,6 +28,7 @@ from gatherer.store.database import Database, in_batches
 from gatherer.store.documents import Fetch, Role, fetches_of
 from gatherer.store.geo_tables import page_scopes
 from gatherer.store.links import Link, saved_links
+from gatherer.store.query_secrets import masked, secrets_in
 from gatherer.store.runs import Run
 from gatherer.store.sites import Kind, Site
 from gatherer.store.visits import download_of
@@ -58,7 +59,7 @@ def read_site(pace: Pace, gazetteer: Gazetteer, site: Site, run: Run, recipe: ob
     }
     rows = (
         {"document_id": key, "site_id": site.id, "reading": readings[key]}
-        | _row(database, gazetteer, site, fetch, records)
+        | _row(database, gazetteer, site, fetch, records, *_origin(database, site, key, fetch))
         for key, fetch in pace.through(fetches.items())
         if had.get(key) != readings[key]
     )
@@ -81,11 +82,27 @@ def drop_pages(pace: Pace, document_ids: Sequence[int]) -> None:
             connection.execute(page_scopes.delete().where(_c.document_id.in_(batch)))
 
 
-def _row(
-    database: Database, gazetteer: Gazetteer, site: Site, fetch: Fetch, records: list[str]
-) -> dict[str, Any]:
+def _origin(database: Database, site: Site, key: int, fetch: Fetch) -> tuple[str, str | None]:
+    """Where any redirects ended, and who answered. Once the visit is pruned, only the row knows."""
     visit, _ = download_of(database, site.id, fetch.address, fetch.blob_id)
-    base = visit.final_url if visit else fetch.address
+    if visit:
+        # A redirect may repeat the key in the site's address.
+        has_key = secrets_in(site.source.address)
+        return masked(visit.final_url) if has_key else visit.final_url, visit.peer
+    with database.reading() as connection:
+        row = connection.execute(select(_c.url, _c.address).filter_by(document_id=key)).first()
+    return (row.url, row.address) if row else (fetch.address, None)
+
+
+def _row(
+    database: Database,
+    gazetteer: Gazetteer,
+    site: Site,
+    fetch: Fetch,
+    records: list[str],
+    base: str,
+    peer: str | None,
+) -> dict[str, Any]:
     url = (site.source.kind is Kind.URL and normalised(base)) or fetch.address
     server, document = server_of(url), stored_document(database, fetch)
     mentions, links = [], list[Link]()
@@ -112,7 +129,7 @@ def _row(
         "url": url,
         "url_key": url_key(url),
         "host": server and host_at(server),
-        "address": visit and visit.peer,
+        "address": peer,
         "mentions": dumped(mentions),
         "own_links": sum(len(targets.pop(each)) for each in own),
         "links": json.dumps({each: list(map(link_key, urls)) for each, urls in targets.items()}),

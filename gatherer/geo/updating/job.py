@@ -8,6 +8,7 @@ from gatherer.geo.hosts.locating import Locator
 from gatherer.geo.store import names
 from gatherer.geo.store.hosts import all_hosts
 from gatherer.geo.store.policy import policy_of
+from gatherer.geo.store.served import forget_evidence
 from gatherer.geo.store.updates import Update, note_update
 from gatherer.geo.updating.documents import drop_pages, read_site
 from gatherer.geo.updating.hosts import locate_hosts, save_counts
@@ -49,18 +50,24 @@ def update_places(lease: Lease) -> None:
 
 def _read(pace: Pace, gazetteer: Gazetteer, recipe: object) -> set[int]:
     """Returns the ids of the sites that have documents of their own."""
-    database, c = pace.database, page_scopes.c
+    database, c, own = pace.database, page_scopes.c, site_scopes.c
     good = runs.last_runs(database, Status.PUBLISHED, Status.UNCHANGED)
     live = [site for site in all_sites(database) if site.id in good and not site.is_affiliated]
     with database.reading() as connection:
-        seen = dict(connection.execute(select(site_scopes.c.site_id, site_scopes.c.seen)).all())
+        seen = dict(connection.execute(select(own.site_id, own.seen)).all())
         others = set(connection.scalars(select(tables.sites.c.id))) - {site.id for site in live}
         gone = [
             key
             for site_id in others
             for key in connection.scalars(select(c.document_id).filter_by(site_id=site_id))
         ]
+        has_evidence = own.seen.is_not(None) | own.basis.is_not(None)
+        scoped = set(connection.scalars(select(own.site_id).where(has_evidence)))
     drop_pages(pace, gone)
+    # Such a site has become affiliated, or was removed while an update was under way.
+    for site_id in others & scoped:
+        with pace.lease.writing() as connection:
+            forget_evidence(connection, site_id, gazetteer)
     for site in live:
         if seen.get(site.id) != digest(good[site.id].id, recipe):
             pace.lease.progress = f"Reading {site.name}"

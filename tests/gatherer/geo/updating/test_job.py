@@ -5,17 +5,20 @@ from sqlalchemy import event, func, select
 
 from gatherer import actions as site_actions
 from gatherer.geo import actions
+from gatherer.geo.areas import areas_in
 from gatherer.geo.scope import Combination, Criteria
 from gatherer.geo.store.policy import Policy
 from gatherer.geo.store.scopes import linked_hosts
+from gatherer.geo.store.served import sites_serving
 from gatherer.geo.store.statistics import Statistics
 from gatherer.geo.store.updates import last_update
 from gatherer.jobs.queue import Task, open_jobs
 from gatherer.jobs.scheduler import queue_placing
-from gatherer.store import blob_reader, blobs, geo_tables
+from gatherer.store import blob_reader, blobs, geo_tables, sites
 from gatherer.store.backups.restoring import restore
 from gatherer.store.backups.saving import back_up
-from gatherer.store.site_options import Mode
+from gatherer.store.site_options import Gatherer, Mode
+from gatherer.store.visits import prune_visits
 from tests.places import AT_COIMBRA, Web, dns_server, listed, maxmind_file, page
 from tests.shops import KITCHEN, feed, item
 
@@ -30,6 +33,10 @@ def web(shops):
 
 def names(entries):
     return [entry.place.name for entry in entries]
+
+
+def serving(database, **given):
+    return [site.name for site in sites_serving(database, areas_in(database, given))]
 
 
 def statements(database, work):
@@ -160,6 +167,39 @@ def test_imports_apply_to_stored_documents_and_can_be_deleted(web, database):
     assert web.served("shop") == []
     web.update()
     assert web.page(SHOP).scope.combined == []
+
+
+def test_searches_follow_a_chosen_place_that_is_moved_or_deleted(shops, database):
+    actions.import_file(database, "places", "p.csv", b"name,parent\nIlhota Nova,Porto")
+    actions.set_served(database, shops.add("shop"), ["Ilhota Nova"])
+    moved = b"name,parent,lat,lon\nIlhota Nova,Porto,40,-20"
+    actions.import_file(database, "places", "p.csv", moved)
+    assert serving(database, near="40,-20", serves="Porto") == ["shop"]
+    actions.clear(database, "places")
+    assert serving(database, serves="Porto") == []
+
+
+def test_site_that_has_no_documents_of_its_own_any_more_loses_its_scope(web, database):
+    web.gather("shop", SHOP, page(IN_BRAGA))
+    web.update()
+    site = web.shops.site()
+    affiliated = replace(site.options, gatherer=Gatherer.AFFILIATED)
+    sites.change_site(database, site, site.source, affiliated)
+    actions.update(database)
+    web.update()
+    assert web.served("shop") == serving(database, serves="Braga") == []
+
+
+def test_redirect_is_kept_without_the_key_and_outlives_its_visit(web, shops, database, clock):
+    moved = "http://www.cm-braga.pt/?api_key=s3cret"
+    shops.server.pages[moved] = page()
+    web.gather("shop", f"{SHOP}?api_key=s3cret", lambda h: h.answer(302, b"", {"Location": moved}))
+    for _ in ("with the visit", "without it"):
+        actions.update(database, afresh=True)
+        web.update()
+        assert web.page(moved).url == "http://www.cm-braga.pt/?api_key=***"
+        with database.writing() as connection:
+            prune_visits(connection, clock(), 100)
 
 
 def test_dns_is_asked_only_if_chosen_and_what_it_said_is_kept(web, database, clock):
