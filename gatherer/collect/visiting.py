@@ -21,6 +21,7 @@ from gatherer.collect.journal import Journal
 from gatherer.collect.watching import stands_alone
 from gatherer.store.documents import Fetch, Role
 from gatherer.store.links import Link, save_links, saved_links
+from gatherer.store.query_secrets import masked_as, secrets_in
 from gatherer.store.site_options import Mode
 
 _GONE = (404, 410)
@@ -38,6 +39,14 @@ class SiteVisitor:
 
     def __call__(self, entry: Entry) -> tuple[Page, list[Link]]:
         """Visit an entry. Only the start's failure is raised."""
+        (page, links), site = self._outcome(entry), self._errand.site.source.address
+        if not secrets_in(site):
+            return page, links
+        if page.hints and page.hints.next:
+            page = replace(page, hints=page.hints._replace(next=masked_as(page.hints.next, site)))
+        return page, [link._replace(target=masked_as(link.target, site)) for link in links]
+
+    def _outcome(self, entry: Entry) -> tuple[Page, list[Link]]:
         self._client.watch.check()
         number = next(self._numbers)
         self._errand.show("Fetching" if entry.is_start else f"Crawling: page {number:,}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from urllib.parse import urlsplit
 
 _MASK = "***"
 _SECRET = re.compile(
@@ -29,3 +30,15 @@ def unmasked(url: str, secrets: Mapping[str, str]) -> str:
         return f"{found[1]}={secrets.get(found[1], _MASK)}" if found[2] == _MASK else found[0]
 
     return _SECRET.sub(restored, url)
+
+
+def masked_as(link: str, site: str) -> str:
+    """A link without the keys that it repeats from a site's URL, if requests will restore them."""
+    if not (secrets := secrets_in(site)) or _server(link) != _server(site):
+        return link
+    return _SECRET.sub(lambda m: f"{m[1]}={_MASK}" if secrets.get(m[1]) == m[2] else m[0], link)
+
+
+def _server(url: str) -> tuple[str, str]:
+    parts = urlsplit(url)
+    return parts.scheme, parts.netloc.rpartition("@")[2].lower()

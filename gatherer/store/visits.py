@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -13,6 +13,7 @@ from gatherer.store.database import Database, in_batches
 from gatherer.store.fetch_tables import visits
 from gatherer.store.frontier import prune_frontier
 from gatherer.store.links import prune_links
+from gatherer.store.query_secrets import masked
 from gatherer.store.sites import without_credentials
 from gatherer.store.tables import blobs
 
@@ -70,10 +71,19 @@ def record_visit(connection: Connection, site_id: int, run_id: int, visit: Visit
 
 
 def visits_of(database: Database, run_id: int, limit: int, after: int | None = None) -> list[Visit]:
-    """A run's visits in the order that they ended, from the one after the id `after`."""
+    """A run's visits in the order that they ended, from after an id, safe to show."""
     query = select(visits).where(visits.c.run_id == run_id, visits.c.id > (after or 0))
     with database.reading() as connection:
-        return list(map(_visit, connection.execute(query.order_by(visits.c.id).limit(limit))))
+        found = list(map(_visit, connection.execute(query.order_by(visits.c.id).limit(limit))))
+    return [
+        replace(
+            visit,
+            address=masked(visit.address),
+            redirects=tuple(map(masked, visit.redirects)),
+            headers=tuple((name, masked(value)) for name, value in visit.headers),
+        )
+        for visit in found
+    ]
 
 
 def download_of(

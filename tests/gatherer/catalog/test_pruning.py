@@ -90,7 +90,8 @@ def test_history_inside_retention_is_whole_and_older_is_gone(shops, clock):
         times.append(shops.gather(kettle(title, f"{price}.00 EUR")).finished_at)
         clock.advance(days=10)
     # What the second run published was still current 25 days ago.
-    assert str(pruned(shops.database, history_days=25)) == "Removed 1 product version."
+    said = "Removed 1 product version, 2 versions of a document."
+    assert str(pruned(shops.database, history_days=25)) == said
     assert [shops.prices(time)["K1"] for time in times[1:]] == ["2.00", "3.00", "4.00"]
     assert len(shops.prices(times[1])) == 4
     with pytest.raises(GoneError, match="before 2030-01-11T00:00:01Z has been pruned"):

@@ -5,7 +5,10 @@ import pytest
 import trustme
 
 from gatherer.accounts import users
+from gatherer.store.documents import fetches_of
+from gatherer.store.runs import run_with_id
 from gatherer.store.sites import all_sites, site_named
+from gatherer.store.visits import visits_of
 from tests.shops import KITCHEN, feed
 
 SECRET = (
@@ -177,6 +180,21 @@ def test_key_in_the_urls_query_is_sent_and_never_shown(run, server):
         for command in ("site list", "site export", "runs show 1 --log")
     )
     assert ("s3cret" in shown, "api_key=***&monkey=1" in shown) == (False, True)
+
+
+def test_key_that_a_redirect_or_a_next_link_repeats_is_not_shown(run, server, database):
+    def answer(status, body, **headers):
+        return lambda handler: handler.answer(status, body, headers)
+
+    first, second = "/new?api_key=s3cret", "/new?api_key=s3cret&page=2"
+    server.pages["/f?api_key=s3cret"] = answer(301, b"", Location=first)
+    server.pages[first] = answer(200, feed(*KITCHEN[:2]), Link=f'<{second}>; rel="next"')
+    server.pages[second] = feed(*KITCHEN[2:])
+    run("site", "add", "shop", server.url("/f?api_key=s3cret"))
+    assert run("gather").stdout + run("gather").stdout == "shop: 4 added\nshop: 4 unchanged\n"
+    shown = run("runs", "show", 1, "--log").output + str(visits_of(database, 1, 9))
+    shown += str(fetches_of(database, run_with_id(database, 1)))
+    assert ("s3cret" in shown, "api_key=***&page=2" in shown) == (False, True)
 
 
 def test_argument_that_is_not_text_is_refused(run, shop):
