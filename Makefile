@@ -10,7 +10,7 @@ demo: $(VENV)/installed
 	$(BIN)/gatherer serve --demo $(ARGS)
 
 test: $(VENV)/installed-test
-	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+	$(BIN)/pytest -n 3 $(ARGS)
 
 lint: $(VENV)/installed-lint
 	$(BIN)/ruff check .

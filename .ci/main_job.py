@@ -19,7 +19,7 @@ def main(gatherer: str, data: str) -> None:
 
     run("site", "add", "hanbit", f"{SampleServer().address}hanbit.xml")
     run("gather")
-    assert "<!ELEMENT 상품목록 (상품+)>" in run("schema", "hanbit")
+    assert "<!ELEMENT 상품목록 (배송안내, 상품+)>" in run("schema", "hanbit")
     token = run("token", "create", "check").strip()
     command = [gatherer, "serve", "--port", "0"]
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:

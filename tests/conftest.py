@@ -6,15 +6,25 @@ import threading
 import pytest
 
 from gatherer.store.database import Database
-from tests.databases import empty_database
+from tests.databases import empty_database, migrated_database, template_database
 from tests.oracle.watch import Watch
 from tests.shops import Clock, Installation, ShopServer
 
 
+@pytest.fixture(scope="session")
+def template(tmp_path_factory):
+    with template_database(tmp_path_factory.mktemp("template") / "data") as made:
+        yield made
+
+
 @pytest.fixture
-def settings(tmp_path):
-    """A new SQLite file, unless GATHERER_TEST_SERVER or GATHERER_TEST_DATABASE_URL is set."""
-    with empty_database(tmp_path / "data") as made:
+def settings(tmp_path, request, template):
+    """A new SQLite file, unless GATHERER_TEST_SERVER or GATHERER_TEST_DATABASE_URL is set.
+
+    It is empty, unless the test would open it anyway.
+    """
+    folder, is_opened = tmp_path / "data", template and "database" in request.fixturenames
+    with migrated_database(folder, template) if is_opened else empty_database(folder) as made:
         yield made
 
 

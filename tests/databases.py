@@ -1,13 +1,16 @@
-"""An empty database for each test: SQLite, or one that the environment names."""
+"""A new database for each test: SQLite, or one that the environment names."""
 
 import os
 import secrets
-from contextlib import contextmanager
+import shutil
+from contextlib import ExitStack, closing, contextmanager
 
 from sqlalchemy import MetaData, create_engine, inspect, make_url, text
 
 from gatherer.settings import Settings
+from gatherer.store.database import Database
 from gatherer.store.engines import engine_for
+from gatherer.store.tables import counters
 
 _CLAIM = "gatherer_test_claim"
 
@@ -27,11 +30,40 @@ def empty_database(folder):
 
 
 @contextmanager
-def new_postgresql_database(server):
+def template_database(folder):
+    """Settings for a migrated database to make copies of. None if the environment names one."""
+    if os.environ.get("GATHERER_TEST_DATABASE_URL"):
+        yield None
+        return
+    with empty_database(folder) as settings:
+        Database(settings).close()
+        yield settings
+
+
+@contextmanager
+def migrated_database(folder, template):
+    """The same as an empty one after its first use, but quicker."""
+    with ExitStack() as stack:
+        if template.database_url:
+            server, name = (
+                os.environ["GATHERER_TEST_SERVER"],
+                make_url(template.database_url).database,
+            )
+            settings = Settings(folder, stack.enter_context(new_postgresql_database(server, name)))
+        else:
+            settings = Settings(shutil.copytree(template.data, folder))
+        with closing(Database(settings)) as database, database.writing() as connection:
+            era = counters.update().filter_by(name="era")
+            connection.execute(era.values(value=secrets.randbits(48)))
+        yield settings
+
+
+@contextmanager
+def new_postgresql_database(server, template="template1"):
     name = f"test_{secrets.token_hex(6)}"
     engine = create_engine(server, isolation_level="AUTOCOMMIT")
     with engine.connect() as connection:
-        connection.execute(text(f"CREATE DATABASE {name}"))
+        connection.execute(text(f"CREATE DATABASE {name} TEMPLATE {template}"))
         try:
             yield make_url(server).set(database=name).render_as_string(hide_password=False)
         finally:
