@@ -54,6 +54,7 @@ class Database:
         self.now = clock
         self.engine = engine_for(settings, patience)
         self._turns = Turns(patience)
+        self._writer: Connection | None = None
         try:
             self._migrate(revision)
         except BaseException:
@@ -87,7 +88,7 @@ class Database:
             with self._explained(), self.engine.begin() as connection:
                 yield connection
             return
-        with self._turns.taken(), self._explained(), self.engine.begin() as connection:
+        with self._turns.taken(), self._explained(), self._begun() as connection:
             if make_room(connection, str(self.engine.url.database)) and spare_disk:
                 raise StorageError(f"the disk of the database at {self._place()} is full.")
             with doorway(str(self.engine.url.database)):
@@ -96,7 +97,23 @@ class Database:
 
     def close(self) -> None:
         """Let go of every connection."""
+        idle, self._writer = self._writer, None
+        if idle is not None:
+            idle.close()
         self.engine.dispose()
+
+    @contextmanager
+    def _begun(self) -> Iterator[Connection]:
+        """SQLite's writers take turns on one connection, so only one page cache fills up."""
+        kept, self._writer = self._writer, None
+        connection = kept or self.engine.connect()
+        try:
+            with connection.begin():
+                yield connection
+        except BaseException:
+            connection.close()
+            raise
+        self._writer = connection
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
