@@ -32,6 +32,8 @@ def logged_in(page, environment, *flags):
             banner = "".join(process.stdout.readline() for _ in range(3))
             address = re.search(r"http://\S+", banner)[0]
             page.goto(address)
+            # Autofocus can come after the page has loaded, and keys pressed before it are lost.
+            expect(page.locator("input[type=password]")).to_be_focused()
             page.keyboard.type(re.search(r"Password: (\S+)", banner)[1])
             page.keyboard.press("Enter")
             page.wait_for_url(address)
