@@ -70,7 +70,7 @@ def new_database() -> str:
 
 
 def gathered(urls: list[str], workers: int, threads: int) -> float:
-    """Seconds from queueing every site until each is published and the groups are up to date."""
+    """Seconds from queueing every site until each is published, grouped and placed."""
     with ExitStack() as stack:
         data, url = stack.enter_context(tempfile.TemporaryDirectory()), new_database()
         database = Database(Settings(Path(data), url))
