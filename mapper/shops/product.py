@@ -58,6 +58,8 @@ class PageProduct:
     """Whether the price counts only if the page shows it, as when its date has passed."""
     main: bool = False
     """Whether the page is about this product, and does not merely list it."""
+    listed: bool = False
+    """Whether the product is in the main list of a category or search page."""
     key: str | None = None
     """What identifies the product when it has no sku."""
 
