@@ -10,6 +10,7 @@ from werkzeug.security import generate_password_hash
 
 from gatherer.accounts import users
 from gatherer.store.database import Database
+from tests.caches import shared_caches
 from tests.databases import empty_database, migrated_database, template_database
 from tests.oracle.watch import Watch
 from tests.shops import Clock, Installation, ShopServer
@@ -43,6 +44,12 @@ def quick_password_hashes():
     with pytest.MonkeyPatch.context() as patch:
         quick = partial(generate_password_hash, method="pbkdf2:sha256:1")
         patch.setattr(users, "generate_password_hash", quick)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_once():
+    with shared_caches():
         yield
 
 
