@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from typing import NamedTuple
 
 from mapper.html import links
 from mapper.html.page import Page
@@ -29,9 +30,18 @@ from mapper.shops.structured.microdata import microdata_items, rdfa_items
 from mapper.shops.structured.offers import read_offer
 from mapper.shops.structured.opengraph import opengraph_item
 from mapper.shops.structured.products import breadcrumb_category, read_product
-from mapper.shops.visible.amounts import find_amounts
+from mapper.shops.visible.amounts import ShownAmount, find_amounts
 from mapper.shops.visible.page_text import PageText
 from mapper.shops.visible.shown_product import ShownProduct, find_shown_product
+
+
+class PageReading(NamedTuple):
+    """A page's products, and the shown text that they were read from or checked against."""
+
+    products: list[PageProduct]
+    text: PageText
+    amounts: list[ShownAmount]
+    shown: ShownProduct | None
 
 
 def page_products(page: Page, now: datetime | None = None) -> list[PageProduct]:
@@ -39,6 +49,13 @@ def page_products(page: Page, now: datetime | None = None) -> list[PageProduct]:
 
     Prices are those that hold at `now`. Without it, their dates are not judged.
     """
+    return read_products(page, now).products
+
+
+def read_products(
+    page: Page, now: datetime | None = None, known: PageProduct | None = None
+) -> PageReading:
+    """Read a page. `known` is what the rest of its site says of its product, and acts as markup."""
     url = links.preferred_url(page)
     base = page.base or url
     opengraph = opengraph_item(page)
@@ -46,13 +63,13 @@ def page_products(page: Page, now: datetime | None = None) -> list[PageProduct]:
     candidates, loose_offers = find_candidates(syntaxes, base, now)
 
     site = opengraph.text("site")
-    titles = page_titles(page, opengraph)
+    titles = [known.title] if known and known.title else page_titles(page, opengraph)
     page_text = PageText(page)
     amounts = find_amounts(page_text, page.language)
     visible = find_shown_product(page_text, amounts, titles + _jsonld_names(candidates), site)
     main = main_candidates(candidates, visible, titles, url)
 
-    extras = [read_product(opengraph, [], base, now)]
+    extras = [read_product(opengraph, [], base, now), *([known] if known else [])]
     if len(loose_offers) == 1:
         extras.insert(0, read_product(MarkupItem(), [read_offer(loose_offers[0], now)], base, now))
     stated, *variants = merge_sources([candidate.rows for candidate in main], extras, visible)
@@ -63,7 +80,8 @@ def page_products(page: Page, now: datetime | None = None) -> list[PageProduct]:
     first = replace(cross_check(stated, visible, page, amounts), title=title)
 
     rows = []
-    if is_product_page(first, main, opengraph, visible, is_home=links.is_home_page(page)):
+    is_home = links.is_home_page(page)
+    if known or is_product_page(first, main, opengraph, visible, is_home=is_home):
         items = [item for each in syntaxes for item in each]
         shared = PageProduct(
             sku=visible.sku if visible and not variants else None,
@@ -77,7 +95,8 @@ def page_products(page: Page, now: datetime | None = None) -> list[PageProduct]:
             rows.append(fill_gaps(replace(row, url=link), shared))
     taken = set(main)
     listed = (row for each in candidates if each not in taken for row in each.rows)
-    return rows + other_products((drop_unshown_price(row, amounts) for row in listed), rows)
+    rows += other_products((drop_unshown_price(row, amounts) for row in listed), rows)
+    return PageReading(rows, page_text, amounts, visible)
 
 
 def _scripted_currency(
