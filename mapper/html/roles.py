@@ -23,6 +23,8 @@ _ABOUT_OTHER_ELEMENTS = re.compile(
     r"^(?:has|no|with|tag|category|product cat|product tag) |hidden|hide"
 )
 """Matches names such as `has-price` and `hide-price`, whose element is no price."""
+_SECTION_ID = re.compile(r"template--\d+")
+"""Shopify puts this into the ids of a page's shown parts, which are no templates."""
 
 
 def element_roles(tag: str, attributes: Attributes) -> frozenset[str]:
@@ -53,7 +55,7 @@ def _attribute_roles(names: str) -> frozenset[str]:
 
 @lru_cache(maxsize=16384)
 def _name_roles(name: str) -> tuple[str, ...]:
-    words = " ".join(name_words(name))
+    words = " ".join(name_words(_SECTION_ID.sub("", name)))
     if _ABOUT_OTHER_ELEMENTS.search(words):
         return ()
     return tuple(role for role, pattern in _role_patterns().items() if pattern.search(words))
