@@ -109,6 +109,9 @@ def _price_drops(connection: Connection, run: Run) -> Iterable[Any]:
         old.closed_run + 0 == run.id,
         old.currency.concat("") == new.currency.concat(""),
         new.price_millionths < old.price_millionths,
+        # One variant's price says nothing of the whole product's.
+        (old.options.is_(None) & new.options.is_(None))
+        | (old.options.is_not(None) & new.options.is_not(None)),
         _is_in_effect(_OLD, run),
         _is_in_effect(versions, run),
     )

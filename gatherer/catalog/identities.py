@@ -1,6 +1,6 @@
 """Gives each offer its permanent key. A *twin* is an offer whose id another product has too."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -40,6 +40,15 @@ def product_keys(connection: Connection, site_id: int, identities: Iterable[str]
 def retire_keys(connection: Connection, site_id: int) -> None:
     """Keep a site's keys from being found again, so that another shop's ids get new ones."""
     connection.execute(products.update().filter_by(site_id=site_id).values(identity=products.c.id))
+
+
+def move_identities(connection: Connection, site_id: int, identities: Mapping[int, int]) -> None:
+    """Give keys other identities, as hashes. A key that had one of those is retired."""
+    retire = products.update().filter_by(site_id=site_id).values(identity=products.c.id)
+    for batch in in_batches(identities.values()):
+        connection.execute(retire.where(products.c.identity.in_(batch)))
+    rows = [{"key": key, "identity": identity} for key, identity in identities.items()]
+    connection.execute(products.update().where(products.c.id == bindparam("key")), rows)
 
 
 def _signature(product: Product) -> str:

@@ -1,7 +1,7 @@
 """Stores a run's products: adds, changes and closes them, and writes only what differs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -54,6 +54,8 @@ class LoadResult:
     """Whether anything changed that products are matched by."""
     replayed: bool = False
     """Whether earlier lists of changes were read again."""
+    merged: int = 0
+    """How many of the removed products are variants that have become one product."""
 
 
 class Loader:
@@ -74,6 +76,7 @@ class Loader:
         self._child: RewriteProcess | None = None
         self._twins = Counter[int]()
         self._withdrawn = IdSet()
+        self._merged: set[int] = set()
         self._changes_only = run.site.settings.changes_only
         self._stored: dict[int, list[Any]] = {}
         self._has_list_prices = self._has_sellers = False
@@ -90,6 +93,24 @@ class Loader:
     def close(self) -> None:
         if self._child:
             self._child.close()
+
+    def carry_keys_over(
+        self,
+        mapping: Mapping,
+        records: list[FetchedDocument],
+        pages: Set[str] | None,
+        *,
+        same_pages: bool,
+    ) -> None:
+        """Before `load`, give the products in pages' records the keys that they have had."""
+        from gatherer.catalog.page_keys import carry_keys_over
+
+        progress = self._run.progress("Recognising products", records)
+        found = batches.rewrite_batches(self._request(mapping, records), progress, lambda _: False)
+        offers = (entry for batch in found for entry in batch.pending if entry.periods)
+        self._merged = carry_keys_over(self._run, offers, pages, same_pages=same_pages)
+        for key in self._merged:
+            self._withdrawn.add(key)
 
     def load(self, mapping: Mapping, fetches: list[FetchedDocument]) -> LoadResult:
         progress = self._run.progress("Storing products", fetches)
@@ -153,6 +174,7 @@ class Loader:
             unconfirmed=unconfirmed,
             changes_only=self._changes_only,
             affects_groups=self._affects_groups or bool(self._tally.removed),
+            merged=len(self._merged and self._merged.intersection(self._inventory.missing())),
         )
 
     def _store_mapped(self, mapping: Mapping, stream: Iterable[Batch]) -> LoadResult:

@@ -112,16 +112,25 @@ def _track_run(lease: Lease, site: Site, run: Run) -> None:
     stored = _versions_from(lease.database, run, fetches)
     counts["found"] = returned + sum(row.ordinal == 1 for row in stored)
     changed = [(row.address, row.excerpt) for row in stored if row.ordinal > 1]
+    alerts = run.succeeded and not _is_correction(lease.database, run)
     with lease.writing() as connection:
         own = {"run_id": run.id, "site_id": site.id, "finished_at": ended}
         connection.execute(run_counts.insert().values(**own, **counts))
-        if run.succeeded:
+        if alerts:
             alert_for_changes(connection, site, run, changed)
         if site.settings.is_adaptive:
             if is_gather and run.succeeded:
                 due_times.postpone_missed(connection, site, run.started_at, ended)
                 due_times.replan_if_stale(connection, site, len(fetches), ended)
             due_times.schedule_next_run(connection, site.id)
+
+
+def _is_correction(database: Database, run: Run) -> bool:
+    """Whether a run redid an older release's products, so that no change is the shop's."""
+    if run.kind != Task.REMAP:
+        return False
+    earlier = runs.site_runs(database, run.site_id, *runs.SUCCESSFUL, limit=1, before=run.id)
+    return any(each.report.rewriter_version < run.report.rewriter_version for each in earlier)
 
 
 def save_observations(

@@ -1,7 +1,7 @@
 """The hold check: whether a run would do so much damage that an admin should look first."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import islice
 from typing import NamedTuple
@@ -113,7 +113,10 @@ def check_load(run: StepContext, documents: RunDocuments, loaded: LoadResult) ->
     peak = _Size(*map(max, zip(*sizes.values(), strict=True)))
     is_recent = (last.turned_over or "") >= lookback_start(run.site, now).date().isoformat()
     last_turnover = last.turned_over if is_recent else None
-    losses = _losses(tally, moves.lost, before, after, peak)
+    # Variants that have become one product are no loss.
+    lost_products = replace(tally, removed=tally.removed - loaded.merged)
+    unmerged = _Size(*(count + loaded.merged for count in after))
+    losses = _losses(lost_products, moves.lost, before, unmerged, peak)
     # A list of daily deals is held the first time, as a feed with new ids would be.
     expected = Damage.REMOVED if is_turnover and last_turnover else None
     found = dict(islice((loss for loss in losses if loss[0] is not expected), 1))
@@ -125,11 +128,14 @@ def check_load(run: StepContext, documents: RunDocuments, loaded: LoadResult) ->
     # A loss that an admin has chosen or accepted is what later runs are compared with.
     shrinks = after.products < before.products or after.prices < before.prices
     starts_over = shrinks or run.task is Task.ACCEPT or documents.another_shop
+    if Damage.SHRUNK in excused and starts_over:
+        sizes = {}
+    sizes = {day: [count - loaded.merged for count in size] for day, size in sizes.items()}
     lost = f"products that had a price and now have none: {moves.lost:,}"
     report = RunReport(
         warnings=[lost] if moves.lost else [],
         damages=list(found),
-        sizes={} if Damage.SHRUNK in excused and starts_over else sizes,
+        sizes=sizes,
         turned_over=today if is_turnover else last_turnover,
     )
     return DamageCheck(report, "; and ".join(found.values()) or None)

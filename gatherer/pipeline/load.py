@@ -18,7 +18,7 @@ from gatherer.catalog.loader import Loader, LoadResult
 from gatherer.catalog.partial_feeds import is_standalone, lists_to_replay
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments
-from gatherer.store.documents.fetches import FetchedDocument
+from gatherer.store.documents.fetches import DERIVED_ROLES, FetchedDocument
 from mapper.convert.products import learn_feed
 from mapper.matching.matcher import suggest_mapping
 from mapper.products.mapping import Mapping
@@ -69,7 +69,13 @@ def load(run: StepContext, documents: RunDocuments, mapping: Mapping, loader: Lo
         lists = lists_to_replay(run, documents.xml.fetches, mapping)
         if len(lists) > 1:
             return loader.replay(mapping, lists)
-    return loader.load(mapping, _fetches_to_load(run, documents, mapping))
+    fetches = _fetches_to_load(run, documents, mapping)
+    records = [fetch for fetch in fetches if fetch.role in DERIVED_ROLES]
+    if records and run.last_good and not documents.another_shop:
+        pages = {f.address for f in (*run.last_fetches, *records) if f.role in DERIVED_ROLES}
+        only = pages if documents.supplements else None  # A feed's products keep their own keys.
+        loader.carry_keys_over(mapping, records, only, same_pages=documents.same_as_published)
+    return loader.load(mapping, fetches)
 
 
 def load_affiliated(run: StepContext, documents: RunDocuments, loader: Loader) -> LoadResult:
