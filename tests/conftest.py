@@ -9,6 +9,7 @@ import pytest
 from werkzeug.security import generate_password_hash
 
 from gatherer.accounts import users
+from gatherer.fetch.browser import chromium
 from gatherer.store.database import Database
 from tests.caches import shared_caches
 from tests.databases import empty_database, migrated_database, template_database
@@ -51,6 +52,13 @@ def quick_password_hashes():
 def compiled_once():
     with shared_caches():
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_rendering(request, monkeypatch):
+    """A shell starts Chromium only in a test that asks for `rendering`."""
+    if "rendering" not in request.fixturenames:
+        monkeypatch.setattr(chromium, "find_chromium", lambda: None)
 
 
 @pytest.fixture

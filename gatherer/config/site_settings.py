@@ -370,6 +370,15 @@ class SiteSettings(Validated):
         ),
         remaps=True,
     )
+    render: Mode = setting(
+        Mode.AUTO,
+        "Whether its pages are rendered in a browser; auto: those that need it.",
+        form=Control(
+            _GATHERER,
+            "Render its pages in a browser",
+            choices={"auto": "If they need it", "always": "Always", "never": "Never"},
+        ),
+    )
     encoding: str | None = setting(
         None,
         "Overrules the encoding that its documents declare.",

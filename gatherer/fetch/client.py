@@ -1,12 +1,13 @@
 """The one way to fetch a document, in a run or in a dry run, over any transport."""
 
+import hashlib
 import io
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, TYPE_CHECKING, Self
 
 from dtd.reading.documents import Document
 from gatherer.config.site_settings import SiteSettings
@@ -23,6 +24,9 @@ from gatherer.store.database import Database
 from gatherer.store.documents.cache import DocumentCache
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
 from gatherer.store.site_sources import SiteSource
+
+if TYPE_CHECKING:
+    from gatherer.fetch.browser.renderer import Renderer
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,11 @@ class FetchResponse:
         document = Document.from_file(self._file, download.address)
         return replace(document, charset=download.charset, encoding=self._encoding)
 
+    def with_body(self, download: Download, body: bytes) -> Self:
+        """The response with another body to store, such as the rendered page."""
+        self._file.write_bytes(body)
+        return replace(self, download=replace(download, sha256=hashlib.sha256(body).hexdigest()))
+
     def store(self, role: DocumentRole) -> FetchedDocument:
         download = self.download
         if download.stored and not download.sha256:
@@ -58,6 +67,8 @@ class Client:
         self.config, self.cancel = config, config.cancel
         self.transport = transport_for(config.source)(config)
         self._http = self.transport if isinstance(self.transport, HttpTransport) else None
+        self._renderer: Renderer | None = None
+        self._lock = threading.Lock()
 
     @classmethod
     def for_run(
@@ -100,7 +111,18 @@ class Client:
         self._http = self._http or HttpTransport(self.config)
         return self._http
 
+    @property
+    def renderer(self) -> "Renderer":
+        """The site's one browser. It needs the extra `browser`."""
+        from gatherer.fetch.browser.renderer import Renderer
+
+        with self._lock:
+            self._renderer = self._renderer or Renderer(self.http)
+        return self._renderer
+
     def close(self) -> None:
+        if self._renderer:
+            self._renderer.close()
         for transport in {self.transport, self._http or self.transport}:
             transport.close()
 

@@ -22,6 +22,7 @@ MISSING_KEY = (
     "address in the site's settings, or use `gatherer site set NAME --source URL`."
 )
 
+_SECRET = re.compile(r"(?=.*[^\W\d])(?=.*[\W\d_]).{7,}|.{12,}")
 _NESTED_ORIGIN = re.compile(r"https?://[^/?#&\s]*", re.IGNORECASE)
 
 
@@ -53,6 +54,15 @@ class Credentials:
                 request.headers[name] = value.strip()
         self.cookies.add_to(request)
 
+    def secrets(self) -> list[str]:
+        """The values to keep from a page's scripts, less those that could be ordinary words."""
+        http = self._http
+        logins = [*self._logins.values(), _basic_auth(http.user or "", http.password or "")]
+        parts = (part for _, value in http.headers for part in re.split(r"[ ;=]", value))
+        values = [http.token, http.password, *parts, *dict(http.cookies).values()]
+        values += [login.removeprefix("Basic ") for login in logins]
+        return [value for value in values if value and _SECRET.fullmatch(value)]
+
 
 def _basic_auth(user: str, password: str) -> str:
     return "Basic " + b64encode(f"{user}:{password}".encode()).decode()
@@ -71,14 +81,31 @@ class Cookies:
         """Set the Cookie header. A cookie from the server replaces a configured one."""
         origin = WebOrigin.of(request.url)
         cookies = dict(self._configured) if self._configured and self._is_site(origin) else {}
-        if self._jars and (jar := self._jars.get(self._jar_key(origin))) is not None:
-            probe = httpx.Request("GET", request.url)
-            probe.headers.encoding = _COOKIE_ENCODING
-            jar.set_cookie_header(probe)
-            cookies |= _parse_cookies(probe.headers.get("Cookie", ""))
+        from_script = _parse_cookies(request.headers.get("Cookie", ""))
+        from_script = {name: value for name, value in from_script.items() if name not in cookies}
+        cookies |= self._from_server(request.url) | from_script
         if cookies:
             request.headers.encoding = _COOKIE_ENCODING
             request.headers["Cookie"] = "; ".join(map("=".join, cookies.items())).strip(" ")
+
+    def for_scripts(self, url: httpx.URL) -> dict[str, str]:
+        """The server's cookies for a URL, less configured ones and those marked HttpOnly."""
+        jar = self._jars.get(self._jar_key(WebOrigin.of(url)))
+        kept = {
+            cookie.name
+            for cookie in (list(jar.jar) if jar else ())
+            if "httponly" in map(str.lower, vars(cookie)["_rest"])  # It has no caseless lookup.
+        }
+        kept.update(self._configured)
+        return {name: value for name, value in self._from_server(url).items() if name not in kept}
+
+    def _from_server(self, url: httpx.URL) -> dict[str, str]:
+        if not self._jars or (jar := self._jars.get(self._jar_key(WebOrigin.of(url)))) is None:
+            return {}
+        probe = httpx.Request("GET", url)
+        probe.headers.encoding = _COOKIE_ENCODING
+        jar.set_cookie_header(probe)
+        return _parse_cookies(probe.headers.get("Cookie", ""))
 
     def store(self, response: httpx.Response) -> None:
         lines = [value for name, value in response.headers.raw if name.lower() == b"set-cookie"]
@@ -98,12 +125,14 @@ class Cookies:
             return False
         ours, theirs = self._site.host, origin.host
         www_apart = f"www.{ours}" == theirs or f"www.{theirs}" == ours
-        return ours == theirs or (www_apart and _domain(ours) == _domain(theirs))
+        return ours == theirs or (
+            www_apart and registered_domain(ours) == registered_domain(theirs)
+        )
 
     def _jar_key(self, origin: WebOrigin) -> tuple[str, int | None]:
         """Each registered domain has its own jar, so `Domain=co.uk` reaches no other shop."""
         is_default = origin.port in (80, 443) or (self._site and origin.port == self._site.port)
-        return _domain(origin.host), None if is_default else origin.port
+        return registered_domain(origin.host), None if is_default else origin.port
 
 
 def _new_jar() -> httpx.Cookies:
@@ -114,7 +143,7 @@ def _new_jar() -> httpx.Cookies:
     return cookies
 
 
-def _domain(host: str) -> str:
+def registered_domain(host: str) -> str:
     if ":" in host or host.rpartition(".")[2].isdecimal():
         return host
     if "." not in (bare := host.removeprefix("www.")):

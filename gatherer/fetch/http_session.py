@@ -63,7 +63,7 @@ class HttpSession:
     ) -> None:
         site_url = parse_url(site, without_credentials(site)) if site else None
         self._http, self._timeouts = http, timeouts
-        self._credentials = Credentials(site_url, http)
+        self.credentials = Credentials(site_url, http)
         self._guard = address_guard.AddressGuard(resolver)
         self._network = address_guard.GuardedNetwork(self._guard, cancel, proxied=bool(http.proxy))
         self._pool = _connection_pool(http, self._network)
@@ -76,7 +76,7 @@ class HttpSession:
     def trust(self, typed: httpx.URL) -> None:
         """Trust the origin of a URL that an admin typed, and use any password in it."""
         self._guard.trust(WebOrigin.of(typed))
-        self._credentials.add_login(typed)
+        self.credentials.add_login(typed)
 
     @contextmanager
     def send(
@@ -92,21 +92,23 @@ class HttpSession:
         """Yield the response with its body unread. `spent` of the `seconds` went on redirects."""
         timeouts = self._timeouts
         timeout = httpx.Timeout(timeouts.read_seconds, connect=timeouts.connect_seconds).as_dict()
+        sent = httpx.Headers(_default_headers())
+        sent.update(headers | (_form_headers(post, url) if post else {}))
         request = httpx.Request(
             "POST" if post else method,
             url,
-            headers=_default_headers() | headers | (_form_headers(post, url) if post else {}),
+            headers=sent,
             content=post.body if post else None,
             extensions={"timeout": timeout},
         )
         self._network.begin(url.scheme, seconds - spent)
         try:
-            self._credentials.add_to(request)
+            self.credentials.add_to(request)
             if self._http.proxy:
                 self._network.call_in_thread(lambda: self._guard.check_for_proxy(WebOrigin.of(url)))
             with closing(self._pool.handle_request(request)) as response:
                 response.request = request
-                self._credentials.cookies.store(response)
+                self.credentials.cookies.store(response)
                 yield response
         except address_guard.PrivateAddressError as error:
             cause = f"it leads to a private address on another host or port ({error})"
@@ -157,16 +159,21 @@ class HttpSession:
 
 def _form_headers(post: FormPost, url: httpx.URL) -> dict[str, str]:
     """The headers of a POST. Another origin is not told which page the form was on."""
-    page = normalise_url(post.page, keep_session=True) or ""
+    page = normalise_url(post.page.partition("#")[0], keep_session=True) or ""
     origin = origin_of(page)
     referer = page if str(url).startswith(f"{origin}/") else f"{origin}/"
     return {"Content-Type": post.content_type, "Origin": origin, "Referer": referer}
 
 
 @cache
+def user_agent() -> str:
+    return f"{USER_AGENT}/{version('xml-gatherer')}"
+
+
+@cache
 def _default_headers() -> dict[str, str]:
     return {
-        "User-Agent": f"{USER_AGENT}/{version('xml-gatherer')}",
+        "User-Agent": user_agent(),
         "Accept": "application/xml, text/xml, */*;q=0.5",
         "Accept-Encoding": "gzip",
     }

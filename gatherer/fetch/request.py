@@ -1,7 +1,7 @@
 """A request for one document, and writing its body within the request's limits."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import IO
@@ -43,6 +43,8 @@ class FetchRequest:
     """Called with the start of a long body. Returns a lower size limit, or raises to stop."""
     progress: Callable[[int], None] | None = None
     """Called with the number of bytes received so far."""
+    from_script: Mapping[str, str] | None = None
+    """The headers of a request that a rendered page makes. It is given any answer but an outage."""
 
 
 def write_body(

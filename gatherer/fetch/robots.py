@@ -162,10 +162,7 @@ class RobotsCache:
         origin = origin_of(url)
         if url == f"{origin}/robots.txt":
             return 0
-        with self._locks.setdefault(origin, threading.Lock()):
-            if origin not in self._rules or self._is_stale(self._read_at.get(origin)):
-                self._rules[origin] = self._read(origin)
-        rules = self._rules[origin]
+        rules = self._rules_of(origin)
         if isinstance(rules, DocumentError):
             cause = f"{rules.cause} Nothing is fetched while {origin}/robots.txt cannot be read."
             advice = f" {_ADVICE}" if isinstance(rules, StatusError) else ""
@@ -179,6 +176,16 @@ class RobotsCache:
                 f"the limit of {self._max_delay:g}. {_ADVICE}"
             )
         return delay
+
+    def sitemaps(self, origin: str) -> list[str]:
+        rules = self._rules_of(origin)
+        return [] if isinstance(rules, DocumentError) else rules.sitemaps
+
+    def _rules_of(self, origin: str) -> RobotsRules | DocumentError:
+        with self._locks.setdefault(origin, threading.Lock()):
+            if origin not in self._rules or self._is_stale(self._read_at.get(origin)):
+                self._rules[origin] = self._read(origin)
+        return self._rules[origin]
 
     def adopt(self, url: str, body: bytes) -> None:
         """Take the rules from a robots.txt that was fetched as a crawl's start."""

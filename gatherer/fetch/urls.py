@@ -8,6 +8,7 @@ from urllib.parse import quote, urljoin, urlsplit
 import httpx2 as httpx
 
 from gatherer.fetch.address_guard import DEFAULT_PORTS
+from mapper.html.links import hash_route
 
 _MAX_URL_LENGTH = 2000
 _MAX_PATH_DEPTH = 20
@@ -44,18 +45,24 @@ _ASSET_SUFFIXES = frozenset(
 
 
 def normalise_url(link: str, base: str = "", *, keep_session: bool = False) -> str | None:
-    """A link as an absolute URL with no fragment, password, tracking or session id.
+    """A link as an absolute URL with no password, tracking, session id or fragment but a route.
 
     None if it is not a web address. The order of parameters stays, as servers may depend on it.
     """
-    link = re.sub(r"[\t\r\n]", "", link).strip().partition("#")[0]
-    if len(link) > _MAX_URL_LENGTH:
+    link, mark, fragment = re.sub(r"[\t\r\n]", "", link).strip().partition("#")
+    if len(link) + len(fragment) * fragment.startswith(("/", "!")) > _MAX_URL_LENGTH:
         return None
     try:
         absolute = link if link.startswith(("http://", "https://")) else urljoin(base, link)
-        return _normalise(absolute, keep_session)
+        url = _normalise(absolute, keep_session)
+        return url and url + _normalise_route(url + mark + fragment)
     except (ValueError, httpx.InvalidURL):
         return None
+
+
+def _normalise_route(url: str) -> str:
+    route = hash_route(url)
+    return route and f"#{_normalise_escapes(route[1:])}"
 
 
 @lru_cache(maxsize=4096)

@@ -73,7 +73,7 @@ def _crawl(
         lambda entry: first if entry.is_start else visit(entry), client.cancel, feeds.follow
     )
     try:
-        collected = crawl_result(crawler, context, feeds.gaps())
+        collected = crawl_result(crawler, context, [*feeds.gaps(), *visit.gaps()])
     except GathererError:
         checkpoints.discard()
         raise

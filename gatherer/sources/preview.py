@@ -18,6 +18,7 @@ from gatherer.sources.crawl.classify import DocumentClassifier, is_standalone_pa
 from gatherer.sources.crawl.crawler import Crawler, VisitResult
 from gatherer.sources.crawl.feed_pages import FeedPages
 from gatherer.sources.crawl.frontier import FrontierEntry
+from gatherer.sources.crawl.rendering import PageRenderer
 from gatherer.sources.crawl.result import no_xml_cause
 from gatherer.sources.crawl.visitor import failure_of, with_masked_links
 from gatherer.sources.platforms.recognition import sample_api
@@ -42,6 +43,7 @@ _MAX_ZIP_BYTES = 32 * limits.MIB
 
 _SKIPPED_PER_REASON = 10
 _MAX_SAMPLES = 3
+_MAX_LIST_STEPS = 2
 
 
 @dataclass(frozen=True)
@@ -216,8 +218,15 @@ class _PreviewVisitor:
         if entry.is_start:
             self._start = ShopResponse(download.hints.base, document, download.headers)
         truncated = len(data) == _limit_for(data)
+        renderer = PageRenderer(client, _MAX_LIST_STEPS)
+        if rendered := renderer.rendered(download, document, starts_crawl=entry.is_start):
+            download, data = rendered
+            document = Document.from_bytes(address, data, download.charset)
+        incomplete = renderer.incomplete.get(download.address)
         page = PreviewedPage(address, entry.depth, None, download.status, len(data))
-        page = self.pages[address] = replace(page, partial=truncated)
+        page = self.pages[address] = replace(
+            page, partial=truncated or bool(rendered and incomplete)
+        )
         detection = detect_format(document)
         if truncated and data.startswith(b"PK"):
             self.documents[address] = document
@@ -225,7 +234,8 @@ class _PreviewVisitor:
             return VisitResult(DocumentRole.DATA, download.hints)
         if truncated and (detection.format.has_records or detection.format is Format.SITEMAP):
             document, _ = leading_xml(document, truncated=True)
-        role, links = classifier.classify(document, download.hints)
+        role, links = classifier.classify(document, download.hints, renderer.sitemaps, incomplete)
+        links = [*links, *renderer.sitemaps]
         is_page, page = role is DocumentRole.PAGE, replace(page, role=role, format=detection.format)
         if entry.is_start or role is DocumentRole.DATA:
             self.documents[address] = document

@@ -88,6 +88,18 @@ def is_home_url(url: str) -> bool:
     return re.fullmatch(r"(?:https?://[^/?]*)?/?(?:index\.\w+)?", url) is not None
 
 
+def hash_route(url: str) -> str:
+    """A fragment that is a page of its own, such as `#/p/1`, or else nothing.
+
+    After a product's own address, `#/1-size-s/8-colour-white` only chooses a variant.
+    """
+    page, _, fragment = url.partition("#")
+    if not fragment.startswith(("/", "!")) or not (steps := fragment.strip("!/")):
+        return ""
+    is_product = re.search(r"[-\d]", page.partition("?")[0].split("/", 3)[-1].rpartition("/")[2])
+    return "" if is_product and all("-" in step for step in steps.split("/")) else f"#{fragment}"
+
+
 def url_key(url: str | None) -> str:
     """A key that is equal for links to one page: no scheme, `www.`, tracking or session id."""
     try:
@@ -96,4 +108,4 @@ def url_key(url: str | None) -> str:
         return url or ""
     query = "&".join(sorted(p for p in parts.query.split("&") if p and not _TRACKING.match(p)))
     location = parts.netloc.lower().removeprefix("www.") + unquote(parts.path).rstrip("/")
-    return f"{location}?{query}" if query else location
+    return (f"{location}?{query}" if query else location) + unquote(hash_route(url or ""))

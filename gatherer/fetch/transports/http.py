@@ -24,7 +24,7 @@ from gatherer.fetch.request import FetchRequest, FormPost, write_body
 from gatherer.fetch.retry import HostFailures, is_outage
 from gatherer.fetch.robots import MAX_ROBOTS_BYTES, RobotsCache
 from gatherer.fetch.transports.base import Download, Transport, TransportConfig
-from gatherer.fetch.urls import host_of
+from gatherer.fetch.urls import host_of, origin_of
 from gatherer.store.documents.fetches import FetchedDocument
 from gatherer.store.fetching.visits import Visit, record_visit
 
@@ -85,6 +85,19 @@ class HttpTransport(Transport):
 
     def trust(self, typed: str) -> None:
         self._session.trust(parse_url(typed, without_credentials(typed)))
+
+    def without_secrets(self, data: bytes) -> bytes:
+        """Mask the site's credentials and keys, in case its server repeats them."""
+        for secret in self._session.credentials.secrets():
+            data = data.replace(secret.encode(), b"***")
+        return (
+            self.keyring.mask_text(data.decode("latin-1")).encode("latin-1")
+            if self.keyring
+            else data
+        )
+
+    def script_cookies(self, url: str) -> dict[str, str]:
+        return self._session.credentials.cookies.for_scripts(parse_url(url, url))
 
     def download(self, request: FetchRequest, file: IO[bytes]) -> Download:
         if request.trusted:
@@ -191,11 +204,13 @@ class HttpTransport(Transport):
         same = visit.final_url.partition("?")[0] == attempt.conditions_url.partition("?")[0]
         conditions = attempt.conditions if same else {}
         seconds = min(request.max_seconds, self._http.deadline_seconds)
-        with self._session.send(url, name, conditions, seconds, visit.seconds, post) as response:
+        sent = conditions | _script_headers(attempt)
+        with self._session.send(url, name, sent, seconds, visit.seconds, post) as response:
             status, headers = response.status_code, tuple(response.headers.multi_items())
             peer, length = self._session.peer_of(response), _content_length(response)
             attempt.visit = replace(visit, status=status, headers=headers, peer=peer)
-            if status in (200, 203):
+            is_answer = not (300 <= status < 400 or is_outage(StatusError(name, status)))
+            if status in (200, 203) or (is_answer and request.from_script is not None):
                 chunks = decode_body(response, name)
                 digest, size = write_body(request, name, chunks, attempt.file, length or 0)
                 attempt.visit = replace(attempt.visit, sha256=digest, size=size)
@@ -235,6 +250,14 @@ class HttpTransport(Transport):
             visit = replace(visit, headers=headers, error=error and mask(error))
             with context.writing() as connection:
                 record_visit(connection, context.site.id, context.run_id, visit)
+
+
+def _script_headers(attempt: _Attempt) -> dict[str, str]:
+    """A script's headers. After a redirect to another origin, only the harmless ones."""
+    headers, visit = attempt.request.from_script or {}, attempt.visit
+    if headers and origin_of(visit.final_url) != origin_of(visit.address):
+        return {name: value for name, value in headers.items() if name.startswith("accept")}
+    return dict(headers)
 
 
 def _content_length(response: httpx.Response) -> int | None:

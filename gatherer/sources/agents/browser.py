@@ -17,8 +17,10 @@ from gatherer.fetch.context import FetchContext
 from gatherer.fetch.errors import SkippedError, SoftNotFoundError
 from gatherer.fetch.headers import ResponseHints
 from gatherer.fetch.request import FetchRequest
+from gatherer.fetch.transports.base import Download
 from gatherer.sources.agents.forms import forms_of
 from gatherer.sources.crawl.classify import page_of
+from gatherer.sources.crawl.rendering import PageRenderer
 from gatherer.store.database import Database
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
 from gatherer.store.sites import Site
@@ -84,6 +86,7 @@ class Browser:
         self.failed: dict[str, DocumentError] | None = None
         """If set, the errors of a final `FollowAll` step are put here instead of raised."""
         self._client = client
+        self.renderer = PageRenderer(client)
         self.fetches: dict[str, FetchedDocument] = {}
         """The latest stored document from each address."""
 
@@ -100,6 +103,8 @@ class Browser:
         """Fetch HTML or XML. Raises DocumentError, or GathererError if the work must end."""
         if context := self._client.config.context:
             with self._client.fetch(request) as response:
+                if rendered := self._rendered(response.download, response.document()):
+                    response = response.with_body(*rendered)
                 download, document = response.download, response.document()
                 if is_small := document.size <= _MAX_IN_MEMORY:
                     data = document.head(document.size)
@@ -111,9 +116,18 @@ class Browser:
                 document = replace(document, open=context.copies.document(fetch).open)
         else:
             download, document = self._client.read(replace(request, max_bytes=MAX_PAGE_BYTES))
+            if rendered := self._rendered(download, document):
+                download, data = rendered
+                document = Document.from_bytes(download.address, data, download.charset)
             is_html = _is_html(replace(document, name=download.hints.base))
         document = replace(document, name=download.hints.base)
         return LoadedPage(download.address, document, is_html, download.hints)
+
+    def _rendered(self, download: Download, document: Document) -> tuple[Download, bytes] | None:
+        rendered = self.renderer.rendered(download, document)
+        if cause := self.renderer.incomplete.get(download.address):
+            self.report_incomplete(f"{download.address}: {cause}")
+        return rendered
 
 
 @contextmanager

@@ -59,8 +59,8 @@ class HtmlForm:
 
     def target(self, button: LexborNode | None = None) -> str | None:
         """The URL that it is sent to. None if that is not a web address."""
-        action = self.setting("action", button).partition("#")[0]
-        return normalise_url(action or self.page.name, self.page.base or "", keep_session=True)
+        action = self.setting("action", button).partition("#")[0] or self.page.name
+        return normalise_url(action.partition("#")[0], self.page.base or "", keep_session=True)
 
     @property
     def action(self) -> str:

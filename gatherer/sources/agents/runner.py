@@ -127,6 +127,7 @@ def collect_with_agent(
         shared = (f.address for f in context.previous if f.is_data or not has_own_pages)
         partial = {*shared, *context.partial}
         gaps.append(Gap(None, frozenset(partial)))
+    gaps += [Gap(None, gap.partial) for gap in browser.renderer.gaps()]
     notes = list(dead_ends.values())[:MAX_REPORT_LINES]
     return Collected(
         fetches,

@@ -37,7 +37,7 @@ from gatherer.sources.pagination.paginator import GuessBasis, PageGuess
 from gatherer.sources.pagination.record_count import RecordCount, count_page
 from gatherer.store.sites import Site
 from mapper.html.elements import NO_TEXT_TAGS, attribute
-from mapper.html.javascript_shells import is_shell, shell_error
+from mapper.html.javascript_shells import is_shell
 from mapper.html.text import walk
 from mapper.html.visibility import is_hidden_node
 
@@ -224,8 +224,9 @@ class StepRunner:
             loaded = self._load(request, number)
             if is_last:
                 self._refuse_error_page(loaded)
-            if self._browser.failed is not None and loaded.is_html and is_shell(loaded.page):
-                raise shell_error(loaded.page)
+            cause = self._browser.renderer.incomplete.get(loaded.address)
+            if cause and self._browser.failed is not None and is_shell(loaded.page):
+                raise HtmlPageError(loaded.address, cause)
         except DocumentError as error:
             if is_dead_link(error):
                 self._browser.dead_links.add(request.address)

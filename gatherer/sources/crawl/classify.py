@@ -26,7 +26,7 @@ from gatherer.store.documents.fetches import DocumentRole
 from gatherer.store.fetching.links import Link, LinkKind
 from mapper.convert.detection import Detection, detect_format
 from mapper.convert.formats import Format
-from mapper.html.javascript_shells import is_shell, shell_error
+from mapper.html.javascript_shells import is_shell
 from mapper.html.links import is_home_url, url_key
 from mapper.html.page import MAX_PAGE_BYTES, Page, read_page
 from mapper.shops.error_pages import is_error_page, is_not_found
@@ -64,7 +64,14 @@ class DocumentClassifier:
             self._role(detection)
         return limits.DOCUMENT_BYTES
 
-    def classify(self, document: Document, hints: ResponseHints) -> tuple[DocumentRole, list[Link]]:
+    def classify(
+        self,
+        document: Document,
+        hints: ResponseHints,
+        sitemaps: Sequence[Link] = (),
+        shell_cause: str | None = None,
+    ) -> tuple[DocumentRole, list[Link]]:
+        """A shell may lead on by the site's `sitemaps`. `shell_cause` is why it is not rendered."""
         detection = detect_format(document)
         # A server's warning at its start makes robots.txt look like a page.
         if self._is_robots and (named := _distinct(robots_links(document, hints.base))):
@@ -78,8 +85,8 @@ class DocumentClassifier:
             page = page_of(document)
             self._refuse_error_page(page)
             found = _distinct(page_links(page, hints.base))
-            if not (found and self.entry.is_start) and is_shell(page):
-                self._refuse(page, shell_error(page).cause)
+            if shell_cause and not ((found or sitemaps) and self.entry.is_start) and is_shell(page):
+                self._refuse(page, shell_cause)
             return role, [] if self.mode is Mode.NEVER else found
         if self.mode is Mode.NEVER:
             return role, []

@@ -25,12 +25,14 @@ from gatherer.sources.crawl import classify
 from gatherer.sources.crawl.classify import DocumentClassifier, page_of
 from gatherer.sources.crawl.crawler import Failure, VisitResult
 from gatherer.sources.crawl.frontier import FrontierEntry
+from gatherer.sources.crawl.rendering import PageRenderer
 from gatherer.sources.pagination import html_pagers, query
 from gatherer.sources.pagination.totals import MAX_RECOUNTED_BYTES
 from gatherer.sources.pagination.vocabulary import words
+from gatherer.sources.result import Gap
 from gatherer.store.database import delete_some, repeat_in_transactions
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
-from gatherer.store.fetching.links import Link, save_links, saved_links
+from gatherer.store.fetching.links import Link, LinkKind, save_links, saved_links
 from gatherer.store.tables.fetching import frontier
 
 _CHECKPOINT_MAX_AGE = timedelta(days=1)
@@ -107,6 +109,8 @@ class SiteVisitor:
         self._checkpoints, self._known = checkpoints, known
         self._mode = context.site.settings.crawl.mode
         self._numbers = count(1)
+        self._renderer = PageRenderer(client)
+        self._still_partial: set[str] = set()
         feeds = (address for address, fetch in known.items() if fetch.is_data)
         self._paged = {
             query.feed_key(address)
@@ -123,7 +127,14 @@ class SiteVisitor:
         self._context.show("Fetching" if entry.is_start else f"Crawling: page {number:,}")
         last = self._context.previous_by_address.get(entry.address)
         page = self._resumed(entry) or self._not_due(entry, last) or self._visit(entry, last)
+        if page.is_page and (page.error or page.not_due) and entry.address in self._context.partial:
+            self._still_partial.add(entry.address)
         return with_masked_links(self._with_page_facts(entry, page), self._client.http.keyring)
+
+    def gaps(self) -> list[Gap]:
+        """The pages that were not rendered to their end, and the old copies of such pages."""
+        kept = [Gap(None, frozenset(self._still_partial))] if self._still_partial else []
+        return [*self._renderer.gaps(), *kept]
 
     def _resumed(self, entry: FrontierEntry) -> VisitResult | None:
         """The result of an interrupted run of the same job, if that finished the page."""
@@ -171,6 +182,8 @@ class SiteVisitor:
             denied = isinstance(error, StatusError) and error.status in _DENIED
             denied &= not (entry.list_position or entry.continues_feed)
             return VisitResult(error=str(error), denied=denied, failure=failure_of(error))
+        if entry.address in self._renderer.incomplete:
+            return page
         # A cursor may not outlast an interruption.
         if not entry.url and (not entry.is_start or not page.is_data or _leads_on(page)):
             self._checkpoints.save(entry.address, page)
@@ -200,6 +213,12 @@ class SiteVisitor:
         request = replace(request, progress=progress, conditional=self._may_trust_304(entry, last))
         with self._client.fetch(request) as fetched:
             response = replace(fetched, download=replace(fetched.download, address=entry.address))
+            renderer, is_feed = self._renderer, last and last.is_data
+            if not is_feed and entry.kind is not LinkKind.SITEMAP:
+                given = response.download, response.document()
+                if rendered := renderer.rendered(*given, starts_crawl=entry.is_start):
+                    response = response.with_body(*rendered)
+            sitemaps = renderer.sitemaps if entry.is_start else []
             hints, copy = response.download.hints, response.download.stored
             saved = copy and saved_links(self._context.database, copy.blob_id, hints.base)
             if copy and copy.role in (DocumentRole.DATA, DocumentRole.PAGE) and not follows:
@@ -208,7 +227,9 @@ class SiteVisitor:
             if saved and is_cached and (entry.included or saved[0] is not DocumentRole.DATA):
                 role, links = saved
             else:
-                role, links = classifier.classify(response.document(), hints)
+                role, links = classifier.classify(
+                    response.document(), hints, sitemaps, renderer.incomplete.get(entry.address)
+                )
                 if last and role is DocumentRole.PAGE and hints.base != entry.address:
                     self._check_redirect(entry, last, response.document(), hints.base)
             if entry.is_robots_txt and role is DocumentRole.INDEX:
@@ -219,7 +240,7 @@ class SiteVisitor:
             with suppress(IntegrityError), self._context.writing() as connection:
                 save_links(connection, fetch.blob_id, hints.base, role, links)
         headers = response.download.headers if entry.is_start else ()
-        return VisitResult(role, hints, fetch.blob_id, fetch, links, headers=headers)
+        return VisitResult(role, hints, fetch.blob_id, fetch, [*links, *sitemaps], headers=headers)
 
     def _may_trust_304(self, entry: FrontierEntry, last: FetchedDocument | None) -> bool:
         """Not where a stored cursor may have expired, or the paging in the headers changed."""

@@ -93,8 +93,14 @@ def list_fingerprint(page: Page, links: Sequence[Link], address: str) -> int:
 
 
 def _says_next(link: Link) -> bool:
-    text = (link.text or "").strip()
-    return text in _ARROWS or _NON_LETTERS.sub(" ", fold(text)).strip() in _next_words()
+    return says_next(link.text or "")
+
+
+def says_next(label: str, *, arrows: bool = True) -> bool:
+    text = label.strip()
+    return (arrows and text in _ARROWS) or _NON_LETTERS.sub(
+        " ", fold(text)
+    ).strip() in _next_words()
 
 
 @cache

@@ -1,0 +1,1 @@
+"""Renders pages in Chromium, which reaches the network only through the site's HTTP client."""

@@ -1,0 +1,37 @@
+// Runs in every frame before the page's own scripts: keeps track of what the page is waiting for.
+(() => {
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker"]) {
+    delete window[name];
+  }
+  window.open = () => null;
+  window.print = () => {};
+
+  const LONGEST_TIMER_MS = 3000;
+  const LONGEST_CHAIN = 3; // A timer that keeps setting itself is a clock or a carousel.
+  const activity = { timers: new Set(), changedAt: 0 };
+  const { setTimeout: set, clearTimeout: clear } = window;
+  let depth = 0;
+  window.setTimeout = (call, delay, ...values) => {
+    if (typeof call !== "function") return set(call, delay);
+    const own = depth + 1;
+    const id = set(() => {
+      activity.timers.delete(id);
+      depth = own;
+      try {
+        call.apply(window, values);
+      } finally {
+        depth = 0;
+      }
+    }, delay);
+    if (own <= LONGEST_CHAIN && !(delay > LONGEST_TIMER_MS)) activity.timers.add(id);
+    return id;
+  };
+  window.clearTimeout = (id) => {
+    activity.timers.delete(id);
+    clear(id);
+  };
+  new MutationObserver(() => {
+    activity.changedAt = performance.now();
+  }).observe(document, { childList: true, characterData: true, subtree: true });
+  Object.defineProperty(window, "__gathererActivity", { value: activity });
+})();
