@@ -176,6 +176,7 @@ class SiteVisitor:
         except DocumentError as error:
             if entry.is_start:
                 raise
+            self._renderer.incomplete.pop(entry.address, None)  # The error says it.
             if last:
                 copy = self._from_copy(entry, last)
                 return replace(copy, error=str(error), failure=failure_of(error))
