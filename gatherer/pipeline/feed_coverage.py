@@ -13,14 +13,12 @@ from gatherer.pipeline.documents import XmlDocuments
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
 from gatherer.store.mappings import MappingOrigin
 from mapper.html.links import url_key
-from mapper.html.page import Page
 from mapper.matching.matcher import suggest_mapping
 from mapper.products.feed import Feed
 from mapper.products.product import Product
-from mapper.shops.deduplication import PageProducts, deduplicate
-from mapper.shops.page_products import page_products
 from mapper.shops.product import PageProduct
-from mapper.shops.records import products_document, site_records
+from mapper.shops.records import products_document
+from mapper.shops.site.price_check import PageProducts
 from mapper.values.text import fold
 
 _NEWS = re.compile(r".*/(?:feed/entry|channel/item|RDF/item)$")
@@ -58,7 +56,7 @@ class Coverage:
 
 
 def records_beside_feeds(
-    run: StepContext, feeds: list[FetchedDocument], pages: Iterator[Page]
+    run: StepContext, feeds: list[FetchedDocument], pages: Iterator[PageProducts]
 ) -> PageRecords:
     """The pages' records: all, if they replace the feeds, or else those that the feeds lack."""
     site, saved, sells_in_feeds = run.site, run.saved, run.sells_in_feeds
@@ -66,20 +64,20 @@ def records_beside_feeds(
     lists_changes = site.settings.changes_only or any("changes_only" in p.fields for p in parts)
     if sells_in_feeds and (site.product_count > MAX_EXCERPT_PRODUCTS or lists_changes):
         return PageRecords(DocumentRole.SUPPLEMENT)
-    xml, now = XmlDocuments(run, feeds), run.database.now()
+    xml = XmlDocuments(run, feeds)
     if saved and sells_in_feeds:
         mapping = saved.mapping
     else:
         tree = xml.tree(run.progress("Looking for products", feeds))
         mapping = suggest_mapping(tree, xml.open())
     if not mapping.parts:
-        return PageRecords(DocumentRole.RECORDS, site_records(pages, now))
+        return PageRecords(DocumentRole.RECORDS, page_documents(pages))
     feed = Feed(xml.open, mapping, site.settings.defaults)
     offers = (offer.product for item in feed.records() for offer in feed.offers(item))
     in_feeds = list(islice(offers, MAX_EXCERPT_PRODUCTS + 1))
     if len(in_feeds) > MAX_EXCERPT_PRODUCTS or (sells_in_feeds and not in_feeds) or lists_changes:
         return PageRecords(DocumentRole.SUPPLEMENT)
-    shown = list(deduplicate(PageProducts(p.name, p.url, page_products(p, now)) for p in pages))
+    shown = list(pages)
     is_news = all(_NEWS.match(part.record) for part in mapping.parts)
     on_pages = [product for page in shown for product in page.products]
     found = coverage(in_feeds, on_pages)
@@ -89,9 +87,12 @@ def records_beside_feeds(
             f"{feeds[0].address}: its prices are not those of the pages, so it is left out as an "
             "old or a dealer's list. To read it, add its address as a site."
         )
-        documents = (products_document(page.products, page.name) for page in shown)
-        return PageRecords(DocumentRole.RECORDS, documents, omissions=(warning,))
+        return PageRecords(DocumentRole.RECORDS, page_documents(shown), omissions=(warning,))
     return _choose_records(run, in_feeds, shown, found, is_news=is_news)
+
+
+def page_documents(pages: Iterable[PageProducts]) -> Iterator[Document]:
+    return (products_document(page.products, page.name) for page in pages)
 
 
 def _choose_records(
@@ -114,7 +115,7 @@ def _choose_records(
     size = len(on_pages) if by_pages else len(in_feeds) + len(extra)
     switches = by_pages != was_pages and 0 < stored < 2 * size
     if by_pages:
-        documents = (products_document(page.products, page.name) for page in pages)
+        documents = page_documents(pages)
         note = "The products come from the pages, as the feed has only some."
         cause = f"products that only a feed has, which the edited mapping omits: {omitted:,}"
         return PageRecords(

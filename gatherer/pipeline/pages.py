@@ -1,26 +1,32 @@
 """Reads a run's HTML pages: their products as XML records, and the pages that give tables."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from dtd.reading.documents import Document
 from gatherer.errors import GathererError
 from gatherer.fetch.transports import transport_for
 from gatherer.pipeline.context import StepContext
-from gatherer.pipeline.feed_coverage import PageRecords, records_beside_feeds
+from gatherer.pipeline.feed_coverage import PageRecords, page_documents, records_beside_feeds
 from gatherer.sources.crawl.classify import page_of
 from gatherer.sources.crawl.frontier import CrawlScope
 from gatherer.sources.crawl.links import page_links
-from gatherer.sources.result import Collected, Gap
+from gatherer.sources.result import Collected, Gap, limit_lines
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
 from gatherer.store.fetching.links import LinkKind
 from mapper.html.javascript_shells import is_shell, shell_error
 from mapper.html.page import Page
 from mapper.html.text import leading_text
 from mapper.shops.error_pages import is_error_page, is_not_found, is_server_message
-from mapper.shops.records import site_records
+from mapper.shops.site.outline import read_outline
+from mapper.shops.site.price_check import PageAge, PageProducts
+from mapper.shops.site.products import site_products
 from mapper.tables.html_tables import page_tables
+
+if TYPE_CHECKING:
+    from mapper.extractors.model import Extractor
 
 _MIN_TEXT_LENGTH = 200
 _MIN_ELEMENTS = 6
@@ -39,10 +45,14 @@ def with_page_records(run: StepContext, collected: Collected) -> tuple[Collected
     pages = {fetch.address: fetch for fetch in _included(run, collected.fetches)}
     read = _parse_pages(run, list(pages.values()), "Reading pages")
     present = (page for page in read if not is_not_found(page))
-    if feeds and not run.extractor:
-        records = records_beside_feeds(run, feeds, present)
+    disagreements: list[str] = []
+    shown = _shop_products(run, pages, present, disagreements)
+    if run.extractor:
+        records = PageRecords(DocumentRole.RECORDS, _extracted(run.extractor.extractor, present))
+    elif feeds:
+        records = records_beside_feeds(run, feeds, shown)
     else:
-        records = PageRecords(DocumentRole.RECORDS, _records(run, present))
+        records = PageRecords(DocumentRole.RECORDS, page_documents(shown))
     made, notes = [], [records.note] if records.note else []
     for document in records.documents:
         with run.copies.new_file() as path:
@@ -50,10 +60,12 @@ def with_page_records(run: StepContext, collected: Collected) -> tuple[Collected
             blob = run.copies.keep(path, address=document.name, derived=True)
         at = pages[document.name].confirmed_at
         made.append(FetchedDocument(document.name, *blob, confirmed_at=at, role=records.role))
+    if records.role is DocumentRole.RECORDS:
+        notes += limit_lines(disagreements)
     if not (feeds or made or _check_for_content(run, collected)):
         advice = "Teach an extractor by example."
         advice = "The extractor matched no page." if run.extractor else advice
-        notes.append(f"No feed, marked-up product or data table was found. {advice}")
+        notes.append(f"No feed, product or data table was found. {advice}")
     collected = replace(
         collected,
         fetches=collected.fetches + made,
@@ -93,12 +105,30 @@ def _parse_pages(run: StepContext, fetches: list[FetchedDocument], action: str) 
         progress(fetch.size)
 
 
-def _records(run: StepContext, pages: Iterator[Page]) -> Iterable[Document]:
-    if run.extractor is None:
-        return site_records(pages, run.database.now())
+def _shop_products(
+    run: StepContext, fetches: dict[str, FetchedDocument], pages: Iterator[Page], notes: list[str]
+) -> Iterator[PageProducts]:
+    """Each product of the pages once. Where pages disagree on a price, `notes` is added to."""
+
+    def reopen(wanted: Container[str]) -> Iterator[Page]:
+        again = [fetch for address, fetch in fetches.items() if address in wanted]
+        return _parse_pages(run, again, "Applying the site's templates")
+
+    now, started = run.database.now(), (run.fetched_by or run).started_at
+    ages = {
+        address: PageAge(
+            at if (at := each.confirmed_at) and at < started else None, each.downloaded_at
+        )
+        for address, each in fetches.items()
+    }
+    for page in site_products((read_outline(page, now) for page in pages), reopen, now, ages):
+        notes += page.notes
+        yield page
+
+
+def _extracted(extractor: "Extractor", pages: Iterator[Page]) -> Iterable[Document]:
     from mapper.extractors.runner import extracted_document
 
-    extractor = run.extractor.extractor
     return filter(None, (extracted_document(extractor, page, page.name) for page in pages))
 
 

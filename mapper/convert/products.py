@@ -3,7 +3,7 @@
 import re
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from itertools import chain, islice
@@ -105,7 +105,7 @@ class ProductInputs:
         self._records: list[Document] = []
         pages = self._pages()
         if first := next(pages, None):
-            self._records = list((reader or _from_markup)(chain([first], pages)))
+            self._records = list((reader or self._shop_records)(chain([first], pages)))
         for record in self._records:
             self._errors.pop(record.name, None)
         for name, error in self._errors.items():
@@ -137,11 +137,13 @@ class ProductInputs:
             else:
                 self._has_feeds = True
 
+    def _shop_records(self, pages: Iterator[Page]) -> Iterator[Document]:
+        from mapper.shops.records import site_records  # Feeds need none of it.
 
-def _from_markup(pages: Iterator[Page]) -> Iterator[Document]:
-    from mapper.shops.records import site_records  # Feeds need none of it.
+        def reopen(wanted: Container[str]) -> Iterator[Page]:
+            return (read_page(each) for each in self._unpacked() if each.name in wanted)
 
-    return site_records(pages)
+        return site_records(pages, reopen)
 
 
 def _no_product_error(page: Page) -> DocumentError:

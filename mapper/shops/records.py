@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import groupby
 
 from lxml import etree
 
 from dtd.reading.documents import Document
 from mapper.html.page import Page
 from mapper.products.product import time_text
-from mapper.shops.deduplication import PageProducts, deduplicate
 from mapper.shops.page_products import page_products
-from mapper.shops.product import PageProduct, with_keys
+from mapper.shops.product import PageProduct, with_keys, without_price
+from mapper.shops.site.outline import read_outline
+from mapper.shops.site.products import PageOpener, site_products
 from mapper.values.money import unambiguous_text
 from mapper.values.text import NOT_IN_XML
 
@@ -24,14 +26,19 @@ def records_document(page: Page, name: str, now: datetime | None = None) -> Docu
     return products_document(with_keys(products), name) if products else None
 
 
-def site_records(pages: Iterable[Page], now: datetime | None = None) -> Iterator[Document]:
+def site_records(
+    pages: Iterable[Page], reopen: PageOpener, now: datetime | None = None
+) -> Iterator[Document]:
     """Each product of a shop once, from its own page if it has one.
 
     A document is named as its page, and they come in order of name, once all pages are read.
+    There is nobody to ask, so a product whose sources disagree has no price.
     """
     now = now or datetime.now(UTC)
-    read = (PageProducts(p.name, p.url, page_products(p, now)) for p in pages)
-    return (products_document(page.products, page.name) for page in deduplicate(read))
+    for page in site_products((read_outline(page, now) for page in pages), reopen, now):
+        repeats = (list(same) for _, same in groupby(page.products, key=without_price))
+        products = (without_price(first) if others else first for first, *others in repeats)
+        yield products_document(products, page.name)
 
 
 def products_document(products: Iterable[PageProduct], name: str) -> Document:

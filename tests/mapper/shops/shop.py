@@ -8,13 +8,25 @@ from mapper.convert.products import current_products, learn_feed
 from mapper.html.page import read_page
 from mapper.matching.matcher import suggest_mapping
 from mapper.products.feed import Feed
-from mapper.shops.records import records_document
+from mapper.shops.records import records_document, site_records
 
 SITE = "https://shop.example"
 
 
 def page(html, path="/p"):
     return read_page(Document.from_bytes(SITE + path, html.encode()))
+
+
+def records_of_site(pages, reopened=None):
+    """The records of some paths with their HTML. `reopened` gets the paths that are read twice."""
+
+    def reopen(wanted):
+        again = [(path, html) for path, html in pages if SITE + path in wanted]
+        if reopened is not None:
+            reopened.extend(path for path, _ in again)
+        return (page(html, path) for path, html in again)
+
+    return list(site_records((page(html, path) for path, html in pages), reopen))
 
 
 def script(data):

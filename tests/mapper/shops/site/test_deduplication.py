@@ -7,15 +7,24 @@ import pytest
 from dtd.reading.documents import Document
 from mapper.convert.products import learn_feed
 from mapper.matching.matcher import suggest_mapping
-from mapper.shops.records import records_document, site_records
+from mapper.shops.records import records_document
 from tests.mapper import feeds
-from tests.mapper.shops.shop import SITE, detail, identities, listing, mapped, page, product
+from tests.mapper.shops.shop import (
+    SITE,
+    detail,
+    identities,
+    listing,
+    mapped,
+    page,
+    product,
+    records_of_site,
+)
 
 BLOG = b"<rss><channel><item><title>News</title><link>/1</link></item></channel></rss>"
 
 
 def records(*pages):
-    return list(site_records(page(html, path) for path, html in pages))
+    return records_of_site(pages)
 
 
 def test_a_product_comes_once_from_its_own_page_in_any_order():

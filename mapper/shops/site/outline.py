@@ -1,0 +1,232 @@
+"""What one page gives by itself: its products, and digests of what it shows at which place.
+
+A place is a digest of the tags and classes on the way to an element. An outline depends on
+nothing but its page, so it can be cached.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from pathlib import PurePath
+from typing import NamedTuple
+from zlib import crc32
+
+from selectolax.lexbor import LexborNode
+
+from mapper.html.links import is_home_page, is_home_url
+from mapper.html.page import Page
+from mapper.shops.page_products import PageReading, read_products
+from mapper.shops.product import PageProduct
+from mapper.shops.visible.amounts import ShownAmount
+from mapper.shops.visible.page_text import PageText, TextBox
+from mapper.shops.visible.prices import CERTAIN_SCORE
+from mapper.shops.visible.shown_product import ShownProduct
+from mapper.values.codes import availability
+
+_CLASS = re.compile(r"\s*([^\s\d]*)")
+_DIGITS = re.compile(r"\d[\d.,'\s]*")
+_CODE = re.compile(r"(?<![^\s:#])[\w./-]*\d[\w./-]*(?=\W*$)")
+_MAX_SHORT_LINE = 80
+_MAX_LINES = 5000
+_MAX_AMOUNTS = 200
+_NEIGHBOUR_GAP = 30
+_NOT_PAYABLE = ("struck", "measure", "other")
+
+
+class PlacedText(NamedTuple):
+    """Digests of a place, and of a line or an amount that stands there."""
+
+    place: int
+    text: int
+
+
+class PlacedAmount(NamedTuple):
+    value: Decimal
+    sign: str | None
+    shown: PlacedText
+    layout: int
+    """Its place with those of the amounts beside it, as a reduced price is laid out otherwise."""
+    wording: int
+    """Its layout with its label."""
+    distance: int | None
+    """How many lines it is from the heading, if the reader holds that it may be the price."""
+
+
+@dataclass(frozen=True)
+class PageOutline:
+    name: str
+    url: str | None
+    products: list[PageProduct]
+    is_home: bool
+    places: frozenset[int]
+    lines: Counter[PlacedText]
+    amounts: list[PlacedAmount]
+    codes: list[tuple[int, str]]
+    """The words with digits that end short lines, each after a digest of its place and label."""
+    sources: dict[str, frozenset[PlacedText]]
+    """What the `title`, `price`, `sku`, `stock`, `markup` and `list` may have been read from."""
+    guesses: frozenset[str]
+    """Which of `title` and `price` the reader is not sure of."""
+
+    @property
+    def product(self) -> PageProduct | None:
+        """The product that the page is about."""
+        return next((each for each in self.products if each.main), None)
+
+    @property
+    def is_listing(self) -> bool:
+        return not self.product and any(each.listed for each in self.products)
+
+    @property
+    def texts(self) -> Counter[PlacedText]:
+        return self.lines + Counter(amount.shown for amount in self.amounts)
+
+    @property
+    def candidates(self) -> frozenset[Decimal]:
+        """The amounts that may be the price of the page's own product."""
+        return frozenset(each.value for each in self.amounts if each.distance is not None)
+
+
+def text_digest(text: str | None) -> int:
+    return crc32("".join((text or "").split()).casefold().encode(errors="replace"))
+
+
+class PlacedPage:
+    """A page's text, with the place of each element."""
+
+    def __init__(self, text: PageText) -> None:
+        self.text = text
+        self.places: dict[TextBox | None, int] = {}
+        columns: Counter[TextBox | None] = Counter()
+        for box in text.boxes:
+            # Later classes tend to be states, and digits ids. Both vary between pages.
+            name = _CLASS.match(box.node.attrs.get("class") or "")
+            step = f"/{box.tag}.{name and name[1]}"
+            if box.tag == "td":
+                columns[box.parent] += 1
+                step += str(columns[box.parent])
+            self.places[box] = crc32(step.encode(errors="replace"), self.places.get(box.parent, 0))
+
+    def lines(self) -> Iterator[tuple[PlacedText, int, int]]:
+        """Each line, with its start and end."""
+        for _, (start, end) in zip(range(_MAX_LINES), self.text.lines(), strict=False):
+            if start < end:
+                yield self.line(start, end), start, end
+
+    def line(self, start: int, end: int) -> PlacedText:
+        place = self.places.get(self.text.box_at(start), 0)
+        return PlacedText(place, text_digest(self.text.text[start:end]))
+
+    def amount(self, amount: ShownAmount) -> PlacedText:
+        return PlacedText(self.places.get(amount.box, 0), text_digest(f"={amount.value}"))
+
+
+def product_scripts(page: Page) -> list[tuple[PlacedText, LexborNode]]:
+    """The JSON-LD that describes a product."""
+    scripts = ((node.text(), node) for node in page.tree.css('script[type*="ld+json" i]'))
+    return [(PlacedText(0, text_digest(text)), node) for text, node in scripts if "Product" in text]
+
+
+def read_outline(page: Page, now: datetime | None, known: PageProduct | None = None) -> PageOutline:
+    reading = read_products(page, now, known)
+    placed = PlacedPage(reading.text)
+    lines = {line: reading.text.excerpt(start, end) for line, start, end in placed.lines()}
+    scripts = frozenset(text for text, _ in product_scripts(page))
+    main = next((each for each in reading.products if each.main), None)
+    if main:
+        sources = _sources(main, reading, placed, lines)
+        if main.readings and not sources["title"]:
+            sources["markup"] = scripts
+    else:
+        titles = [each.title for each in reading.products if each.listed and each.title]
+        sources = {"list": _lines_of_titles(titles, lines)}
+    return PageOutline(
+        page.name,
+        page.url,
+        reading.products,
+        is_home=is_home_page(page) or (not page.url and is_home_url(PurePath(page.name).name)),
+        places=frozenset(placed.places.values()),
+        lines=Counter([*(line for line, _, _ in placed.lines()), *scripts]),
+        amounts=_placed_amounts(reading, placed),
+        codes=[
+            (crc32(text[: code.start()].encode(errors="replace"), line.place), code[0].rstrip("."))
+            for line, text in lines.items()
+            if len(text) <= _MAX_SHORT_LINE and (code := _CODE.search(text))
+        ],
+        sources={name: found for name, found in sources.items() if found},
+        guesses=frozenset(_guesses(main, reading.shown) if main else ()),
+    )
+
+
+def _lines_of_titles(titles: list[str], lines: dict[PlacedText, str]) -> frozenset[PlacedText]:
+    """The lines that start with a list's titles. Cut titles and alt texts are not found."""
+    starts = {title[:12] for title in titles}
+    lengths = set(map(len, starts))
+    return frozenset(
+        line for line, text in lines.items() if any(text[:length] in starts for length in lengths)
+    )
+
+
+def _sources(
+    main: PageProduct, reading: PageReading, placed: PlacedPage, lines: dict[PlacedText, str]
+) -> dict[str, frozenset[PlacedText]]:
+    found: dict[str, list[PlacedText]] = {"title": []}
+    if main.sku:
+        found["sku"] = [line for line, text in lines.items() if main.sku in text]
+    if shown := reading.shown:
+        if shown.heading.text == main.title:
+            found["title"] = [placed.line(*reading.text.line_at(shown.heading.start))]
+        if shown.price and _has_shown_price(main, shown):
+            found["price"] = [placed.amount(shown.price.amount)]
+        near = (placed.line(start, end) for start, end in shown.area.near_lines)
+        short = (line for line in near if 0 < len(lines.get(line, "")) <= _MAX_SHORT_LINE)
+        found["stock"] = [line for line in short if availability(lines[line])]
+    return {name: frozenset(each) for name, each in found.items()}
+
+
+def _has_shown_price(main: PageProduct, shown: ShownProduct) -> bool:
+    """Whether nothing but the shown text gives the price."""
+    return bool(shown.price and shown.price.value == main.price and main.price not in main.readings)
+
+
+def _guesses(main: PageProduct, shown: ShownProduct | None) -> Iterator[str]:
+    if shown and not (shown.heading.is_sure or main.readings) and shown.heading.text == main.title:
+        yield "title"
+    if (
+        shown
+        and shown.price
+        and _has_shown_price(main, shown)
+        and shown.price.score < CERTAIN_SCORE
+    ):
+        yield "price"
+
+
+def _placed_amounts(reading: PageReading, placed: PlacedPage) -> list[PlacedAmount]:
+    text, shown, amounts = reading.text, reading.shown, reading.amounts[:_MAX_AMOUNTS]
+    kinds = {each.amount.start: each.kind for each in shown.prices} if shown else {}
+    found = []
+    for at, amount in enumerate(amounts):
+        kind = kinds.get(amount.start)
+        if amount.unclear:
+            continue
+        own = placed.amount(amount)
+        beside = [
+            (other.start < amount.start, placed.places.get(other.box, 0))
+            for other in amounts[max(at - 1, 0) : at + 2]
+            if max(other.start - amount.end, amount.start - other.end) <= _NEIGHBOUR_GAP
+        ]
+        layout = crc32(repr(beside).encode(), own.place)
+        start, end = text.line_at(amount.start)
+        if amount.box.is_within("td", "dd"):
+            start = text.line_at(start - 2)[0]
+        words = text.text[max(start, amount.start - 40) : min(end, amount.end + 40)]
+        wording = crc32(_DIGITS.sub("", words).encode(errors="replace"), layout)
+        is_candidate = kind and kind not in _NOT_PAYABLE
+        distance = abs(shown.area.distance(amount.start)) if shown and is_candidate else None
+        if kind in _NOT_PAYABLE or amount.box.has_role("struck"):
+            layout = wording = 0
+        found.append(PlacedAmount(amount.value, amount.sign, own, layout, wording, distance))
+    return found

@@ -1,0 +1,95 @@
+"""Reads a shop: each page by itself, then its template, then again the pages that this affects."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+from types import MappingProxyType
+
+from mapper.html.page import Page
+from mapper.shops.site.addresses import link_key
+from mapper.shops.site.deduplication import deduplicate
+from mapper.shops.site.outline import PageOutline, text_digest
+from mapper.shops.site.price_check import PageAge, PageProducts
+from mapper.shops.site.rereading import correction, reread
+from mapper.shops.site.spool import Spool, spool_of
+from mapper.shops.site.templates import SiteTemplate, TileFacts, TileIndex, learn_template
+from mapper.values.text import hash64
+
+PageOpener = Callable[[Container[str]], Iterable[Page]]
+"""Parses again the pages with the given names."""
+
+_SAMPLE_SIZE = 100
+_MIN_OVERVIEWS = 10
+
+
+def site_products(
+    outlines: Iterable[PageOutline],
+    reopen: PageOpener,
+    now: datetime,
+    ages: Mapping[str, PageAge] = MappingProxyType({}),
+) -> Iterator[PageProducts]:
+    """The pages in order of name, each with the products that it is the best source of."""
+    return deduplicate(
+        page._replace(age=ages.get(page.name, PageAge())) for page in _read(outlines, reopen, now)
+    )
+
+
+def _read(
+    outlines: Iterable[PageOutline], reopen: PageOpener, now: datetime
+) -> Iterator[PageProducts]:
+    with spool_of(PageOutline) as spool:
+        tiles: defaultdict[int, set[TileFacts]] = defaultdict(set)
+        for outline in outlines:
+            spool.add(outline)
+            for each in outline.products:
+                if each.listed and each.url:
+                    link = hash64(link_key(each.url, outline.name))
+                    tiles[link].add(TileFacts(text_digest(each.title), each.price))
+        template = learn_template(_sample(spool), tiles)
+        yield from _corrected(spool, template, tiles, reopen, now)
+
+
+def _sample(outlines: Spool[PageOutline]) -> list[PageOutline]:
+    """Some pages, whatever their order. The few that give an overview of a large shop are added."""
+
+    def lot(page: PageOutline) -> tuple[int, str]:
+        return hash64(page.name), page.name
+
+    sample = heapq.nsmallest(_SAMPLE_SIZE, outlines, key=lot)
+    if len(sample) == _SAMPLE_SIZE:
+        last = lot(sample[-1])
+        overviews = (p for p in outlines if (p.is_listing or p.is_home) and lot(p) > last)
+        sample += heapq.nsmallest(_MIN_OVERVIEWS, overviews, key=lot)
+    return sample
+
+
+def _corrected(
+    outlines: Spool[PageOutline],
+    template: SiteTemplate,
+    tiles: TileIndex,
+    reopen: PageOpener,
+    now: datetime,
+) -> Iterator[PageProducts]:
+    with spool_of(PageOutline) as waiting:
+        offsets = {}
+        for outline in outlines:
+            if correction(outline, template, tiles):
+                offsets[outline.name] = waiting.add(outline)
+            else:
+                yield _products(outline, template)
+        for page in reopen(offsets) if offsets else ():
+            first = waiting[offsets[page.name]]
+            if how := correction(first, template, tiles):
+                yield _products(reread(page, first, how, template, now), template)
+
+
+def _products(page: PageOutline, template: SiteTemplate) -> PageProducts:
+    products, own = page.products, page.product
+    if own and not own.sku and not own.options and (code := template.code(page)):
+        products = [replace(each, sku=code) if each is own else each for each in products]
+    placed = template.price(page)
+    is_confirmed = own and placed and placed.value == own.price
+    is_guess = "price" in page.guesses and len(page.candidates) > 1 and not is_confirmed
+    return PageProducts(page.name, page.url, products, page.candidates, is_guess)
