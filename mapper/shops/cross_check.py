@@ -19,6 +19,7 @@ from mapper.shops.visible.prices import (
     prices_beside,
 )
 from mapper.shops.visible.shown_product import ShownProduct
+from mapper.shops.visible.stock import judge_availability
 from mapper.values.money_words import may_mean
 
 _DIGITS_SEARCH_LENGTH = 400
@@ -68,8 +69,7 @@ def cross_check(
         return drop_unshown_price(product, amounts)
     product = replace(
         product,
-        availability=_availability(product.availability, visible),
-        brand=product.brand or visible.brand,
+        availability=judge_availability(product, visible.stock_signs),
         gtin=product.gtin or (None if product.variant_group or product.options else visible.gtin),
     )
     price = _shown_price(product, visible)
@@ -169,19 +169,6 @@ def _digits_appear(amount: Decimal, best: ShownPrice, visible: ShownProduct) -> 
     found = pattern.finditer(page_text.text, visible.heading.end, end)
     is_distinctive = int(cents) or amount >= 20  # A small whole number may be a rating or a count.
     return any(is_distinctive or "price" in page_text.box_at(each.start()).roles for each in found)
-
-
-def _availability(stated: str | None, visible: ShownProduct) -> str | None:
-    states = visible.states
-    if stated == "in_stock" and set(states) == {"out_of_stock"} and not visible.can_buy:
-        return "out_of_stock"
-    if stated == "out_of_stock" and set(states) == {"in_stock"} and visible.can_buy:
-        return "in_stock"
-    if stated:
-        return stated
-    if visible.can_buy and states[:1] == ["out_of_stock"] and not visible.labelled["stock"]:
-        return "in_stock"  # Themes carry a "sold out" badge that a style sheet hides.
-    return states[0] if states else "in_stock" if visible.can_buy else None
 
 
 def correct_variant(first: PageProduct, stated: PageProduct, variant: PageProduct) -> PageProduct:

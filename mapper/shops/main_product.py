@@ -128,7 +128,7 @@ def is_product_page(
     if visible is None or phrases("not_products").fullmatch(fold(visible.heading.text)):
         return False
     has_button = visible.button_count > 0
-    facts = sum(map(bool, (visible.states, visible.sku, visible.gtin, visible.brand)))
+    facts = visible.fact_count
     if not product.has_price or not visible.price:
         return (is_typed or bool(main)) and facts + has_button > visible.lists_products
     if visible.button_count >= 3 and visible.has_competing_prices and not (is_typed or main):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mapper.html import links
 from mapper.html.page import Page
+from mapper.shops.brand import find_brand
 from mapper.shops.cross_check import (
     correct_variant,
     cross_check,
@@ -23,7 +24,8 @@ from mapper.shops.main_product import (
     page_titles,
 )
 from mapper.shops.product import PageProduct, fill_gaps
-from mapper.shops.scripts import scripted_brand, scripted_currency
+from mapper.shops.product_code import with_page_code
+from mapper.shops.scripts import scripted_currency
 from mapper.shops.structured.items import MarkupItem
 from mapper.shops.structured.jsonld import jsonld_items
 from mapper.shops.structured.microdata import microdata_items, rdfa_items
@@ -84,13 +86,13 @@ def read_products(
     if known or is_product_page(first, main, opengraph, visible, is_home=is_home):
         items = [item for each in syntaxes for item in each]
         shared = PageProduct(
-            sku=visible.sku if visible and not variants else None,
             currency=first.currency or _scripted_currency(page, first, visible),
-            brand=first.brand or scripted_brand(page, title or ""),
+            brand=first.brand or find_brand(page, visible, title or ""),
             category=breadcrumb_category(items, title, url),
             main=True,
         )
-        for row in (first, *(correct_variant(first, stated, each) for each in variants)):
+        own = [first, *(correct_variant(first, stated, each) for each in variants)]
+        for row in with_page_code(own, page, visible):
             link = _product_url(row, page, is_variant=bool(variants))
             rows.append(fill_gaps(replace(row, url=link), shared))
     taken = set(main)

@@ -30,10 +30,15 @@ def brand_name(text: str) -> str | None:
     return name if is_name and not phrases("no_brand").fullmatch(fold(name)) else None
 
 
+def bare(text: str) -> str:
+    """The letters and digits of a text, without case or accents."""
+    return "".join(filter(str.isalnum, fold(text)))
+
+
 @lru_cache(maxsize=256)
 def bigrams(text: str) -> frozenset[str]:
     """The pairs of neighbouring letters and digits, which compare texts in any script."""
-    letters = "".join(filter(str.isalnum, fold(text[:MAX_NAME_LENGTH])))
+    letters = bare(text[:MAX_NAME_LENGTH])
     return frozenset(map(str.__add__, letters, letters[1:] or " "))
 
 

@@ -1,0 +1,221 @@
+"""Chooses the code that a page goes by, from its text, markup, address, forms and scripts."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from urllib.parse import parse_qsl, unquote
+
+from mapper.html.elements import attribute
+from mapper.html.links import preferred_url, url_key
+from mapper.html.page import Page
+from mapper.shops.product import PageProduct, without_codes
+from mapper.shops.ranking import Features, load_ranker
+from mapper.shops.visible.shown_product import ShownProduct
+from mapper.shops.visible.stock import is_size
+from mapper.shops.words import bare
+from mapper.values import codes
+
+OTHER_SKUS = "other skus"
+"""The property that keeps the markup's skus when the page goes by another code."""
+
+_SKU_NAME = r"(?:product|item)?(?:sku|artnr|articlenumber)|(?:product|item|goods)(?:code|cd)"
+_ID_NAME = r"(?:products?|prod|item|goods|article|art)(?:id|no)|id(?:product|produto)|pid|product|addtocart"
+_FIELD_NAME = re.compile(rf"(?:data)?(?:(?P<sku>{_SKU_NAME})|{_ID_NAME})")
+_FIELDS = (
+    "input[type=hidden], button[name], meta[itemprop=sku], [data-sku], [data-product-sku], "
+    "[data-product_sku], [data-product-code], [data-product-id], [data-product_id], "
+    "[data-productid], [data-pid], [data-item-id]"
+)
+_SCRIPTED = re.compile(r"""(?:sku|Sku|SKU)["']? ?: ?["']([\w./-]{3,40})["']""")
+_CODE = re.compile(r"[\w./-]{1,40}")
+_PATH_CODE = re.compile(
+    r"^(?:[A-Z\d]+[-_.]){0,2}[A-Z\d]{4,}$|(?<![^\W_])[A-Za-z]{0,4}\d{4,}$|^\d+(?=-)"
+)
+_MEASURE = re.compile(
+    r"(?i)[\d.,/-]+(?:[x×х][\d.,]+)+\w{0,2}|\d+[.,]\d{1,2}|\d{1,4}[./-]\d\d?[./-](?:20)?\d\d|(?:19|20)\d\d"
+    r"|[\d.,/-]{1,7}(?:[kmcd]?[glmwv]|[kmg]?hz|[kmgt]b|m?ah|oz|lbs?|in|ft|pcs?|pk|rpm|мм|см|кг|мл|шт|вт)"
+)
+_MIN_SHARED_LENGTH = 4
+
+
+@dataclass(frozen=True)
+class CodeCandidate:
+    text: str
+    features: Features
+
+
+def with_page_code(
+    rows: list[PageProduct], page: Page, visible: ShownProduct | None
+) -> list[PageProduct]:
+    """A page's product and its variants, with the code that the page goes by as the first's sku.
+
+    Sizes at one price become one product under that code. Other variants keep their own skus.
+    """
+    candidates = code_candidates(rows, page, visible)
+    best = load_ranker("code").rank([each.features for each in candidates]).best
+    if best is None:
+        return rows
+    code, first = candidates[best], rows[0]
+    if len(rows) == 1:
+        title = _without_code(first.title, code.text, visible)
+        return [_with_sku(replace(first, title=title), code.text, rows)]
+    if own := next((row for row in rows if bare(row.sku or "") == bare(code.text)), None):
+        is_alike = (own.price, own.availability) == (first.price, first.availability)
+        is_shown = is_alike and code.features.get("shown")
+        return sorted(rows, key=lambda row: row is not own) if is_shown else rows
+    if not (code.features.get("shown") or code.features.get("group_in_address")):
+        return rows
+    return _merge_sizes(rows, code.text)
+
+
+def code_candidates(
+    rows: list[PageProduct], page: Page, visible: ShownProduct | None
+) -> list[CodeCandidate]:
+    """Every code that the page may go by, once for each place where it is shown."""
+    first = rows[0]
+    address = unquote(url_key(preferred_url(page)).partition("/")[2])
+    stated = [(row.sku, "markup_sku") for row in rows]
+    stated += [(first.variant_group, "markup_group"), (first.mpn, "markup_mpn")]
+    if (
+        not first.sku and len(rows) == 1
+    ):  # Beside a sku these add nothing: internal ids are there too.
+        stated += [*_in_fields(page, visible), *_in_address(address), *_in_scripts(page)]
+    sources: dict[str, dict[str, float]] = {}
+    for text, source in stated:
+        sources.setdefault(bare(text or ""), {})[source] = 1
+    texts = dict.fromkeys(text for text, _ in stated if text)
+    shown = [(each.text, each.features) for each in (visible.shown_codes if visible else ())]
+    skus = [bare(row.sku) for row in rows if row.sku]
+    link, name, title = bare(address), bare(first.title or ""), bare(page.title)
+    images = bare(" ".join(url.rpartition("/")[2] for url in first.images[:3]))
+
+    def features(text: str, own: Features) -> Features:
+        key = bare(text)
+        found = sources.get(key, {})
+        if "markup_sku" in found and not own:
+            return {"markup_sku": 1, "variant_sku": len(rows) > 1}
+        is_telling = len(key) >= _MIN_SHARED_LENGTH and key not in name
+        is_stem = is_telling and bool(skus) and all(key in sku and key != sku for sku in skus)
+        is_in_address = is_telling and key in link
+        return {
+            **own,
+            **found,
+            "variant_sku": "markup_sku" in found and len(rows) > 1,
+            **_shape(text),
+            "in_name": own.get("in_name", len(key) > 2 and key in name),
+            "in_address": is_in_address,
+            "in_title": is_telling and key in title,
+            "in_image": is_telling and key in images,
+            "stem_of_skus": is_stem,
+            "group_in_address": is_in_address and "markup_group" in found,
+        }
+
+    mentions = [*((text, {}) for text in texts), *shown]
+    return [CodeCandidate(text, features(text, own)) for text, own in mentions]
+
+
+def _shape(text: str) -> Features:
+    digits = sum(map(str.isdigit, text))
+    return {
+        "no_digit": not digits,
+        "short": len(text) <= 3,
+        "code_shape": digits >= 5 or (digits >= 3 and len(text) >= 6 and text.isupper()),
+        "measure": bool(_MEASURE.fullmatch(text)),
+        "is_gtin": digits >= 12 and bool(codes.gtin(text)),
+    }
+
+
+def _in_fields(page: Page, visible: ShownProduct | None) -> Iterator[tuple[str, str]]:
+    """The sku and the id in the product's form fields and data attributes, where it has just one."""
+    if visible is None:
+        return
+    area = visible.area
+    nodes = {node.mem_id for node in page.tree.css(_FIELDS)}
+    found: dict[str, dict[str, bool]] = {"field_sku": {}, "field_id": {}}
+    for box in area.page.boxes:
+        if box.node.mem_id not in nodes or not area.is_own(box, box.start, with_hidden=True):
+            continue
+        node = box.node
+        name = attribute(node, "name") or attribute(node, "itemprop") or attribute(node, "id")
+        own = (name, attribute(node, "value") or attribute(node, "content"))
+        pairs = [own, *(pair for pair in node.attributes.items() if pair[0].startswith("data-"))]
+        is_central = box.covers(area.heading.start) or visible.is_in_cart_form(box)
+        for key, value in pairs:
+            named = _FIELD_NAME.fullmatch(bare(key))
+            if named and value and _CODE.fullmatch(value) and re.search("[1-9]", value):
+                values = found["field_sku" if named["sku"] else "field_id"]
+                values[value] = values.get(value) or is_central
+    for source, values in found.items():
+        central = [value for value, is_central in values.items() if is_central] or list(values)
+        if len(central) == 1:
+            yield central[0], source
+
+
+def _in_address(address: str) -> Iterator[tuple[str, str]]:
+    """A product's id in the query or, failing that, the last code in the path."""
+    path, _, query = address.partition("?")
+    values = [(bare(key), value) for key, value in parse_qsl(query) if _CODE.fullmatch(value)]
+    named = [value for key, value in values if _FIELD_NAME.fullmatch(key)]
+    named = named or [value for key, value in values if key == "id"]
+    if named and re.search(r"\d", named[0]):
+        yield named[0], "address_parameter"
+    elif not query:  # Otherwise the query may be what tells the shop's products apart.
+        steps = re.sub(r"\.[a-z]{3,5}$", "", path).split("/")
+        is_product_step = len(steps) > 1 and re.fullmatch(
+            r"p|dp|products?|item|goods", "".join(steps[-3:-2])
+        )
+        for step in reversed(steps[-2 if is_product_step else -1 :]):
+            if (found := _PATH_CODE.search(step)) and re.search(r"\d", found[0]):
+                yield found[0], "address_code"
+                return
+
+
+def _in_scripts(page: Page) -> Iterator[tuple[str, str]]:
+    scripts = (each.text() for each in page.tree.css('script:not([src], [type*="ld+json" i])'))
+    named = {value for text in scripts for value in _SCRIPTED.findall(text)}
+    if len(named) == 1:
+        yield named.pop(), "script_sku"
+
+
+def _without_code(title: str | None, code: str, visible: ShownProduct | None) -> str | None:
+    """A title that is the heading, less a labelled code at its end."""
+    if visible is None or title != visible.heading.text:
+        return title
+    heading, text = visible.heading, visible.area.page
+    for each in visible.shown_codes:
+        is_last = each.text == code and 0 <= heading.end - each.end <= 2
+        if is_last and heading.start < each.start < each.end - len(code):
+            return text.excerpt(heading.start, each.start).rstrip(" -–—|,([") or title
+    return title
+
+
+def _with_sku(product: PageProduct, sku: str, former: list[PageProduct]) -> PageProduct:
+    others = ", ".join(sorted({each.sku for each in former if each.sku and each.sku != sku}))
+    kept = ((OTHER_SKUS, others),) if others else ()
+    return replace(product, sku=sku, properties=(*product.properties, *kept))
+
+
+def _merge_sizes(rows: list[PageProduct], code: str) -> list[PageProduct]:
+    """One product for the sizes at the first's price, if those are most of the variants."""
+    first = rows[0]
+    same = [row for row in rows if (row.price, row.currency) == (first.price, first.currency)]
+    kinds = {tuple(pair for pair in row.options if not _names_a_size(*pair)) for row in rows}
+    if len(kinds) > 1 or 2 * len(same) <= len(rows):
+        return rows
+    offered = [row for row in same if row.availability != "out_of_stock"]
+    sizes = ", ".join(
+        text for row in offered for key, text in row.options if _names_a_size(key, text)
+    )
+    merged = replace(
+        without_codes(first),
+        options=kinds.pop(),
+        availability=next((row.availability for row in offered), "out_of_stock"),
+        url=first.url if len({row.url for row in same}) == 1 else None,
+        properties=(*first.properties, *([("sizes", sizes)] if sizes else ())),
+    )
+    taken = set(map(id, same))
+    return [_with_sku(merged, code, same), *(row for row in rows if id(row) not in taken)]
+
+
+def _names_a_size(option: str, value: str) -> bool:
+    return option == "size" or (option == "variant" and is_size(value))

@@ -1,0 +1,80 @@
+"""Reads labelled values such as `Brand: Acme`, and tells what kind of value a label announces."""
+
+import re
+from collections import defaultdict
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from mapper.shops.visible.page_text import BOUNDARY
+from mapper.shops.visible.product_area import ProductArea
+from mapper.shops.words import bare
+from mapper.values.data_files import load_data
+from mapper.values.text import fold, phrase_pattern, split_phrases
+
+_LABELLED = re.compile(
+    rf"(?<=[\n{BOUNDARY}|•])(?P<label>[^\n{BOUNDARY}|•:：]{{2,28}}?)\s{{0,2}}(?P<mark>[:：]|(?=[\n{BOUNDARY}]))"
+)
+_VALUE = re.compile(rf"[\s:：]{{0,6}}(?P<value>[^\n{BOUNDARY}|•]{{1,80}})(?=[\n{BOUNDARY}|•])")
+
+
+class LabelledValue(NamedTuple):
+    text: str
+    start: int
+
+
+@lru_cache(maxsize=4096)
+def label_kind(label: str) -> str | None:
+    """The key of `[labels]` in `labels.toml` that lists a label."""
+    return _listed_kinds().get(bare(label))
+
+
+@lru_cache(maxsize=4096)
+def likely_label_kind(label: str) -> str | None:
+    """The kind of a listed label. For any other, the key of `[words]` that has one of its words."""
+    folded = fold(label)
+    by_words = (kind for kind, words in _word_patterns().items() if words.search(folded))
+    return label_kind(label) or next(by_words, None)
+
+
+def labelled_values(area: ProductArea) -> dict[str, list[LabelledValue]]:
+    """The product's values after listed labels, by their kind."""
+    found: dict[str, list[LabelledValue]] = defaultdict(list)
+    page = area.page
+    for label in _LABELLED.finditer(page.text):
+        kind = label_kind(label["label"])
+        value = _VALUE.match(page.text, label.end()) if kind else None
+        if kind and value:
+            at = value.start("value")
+            is_pair = (
+                label["mark"] or "\n" not in value[0] or are_neighbours(area, label.start(), at)
+            )
+            is_label = label_kind(value["value"]) and kind != "stock"
+            # A closed tab of details is hidden, and is still the product's.
+            is_own = area.is_own(page.box_at(at), at, with_hidden=kind != "stock")
+            if is_pair and is_own and not is_label:
+                found[kind].append(LabelledValue(value["value"].strip(" ,;】〉"), at))
+    return found
+
+
+def are_neighbours(area: ProductArea, label: int, value: int) -> bool:
+    """Whether two lines are the two cells of a row, and not a heading over a list."""
+    for box in area.page.box_at(label).lineage():
+        if box.tag in ("dt", "th", "td") or box.covers(value):
+            is_row = box.covers(value) and box.end <= area.page.line_at(value)[1]
+            is_cell = area.page.box_at(value).is_within("dd", "td")
+            return is_row or (box.tag in ("dt", "th", "td") and is_cell)
+    return False
+
+
+@cache
+def _listed_kinds() -> dict[str, str]:
+    labels = load_data("mapper.shops", "labels")["labels"]
+    # A label that two kinds list is of the first.
+    pairs = [(bare(label), kind) for kind, text in labels.items() for label in split_phrases(text)]
+    return dict(reversed(pairs))
+
+
+@cache
+def _word_patterns() -> dict[str, re.Pattern[str]]:
+    words = load_data("mapper.shops", "labels")["words"]
+    return {kind: phrase_pattern(text) for kind, text in words.items()}

@@ -1,0 +1,148 @@
+"""Finds the words of a page that may be its product's code, each with its features."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mapper.html.elements import attribute
+from mapper.shops.visible.labels import are_neighbours, label_kind, likely_label_kind
+from mapper.shops.visible.page_text import BOUNDARY, TextBox
+from mapper.shops.visible.product_area import ProductArea
+from mapper.shops.words import bare
+
+_CHARACTER = "[0-9A-Za-zÀ-ɏΑ-ωЁ-џ]"
+_WORD = re.compile(
+    rf"(?<!{_CHARACTER})(?:(?:{_CHARACTER}{{1,20}}+[-_/]){{0,6}}(?={_CHARACTER}{{0,20}}\d)"
+    rf"{_CHARACTER}++(?:[-_./+]{_CHARACTER}++)*+"
+    rf"|(?:(?<=[:\n{BOUNDARY}])|(?<=: ))[A-Z]{{2,}}+(?:[-_][A-Z]++)*+(?=[\n{BOUNDARY}]))"
+)
+_SPACED_CODE = re.compile(
+    rf"(?:[A-Z\d][A-Z\d./-]{{0,15}} ){{1,3}}[A-Z\d][A-Z\d./-]{{0,15}}(?= ?[\n{BOUNDARY}|)])"
+)
+_BEFORE = re.compile(
+    rf"(?P<mark>[\s:：#№°.\-–]{{0,8}}+)(?P<label>[^\n{BOUNDARY}|•·,;:：(\[（【〈\d]{{0,32}}+)(?P<edge>.?)",
+    re.DOTALL,
+)
+"""Matches the text before a code, read backwards."""
+_PREFIX = re.compile(r"(?<=[:：#.\n\x1f]) ?[A-Z]{1,4} $")
+_END = re.compile(rf" ?[\n{BOUNDARY}|•·)\]）】〉]|[,;.]\s| [-–/] ")
+_CODE_CLASS = re.compile(
+    r"(?i)sku|arti[ck]ul|(?:prod|prd|item|arti|goods|style|order)[a-z]{0,4}[-_]{0,2}"
+    r"(?:code|n[or]\b|num|id\b|ref|article)|(?<![a-z])(?:code|kod|cod|codigo|ref|reference|artnr)(?![a-z])"
+)
+_LOOK_BACK = 44
+_LINES_BEFORE = 150
+_MAX_WORDS = 1500
+_MAX_LENGTH = 40
+_ADJACENT_LINES = 4
+_NEAR_LINES = 30
+_CODE_LABELS = ("sku", "style", "code_like")
+
+
+@dataclass(frozen=True)
+class ShownCode:
+    text: str
+    start: int
+    """Where its label starts, if it has one."""
+    end: int
+    features: dict[str, float]
+
+
+def shown_codes(area: ProductArea) -> list[ShownCode]:
+    """The words with a digit, or in capitals, that are near the name or have a code's label."""
+    text = area.page.text
+    start = area.heading.start
+    for _ in range(_LINES_BEFORE):
+        start = max(text.rfind("\n", 0, start), 0)
+    words = zip(_WORD.finditer(text, start), range(_MAX_WORDS), strict=False)
+    found: list[ShownCode] = []
+    for word, _ in words:
+        is_new = not found or word.start() >= found[-1].end
+        if is_new and len(word[0]) <= _MAX_LENGTH and (code := _shown_code(area, *word.span())):
+            found.append(code)
+    return list(_with_rivals(area, found))
+
+
+def _shown_code(area: ProductArea, start: int, end: int) -> ShownCode | None:
+    page, heading = area.page, area.heading
+    label_start, label, mark = _label_before(area, start)
+    if prefix := _PREFIX.search(page.text, max(start - 6, 0), start):  # As in "SKU: AB 123".
+        earlier = _label_before(area, at := prefix.end() - len(prefix[0].lstrip()))
+        if not label_kind(label) and label_kind(earlier[1]):
+            start, (label_start, label, mark) = at, earlier
+    distance = area.distance(start)
+    is_near = -_ADJACENT_LINES * 2 <= distance <= _NEAR_LINES
+    is_marked = bool(mark.strip(" -–"))
+    kind = likely_label_kind(label) if label and is_marked else label_kind(label)
+    box = page.box_at(start)
+    if kind in _CODE_LABELS and (spaced := _SPACED_CODE.match(page.text, start)):
+        end = spaced.end()
+    is_ended = bool(_END.match(page.text, end))
+    has_class = is_ended and _has_code_class(box, end - label_start)
+    if not (is_near or has_class or kind in _CODE_LABELS):
+        return None
+    if not area.is_own(box, start, with_hidden=True) and not _is_beside_name(area, box, kind):
+        return None
+    is_in_heading = heading.start <= start < heading.end
+    is_alone = is_ended and page.text[start - 1] in f"\n{BOUNDARY}([（【"
+    has_colon = ":" in mark or "：" in mark
+    features: dict[str, float] = {
+        "shown": 1,
+        f"label_{kind or 'unknown'}": bool(kind or (label and has_colon)),
+        "number_sign": ("#" in mark or "№" in mark) and kind in (None, "code_like"),
+        "code_class": has_class and kind not in ("gtin", "mpn", "other"),
+        "alone": is_alone and not kind and not has_colon,
+        "in_sentence": not (is_ended or (kind and is_marked)),
+        "in_name": is_in_heading and not (kind and (is_marked or label_start > heading.start)),
+        "adjacent": abs(distance) <= _ADJACENT_LINES,
+        "near": is_near,
+        "hidden": area.is_separate(box.hidden),
+        "in_margin": area.is_separate(box.margin),
+        "in_link": any(each.tag == "a" and "link" in each.contents for each in box.lineage(2)),
+        "in_price": box.has_role("price", 2) and not kind,
+    }
+    return ShownCode(page.text[start:end], label_start if kind else start, end, features)
+
+
+def _label_before(area: ProductArea, at: int) -> tuple[int, str, str]:
+    """Where the label before a position starts, its text, and the marks between the two."""
+    found = _BEFORE.match(area.page.text[max(at - _LOOK_BACK, 0) : at][::-1])
+    assert found
+    label, mark = found["label"][::-1].strip(), found["mark"]
+    start = at - found.end("label")
+    is_heading_over = "\n" in mark and not {":", "：", "#"}.intersection(mark)
+    if is_heading_over and not (label_kind(label) == "sku" or are_neighbours(area, start, at)):
+        return at, "", ""
+    if label and not label_kind(label) and likely_label_kind(label) == "code_like":
+        tail = " ".join(label.split()[-2:])  # As in "Cotton shirt Item no. 123".
+        for words in (tail, tail.rpartition(" ")[2]):
+            if label_kind(words) == "sku" and mark.strip():
+                return area.page.text.rfind(words, 0, at), words, mark
+    return start, label, mark
+
+
+def _is_beside_name(area: ProductArea, box: TextBox, kind: str | None) -> bool:
+    """Whether a labelled code shares the breadcrumbs' bar, just above the name."""
+    return kind == "sku" and -_ADJACENT_LINES <= area.distance(box.end - 1) <= 0
+
+
+def _has_code_class(box: TextBox, length: int) -> bool:
+    around = (each.node for each in box.lineage(2) if each.length <= length + _LOOK_BACK)
+    names = (attribute(node, name) for node in around for name in ("class", "id", "itemprop"))
+    return bool(_CODE_CLASS.search(" ".join(names)))
+
+
+def _with_rivals(area: ProductArea, codes: list[ShownCode]) -> Iterator[ShownCode]:
+    """The codes, marked where the same label has other values: those of variants or accessories."""
+    groups: defaultdict[str, list[ShownCode]] = defaultdict(list)
+    for code in codes:
+        label = bare(area.page.text[code.start : code.end - len(code.text)])
+        groups[label or ("class" if code.features["code_class"] else code.text)].append(code)
+    for group in groups.values():
+        count = len({code.text for code in group})
+        nearest = min(group, key=lambda c: (c.features["hidden"], abs(area.distance(c.end))))
+        stands_out = nearest.features["adjacent"] or (count == 2 and nearest.features["near"])
+        for code in group:
+            code.features["one_of_several"] = count > 1 and not (stands_out and code is nearest)
+            yield code
