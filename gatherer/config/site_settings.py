@@ -172,6 +172,12 @@ class CrawlSettings(Validated):
         Control(_CRAWL, "Pages at most", half_width=True),
         limits=("The page limit", 1, 100_000),
     )
+    trust_listings: bool = setting(
+        True,
+        "Whether product pages are spared while the listings show no change to them.",
+        form=Control(_CRAWL, "Spare product pages that the listings show to be unchanged", order=2),
+        flag="--trust-listings/--fetch-every-page",
+    )
 
 
 _credential: Any = partial(setting, secret=True, reset_by="server")

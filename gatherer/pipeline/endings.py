@@ -149,6 +149,7 @@ def _settle(
             for fetch in documents.collected.fetches
             if fetch.role in (DocumentRole.DATA, DocumentRole.PAGE)
             and (at := fetch.confirmed_at or read_at) < run.started_at
+            and fetch.address not in documents.collected.spared
             and not site.is_view
         }
         save_unconfirmed(connection, site.id, lapses.c.document_id, times, now)

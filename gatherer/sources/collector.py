@@ -60,27 +60,31 @@ def _crawl(
         known = {}  # The site has been given another address.
     checkpoints = CrawlCheckpoints(context)
     roles = {address: fetch.role for address, fetch in known.items()}
-    crawler = Crawler(start, context.site.settings, roles)
+    visit = SiteVisitor(context, client, checkpoints, known)
+    listings = visit.listings
+    crawler = Crawler(start, context.site.settings, roles, listings.product_pages)
 
     def document_of(address: str, page: VisitResult) -> Document:
         return context.copies.document(page.fetch or context.previous_by_address[address])
 
     feeds = FeedPages(crawler, document_of, context, ends_empty=ends_empty)
-    visit = SiteVisitor(context, client, checkpoints, known)
     if instead := divert(first := visit(FrontierEntry(start))):
         return instead
     crawler.run(
-        lambda entry: first if entry.is_start else visit(entry), client.cancel, feeds.follow
+        lambda entry: first if entry.is_start else visit(entry),
+        client.cancel,
+        feeds.follow,
+        listings.verify,
     )
     try:
         collected = crawl_result(crawler, context, [*feeds.gaps(), *visit.gaps()])
     except GathererError:
         checkpoints.discard()
         raise
+    notes = [*collected.notes, *listings.notes]
     if checkpoints.resumed:
-        note = f"Pages taken over from an interrupted run: {checkpoints.resumed:,}."
-        return replace(collected, notes=[*collected.notes, note])
-    return collected
+        notes.append(f"Pages taken over from an interrupted run: {checkpoints.resumed:,}.")
+    return replace(collected, notes=notes)
 
 
 def _collect_listed(client: Client, context: FetchContext) -> Collected:

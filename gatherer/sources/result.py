@@ -35,6 +35,8 @@ class Collected:
     """How many of the failed pages may hold the site's data, unlike those behind a login."""
     unlinked: Set[str] = frozenset()
     """The known documents that the site has stopped linking to."""
+    spared: Set[str] = frozenset()
+    """The product pages that were not fetched, because a listing confirms their products."""
     dead_ends: list[str] = field(default_factory=list)
     """The pages on which an agent's step finds nothing, though no known document is lost by it."""
     confirmations: dict[str, dict[str, str]] | None = None

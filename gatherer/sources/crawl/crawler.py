@@ -1,7 +1,7 @@
 """The crawl's scheduler: one request at a time per host, and several hosts at once."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -11,8 +11,9 @@ from gatherer.fetch.errors import SkipReason
 from gatherer.fetch.headers import ResponseHints
 from gatherer.fetch.timeouts import CancelToken
 from gatherer.fetch.urls import is_one_time, normalise_url
-from gatherer.sources.crawl.frontier import CrawlScope, Frontier, FrontierEntry
+from gatherer.sources.crawl.frontier import CrawlScope, Frontier, FrontierEntry, Rank
 from gatherer.sources.crawl.linked_files import has_flat_name, likely_feeds
+from gatherer.sources.crawl.order import CrawlOrder, PageContents
 from gatherer.sources.pagination import html_pagers, query
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
 from gatherer.store.fetching.links import Link, LinkKind
@@ -53,6 +54,10 @@ class VisitResult:
     """Whether it is a start page of which only the frames are followed."""
     not_due: bool = False
     """Whether an adaptive schedule skipped it, so that no request was made."""
+    spared: bool = False
+    """Whether a listing shows that this product page is unchanged, so that no request was made."""
+    contents: PageContents | None = None
+    """For a page that was read for products."""
     denied: bool = False
     """Whether the error is that the page is closed to visitors."""
     fingerprint: int | None = None
@@ -78,13 +83,19 @@ class VisitResult:
 
 Visitor = Callable[[FrontierEntry], VisitResult]
 """Fetches an entry. It raises only if the whole crawl must fail."""
+Verifier = Callable[[list[str], Callable[[str], VisitResult]], None]
+"""Is given the spared pages, and a function that fetches one of them after all."""
 
 
 class Crawler:
     """One crawl. Its results can be read even if it was cut short."""
 
     def __init__(
-        self, start: str, settings: SiteSettings, known: Mapping[str, DocumentRole]
+        self,
+        start: str,
+        settings: SiteSettings,
+        known: Mapping[str, DocumentRole],
+        product_pages: Set[str] = frozenset(),
     ) -> None:
         """`known` are the last good run's documents, which are fetched even if not linked."""
         self.start = start
@@ -102,7 +113,9 @@ class Crawler:
         self._crawl, self._known = settings.crawl, known
         self._obey_robots = settings.http.obey_robots
         feeds = {address for address, role in known.items() if role is not DocumentRole.PAGE}
-        self.frontier = Frontier(2 * self._crawl.max_pages + 1000, feeds)
+        self._product_pages = product_pages
+        self._order = CrawlOrder(self._crawl.max_pages, known, product_pages)
+        self.frontier = Frontier(2 * self._crawl.max_pages + 1000, feeds, self._order.rank)
         self._budget = self._crawl.max_pages - 1
         self._starts = {start}
         self._scope = CrawlScope(self._crawl)
@@ -113,7 +126,11 @@ class Crawler:
         self._repeats: Counter[str | None] = Counter()
 
     def run(
-        self, visit: Visitor, cancel: CancelToken, follow_feeds: Callable[[list[str]], None]
+        self,
+        visit: Visitor,
+        cancel: CancelToken,
+        follow_feeds: Callable[[list[str]], None],
+        verify: Verifier | None = None,
     ) -> None:
         """Visit the start, what it links to, and then the other known documents.
 
@@ -133,9 +150,16 @@ class Crawler:
         self._finish(entry, page)
         with ThreadPoolExecutor(_MAX_CONCURRENT_HOSTS, "crawl") as pool:
             try:
+                self._drain(pool, follow_feeds, Rank.KNOWN_PRODUCT)
+                if len(self.frontier.waiting()) > self._budget:
+                    # A product that has left the listings must be looked up, whatever else waits.
+                    self._add_known(filter(self._product_pages.__contains__, self._known))
                 self._drain(pool, follow_feeds)
-                self._add_known()
+                self._add_known(self._known)
                 self._drain(pool, follow_feeds)
+                if verify and (spared := [a for a, page in self.pages.items() if page.spared]):
+                    verify(spared, self._revisit)
+                    self._drain(pool, follow_feeds)
             except BaseException:
                 cancel.cancel()
                 raise
@@ -182,7 +206,17 @@ class Crawler:
         entry = FrontierEntry(address, at.depth, LinkKind.NEXT, continues_feed=True)
         return replace(entry, linked=at.linked, linked_in_header=bool(hints and hints.next))
 
-    def _drain(self, pool: ThreadPoolExecutor, follow_feeds: Callable[[list[str]], None]) -> None:
+    def _revisit(self, address: str) -> VisitResult:
+        entry = self.frontier.entries[address]
+        self._finish(entry, self._visit(replace(entry, due=True)))
+        return self.pages[address]
+
+    def _drain(
+        self,
+        pool: ThreadPoolExecutor,
+        follow_feeds: Callable[[list[str]], None],
+        last_rank: Rank = Rank.PERMUTATION,
+    ) -> None:
         busy: dict[str, tuple[FrontierEntry, Future[VisitResult]]] = {}
         while True:
             # A feed's pages go after the other likely feeds, and before the site's other pages.
@@ -192,7 +226,7 @@ class Crawler:
                 follow_feeds(found)
                 continue
             while self._budget and len(busy) < _MAX_CONCURRENT_HOSTS and not is_paging:
-                if (taken := self.frontier.take(busy)) is None:
+                if (taken := self.frontier.take(busy, last_rank)) is None:
                     break
                 self._budget -= 1
                 busy[taken[0]] = taken[1], pool.submit(self._visit, taken[1])
@@ -209,7 +243,9 @@ class Crawler:
             self.pages[entry.address] = page
             self._new_feeds.append(entry.address)
             return
-        self.pages[entry.address], links = replace(page, links=()), list(page.links)
+        self.pages[entry.address], links = replace(page, links=(), contents=None), list(page.links)
+        if page.contents is not None:
+            self._order.record(entry, page.contents)
         self._budget += page.skipped is SkipReason.ROBOTS
         if page.hints and page.hints.next:
             links = [Link(page.hints.next, LinkKind.NEXT), *links]
@@ -262,6 +298,8 @@ class Crawler:
         if same_list:
             entry.list_start = at.list_start or at.address
             entry.list_position, entry.due = at.list_position + 1, due
+        is_next = self.next_in_list.get(at.address) == address
+        entry.rank = self._order.link_rank(at, entry, is_next=is_next)
         reason = self._scope.skip_reason(link) or (SkipReason.NOFOLLOW if nofollow else None)
         if not reason and depth > self._crawl.max_depth:
             reason = SkipReason.TRAP if html_pagers.is_dated(address) else SkipReason.DEPTH
@@ -274,12 +312,13 @@ class Crawler:
         elif len(entries := self.skipped[skip_reason or SkipReason.LIMIT]) < _MAX_SKIPPED:
             entries.setdefault(entry.address, entry)
 
-    def _add_known(self) -> None:
+    def _add_known(self, addresses: Iterable[str]) -> None:
         feeds = [address for address, page in self.pages.items() if page.is_data]
         paths = {address.partition("?")[0] for address in feeds}
         is_complete = not self.unvisited() and not any(page.error for page in self.pages.values())
         finished = set(map(query.feed_key, self.complete_feeds))
-        for address, role in self._known.items():
+        for address in addresses:
+            role = self._known[address]
             if any(address in seen for seen in (self.frontier.entries, self._starts, self.dropped)):
                 continue
             sibling = role is DocumentRole.DATA and address.partition("?")[0] in paths

@@ -4,8 +4,9 @@ import fnmatch
 import heapq
 import re
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass
+from enum import IntEnum, auto
 from urllib.parse import unquote, urlsplit
 
 from gatherer.config.site_settings import CrawlExtent, CrawlSettings
@@ -15,6 +16,24 @@ from gatherer.store.fetching.links import Link, LinkKind
 
 _LIST_PAGES_PER_DEPTH = 25
 """This many pages of a list go before their links, so an endless one starves nothing."""
+
+
+class Rank(IntEnum):
+    """The order in which addresses are visited. Within a rank, the least deep goes first."""
+
+    FEED = auto()
+    LISTING = auto()
+    """A further page of a list that has given new products."""
+    OTHER = auto()
+    KNOWN_PRODUCT = auto()
+    """A product page of the last good run. Over the page limit, the same ones stay up to date."""
+    UNLISTED_PRODUCT = auto()
+    """A likely product page that no listing links to."""
+    LISTED_PRODUCT = auto()
+    NO_PRODUCTS = auto()
+    """A page like many others that sold nothing, as in a shop's blog."""
+    PERMUTATION = auto()
+    """A list sorted, filtered or laid out in another way."""
 
 
 @dataclass(slots=True)
@@ -36,6 +55,8 @@ class FrontierEntry:
     """How many next-page links lead from `list_start` to here."""
     due: bool = False
     """Whether an adaptive schedule must fetch it, as it did the list's previous page."""
+    rank: Rank = Rank.OTHER
+    """By the page that links to it. What the crawl learns later may put it further back."""
     linked_in_header: bool = False
     """Whether the feed's previous page named it in a header."""
     url: str | None = None
@@ -54,39 +75,51 @@ class FrontierEntry:
 class Frontier:
     """A queue per host. Likely feeds go first, so that the page limit falls on other pages."""
 
-    def __init__(self, capacity: int, feeds: Container[str]) -> None:
-        """`capacity` limits the likely feeds, and again the others. `feeds` are known XML."""
+    def __init__(
+        self, capacity: int, feeds: Container[str], rank: Callable[[FrontierEntry], Rank]
+    ) -> None:
+        """`capacity` limits the addresses of each rank. `feeds` are known XML."""
         self.entries: dict[str, FrontierEntry] = {}
-        self._capacity, self._feeds = capacity, feeds
-        self._queues: dict[str, list[tuple[bool, int, int, str]]] = {}
-        self._counts: Counter[bool] = Counter()
+        self._capacity, self._feeds, self._rank = capacity, feeds, rank
+        self._queues: dict[str, list[tuple[Rank, int, int, str]]] = {}
+        self._counts: Counter[tuple[Rank, bool]] = Counter()
 
     def add(self, entry: FrontierEntry, *, known: bool) -> bool:
         """Queue a new address, if it is `known` from the last run or within the capacity."""
-        is_low_priority = not (
+        is_feed = (
             entry.address in self._feeds
             or entry.kind in (LinkKind.FEED, LinkKind.SITEMAP)
             or urls.looks_like_feed(entry.address)
         )
-        if not known and self._counts[is_low_priority] >= self._capacity:
+        rank = Rank.FEED if is_feed else self._rank(entry)
+        group = rank, entry.kind is LinkKind.LISTED  # A long sitemap leaves room for links.
+        if not known and self._counts[group] >= self._capacity:
             return False
-        self._counts[is_low_priority] += 1
+        self._counts[group] += 1
         self.entries[entry.address] = entry
         queue = self._queues.setdefault(urls.host_of(entry.address), [])
         depth = entry.depth + entry.list_position // _LIST_PAGES_PER_DEPTH
-        heapq.heappush(queue, (is_low_priority, depth, len(self.entries), entry.address))
+        heapq.heappush(queue, (rank, depth, len(self.entries), entry.address))
         return True
 
-    def take(self, busy: Container[str]) -> tuple[str, FrontierEntry] | None:
+    def take(self, busy: Container[str], last_rank: Rank) -> tuple[str, FrontierEntry] | None:
         """The next entry on a host that is not busy, with that host."""
-        heads = ((queue[0], host) for host, queue in self._queues.items() if host not in busy)
-        if (first := min(heads, default=None)) is None:
+        heads = ((self._head(q), host) for host, q in self._queues.items() if host not in busy)
+        if (first := min(heads, default=None)) is None or first[0][0] > last_rank:
             return None
         host = first[1]
         *_, address = heapq.heappop(self._queues[host])
         if not self._queues[host]:
             del self._queues[host]
         return host, self.entries[address]
+
+    def _head(self, queue: list[tuple[Rank, int, int, str]]) -> tuple[Rank, int, int, str]:
+        """A queue's first item, once those whose rank has fallen have been moved back."""
+        while (head := queue[0])[0] is not Rank.FEED:
+            if (rank := self._rank(self.entries[head[-1]])) <= head[0]:
+                break
+            heapq.heapreplace(queue, (rank, *head[1:]))
+        return head
 
     def replace(self, entry: FrontierEntry) -> None:
         """Record an entry that was visited out of turn."""
@@ -99,7 +132,7 @@ class Frontier:
 
     @property
     def has_feeds(self) -> bool:
-        return any(not queue[0][0] for queue in self._queues.values())
+        return any(queue[0][0] is Rank.FEED for queue in self._queues.values())
 
     def waiting(self) -> list[FrontierEntry]:
         queued = sorted(item for queue in self._queues.values() for item in queue)

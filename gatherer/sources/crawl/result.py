@@ -76,6 +76,7 @@ def crawl_result(crawler: Crawler, context: FetchContext, short_feeds: Iterable[
         gaps=[] if context.site.settings.crawl.mode is Mode.NEVER else gaps,
         unread=unread,
         unlinked={address for address, e in crawler.frontier.entries.items() if not e.linked},
+        spared={address for address, page in crawler.pages.items() if page.spared},
         no_xml=no_xml,
         feed_failed=feed_failed,
     )
@@ -173,12 +174,14 @@ def _notes(
     crawler: Crawler, previous: dict[str, FetchedDocument], repeats: list[str]
 ) -> Iterator[str]:
     pages = crawler.pages
-    roles = [str(page.role) for page in pages.values() if page.fetch and not page.not_due]
+    roles = [str(p.role) for p in pages.values() if p.fetch and not (p.not_due or p.spared)]
     if len(pages) > 1 and roles:
         counts = [plural(roles.count(r), noun) for r, noun in _NOUNS.items() if r in roles]
         yield f"The crawl read {', '.join(counts)}."
     if not_due := sum(page.not_due and bool(page.fetch) for page in pages.values()):
         yield f"Not due yet, and left as stored: {plural(not_due, 'document')}."
+    if spared := sum(page.spared for page in pages.values()):
+        yield f"Unchanged on the listings, and so spared: {plural(spared, 'product page')}."
     groups = {
         "Loaded once, as another address gives the same content": repeats,
         "Broken links": [a for a, page in pages.items() if page.gone and a not in previous],

@@ -25,6 +25,7 @@ from gatherer.sources.crawl import classify
 from gatherer.sources.crawl.classify import DocumentClassifier, page_of
 from gatherer.sources.crawl.crawler import Failure, VisitResult
 from gatherer.sources.crawl.frontier import FrontierEntry
+from gatherer.sources.crawl.listing_check import ListingCheck
 from gatherer.sources.crawl.rendering import PageRenderer
 from gatherer.sources.pagination import html_pagers, query
 from gatherer.sources.pagination.totals import MAX_RECOUNTED_BYTES
@@ -112,6 +113,7 @@ class SiteVisitor:
         self._renderer = PageRenderer(client)
         self._still_partial: set[str] = set()
         feeds = (address for address, fetch in known.items() if fetch.is_data)
+        self.listings = ListingCheck(context, known)
         self._paged = {
             query.feed_key(address)
             for address in feeds
@@ -126,7 +128,8 @@ class SiteVisitor:
         number = next(self._numbers)
         self._context.show("Fetching" if entry.is_start else f"Crawling: page {number:,}")
         last = self._context.previous_by_address.get(entry.address)
-        page = self._resumed(entry) or self._not_due(entry, last) or self._visit(entry, last)
+        page = self._resumed(entry) or self._not_due(entry, last)
+        page = page or self._spared(entry, last) or self._visit(entry, last)
         if page.is_page and (page.error or page.not_due) and entry.address in self._context.partial:
             self._still_partial.add(entry.address)
         return with_masked_links(self._with_page_facts(entry, page), self._client.http.keyring)
@@ -154,16 +157,25 @@ class SiteVisitor:
         paged = last.is_data and (continued or _leads_on(page))
         return None if paged and not not_due.feeds else replace(page, fetch=last, not_due=True)
 
+    def _spared(self, entry: FrontierEntry, last: FetchedDocument | None) -> VisitResult | None:
+        if last is None or entry.due or not self.listings.vouches_for(entry.address):
+            return None
+        return replace(self._from_copy(entry, last), fetch=last, spared=True)
+
     def _with_page_facts(self, entry: FrontierEntry, page: VisitResult) -> VisitResult:
-        """Add what the crawler needs to know of a start page, or of a later page of a list."""
-        if not page.is_page or page.fetch is None:
+        """Add what the crawler needs to know of a page: what it sells, and where a list ends."""
+        if not page.is_page or (fetch := page.fetch) is None:
             return page
         copies, settings = self._context.copies, self._context.site.settings
         if entry.is_start:
-            alone = classify.is_standalone_page(copies.document(page.fetch), page.links, settings)
-            return replace(page, is_standalone=alone)
+            alone = classify.is_standalone_page(copies.document(fetch), page.links, settings)
+            page = replace(page, is_standalone=alone)
+        if not (page.not_due or page.is_standalone):
+            page = replace(page, contents=self.listings.read(fetch))
         if entry.list_position > _UNCHECKED_LIST_PAGES:
-            parsed = page_of(copies.document(page.fetch))
+            if page.contents and page.contents.tiles:
+                return replace(page, fingerprint=hash(page.contents.tiles))
+            parsed = page_of(copies.document(fetch))
             return replace(
                 page, fingerprint=html_pagers.list_fingerprint(parsed, page.links, entry.address)
             )

@@ -1,0 +1,175 @@
+"""Spares the product pages whose tiles on a shop's listings show that they have not changed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from sqlalchemy import select
+
+from gatherer.config.site_settings import ChangeAlert, Mode
+from gatherer.fetch.context import FetchContext
+from gatherer.sources.crawl.crawler import VisitResult
+from gatherer.sources.crawl.order import PageContents
+from gatherer.store import runs
+from gatherer.store.documents.fetches import FetchedDocument
+from gatherer.store.tables.core import documents, versions
+from mapper.html.links import url_key
+from mapper.products.product import Product
+from mapper.products.product_xml import from_xml
+from mapper.values.text import hash64
+
+if TYPE_CHECKING:
+    from mapper.shops.product import PageProduct
+
+_SMALL_SHOP = 10
+"""A shop with no more product pages than this is fetched whole."""
+_MIN_SAMPLE, _SAMPLE_SHARE = 3, 0.05
+_MAX_AGE = timedelta(days=1)
+_SPREAD = 1 / 3
+"""A copy expires up to this share of its age early, so that pages do not stay in step."""
+
+_Offer = tuple[object, ...]
+
+
+class ListingCheck:
+    """One crawl's reading of listings, compared with the last good run's."""
+
+    def __init__(self, context: FetchContext, known: dict[str, FetchedDocument]) -> None:
+        self._context, self._known = context, known
+        settings = context.site.settings
+        may_sell = context.sells_on_pages or not known
+        self._reads = may_sell and not settings.extractor and settings.crawl.mode is not Mode.NEVER
+        self._stored = _stored_products(context) if self._reads and known else {}
+        self.product_pages = {
+            address
+            for address, products in self._stored.items()
+            if _is_own_page(address, products[0])
+        }
+        """The known pages that are a stored product's own. Tiles may show more to be."""
+        self._is_on = len(self._stored) > _SMALL_SHOP and _may_spare(context)
+        self._tiles: defaultdict[str, list[PageProduct]] = defaultdict(list)
+        self._old_tiles: set[tuple[str, _Offer]] = set()
+        self._on_other_pages: defaultdict[str, list[PageProduct]] = defaultdict(list)
+        """Products whose page was fetched, perhaps at a second address."""
+        self.notes: list[str] = []
+
+    def read(self, fetch: FetchedDocument) -> PageContents | None:
+        """What a page that this run has fetched sells. None if the site's pages are not read."""
+        if not self._reads:
+            return None
+        if self._is_product_page(fetch.address):
+            return PageContents(is_product_page=True)
+        products = self._products(fetch)
+        tiles = [each for each in products if each.listed]
+        if self._is_on:
+            for each in products:
+                if each.listed or each.main:
+                    found = self._tiles if each.listed else self._on_other_pages
+                    found[url_key(each.url)].append(each)
+            if tiles and (last := self._known.get(fetch.address)) and last.is_page:
+                old = (each for each in self._products(last) if each.listed)
+                self._old_tiles.update((url_key(each.url), _shown(each)) for each in old)
+        keys = frozenset(url_key(each.url) or each.title or "" for each in tiles)
+        return PageContents(keys, any(each.main for each in products))
+
+    def vouches_for(self, address: str) -> bool:
+        """Whether a page's tiles are as they were, and agree with what is stored of the page."""
+        key, stored = url_key(address), self._stored.get(address)
+        if not (self._is_on and stored and (tiles := self._tiles.get(key))):
+            return False
+        priced = [each for each in tiles if each.price is not None]
+        others = self._on_other_pages.get(url_key(stored[0].url), [])
+        is_unchanged = all((key, _shown(each)) in self._old_tiles for each in tiles)
+        return is_unchanged and bool(priced) and all(_agrees(p, stored) for p in priced + others)
+
+    def verify(self, spared: list[str], fetch: Callable[[str], VisitResult]) -> None:
+        """Fetch the spared pages that are old, and a sample. If one has changed, fetch them all."""
+        pages = sorted(spared, key=self._age, reverse=True)
+        doubted = {address for address in pages if not self.vouches_for(address)}
+        self._is_on = False
+        if sum(map(self._is_product_page, self._stored)) <= _SMALL_SHOP:
+            doubted = set(pages)
+        size = max(_MIN_SAMPLE, round(_SAMPLE_SHARE * len(pages)))
+        checked = {*pages[:size], *filter(self._is_expired, pages)} - doubted
+        changed = None
+        for address in sorted(pages, key=lambda address: address not in checked):
+            if changed or address in checked or address in doubted:
+                page = fetch(address)
+                if not changed and address in checked and self._has_changed(address, page):
+                    changed = address
+        if changed:
+            self.notes.append(
+                f"{changed} has changed though its listing has not, so every product page was "
+                "fetched."
+            )
+
+    def _is_product_page(self, address: str) -> bool:
+        is_listed = address in self._stored and url_key(address) in self._tiles
+        return is_listed or address in self.product_pages
+
+    def _age(self, address: str) -> timedelta:
+        at = self._known[address].confirmed_at
+        return self._context.started_at - at if at else _MAX_AGE
+
+    def _is_expired(self, address: str) -> bool:
+        hours = self._context.site.settings.max_age_hours
+        limit = min(_MAX_AGE, timedelta(hours=hours)) if hours else _MAX_AGE
+        return self._age(address) >= limit * (1 - _SPREAD * (hash64(address) % 100) / 100)
+
+    def _has_changed(self, address: str, page: VisitResult) -> bool:
+        last = self._known[address]
+        if page.fetch is None or page.fetch.content == last.content:
+            return page.gone
+        if not page.is_page:
+            return True
+        return _own_offers(self._products(page.fetch)) != _own_offers(self._products(last))
+
+    def _products(self, fetch: FetchedDocument) -> list["PageProduct"]:
+        from gatherer.sources.crawl.outlines import outline_of
+
+        return outline_of(self._context, fetch)
+
+
+def _may_spare(context: FetchContext) -> bool:
+    """Not if more than a page's products is wanted, or a held run may have seen other prices."""
+    settings = context.site.settings
+    wants_pages = ChangeAlert.CHANGED in settings.alert_on or settings.tables is Mode.ALWAYS
+    if wants_pages or settings.is_adaptive or not settings.crawl.trust_listings:
+        return False
+    return runs.last_run(context.database, context.site.id, runs.RunStatus.HELD) is None
+
+
+def _stored_products(context: FetchContext) -> dict[str, list[Product]]:
+    """The site's products, with only what a tile shows, by the page that gave them."""
+    query = select(documents.c.address, versions.c.xml).join_from(versions, documents)
+    query = query.where(versions.c.site_id == context.site.id, versions.c.closed_run.is_(None))
+    found = defaultdict(list)
+    with context.database.reading() as connection:
+        for address, xml in connection.execute(query, execution_options={"yield_per": 1000}):
+            if address in context.previous_by_address:
+                found[address].append(from_xml(xml)._replace(description=None, attributes=()))
+    return dict(found)
+
+
+def _is_own_page(address: str, product: Product) -> bool:
+    own = url_key(product.url)
+    return url_key(address) in (own, own.partition("?")[0] if product.options else own)
+
+
+def _shown(product: "PageProduct") -> _Offer:
+    return product.title, product.currency, *_offer(product)
+
+
+def _offer(product: "PageProduct") -> _Offer:
+    return product.variant, product.price, product.regular_price, product.availability
+
+
+def _own_offers(products: Iterable["PageProduct"]) -> set[_Offer]:
+    return {_offer(each) for each in products if each.main}
+
+
+def _agrees(tile: "PageProduct", stored: list[Product]) -> bool:
+    stock = {each.availability for each in stored} - {None}
+    same_stock = not (tile.availability and stock) or tile.availability in stock
+    return same_stock and all(each.price == tile.price for each in stored)
