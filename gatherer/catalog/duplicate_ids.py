@@ -75,7 +75,7 @@ class Duplicates:
         if key not in self._conflicts:
             if xmls == first or (kept := self._prices(first)).amounts == self._prices(xmls).amounts:
                 return False
-            name = repeat.whole_offer.product.id or ""
+            name = repeat.whole_offer.product.id or repeat.whole_offer.product.title or ""
             offer = repeat.offer._replace(product=Product(), schedule=())
             entry = PendingOffer(offer, repeat.address, None, 1, key=key)
             self._conflicts[key] = _Conflict(name, entry, is_in_order, _if_priced(kept))
@@ -99,6 +99,9 @@ class Duplicates:
         starts = [None, *(product.price_until for product in products[:-1])]
         periods = list(map(make_period, starts, products))
         return PendingOffer(entry.offer, entry.address, None, 1, periods, key=key)
+
+    def name(self, key: int) -> str:
+        return self._conflicts[key].name
 
     def is_priced(self, key: int) -> bool:
         return self._conflicts[key].chosen(self._answer) is not None

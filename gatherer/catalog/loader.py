@@ -20,7 +20,7 @@ from gatherer.catalog.sellers import separate_sellers
 from gatherer.catalog.versions import NewVersion, PricePeriod, make_period
 from gatherer.run.context import RunContext
 from gatherer.store.database import in_batches
-from gatherer.store.documents.fetches import FetchedDocument, document_id
+from gatherer.store.documents.fetches import DERIVED_ROLES, FetchedDocument, document_id
 from gatherer.store.runs import RunReport, RunTally
 from mapper.products.mapping import Mapping
 from mapper.products.notices import Notice, Notices
@@ -75,6 +75,8 @@ class Loader:
         self._now = run.database.now()
         self._child: RewriteProcess | None = None
         self._twins = Counter[int]()
+        self._shop_pages: Set[str] = frozenset()
+        """The documents whose records share a key only if they are of one product."""
         self._withdrawn = IdSet()
         self._merged: set[int] = set()
         self._changes_only = run.site.settings.changes_only
@@ -114,6 +116,8 @@ class Loader:
 
     def load(self, mapping: Mapping, fetches: list[FetchedDocument]) -> LoadResult:
         progress = self._run.progress("Storing products", fetches)
+        if not self._run.site.settings.extractor:
+            self._shop_pages = {each.address for each in fetches if each.role in DERIVED_ROLES}
         if self._child and self._child.mapping != rules_only(mapping):
             self._child.close()
             self.start_rewriting(mapping, fetches)
@@ -318,7 +322,7 @@ class Loader:
         if first[0] == entry.periods[0].xml and not offer.product.id:
             self._set_aside(offer, "it repeats an earlier product")
             return False
-        if alike and offer.product.id:
+        if alike and (offer.product.id or entry.address in self._shop_pages):
             is_in_order = key not in self._inventory.skipped
             disagrees = self._duplicates.add(key, first, entry, is_in_order=is_in_order)
             reason = "it repeats an earlier product" + " at another price" * disagrees
@@ -354,7 +358,7 @@ class Loader:
             for entry in entries:
                 if not self._duplicates.is_priced(entry.key):
                     what = "records of one product have different prices, so it has none"
-                    name = entry.whole_offer.product.id or ""
+                    name = self._duplicates.name(entry.key)
                     self._notices.add(what, name, serious=True, place=entry.offer.place)
             self._write(*self._classify(entries))
 

@@ -66,7 +66,7 @@ def update_tables(
 def close_tables(run: StepContext, documents: RunDocuments, loaded: LoadResult) -> DamageCheck:
     stored = store_tables(run, [], loaded.document_ids, documents.collected.unlinked)
     # Unless the admin has changed something, one product on a page must not end its tables.
-    if stored.harms_data and run.has_same_config:
+    if stored.harms_data and (run.has_same_config or run.is_outdated):
         advice = "To keep both, set its tables setting to always"
         return DamageCheck(
             _report(stored), f"{stored.damage}, because the site now has products. {advice}"
