@@ -13,6 +13,7 @@ from gatherer.pipeline.feed_coverage import PageRecords, page_documents, records
 from gatherer.sources.crawl.classify import page_of
 from gatherer.sources.crawl.frontier import CrawlScope
 from gatherer.sources.crawl.links import page_links
+from gatherer.sources.crawl.outlines import outline_of
 from gatherer.sources.result import Collected, Gap, limit_lines
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
 from gatherer.store.fetching.links import LinkKind
@@ -20,13 +21,13 @@ from mapper.html.javascript_shells import is_shell, shell_error
 from mapper.html.page import Page
 from mapper.html.text import leading_text
 from mapper.shops.error_pages import is_error_page, is_not_found, is_server_message
-from mapper.shops.site.outline import read_outline
+from mapper.shops.site.outline import PageOutline
 from mapper.shops.site.price_check import PageAge, PageProducts
 from mapper.shops.site.products import site_products
 from mapper.tables.html_tables import page_tables
 
 if TYPE_CHECKING:
-    from mapper.extractors.model import Extractor
+    from gatherer.store.extractors import SavedExtractor
 
 _MIN_TEXT_LENGTH = 200
 _MIN_ELEMENTS = 6
@@ -43,12 +44,10 @@ def with_page_records(run: StepContext, collected: Collected) -> tuple[Collected
     run = replace(run, sells_on_pages=True) if collected.replaces_api else run
     feeds = [fetch for fetch in collected.fetches if fetch.role is DocumentRole.DATA]
     pages = {fetch.address: fetch for fetch in _included(run, collected.fetches)}
-    read = _parse_pages(run, list(pages.values()), "Reading pages")
-    present = (page for page in read if not is_not_found(page))
     disagreements: list[str] = []
-    shown = _shop_products(run, pages, present, disagreements)
+    shown = _shop_products(run, pages, disagreements)
     if run.extractor:
-        records = PageRecords(DocumentRole.RECORDS, _extracted(run.extractor.extractor, present))
+        records = PageRecords(DocumentRole.RECORDS, _extracted(run, run.extractor, pages))
     elif feeds:
         records = records_beside_feeds(run, feeds, shown)
     else:
@@ -106,30 +105,41 @@ def _parse_pages(run: StepContext, fetches: list[FetchedDocument], action: str) 
 
 
 def _shop_products(
-    run: StepContext, fetches: dict[str, FetchedDocument], pages: Iterator[Page], notes: list[str]
+    run: StepContext, fetches: dict[str, FetchedDocument], notes: list[str]
 ) -> Iterator[PageProducts]:
     """Each product of the pages once. Where pages disagree on a price, `notes` is added to."""
+
+    def outlines() -> Iterator[PageOutline]:
+        progress = run.progress("Reading pages", list(fetches.values()))
+        for fetch in fetches.values():
+            if outline := outline_of(run, fetch):
+                yield outline
+            progress(fetch.size)
 
     def reopen(wanted: Container[str]) -> Iterator[Page]:
         again = [fetch for address, fetch in fetches.items() if address in wanted]
         return _parse_pages(run, again, "Applying the site's templates")
 
-    now, started = run.database.now(), (run.fetched_by or run).started_at
+    started = (run.fetched_by or run).started_at
     ages = {
         address: PageAge(
             at if (at := each.confirmed_at) and at < started else None, each.downloaded_at
         )
         for address, each in fetches.items()
     }
-    for page in site_products((read_outline(page, now) for page in pages), reopen, now, ages):
+    for page in site_products(outlines(), reopen, run.started_at, ages):
         notes += page.notes
         yield page
 
 
-def _extracted(extractor: "Extractor", pages: Iterator[Page]) -> Iterable[Document]:
+def _extracted(
+    run: StepContext, saved: "SavedExtractor", fetches: dict[str, FetchedDocument]
+) -> Iterable[Document]:
     from mapper.extractors.runner import extracted_document
 
-    return filter(None, (extracted_document(extractor, page, page.name) for page in pages))
+    read = _parse_pages(run, list(fetches.values()), "Reading pages")
+    pages = (page for page in read if not is_not_found(page))
+    return filter(None, (extracted_document(saved.extractor, page, page.name) for page in pages))
 
 
 def _check_for_content(run: StepContext, collected: Collected) -> bool:

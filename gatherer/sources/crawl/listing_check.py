@@ -128,7 +128,8 @@ class ListingCheck:
     def _products(self, fetch: FetchedDocument) -> list["PageProduct"]:
         from gatherer.sources.crawl.outlines import outline_of
 
-        return outline_of(self._context, fetch)
+        outline = outline_of(self._context, fetch)
+        return outline.products if outline else []
 
 
 def _may_spare(context: FetchContext) -> bool:

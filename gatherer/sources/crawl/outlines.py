@@ -6,14 +6,16 @@ from gatherer.run.context import RunContext
 from gatherer.sources.crawl.classify import page_of
 from gatherer.store.digests import text_digest
 from gatherer.store.documents.fetches import FetchedDocument
-from mapper.shops.page_products import page_products
-from mapper.shops.product import PageProduct
+from mapper.shops.error_pages import is_not_found
+from mapper.shops.site.outline import PageOutline, read_outline
 
 
-def outline_of(run: RunContext, fetch: FetchedDocument) -> list[PageProduct]:
+def outline_of(run: RunContext, fetch: FetchedDocument) -> PageOutline | None:
+    """None for a page that says that nothing was found."""
     path = run.scratch / f"outline-{text_digest(repr(fetch.content))}"
     if not path.exists():
         page = page_of(run.copies.document(fetch))
-        path.write_bytes(pickle.dumps(page_products(page, run.started_at)))
-    outline: list[PageProduct] = pickle.loads(path.read_bytes())
+        found = None if is_not_found(page) else read_outline(page, run.started_at)
+        path.write_bytes(pickle.dumps(found))
+    outline: PageOutline | None = pickle.loads(path.read_bytes())
     return outline

@@ -4,6 +4,7 @@ A place is a digest of the tags and classes on the way to an element. An outline
 nothing but its page, so it can be cached.
 """
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -24,7 +25,10 @@ from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.page_text import PageText, TextBox
 from mapper.shops.visible.prices import CERTAIN_SCORE
 from mapper.shops.visible.shown_product import ShownProduct
+from mapper.shops.words import MAX_NAME_LENGTH
 from mapper.values.codes import availability
+
+SCRIPT_PLACE = 0
 
 _CLASS = re.compile(r"\s*([^\s\d]*)")
 _DIGITS = re.compile(r"\d[\d.,'\s]*")
@@ -32,6 +36,8 @@ _CODE = re.compile(r"(?<![^\s:#])[\w./-]*\d[\w./-]*(?=\W*$)")
 _MAX_SHORT_LINE = 80
 _MAX_LINES = 5000
 _MAX_AMOUNTS = 200
+_MAX_HEADINGS = 30
+_EMPHASIS = ("b", "strong", "big", "font", "th", "caption")
 _NEIGHBOUR_GAP = 30
 _NOT_PAYABLE = ("struck", "measure", "other")
 
@@ -63,6 +69,8 @@ class PageOutline:
     is_home: bool
     places: frozenset[int]
     lines: Counter[PlacedText]
+    headings: list[PlacedText]
+    """The first lines that stand out, and are no links."""
     amounts: list[PlacedAmount]
     codes: list[tuple[int, str]]
     """The words with digits that end short lines, each after a digest of its place and label."""
@@ -127,7 +135,11 @@ class PlacedPage:
 def product_scripts(page: Page) -> list[tuple[PlacedText, LexborNode]]:
     """The JSON-LD that describes a product."""
     scripts = ((node.text(), node) for node in page.tree.css('script[type*="ld+json" i]'))
-    return [(PlacedText(0, text_digest(text)), node) for text, node in scripts if "Product" in text]
+    return [
+        (PlacedText(SCRIPT_PLACE, text_digest(text)), node)
+        for text, node in scripts
+        if "Product" in text
+    ]
 
 
 def read_outline(page: Page, now: datetime | None, known: PageProduct | None = None) -> PageOutline:
@@ -138,8 +150,9 @@ def read_outline(page: Page, now: datetime | None, known: PageProduct | None = N
     main = next((each for each in reading.products if each.main), None)
     if main:
         sources = _sources(main, reading, placed, lines)
-        if main.readings and not sources["title"]:
-            sources["markup"] = scripts
+        if scripts and main.readings and not _names_heading(page, reading.shown):
+            repeats = (placed.amount(each) for each in reading.amounts if each.value == main.price)
+            sources["markup"] = scripts.union(repeats)
     else:
         titles = [each.title for each in reading.products if each.listed and each.title]
         sources = {"list": _lines_of_titles(titles, lines)}
@@ -150,6 +163,7 @@ def read_outline(page: Page, now: datetime | None, known: PageProduct | None = N
         is_home=is_home_page(page) or (not page.url and is_home_url(PurePath(page.name).name)),
         places=frozenset(placed.places.values()),
         lines=Counter([*(line for line, _, _ in placed.lines()), *scripts]),
+        headings=_emphasised(placed),
         amounts=_placed_amounts(reading, placed),
         codes=[
             (crc32(text[: code.start()].encode(errors="replace"), line.place), code[0].rstrip("."))
@@ -159,6 +173,22 @@ def read_outline(page: Page, now: datetime | None, known: PageProduct | None = N
         sources={name: found for name, found in sources.items() if found},
         guesses=frozenset(_guesses(main, reading.shown) if main else ()),
     )
+
+
+def _names_heading(page: Page, shown: ShownProduct | None) -> bool:
+    """Whether the page's JSON-LD has the name that its heading shows."""
+    names = (shown.heading.text, json.dumps(shown.heading.text)) if shown else ()
+    return any(name in node.text() for _, node in product_scripts(page) for name in names)
+
+
+def _emphasised(placed: PlacedPage) -> list[PlacedText]:
+    return [
+        line
+        for line, start, end in placed.lines()
+        if (box := placed.text.box_at(start)).is_within(*_EMPHASIS) or box.has_role("heading")
+        if 2 < end - start <= MAX_NAME_LENGTH and placed.text.text[start].isalpha()
+        if not (box.is_within("a") or box.hidden or box.aside)
+    ][:_MAX_HEADINGS]
 
 
 def _lines_of_titles(titles: list[str], lines: dict[PlacedText, str]) -> frozenset[PlacedText]:

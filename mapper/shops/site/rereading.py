@@ -46,7 +46,7 @@ def correction(page: PageOutline, template: SiteTemplate, tiles: TileIndex) -> C
         fits = price and (is_confirmed or (is_plain and template.fits(page, price)))
         if fits and title:
             return Correction(title, price, misled)
-        is_named = product and named and is_plain
+        is_named = product and is_plain and (named or misled == {"title"})
         return Correction(title if is_named else None, None, misled) if misled else None
     if "title" not in doubts or title == text_digest(product.title):
         title = None

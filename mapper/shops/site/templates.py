@@ -7,7 +7,13 @@ from decimal import Decimal
 from typing import NamedTuple, TypeVar
 
 from mapper.shops.site.addresses import page_key
-from mapper.shops.site.outline import PageOutline, PlacedAmount, PlacedText, text_digest
+from mapper.shops.site.outline import (
+    SCRIPT_PLACE,
+    PageOutline,
+    PlacedAmount,
+    PlacedText,
+    text_digest,
+)
 from mapper.values.text import hash64
 
 _MIN_PAGES = 3
@@ -79,9 +85,12 @@ def learn_template(sample: list[PageOutline], tiles: TileIndex) -> SiteTemplate:
     others = [page for page in pages if not page.is_listing]
     boilerplate = _site_wide(pages, overviews) | _repeated_values(others, tiles)
     template = SiteTemplate(boilerplate)
+    counts = Counter(line.text for page in others for line in page.headings)
     titles, codes, prices = [], [], []
     for page in pages:
         title, code, price = _known_values(page, tiles_of(page, tiles), template)
+        if not title and "title" in template.misled(page):
+            title = next((line.text for line in page.headings if counts[line.text] == 1), None)
         titles.append((_titles(page, boilerplate), title))
         codes.append((page.codes, code))
         prices.append((_prices(page, boilerplate), price))
@@ -129,9 +138,10 @@ def _repeated_values(pages: list[PageOutline], tiles: TileIndex) -> frozenset[Pl
             is_boilerplate = _is_another_price(text, having, tiles)
         elif name == "title":
             is_boilerplate = all(text.text != t.title for p in having for t in tiles_of(p, tiles))
+        elif name == "sku":
+            is_boilerplate = len({p.product.title for p in having if p.product}) >= _MIN_PAGES
         else:
-            titles = {page.product.title for page in having if page.product}
-            is_boilerplate = name in ("sku", "markup") and len(titles) >= _MIN_PAGES
+            is_boilerplate = name == "markup" and text.place == SCRIPT_PLACE
         if is_boilerplate:
             found.add(text)
     return frozenset(found)
