@@ -21,6 +21,7 @@ from gatherer.store.tables.core import documents, products, versions
 from mapper.html.links import url_key
 from mapper.products.product import Product
 from mapper.products.product_xml import from_xml
+from mapper.shops.product_code import OTHER_SKUS
 from mapper.values.text import fold, hash64
 
 _VARIANT_PARAMETER = re.compile(r"(?i)(?:variant|variation|attribute|option|sku|size|colou?r)")
@@ -116,10 +117,11 @@ def _traits(product: Product, page: str, identity: int) -> _Traits:
         path, _, query = address.partition("?")
         query = "&".join(part for part in query.split("&") if not _VARIANT_PARAMETER.match(part))
         addresses |= {f"{path}?{query}" if query else path, url_key(page)}
+    former = dict(product.attributes).get(OTHER_SKUS, "").split(", ")
     return _Traits(
         identity,
         product.id,
-        frozenset(filter(None, (product.id, product.variant_group, product.gtin))),
+        frozenset(filter(None, (product.id, product.variant_group, product.gtin, *former))),
         product.gtin and product.gtin.zfill(14),
         title,
         frozenset(fold(value) for _, value in product.options),

@@ -6,9 +6,8 @@ from dataclasses import replace
 import pytest
 
 from gatherer.config.site_settings import ChangeAlert
-from gatherer.pipeline import report
+from gatherer.pipeline import feed_coverage, report
 from gatherer.store.runs import RunStatus
-from mapper.shops import records
 from tests.gatherer.shop_pages import linking
 
 NAMES = "Steel kettle", "Iron pan", "Enamel mug"
@@ -100,13 +99,13 @@ def test_held_run_leaves_the_keys_as_they_were(shops):
 
 
 def test_correction_after_an_upgrade_keeps_keys_and_alerts_nobody(shops, monkeypatch):
-    def misread(products, name, write=records.products_document):
+    def misread(products, name, write=feed_coverage.products_document):
         wrong = (replace(p, sku=f"9{p.sku}", title=name, price=p.price + 5) for p in products)
         return write(wrong, name)
 
     shops.add(alert_on=(ChangeAlert.PRICE_DROP,))
     with monkeypatch.context() as release:
-        release.setattr(records, "products_document", misread)
+        release.setattr(feed_coverage, "products_document", misread)
         release.setattr(report, "REWRITER_VERSION", 1)
         release.setattr("gatherer.pipeline.context.REWRITER_VERSION", 1)
         gather(shops, *(whole(name, f"A-{n}00") for n, name in enumerate(NAMES)))
