@@ -1,7 +1,7 @@
 """Spares the product pages whose tiles on a shop's listings show that they have not changed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,7 @@ from mapper.values.text import hash64
 
 if TYPE_CHECKING:
     from mapper.shops.product import PageProduct
+    from mapper.shops.site.outline import PageOutline
 
 _SMALL_SHOP = 10
 """A shop with no more product pages than this is fetched whole."""
@@ -123,13 +124,16 @@ class ListingCheck:
             return page.gone
         if not page.is_page:
             return True
-        return _own_offers(self._products(page.fetch)) != _own_offers(self._products(last))
+        return _own_offers(self._outline(page.fetch)) != _own_offers(self._outline(last))
 
     def _products(self, fetch: FetchedDocument) -> list["PageProduct"]:
+        outline = self._outline(fetch)
+        return outline.products if outline else []
+
+    def _outline(self, fetch: FetchedDocument) -> "PageOutline | None":
         from gatherer.sources.crawl.outlines import outline_of
 
-        outline = outline_of(self._context, fetch)
-        return outline.products if outline else []
+        return outline_of(self._context, fetch)
 
 
 def _may_spare(context: FetchContext) -> bool:
@@ -166,8 +170,11 @@ def _offer(product: "PageProduct") -> _Offer:
     return product.variant, product.price, product.regular_price, product.availability
 
 
-def _own_offers(products: Iterable["PageProduct"]) -> set[_Offer]:
-    return {_offer(each) for each in products if each.main}
+def _own_offers(page: "PageOutline | None") -> object:
+    """A page's prices and stock. If it takes the site's templates to find them, its amounts."""
+    if page and page.product and page.product.price is not None:
+        return {_offer(each) for each in page.products if each.main}
+    return page and (page.candidates, page.product and page.product.availability)
 
 
 def _agrees(tile: "PageProduct", stored: list[Product]) -> bool:
