@@ -22,14 +22,18 @@ from mapper.html.links import preferred_url, url_key
 from mapper.html.page import Page, read_page
 from mapper.shops.main_product import find_candidates, main_candidates, page_titles
 from mapper.shops.product import PageProduct, fill_gaps
+from mapper.shops.product_page import page_features
 from mapper.shops.ranking import NO_CANDIDATE, Features, Ranker, softmax
 from mapper.shops.structured.jsonld import jsonld_items
 from mapper.shops.structured.microdata import microdata_items, rdfa_items
 from mapper.shops.structured.opengraph import opengraph_item
 from mapper.shops.structured.products import read_product
-from mapper.shops.visible.amounts import find_amounts
+from mapper.shops.visible.amounts import ShownAmount, find_amounts
+from mapper.shops.visible.headings import find_headings
 from mapper.shops.visible.page_text import PageText
+from mapper.shops.visible.prices import paid_price
 from mapper.shops.visible.shown_product import ShownProduct, find_shown_product
+from mapper.shops.words import name_similarity
 from mapper.values.data_files import load_data
 
 WEIGHTS = Path(__file__).parents[1] / "mapper" / "shops" / "data" / "rankers"
@@ -58,11 +62,21 @@ class TrainingPage:
     """Whether this is an altered copy of a real page."""
 
     @cached_property
+    def text(self) -> PageText:
+        return PageText(self.page)
+
+    @cached_property
+    def amounts(self) -> list[ShownAmount]:
+        return find_amounts(self.text, self.page.language)
+
+    @cached_property
+    def titles(self) -> list[str]:
+        return page_titles(self.page, opengraph_item(self.page))
+
+    @cached_property
     def shown(self) -> ShownProduct | None:
-        text, opengraph = PageText(self.page), opengraph_item(self.page)
-        amounts = find_amounts(text, self.page.language)
-        titles = page_titles(self.page, opengraph)
-        return find_shown_product(text, amounts, titles, opengraph.text("site"))
+        site = opengraph_item(self.page).text("site")
+        return find_shown_product(self.text, self.amounts, self.titles, site)
 
 
 @dataclass(frozen=True)
@@ -75,7 +89,41 @@ class Example:
     none: Features | None = None
 
 
-MODELS: dict[str, Callable[[TrainingPage], Example | None]] = {}
+def price_example(page: TrainingPage) -> Example | None:
+    if page.shown is None:
+        return None
+    area, prices = page.shown.area, page.shown.prices
+    payable = [each for each in prices if each.is_payable]
+    values = [paid_price(area, each, prices).value for each in payable]
+    right = frozenset(each.price for each in page.stated).intersection(values)
+    # Where the page does not show the markup's price, either may be wrong.
+    if not payable or (page.stated and not right):
+        return None
+    return Example([each.features for each in payable], values, right)
+
+
+def title_example(page: TrainingPage) -> Example | None:
+    names, site = page.titles, opengraph_item(page.page).text("site")
+    headings = find_headings(page.text, page.amounts, names, site) if page.stated else []
+    stated = [each.title for each in page.stated]
+    right = frozenset(each.text for each in headings if name_similarity(each.text, *stated) > 0.9)
+    values = [each.text for each in headings]
+    return Example([each.features for each in headings], values, right) if right else None
+
+
+def product_page_example(page: TrainingPage) -> Example | None:
+    if page.shown is None:
+        return None
+    has_price = page.shown.price is not None and page.shown.price.is_likely
+    features = page_features(page.page, page.shown, has_price=has_price)
+    return Example([features], ["product"], frozenset(["product"] if page.stated else []))
+
+
+MODELS: dict[str, Callable[[TrainingPage], Example | None]] = {
+    "price": price_example,
+    "title": title_example,
+    "product_page": product_page_example,
+}
 """For each weights file, what makes an example of a page. None leaves the page out."""
 
 Labelled = tuple[TrainingPage, Example]

@@ -26,6 +26,7 @@ FIELDS = {
     "other_price": "A second price, which a buyer may or may not pay. Gatherer asks",
     "regular_price": "A former or recommended price",
     "currency": "The currency, if the price does not name it",
+    "currency_guess": "The likely currency, if the site has no default either",
     "url": "The product's page",
     "tracking_url": "An affiliate link that leads to that page",
     "seller": "Who sells it, in a network's or marketplace's feed",

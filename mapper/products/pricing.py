@@ -51,6 +51,8 @@ class Pricer:
         discount_readers = chain(*(self._readers[name] for name in DISCOUNT_FIELDS))
         self._discounts = Discounts(discount_readers, context)
         self._values = readers
+        guesses = [] if context.defaults.currency else readers["currency_guess"]
+        self._currency = [*readers["currency"], *guesses]
         self._context = context
         self._keeps_ended = context.answer(price_questions.ENDED_KEY) == "keep"
         self._has_terms = any(reader.rule.terms for reader in self._readers["price"])
@@ -58,7 +60,7 @@ class Pricer:
 
     def price(self, scope: RowScope, unparsed: Unparsed) -> Pricing:
         """Price one row. Text that is not an amount is added to `unparsed`."""
-        row = PricedRow(scope, first_currency(self._values["currency"], scope), unparsed)
+        row = PricedRow(scope, first_currency(self._currency, scope), unparsed)
         normal, sales = self._quotes("price", row), self._quotes("sale_price", row)
         has_sale = bool(sales or self._discounts)
         if has_sale and (flag := self._values["sale_active"]):

@@ -12,10 +12,10 @@ from mapper.shops.currencies import resolve_currency
 from mapper.shops.product import PageProduct, fill_gaps, with_price_of, without_codes, without_price
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.prices import (
-    CERTAIN_SCORE,
-    LIKELY_SCORE,
     ShownPrice,
+    adds_tax,
     former_price,
+    paid_price,
     prices_beside,
 )
 from mapper.shops.visible.shown_product import ShownProduct
@@ -23,6 +23,8 @@ from mapper.shops.visible.stock import judge_availability
 from mapper.values.money_words import may_mean
 
 _DIGITS_SEARCH_LENGTH = 400
+_MARKUP_ODDS = 10
+"""How much likelier a shown price must be than the markup's, if that is shown too."""
 _CENT = Decimal("0.01")
 _SCALE_ERRORS = (100, 1000, Decimal("0.01"), Decimal("0.001"))
 """Templates write cents for units, and take a thousands mark for a decimal one."""
@@ -130,24 +132,41 @@ def _shown_price(product: PageProduct, visible: ShownProduct) -> ShownPrice | No
         return None
     is_in_markup = any(amounts_match(best.value, amount) for amount in product.readings)
     if stated is None:
-        return best if is_in_markup or best.score >= LIKELY_SCORE else None
+        return best if is_in_markup or best.is_likely else None
     same = [p for p in visible.prices if _has_value(p, stated) and p.kind != "measure"]
     if best.amount.unclear and best not in same:
         return None
-    if best in same or (is_in_markup and best.score >= (CERTAIN_SCORE if same else LIKELY_SCORE)):
+    if best in same or (is_in_markup and (best.is_certain if same else best.is_likely)):
         return best
     if same:
-        return best if _supersedes(best, same, visible) else max(same, key=lambda each: each.score)
+        likeliest = max(same, key=lambda each: (each.probability, each.score))
+        is_replaced = _supersedes(best, same, visible) or _outranks(best, likeliest, visible)
+        return best if is_replaced else likeliest
     # Iranian shops also give tomans as rials.
     factors = (*_SCALE_ERRORS, 10) if product.currency == "IRR" else _SCALE_ERRORS
     if any(best.value == stated * factor for factor in factors) or int(best.value) == stated:
         return best
     is_doubtful = product.needs_confirmation or _is_shown_per_measure(product, visible)
-    if is_doubtful and best.score >= LIKELY_SCORE:
+    if is_doubtful and best.is_likely:
         return best
-    is_sure = best.score >= CERTAIN_SCORE and best.is_unqualified and visible.heading.is_sure
-    is_usable = best.amount.sign and best.kind != "net"
-    return best if is_sure and is_usable and not _digits_appear(stated, best, visible) else None
+    if not _may_overrule(best, visible) or _digits_appear(stated, best, visible):
+        return None
+    is_taxed = best.is_likely and not product.includes_tax and adds_tax(stated, best.value)
+    return best if best.is_certain or is_taxed else None
+
+
+def _may_overrule(best: ShownPrice, visible: ShownProduct) -> bool:
+    is_usable = bool(best.amount.sign) and best.kind != "net" and not best.features["hidden"]
+    return is_usable and best.is_unqualified and visible.heading.is_sure
+
+
+def _outranks(best: ShownPrice, stated: ShownPrice, visible: ShownProduct) -> bool:
+    """Whether the markup's price is a minor amount, such as another variant's or a first bid."""
+    is_far_likelier = best.probability > _MARKUP_ODDS * stated.probability
+    is_in_doubt = (
+        not stated.is_payable or not stated.is_unqualified or stated.score < best.score - 3
+    )
+    return best.is_likely and is_far_likelier and is_in_doubt and _may_overrule(best, visible)
 
 
 def _supersedes(best: ShownPrice, stated: list[ShownPrice], visible: ShownProduct) -> bool:
@@ -156,7 +175,12 @@ def _supersedes(best: ShownPrice, stated: list[ShownPrice], visible: ShownProduc
         return False
     if best.value > stated[0].value:
         return any(price.kind == "net" for price in stated)
-    return best.is_unqualified and all(price.kind in ("struck", "regular") for price in stated)
+    # Of a bare pair, a style sheet strikes out the higher, unless the lower is that less tax.
+    is_pair = not adds_tax(best.value, stated[0].value) and all(
+        paid_price(visible.area, each, visible.prices).value == best.value for each in stated
+    )
+    is_former = all(price.kind in ("struck", "regular") for price in stated)
+    return best.is_unqualified and (is_former or is_pair)
 
 
 def _digits_appear(amount: Decimal, best: ShownPrice, visible: ShownProduct) -> bool:

@@ -3,10 +3,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache
 
 from mapper.html.links import absolute_url, phone_links, preferred_url, url_key
 from mapper.html.page import Page
+from mapper.shops.product import PageProduct
 from mapper.shops.scripts import scripted_currency
+from mapper.shops.visible.amounts import ShownAmount, is_english
 from mapper.values.data_files import load_data
 from mapper.values.money_words import possible_currencies
 from mapper.values.text import fold, phrase_pattern
@@ -17,6 +21,8 @@ _DOMAIN = re.compile(r"https?://[^/?#]*?(\.com?)?\.([a-z]{2})(?::\d+)?(?:[/?#]|$
 _EDITION = re.compile(r"(?i)https?://[^/?#]*/[a-z]{2}[-_]([a-z]{2})(?:[/?#]|$)")
 _LOCALE = re.compile(r"([a-z]{2})[-_]([a-z]{2})")
 _PHONE = re.compile(r"\+\d[\d ().-]{7,18}\d")
+_BRITISH = re.compile(_CLUES["spellings"]["british"])
+_AMERICAN = re.compile(_CLUES["spellings"]["american"])
 _HEADER_FOOTER_LENGTH = 1500
 _MAX_PHONES = 20
 
@@ -41,13 +47,47 @@ def resolve_currency(sign: str, page: Page, text: str) -> str | None:
     return None
 
 
+def with_currency_guess(
+    products: list[PageProduct], page: Page, text: str, amounts: list[ShownAmount]
+) -> list[PageProduct]:
+    """The products, with a guess where the sign beside a price did not settle its currency."""
+    signs = {each.value: each.sign for each in reversed(amounts) if each.sign}
+    guess = cache(lambda sign: _guess_currency(sign, page, text))
+    # Variants and unshown products take the sign of the first product that has one.
+    sign = next((signs[each.price] for each in products if each.price in signs), None)
+    return [
+        replace(each, currency_guess=guess(signs.get(each.price, sign)))
+        if sign and each.price and not each.currency
+        else each
+        for each in products
+    ]
+
+
+def _guess_currency(sign: str, page: Page, text: str) -> str | None:
+    """What a sign most often means in the page's language, if no clue points to another."""
+    language = (page.language or "").partition("-")[0]
+    usual: str | None = _CLUES["guesses"].get(f"{fold(sign).rstrip('.')} {language}".strip())
+    if usual is None:
+        return None
+    others = [code for code in possible_currencies(sign) if code != usual]
+    countries = set().union(*_country_clues(page, text))
+    if any(_is_used_in(code, country) for code in others for country in countries):
+        return None
+    written = set(re.findall(r"\b[A-Z]{3}\b", text))
+    if usual not in written and not written.isdisjoint(others):
+        return None
+    is_british = len(_BRITISH.findall(text)) > len(_AMERICAN.findall(text))
+    is_foreign = is_british or not (language or is_english(text))
+    return None if usual == "USD" and is_foreign else usual
+
+
 def _is_used_in(currency: str, country: str) -> bool:
     is_euro = country in _CLUES["pages"]["euro_countries"].split()
     return currency == "EUR" if is_euro else currency[:2].lower() == country
 
 
 def _country_clues(page: Page, text: str) -> Iterator[set[str]]:
-    """Sets of countries, the most trusted first: by URL, by other clues, then by language."""
+    """Sets of countries, the most trusted first: by URL, location, shipping, then language."""
     url = preferred_url(page) or ""
     domain = _DOMAIN.match(url)
     is_national = domain and (domain[1] or domain[2] not in _CLUES["pages"]["open_domains"].split())
@@ -59,6 +99,8 @@ def _country_clues(page: Page, text: str) -> Iterator[set[str]]:
     head, foot = text[:_HEADER_FOOTER_LENGTH], text[-_HEADER_FOOTER_LENGTH:]
     postal = {code for code, shape in _CLUES["addresses"].items() if re.search(shape, foot)}
     yield declared | postal | _title_countries(page) | _phone_countries(page, head + foot)
+    margins = fold(head + foot)
+    yield {c for c, each in _CLUES["shipping"].items() if phrase_pattern(each).search(margins)}
     yield {_CLUES["languages"].get(language, "")}
 
 

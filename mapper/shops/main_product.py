@@ -1,18 +1,17 @@
-"""Decides whether a page is about a product, which one in its markup that is, and its title."""
+"""Decides which product in a page's markup is the page's own, and its title."""
 
 import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from mapper.html.links import is_home_url, url_key
+from mapper.html.links import is_home_url, preferred_url, url_key
 from mapper.html.page import Page
 from mapper.shops.product import PageProduct
 from mapper.shops.structured.items import MarkupItem
 from mapper.shops.structured.products import ProductItems, find_products, product_rows
 from mapper.shops.visible.page_text import BOUNDARY, TextBox
-from mapper.shops.visible.prices import CERTAIN_SCORE
 from mapper.shops.visible.shown_product import ShownProduct
-from mapper.shops.words import MAX_NAME_LENGTH, bigrams, has_phrase, name_similarity, phrases
+from mapper.shops.words import MAX_NAME_LENGTH, bigrams, has_phrase, name_similarity
 from mapper.values.text import fold
 
 _SEPARATOR = re.compile(r"\s[-–—:»>/•·]+\s|\s?[|｜]\s?|:\s| by ")
@@ -108,69 +107,14 @@ def _are_same_product(one: ProductCandidate, other: ProductCandidate) -> bool:
     return not mine.title or not theirs.title or bigrams(mine.title) == bigrams(theirs.title)
 
 
-def is_product_page(
-    product: PageProduct,
-    main: list[ProductCandidate],
-    opengraph: MarkupItem,
-    visible: ShownProduct | None,
-    *,
-    is_home: bool,
-) -> bool:
-    """Whether the markup, or failing that the text, shows something for sale under this name."""
-    if not product.title:
-        return False
-    if main and _has_product_details(product, main, visible):
-        return True
-    kind = (opengraph.text("type") or "").lower()
-    is_typed = kind.endswith(("product", "product.item"))
-    if opengraph.items("pricespecification") and (product.has_price or product.readings):
-        return True
-    if visible is None or phrases("not_products").fullmatch(fold(visible.heading.text)):
-        return False
-    has_button = visible.button_count > 0
-    facts = visible.fact_count
-    if not product.has_price or not visible.price:
-        return (is_typed or bool(main)) and facts + has_button > visible.lists_products
-    if visible.button_count >= 3 and visible.has_competing_prices and not (is_typed or main):
-        return False
-    price = visible.price
-    signs = (
-        price.is_labelled,
-        price.score >= CERTAIN_SCORE,
-        product.regular_price is not None,
-        visible.is_in_a_shop and visible.heading.similarity > 0.6,
-    )
-    points = facts + sum(signs) + 2 * (has_button + (is_typed or bool(main)))
-    points -= 2 * (price.is_in_prose + visible.has_competing_prices) + 3 * is_home
-    if visible.area.is_separate(price.amount.box.margin):
-        points -= 3 if kind == "article" else 1
-    return points >= 3 or (points == 2 and has_button and visible.heading.similarity > 0.6)
-
-
-def _has_product_details(
-    product: PageProduct, main: list[ProductCandidate], visible: ShownProduct | None
-) -> bool:
-    """Whether the markup has a code or an offer.
-
-    Shops also mark up a category, or themselves, as a product, to get stars in search engines.
-    """
-    stated = [candidate.product for candidate in main]
-    if any(each.sku or each.gtin or each.mpn or each.variant_group for each in stated):
-        return True
-    offers = [offer for candidate in main for offer in candidate.items.offers]
-    is_range = any("aggregateoffer" in offer.types for offer in offers)
-    if is_range and visible and visible.lists_products and not visible.price and not product.brand:
-        return False
-    return bool(offers) or bool(product.readings)
-
-
 def page_titles(page: Page, opengraph: MarkupItem) -> list[str]:
     """The page's titles without the shop's name, and their parts that may name the product."""
-    site = fold(opengraph.text("site") or "")
+    host = url_key(preferred_url(page)).partition("/")[0]
+    shop = {bigrams(name) for name in (opengraph.text("site") or "", host, host.partition(".")[0])}
     found = []
     for title in (page.title, opengraph.text("name") or ""):
         parts = _SEPARATOR.split(title[:MAX_NAME_LENGTH])
-        parts = [part for part in parts if fold(part) not in ("", site)]
+        parts = [part for part in parts if part and bigrams(part) not in shop]
         found += [" ".join(parts), *parts[:1], max(parts, key=len, default="")]
     return list(dict.fromkeys(filter(None, found)))
 
@@ -191,7 +135,9 @@ def best_title(
         return heading.text
     if shown <= own or _stands_alone(name, visible):
         return name
-    return heading.text if name_similarity(heading.text, *titles) > 0.7 else name
+    is_for_search_engines = bool(heading.features["h1"]) and own in map(bigrams, titles[:1])
+    is_titled = name_similarity(heading.text, *titles) > 0.7
+    return heading.text if is_titled or is_for_search_engines else name
 
 
 def _is_padded(name: str, visible: ShownProduct, titles: list[str]) -> bool:

@@ -14,17 +14,18 @@ from mapper.shops.cross_check import (
     merge_sources,
     other_products,
 )
+from mapper.shops.currencies import with_currency_guess
 from mapper.shops.form_variants import form_variants
 from mapper.shops.main_product import (
     ProductCandidate,
     best_title,
     find_candidates,
-    is_product_page,
     main_candidates,
     page_titles,
 )
 from mapper.shops.product import PageProduct, fill_gaps
 from mapper.shops.product_code import with_page_code
+from mapper.shops.product_page import is_product_page
 from mapper.shops.scripts import scripted_currency
 from mapper.shops.structured.items import MarkupItem
 from mapper.shops.structured.jsonld import jsonld_items
@@ -82,8 +83,7 @@ def read_products(
     first = replace(cross_check(stated, visible, page, amounts), title=title)
 
     rows = []
-    is_home = links.is_home_page(page)
-    if known or is_product_page(first, main, opengraph, visible, is_home=is_home):
+    if known or is_product_page(page, first, main, opengraph, visible):
         items = [item for each in syntaxes for item in each]
         shared = PageProduct(
             currency=first.currency or _scripted_currency(page, first, visible),
@@ -98,6 +98,7 @@ def read_products(
     taken = set(main)
     listed = (row for each in candidates if each not in taken for row in each.rows)
     rows += other_products((drop_unshown_price(row, amounts) for row in listed), rows)
+    rows = with_currency_guess(rows, page, page_text.text, amounts)
     return PageReading(rows, page_text, amounts, visible)
 
 

@@ -38,6 +38,8 @@ class PageProduct:
     sale: DatedSale | None = None
     price_end: datetime | None = None
     currency: str | None = None
+    currency_guess: str | None = None
+    """Where no clue settles the currency, what its sign most often means."""
     url: str | None = None
     images: tuple[str, ...] = ()
     brand: str | None = None

@@ -73,6 +73,7 @@ def _elements(product: PageProduct) -> list[tuple[str, str | None]]:
         ("price_end", time_text(product.price_end)),
         ("includes_tax", None if taxed is None else str(taxed).lower()),
         ("currency", product.currency),
+        ("currency_guess", product.currency_guess),
         ("url", product.url),
         *(("image", image) for image in product.images),
         ("brand", product.brand),

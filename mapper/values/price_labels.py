@@ -25,6 +25,8 @@ def is_price_label(folded: str) -> bool:
 
 def nearest_label(before: str) -> str | None:
     """The kind of the last label in the folded text before an amount. `price` yields to others."""
+    if label_pattern("struck_alone").fullmatch(before.strip(" :(")):
+        return "struck"
     found = [
         (kind != "price", match.end(), len(match[0]), kind)
         for kind in _KINDS

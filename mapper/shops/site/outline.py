@@ -23,7 +23,6 @@ from mapper.shops.page_products import PageReading, read_products
 from mapper.shops.product import PageProduct
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.page_text import PageText, TextBox
-from mapper.shops.visible.prices import CERTAIN_SCORE
 from mapper.shops.visible.shown_product import ShownProduct
 from mapper.shops.words import MAX_NAME_LENGTH
 from mapper.values.codes import availability
@@ -225,12 +224,7 @@ def _has_shown_price(main: PageProduct, shown: ShownProduct) -> bool:
 def _guesses(main: PageProduct, shown: ShownProduct | None) -> Iterator[str]:
     if shown and not (shown.heading.is_sure or main.readings) and shown.heading.text == main.title:
         yield "title"
-    if (
-        shown
-        and shown.price
-        and _has_shown_price(main, shown)
-        and shown.price.score < CERTAIN_SCORE
-    ):
+    if shown and shown.price and _has_shown_price(main, shown) and not shown.price.is_certain:
         yield "price"
 
 

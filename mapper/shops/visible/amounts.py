@@ -83,8 +83,12 @@ def _resolve_unclear(amount: ShownAmount, mark: str | None, grouping: str | None
 def _grouping_mark(language: str | None, text: str) -> str | None:
     """What groups thousands in the page's language. Themes declare English for any text."""
     if not language or language.startswith("en"):
-        return "," if _ENGLISH.search(text) else None
+        return "," if is_english(text) else None
     return group_mark(language)
+
+
+def is_english(text: str) -> bool:
+    return _ENGLISH.search(text) is not None
 
 
 def _amounts(page: PageText) -> Iterator[tuple[ShownAmount, str]]:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -24,6 +25,7 @@ _SAME_LINE_TAGS = INLINE_TAGS - {"input"}  # The label of a button is a line of 
 _BUTTON_TYPES = ("submit", "button", "image")
 _NOT_A_PAGE_LINK = re.compile(r"(?i)^(?:#|javascript:)|\.(?:jpe?g|png|webp|gif)(?:\?|$)")
 _PLAIN_MARKS = str.maketrans("٫٬￥＄￡￦，．￠", ".,¥$£₩,.¢", "\u200b\u200e\u200f\ufeff")
+_ENCODED_TWICE = re.compile("[Â-Ã][\x80-\xbf]|â[\x80-\x84€‚„]")
 _MAX_EVENTS = 200_000
 _ROLE_DEPTH = 4
 """A role applies to a text only within this many elements of it."""
@@ -142,7 +144,9 @@ class PageText:
         if text.isspace():
             self._gap = self._gap or " "
             return
-        words = " ".join((text if text.isascii() else text.translate(_PLAIN_MARKS)).split())
+        words = " ".join(
+            (text if text.isascii() else _repaired(text).translate(_PLAIN_MARKS)).split()
+        )
         if text[:1].isspace():
             self._gap = self._gap or " "
         if not words:
@@ -155,3 +159,11 @@ class PageText:
         self._parts += [gap, words]
         self._length += len(gap) + len(words)
         self._gap = " " if text[-1].isspace() else ""
+
+
+def _repaired(text: str) -> str:
+    """Text with `€` for `â‚¬`, where UTF-8 was once read as Latin-1 and saved that way."""
+    for encoding in ("latin-1", "cp1252") if _ENCODED_TWICE.search(text) else ():
+        with suppress(UnicodeError):
+            return text.encode(encoding).decode()
+    return text

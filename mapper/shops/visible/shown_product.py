@@ -6,10 +6,11 @@ from functools import cached_property
 from mapper.html.elements import attribute, image_alt
 from mapper.shops.ranking import load_ranker
 from mapper.shops.visible.amounts import ShownAmount
+from mapper.shops.visible.headings import Heading, find_headings
 from mapper.shops.visible.labels import LabelledValue, labelled_values
 from mapper.shops.visible.page_text import PageText, TextBox
 from mapper.shops.visible.prices import current_price, prices_near
-from mapper.shops.visible.product_area import Heading, ProductArea, find_cards, find_headings
+from mapper.shops.visible.product_area import ProductArea, find_cards
 from mapper.shops.visible.shown_codes import ShownCode, shown_codes
 from mapper.shops.visible.stock import StockSign, buy_buttons, stock_signs
 from mapper.shops.words import phrases
@@ -104,7 +105,7 @@ class ShownProduct:
 
     @property
     def has_competing_prices(self) -> bool:
-        min_score = self.price.score - 1.5 if self.price else 0
+        min_score = self.price.score - 2.7 if self.price else 0
         competing = (each for each in self.prices if each.kind in ("plain", "sale", "regular"))
         values = {each.value for each in competing if each.score >= min_score}
         return len(values) >= _MIN_LISTING_SIZE

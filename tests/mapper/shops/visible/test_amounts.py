@@ -1,5 +1,7 @@
 """The amounts and currency signs that a page shows."""
 
+from itertools import count
+
 import pytest
 
 from mapper.shops.records import records_document
@@ -65,16 +67,17 @@ def test_an_amount_with_two_readings_stays_as_written_unless_the_page_settles_it
 @pytest.mark.parametrize(
     ("text", "currency"),
     [
-        (mug("$24", "en"), None),
-        (mug("$24", "en-US"), None),
-        (mug("$24", "en", foot="We ship to Canada. Call +1 800 555 0199"), None),
-        (mug("$24", head=editions("en-US", "fr-FR")), None),
+        (mug("$24", "en"), "USD"),
+        (mug("$24", "en", foot="We ship to Canada. Call +1 800 555 0199"), "USD"),
+        (mug("$24", "en", foot="Free shipping Australia wide"), "AUD"),
+        (mug("$24", "en", foot="Your favourite colours, GST included"), None),
+        (mug("$24", "es"), None),
         (mug("$24", head=canonical("https://shop.ca/p"), foot="We also take USD"), None),
         (mug("$24", "en-AU", foot="1 Main St, Austin, TX 78701"), None),
         (mug("24元", "zh"), None),
         (mug("24,-", "de"), None),
-        (mug("24 руб.", "ru-RU"), None),
-        (mug("24 lei", "ro"), None),
+        (mug("24 руб.", "ru-RU"), "RUB"),
+        (mug("24 lei", "ro"), "RON"),
         (mug("$24", "en-CA"), "CAD"),
         (mug("$24", title="Mug | Acme Canada"), "CAD"),
         (mug("$24", "en-US", head=canonical("https://shop.com.au/p")), "AUD"),
@@ -87,8 +90,8 @@ def test_an_amount_with_two_readings_stays_as_written_unless_the_page_settles_it
         (mug("24 kr", "sv"), "SEK"),
         (mug("£24", head=detail("Mug", offers={"price": 24, "priceCurrency": "EGP"})), "EGP"),
     ],
-    ids=range(21),
+    ids=count(),
 )
-def test_a_shared_sign_needs_evidence_of_the_shops_country(text, currency):
+def test_a_shared_sign_is_read_by_the_clues_to_the_shops_country(text, currency):
     (found,) = products_in(text)
     assert (found["price"], found["currency"]) == ("24", currency)

@@ -1,0 +1,176 @@
+"""Decides whether a page sells one product, by its markup or else by what it shows."""
+
+from urllib.parse import unquote
+
+from mapper.html import links
+from mapper.html.elements import attribute, name_words
+from mapper.html.page import Page
+from mapper.shops.main_product import ProductCandidate
+from mapper.shops.product import PageProduct
+from mapper.shops.ranking import Features, load_ranker
+from mapper.shops.structured.items import MarkupItem
+from mapper.shops.visible.page_text import TextBox
+from mapper.shops.visible.prices import ShownPrice
+from mapper.shops.visible.shown_product import ShownProduct
+from mapper.shops.words import phrases
+from mapper.values.text import fold
+
+_WORDS = "page_kinds"
+_MAX_HEADING_LENGTH = 40
+_CLOSE_LINES = 6
+_PANEL_LINES = 60
+
+
+def is_product_page(
+    page: Page,
+    product: PageProduct,
+    main: list[ProductCandidate],
+    opengraph: MarkupItem,
+    visible: ShownProduct | None,
+) -> bool:
+    """Whether the markup, or failing that the text, shows something for sale under this name."""
+    if not product.title:
+        return False
+    if main and _has_product_details(product, main, visible):
+        return True
+    if opengraph.items("pricespecification") and (product.has_price or product.readings):
+        return True
+    if visible is None or phrases("not_products").fullmatch(fold(visible.heading.text)):
+        return False
+    kind = (opengraph.text("type") or "").lower()
+    features = {
+        **page_features(page, visible, has_price=product.has_price),
+        "typed_product": bool(main) or kind.endswith(("product", "product.item")),
+        "typed_article": kind == "article",
+    }
+    return load_ranker("product_page").rank([features]).best is not None
+
+
+def _has_product_details(
+    product: PageProduct, main: list[ProductCandidate], visible: ShownProduct | None
+) -> bool:
+    """Whether the markup has a code or an offer.
+
+    Shops also mark up a category, or themselves, as a product, to get stars in search engines.
+    """
+    stated = [candidate.product for candidate in main]
+    if any(each.sku or each.gtin or each.mpn or each.variant_group for each in stated):
+        return True
+    offers = [offer for candidate in main for offer in candidate.items.offers]
+    is_range = any("aggregateoffer" in offer.types for offer in offers)
+    if is_range and visible and visible.lists_products and not visible.price and not product.brand:
+        return False
+    return bool(offers) or bool(product.readings)
+
+
+def page_features(page: Page, visible: ShownProduct, *, has_price: bool) -> Features:
+    """The signals in `data/rankers/product_page.toml` that do not come from markup."""
+    area, heading = visible.area, visible.heading
+    price = visible.price if has_price else None
+    path = unquote(links.url_key(links.preferred_url(page)).partition("/")[2]).lower()
+    body = " ".join(name_words(attribute(page.tree.body, "class"))) if page.tree.body else ""
+    is_product_url = _has(path, "product_paths")
+    headings = [box for box in area.page.boxes if "heading" in box.roles and not box.hidden]
+    features = {
+        "cart_button": visible.button_count > 0,
+        "quantity_field": any(_is_quantity_field(visible, box) for box in area.page.boxes),
+        "cart_form": any(_is_cart_form(visible, box) for box in area.page.boxes),
+        "choice": any(_is_choice(visible, line) for line in area.near_lines),
+        "facts": visible.fact_count,
+        "named_by_title": heading.similarity > 0.6,
+        "named_in_a_shop": heading.similarity > 0.6 and visible.is_in_a_shop,
+        "names_an_image": heading.features["names_an_image"],
+        "another_h1": not heading.names_the_page and any(box.tag == "h1" for box in headings),
+        "details_heading": any(_is_details_heading(visible, box) for box in area.page.boxes),
+        "product_url": is_product_url,
+        "other_url": not is_product_url and _has(path, "other_paths"),
+        "product_class": _has(body, "product_classes"),
+        "home_page": links.is_home_page(page),
+        "list_first": _starts_with_list(visible),
+        "no_price": price is None,
+        "list_and_no_price": price is None and visible.lists_products,
+    }
+    if price is None:
+        return features
+    return features | {
+        "price_labelled": price.is_labelled,
+        "price_certain": price.is_certain,
+        "price_close": heading.names_the_page
+        and abs(area.distance(price.amount.start)) <= _CLOSE_LINES
+        and price.is_unqualified,
+        "button_follows": any(_follows(visible, box, price) for box in area.page.boxes),
+        "former_price": price.features["beside_former"],
+        "tax_note": price.includes_tax is not None or price.features["tax_note"],
+        "price_in_prose": price.features["in_prose"],
+        "price_in_margin": price.features["in_margin"],
+        "price_under_other_heading": _is_under_other_heading(visible, headings, price.amount.start),
+        "competing_prices": visible.has_competing_prices,
+        "many_offers": visible.has_competing_prices and visible.button_count >= 3,
+    }
+
+
+def _has(text: str, name: str) -> bool:
+    return phrases(name, _WORDS).search(text) is not None
+
+
+def _is_quantity_field(visible: ShownProduct, box: TextBox) -> bool:
+    if box.tag != "input" or not visible.area.is_near(box, box.start):
+        return False
+    names = " ".join(attribute(box.node, key) for key in ("name", "id", "class"))
+    return _has(" ".join(name_words(names)), "quantity_fields")
+
+
+def _is_cart_form(visible: ShownProduct, box: TextBox) -> bool:
+    if box.tag != "form" or not visible.area.is_near(box, max(box.start, box.end - 1)):
+        return False
+    action = attribute(box.node, "action").lower()
+    return box.end > visible.heading.end and phrases("cart_links").search(action) is not None
+
+
+def _is_choice(visible: ShownProduct, line: tuple[int, int]) -> bool:
+    """Whether a line soon after the name asks for a size or a colour."""
+    start, end = line
+    if end - start > _MAX_HEADING_LENGTH or not 0 < visible.area.distance(start) < _PANEL_LINES / 2:
+        return False
+    label = fold(visible.area.page.excerpt(start, end)).partition(":")[0].strip(" *")
+    return phrases("choices", _WORDS).fullmatch(label) is not None
+
+
+def _follows(visible: ShownProduct, box: TextBox, price: ShownPrice) -> bool:
+    """Whether an element is a button with a label, in any language, soon after the price."""
+    if box.tag not in ("button", "input") or box.length < 4 or box.hidden:
+        return False
+    area = visible.area
+    return 0 <= area.distance(box.start) - area.distance(price.amount.start) <= 2 * _CLOSE_LINES
+
+
+def _is_details_heading(visible: ShownProduct, box: TextBox) -> bool:
+    """Whether an element below the name heads a description or specifications, or is their tab."""
+    if box.start < visible.heading.end or not 3 <= box.length <= _MAX_HEADING_LENGTH:
+        return False
+    if "heading" not in box.roles and box.tag not in ("a", "button", "summary"):
+        return False
+    text = fold(visible.area.page.excerpt(box.start, box.end)).strip(" :+")
+    return phrases("details", _WORDS).fullmatch(text) is not None
+
+
+def _starts_with_list(visible: ShownProduct) -> bool:
+    """Whether cards of products come between the name and any price."""
+    area, start = visible.area, visible.heading.end
+    end = visible.price.amount.start if visible.price else len(area.page.text)
+    return any(
+        start <= card.start < end and not (card.aside or card.hidden) and count >= 3
+        for card, count in area.cards.items()
+        if area.distance(card.start) <= _PANEL_LINES
+    )
+
+
+def _is_under_other_heading(visible: ShownProduct, headings: list[TextBox], price: int) -> bool:
+    """Whether the price is in an element with a heading of its own, which leaves out the name."""
+    name = visible.heading
+    before = [box for box in headings if name.end <= box.start and box.end <= price]
+    if not before or visible.area.distance(price) - visible.area.distance(before[-1].start) > 4:
+        return False
+    parent = next(box for box in before[-1].lineage(1000) if box.covers(price))
+    text = visible.area.page.excerpt(before[-1].start, before[-1].end)
+    return not parent.covers(name.start) and text not in name.text

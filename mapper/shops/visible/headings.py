@@ -1,0 +1,173 @@
+"""Finds the lines that may be the name of a page's product, and ranks them."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+from mapper.html.elements import attribute
+from mapper.html.links import is_home_url
+from mapper.html.visibility import is_for_screen_readers
+from mapper.shops.ranking import NO_CANDIDATE, Features, load_ranker
+from mapper.shops.visible.amounts import ShownAmount
+from mapper.shops.visible.page_text import BOUNDARY, PIECE, PageText, TextBox
+from mapper.shops.words import MAX_NAME_LENGTH, bigrams, name_similarity, phrases
+from mapper.values.text import fold
+
+_ELEMENT_STARTS = (BOUNDARY, "\n")
+_COPYRIGHT = re.compile(r"(?:©|[Cc]opyright)[^\n]{0,80}")
+_MAX_LINES = 20_000
+_SURE_SCORE = 2.5
+_MIN_SIMILARITY = 0.45
+_MAX_CANDIDATES = 8
+_PREFIX_LENGTH = 12
+_LINES_TO_PRICE = 8
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A line that may be the product's name."""
+
+    text: str
+    start: int
+    end: int
+    box: TextBox
+    score: float
+    """The log-odds of this line against there being no name."""
+    similarity: float
+    """How similar the text is to the page's other names for the product, from 0 to 1."""
+    has_screen_reader_prefix: bool
+    """Whether words for screen readers came before the text, and were left out."""
+    features: Features = field(compare=False)
+    """The signals in `data/rankers/title.toml`."""
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether both its markup and the page's titles say that this is the name."""
+        return self.score >= _SURE_SCORE and self.similarity >= _MIN_SIMILARITY
+
+    @property
+    def names_the_page(self) -> bool:
+        """Whether this is the page's own heading, and not one product's in a list."""
+        return self.similarity >= _MIN_SIMILARITY or self.box.is_within("h1")
+
+
+def find_headings(
+    page: PageText, amounts: list[ShownAmount], names: list[str], site: str | None
+) -> list[Heading]:
+    """The best few candidates, given what the page's title and markup call the product."""
+    finder = _HeadingFinder(page, amounts, names)
+    marked = (box for box in page.boxes if box.tag == "h1" or "title" in box.roles)
+    spans = {(box.start, box.end) for box in marked} | set(islice(page.lines(), _MAX_LINES))
+    found = (finder.heading(*span) for span in spans if 2 < span[1] - span[0] <= MAX_NAME_LENGTH)
+    shop = bigrams(site or "")
+    good = {each for each in found if each and each.score >= 0 and bigrams(each.text) != shop}
+    return sorted(good, key=lambda each: (-each.score, each.start, each.end))[:_MAX_CANDIDATES]
+
+
+class _HeadingFinder:
+    """What a page says elsewhere, against which each line is judged."""
+
+    def __init__(self, page: PageText, amounts: list[ShownAmount], names: list[str]) -> None:
+        self._page, self._ranker = page, load_ranker("title")
+        self._copyright = fold(" ".join(_COPYRIGHT.findall(page.text)[:5]))
+        self._names = [name for name in names if not self._is_shop_name(name)] or names
+        self._folded_names = [fold(name) for name in self._names]
+        self._prefixes = {name[:_PREFIX_LENGTH] for name in self._folded_names}
+        self._starts = [amount.start for amount in amounts]
+        self._prices = [start for start in self._starts if page.text[start - 1] in _ELEMENT_STARTS]
+        shown = (each for each in amounts if not (each.box.hidden or each.box.aside))
+        self._price_lines = [page.line_number(each.start) for each in shown]
+        self._h1_count = sum(box.tag == "h1" for box in page.boxes)
+        images = (attribute(box.node, "alt") for box in page.boxes if box.tag == "img")
+        self._alts = set(map(fold, filter(None, images)))
+        self._crumbs = Counter(self._breadcrumbs())
+
+    def heading(self, start: int, end: int) -> Heading | None:
+        page = self._page
+        length = end - start
+        start, end, has_prefix = self._trimmed(start, end)
+        text, box = page.excerpt(start, end), page.box_at(start)
+        around = [each for each in box.lineage() if each.length <= 4 * MAX_NAME_LENGTH]
+        tags, folded = {each.tag for each in around}, fold(text)
+        is_titled = any("title" in each.roles for each in around[:3])
+        is_marked = is_titled or not tags.isdisjoint(("h1", "h2", "h3", "h4", "b", "strong"))
+        similar = name_similarity(text, *self._names)
+        is_similar = similar >= _MIN_SIMILARITY
+        if not (is_marked or is_similar) or not any(map(str.isalpha, text)):
+            return None
+        link = next((each for each in around if each.tag == "a" and "link" in each.contents), None)
+        is_part = any(each.tag == "h1" and 3 < each.length - length < 40 for each in around)
+        features = {
+            "similarity": similar * is_similar,
+            "starts_alike": is_similar and folded[:_PREFIX_LENGTH] in self._prefixes,
+            "within_title": not is_similar and self._is_within_title(folded),
+            "h1": "h1" in tags,
+            "one_of_many_h1": "h1" in tags and self._h1_count > 4,
+            "part_of_h1": is_part,
+            "subheading": not tags.isdisjoint(("h2", "h3")),
+            "title_class": is_titled,
+            "only_title_class": is_titled and not is_similar,
+            "names_an_image": folded in self._alts,
+            "in_breadcrumbs": self._crumbs[folded] > 0 and not box.aside,
+            "price_follows": is_marked and self._price_follows(start),
+            "repeats_itself": _repeats_itself(page.text[start:end]),
+            "link": link is not None,
+            "shop_name": self._is_shop_name(text)
+            or (link is not None and is_home_url(attribute(link.node, "href"))),
+            # A wrapper of most of the page is no aside, whatever its class says.
+            "aside": box.aside is not None and 2 * box.aside.length < len(page.text),
+            "hidden": box.hidden is not None and 2 * box.hidden.length < len(page.text),
+        }
+        score = self._ranker.score(features) - self._ranker.score(NO_CANDIDATE)
+        return Heading(text, start, end, box, score, similar, has_prefix, features)
+
+    def _trimmed(self, start: int, end: int) -> tuple[int, int, bool]:
+        """A span less a price, a badge or words for screen readers, and whether it had those."""
+        page = self._page
+        start = end - len(page.text[start:end].lstrip())
+        first = page.box_at(start)
+        has_prefix = False
+        if start < first.end < end:
+            has_prefix = is_for_screen_readers(attribute(first.node, "class"))
+            prefix = fold(page.excerpt(start, first.end)).strip("!: ")
+            if has_prefix or phrases("badges", "page_kinds").fullmatch(prefix):
+                start = end - len(page.text[first.end : end].lstrip())
+        after = bisect_left(self._prices, start)
+        end = min([end, *self._prices[after : after + 1]])
+        line_end = page.line_at(start)[1]
+        if bisect_left(self._starts, end) > bisect_left(self._starts, line_end):
+            end = line_end
+        return start, end, has_prefix
+
+    def _is_within_title(self, folded: str) -> bool:
+        """Whether most of a text's words are in a title, which may be padded for search engines."""
+        words = folded.split()
+        counts = (sum(word in name.split() for word in words) for name in self._folded_names)
+        return max(counts, default=0) >= max(2, 0.6 * len(words))
+
+    def _is_shop_name(self, text: str) -> bool:
+        folded = fold(text)
+        return folded in self._copyright and bool(
+            re.search(rf"\b{re.escape(folded)}(?!\w)", self._copyright)
+        )
+
+    def _price_follows(self, position: int) -> bool:
+        line = self._page.line_number(position)
+        at = bisect_left(self._price_lines, line)
+        return any(each - line <= _LINES_TO_PRICE for each in self._price_lines[at : at + 1])
+
+    def _breadcrumbs(self) -> Iterator[str]:
+        page = self._page
+        for box in page.boxes:
+            if "aside" in box.roles and "crumb" in attribute(box.node, "class").lower():
+                steps = page.text[box.start : min(box.end, box.start + 1000)].split("\n")
+                yield from (fold(piece.strip(" /›»>")) for piece in PIECE.findall(steps[-1]))
+
+
+def _repeats_itself(text: str) -> bool:
+    """Whether a span holds a line twice, as when a name is given once for each size of screen."""
+    lines = text.strip().split("\n")
+    return len(set(lines)) < len(lines)
