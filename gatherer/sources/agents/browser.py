@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from io import BytesIO
 
 from dtd import limits
-from dtd.errors import DocumentError
+from dtd.errors import DocumentError, HtmlPageError
 from dtd.reading.decoding import decode
 from dtd.reading.documents import Document
 from gatherer.fetch.client import Client
@@ -27,6 +27,7 @@ from gatherer.store.sites import Site
 from mapper.convert.conversion import to_xml
 from mapper.convert.detection import detect_format
 from mapper.convert.formats import Format
+from mapper.html.javascript_shells import is_shell
 from mapper.html.page import MAX_PAGE_BYTES, Page
 from mapper.shops.error_pages import says_not_found
 
@@ -93,6 +94,14 @@ class Browser:
     def report_incomplete(self, cause: str) -> None:
         self.warnings.append(cause)
         self.incomplete.append(cause)
+
+    def refuse_shell(self, loaded: LoadedPage) -> None:
+        """Raise for a shell that was not rendered, in place of reporting it as incomplete."""
+        if (cause := self.renderer.incomplete.get(loaded.address)) and is_shell(loaded.page):
+            del self.renderer.incomplete[loaded.address]
+            for reported in (self.warnings, self.incomplete):
+                reported.remove(f"{loaded.address}: {cause}")
+            raise HtmlPageError(loaded.address, cause)
 
     def load_listed(self) -> list[LoadedPage]:
         """Fetch every document of a site that lists them, as a file server does."""

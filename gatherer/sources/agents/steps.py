@@ -37,7 +37,6 @@ from gatherer.sources.pagination.paginator import GuessBasis, PageGuess
 from gatherer.sources.pagination.record_count import RecordCount, count_page
 from gatherer.store.sites import Site
 from mapper.html.elements import NO_TEXT_TAGS, attribute
-from mapper.html.javascript_shells import is_shell
 from mapper.html.text import walk
 from mapper.html.visibility import is_hidden_node
 
@@ -156,6 +155,7 @@ class StepRunner:
                     seen.add(request.address)
                     yield from self._follow(request, number, step)
         if dead_end and not seen:
+            self._browser.refuse_shell(dead_end)
             if isinstance(step, FollowLink) and isinstance(step.text, Parameter):
                 cause = f"no link has the {step.text.name} given."
                 raise NoMatchError(dead_end.document.name, cause)
@@ -224,9 +224,8 @@ class StepRunner:
             loaded = self._load(request, number)
             if is_last:
                 self._refuse_error_page(loaded)
-            cause = self._browser.renderer.incomplete.get(loaded.address)
-            if cause and self._browser.failed is not None and is_shell(loaded.page):
-                raise HtmlPageError(loaded.address, cause)
+            if self._browser.failed is not None:
+                self._browser.refuse_shell(loaded)
         except DocumentError as error:
             if is_dead_link(error):
                 self._browser.dead_links.add(request.address)
