@@ -4,11 +4,11 @@ from dtd.errors import DocumentError, HtmlPageError
 from mapper.html.page import Page
 from mapper.html.text import leading_text
 
-_MOUNT_POINTS = (
+MOUNT_POINTS = (
     "#root, #app, #__next, #__nuxt, #___gatsby, #q-app, #svelte, #react-root, #application, "
     "app-root, [ng-view], [ui-view], [data-reactroot]"
 )
-_SCRIPTS = 'script:not([type*="json" i]):not([type*="template" i])'
+_SCRIPTS = 'script:not([type*="json" i]):not([type*="template" i]), script#__NEXT_DATA__'
 _MIN_CONTENT_LENGTH = 30
 _MAX_SHELL_LENGTH = 400
 """A shell may come with a menu and a footer of this many characters."""
@@ -17,12 +17,12 @@ _MAX_SHELL_LENGTH = 400
 def is_shell(page: Page) -> bool:
     """Whether the page has scripts, and next to nothing to read without them."""
     tree = page.tree
-    if not tree.css_first(_SCRIPTS) or tree.css_first("frame, td, pre, [itemscope] [itemprop]"):
+    if not has_scripts(page) or tree.css_first("frame, td, pre, [itemscope] [itemprop]"):
         return False
     if states_an_offer(page):
         return False
     # Content that a script only has to reveal can be read, so it is not an empty mount point.
-    mounted = (leading_text(node, 99, with_hidden=True) for node in tree.css(_MOUNT_POINTS)[:9])
+    mounted = (leading_text(node, 99, with_hidden=True) for node in tree.css(MOUNT_POINTS)[:9])
     has_empty_mount = any(len(text) < _MIN_CONTENT_LENGTH for text in mounted)
     text = leading_text(tree.body, _MAX_SHELL_LENGTH + 1, with_hidden=not has_empty_mount)
     if len(text) > _MAX_SHELL_LENGTH:
@@ -34,6 +34,11 @@ def is_shell(page: Page) -> bool:
     if tree.css_first("a[href], h1, img, iframe"):
         return mentions_javascript and len(text) < _MIN_CONTENT_LENGTH
     return mentions_javascript or not text or text.endswith(("...", "…"))
+
+
+def has_scripts(page: Page) -> bool:
+    """Whether the page has a script to run."""
+    return page.tree.css_first(_SCRIPTS) is not None
 
 
 def states_an_offer(page: Page) -> bool:

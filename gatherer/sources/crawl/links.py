@@ -26,8 +26,14 @@ _MAX_LINE_LENGTH = 4096
 
 
 def page_links(page: Page, address: str) -> Iterator[Link]:
-    """The links to web addresses, in document order, of a page that was served from `address`."""
-    base = replace(page, url=address).base or address
+    """The links to web addresses, of a page that was served from `address`.
+
+    They come in document order, and then those that only its embedded state has.
+    """
+    from mapper.shops.state.links import state_links  # A feed's run does not need it.
+
+    page = replace(page, url=address)
+    base, kinds = page.base or address, {}
     page_nofollow = any(
         attribute(meta, "name").lower() in ("robots", "gatherer")
         and says_nofollow(attribute(meta, "content"))
@@ -42,7 +48,14 @@ def page_links(page: Page, address: str) -> Iterator[Link]:
             is_feed = is_marked and (looks_like_feed(target) or has_flat_name(target))
             nofollow = page_nofollow or (is_marked and not is_feed)
             label = "".join(filter(str.isprintable, link_label(node, ("title", "aria-label"))))
+            kinds[target] = kind
             yield Link(target, kind, label or None, nofollow)
+    embedded = state_links(page)
+    following = None if LinkKind.NEXT in kinds.values() else embedded.next_page
+    for written in (following, *embedded.pages):
+        if written and (target := normalise_url(written, base)) and target not in kinds:
+            kind = kinds[target] = LinkKind.NEXT if written == following else LinkKind.ANCHOR
+            yield Link(target, kind, None, page_nofollow)
 
 
 def _link_kind(node: LexborNode, relations: list[str]) -> LinkKind | None:

@@ -78,6 +78,9 @@ class PageState:
             for row, url in zip(rows, self._urls(self.main_list), strict=True)
         ]
 
+    def list_urls(self) -> list[str]:
+        return list(filter(None, self._urls(self.main_list)))
+
     def product_urls(self) -> list[str]:
         return [url for group in self._groups for url in self._urls(group) if url]
 
