@@ -15,7 +15,6 @@ from mapper.shops.cross_check import (
     other_products,
 )
 from mapper.shops.currencies import with_currency_guess
-from mapper.shops.form_variants import form_variants
 from mapper.shops.main_product import (
     ProductCandidate,
     best_title,
@@ -27,6 +26,14 @@ from mapper.shops.product import PageProduct, fill_gaps
 from mapper.shops.product_code import with_page_code
 from mapper.shops.product_page import is_product_page
 from mapper.shops.scripts import scripted_currency
+from mapper.shops.state.merging import (
+    state_product,
+    state_title,
+    with_own_product,
+    with_state_details,
+    with_state_list,
+)
+from mapper.shops.state.page_state import PageState
 from mapper.shops.structured.items import MarkupItem
 from mapper.shops.structured.jsonld import jsonld_items
 from mapper.shops.structured.microdata import microdata_items, rdfa_items
@@ -76,14 +83,19 @@ def read_products(
     if len(loose_offers) == 1:
         extras.insert(0, read_product(MarkupItem(), [read_offer(loose_offers[0], now)], base, now))
     stated, *variants = merge_sources([candidate.rows for candidate in main], extras, visible)
-    if not variants and len(in_form := form_variants(page, stated, visible)) > 1:
-        stated, *variants = merge_sources([in_form], [], visible)
+    state = PageState(page, {each.value for each in amounts}.union(stated.readings))
+    embedded = [] if variants else state_product(state, stated, visible)
+    if not variants:
+        stated, *variants = with_own_product(page, stated, embedded, visible)
+    named = state_title(embedded, visible)
     name = next((candidate.product.title for candidate in main if candidate.product.title), None)
-    title = best_title(name, visible, titles, site) or best_title(stated.title, None, [], site)
+    title = best_title(name or named, visible, titles, site) or best_title(
+        stated.title, None, [], site
+    )
     first = replace(cross_check(stated, visible, page, amounts), title=title)
 
     rows = []
-    if known or is_product_page(page, first, main, opengraph, visible):
+    if known or named or is_product_page(page, first, main, opengraph, visible):
         items = [item for each in syntaxes for item in each]
         shared = PageProduct(
             currency=first.currency or _scripted_currency(page, first, visible),
@@ -95,9 +107,12 @@ def read_products(
         for row in with_page_code(own, page, visible):
             link = _product_url(row, page, is_variant=bool(variants))
             rows.append(fill_gaps(replace(row, url=link), shared))
+        rows = with_state_details(rows, embedded)
     taken = set(main)
     listed = (row for each in candidates if each not in taken for row in each.rows)
     rows += other_products((drop_unshown_price(row, amounts) for row in listed), rows)
+    if not rows:
+        rows = with_state_list([], state, page, page_text, amounts)
     rows = with_currency_guess(rows, page, page_text.text, amounts)
     return PageReading(rows, page_text, amounts, visible)
 

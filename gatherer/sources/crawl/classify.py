@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from urllib.parse import urlsplit
 
@@ -86,7 +86,7 @@ class DocumentClassifier:
             self._refuse_error_page(page)
             found = _distinct(page_links(page, hints.base))
             if shell_cause and not ((found or sitemaps) and self.entry.is_start) and is_shell(page):
-                self._refuse(page, shell_cause)
+                self._refuse_empty_shell(replace(page, url=hints.base), shell_cause)
             return role, [] if self.mode is Mode.NEVER else found
         if self.mode is Mode.NEVER:
             return role, []
@@ -107,6 +107,12 @@ class DocumentClassifier:
             if page.tree.css_first('input[type="password" i]') and type(error) is DocumentError:
                 self._refuse(page, error.cause)
             raise error
+
+    def _refuse_empty_shell(self, page: Page, cause: str) -> None:
+        from mapper.shops.state.shells import has_usable_state
+
+        if not has_usable_state(page):
+            self._refuse(page, cause)
 
     def _refuse(self, page: Page, cause: str) -> None:
         """Fail a known page as an error status would, and skip a newly linked one."""

@@ -52,7 +52,7 @@ def page_links(page: Page, address: str) -> Iterator[Link]:
             yield Link(target, kind, label or None, nofollow)
     embedded = state_links(page)
     following = None if LinkKind.NEXT in kinds.values() else embedded.next_page
-    for written in (following, *embedded.pages):
+    for written in (following, *embedded.catalog, *embedded.written):
         if written and (target := normalise_url(written, base)) and target not in kinds:
             kind = kinds[target] = LinkKind.NEXT if written == following else LinkKind.ANCHOR
             yield Link(target, kind, None, page_nofollow)

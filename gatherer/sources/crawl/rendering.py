@@ -29,8 +29,6 @@ from mapper.html.links import hash_route, link_label
 from mapper.html.page import MAX_PAGE_BYTES, Page
 from mapper.html.text import leading_text
 
-needs_rendering = is_shell
-
 MAX_LIST_STEPS = 200
 _MAX_SITEMAP_REQUESTS = 6
 _MAX_CHECK_LENGTH = 400
@@ -81,6 +79,8 @@ class PageRenderer:
             raise HtmlPageError(name, ROBOT_CHECK)
         if not page.tree.css_first("script"):
             return None
+        from mapper.shops.state.shells import needs_rendering
+
         is_empty = needs_rendering(page)
         is_wanted = is_empty or mode is Mode.ALWAYS or hash_route(name) or _has_more_by_script(page)
         if not is_wanted or notice_error(page):
@@ -130,6 +130,7 @@ class PageRenderer:
     def _read_sitemaps(self, start: str) -> tuple[list[Link], bool]:
         """The site's sitemaps, and whether their pages give products without a browser."""
         from mapper.shops.page_products import page_products
+        from mapper.shops.state.shells import needs_rendering
 
         client, origin = self._client, origin_of(start)
         named = filter(

@@ -11,7 +11,7 @@ from mapper.shops.state.keys import fields, has_word, joined, mentions_price, st
 from mapper.shops.state.objects import Entry, StatePlace, members
 from mapper.shops.state.page_state import PageState
 from mapper.shops.state.placeholders import is_unfinished
-from mapper.shops.state.urls import entry_urls, page_address, slug_of
+from mapper.shops.state.urls import entry_urls, is_in_catalog, page_address
 from mapper.vocabulary.meanings import means
 
 _HAS_LINKS = re.compile(r"""["']\\?/|https?:|slug|handle""")
@@ -19,7 +19,10 @@ _PATH_PAGE = re.compile(r"(?<=/page)([/-]?)\d+")
 
 
 class StateLinks(NamedTuple):
-    pages: list[str]
+    catalog: list[str]
+    """Products and categories."""
+    written: list[str]
+    """Every address that stands in the state in full."""
     next_page: str | None
 
 
@@ -28,13 +31,18 @@ def state_links(page: Page) -> StateLinks:
     state = PageState(page)
     following = state.main_list and _next_page(state.main_list[0][0], page)
     if not is_unfinished(page):
-        return StateLinks(state.list_urls(), following or None)
+        return StateLinks(state.list_urls(), [], following or None)
     values = embedded_values(
         page, lambda text: bool(_HAS_LINKS.search(text)) or mentions_price(text)
     )
     entries = [each for _, value in values for each in containers(value) if isinstance(each, dict)]
-    found = [*state.product_urls(), *_written(entries, page), *_from_slugs(entries, page)]
-    return StateLinks(list(dict.fromkeys(found)), following or None)
+    written = list(_written(entries, page))
+    catalog = [
+        *state.product_urls(),
+        *_catalog_urls(entries, page),
+        *filter(is_in_catalog, written),
+    ]
+    return StateLinks(catalog, written, following or None)
 
 
 def _written(entries: list[Entry], page: Page) -> Iterator[str]:
@@ -46,15 +54,15 @@ def _written(entries: list[Entry], page: Page) -> Iterator[str]:
                 yield from filter(None, (page_address(text, page.base) for text in texts))
 
 
-def _from_slugs(entries: list[Entry], page: Page) -> Iterator[str]:
-    """The addresses of categories, and of products with no price, that have only a slug."""
+def _catalog_urls(entries: list[Entry], page: Page) -> Iterator[str]:
+    """The addresses of categories, and of products whether or not they have a price."""
     lists: dict[bool, list[Entry]] = {True: [], False: []}
     for entry in entries:
         for key, value in entry.items():
             if isinstance(value, dict | list) and not has_word(key, "not_products"):
                 is_product = joined(key).endswith("products")
                 if is_product or means(key[:40], "category"):
-                    lists[is_product] += filter(slug_of, members(value))
+                    lists[is_product] += members(value)
     for are_products, listed in lists.items():
         yield from filter(None, entry_urls(listed, page, are_products=are_products))
 

@@ -5,16 +5,18 @@ from decimal import Decimal
 
 from mapper.html.links import url_key
 from mapper.html.page import Page
+from mapper.shops.cross_check import merge_sources
+from mapper.shops.form_variants import choice_variants, form_variants
 from mapper.shops.product import PageProduct, fill_gaps, without_codes, without_price
 from mapper.shops.state.page_state import PageState, is_paged
 from mapper.shops.state.placeholders import is_unfinished
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.page_text import PageText
 from mapper.shops.visible.shown_product import ShownProduct
-from mapper.shops.words import bigrams
+from mapper.shops.words import bigrams, name_similarity
 
 
-def own_product(
+def state_product(
     state: PageState, stated: PageProduct, visible: ShownProduct | None
 ) -> list[PageProduct]:
     """The state's product or its variants, with no price if the page gives another."""
@@ -39,22 +41,44 @@ def _page_prices(stated: PageProduct, visible: ShownProduct | None) -> set[Decim
     return {stated.price} if stated.price else set()
 
 
-def as_variants(rows: list[PageProduct], parent: PageProduct) -> list[PageProduct]:
+def state_title(own: list[PageProduct], visible: ShownProduct | None) -> str | None:
+    """The product's title, as the heading has it if it does, if the state offers it for sale."""
+    if not own or not own[0].has_price or own[0].needs_confirmation:
+        return None
+    heading = visible.heading.text if visible else None
+    return heading if name_similarity(heading, own[0].title) > 0.5 else own[0].title
+
+
+def with_state_details(rows: list[PageProduct], own: list[PageProduct]) -> list[PageProduct]:
+    """A sole product, with what neither its markup nor its text has."""
+    if len(rows) == len(own) == 1 and not own[0].needs_confirmation:
+        return [fill_gaps(rows[0], without_price(own[0]))]
+    return rows
+
+
+def with_own_product(
+    page: Page, stated: PageProduct, own: list[PageProduct], visible: ShownProduct | None
+) -> list[PageProduct]:
+    """The markup's product as the variants in its form or state, or else with its gaps filled."""
+    rows = form_variants(page, stated, visible)
+    if len(rows) < 2:
+        rows = own if len(own) > 1 else choice_variants(page, stated, visible)
+    if len(rows) > 1:
+        return merge_sources([_as_variants(rows, stated)], [], visible)
+    if own and visible:  # These three come last, after what the page shows.
+        own = [replace(own[0], sku=None, availability=None, brand=None)]
+    return merge_sources([[stated]], own, visible)
+
+
+def _as_variants(rows: list[PageProduct], parent: PageProduct) -> list[PageProduct]:
     """Variants with the fields of their product, and its codes on the one that they belong to."""
     own = next((row for row in rows if row.sku and row.sku == parent.sku), None)
-    if not any(row.sku for row in rows):
-        own = rows[0]
-    group = (parent.sku if not (own and own.sku) else None) or rows[0].variant_group or parent.title
-    shared = replace(
-        without_codes(without_price(parent)), variant_group=group, availability=None, readings=()
-    )
-    codes = PageProduct(sku=parent.sku, gtin=parent.gtin, mpn=parent.mpn)
-    ordered = sorted(rows, key=lambda row: row is not own)
+    group = (None if own else parent.sku) or rows[0].variant_group
+    shared = replace(without_codes(without_price(parent)), readings=())
+    with_codes = replace(shared, gtin=parent.gtin, mpn=parent.mpn)
     return [
-        fill_gaps(
-            fill_gaps(replace(row, variant_group=group), shared), codes if row is own else shared
-        )
-        for row in ordered
+        fill_gaps(replace(row, variant_group=group), with_codes if row is own else shared)
+        for row in sorted(rows, key=lambda row: row is not own)
     ]
 
 

@@ -210,7 +210,7 @@ def _variants(entry: Entry) -> list[StateItem]:
 
 
 def _are_variants(entry: Entry, listed: list[Entry]) -> bool:
-    """Whether the objects under a key such as `items` are variants, and not a category's products."""
+    """Whether the objects under a key such as `items` are variants, and not other products."""
     if any(fields(each, "slug") or fields(each, "url") for each in listed[:3]):
         return False
     if any("sellers" in each or "size" in each for each in listed[:3]):

@@ -119,7 +119,7 @@ class PageState:
                     similarity >= 0.8 if is_alone or name else similarity == 1 and len(group) == 1
                 )
                 is_only = is_alone and not heading and is_here is None and not self.main_list
-                if is_here is False and not (bigrams(item.title) in map(bigrams, names)):
+                if is_here is False and bigrams(item.title) not in map(bigrams, names):
                     continue
                 if is_here or ((is_named or is_only) and not place.is_aside):
                     is_tracked = place.is_under("analytics")

@@ -1,5 +1,6 @@
 """Which of the amounts in an object of embedded state is its price, and on what scale."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
@@ -60,8 +61,7 @@ def find_quotes(entry: dict[str, Any]) -> list[StateQuote]:
         for key, value in entry.items()
     )
     found = islice(_quotes(prices, entry, (), None, [_MAX_QUOTES * 20]), _MAX_QUOTES)
-    quotes = [quote for quote in found if not (is_off and quote.kind == "sale")]
-    return quotes
+    return [quote for quote in found if not (is_off and quote.kind == "sale")]
 
 
 def stated_currency(entry: dict[str, Any]) -> str | None:
@@ -160,6 +160,8 @@ def _quote(
     if isinstance(written, bool) or not isinstance(written, int | Decimal | str) or not kind:
         return None
     key = path[-1]
+    if _scale_key(key):
+        return None
     if not is_price_key(key) and (fields({key: 1}, "currency") or joined(key) in ("model", "data")):
         return None
     sign = unclear = None
@@ -170,7 +172,7 @@ def _quote(
             return None
         value, unclear = amount.value, written if amount.ambiguous else None
         currency = amount.currency or currency
-        words = money_words_in(written.strip("0123456789.,  \xa0"))
+        words = money_words_in(re.sub(r"[\d.,\s]", "", written))
         sign = words[0].text if words else None
         kind = "net" if amount.includes_tax is False else kind
     else:
@@ -249,7 +251,7 @@ def _look_like_units(values: set[Decimal], currency: str | None) -> bool:
     if size == "none" or minor_digits(currency) == 0:
         return True
     limit = 1000 * int(size)
-    has_cent_endings = all(value % 100 in (49, 95, 99) for value in values) and size == "1"
+    has_cent_endings = all(value % 100 in (95, 99) for value in values) and size == "1"
     return min(values) < limit / 10 or (max(values) < limit and not has_cent_endings)
 
 

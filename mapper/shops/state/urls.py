@@ -28,6 +28,12 @@ def page_address(value: object, base: str | None) -> str | None:
     return absolute_url(value, base) if is_link else None
 
 
+def is_in_catalog(url: str) -> bool:
+    """Whether an address is in a folder such as `/product/` or `/category/`."""
+    folder = (last_segment(url) or ("",))[0]
+    return bool(_PRODUCT_FOLDER.search(folder) or _CATEGORY_FOLDER.search(folder))
+
+
 def written_url(entry: Entry, base: str | None) -> str | None:
     values = (
         as_text(v.get("href") or v.get("url") or v.get("path")) if isinstance(v, dict) else v
