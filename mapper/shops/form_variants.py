@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborNode
 from mapper.html.elements import attribute, name_words
 from mapper.html.page import Page
 from mapper.shops.product import PageProduct
+from mapper.shops.product_code import with_page_code
 from mapper.shops.scripts import parse_lenient_json
 from mapper.shops.state.decoding import containers, embedded_values
 from mapper.shops.state.details import named_options
@@ -128,23 +129,28 @@ def choice_variants(
         return []
     groups = [(name, each) for name, each in _choice_groups(page, visible) if len(each) > 1]
     telling = [(name, each) for name, each in groups if any(c.amount or c.sku for c in each)]
-    if not telling and len(groups) == 1 and not (parent.sku or visible.sku):
-        telling = [(name, each) for name, each in groups if any(c.availability for c in each)]
-    if len(telling) != 1:
+    sold_out = [(name, each) for name, each in groups if any(c.availability for c in each)]
+    if len(telling) != 1 and (telling or len(groups) != 1 or not sold_out):
         return []
-    name, choices = telling[0]
-    prices = _choice_prices(choices, price)
-    default = "in_stock" if visible.can_buy else None
-    return [
+    code = with_page_code([parent], page, visible)[0].sku
+    if code and not telling:
+        return []  # One product with one code and one price, whatever sizes are left.
+    name, choices = (telling or sold_out)[0]
+    rows = [
         replace(
             _priced(amount),
             sku=choice.sku,
-            availability=choice.availability or default,
+            availability=choice.availability,
             options=named_options([(name, choice.label)]),
+            variant_group=code,
         )
-        for choice, amount in zip(choices, prices, strict=False)
+        for choice, amount in zip(choices, _choice_prices(choices, price), strict=False)
         if amount
     ]
+    if rows and not any(row.sku for row in rows):  # The page's code is that of the one it shows.
+        shown = next((at for at, row in enumerate(rows) if row.price == price), 0)
+        rows[shown] = replace(rows[shown], sku=code)
+    return rows
 
 
 def _choice_prices(choices: list[_Choice], shown: Decimal | None) -> list[Decimal | None]:

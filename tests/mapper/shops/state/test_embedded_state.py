@@ -50,7 +50,7 @@ FORMATS = {
     "next": state({"props": {"pageProps": BOTH}}),
     "flight": flight(FLIGHT[:70], FLIGHT[70:]),
     "variable": "<script>var a = 1 / 2; S = {at: new Date(5), go() { x({}) }, products: ["
-    "{name: 'Desk lamp', price: 19.99, on: !0}, /* c */ {name: `Wool rug`, price: 25,},]};</script>",
+    "{name: 'Desk lamp', price: 19.99, on: !0}, /**/ {name: `Wool rug`, price: 25,},]}</script>",
     "parsed": f"<script>window.S = JSON.parse({json.dumps(json.dumps(BOTH))})</script>",
     "nuxt 2": "<script>window.__NUXT__=(function(a,b,c){c.name='Wool rug';c.price=b;return "
     '{data:[{products:[{name:"Desk\\u0020lamp",price:a,old:void 0},c]}]}}(19.99,25,{}));</script>',
