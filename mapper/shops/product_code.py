@@ -19,8 +19,8 @@ OTHER_SKUS = "other skus"
 """The property that keeps the markup's skus when the page goes by another code."""
 
 _SKU_NAME = r"(?:product|item)?(?:sku|artnr|articlenumber)|(?:product|item|goods)(?:code|cd)"
-_ID_NAME = r"(?:products?|prod|item|goods|article|art)(?:id|no)|id(?:product|produto)|pid|product|addtocart"
-_FIELD_NAME = re.compile(rf"(?:data)?(?:(?P<sku>{_SKU_NAME})|{_ID_NAME})")
+_ID_NAME = r"(?:products?|produkt|prod|item|goods|article|art)(?:id|no)|idprodu[ck]to?|pid"
+_FIELD_NAME = re.compile(rf"(?:data)?(?:(?P<sku>{_SKU_NAME})|{_ID_NAME}|product|addtocart)")
 _FIELDS = (
     "input[type=hidden], button[name], meta[itemprop=sku], [data-sku], [data-product-sku], "
     "[data-product_sku], [data-product-code], [data-product-id], [data-product_id], "
@@ -29,12 +29,15 @@ _FIELDS = (
 _SCRIPTED = re.compile(r"""(?:sku|Sku|SKU)["']? ?: ?["']([\w./-]{3,40})["']""")
 _CODE = re.compile(r"[\w./-]{1,40}")
 _PATH_CODE = re.compile(
-    r"^(?:[A-Z\d]+[-_.]){0,2}[A-Z\d]{4,}$|(?<![^\W_])[A-Za-z]{0,4}\d{4,}$|^\d+(?=-)"
+    r"^(?:[A-Z\d]+[-_.]){0,2}[A-Z\d]{4,}$|(?<=[-_]p)\d{4,}$"
+    r"|(?<![^\W_])(?!p\d)[A-Za-z]{0,4}\d{4,}$|^\d+(?=-)"
 )
 _MEASURE = re.compile(
-    r"(?i)[\d.,/-]+(?:[x×х][\d.,]+)+\w{0,2}|\d+[.,]\d{1,2}|\d{1,4}[./-]\d\d?[./-](?:20)?\d\d|(?:19|20)\d\d"
+    r"(?i)[\d.,/-]+(?:[x×х][\d.,]+)+\w{0,2}|\d+[.,]\d{1,2}"
+    r"|\d{1,4}[./-]\d\d?[./-](?:20)?\d\d|(?:19|20)\d\d"
     r"|[\d.,/-]{1,7}(?:[kmcd]?[glmwv]|[kmg]?hz|[kmgt]b|m?ah|oz|lbs?|in|ft|pcs?|pk|rpm|мм|см|кг|мл|шт|вт)"
 )
+_COUNT = re.compile(r"[1-9](?:\d{0,4}|\d*000|\d{0,2}(?:[.,]\d{3})+)")
 _MIN_SHARED_LENGTH = 4
 
 
@@ -76,9 +79,7 @@ def code_candidates(
     address = unquote(url_key(preferred_url(page)).partition("/")[2])
     stated = [(row.sku, "markup_sku") for row in rows]
     stated += [(first.variant_group, "markup_group"), (first.mpn, "markup_mpn")]
-    if (
-        not first.sku and len(rows) == 1
-    ):  # Beside a sku these add nothing: internal ids are there too.
+    if not first.sku and len(rows) == 1:  # Beside a sku, these only repeat internal ids.
         stated += [*_in_fields(page, visible), *_in_address(address), *_in_scripts(page)]
     sources: dict[str, dict[str, float]] = {}
     for text, source in stated:
@@ -93,7 +94,7 @@ def code_candidates(
         key = bare(text)
         found = sources.get(key, {})
         if "markup_sku" in found and not own:
-            return {"markup_sku": 1, "variant_sku": len(rows) > 1}
+            return {"markup_sku": 1, "variant_sku": len(rows) > 1, "internal_id": text.isdigit()}
         is_telling = len(key) >= _MIN_SHARED_LENGTH and key not in name
         is_stem = is_telling and bool(skus) and all(key in sku and key != sku for sku in skus)
         is_in_address = is_telling and key in link
@@ -101,7 +102,7 @@ def code_candidates(
             **own,
             **found,
             "variant_sku": "markup_sku" in found and len(rows) > 1,
-            **_shape(text),
+            **_shape(text, own),
             "in_name": own.get("in_name", len(key) > 2 and key in name),
             "in_address": is_in_address,
             "in_title": is_telling and key in title,
@@ -114,28 +115,30 @@ def code_candidates(
     return [CodeCandidate(text, features(text, own)) for text, own in mentions]
 
 
-def _shape(text: str) -> Features:
+def _shape(text: str, shown: Features) -> Features:
     digits = sum(map(str.isdigit, text))
+    is_in_doubt = bool(shown) and not shown.get("label_sku")
     return {
         "no_digit": not digits,
-        "short": len(text) <= 3,
+        "short": bool(shown) and len(text) <= 3,
+        "tiny": bool(shown) and len(text) <= 2,
         "code_shape": digits >= 5 or (digits >= 3 and len(text) >= 6 and text.isupper()),
-        "measure": bool(_MEASURE.fullmatch(text)),
+        "measure": is_in_doubt and bool(_MEASURE.fullmatch(text)),
+        "count": bool(shown.get("label_unknown") and _COUNT.fullmatch(text)),
         "is_gtin": digits >= 12 and bool(codes.gtin(text)),
     }
 
 
 def _in_fields(page: Page, visible: ShownProduct | None) -> Iterator[tuple[str, str]]:
-    """The sku and the id in the product's form fields and data attributes, where it has just one."""
+    """The product's sku and id in form fields and data attributes, where there is just one."""
     if visible is None:
         return
     area = visible.area
-    nodes = {node.mem_id for node in page.tree.css(_FIELDS)}
     found: dict[str, dict[str, bool]] = {"field_sku": {}, "field_id": {}}
-    for box in area.page.boxes:
-        if box.node.mem_id not in nodes or not area.is_own(box, box.start, with_hidden=True):
+    for node in page.tree.css(_FIELDS):
+        box = area.page.box_around(node)
+        if box is None or not area.is_own(box, box.start, with_hidden=True):
             continue
-        node = box.node
         name = attribute(node, "name") or attribute(node, "itemprop") or attribute(node, "id")
         own = (name, attribute(node, "value") or attribute(node, "content"))
         pairs = [own, *(pair for pair in node.attributes.items() if pair[0].startswith("data-"))]
@@ -155,7 +158,7 @@ def _in_address(address: str) -> Iterator[tuple[str, str]]:
     """A product's id in the query or, failing that, the last code in the path."""
     path, _, query = address.partition("?")
     values = [(bare(key), value) for key, value in parse_qsl(query) if _CODE.fullmatch(value)]
-    named = [value for key, value in values if _FIELD_NAME.fullmatch(key)]
+    named = [v for key, v in values if _FIELD_NAME.fullmatch(key) and re.search(r"\d", v)]
     named = named or [value for key, value in values if key == "id"]
     if named and re.search(r"\d", named[0]):
         yield named[0], "address_parameter"

@@ -14,7 +14,7 @@ from mapper.shops.structured.items import MarkupItem, local_name
 from mapper.shops.structured.offers import MarkupOffer, cheapest_offer, price_fields, read_offer
 from mapper.shops.words import brand_name, clean_name, name_similarity, phrases
 from mapper.values import codes
-from mapper.values.text import fold, one_line, plain_text
+from mapper.values.text import PLACEHOLDERS, fold, one_line, plain_text
 
 _OFFER_TYPES = frozenset({"offer", "aggregateoffer", "offering", "offer-aggregate"})
 _PRODUCT_TYPES = frozenset(
@@ -36,6 +36,7 @@ _OFFERED = ("itemoffered", "includes")
 _GTINS = ("gtin13", "gtin", "gtin12", "gtin14", "gtin8", "ean", "upc", "isbn", "hasean_ucc-13")
 _IDENTIFIERS = ("productid", "identifier")
 _OPTIONS = ("color", "size", "material", "pattern")
+_SKU_LABEL = re.compile(r"^[^\W\d][^\d:]{1,24}: ")
 _MAX_VALUES = 50
 """The limit on one product's images, and on its properties."""
 _MAX_LEVELS = 10
@@ -193,7 +194,8 @@ def _first(values: Iterable[str | None]) -> str | None:
 def _sku(item: MarkupItem) -> str | None:
     named = (text[4:] for text in item.texts(*_IDENTIFIERS) if text.lower().startswith("sku:"))
     plain = (text for text in item.texts("productid") if ":" not in text)
-    return _first([*item.texts("sku", "hasstockkeepingunit"), *named, *plain])
+    texts = (*item.texts("sku", "hasstockkeepingunit"), *named, *plain)
+    return _first(_SKU_LABEL.sub("", text) for text in texts if text not in PLACEHOLDERS)
 
 
 def _gtin(item: MarkupItem) -> str | None:

@@ -5,11 +5,12 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from mapper.html.elements import FORM_VALUE_TAGS, INLINE_TAGS, UNRENDERED_TAGS
+from mapper.html.elements import FORM_VALUE_TAGS, INLINE_TAGS, UNRENDERED_TAGS, lineage
 from mapper.html.page import Page
 from mapper.html.roles import element_roles
 from mapper.html.text import walk
@@ -85,6 +86,14 @@ class PageText:
 
     def box_at(self, position: int) -> TextBox:
         return self._owners[max(bisect_right(self._starts, position) - 1, 0)]
+
+    def box_around(self, node: LexborNode) -> TextBox | None:
+        """The box of an element or, for one that has none, such as an option, of its ancestor."""
+        return next(filter(None, (self._by_node.get(each.mem_id) for each in lineage(node))), None)
+
+    @cached_property
+    def _by_node(self) -> dict[int, TextBox]:
+        return {box.node.mem_id: box for box in self.boxes}
 
     def line_number(self, position: int) -> int:
         return bisect_right(self._breaks, position)

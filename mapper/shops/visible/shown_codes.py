@@ -14,8 +14,9 @@ from mapper.shops.words import bare
 _CHARACTER = "[0-9A-Za-zÀ-ɏΑ-ωЁ-џ]"
 _WORD = re.compile(
     rf"(?<!{_CHARACTER})(?:(?:{_CHARACTER}{{1,20}}+[-_/]){{0,6}}(?={_CHARACTER}{{0,20}}\d)"
-    rf"{_CHARACTER}++(?:[-_./+]{_CHARACTER}++)*+"
-    rf"|(?:(?<=[:\n{BOUNDARY}])|(?<=: ))[A-Z]{{2,}}+(?:[-_][A-Z]++)*+(?=[\n{BOUNDARY}]))"
+    rf"{_CHARACTER}++(?:(?:[-_./+]|,(?=\d)){_CHARACTER}++)*+"
+    rf"|(?:(?<=[:\n{BOUNDARY}])|(?<=: ))(?:[A-Z]{{2,}}+|[a-z]++(?=_))(?:[-_][A-Za-z]++)*+"
+    rf"(?=[\n{BOUNDARY}]))"
 )
 _SPACED_CODE = re.compile(
     rf"(?:[A-Z\d][A-Z\d./-]{{0,15}} ){{1,3}}[A-Z\d][A-Z\d./-]{{0,15}}(?= ?[\n{BOUNDARY}|)])"
@@ -25,8 +26,10 @@ _BEFORE = re.compile(
     re.DOTALL,
 )
 """Matches the text before a code, read backwards."""
+_JOINED_WORD = re.compile(r"(?<=\d)[A-Z][a-z]{3,}$")
 _PREFIX = re.compile(r"(?<=[:：#.\n\x1f]) ?[A-Z]{1,4} $")
-_END = re.compile(rf" ?[\n{BOUNDARY}|•·)\]）】〉]|[,;.]\s| [-–/] ")
+_END = re.compile(rf" ?[\n{BOUNDARY}|•·()\]）】〉]|[,;.]\s| [-–/] | ?[^\W\d][\w .-]{{1,20}}[:：#]")
+"""The end of a value: that of its element or clause, or the next label."""
 _CODE_CLASS = re.compile(
     r"(?i)sku|arti[ck]ul|(?:prod|prd|item|arti|goods|style|order)[a-z]{0,4}[-_]{0,2}"
     r"(?:code|n[or]\b|num|id\b|ref|article)|(?<![a-z])(?:code|kod|cod|codigo|ref|reference|artnr)(?![a-z])"
@@ -37,6 +40,7 @@ _MAX_WORDS = 1500
 _MAX_LENGTH = 40
 _ADJACENT_LINES = 4
 _NEAR_LINES = 30
+_DASHES = (" - ", " – ")
 _CODE_LABELS = ("sku", "style", "code_like")
 
 
@@ -71,10 +75,13 @@ def _shown_code(area: ProductArea, start: int, end: int) -> ShownCode | None:
         earlier = _label_before(area, at := prefix.end() - len(prefix[0].lstrip()))
         if not label_kind(label) and label_kind(earlier[1]):
             start, (label_start, label, mark) = at, earlier
+    if joined := _JOINED_WORD.search(page.text, start, end):  # As in "Item #123Model #AB4".
+        end = joined.start()
     distance = area.distance(start)
     is_near = -_ADJACENT_LINES * 2 <= distance <= _NEAR_LINES
     is_marked = bool(mark.strip(" -–"))
-    kind = likely_label_kind(label) if label and is_marked else label_kind(label)
+    is_bracketed = page.text[label_start - 1] in "([（【"
+    kind = likely_label_kind(label) if label and (is_marked or is_bracketed) else label_kind(label)
     box = page.box_at(start)
     if kind in _CODE_LABELS and (spaced := _SPACED_CODE.match(page.text, start)):
         end = spaced.end()
@@ -84,9 +91,16 @@ def _shown_code(area: ProductArea, start: int, end: int) -> ShownCode | None:
         return None
     if not area.is_own(box, start, with_hidden=True) and not _is_beside_name(area, box, kind):
         return None
-    is_in_heading = heading.start <= start < heading.end
-    is_alone = is_ended and page.text[start - 1] in f"\n{BOUNDARY}([（【"
     has_colon = ":" in mark or "：" in mark
+    is_set_off = has_colon or is_bracketed or page.text[label_start - 1] == BOUNDARY
+    is_in_name = heading.start <= start < heading.end and not (kind and is_set_off)
+    if is_in_name and kind != "sku":  # As in "Perfume No. 5".
+        kind = None
+    elif (
+        kind in _CODE_LABELS and "%" in page.text[end : min(end + _LOOK_BACK, page.line_at(end)[1])]
+    ):
+        kind = kind if is_ended else "other"  # As in "Code: SUMMER20 for 20% off".
+    is_alone = is_ended and (page.text[start - 1] in f"\n{BOUNDARY}([（【" or mark in _DASHES)
     features: dict[str, float] = {
         "shown": 1,
         f"label_{kind or 'unknown'}": bool(kind or (label and has_colon)),
@@ -94,7 +108,8 @@ def _shown_code(area: ProductArea, start: int, end: int) -> ShownCode | None:
         "code_class": has_class and kind not in ("gtin", "mpn", "other"),
         "alone": is_alone and not kind and not has_colon,
         "in_sentence": not (is_ended or (kind and is_marked)),
-        "in_name": is_in_heading and not (kind and (is_marked or label_start > heading.start)),
+        "runs_on": not is_ended,
+        "in_name": is_in_name,
         "adjacent": abs(distance) <= _ADJACENT_LINES,
         "near": is_near,
         "hidden": area.is_separate(box.hidden),
@@ -117,7 +132,7 @@ def _label_before(area: ProductArea, at: int) -> tuple[int, str, str]:
     if label and not label_kind(label) and likely_label_kind(label) == "code_like":
         tail = " ".join(label.split()[-2:])  # As in "Cotton shirt Item no. 123".
         for words in (tail, tail.rpartition(" ")[2]):
-            if label_kind(words) == "sku" and mark.strip():
+            if label_kind(words) == "sku" and (mark.strip() or " " in words):
                 return area.page.text.rfind(words, 0, at), words, mark
     return start, label, mark
 
@@ -142,7 +157,9 @@ def _with_rivals(area: ProductArea, codes: list[ShownCode]) -> Iterator[ShownCod
     for group in groups.values():
         count = len({code.text for code in group})
         nearest = min(group, key=lambda c: (c.features["hidden"], abs(area.distance(c.end))))
-        stands_out = nearest.features["adjacent"] or (count == 2 and nearest.features["near"])
+        is_listed = count > 1 and "link" in area.page.box_at(nearest.end - 1).contents
+        is_close = nearest.features["adjacent"] or (count == 2 and nearest.features["near"])
+        stands_out = is_close and not is_listed
         for code in group:
             code.features["one_of_several"] = count > 1 and not (stands_out and code is nearest)
             yield code

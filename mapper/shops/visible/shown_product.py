@@ -1,6 +1,7 @@
 """What a page shows of its product: price, stock, and labelled values such as `Brand: Acme`."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
 from mapper.html.elements import attribute, image_alt
@@ -17,8 +18,10 @@ from mapper.shops.words import phrases
 from mapper.values import codes
 
 _MIN_LISTING_SIZE = 3
+_MAX_ELEMENTS = 200
 _GTIN = re.compile(
-    r"(?:EAN|GTIN|UPC|ISBN|JAN|Ean|[Bb]arcode)(?:[ -]?1[234]|[ -][Cc]ode)?[\s:：#]{1,5}(\d[\d-]{10,16})\b"
+    r"(?:EAN|GTIN|UPC|ISBN|JAN|Ean|[Bb]arcode|Штрих-?код)(?:[ -]?1[234]|[ -][Cc]ode)?"
+    r"[\s:：#]{1,5}(\d[\d-]{10,16})\b"
 )
 _GTIN_ATTRIBUTES = ("data-ean", "data-gtin", "data-upc", "data-barcode", "data-flix-ean")
 
@@ -78,11 +81,7 @@ class ShownProduct:
             for found in _GTIN.finditer(page.text)
             if area.is_own(page.box_at(found.start()), found.start(), with_hidden=True)
         ]
-        if not texts:
-            around = (
-                box for start in (self.heading.box, *self._buttons[:1]) for box in start.lineage(8)
-            )
-            texts = [attribute(box.node, name) for box in around for name in _GTIN_ATTRIBUTES]
+        texts = texts or [text for name in _GTIN_ATTRIBUTES for text in self.data_values(name)]
         valid = {code.zfill(14): code for code in map(codes.gtin, filter(None, texts)) if code}
         return valid.popitem()[1] if len(valid) == 1 else None
 
@@ -97,6 +96,15 @@ class ShownProduct:
         has_code = any(re.search(r"\d", each.text) for each in self.labelled["sku"])
         brands = self.labelled["brand"] or self.labelled["maker"] or self.brand_elements
         return sum(map(bool, (max(scores, default=0) > 0, has_code, self.gtin, brands)))
+
+    def data_values(self, name: str) -> Iterator[str]:
+        """The values of an attribute, in elements that are the product's."""
+        page = self.area.page
+        body = page.boxes[0].node.parent if page.boxes else None
+        for node in body.css(f"[{name}]")[:_MAX_ELEMENTS] if body else ():
+            box = page.box_around(node)
+            if box is None or self.area.is_own(box, box.start, with_hidden=True):
+                yield attribute(node, name)
 
     def is_in_cart_form(self, box: TextBox) -> bool:
         """Whether an element is the first buy button, or shares a form with it."""

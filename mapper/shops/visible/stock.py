@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -28,6 +29,7 @@ _MAX_CHOICES = 400
 _CLEAR_MARGIN = 0.75
 _CONTROLS = ("a", "button", "input")
 _DENIAL = re.compile(r"(?<![\d.,])0\b|\b(?:not|no|nicht|pas|non|niet|nie|nao|не|нет)\b")
+_CLAUSE_END = re.compile(r"[.!](?:\s|$)| [-–] ")
 _DAYS = re.compile(r"\d ?(?:\w+ )?(?:days?|\w*tage|jours|dias|giorni|\w*dagen|dni|дн\w*|h\b)")
 _BUTTON_CLASS = re.compile(r"(?i)btn|button|buy|cart|basket")
 _DISABLED = re.compile(
@@ -38,6 +40,7 @@ _SIZE = re.compile(
     r"(?i)(?:(?:eu|uk|us) ?)?(?:\d?x{0,4}[sl]|m|w?\d{1,3}(?:[.,]5|½| [12]/[23])?[a-l]{0,2})"
     r"(?: ?[/x-] ?(?:x{0,3}[sl]|m|l?\d\d))?(?<!\dg)(?<!\d[km][gl])"
 )
+_QUANTITY = re.compile(r"(?i)qty|quant|menge|anzahl|amount")
 _CHOICES = (
     "option, input[type=radio], [class*=size i] li, [class*=size i] button, [class*=swatch i]"
 )
@@ -68,6 +71,11 @@ def is_enabled(button: TextBox) -> bool:
     return not any(_is_disabled(box.node) for box in controls)
 
 
+def state_in(text: str) -> str | None:
+    """The availability that a folded text names first."""
+    return _phrase_in(text)[0]
+
+
 def is_size(text: str) -> bool:
     """Whether a text is a size of clothes or shoes, such as `XL`, `42.5` or `32/34`."""
     return bool(_SIZE.fullmatch(text.strip()))
@@ -80,6 +88,7 @@ def stock_signs(
     can_buy = any(map(is_enabled, buttons))
     sizes_left, has_choices = _read_choices(area, last)
     signs = [*_labelled_signs(area, labelled), *_phrase_signs(area, labelled, last)]
+    signs += _image_signs(area, last)
     for at, (state, features) in enumerate(signs):
         if state == "out_of_stock":
             doubts = {"despite_button": can_buy and not features.get("labelled")}
@@ -122,7 +131,7 @@ def judge_availability(product: PageProduct, signs: list[StockSign]) -> str | No
 def _labelled_signs(area: ProductArea, labelled: list[LabelledValue]) -> Iterator[StockSign]:
     for text, start in labelled:
         folded = fold_prose(text)
-        state = _phrase_in(folded)[0] or codes.availability(text) or stock_state(text)
+        state = state_in(folded) or codes.availability(text) or stock_state(text)
         if state := state or ("in_stock" if _DAYS.search(folded) else None):
             box = area.page.box_at(start)
             features = {"labelled": 1, "far": not area.is_near(box, start)}
@@ -145,8 +154,11 @@ def _phrase_signs(
             yield StockSign("in_stock", {"delivery_time": 1})
         if phrases("choose").fullmatch(line):
             yield StockSign("in_stock", {"asks_for_size": 1})
+        if phrases("sold").fullmatch(line):
+            yield StockSign("out_of_stock", {"sold": 1})
         for piece in PIECE.finditer(page.text, start, min(end, start + _MAX_STATEMENT_LENGTH)):
-            text = fold_prose(piece[0]).strip()
+            clauses = _CLAUSE_END.split(fold_prose(piece[0]).strip())
+            text = next(filter(state_in, clauses), "")
             state, share = _phrase_in(text)
             if not state or piece.start() in taken:
                 continue
@@ -155,7 +167,9 @@ def _phrase_signs(
             if is_label or not area.is_own(box, piece.start()):
                 continue
             is_marked = box.has_role("stock", 3)
-            is_of_product = bool(phrases("this_product").search(text))
+            is_of_product = bool(phrases("this_product").search(line))
+            before, _, after = line.partition(text)
+            context = before[-_MAX_LABEL_LENGTH:] + text + _CLAUSE_END.split(after)[0][:20]
             features = {
                 "phrase": 1,
                 "stock_class": is_marked,
@@ -168,13 +182,22 @@ def _phrase_signs(
                 "in_link": any(b.tag == "a" and "link" in b.contents for b in box.lineage(2)),
                 "in_name": start == area.heading.start and share < 0.9,
                 "of_a_variant": _is_of_a_variant(area, box, piece[0], last),
-                "qualified": _is_qualified(line if end - start <= 2 * len(text) + 20 else text),
+                "qualified": _is_qualified(context),
                 "offers_notice": text.startswith(("notify", "email")),
                 "far": not -_LINES_BEFORE <= distance <= last_line,
             }
             if (key := (state, *features.values())) not in seen:  # Themes repeat a badge.
                 seen.add(key)
                 yield StockSign(state, features)
+
+
+def _image_signs(area: ProductArea, last: int) -> Iterator[StockSign]:
+    """Old shops show their stock as a picture, just after the price."""
+    for box in area.page.boxes:
+        if box.tag == "img" and area.heading.start < box.start <= last + _MAX_STATEMENT_LENGTH:
+            state, share = _phrase_in(fold_prose(image_alt(box.node)[:_MAX_LABEL_LENGTH]))
+            if state and share > 0.9 and area.is_own(box, box.start):
+                yield StockSign(state, {"phrase": 1})
 
 
 def _is_qualified(text: str) -> bool:
@@ -200,30 +223,31 @@ def _read_choices(area: ProductArea, last: int) -> tuple[bool, bool]:
     around = list(area.heading.box.lineage(100))
     panel = around[min(area.levels_apart(last + 1) + 1, len(around) - 1)]
     nodes = panel.node.css(_CHOICES)[:_MAX_CHOICES]
-    boxes = {box.node.mem_id: box for box in area.page.boxes} if nodes else {}
     groups: defaultdict[object, dict[str, bool]] = defaultdict(dict)
+    has_choices = False
     for node in nodes:
-        box = _box_around(node, boxes)
-        label = " ".join(node.text().split()) or attribute(node, "value")
+        box, holder = area.page.box_around(node), _choice_holder(node)
         is_option = node.tag == "option"
-        is_sold_out = (
-            is_option and _phrase_in(fold(label[-_MAX_STATEMENT_LENGTH:]))[0] == "out_of_stock"
-        )
-        is_sold_out = (
-            is_sold_out or _is_disabled(node) or (not is_option and _is_disabled(node.parent))
+        is_own = box and area.is_own(box, box.start, with_hidden=is_option)
+        if not is_own or _QUANTITY.search(attribute(holder, "name")):
+            continue
+        label = (" ".join(node.text().split()) or attribute(node, "value"))[:_MAX_STATEMENT_LENGTH]
+        is_sold_out = _is_disabled(node) or (
+            state_in(fold(label)) == "out_of_stock" if is_option else _is_disabled(node.parent)
         )
         size = re.split(r" [-–/(]|[:(]", label)[0]
-        if box and is_size(size) and area.is_own(box, box.start, with_hidden=is_option):
-            group = groups[node.parent.mem_id if is_option and node.parent else None]
+        has_choices |= not is_sold_out and (is_option or is_size(size))
+        if is_size(size) and size != "0":
+            group = groups[attribute(node, "name") or holder.mem_id]
             group[label] = group.get(label, False) or is_sold_out
-    states = [set(group.values()) for group in groups.values()]
-    return {True, False} in states, any(False in each for each in states)
+    return any(len(set(group.values())) > 1 for group in groups.values()), has_choices
 
 
-def _box_around(node: LexborNode | None, boxes: dict[int, TextBox]) -> TextBox | None:
-    while node is not None and node.mem_id not in boxes:
-        node = node.parent
-    return boxes[node.mem_id] if node is not None else None
+def _choice_holder(node: LexborNode) -> LexborNode:
+    """The element that holds a choice and the others like it."""
+    parent = node.parent or node
+    is_wrapper = node.tag not in ("option", "li") and len(list(islice(parent.iter(), 2))) == 1
+    return (parent.parent or parent) if is_wrapper else parent
 
 
 def _is_disabled(node: LexborNode | None) -> bool:
@@ -245,9 +269,7 @@ def _is_buy_button(box: TextBox, label: str) -> bool:
     found = phrases("buy").search(label or fold(attribute(box.node, "title")))
     # "Buy" alone is a button, and "Buy gift cards" a link.
     is_label = found and (len(found[0]) > 7 or 2 * len(found[0]) > len(label))
-    return bool(is_label) or (
-        "buy" in box.roles and box.tag in _CONTROLS and not _phrase_in(label)[0]
-    )
+    return bool(is_label) or ("buy" in box.roles and box.tag in _CONTROLS and not state_in(label))
 
 
 @lru_cache(maxsize=1024)
