@@ -1,0 +1,1 @@
+"""Reads the main list of a category or search page from its repeated structure."""

@@ -1,0 +1,132 @@
+"""Finds a page's lists. Of lists within lists, it keeps the one whose tiles are single products."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from mapper.html.links import absolute_url
+from mapper.shops.listings.tiles import (
+    MAX_TILE_LENGTH,
+    Outline,
+    Tile,
+    levels,
+    sibling_tiles,
+    unwrapped_tiles,
+)
+from mapper.shops.listings.titles import TileText, find_titles
+from mapper.shops.visible.amounts import ShownAmount
+from mapper.shops.visible.page_text import TextBox
+from mapper.shops.words import phrases
+
+_MAX_LONE_TILES = 12
+
+
+@dataclass(eq=False)
+class TileList:
+    """Tiles of one template, wherever they are on the page, by their titles."""
+
+    titles: list[TileText]
+
+    def share(self, test: Callable[[TileText], object]) -> float:
+        return sum(bool(test(title)) for title in self.titles) / len(self.titles)
+
+    @cached_property
+    def variety(self) -> float:
+        return len({title.text for title in self.titles}) / len(self.titles)
+
+    @cached_property
+    def pictured(self) -> float:
+        return self.share(lambda title: title.tile.has("img"))
+
+    @cached_property
+    def strength(self) -> float:
+        """How much each tile looks like a whole product, and not like a part of one."""
+        named = self.share(lambda title: title.link) + self.share(lambda title: title.is_marked)
+        return 2 * self.pictured + named + 3 * self.variety
+
+    @property
+    def is_certain(self) -> bool:
+        return self.pictured > 0.5 and self.strength >= 5.4 and len(self.titles) > 2
+
+
+def find_lists(outline: Outline) -> list[TileList]:
+    """The page's lists. No amount is in two of them."""
+    holders: dict[int, TileText] = {}
+    """By its position, the title of the tile that each amount is in."""
+    lists: dict[TileText, TileList] = {}
+    closed: set[TextBox] = set()
+
+    def consider(tiles: list[Tile]) -> None:
+        titles = list(find_titles(tiles).values())
+        if 2 * len(titles) <= len(tiles):
+            return
+        outer = TileList(titles)
+        inner = [{holders[a.start] for a in t.amounts if a.start in holders} for t in tiles]
+        rivals = Counter(lists[title] for each in inner for title in each)
+        if not all(_outranks(outer, rival, count) for rival, count in rivals.items()):
+            return
+        lists.update(dict.fromkeys(titles, outer))
+        holders.update((a.start, title) for title in titles for a in title.tile.amounts)
+        for title in titles if outer.is_certain else ():
+            box = title.tile.parts[0].parent
+            while box and box not in closed:
+                closed.add(box)
+                box = box.parent
+
+    for level in levels(outline):
+        level = [box for box in level if box not in closed]
+        runs = [tile for box in level for tile in unwrapped_tiles(outline, box)]
+        if runs:
+            consider(runs)
+        for tiles in sibling_tiles(outline, [box for box in level if box not in closed]):
+            consider(tiles)
+    kept: dict[TileList, list[TileText]] = {}
+    for title in sorted(set(holders.values()), key=lambda each: each.tile.start):
+        kept.setdefault(lists[title], []).append(title)
+    loose = [amount for amount in outline.amounts if amount.start not in holders]
+    return [*map(TileList, kept.values()), *_lone_tiles(outline, loose, closed)]
+
+
+def _outranks(outer: TileList, inner: TileList, held: int) -> bool:
+    """Whether the outer tiles are the products, and the `held` inner ones their prices or formats."""
+    spans = {title.start for title in inner.titles}
+    if outer.share(lambda title: title.start in spans) > 0.5:  # Rows, named by their first tile.
+        return held <= len(outer.titles) or inner.variety <= 0.5 < outer.variety
+    is_section = held > 2 * len(outer.titles) and inner.variety > 0.7
+    return outer.strength > inner.strength + 2 * is_section
+
+
+def _lone_tiles(outline: Outline, loose: list[ShownAmount], closed: set[TextBox]) -> Iterator[TileList]:
+    """Lists of one: the element around an amount that also has a linked name."""
+    end = count = 0
+    for amount in loose:
+        if amount.start < end or amount.box.hidden or count > _MAX_LONE_TILES:
+            continue
+        around = [b for b in amount.box.lineage(8) if b.length <= MAX_TILE_LENGTH // 6]
+        around = [b for b in around if "link" in b.contents and b.parent and b not in closed]
+        for index, box in enumerate(around):
+            count += 1
+            title = next(iter(find_titles([outline.tile([box])]).values()), None)
+            if title and (title.link or title.is_marked):
+                wider = (b for b in around[index:] if b.length <= box.length + 60)
+                box = next((b for b in wider if "img" in b.contents), box)
+                titles = list(find_titles([outline.tile([box])]).values())
+                if titles and not titles[0].box.is_within("h1"):
+                    yield TileList(titles)
+                end = box.end
+                break
+
+
+def tile_link(title: TileText) -> str | None:
+    """Where a tile leads, as written: by its name's link, its picture's, or any but a button's."""
+    tile = title.tile
+    links = [box for box in tile.boxes if box.tag == "a" and "link" in box.contents]
+    around = [box for box in tile.parts[0].lineage() if box.tag == "a"]
+    links.sort(key=lambda box: (box is not title.link, "img" not in box.contents, box.length > 1))
+    for box in (*links, *around):
+        target = tile.outline.attributes(box).get("href") or ""
+        is_action = "buy" in box.roles or phrases("actions", "listings").search(target.lower())
+        if (box is title.link or not is_action) and absolute_url(target, None):
+            return target
+    return None
