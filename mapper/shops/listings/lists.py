@@ -14,10 +14,10 @@ from mapper.shops.listings.tiles import (
     sibling_tiles,
     unwrapped_tiles,
 )
-from mapper.shops.listings.titles import TileText, find_titles
+from mapper.shops.listings.titles import TileText, find_titles, other_names
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.page_text import TextBox
-from mapper.shops.words import phrases
+from mapper.shops.words import name_similarity, phrases
 
 _MAX_LONE_TILES = 12
 
@@ -97,7 +97,9 @@ def _outranks(outer: TileList, inner: TileList, held: int) -> bool:
     return outer.strength > inner.strength + 2 * is_section
 
 
-def _lone_tiles(outline: Outline, loose: list[ShownAmount], closed: set[TextBox]) -> Iterator[TileList]:
+def _lone_tiles(
+    outline: Outline, loose: list[ShownAmount], closed: set[TextBox]
+) -> Iterator[TileList]:
     """Lists of one: the element around an amount that also has a linked name."""
     end = count = 0
     for amount in loose:
@@ -111,11 +113,25 @@ def _lone_tiles(outline: Outline, loose: list[ShownAmount], closed: set[TextBox]
             if title and (title.link or title.is_marked):
                 wider = (b for b in around[index:] if b.length <= box.length + 60)
                 box = next((b for b in wider if "img" in b.contents), box)
-                titles = list(find_titles([outline.tile([box])]).values())
-                if titles and not titles[0].box.is_within("h1"):
-                    yield TileList(titles)
+                title = next(iter(find_titles([outline.tile([box])]).values()), None)
+                if title and _is_a_tile(title):
+                    yield TileList([title])
                 end = box.end
                 break
+
+
+def _is_a_tile(title: TileText) -> bool:
+    """Whether an element with no sibling like it is made as tiles are."""
+    tile, box = title.tile, title.tile.parts[0]
+    if any(each.tag == "h1" for each in tile.boxes) or not tile_link(title):
+        return False
+    is_entry = any(
+        b.tag in ("li", "tr", "article") or "goods" in tile.outline.kinds(b) for b in box.lineage(2)
+    )
+    is_pictured = any(each.tag == "a" and {"img", "link"} <= each.contents for each in tile.boxes)
+    if title.link is None:
+        return is_pictured and name_similarity(title.text, *other_names(tile)) > 0.6
+    return is_pictured or title.is_marked or (is_entry and box.length < 200)
 
 
 def tile_link(title: TileText) -> str | None:
@@ -127,6 +143,8 @@ def tile_link(title: TileText) -> str | None:
     for box in (*links, *around):
         target = tile.outline.attributes(box).get("href") or ""
         is_action = "buy" in box.roles or phrases("actions", "listings").search(target.lower())
-        if (box is title.link or not is_action) and absolute_url(target, None):
+        if not (is_action and (box is not title.link or box.length < 12)) and absolute_url(
+            target, None
+        ):
             return target
     return None

@@ -18,7 +18,13 @@ from mapper.values.text import fold
 
 _MAX_LABEL_LENGTH = 40
 _MAX_AMOUNTS = 12
-_CLASS_KINDS = {"struck": "struck", "other_amount": "other", "net": "net", "sale": "sale", "regular": "regular"}
+_CLASS_KINDS = {
+    "struck": "struck",
+    "other_amount": "other",
+    "net": "net",
+    "sale": "sale",
+    "regular": "regular",
+}
 _PAYABLE = ("plain", "sale", "regular", "net")
 _RANGE = re.compile(r"[-–—~〜～]|to|bis|a|à|tot|do|до")
 _PER_UNIT = re.compile(r"\d ?[^\W\d]{1,6}\.? ?[=:]$")
@@ -77,6 +83,10 @@ def find_prices(titles: list[TileText]) -> dict[TileText, TilePrice]:
 def _choose(row: list[TileAmount]) -> TilePrice | None:
     row = [each for each in row if not each.is_hidden] or row
     _mark_savings(row)
+    if len(row) == 2 and {each.kind for each in row} == {"struck", "plain"}:
+        low, high = sorted(row, key=lambda each: each.value)
+        if low.is_by_class and low.value < high.value and not high.unknown_letters:
+            low.kind, high.kind = "plain", "struck"  # A former price is never the lower one.
     payable = [each for each in row if each.kind in _PAYABLE]
     best = max(payable, key=lambda each: each.score, default=None)
     if best is None:
@@ -94,7 +104,11 @@ def _mark_savings(row: list[TileAmount]) -> None:
     for old, new, saved in permutations(row, 3) if len(row) <= 4 else ():
         is_sum = old.value == new.value + saved.value and new.value != saved.value
         is_likelier = (new.score, new.value) > (saved.score, saved.value)
-        if is_sum and new.kind in _PAYABLE and (is_likelier or abs(new.score - saved.score) < 0.7 and new.value > saved.value):
+        if (
+            is_sum
+            and new.kind in _PAYABLE
+            and (is_likelier or abs(new.score - saved.score) < 0.7 and new.value > saved.value)
+        ):
             saved.kind = "other"
 
 
@@ -111,7 +125,9 @@ def _replaces(other: TileAmount, best: TileAmount) -> bool:
         return False
     gap = max(other.amount.start - best.amount.end, best.amount.start - other.amount.end)
     is_alike = other.score > best.score - 1.4 and (other.kind == "sale" or best.kind != "sale")
-    return is_alike and gap <= 25 and other.value > best.value / 5 and not other.before.endswith("(")
+    return (
+        is_alike and gap <= 25 and other.value > best.value / 5 and not other.before.endswith("(")
+    )
 
 
 def _is_former(other: TileAmount, price: TileAmount, row: list[TileAmount]) -> bool:
@@ -157,16 +173,28 @@ def _classify(title: TileText, amount: ShownAmount, low: int, high: int) -> Tile
     start, end = page.line_at(amount.start)[0], page.line_at(amount.end - 1)[1]
     before = _words(page.text[max(low, start, amount.start - _MAX_LABEL_LENGTH) : amount.start])
     after = _words(page.text[amount.end : min(high, end, amount.end + _MAX_LABEL_LENGTH)])
+    above = ""
     if not before and low < start - 1:
         above = _words(page.text[max(low, page.line_at(start - 2)[0]) : start])
         before = above if len(above) < _MAX_LABEL_LENGTH and _is_label(above) else ""
     is_followed = high <= end and high != title.start and high < tile.end
-    if is_followed and not (own and own[-1].end > amount.end) and (":" in after or _is_label(after)):
+    if (
+        is_followed
+        and not (own and own[-1].end > amount.end)
+        and (":" in after or _is_label(after))
+    ):
         after = ""  # These words are the next amount's label.
     elif not after and end < high and own and own[-1].end > end:
         below = _words(page.text[end : min(high, own[-1].end, page.line_at(end + 1)[1])])
         after = below if below.startswith("/") or label_pattern("net").fullmatch(below) else ""
     kind, taxed, unknown = _read_label(before, after)
+    if (
+        not before
+        and own
+        and own[-1].start < start - 2
+        and nearest_label(above[-_MAX_LABEL_LENGTH:]) == "other_before"
+    ):
+        unknown = 6  # Under "Members", but also under "Free shipping".
     by_class = next((k for box in own for r, k in _CLASS_KINDS.items() if r in box.roles), None)
     is_struck = any(_is_struck(title, box) for box in around)
     is_by_class = not is_struck and kind in ("plain", "sale", "regular") and by_class is not None
@@ -200,7 +228,9 @@ def _is_label(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def _read_label(before: str, after: str) -> tuple[str, bool | None, int]:
     """The kind that the words around an amount give it, its tax, and the unknown letters before."""
-    before = phrases("buy").sub("", before).strip(" -–") if phrases("buy").search(before) else before
+    before = (
+        phrases("buy").sub("", before).strip(" -–") if phrases("buy").search(before) else before
+    )
     label = nearest_label(before)
     tax_before, tax_after = (split_tax_note(text)[1] for text in (before, after))
     taxed = tax_after if tax_before is None else tax_before

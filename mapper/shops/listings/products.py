@@ -19,17 +19,29 @@ from mapper.shops.scripts import scripted_currency
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.page_text import PageText
 from mapper.shops.visible.shown_product import ShownProduct
-from mapper.shops.words import bigrams, brand_name
+from mapper.shops.words import bigrams, brand_name, name_similarity
 from mapper.values.money_words import may_mean
 
-_IMAGE_ATTRIBUTES = ("data-src", "data-original", "data-lazy-src", "data-lazy", "src", "data-srcset", "srcset")
-_NOT_A_PHOTO = re.compile(r"(?i)^data:|\.svg|\b(?:blank|spacer|pixel|placeholder|loading|loader|lazy|icons?|stars?|badges?)\b[^/]*$")
+_IMAGE_ATTRIBUTES = (
+    "data-src",
+    "data-original",
+    "data-lazy-src",
+    "data-lazy",
+    "src",
+    "data-srcset",
+    "srcset",
+)
+_NOT_A_PHOTO = re.compile(
+    r"(?i)^data:|\.svg|\b(?:blank|spacer|pixel|placeholder|loading|loader|lazy|icons?|stars?|badges?)\b[^/]*$"
+)
 
 
 class Listing:
     """The main list of a page, if it has one. `stated` are the products of its markup or scripts."""
 
-    def __init__(self, page: Page, text: PageText, amounts: list[ShownAmount], stated: list[PageProduct]) -> None:
+    def __init__(
+        self, page: Page, text: PageText, amounts: list[ShownAmount], stated: list[PageProduct]
+    ) -> None:
         self._page, self._text = page, text
         self._base = page.base or links.preferred_url(page)
         self._by_link: dict[str, list[PageProduct]] = {}
@@ -46,29 +58,43 @@ class Listing:
         """Whether the page is about its list, and not about `own` or the product that it shows."""
         if not self.sections:
             return False
-        first = self.sections[0]
-        tiles = [title for section in self.sections for title in section.titles]
-
-        def is_listed(position: int) -> bool:
-            return any(each.start <= position < each.end for each in self.lists.sections if len(each.titles) > 1 or each in self.sections)
-
-        evidence = 0.0
-        if shown and shown.heading.names_the_page and not is_listed(shown.heading.start):
-            at = shown.price.amount.start if shown.price else None
-            has_price = at is not None and at < self.sections[-1].end and not is_listed(at)
-            has_button = self.lists.has_own_button(shown.heading.start, first.start)
-            evidence += 2 * has_button + has_price * (2 if own and shown.price and shown.price.is_unqualified else 1)
-        elif shown and own and is_listed(shown.heading.start) and shown.heading.box.is_within("h1"):
-            evidence += 3 * (not any(t.box.is_within("h1") for t in tiles[1:]))
+        tiles = {
+            t: section.prices[t].now.value for section in self.sections for t in section.titles
+        }
+        best = max(self.sections, key=lambda section: section.score)
+        for_list = min(best.score, 8) / 4 + (len(tiles) >= 6 and best.score > 3) - (len(tiles) == 1)
+        for_list += best.signals["the page can be sorted or paged"] - 1.5 * bool(best.side_signals)
+        for_product = 1.0 * bool(own)
+        is_named = shown is not None and shown.heading.names_the_page
+        if shown and is_named:
+            if not self._is_listed(shown.heading.start):
+                for_product += 3 * self.lists.has_own_button(
+                    shown.heading.start, self.sections[0].start
+                )
+                at = (
+                    shown.price.amount.start
+                    if shown.price and (own or shown.price.is_unqualified)
+                    else best.end
+                )
+                for_product += (2 if own else 1) * (at < best.end and not self._is_listed(at))
+            elif own and self.lists.heading and self.lists.heading.covers(shown.heading.start):
+                for_product += 3 * (sum(title.box.is_within("h1") for title in tiles) < 2)
         if own:
-            names = {bigrams(title.text) for title in tiles}
-            is_an_entry = bigrams(own.title or "") in names and not (shown and shown.heading.box.is_within("h1") and bigrams(shown.heading.text) == bigrams(own.title or ""))
-            prices = {section.prices[t].now.value for section in self.sections for t in section.titles}
-            evidence += -2 if is_an_entry else 2 * bool(own.sku or own.gtin) + 1.5 * bool(own.price and own.price not in prices)
-            evidence += 1.5 * (len(tiles) == 1)
-        evidence += all(section.side_signals for section in self.sections)
-        evidence -= 1.5 * (len(tiles) >= 6 and any(s.signals["the page can be sorted or paged"] and not s.side_signals for s in self.sections))
-        return evidence < 2
+            is_an_entry = any(bigrams(title.text) == bigrams(own.title or "") for title in tiles)
+            heading = self.lists.heading
+            is_headed = heading and bigrams(own.title or "") <= bigrams(
+                self._text.excerpt(heading.start, heading.end)
+            )
+            if is_an_entry and not is_headed and name_similarity(own.title, self._page.title) < 0.6:
+                return True
+            for_product += 2 * bool(own.sku or own.gtin) + 1.5 * bool(
+                own.price and own.price not in tiles.values()
+            )
+        return not for_product or for_list >= for_product
+
+    def _is_listed(self, position: int) -> bool:
+        lists = (each for each in self.lists.sections if each in self.sections or each.side_signals)
+        return any(each.start <= position < each.end for each in lists)
 
     def products(self) -> list[PageProduct]:
         """Each product of the main list once, in the page's order."""

@@ -39,21 +39,16 @@ class TileText:
 
 def find_titles(tiles: list[Tile]) -> dict[Tile, TileText]:
     """The name in each tile that has one."""
-    columns: defaultdict[tuple[object, ...], list[TileText]] = defaultdict(list)
+    places: defaultdict[tuple[str, ...], dict[Tile, list[TileText]]] = defaultdict(dict)
     for tile in tiles:
-        seen: Counter[tuple[object, ...]] = Counter()
         for cell in _cells(tile):
-            box, label = cell.box, tile.outline.label
-            is_inner = box.parent and box not in tile.parts and box.parent not in tile.parts
-            place = (label(box) if box not in tile.parts else "", is_inner and box.parent and label(box.parent))
-            seen[place] += 1
-            columns[*place, seen[place]].append(cell)
+            around = [*tile.lineage(cell.box)][:2]
+            place = tuple(tile.outline.label(box) for box in around if box not in tile.parts)
+            places[place].setdefault(tile, []).append(cell)
     best: dict[Tile, TileText] = {}
-    for cells in columns.values():
-        score = _column_score(cells, len(tiles))
-        for cell in cells:
-            cell.score = score
-            if score > (best[cell.tile].score if cell.tile in best else 0):
+    for rows in places.values():
+        for cell in _scored(list(rows.values()), len(rows) / len(tiles)):
+            if cell.score > (best[cell.tile].score if cell.tile in best else 0):
                 best[cell.tile] = cell
     for cell in best.values():
         _mark(cell)
@@ -103,7 +98,9 @@ def _spans(tile: Tile) -> Iterator[Span]:
             inside = outline.amounts_in(box.start, box.end) if box in outline.priced else []
             body = text[box.start : box.end].strip()
             # In "$50 Gift Card" the amount is part of the name.
-            is_one_text = len(inside) < len(tile.amounts) and BOUNDARY not in body and "\n" not in body
+            is_one_text = (
+                len(inside) < len(tile.amounts) and BOUNDARY not in body and "\n" not in body
+            )
             if is_one_text or (not inside and body.count("\n") < 2):
                 yield box.start, box.end
     for start, end in tile.spans:
@@ -127,12 +124,25 @@ def _name_in(raw: str) -> str | None:
     return None if is_control or not (words or text.isdigit()) else text
 
 
-def _column_score(cells: list[TileText], tile_count: int) -> float:
-    distinct = len({cell.text for cell in cells})
-    sample = cells[:: max(len(cells) // _SAMPLE_SIZE, 1)][:_SAMPLE_SIZE]
-    variety = (distinct - 1) / (len(cells) - 1) if len(cells) > 1 else 0.5
-    score = 3 * len(cells) / tile_count + 3 * min(1.5 * variety, 1) - 3 * (variety == 0)
-    return score + fmean(map(_cell_score, sample)) - 2
+def _scored(rows: list[list[TileText]], coverage: float) -> Iterator[TileText]:
+    """Score the texts that the tiles have at one place, a column at a time."""
+    usual = Counter(map(len, rows)).most_common(1)[0][0]
+    scores = []
+    for column in zip(*(row for row in rows if len(row) == usual), strict=True):
+        distinct = len({cell.text for cell in column})
+        variety = (distinct - 1) / (len(column) - 1) if len(column) > 1 else 0.5
+        shared = 3 * coverage + 3 * min(1.5 * variety, 1) - 3 * (variety == 0) - 2
+        sample = column[:: max(len(column) // _SAMPLE_SIZE, 1)][:_SAMPLE_SIZE]
+        score = shared + fmean(map(_cell_score, sample))
+        scores.append((score, shared))
+        for cell in column:
+            cell.score = score
+            yield cell
+    # In a tile with a text more or less, such as a badge, the order says nothing.
+    score, shared = max(scores)
+    for cell in (cell for row in rows if len(row) != usual for cell in row if score > 3):
+        cell.score = shared + _cell_score(cell)
+        yield cell
 
 
 def _mark(cell: TileText) -> list[TextBox]:
@@ -169,7 +179,9 @@ def _cell_score(cell: TileText) -> float:
     letters = sum(map(str.isalpha, text))
     score += min(letters if text.isascii() else 2 * letters, 16) / 8 - 1
     score -= 1.0 * (len(text) > 120) + 1.0 * (len(text) > 60 and text.endswith("."))
-    score -= 1.5 * ("\n" in outline.page.text[cell.start : cell.end] and "heading" not in cell.box.roles)
+    score -= 1.5 * (
+        "\n" in outline.page.text[cell.start : cell.end] and "heading" not in cell.box.roles
+    )
     score -= 1.0 * (cell.start - tile.start) / (tile.end - tile.start + 1)
     score -= 2.0 * tile.hides(cell.box) + 2.0 * any(box.tag == "button" for box in close)
     classes = outline.attributes(outline.page.box_at(cell.start)).get("class") or ""
