@@ -15,6 +15,7 @@ from mapper.shops.cross_check import (
     other_products,
 )
 from mapper.shops.currencies import with_currency_guess
+from mapper.shops.listings.products import Listing
 from mapper.shops.main_product import (
     ProductCandidate,
     best_title,
@@ -108,11 +109,13 @@ def read_products(
             link = _product_url(row, page, is_variant=bool(variants))
             rows.append(fill_gaps(replace(row, url=link), shared))
         rows = with_state_details(rows, embedded)
+    marked = [row for each in candidates for row in each.rows]
+    tiles = [] if known else Listing(page, page_text, amounts, marked).products(rows, visible)
     taken = set(main)
     listed = (row for each in candidates if each not in taken for row in each.rows)
     rows += other_products((drop_unshown_price(row, amounts) for row in listed), rows)
-    if not rows:
-        rows = with_state_list([], state, page, page_text, amounts)
+    if tiles or not rows:
+        rows = with_state_list(tiles, state, page, page_text, amounts)
     rows = with_currency_guess(rows, page, page_text.text, amounts)
     return PageReading(rows, page_text, amounts, visible)
 

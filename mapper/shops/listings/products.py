@@ -96,8 +96,10 @@ class Listing:
         lists = (each for each in self.lists.sections if each in self.sections or each.side_signals)
         return any(each.start <= position < each.end for each in lists)
 
-    def products(self) -> list[PageProduct]:
-        """Each product of the main list once, in the page's order."""
+    def products(self, own: list[PageProduct], shown: ShownProduct | None) -> list[PageProduct]:
+        """Each product of the main list once, in order. None if the page is about `own`."""
+        if not self.is_the_page(own[0] if own else None, shown):
+            return []
         found: dict[tuple[object, ...], PageProduct] = {}
         for section in self.sections:
             brands = _column(section, "brand")
