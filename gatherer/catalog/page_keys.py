@@ -7,7 +7,7 @@ a held or failed one has moved.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from decimal import Decimal
@@ -39,7 +39,9 @@ class _Traits:
     gtin: str | None
     title: str
     options: frozenset[str]
-    addresses: frozenset[str]
+    page: str
+    address: str
+    """Its link's `url_key`. Empty if it has none."""
     image: str | None
     price: Decimal | None
     availability: str | None
@@ -59,6 +61,8 @@ def carry_keys_over(
     new = _distinct(offers)
     stored, reserved = _stored(run, pages)
     new = [each for each in new if each.identity not in reserved]
+    _address_by_page(new)
+    _address_by_page([each for each in stored if each.is_open])
     pairs = list(_pairs(new, stored, same_pages=same_pages))
     heirs: dict[_Traits, _Traits] = {}
     taken: set[_Traits] = set()
@@ -111,12 +115,11 @@ def _stored(run: RunContext, pages: Set[str] | None) -> tuple[list[_Traits], set
 
 def _traits(product: Product, page: str, identity: int) -> _Traits:
     title = " ".join(_WORD.findall(fold(product.title or "")))
-    address = url_key(product.url) or f"{url_key(page)} {title}"
-    addresses = {address}
-    if product.options and product.url:  # A variant's link may be its product's, and a choice.
+    address = url_key(product.url)
+    if product.options:  # A variant's link may be its product's, and a choice.
         path, _, query = address.partition("?")
         query = "&".join(part for part in query.split("&") if not _VARIANT_PARAMETER.match(part))
-        addresses |= {f"{path}?{query}" if query else path, url_key(page)}
+        address = f"{path}?{query}" if query else path
     former = dict(product.attributes).get(OTHER_SKUS, "").split(", ")
     return _Traits(
         identity,
@@ -125,7 +128,8 @@ def _traits(product: Product, page: str, identity: int) -> _Traits:
         product.gtin and product.gtin.zfill(14),
         title,
         frozenset(fold(value) for _, value in product.options),
-        frozenset(addresses),
+        url_key(page),
+        address,
         product.images[0] if product.images else None,
         product.price,
         product.availability,
@@ -150,14 +154,36 @@ def _pairs(
         for offer in new
         for old in dict.fromkeys(old for name in _names(offer) for old in by_name.get(name, ()))
         if (offer.options <= old.options or old.options <= offer.options)
-        and (_is_same(offer, old) or (same_pages and old.is_open))
+        and (_is_same(offer, old) or (same_pages and old.is_open and _share_address(offer, old)))
     ]
     identities = {old.identity for old in stored}
     yield from sorted(found, key=lambda pair: _distance(*pair, identities))
 
 
-def _names(traits: _Traits) -> list[str]:
-    return [*traits.addresses, *([f"id {traits.id} {traits.title}"] if traits.id else [])]
+def _address_by_page(found: list[_Traits]) -> None:
+    """A page's only product has the page's address, if it has no link."""
+    counts = Counter(each.page for each in found)
+    for each in found:
+        if not each.address and counts[each.page] == 1:
+            each.address = each.page
+
+
+def _share_address(new: _Traits, old: _Traits) -> bool:
+    return bool(new.address) and new.address == old.address
+
+
+def _names(traits: _Traits) -> Iterator[str]:
+    """What an offer and a stored product must have one of in common."""
+    if traits.address:
+        yield traits.address
+    if traits.options:
+        yield traits.page
+    if not traits.address or traits.address == traits.page:
+        yield f"{traits.page} {traits.title}"
+    if traits.id:
+        yield f"id {traits.id} {traits.title}"
+    for code in traits.codes:
+        yield f"code {code} {traits.page}"
 
 
 def _is_same(new: _Traits, old: _Traits) -> bool:

@@ -49,7 +49,7 @@ class CrawlOrder:
     def __init__(self, max_pages: int, known: Container[str], product_pages: Set[str]) -> None:
         """`known` are the last good run's documents, and `product_pages` some of those."""
         self._known, self._product_pages = known, product_pages
-        self._max_empty = max(10, max_pages // 5)
+        self._max_empty = max(10, max_pages // 10)
         self._tiles: set[str] = set()
         self._lists: defaultdict[str, set[frozenset[str]]] = defaultdict(set)
         self._gave_new: set[str] = set()
@@ -67,7 +67,8 @@ class CrawlOrder:
         self._products[shape] = 0 if contents.tiles else self._products[shape] + 1
         if contents.tiles:
             is_new = not contents.tiles <= self._tiles
-            if not entry.list_position and (narrowing := self._narrowing(address)):
+            is_first_page = not html_pagers.has_page_number(entry.address)
+            if is_first_page and (narrowing := self._narrowing(address)):
                 self._repeats[narrowing] = 0 if is_new else self._repeats[narrowing] + 1
             self._tiles.update(contents.tiles)
             self._lists[address.path].add(address.parameters)
@@ -131,6 +132,8 @@ def _is_list_option(parameter: str) -> bool:
 
 def _shape(entry: FrontierEntry) -> tuple[object, ...]:
     """Equal for addresses that are likely to be pages of one kind."""
+    if entry.list_start:
+        return (entry.list_start,)
     path, _, query = url_key(entry.address).partition("?")
     names = frozenset(parameter.partition("=")[0] for parameter in query.split("&"))
     folders = path.split("/")[1:-1]

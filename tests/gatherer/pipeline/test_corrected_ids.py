@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from gatherer.config.site_settings import ChangeAlert
+from gatherer.config.site_settings import ChangeAlert, SiteSettings
 from gatherer.pipeline import feed_coverage, report
+from gatherer.store import site_sources, sites
 from gatherer.store.runs import RunStatus
 from tests.gatherer.shop_pages import linking
 
@@ -118,3 +119,13 @@ def test_correction_after_an_upgrade_keeps_keys_and_alerts_nobody(shops, monkeyp
     assert not alerts
     gather(shops, whole(NAMES[0], "C-100", 9))
     assert (keys(shops)["C-100"], len(alerts)) == (before["9A-000"], 1)
+
+
+def test_saved_page_with_no_link_is_known_by_its_file(shops, tmp_path):
+    page = tmp_path / "kettle.html"
+    page.write_bytes(whole(NAMES[0], None))
+    source = site_sources.url_or_path_source(str(page))
+    sites.add_site(shops.database, "shop", source, SiteSettings())
+    shops.gather()
+    page.write_bytes(whole(f"{NAMES[0]}, 1.7 l", "A-100"))
+    assert str(shops.gather().tally) == "1 changed"
