@@ -11,12 +11,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple
 from zlib import crc32
 
 from selectolax.lexbor import LexborNode
 
+from mapper.html.elements import HEADING_TAGS
 from mapper.html.links import is_home_page, is_home_url
 from mapper.html.page import Page
 from mapper.shops.page_products import PageReading, read_products
@@ -24,8 +26,9 @@ from mapper.shops.product import PageProduct
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.page_text import PageText, TextBox
 from mapper.shops.visible.shown_product import ShownProduct
-from mapper.shops.words import MAX_NAME_LENGTH
-from mapper.values.codes import availability
+from mapper.shops.visible.stock import state_in
+from mapper.shops.words import MAX_NAME_LENGTH, phrases
+from mapper.values.text import fold_prose
 
 SCRIPT_PLACE = 0
 
@@ -35,8 +38,9 @@ _CODE = re.compile(r"(?<![^\s:#])[\w./-]*\d[\w./-]*(?=\W*$)")
 _MAX_SHORT_LINE = 80
 _MAX_LINES = 5000
 _MAX_AMOUNTS = 200
-_MAX_HEADINGS = 30
-_EMPHASIS = ("b", "strong", "big", "font", "th", "caption")
+_TITLE_START = 20
+_MAX_HEADINGS = 10
+_EMPHASIS = {"b", "strong", "big", "font", "th", "caption", *HEADING_TAGS}
 _NEIGHBOUR_GAP = 30
 _NOT_PAYABLE = ("struck", "measure", "other")
 
@@ -117,11 +121,9 @@ class PlacedPage:
                 step += str(columns[box.parent])
             self.places[box] = crc32(step.encode(errors="replace"), self.places.get(box.parent, 0))
 
-    def lines(self) -> Iterator[tuple[PlacedText, int, int]]:
-        """Each line, with its start and end."""
-        for _, (start, end) in zip(range(_MAX_LINES), self.text.lines(), strict=False):
-            if start < end:
-                yield self.line(start, end), start, end
+        spans = (span for span in islice(text.lines(), _MAX_LINES) if span[0] < span[1])
+        self.lines = {span: self.line(*span) for span in spans}
+        """Each line, by its start and end."""
 
     def line(self, start: int, end: int) -> PlacedText:
         place = self.places.get(self.text.box_at(start), 0)
@@ -144,7 +146,7 @@ def product_scripts(page: Page) -> list[tuple[PlacedText, LexborNode]]:
 def read_outline(page: Page, now: datetime | None, known: PageProduct | None = None) -> PageOutline:
     reading = read_products(page, now, known)
     placed = PlacedPage(reading.text)
-    lines = {line: reading.text.excerpt(start, end) for line, start, end in placed.lines()}
+    lines = {line: reading.text.excerpt(*span) for span, line in placed.lines.items()}
     scripts = frozenset(text for text, _ in product_scripts(page))
     main = next((each for each in reading.products if each.main), None)
     if main:
@@ -161,13 +163,13 @@ def read_outline(page: Page, now: datetime | None, known: PageProduct | None = N
         reading.products,
         is_home=is_home_page(page) or (not page.url and is_home_url(PurePath(page.name).name)),
         places=frozenset(placed.places.values()),
-        lines=Counter([*(line for line, _, _ in placed.lines()), *scripts]),
-        headings=_emphasised(placed),
+        lines=Counter([*placed.lines.values(), *scripts]),
+        headings=list(islice(_emphasised(placed), _MAX_HEADINGS)),
         amounts=_placed_amounts(reading, placed),
         codes=[
             (crc32(text[: code.start()].encode(errors="replace"), line.place), code[0].rstrip("."))
             for line, text in lines.items()
-            if len(text) <= _MAX_SHORT_LINE and (code := _CODE.search(text))
+            if len(text) <= _MAX_SHORT_LINE and (code := _CODE.search(text, text.rfind(" ") + 1))
         ],
         sources={name: found for name, found in sources.items() if found},
         guesses=frozenset(_guesses(main, reading.shown) if main else ()),
@@ -180,23 +182,20 @@ def _names_heading(page: Page, shown: ShownProduct | None) -> bool:
     return any(name in node.text() for _, node in product_scripts(page) for name in names)
 
 
-def _emphasised(placed: PlacedPage) -> list[PlacedText]:
-    return [
-        line
-        for line, start, end in placed.lines()
-        if (box := placed.text.box_at(start)).is_within(*_EMPHASIS) or box.has_role("heading")
-        if 2 < end - start <= MAX_NAME_LENGTH and placed.text.text[start].isalpha()
-        if not (box.is_within("a") or box.hidden or box.aside)
-    ][:_MAX_HEADINGS]
+def _emphasised(placed: PlacedPage) -> Iterator[PlacedText]:
+    for (start, end), line in placed.lines.items():
+        box = placed.text.box_at(start)
+        if box.aside or box.hidden or not 2 < end - start <= MAX_NAME_LENGTH:
+            continue
+        tags = {each.tag for each in box.lineage()}
+        if "a" not in tags and tags & _EMPHASIS and placed.text.text[start].isalpha():
+            yield line
 
 
 def _lines_of_titles(titles: list[str], lines: dict[PlacedText, str]) -> frozenset[PlacedText]:
-    """The lines that start with a list's titles. Cut titles and alt texts are not found."""
-    starts = {title[:12] for title in titles}
-    lengths = set(map(len, starts))
-    return frozenset(
-        line for line, text in lines.items() if any(text[:length] in starts for length in lengths)
-    )
+    """The lines that show a list's titles."""
+    starts = {title[:_TITLE_START] for title in titles}
+    return frozenset(line for line, text in lines.items() if text[:_TITLE_START] in starts)
 
 
 def _sources(
@@ -210,10 +209,17 @@ def _sources(
             found["title"] = [placed.line(*reading.text.line_at(shown.heading.start))]
         if shown.price and _has_shown_price(main, shown):
             found["price"] = [placed.amount(shown.price.amount)]
-        near = (placed.line(start, end) for start, end in shown.area.near_lines)
-        short = (line for line in near if 0 < len(lines.get(line, "")) <= _MAX_SHORT_LINE)
-        found["stock"] = [line for line in short if availability(lines[line])]
+        near = (placed.lines.get(span) for span in shown.area.near_lines if main.availability)
+        found["stock"] = [line for line in near if line and _states(lines[line], main.availability)]
     return {name: frozenset(each) for name, each in found.items()}
+
+
+def _states(text: str, state: str | None) -> bool:
+    """Whether a line, which may be a button, gives an availability."""
+    if len(text) > _MAX_SHORT_LINE:
+        return False
+    folded = fold_prose(text)
+    return (state_in(folded) or ("in_stock" if phrases("buy").search(folded) else "")) == state
 
 
 def _has_shown_price(main: PageProduct, shown: ShownProduct) -> bool:

@@ -63,7 +63,7 @@ def reread(
     """The page without its boilerplate, read at the places of its title and price."""
     page = Page(page.name, page.tree.clone(), page.url)
     placed, known = PlacedPage(PageText(page)), PageProduct()
-    if span := next(((a, b) for line, a, b in placed.lines() if line.text == how.title), None):
+    if span := next((span for span, line in placed.lines.items() if line.text == how.title), None):
         known = replace(known, title=placed.text.excerpt(*span)[:MAX_NAME_LENGTH])
     if price := how.price:
         currency = price.sign and resolve_currency(price.sign, page, placed.text.text)
@@ -89,7 +89,7 @@ def _remove(
 ) -> None:
     """Remove the text of repeated lines, and of lines with a repeated amount. Elements stay."""
     text = placed.text
-    spans = {(start, end) for line, start, end in placed.lines() if line in boilerplate}
+    spans = {span for span, line in placed.lines.items() if line in boilerplate}
     amounts = find_amounts(text, page.language)
     spans |= {text.line_at(each.start) for each in amounts if placed.amount(each) in boilerplate}
     nodes = {

@@ -53,8 +53,12 @@ class SiteTemplate:
         return {
             name
             for name, sources in page.sources.items()
-            if sources <= self.boilerplate or (name == "stock" and sources & self.boilerplate)
+            if sources <= self.boilerplate or (name == "list" and self._has_all_texts(sources))
         }
+
+    def _has_all_texts(self, lines: Set[PlacedText]) -> bool:
+        """A strip's product may also be in the page's real list, which was passed over."""
+        return {each.text for each in lines} == {each.text for each in lines & self.boilerplate}
 
     def title(self, page: PageOutline) -> int | None:
         """The digest of the page's title."""
