@@ -20,8 +20,10 @@ from pathlib import Path
 from dtd.reading.documents import Document
 from mapper.html.links import preferred_url, url_key
 from mapper.html.page import Page, read_page
+from mapper.shops.brand import brand_candidates
 from mapper.shops.main_product import find_candidates, main_candidates, page_titles
 from mapper.shops.product import PageProduct, fill_gaps
+from mapper.shops.product_code import code_candidates
 from mapper.shops.product_page import page_features
 from mapper.shops.ranking import NO_CANDIDATE, Features, Ranker, softmax
 from mapper.shops.structured.jsonld import jsonld_items
@@ -33,7 +35,7 @@ from mapper.shops.visible.headings import find_headings
 from mapper.shops.visible.page_text import PageText
 from mapper.shops.visible.prices import paid_price
 from mapper.shops.visible.shown_product import ShownProduct, find_shown_product
-from mapper.shops.words import name_similarity
+from mapper.shops.words import bare, name_similarity
 from mapper.values.data_files import load_data
 
 WEIGHTS = Path(__file__).parents[1] / "mapper" / "shops" / "data" / "rankers"
@@ -119,10 +121,47 @@ def product_page_example(page: TrainingPage) -> Example | None:
     return Example([features], ["product"], frozenset(["product"] if page.stated else []))
 
 
+def code_example(page: TrainingPage) -> Example | None:
+    """A page that labels another code than the markup's is left out: either may be right."""
+    if page.shown is None or not page.stated:
+        return None
+    bare_product = PageProduct(title=page.shown.heading.text)
+    found = code_candidates([bare_product], page.page, page.shown)
+    shown = [each for each in found if each.features.get("shown")]
+    values = [bare(each.text) for each in shown]
+    stated = (code for each in page.stated for code in (each.sku, each.variant_group) if code)
+    right = frozenset(map(bare, stated)).intersection(values)
+    is_labelled = any(each.features.get("label_sku") for each in shown)
+    if not right and (is_labelled or not page.stated[0].sku):
+        return None
+    return Example([each.features for each in shown], values, right)
+
+
+def stock_example(page: TrainingPage) -> Example | None:
+    signs = page.shown.stock_signs if page.shown else []
+    values = [each.state for each in signs]
+    stated = {each.availability for each in page.stated}
+    right = frozenset({"in_stock"} & stated or stated).intersection(values)
+    return Example([each.features for each in signs], values, right) if any(stated) else None
+
+
+def brand_example(page: TrainingPage) -> Example | None:
+    if page.shown is None or not page.stated or not page.stated[0].brand:
+        return None
+    found = brand_candidates(page.page, page.shown, page.shown.heading.text)
+    stated = bare(page.stated[0].brand)
+    values = [bare(each.name) for each in found]
+    right = frozenset([stated])
+    return Example([each.features for each in found], values, right)
+
+
 MODELS: dict[str, Callable[[TrainingPage], Example | None]] = {
     "price": price_example,
     "title": title_example,
     "product_page": product_page_example,
+    "code": code_example,
+    "stock": stock_example,
+    "brand": brand_example,
 }
 """For each weights file, what makes an example of a page. None leaves the page out."""
 

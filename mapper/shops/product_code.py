@@ -118,13 +118,14 @@ def code_candidates(
 def _shape(text: str, shown: Features) -> Features:
     digits = sum(map(str.isdigit, text))
     is_in_doubt = bool(shown) and not shown.get("label_sku")
+    is_unlabelled = shown.get("label_unknown") or shown.get("alone")
     return {
         "no_digit": not digits,
         "short": bool(shown) and len(text) <= 3,
         "tiny": bool(shown) and len(text) <= 2,
         "code_shape": digits >= 5 or (digits >= 3 and len(text) >= 6 and text.isupper()),
         "measure": is_in_doubt and bool(_MEASURE.fullmatch(text)),
-        "count": bool(shown.get("label_unknown") and _COUNT.fullmatch(text)),
+        "count": bool(is_unlabelled and _COUNT.fullmatch(text)),
         "is_gtin": digits >= 12 and bool(codes.gtin(text)),
     }
 
