@@ -6,8 +6,8 @@ from decimal import Decimal
 from mapper.html.links import url_key
 from mapper.html.page import Page
 from mapper.shops.cross_check import merge_sources
-from mapper.shops.form_variants import choice_variants, form_variants
 from mapper.shops.product import PageProduct, fill_gaps, without_codes, without_price
+from mapper.shops.state.form_variants import choice_variants, form_variants
 from mapper.shops.state.page_state import PageState, is_paged
 from mapper.shops.state.placeholders import is_unfinished
 from mapper.shops.visible.amounts import ShownAmount

@@ -124,7 +124,6 @@ def choice_variants(
     page: Page, parent: PageProduct, visible: ShownProduct | None
 ) -> list[PageProduct]:
     """The options of the one select or radio group that has prices, skus or "sold out"."""
-    price = visible and (visible.price.value if visible.price else parent.price)
     if visible is None or not page.tree.css_first('select, input[type="radio" i]'):
         return []
     groups = [(name, each) for name, each in _choice_groups(page, visible) if len(each) > 1]
@@ -136,6 +135,7 @@ def choice_variants(
     if code and not telling:
         return []  # One product with one code and one price, whatever sizes are left.
     name, choices = (telling or sold_out)[0]
+    price = visible.price.value if visible.price else parent.price
     rows = [
         replace(
             _priced(amount),
