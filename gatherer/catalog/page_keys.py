@@ -157,7 +157,7 @@ def _pairs(
         and (_is_same(offer, old) or (same_pages and old.is_open and _share_address(offer, old)))
     ]
     identities = {old.identity for old in stored}
-    yield from sorted(found, key=lambda pair: _distance(*pair, identities))
+    yield from sorted(found, key=lambda pair: _distance(pair[0], pair[1], identities))
 
 
 def _address_by_page(found: list[_Traits]) -> None:
