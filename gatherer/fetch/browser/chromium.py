@@ -66,7 +66,7 @@ class Chromium:
             self._session = await self._browser.new_browser_cdp_session()
         return await self._browser.new_context(
             user_agent=user_agent,
-            viewport={"width": 1366, "height": 1600},
+            viewport={"width": 1366, "height": 1000},
             service_workers="block",
             accept_downloads=False,
             reduced_motion="reduce",

@@ -19,8 +19,8 @@ class RenderedPage:
     html: str
     incomplete: str | None = None
     """Why it may lack products."""
-    missing_script: str | None = None
-    """The failure of a script that the page may not need, such as another host's."""
+    minor_failure: str | None = None
+    """A failed request that matters only if the page has no products."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from urllib.parse import urlsplit
 
 from dtd import limits
@@ -29,7 +30,7 @@ _STATIC_KINDS = ("script", "stylesheet")
 _DATA_KINDS = ("xhr", "fetch")
 _OPERATION = re.compile(rb'(?:"operationName"\s*:\s*"|\b(?:query|mutation) )(\w+)')
 _KEPT_FROM_SERVER = re.compile(
-    r"host|user-agent|cookie|connection|content-length|accept-encoding|range|te|upgrade.*"
+    r"host|user-agent|connection|content-length|accept-encoding|range|te|upgrade.*"
     r"|transfer-encoding|forwarded|x-forwarded-.*|x-http-method.*|(?:if|sec|proxy)-.*|:.*"
 )
 _KEPT_FROM_BROWSER = re.compile(
@@ -69,12 +70,18 @@ class BrowserRequest:
     @property
     def is_incidental(self) -> bool:
         """Whether the page's products cannot depend on it, as on its cart or its reviews."""
-        is_named = words.mentions("side_requests", self._subject) and "pric" not in self._subject
-        return self.kind != "document" and is_named
+        if self.kind not in _DATA_KINDS or self.is_for_prices:
+            return False
+        is_general = words.mentions("general_requests", self._subject) and not self.is_for_products
+        return is_general or words.mentions("side_requests", self._subject)
 
     @property
     def is_for_products(self) -> bool:
         return self.kind in _DATA_KINDS and words.mentions("product_requests", self._subject)
+
+    @property
+    def is_for_prices(self) -> bool:
+        return words.mentions("price_requests", self._subject)
 
     @property
     def _subject(self) -> str:
@@ -93,14 +100,26 @@ class BrowserResponse:
     body: bytes
 
 
+class Harm(Enum):
+    """What a failed request means for its page."""
+
+    WRONG = auto()
+    """What the page shows without it may be wrong."""
+    SHORT = auto()
+    """The page may lack products."""
+    UNLIKELY = auto()
+    """Probably nothing, unless the page has no products at all."""
+
+
 @dataclass(frozen=True)
 class FailedRequest:
-    """A request that may have left a page short."""
+    """A request that a page did not get its answer to."""
 
     cause: str
-    is_vital: bool
-    """Whether what the page shows without it may be wrong, and not only short."""
-    is_script: bool = False
+    harm: Harm
+
+
+Answer = tuple[BrowserResponse | None, FailedRequest | None]
 
 
 class BrowserNetwork:
@@ -111,9 +130,7 @@ class BrowserNetwork:
         self._cache: OrderedDict[str, BrowserResponse] = OrderedDict()
         self._lock = threading.Lock()
 
-    def answer(
-        self, request: BrowserRequest
-    ) -> tuple[BrowserResponse | None, FailedRequest | None]:
+    def answer(self, request: BrowserRequest) -> Answer:
         """The response if one came, and the failure if it is one that matters."""
         response = None
         try:
@@ -126,9 +143,13 @@ class BrowserNetwork:
 
     def _fetch(self, request: BrowserRequest) -> BrowserResponse:
         self._refuse_foreign_reader(request, request.url)
-        sent = {k: v for k, v in request.headers.items() if not _KEPT_FROM_SERVER.fullmatch(k)}
-        if origin_of(request.url) == origin_of(request.page) and "cookie" in request.headers:
-            sent["cookie"] = request.headers["cookie"]
+        is_same_origin = origin_of(request.url) == origin_of(request.page)
+        sent = {
+            name: value
+            for name, value in request.headers.items()
+            if value.isascii()
+            and (is_same_origin if name == "cookie" else not _KEPT_FROM_SERVER.fullmatch(name))
+        }
         post = None
         if request.method == "POST":
             sent = {k: v for k, v in sent.items() if k not in ("origin", "referer")}
@@ -170,22 +191,26 @@ class BrowserNetwork:
             while sum(len(each.body) for each in self._cache.values()) > _MAX_CACHED_BYTES:
                 self._cache.popitem(last=False)
 
-    def _failure(self, request: BrowserRequest, error: Exception) -> FailedRequest | None:
-        is_absent = isinstance(error, StatusError) and error.status in (404, 410)
-        is_optional = request.kind in _STATIC_KINDS and (is_absent or not request.is_own)
-        if request.is_incidental or (request.kind == "stylesheet" and is_optional):
+    def _failure(
+        self, request: BrowserRequest, error: DocumentError | ServerBusyError
+    ) -> FailedRequest | None:
+        status = error.status if isinstance(error, StatusError) else None
+        is_absent = status in (404, 410)
+        is_refusal = isinstance(error, RefusedError | DisallowedError) or status in (401, 403)
+        is_lasting, is_static = is_absent or is_refusal, request.kind in _STATIC_KINDS
+        if is_lasting and (request.is_incidental or request.kind == "stylesheet"):
             return None
-        is_denied = isinstance(error, StatusError) and error.status in (401, 403)
-        is_lasting = is_denied or isinstance(error, RefusedError | DisallowedError)
-        is_fault = request.is_own and not is_lasting and not is_optional
-        is_vital = request.kind == "document" or (
-            not is_absent and (is_fault or request.is_for_products)
-        )
+        if request.is_incidental:
+            harm = Harm.UNLIKELY
+        elif request.is_for_products:
+            harm = Harm.SHORT if is_absent and not request.is_for_prices else Harm.WRONG
+        elif is_lasting or (is_static and not request.is_own):
+            harm = Harm.UNLIKELY
+        else:
+            harm = Harm.WRONG if request.is_own else Harm.SHORT
         cause = error.cause if isinstance(error, DocumentError) else str(error)
         address = self.http.keyring.mask(request.url).partition("?")[0]
-        return FailedRequest(
-            f"its request for {address} failed: {cause}", is_vital, request.kind in _STATIC_KINDS
-        )
+        return FailedRequest(f"its request for {address} failed: {cause}", harm)
 
 
 def _is_data(request: BrowserRequest, headers: Mapping[str, str]) -> bool:

@@ -74,6 +74,7 @@ class Renderer:
                 raise DocumentError(job.name, cause) from error
             finally:
                 task.cancel()
+                tab.cancel_requests()
                 await self._chromium.close_context(context)
 
     async def _watch(self, name: str, tab: Tab, task: asyncio.Task[RenderedPage]) -> None:

@@ -7,7 +7,6 @@ from mapper.values.data_files import load_data
 from mapper.values.text import fold_prose, phrase_pattern, split_phrases
 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
-_MORE_NAME = re.compile(r"\b(?:load|show) ?more\b")
 
 
 def _entry(name: str) -> str:
@@ -37,11 +36,10 @@ def mentions(name: str, text: str) -> bool:
 def says_load_more(label: str, names: str) -> bool:
     """Whether a control adds to a list, going by its label, or else by its class and id."""
     text = " ".join(fold_prose(label).split())
-    if mentions("never_click", f"{text} | {split_names(names)}"):
-        return False
     said = "".join(_pattern("load_more").findall(text))
     is_said = said and 2 * sum(map(str.isalpha, said)) >= sum(map(str.isalpha, text))
-    return bool(is_said or _MORE_NAME.search(split_names(names)))
+    is_named = "load more" in split_names(names).replace("loadmore", "load more")
+    return bool(is_said or is_named) and not mentions("never_click", text)
 
 
 def is_blocked(host: str, path: str) -> bool:

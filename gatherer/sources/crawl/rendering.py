@@ -1,6 +1,5 @@
 """Decides which fetched pages need the browser, and renders them."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -17,15 +16,15 @@ from gatherer.fetch.transports.base import Download
 from gatherer.fetch.urls import normalise_url, origin_of
 from gatherer.sources.crawl.classify import notice_error, page_of
 from gatherer.sources.crawl.frontier import CrawlScope
-from gatherer.sources.crawl.links import page_links, sitemap_links
+from gatherer.sources.crawl.links import sitemap_links
+from gatherer.sources.crawl.scripted_lists import has_more_by_script
 from gatherer.sources.pagination import html_pagers
 from gatherer.sources.result import Gap
 from gatherer.store.fetching.links import Link, LinkKind
 from mapper.convert.detection import detect_format
 from mapper.convert.formats import Format
-from mapper.html.elements import attribute
 from mapper.html.javascript_shells import is_shell
-from mapper.html.links import hash_route, link_label
+from mapper.html.links import hash_route
 from mapper.html.page import MAX_PAGE_BYTES, Page
 from mapper.html.text import leading_text
 
@@ -33,17 +32,6 @@ MAX_LIST_STEPS = 200
 _MAX_SITEMAP_REQUESTS = 6
 _MAX_CHECK_LENGTH = 400
 """A page with more text than this is no check for robots, though it may have a captcha."""
-_MAX_TEXT_LENGTH = 100_000
-_CONTROLS = (
-    'button, [role=button], [onclick], input[type=button], a:not([href]), a[href=""], '
-    'a[href^="#"], a[href^=javascript], div[class*=more i], span[class*=more i]'
-)
-_ENDLESS = re.compile(
-    r"(?i)infinite[-_ ]?(?:scroll|load|list)|endless|sentinel|load[-_]?more|data-next-(?:page|url)"
-    r"|(?:IntersectionObserver|onscroll|['\"]scroll['\"]).{0,600}?(?:fetch\(|XMLHttp|\$\.(?:get|ajax))"
-    r"|(?:fetch\(|XMLHttp|\$\.(?:get|ajax)).{0,600}?(?:IntersectionObserver|onscroll|['\"]scroll['\"])",
-    re.DOTALL,
-)
 
 
 class PageRenderer:
@@ -82,7 +70,7 @@ class PageRenderer:
         from mapper.shops.state.shells import needs_rendering
 
         is_empty = needs_rendering(page)
-        is_wanted = is_empty or mode is Mode.ALWAYS or hash_route(name) or _has_more_by_script(page)
+        is_wanted = is_empty or mode is Mode.ALWAYS or hash_route(name) or has_more_by_script(page)
         if not is_wanted or notice_error(page):
             return None
         if is_empty and starts_crawl and self._settings.crawl.mode is not Mode.NEVER:
@@ -113,7 +101,7 @@ class PageRenderer:
         shown = page_of(Document.from_bytes(name, data))
         if _is_robot_check(shown):
             raise HtmlPageError(name, ROBOT_CHECK)
-        cause = result.incomplete or result.missing_script
+        cause = result.incomplete or result.minor_failure
         if not (leading_text(shown.tree.body, 1) or shown.tree.css_first("a[href], iframe")):
             why = f": {cause}" if cause else "."
             raise HtmlPageError(
@@ -201,24 +189,3 @@ def _is_list(rendered: RenderedPage) -> bool:
 def _says_next(label: str, names: str) -> bool:
     is_named = "next" in words.split_names(names).split() and not any(map(str.isalnum, label))
     return is_named or html_pagers.says_next(label)
-
-
-def _has_more_by_script(page: Page) -> bool:
-    """Whether a page lists products, and only its scripts lead to the rest of them."""
-    has_control = any(
-        words.says_load_more(label, names) or html_pagers.says_next(label, arrows=False)
-        for node in page.tree.css(_CONTROLS)
-        for label in [link_label(node, ("aria-label",))]
-        for names in [f"{attribute(node, 'id')} {attribute(node, 'class')}"]
-    )
-    text = leading_text(page.tree.body, _MAX_TEXT_LENGTH)
-    counts = re.findall(r"(?<![\d.,])(\d{1,3}) ?(?:/|[^\W\d]{1,4}) ?(\d{1,6})(?![\d.,]\d)", text)
-    shown = {int(part) for part, whole in counts if 3 < int(part) < int(whole)}
-    is_hinted = has_control or _ENDLESS.search(_source(page))
-    address = page.url or page.name
-    if not (is_hinted or shown) or html_pagers.next_page_link(
-        list(page_links(page, address)), address
-    ):
-        return False
-    mains = _products(page)
-    return len(mains) > 1 and not any(mains) and bool(is_hinted or len(mains) in shown)

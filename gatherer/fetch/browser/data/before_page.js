@@ -6,9 +6,8 @@
   window.open = () => null;
   window.print = () => {};
 
-  const LONGEST_TIMER_MS = 3000;
   const LONGEST_CHAIN = 3; // A timer that keeps setting itself is a clock or a carousel.
-  const activity = { timers: new Set(), changedAt: 0 };
+  const activity = { timers: new Map(), changedAt: 0 };
   const { setTimeout: set, clearTimeout: clear } = window;
   let depth = 0;
   window.setTimeout = (call, delay, ...values) => {
@@ -23,7 +22,7 @@
         depth = 0;
       }
     }, delay);
-    if (own <= LONGEST_CHAIN && !(delay > LONGEST_TIMER_MS)) activity.timers.add(id);
+    if (own <= LONGEST_CHAIN) activity.timers.set(id, (delay || 0) / 1000);
     return id;
   };
   window.clearTimeout = (id) => {

@@ -23,6 +23,7 @@
     return /^(script|style|noscript)$/.test(node.localName) ? "" : childNodes(node).map(textOf).join(" ");
   };
   const escape = (text) => text.replace(/[&<>"]/g, (char) => `&#${char.charCodeAt(0)};`);
+  const nextFrame = () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
   const isShown = (node) => node.checkVisibility({ visibilityProperty: true });
 
   function attributesOf(node, style) {
@@ -68,15 +69,16 @@
   const pathOf = (node) => lineage(node).slice(0, -2).map((each) => `${each.localName}.${each.classList[0] ?? ""}`).join(" ");
   const linksOf = (node) => [node, ...descendants(node)].filter((each) => each.matches("a[href]:not([href='#'], [href^=javascript])"));
   const tilesOf = (list) => children(list).filter((each) => /\d/.test(textOf(each)) || linksOf(each).length);
-  const keyOf = (tile) => linksOf(tile).map((link) => link.href).join(" ") || textOf(tile).replace(/\s+/g, " ");
+  const keyOf = (tile) => linksOf(tile).map((link) => link.href).join("\n") || textOf(tile).replace(/\s+/g, " ");
   const listsAt = (path) => descendants(document.body).filter((each) => path?.startsWith(`${each.localName}.`) && pathOf(each) === path);
 
   const commands = {
+    // The seconds of the shortest timer, those since the last change, and whether there is no text.
     activity() {
       const { timers, changedAt } = window.__gathererActivity;
-      const isEmpty = !document.body || (!document.body.innerText.trim() && !textOf(document.body).trim());
-      const isLoaded = document.readyState === "complete";
-      return [isLoaded && !timers.size, (performance.now() - changedAt) / 1000, isEmpty];
+      const isEmpty = !document.body || (document.body.innerText.length < 30 && textOf(document.body).trim().length < 30);
+      const shortest = document.readyState === "complete" ? Math.min(3600, ...timers.values()) : 0;
+      return [shortest, (performance.now() - changedAt) / 1000, isEmpty];
     },
 
     // The element with the most children that are alike and show an amount, or else a link.
@@ -95,23 +97,32 @@
       return best && pathOf(best);
     },
 
-    // The key and HTML of each tile that is new or has changed since the last call.
-    tiles(path) {
+    // The list's path, and the key and HTML of each tile that has changed since the last call.
+    tiles(known) {
+      const path = listsAt(known).length ? known : (commands.mainList() ?? known);
       const seen = (window.__gathererActivity.tiles ??= new WeakMap());
       const changed = listsAt(path).flatMap(tilesOf).filter((tile) => seen.get(tile) !== textOf(tile));
       changed.forEach((tile) => seen.set(tile, textOf(tile)));
-      return changed.map((tile) => [keyOf(tile), html(tile, null, true)]);
+      return [path, changed.map((tile) => [keyOf(tile), html(tile, null, true)])];
     },
 
     // Scrolls the list, or the page, down by most of its height. False if it is at its end.
-    scroll(path) {
+    async scroll(path) {
       const scrolls = (node) => node.scrollHeight > node.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(node).overflowY);
-      return [...lineage(listsAt(path)[0]).filter(scrolls), document.scrollingElement].some((box) => {
+      const inner = lineage(listsAt(path)[0]).filter(scrolls);
+      for (const box of [...inner, document.scrollingElement]) {
         const before = box.scrollTop;
         box.scrollBy({ top: 0.9 * Math.min(box.clientHeight, innerHeight), behavior: "instant" });
-        if (box.scrollTop > before) return true;
-        (box === document.scrollingElement ? document : box).dispatchEvent(new Event("scroll", { bubbles: true }));
-      });
+        if (box.scrollTop > before) return nextFrame().then(() => true);
+      }
+      // A list too short to scroll still waits for a scroll, or for its end to come into view.
+      const sheet = new CSSStyleSheet();
+      sheet.replaceSync("body { transform: translateX(-9999px) !important; transition: none !important }");
+      document.adoptedStyleSheets.push(sheet);
+      await nextFrame();
+      sheet.replaceSync("");
+      for (const box of [...inner, document]) box.dispatchEvent(new Event("scroll", { bubbles: true }));
+      return nextFrame().then(() => false);
     },
 
     // The label and names of each control after the list's start that leads to no other address.
