@@ -21,7 +21,7 @@ lint: $(VENV)/installed-lint
 # Pins the newest versions that pyproject.toml allows.
 constraints:
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/python -m pip install --quiet '.[alerts,celery,maxmind,oracle,postgresql,s3,sftp,test,lint]'
+	build/pins/bin/python -m pip install --quiet '.[alerts,browser,celery,maxmind,oracle,postgresql,s3,sftp,test,lint]'
 	build/pins/bin/python -m pip freeze --exclude xml-gatherer > constraints.txt
 
 # Runs the tests on the oldest versions that pyproject.toml allows.
@@ -29,7 +29,7 @@ LOWEST := build/lowest/bin
 lowest:
 	$(PYTHON) -m venv --clear build/lowest
 	$(LOWEST)/python -m pip install --quiet uv
-	$(LOWEST)/uv pip install --quiet --python $(LOWEST)/python --resolution lowest-direct -e '.[alerts,celery,maxmind,oracle,postgresql,s3,sftp]'
+	$(LOWEST)/uv pip install --quiet --python $(LOWEST)/python --resolution lowest-direct -e '.[alerts,browser,celery,maxmind,oracle,postgresql,s3,sftp]'
 	$(LOWEST)/uv pip install --quiet --python $(LOWEST)/python -e '.[test]'
 	$(LOWEST)/pytest -n 3 $(ARGS)
 
@@ -42,9 +42,9 @@ $(VENV)/installed: Makefile pyproject.toml constraints.txt | $(BIN)/python
 	@touch $@
 
 $(VENV)/installed-test: Makefile pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.[alerts,celery,maxmind,oracle,postgresql,s3,sftp,test]'
+	$(INSTALL) -e '.[alerts,browser,celery,maxmind,oracle,postgresql,s3,sftp,test]'
 	@touch $@ $(VENV)/installed
 
 $(VENV)/installed-lint: Makefile pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.[alerts,celery,maxmind,oracle,postgresql,s3,sftp,lint]'
+	$(INSTALL) -e '.[alerts,browser,celery,maxmind,oracle,postgresql,s3,sftp,lint]'
 	@touch $@ $(VENV)/installed
