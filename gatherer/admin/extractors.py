@@ -67,7 +67,7 @@ def save(
 
 
 def use(database: Database, site: Site, name: str | None) -> int | None:
-    """Have a site's pages read by a saved extractor, or with None by their own markup."""
+    """Have a site's pages read by a saved extractor, or with None automatically."""
     if name is not None:
         extractors.extractor_named(database, name)
     return save_site(database, site, site.source, replace(site.settings, extractor=name))

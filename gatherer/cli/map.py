@@ -56,7 +56,7 @@ def _warn_of_unused(names: list[str]) -> None:
 @click.option("--mapping", "mapping_file", type=FILE, help="Use this mapping, not a suggested one.")
 @click.option("--save-mapping", type=FILE, help="Write the mapping, with its reasons, to FILE.")
 @click.option(
-    "--extractor", type=FILE, help="Read HTML pages with this extractor, not by their markup."
+    "--extractor", type=FILE, help="Read HTML pages with this extractor, not automatically."
 )
 @click.option("--currency", metavar="CODE", help="For prices that name no currency.")
 @click.option("--base-url", metavar="URL", help="Resolve relative links against this.")

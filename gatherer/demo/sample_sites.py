@@ -100,6 +100,7 @@ def gather_samples(database: Database, server: SampleServer) -> None:
         if age:
             _gather_earlier(database, quotes, timedelta(days=age))
     add("atelier", "atelier/index.html", SiteSettings())
+    add("trodel", "trodel/index.html", SiteSettings())
     cinema.register_cinema_sites(database, address)
     city_guides.register_guides(database, address)
     registered = sorted(sites.all_sites(database), key=lambda site: site.id)

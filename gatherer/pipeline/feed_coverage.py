@@ -18,6 +18,7 @@ from mapper.products.feed import Feed
 from mapper.products.product import Product
 from mapper.shops.product import PageProduct
 from mapper.shops.records import products_document
+from mapper.shops.site.addresses import plain_link
 from mapper.shops.site.price_check import PageProducts
 from mapper.values.text import fold
 
@@ -160,6 +161,8 @@ def coverage(in_feeds: Sequence[Product], on_pages: Sequence[PageProduct]) -> Co
         title = "title", _normalise_title(found.title)
         for name in (*_identifiers(found.url, found.sku, found.gtin), title):
             positions[name].add(at)
+        if found.listed and found.url:
+            positions["url", url_key(plain_link(found.url, with_variant=True))].add(at)
     positions.pop(("title", _normalise_title(None)), None)
     pairs = [
         {

@@ -34,7 +34,9 @@ from mapper.convert.formats import Format
 from mapper.convert.products import current_products
 from mapper.products.product import Product
 from mapper.questions import Question
-from mapper.shops.records import records_document
+from mapper.shops.product import with_keys
+from mapper.shops.records import outline_records, products_document
+from mapper.shops.site.outline import PageOutline, read_outline
 from mapper.tables.html_tables import page_tables
 
 _MAX_BYTES = 4 * limits.MIB
@@ -81,18 +83,25 @@ class SourcePreview:
     """Why a run would fail."""
     platform: str | None = None
     """The shop platform whose API a run would read."""
+    shop: PreviewedPage | None = None
+    """The HTML pages as a whole, with each of their products once."""
+
+    @property
+    def _sources(self) -> list[PreviewedPage]:
+        feeds = [page for page in self.pages if page.role is not DocumentRole.PAGE]
+        return [*feeds, self.shop] if self.shop else self.pages
 
     @property
     def products(self) -> int:
-        return sum(page.products or 0 for page in self.pages)
+        return sum(page.products or 0 for page in self._sources)
 
     @property
     def samples(self) -> list[Product]:
-        return [product for page in self.pages for product in page.samples][:5]
+        return [product for page in self._sources for product in page.samples][:5]
 
     @property
     def questions(self) -> list[Question]:
-        return list({q.key: q for page in self.pages for q in page.questions}.values())
+        return list({q.key: q for page in self._sources for q in page.questions}.values())
 
 
 def preview_source(
@@ -137,7 +146,10 @@ def preview_source(
         stopped_early = "The preview read only the start of a large document."
     followed = any(page.role is DocumentRole.INDEX for page in visited)
     is_crawl = followed or len(visited) + len(skipped) > 1
-    return SourcePreview(crawler.start, is_crawl, visited + skipped, stopped_early, cause)
+    shop = visitor.shop(visited)
+    return SourcePreview(
+        crawler.start, is_crawl, visited + skipped, stopped_early, cause, shop=shop
+    )
 
 
 def _preview_files(
@@ -160,7 +172,8 @@ def _preview_files(
     pages = list(visitor.pages.values())
     if not stopped_early and any(page.partial for page in pages):
         stopped_early = "The preview read only the start of a large document."
-    return SourcePreview(str(source), len(pages) > 1, pages, stopped_early, cause)
+    shop = visitor.shop(pages)
+    return SourcePreview(str(source), len(pages) > 1, pages, stopped_early, cause, shop=shop)
 
 
 class _PreviewVisitor:
@@ -172,6 +185,7 @@ class _PreviewVisitor:
         self.pages: dict[str, PreviewedPage] = {}
         self.documents: dict[str, Document] = {}
         """The start, and each feed as far as it was read."""
+        self._outlines: dict[str, tuple[PageOutline, Document]] = {}
         self._start: ShopResponse | None = None
         self.html_start: str | None = None
         """A description of the start page, if that is HTML."""
@@ -202,6 +216,19 @@ class _PreviewVisitor:
         page = self._with_products(page, *to_xml(documents))
         note = "The preview read only the API's first page."
         return SourcePreview(typed, False, [page], note, platform=api.name)
+
+    def shop(self, pages: list[PreviewedPage]) -> PreviewedPage | None:
+        """What a run would make of the HTML pages together, if there are several."""
+        read = [self._outlines[page.address] for page in pages if page.address in self._outlines]
+        if len(read) < 2:
+            return None
+        records = outline_records(
+            (outline for outline, _ in read),
+            lambda wanted: (page_of(html) for outline, html in read if outline.name in wanted),
+            self._database.now(),
+        )
+        whole, documents = PreviewedPage(pages[0].address, 0), list(records)
+        return self._with_products(whole, *documents) if documents else whole
 
     def _fetch(self, client: Client, entry: FrontierEntry) -> VisitResult:
         address, settings = entry.address, self._settings
@@ -248,7 +275,10 @@ class _PreviewVisitor:
             page = replace(self._with_products(page, sample), partial=truncated or more)
         elif is_page:
             parsed = page_of(document)
-            if records := records_document(parsed, address):
+            outline = read_outline(parsed, self._database.now())
+            self._outlines[address] = outline, document
+            if outline.products:
+                records = products_document(with_keys(outline.products), address)
                 page = self._with_products(page, records)
             else:
                 page = replace(page, tables=len(page_tables(parsed).tables))

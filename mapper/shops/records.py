@@ -11,7 +11,7 @@ from mapper.html.page import Page
 from mapper.products.product import time_text
 from mapper.shops.page_products import page_products
 from mapper.shops.product import PageProduct, with_keys, without_price
-from mapper.shops.site.outline import read_outline
+from mapper.shops.site.outline import PageOutline, read_outline
 from mapper.shops.site.products import PageOpener, site_products
 from mapper.values.money import unambiguous_text
 from mapper.values.text import NOT_IN_XML
@@ -35,7 +35,14 @@ def site_records(
     There is nobody to ask, so a product whose sources disagree has no price.
     """
     now = now or datetime.now(UTC)
-    for page in site_products((read_outline(page, now) for page in pages), reopen, now):
+    return outline_records((read_outline(page, now) for page in pages), reopen, now)
+
+
+def outline_records(
+    outlines: Iterable[PageOutline], reopen: PageOpener, now: datetime
+) -> Iterator[Document]:
+    """Like `site_records`, for pages that have been read."""
+    for page in site_products(outlines, reopen, now):
         repeats = (list(same) for _, same in groupby(page.products, key=without_price))
         products = (without_price(first) if others else first for first, *others in repeats)
         yield products_document(products, page.name)

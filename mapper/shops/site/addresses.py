@@ -2,6 +2,8 @@
 
 import os.path
 import re
+from collections import Counter
+from collections.abc import Iterable, Set
 from functools import cache
 from urllib.parse import urlsplit
 
@@ -41,11 +43,23 @@ def plain_link(url: str, *, with_variant: bool = False) -> str:
     return parts._replace(query="&".join(pairs if is_named_by_query else kept)).geturl()
 
 
-def slug(key: str) -> str:
+def slug(key: str, list_parameters: Set[str] = frozenset()) -> str:
     """The last part of an address, with its query if that is what names the product."""
     path, _, query = key.partition("?")
     name = path.rpartition("/")[2]
+    query = "&".join(p for p in query.split("&") if p.partition("=")[0] not in list_parameters)
     return f"{name}?{query}" if query and _SCRIPT.search(name) else name
+
+
+def learn_list_parameters(lists: Iterable[Set[str]]) -> frozenset[str]:
+    """The query parameters that name no product, as the links of most lists agree on them."""
+    votes: Counter[str] = Counter()
+    for links in lists:
+        pairs = Counter(pair for link in links for pair in link.partition("?")[2].split("&"))
+        shared = {pair.partition("=")[0]: count == len(links) for pair, count in pairs.items()}
+        if len(links) > 1:
+            votes.update({name: 1 if is_shared else -1 for name, is_shared in shared.items()})
+    return frozenset(+votes)
 
 
 @cache

@@ -19,7 +19,7 @@ from zlib import crc32
 from selectolax.lexbor import LexborNode
 
 from mapper.html.elements import HEADING_TAGS
-from mapper.html.links import is_home_page, is_home_url
+from mapper.html.links import absolute_url, is_home_page, is_home_url, url_key
 from mapper.html.page import Page
 from mapper.shops.page_products import PageReading, read_products
 from mapper.shops.product import PageProduct
@@ -70,9 +70,13 @@ class PageOutline:
     url: str | None
     products: list[PageProduct]
     is_home: bool
+    language: str | None
+    """Without its region."""
+    translations: frozenset[str]
+    """The keys of the addresses that `hreflang` gives for the page, with its own."""
     places: frozenset[int]
     lines: Counter[PlacedText]
-    headings: list[PlacedText]
+    headings: dict[PlacedText, str]
     """The first lines that stand out, and are no links."""
     amounts: list[PlacedAmount]
     codes: list[tuple[int, str]]
@@ -162,9 +166,11 @@ def read_outline(page: Page, now: datetime | None, known: PageProduct | None = N
         page.url,
         reading.products,
         is_home=is_home_page(page) or (not page.url and is_home_url(PurePath(page.name).name)),
+        language=page.language and page.language.partition("-")[0],
+        translations=_translations(page),
         places=frozenset(placed.places.values()),
         lines=Counter([*placed.lines.values(), *scripts]),
-        headings=list(islice(_emphasised(placed), _MAX_HEADINGS)),
+        headings={line: lines[line] for line in islice(_emphasised(placed), _MAX_HEADINGS)},
         amounts=_placed_amounts(reading, placed),
         codes=[
             (crc32(text[: code.start()].encode(errors="replace"), line.place), code[0].rstrip("."))
@@ -174,6 +180,13 @@ def read_outline(page: Page, now: datetime | None, known: PageProduct | None = N
         sources={name: found for name, found in sources.items() if found},
         guesses=frozenset(_guesses(main, reading.shown) if main else ()),
     )
+
+
+def _translations(page: Page) -> frozenset[str]:
+    links = (node.attrs["href"] for node in page.tree.css("link[hreflang][href]"))
+    keys = frozenset(url_key(absolute_url(link, page.base or page.url)) for link in links)
+    # Some shops point every page to their home pages.
+    return frozenset(key for key in keys if not is_home_url(f"https://{key}"))
 
 
 def _names_heading(page: Page, shown: ShownProduct | None) -> bool:

@@ -52,11 +52,22 @@ class Checked(NamedTuple):
     note: str | None = None
 
 
+def cut_title(tile: PageProduct) -> str:
+    """What stands before the ellipsis of a title that a list cut short, or else nothing."""
+    title = tile.title or ""
+    return title.rstrip(".… ") if title.endswith(("..", "…")) else ""
+
+
 def merge_mentions(mentions: list[Sighting]) -> Checked:
     """One product from the lists that show it, given in order of rank."""
     mentions = sorted(mentions, key=lambda each: (not each.product.has_price, each.standing))
     first = mentions[0]
     product = reduce(fill_gaps, (each.product for each in mentions))
+    if start := cut_title(product):
+        titles = (each.product.title or "" for each in mentions if not cut_title(each.product))
+        product = replace(
+            product, title=next((t for t in titles if t.startswith(start)), product.title)
+        )
     equals = (each.product for each in mentions if each.standing == first.standing)
     rivals = {
         each.price: each

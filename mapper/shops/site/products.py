@@ -10,11 +10,12 @@ from types import MappingProxyType
 from mapper.html.page import Page
 from mapper.shops.site.addresses import link_key
 from mapper.shops.site.deduplication import deduplicate
-from mapper.shops.site.outline import PageOutline, text_digest
+from mapper.shops.site.outline import PageOutline
 from mapper.shops.site.price_check import PageAge, PageProducts
 from mapper.shops.site.rereading import correction, reread
 from mapper.shops.site.spool import Spool, spool_of
 from mapper.shops.site.templates import SiteTemplate, TileFacts, TileIndex, learn_template
+from mapper.shops.site.translations import without_translations
 from mapper.values.text import hash64
 
 PageOpener = Callable[[Container[str]], Iterable[Page]]
@@ -31,24 +32,17 @@ def site_products(
     ages: Mapping[str, PageAge] = MappingProxyType({}),
 ) -> Iterator[PageProducts]:
     """The pages in order of name, each with the products that it is the best source of."""
-    return deduplicate(
-        page._replace(age=ages.get(page.name, PageAge())) for page in _read(outlines, reopen, now)
-    )
-
-
-def _read(
-    outlines: Iterable[PageOutline], reopen: PageOpener, now: datetime
-) -> Iterator[PageProducts]:
     with spool_of(PageOutline) as spool:
         tiles: defaultdict[int, set[TileFacts]] = defaultdict(set)
         for outline in outlines:
             spool.add(outline)
             for each in outline.products:
                 if each.listed and each.url:
-                    link = hash64(link_key(each.url, outline.name))
-                    tiles[link].add(TileFacts(text_digest(each.title), each.price))
+                    tiles[hash64(link_key(each.url, outline.name))].add(TileFacts.of(each))
         template = learn_template(_sample(spool), tiles)
-        yield from _corrected(spool, template, tiles, reopen, now)
+        corrected = without_translations(_corrected(spool, template, tiles, reopen, now))
+        pages = (_products(each, template, ages.get(each.name, PageAge())) for each in corrected)
+        yield from deduplicate(pages, template.list_parameters)
 
 
 def _sample(outlines: Spool[PageOutline]) -> list[PageOutline]:
@@ -71,25 +65,25 @@ def _corrected(
     tiles: TileIndex,
     reopen: PageOpener,
     now: datetime,
-) -> Iterator[PageProducts]:
+) -> Iterator[PageOutline]:
     with spool_of(PageOutline) as waiting:
         offsets = {}
         for outline in outlines:
             if correction(outline, template, tiles):
                 offsets[outline.name] = waiting.add(outline)
             else:
-                yield _products(outline, template)
+                yield outline
         for page in reopen(offsets) if offsets else ():
             first = waiting[offsets[page.name]]
             if how := correction(first, template, tiles):
-                yield _products(reread(page, first, how, template, now), template)
+                yield reread(page, first, how, template, now)
 
 
-def _products(page: PageOutline, template: SiteTemplate) -> PageProducts:
+def _products(page: PageOutline, template: SiteTemplate, age: PageAge) -> PageProducts:
     products, own = page.products, page.product
     if own and not own.sku and not own.options and (code := template.code(page)):
         products = [replace(each, sku=code) if each is own else each for each in products]
     placed = template.price(page)
     is_confirmed = own and placed and placed.value == own.price
     is_guess = "price" in page.guesses and len(page.candidates) > 1 and not is_confirmed
-    return PageProducts(page.name, page.url, products, page.candidates, is_guess)
+    return PageProducts(page.name, page.url, products, page.candidates, is_guess, age)

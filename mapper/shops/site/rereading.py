@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mapper.html.page import Page
 from mapper.shops.currencies import resolve_currency
-from mapper.shops.product import PageProduct, fill_gaps
+from mapper.shops.product import PageProduct, fill_gaps, without_price
 from mapper.shops.site.outline import (
     PageOutline,
     PlacedAmount,
@@ -17,7 +17,8 @@ from mapper.shops.site.outline import (
     read_outline,
     text_digest,
 )
-from mapper.shops.site.templates import SiteTemplate, TileIndex, tiles_of
+from mapper.shops.site.templates import SiteTemplate, TileIndex, named_lines, tiles_of
+from mapper.shops.site.tile_template import LoneTile, read_lone_tile
 from mapper.shops.visible.amounts import find_amounts
 from mapper.shops.visible.page_text import PIECE, PageText, TextBox
 from mapper.shops.words import MAX_NAME_LENGTH, phrases
@@ -31,13 +32,17 @@ class Correction(NamedTuple):
     """The digest of the line that names its product."""
     price: PlacedAmount | None
     misled: set[str]
+    tile: LoneTile | None = None
+    """Its only tile, if it is a listing."""
 
 
 def correction(page: PageOutline, template: SiteTemplate, tiles: TileIndex) -> Correction | None:
     """None for a page that its site's other pages give no reason to read again."""
     product, misled, own_tiles = page.product, template.misled(page), tiles_of(page, tiles)
+    if not own_tiles and (lone := _overlooked_tile(page, template, misled)):
+        return Correction(None, None, misled, lone)
     price, title = template.price(page), template.title(page)
-    named = {tile.title for tile in own_tiles} & {line.text for line in page.lines}
+    named = named_lines(page, own_tiles)
     title = title or min(named, default=None)
     doubts = misled | page.guesses
     is_confirmed = price is not None and any(tile.price == price.value for tile in own_tiles)
@@ -46,8 +51,9 @@ def correction(page: PageOutline, template: SiteTemplate, tiles: TileIndex) -> C
         fits = price and (is_confirmed or (is_plain and template.fits(page, price)))
         if fits and title:
             return Correction(title, price, misled)
-        is_named = product and is_plain and (named or misled == {"title"})
-        return Correction(title if is_named else None, None, misled) if misled else None
+        if is_plain and (named or (product and misled == {"title"})):
+            return Correction(title, None, misled)
+        return Correction(None, None, misled) if misled else None
     if "title" not in doubts or title == text_digest(product.title):
         title = None
     is_open = "price" in doubts or not product.has_price
@@ -57,12 +63,27 @@ def correction(page: PageOutline, template: SiteTemplate, tiles: TileIndex) -> C
     return Correction(title, price, misled) if is_new or misled else None
 
 
+def _overlooked_tile(
+    page: PageOutline, template: SiteTemplate, misled: set[str]
+) -> LoneTile | None:
+    """A page's only tile, unless the page has a list or a price of its own."""
+    tile, product = template.tiles.lone_tile(page), page.product
+    if not tile or (page.is_listing and "list" not in misled):
+        return None
+    if not product or not product.has_price or "price" in misled:
+        return tile
+    is_in_tile = product.price == tile.price.value and not product.readings
+    return tile if is_in_tile and text_digest(product.title) != tile.title.text else None
+
+
 def reread(
     page: Page, first: PageOutline, how: Correction, template: SiteTemplate, now: datetime
 ) -> PageOutline:
     """The page without its boilerplate, read at the places of its title and price."""
     page = Page(page.name, page.tree.clone(), page.url)
     placed, known = PlacedPage(PageText(page)), PageProduct()
+    if how.tile:
+        return replace(first, products=read_lone_tile(page, placed, how.tile))
     if span := next((span for span, line in placed.lines.items() if line.text == how.title), None):
         known = replace(known, title=placed.text.excerpt(*span)[:MAX_NAME_LENGTH])
     if price := how.price:
@@ -74,6 +95,10 @@ def reread(
     _remove(page, placed, template.boilerplate, with_markup="markup" in how.misled)
     second = read_outline(page, now, known if is_known else None)
     before = first.product
+    if not before and not how.price:
+        # Only a tile says that this is a product's page, so it is the tile's price that holds.
+        unpriced = [without_price(each) if each.main else each for each in second.products]
+        return replace(second, products=unpriced)
     if not before or "markup" in how.misled:
         return second
     if not second.product and how.misled == {"title"}:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple, TypeVar
 
-from mapper.shops.site.addresses import page_key
+from mapper.shops.product import PageProduct
+from mapper.shops.site.addresses import learn_list_parameters, link_key, page_key
 from mapper.shops.site.outline import (
     SCRIPT_PLACE,
     PageOutline,
@@ -14,6 +15,8 @@ from mapper.shops.site.outline import (
     PlacedText,
     text_digest,
 )
+from mapper.shops.site.price_check import cut_title
+from mapper.shops.site.tile_template import TileTemplate, learn_tiles
 from mapper.values.text import hash64
 
 _MIN_PAGES = 3
@@ -28,6 +31,12 @@ class TileFacts(NamedTuple):
 
     title: int
     price: Decimal | None
+    start: str
+    """What is left of a title that was cut short."""
+
+    @classmethod
+    def of(cls, tile: PageProduct) -> "TileFacts":
+        return cls(text_digest(tile.title), tile.price, cut_title(tile))
 
 
 TileIndex = Mapping[int, Set[TileFacts]]
@@ -36,6 +45,13 @@ TileIndex = Mapping[int, Set[TileFacts]]
 
 def tiles_of(page: PageOutline, tiles: TileIndex) -> Set[TileFacts]:
     return tiles.get(hash64(page_key(page.url, page.name)), frozenset())
+
+
+def named_lines(page: PageOutline, tiles: Set[TileFacts]) -> set[int]:
+    """The digests of a page's lines that have the title of one of its tiles, whole or cut short."""
+    starts = tuple(tile.start for tile in tiles if tile.start)
+    completed = {line.text for line, text in page.headings.items() if text.startswith(starts)}
+    return completed or {tile.title for tile in tiles} & {line.text for line in page.lines}
 
 
 @dataclass(frozen=True)
@@ -47,18 +63,23 @@ class SiteTemplate:
     codes: frozenset[int] = frozenset()
     prices: dict[int, frozenset[int]] = field(default_factory=dict)
     """Each layout or wording of the price, with the places that mark the pages which have it."""
+    tiles: TileTemplate = field(default_factory=TileTemplate)
+    list_parameters: frozenset[str] = frozenset()
+    """The query parameters of product links that say which list they stand in."""
 
     def misled(self, page: PageOutline) -> set[str]:
         """The values that the page's reader may have taken from boilerplate."""
         return {
             name
             for name, sources in page.sources.items()
-            if sources <= self.boilerplate or (name == "list" and self._has_all_texts(sources))
+            if sources <= self.boilerplate or (name == "list" and self._has_strip(sources))
         }
 
-    def _has_all_texts(self, lines: Set[PlacedText]) -> bool:
-        """A strip's product may also be in the page's real list, which was passed over."""
-        return {each.text for each in lines} == {each.text for each in lines & self.boilerplate}
+    def _has_strip(self, titles: Set[PlacedText]) -> bool:
+        """Whether a repeated strip was taken for the page's list, or for a part of it."""
+        texts, repeated = {each.text for each in titles}, titles & self.boilerplate
+        only_repeated = texts - {each.text for each in titles - repeated}
+        return bool(only_repeated) or texts == {each.text for each in repeated}
 
     def title(self, page: PageOutline) -> int | None:
         """The digest of the page's title."""
@@ -87,7 +108,11 @@ def learn_template(sample: list[PageOutline], tiles: TileIndex) -> SiteTemplate:
         return SiteTemplate()
     overviews = [page for page in pages if page.is_listing or (page.is_home and not page.product)]
     others = [page for page in pages if not page.is_listing]
-    boilerplate = _site_wide(pages, overviews) | _repeated_values(others, tiles)
+    repeated = _site_wide(pages, overviews)
+    in_lists = learn_tiles(pages, repeated)
+    # A popular product may be in most lists.
+    in_tiles = {text for text in repeated if text.place in in_lists.titles | in_lists.prices}
+    boilerplate = (repeated - in_tiles) | _repeated_values(others, tiles)
     template = SiteTemplate(boilerplate)
     counts = Counter(line.text for page in others for line in page.headings)
     titles, codes, prices = [], [], []
@@ -103,7 +128,18 @@ def learn_template(sample: list[PageOutline], tiles: TileIndex) -> SiteTemplate:
         place: frozenset.intersection(*(pages[at].places for at in where)) - everywhere
         for place, where in _places(prices, must_vary=False).items()
     }
-    return SiteTemplate(boilerplate, frozenset(_places(titles)), frozenset(_places(codes)), marks)
+    links = (
+        {link_key(each.url, page.name) for each in page.products if each.listed and each.url}
+        for page in overviews
+    )
+    return SiteTemplate(
+        boilerplate,
+        frozenset(_places(titles)),
+        frozenset(_places(codes)),
+        marks,
+        in_lists,
+        learn_list_parameters(links),
+    )
 
 
 def _content(page: PageOutline) -> Hashable:
@@ -141,7 +177,9 @@ def _repeated_values(pages: list[PageOutline], tiles: TileIndex) -> frozenset[Pl
         if name == "price":
             is_boilerplate = _is_another_price(text, having, tiles)
         elif name == "title":
-            is_boilerplate = all(text.text != t.title for p in having for t in tiles_of(p, tiles))
+            is_boilerplate = all(
+                text.text not in named_lines(p, tiles_of(p, tiles)) for p in having
+            )
         elif name == "sku":
             is_boilerplate = len({p.product.title for p in having if p.product}) >= _MIN_PAGES
         else:
@@ -183,9 +221,8 @@ def _known_values(
         price = None if is_guess or "price" in misled else product.price
     elif page.is_listing and "list" not in misled:
         return None, None, None
-    titles = {tile.title for tile in tiles} & {line.text for line in page.lines}
     prices = {tile.price for tile in tiles} & {amount.value for amount in page.amounts}
-    return title or _only(titles), code, price or _only(prices)
+    return title or _only(named_lines(page, tiles)), code, price or _only(prices)
 
 
 def _places(
