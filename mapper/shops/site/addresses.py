@@ -62,6 +62,26 @@ def learn_list_parameters(lists: Iterable[Set[str]]) -> frozenset[str]:
     return frozenset(+votes)
 
 
+def language_in(key: str) -> str | None:
+    """The language of an address with a part such as `en.`, `/en-gb/` or `lang=en`."""
+    found = _language_part().search(key)
+    return found[found.lastindex or 0].lower() if found else None
+
+
+def without_edition(key: str, currency: str | None) -> str:
+    """An address without the parts that choose its language and currency."""
+    path, _, query = _language_part().sub("", key).partition("?")
+    pairs = (p for p in query.split("&") if p and p.partition("=")[2].upper() != currency)
+    return f"{path}?{'&'.join(pairs)}"
+
+
+@cache
+def _language_part() -> re.Pattern[str]:
+    code = rf"({_words('languages')})(?:[-_][a-z]{{2}})?"
+    parameter = rf"(?<=[?&])(?:{_words('language_parameters')})={code}(?![^&])"
+    return re.compile(rf"(?i)^{code}\.(?=[^/]+\.)|/{code}(?![^/?])|{parameter}")
+
+
 @cache
 def _words(name: str) -> str:
     return "|".join(re.findall(r"[^,\s]+", load_data("mapper.shops", "addresses")[name]))

@@ -26,6 +26,8 @@ class Fingerprint(NamedTuple):
     url: int
     address: int
     """Where its own page was fetched from."""
+    parent: int
+    """The folder of that address."""
     plain_url: int
     slug: int
     image: int
@@ -52,6 +54,7 @@ class SiteIndex:
         self.sources: dict[Fingerprint, _Source] = {}
         self.listings: dict[int, set[int]] = {}
         """By a listing's address, its amounts that are in no tile, and so may be its own price."""
+        self.product_pages: set[int] = set()
         self.namesakes: set[int] = set()
         """The titles that one list has with several links."""
         self.unlinked_namesakes: set[int] = set()
@@ -71,6 +74,7 @@ class SiteIndex:
             )
             if item not in self.sources or source < self.sources[item]:
                 self.sources[item] = source._replace(offset=self.spool.add(sighting))
+        self.product_pages.update(item.address for item in items if item.main)
         tiles = [item for item in items if item.listed]
         if tiles and not any(item.main for item in items):
             own = page.candidates - {product.price for product in page.products}
@@ -111,6 +115,7 @@ def _fingerprint(
     details = (*product.images[:1], product.description, product.gtin, product.price)
     url = product.url if product.url and (product.main or not is_home_url(product.url)) else None
     plain = link_key(url and plain_link(url), page.name)
+    address = page_key(page.url, page.name) if product.main else ""
     return Fingerprint(
         main=product.main,
         listed=product.listed,
@@ -120,7 +125,8 @@ def _fingerprint(
         gtin=digest(product.gtin),
         group=digest(product.variant_group),
         url=digest(link_key(url, page.name)),
-        address=digest(page_key(page.url, page.name)) if product.main else 0,
+        address=digest(address),
+        parent=digest(address.rpartition("/")[0]),
         plain_url=digest(plain),
         slug=digest(slug(plain, list_parameters)),
         image=digest(product.images[0] if product.images else None),

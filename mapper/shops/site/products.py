@@ -10,12 +10,12 @@ from types import MappingProxyType
 from mapper.html.page import Page
 from mapper.shops.site.addresses import link_key
 from mapper.shops.site.deduplication import deduplicate
+from mapper.shops.site.editions import in_one_edition
 from mapper.shops.site.outline import PageOutline
 from mapper.shops.site.price_check import PageAge, PageProducts
 from mapper.shops.site.rereading import correction, reread
 from mapper.shops.site.spool import Spool, spool_of
 from mapper.shops.site.templates import SiteTemplate, TileFacts, TileIndex, learn_template
-from mapper.shops.site.translations import without_translations
 from mapper.values.text import hash64
 
 PageOpener = Callable[[Container[str]], Iterable[Page]]
@@ -40,7 +40,7 @@ def site_products(
                 if each.listed and each.url:
                     tiles[hash64(link_key(each.url, outline.name))].add(TileFacts.of(each))
         template = learn_template(_sample(spool), tiles)
-        corrected = without_translations(_corrected(spool, template, tiles, reopen, now))
+        corrected = in_one_edition(_corrected(spool, template, tiles, reopen, now))
         pages = (_products(each, template, ages.get(each.name, PageAge())) for each in corrected)
         yield from deduplicate(pages, template.list_parameters)
 

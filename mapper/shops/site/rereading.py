@@ -92,7 +92,7 @@ def reread(
     is_known = known != PageProduct() and not phrases("not_products").fullmatch(
         fold(known.title or "")
     )
-    _remove(page, placed, template.boilerplate, with_markup="markup" in how.misled)
+    _remove(page, placed, template.boilerplate_of(first), with_markup="markup" in how.misled)
     second = read_outline(page, now, known if is_known else None)
     before = first.product
     if not before and not how.price:

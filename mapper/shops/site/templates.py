@@ -21,6 +21,9 @@ from mapper.values.text import hash64
 
 _MIN_PAGES = 3
 _MOST = 0.6
+_NEARLY_ALL = 0.9
+_MAX_TEASER_AMOUNTS = 2
+"""A price and a former price."""
 _MAX_MISSING_PLACES = 3
 
 _V = TypeVar("_V", bound=Hashable)
@@ -58,6 +61,8 @@ def named_lines(page: PageOutline, tiles: Set[TileFacts]) -> set[int]:
 class SiteTemplate:
     boilerplate: frozenset[PlacedText] = frozenset()
     """What the pages repeat, and is about none of their products."""
+    teasers: frozenset[int] = frozenset()
+    """The places where every page has the price of some other product."""
     titles: frozenset[int] = frozenset()
     """The places of the title, and likewise for the code."""
     codes: frozenset[int] = frozenset()
@@ -67,12 +72,17 @@ class SiteTemplate:
     list_parameters: frozenset[str] = frozenset()
     """The query parameters of product links that say which list they stand in."""
 
+    def boilerplate_of(self, page: PageOutline) -> frozenset[PlacedText]:
+        teased = {each.shown for each in page.amounts if each.shown.place in self.teasers}
+        return self.boilerplate | teased if teased else self.boilerplate
+
     def misled(self, page: PageOutline) -> set[str]:
         """The values that the page's reader may have taken from boilerplate."""
+        boilerplate = self.boilerplate_of(page)
         return {
             name
             for name, sources in page.sources.items()
-            if sources <= self.boilerplate or (name == "list" and self._has_strip(sources))
+            if sources <= boilerplate or (name == "list" and self._has_strip(sources))
         }
 
     def _has_strip(self, titles: Set[PlacedText]) -> bool:
@@ -89,7 +99,7 @@ class SiteTemplate:
         return _agreed(page.codes, self.codes)
 
     def price(self, page: PageOutline) -> PlacedAmount | None:
-        value = _agreed(_prices(page, self.boilerplate), self.prices.keys())
+        value = _agreed(_prices(page, self.boilerplate_of(page)), self.prices.keys())
         placed = (a for a in page.amounts if a.layout in self.prices or a.wording in self.prices)
         return next((amount for amount in placed if amount.value == value), None)
 
@@ -109,6 +119,8 @@ def learn_template(sample: list[PageOutline], tiles: TileIndex) -> SiteTemplate:
     overviews = [page for page in pages if page.is_listing or (page.is_home and not page.product)]
     others = [page for page in pages if not page.is_listing]
     repeated = _site_wide(pages, overviews)
+    teasers = _teasers(pages, overviews) - learn_tiles(pages, repeated).prices
+    repeated |= {a.shown for page in pages for a in page.amounts if a.shown.place in teasers}
     in_lists = learn_tiles(pages, repeated)
     # A popular product may be in most lists.
     in_tiles = {text for text in repeated if text.place in in_lists.titles | in_lists.prices}
@@ -134,6 +146,7 @@ def learn_template(sample: list[PageOutline], tiles: TileIndex) -> SiteTemplate:
     )
     return SiteTemplate(
         boilerplate,
+        teasers,
         frozenset(_places(titles)),
         frozenset(_places(codes)),
         marks,
@@ -161,6 +174,25 @@ def _site_wide(pages: list[PageOutline], overviews: list[PageOutline]) -> frozen
         text
         for text, count in once.items()
         if 2 * count >= len(overviews) and anywhere[text] >= least
+    )
+
+
+def _teasers(pages: list[PageOutline], overviews: list[PageOutline]) -> frozenset[int]:
+    """The places of a box with a changing offer, which even the listings have, and vary."""
+
+    def slots(page: PageOutline) -> set[int]:
+        counts = Counter(each.shown.place for each in page.amounts)
+        return {place for place, count in counts.items() if count <= _MAX_TEASER_AMOUNTS}
+
+    anywhere = Counter(place for page in pages for place in slots(page))
+    beside_lists = Counter(place for page in overviews for place in slots(page))
+    values = Counter(t.place for t in {each.shown for page in overviews for each in page.amounts})
+    return frozenset(
+        place
+        for place, count in beside_lists.items()
+        if count >= _NEARLY_ALL * len(overviews)
+        and anywhere[place] >= _NEARLY_ALL * len(pages)
+        and min(count, values[place]) > _MAX_TEASER_AMOUNTS
     )
 
 

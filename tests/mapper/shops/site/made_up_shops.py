@@ -45,7 +45,7 @@ THEMES = {
         "EUR",
         "{comma} EUR",
         '<html lang="de"><title>Norda Versand</title>'
-        '<table><tr><td colspan=2><h1>Norda Versand</h1>'
+        "<table><tr><td colspan=2><h1>Norda Versand</h1>"
         "<tr><td>{menu}<br><b>Warenkorb</b><br>0,00 EUR<td>{body}<td>{extra}</table>",
         "<b>{title}</b><table>{tiles}</table>{pager}",
         '<tr><td><a href="{link}"><img src="/i/{slug}.gif"></a><td><a href="{link}">{name}</a>'

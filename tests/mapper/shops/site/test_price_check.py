@@ -1,5 +1,6 @@
 """A product's tiles and its own page give one product."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -157,3 +158,14 @@ def test_a_whole_title_replaces_one_that_is_cut_short():
         listing("/b", tile("/lamp", 20, "Desk lamp")),
     )
     assert [each.title for each in found(*lists)] == ["Desk lamp"]
+
+
+def test_a_page_of_reviews_is_no_second_product():
+    pages = (
+        own("/p/lamp", 20),
+        own("/p/lamp/reviews", 20, title="Reviews"),
+        own("/p/rug", 20, title="Rug"),
+    )
+    for page in pages:
+        page.products[0] = replace(page.products[0], images=("/1.jpg",))
+    assert [each.title for each in found(*pages)] == ["Lamp", "Rug"]

@@ -172,3 +172,16 @@ def test_a_product_that_is_in_every_list_is_no_boilerplate():
         for at in (1, 2, 3)
     }
     assert prices({path: shop.page("All", body) for path, body in lists.items()}) == GOODS
+
+
+def test_a_box_with_a_changing_offer_gives_no_page_its_price():
+    detail = "<b>{name}</b><br><input type=submit value='In den Warenkorb'>"
+    theme = replace(THEMES["old tables"], detail=detail, listed_link="")
+    shop, names = Shop(theme, extra="OFFER"), [*GOODS]
+    pages = {}
+    for at, (path, html) in enumerate(shop.pages().items()):
+        name = names[5 * at % len(names)]
+        link = f'<a href="{shop.path(name)}">{name}</a>'
+        offer = f'<div>{link}<br><span class="price">{theme.amount(GOODS[name])}</span></div>'
+        pages[path] = html.replace("OFFER", offer)
+    assert prices(pages) == GOODS
