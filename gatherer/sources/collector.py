@@ -81,7 +81,7 @@ def _crawl(
     except GathererError:
         checkpoints.discard()
         raise
-    notes = [*collected.notes, *listings.notes]
+    notes = [*collected.notes, *visit.notes()]
     if checkpoints.resumed:
         notes.append(f"Pages taken over from an interrupted run: {checkpoints.resumed:,}.")
     return replace(collected, notes=notes)

@@ -50,7 +50,7 @@ def states_an_offer(page: Page) -> bool:
 
 def shell_error(page: Page) -> DocumentError:
     cause = (
-        "this HTML page is an empty shell that needs JavaScript, which Gatherer does not run. "
-        "Use the site's feed, or save the page from a browser."
+        "this HTML page is an empty shell that needs JavaScript, which is never run for a file. "
+        "Add its address as a site, or save the page from a browser."
     )
     return HtmlPageError(page.name, cause)

@@ -19,6 +19,14 @@ _CLOSE_SECONDS = 10
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _ENVIRONMENT = ("PATH", "HOME", "TMPDIR", "TEMP", "LANG", "LD_LIBRARY_PATH", "SYSTEMROOT")
 """Chromium gets no other variable, as Gatherer's may hold passwords."""
+_UNUSED_FEATURES = (
+    # This list replaces Playwright's, so it repeats what matters of that.
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PaintHolding,LensOverlay,MediaRouter,"
+    "OptimizationHints,AimEnabled,"
+    # Each window would render a toolbar, which takes as long as a page does.
+    "InitialWebUI,PreloadTopChromeWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    "WebUIOmniboxFullPopup"
+)
 _FLAGS = (
     # Whatever is not intercepted goes to a proxy that cannot be found, as no name or address can.
     "--proxy-server=http://no-network.invalid:1",
@@ -27,6 +35,7 @@ _FLAGS = (
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy",
     "--disable-quic",
+    f"--disable-features={_UNUSED_FEATURES}",
     "--disable-gpu",
     "--disable-3d-apis",
     "--js-flags=--max-old-space-size=768",
@@ -96,8 +105,9 @@ class Chromium:
     async def memory(self) -> int:
         """The bytes that Chromium's processes hold for themselves. 0 except on Linux."""
         assert self._session
-        found = await self._session.send("SystemInfo.getProcessInfo")
-        self._process_ids = [each["id"] for each in found["processInfo"]]
+        with suppress(TimeoutError):  # If Chromium hangs, its processes are those last seen.
+            found = await asyncio.wait_for(self._session.send("SystemInfo.getProcessInfo"), 1)
+            self._process_ids = [each["id"] for each in found["processInfo"]]
         total = 0
         for process_id in self._process_ids:
             with suppress(OSError):

@@ -21,6 +21,8 @@ class RenderedPage:
     """Why it may lack products."""
     minor_failure: str | None = None
     """A failed request that matters only if the page has no products."""
+    lacks_record: bool = False
+    """Whether the shop's API said that what the page is about does not exist."""
 
 
 @dataclass(frozen=True)

@@ -84,6 +84,12 @@ class BrowserRequest:
         return words.mentions("price_requests", self._subject)
 
     @property
+    def is_for_own_record(self) -> bool:
+        """Whether it ends as its page's address does, as `/api/items/7.json` for `/p/7`."""
+        is_data = self.kind in _DATA_KINDS and not self.is_incidental
+        return is_data and _last_name(self.url) == _last_name(self.page) != ""
+
+    @property
     def _subject(self) -> str:
         operation = _OPERATION.search(self.body)
         return words.split_names(f"{urlsplit(self.url).path} {operation and operation[1].decode()}")
@@ -117,6 +123,8 @@ class FailedRequest:
 
     cause: str
     harm: Harm
+    says_gone: bool = False
+    """Whether the server said that what the page is about does not exist."""
 
 
 Answer = tuple[BrowserResponse | None, FailedRequest | None]
@@ -210,11 +218,18 @@ class BrowserNetwork:
             harm = Harm.WRONG if request.is_own else Harm.SHORT
         cause = error.cause if isinstance(error, DocumentError) else str(error)
         address = self.http.keyring.mask(request.url).partition("?")[0]
-        return FailedRequest(f"its request for {address} failed: {cause}", harm)
+        says_gone = is_absent and request.is_for_own_record
+        return FailedRequest(f"its request for {address} failed: {cause}", harm, says_gone)
 
 
 def _is_data(request: BrowserRequest, headers: Mapping[str, str]) -> bool:
     return "no-store" in headers.get("cache-control", "") or "callback=" in request.url
+
+
+def _last_name(url: str) -> str:
+    parts = urlsplit(url)
+    end = (parts.fragment or parts.query or parts.path).rstrip("/")
+    return re.split("[/=]", end)[-1].partition(".")[0]
 
 
 def _domain_of(url: str) -> str:

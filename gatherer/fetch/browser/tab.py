@@ -16,7 +16,6 @@ from playwright.async_api import BrowserContext, Error, Page, Request, Route
 
 from dtd import limits
 from dtd.errors import DocumentError
-from gatherer.errors import GathererError
 from gatherer.fetch.browser import words
 from gatherer.fetch.browser.job import ROBOT_CHECK, RenderedPage, RenderJob
 from gatherer.fetch.browser.network import (
@@ -84,6 +83,7 @@ class Tab:
         self._navigations: Counter[str] = Counter()
         self._cookies: dict[str, str] = {}
         self._requests = 0
+        self._error: Exception | None = None
         self._list: str | None = None
         """The path of the page's main list."""
         self._tiles: dict[str, str] = {}
@@ -110,7 +110,8 @@ class Tab:
             cause = f"its scripts make more than {MAX_ELEMENTS:,} elements, which is the limit."
             raise DocumentError(self._job.name, cause)
         page = RenderedPage(url, first.with_tiles({}), self._cause(Harm.SHORT))
-        page = replace(page, minor_failure=self._cause(Harm.UNLIKELY))
+        lacks_record = any(each.says_gone for each in self._failures)
+        page = replace(page, minor_failure=self._cause(Harm.UNLIKELY), lacks_record=lacks_record)
         if not (self._list and await asyncio.to_thread(self._job.is_list, page)):
             return page
         self._failures.clear()
@@ -138,6 +139,8 @@ class Tab:
         self._active_at = time.monotonic()
         while True:
             await asyncio.sleep(_POLL_SECONDS)
+            if self._error:
+                raise self._error
             if self.pending:
                 continue
             try:
@@ -213,7 +216,7 @@ class Tab:
         return False
 
     async def _serve(self, route: Route) -> None:
-        with suppress(Error, GathererError):  # The page may have gone, or the run may be ending.
+        with suppress(Error):  # The page may have gone.
             made, at = route.request, self._page.url
             request = BrowserRequest(
                 at if at.startswith("http") else self._job.response.url,
@@ -239,6 +242,8 @@ class Tab:
                 response, failure = await answer
                 self._failures += [failure] if failure else []
                 await self._respond(route, response)
+            except Exception as error:  # The page must not settle as if it had its answer.
+                self._error = self._error if isinstance(error, Error) else error
             finally:
                 self.pending, self._active_at = self.pending - 1, time.monotonic()
 

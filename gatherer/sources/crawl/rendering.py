@@ -11,12 +11,14 @@ from gatherer.fetch.browser import chromium, words
 from gatherer.fetch.browser.job import ROBOT_CHECK, RenderedPage, RenderJob
 from gatherer.fetch.browser.network import BrowserResponse
 from gatherer.fetch.client import Client
+from gatherer.fetch.errors import SoftNotFoundError
 from gatherer.fetch.request import FetchRequest
 from gatherer.fetch.transports.base import Download
 from gatherer.fetch.urls import normalise_url, origin_of
 from gatherer.sources.crawl.classify import notice_error, page_of
 from gatherer.sources.crawl.frontier import CrawlScope
-from gatherer.sources.crawl.links import sitemap_links
+from gatherer.sources.crawl.links import page_links, sitemap_links
+from gatherer.sources.crawl.probes import RenderProbes
 from gatherer.sources.crawl.scripted_lists import has_more_by_script
 from gatherer.sources.pagination import html_pagers
 from gatherer.sources.result import Gap
@@ -29,6 +31,9 @@ from mapper.html.page import MAX_PAGE_BYTES, Page
 from mapper.html.text import leading_text
 
 MAX_LIST_STEPS = 200
+_RENDERED_MARK = "<!--rendered-->"
+_MARK_BYTES = 100
+_MIN_NEW_LINKS = 2
 _MAX_SITEMAP_REQUESTS = 6
 _MAX_CHECK_LENGTH = 400
 """A page with more text than this is no check for robots, though it may have a captcha."""
@@ -44,6 +49,9 @@ class PageRenderer:
         """The pages that may lack products, with the cause."""
         self.sitemaps: list[Link] = []
         """The site's sitemaps, if its start page is a shell."""
+        self.untried: str | None = None
+        """The first doubtful page, if there is no browser to try it in."""
+        self._probes = RenderProbes()
 
     def gaps(self) -> list[Gap]:
         """One for each cause, so that a missing browser is reported once."""
@@ -71,8 +79,11 @@ class PageRenderer:
 
         is_empty = needs_rendering(page)
         is_wanted = is_empty or mode is Mode.ALWAYS or hash_route(name) or has_more_by_script(page)
-        if not is_wanted or notice_error(page):
+        slots = frozenset() if is_wanted or mode is Mode.NEVER else _doubtful_slots(page)
+        if not (is_wanted or slots) or notice_error(page):
             return None
+        if slots and not self._was_rendered(name):
+            return self._probe(download, page, slots)
         if is_empty and starts_crawl and self._settings.crawl.mode is not Mode.NEVER:
             self.sitemaps, is_enough = self._read_sitemaps(download.hints.base)
             if is_enough and mode is not Mode.ALWAYS:
@@ -86,6 +97,36 @@ class PageRenderer:
             return None
         return self._render(download, page)
 
+    def _was_rendered(self, address: str) -> bool:
+        """Whether the last good copy is a rendered one, which the bare page must not replace."""
+        context = self._client.config.context
+        if not (context and (last := context.previous_by_address.get(address))):
+            return False
+        return _RENDERED_MARK.encode() in context.copies.document(last).head(_MARK_BYTES)
+
+    def _probe(
+        self, download: Download, page: Page, slots: frozenset[str]
+    ) -> tuple[Download, bytes] | None:
+        """Render a page that may need it. The result is kept if it has products or new links."""
+        name = download.address
+        if chromium.what_to_install():
+            self.untried = self.untried or name
+            return None
+        if not self._probes.may_try(slots, name):
+            return None
+        try:
+            rendered = self._render(download, page)
+        except DocumentError as error:
+            self._probes.record(slots, name, gained=False)
+            self.incomplete[name] = f"the page may need JavaScript, but {error.cause}"
+            return None
+        shown = page_of(Document.from_bytes(page.url or name, rendered[1]))
+        gained = bool(_products(shown)) or len(_targets(shown) - _targets(page)) >= _MIN_NEW_LINKS
+        self._probes.record(slots, name, gained=gained)
+        if not (gained or self._probes.is_proven(slots)):
+            self.incomplete.pop(name, None)
+        return rendered if gained else None
+
     def _render(self, download: Download, page: Page) -> tuple[Download, bytes]:
         name, http, base = download.address, self._client.http, download.hints.base
         url = base if "#" in base else base + hash_route(name)
@@ -95,13 +136,15 @@ class PageRenderer:
         result = self._client.renderer.render(job)
         encoding = self._settings.encoding or "utf-8"
         text = http.without_secrets(result.html.encode(errors="replace")).decode()
-        data = f'<!doctype html><meta charset="{encoding}">{text}'.encode(
+        data = f'<!doctype html><meta charset="{encoding}">{_RENDERED_MARK}{text}'.encode(
             encoding, "xmlcharrefreplace"
         )
         shown = page_of(Document.from_bytes(name, data))
         if _is_robot_check(shown):
             raise HtmlPageError(name, ROBOT_CHECK)
         cause = result.incomplete or result.minor_failure
+        if result.lacks_record and not _products(shown):
+            raise SoftNotFoundError(name, f"the shop no longer has it, as {cause}")
         if not (leading_text(shown.tree.body, 1) or shown.tree.css_first("a[href], iframe")):
             why = f": {cause}" if cause else "."
             raise HtmlPageError(
@@ -148,6 +191,21 @@ class PageRenderer:
                     if not needs_rendering(page) and page_products(page):
                         return found, True
         return found if has_sitemap else [], False
+
+
+def _doubtful_slots(page: Page) -> frozenset[str]:
+    from mapper.shops.state.placeholders import doubtful_slots
+    from mapper.shops.state.shells import has_usable_state
+
+    slots = doubtful_slots(page)
+    return frozenset() if slots and has_usable_state(page) else slots
+
+
+def _targets(page: Page) -> set[str]:
+    """A page's links within its site."""
+    address = page.url or page.name
+    targets = (link.target for link in page_links(page, address))
+    return {each for each in targets if origin_of(each) == origin_of(address)}
 
 
 def _product_likeness(link: Link) -> tuple[bool, int]:

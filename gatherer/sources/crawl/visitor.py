@@ -13,6 +13,7 @@ from dtd import limits
 from dtd.errors import DocumentError, HtmlPageError
 from dtd.reading.documents import Document
 from gatherer.config.site_settings import Mode
+from gatherer.fetch.browser import chromium
 from gatherer.fetch.client import Client
 from gatherer.fetch.context import FetchContext
 from gatherer.fetch.credentials import Keyring
@@ -112,6 +113,7 @@ class SiteVisitor:
         self._numbers = count(1)
         self._renderer = PageRenderer(client)
         self._still_partial: set[str] = set()
+        self._has_data = False
         feeds = (address for address, fetch in known.items() if fetch.is_data)
         self.listings = ListingCheck(context, known)
         self._paged = {
@@ -132,7 +134,16 @@ class SiteVisitor:
         page = page or self._spared(entry, last) or self._visit(entry, last)
         if page.is_page and (page.error or page.not_due) and entry.address in self._context.partial:
             self._still_partial.add(entry.address)
-        return with_masked_links(self._with_page_facts(entry, page), self._client.http.keyring)
+        page = self._with_page_facts(entry, page)
+        sells = page.contents and (page.contents.tiles or page.contents.is_product_page)
+        self._has_data |= bool(sells or page.is_data)
+        return with_masked_links(page, self._client.http.keyring)
+
+    def notes(self) -> list[str]:
+        """What the listings showed, and whether a browser might find what the crawl did not."""
+        if self._has_data or not (page := self._renderer.untried):
+            return self.listings.notes
+        return [*self.listings.notes, f"{page} may need JavaScript. {chromium.what_to_install()}"]
 
     def gaps(self) -> list[Gap]:
         """The pages that were not rendered to their end, and the old copies of such pages."""

@@ -25,6 +25,20 @@ _MAX_PRICE_LINE_LENGTH = 30
 """An amount in a line with more other text than this is part of a sentence."""
 _MAX_OWN_LENGTH = {_PRODUCT_SLOTS: 1500, _PRICE_SLOTS: 5000, _OTHER_SLOTS: 300}
 """How much text, outside the frame, a page may have beside each kind of empty slot."""
+_CONTAINERS = frozenset(
+    ("div", "section", "article", "ul", "ol", "table", "tbody", "td", "p", "span", "b", "strong")
+)
+_SLOT_ATTRIBUTE = re.compile(
+    r"data-(?:p?id|sku|src|url|api|endpoint|component|bind|.*(?:product|price|categor|item).*)"
+    r"|hx-get|v-(?:for|text|html)|x-(?:text|html)|ng-(?:repeat|bind)"
+)
+_DECORATION = re.compile(
+    r"(?i)icon|clear|spacer|divider|separator|cookie|consent|chat|cart|toast|\b(?:ads?|map|year)\b"
+)
+_QUOTED_NAME = re.compile(r"""["'`][#.]?([\w-]{1,60})(?=["'` ])""")
+_MAX_BARE_LINKS = 3
+_MAX_BOXES = 5000
+_MAX_SCRIPT_LENGTH = 100_000
 
 
 def is_unfinished(page: Page, shown: tuple[PageText, list[ShownAmount]] | None = None) -> bool:
@@ -33,10 +47,8 @@ def is_unfinished(page: Page, shown: tuple[PageText, list[ShownAmount]] | None =
         return True
     if not has_scripts(page) or states_an_offer(page):
         return False
-    if shown is None:
-        prices = (node.text()[:99] for node in page.tree.css(_PRICE_SLOTS)[:20])
-        if sum(bool(re.search("[1-9]", text)) for text in prices) > 2:
-            return False
+    if shown is None and _has_filled_prices(page):
+        return False
     slots = {
         node.mem_id: limit
         for selector, limit in sorted(_MAX_OWN_LENGTH.items(), key=lambda pair: pair[1])
@@ -46,7 +58,7 @@ def is_unfinished(page: Page, shown: tuple[PageText, list[ShownAmount]] | None =
     if not slots:
         return False
     text = shown[0] if shown else PageText(page)
-    own = sum(end - start for start, end in text.lines() if _is_own(text.box_at(start)))
+    own = _own_length(text)
     if not any(
         own <= slots.get(box.node.mem_id, -1) and _is_own(box) and _is_empty(box, text)
         for box in text.boxes
@@ -54,6 +66,56 @@ def is_unfinished(page: Page, shown: tuple[PageText, list[ShownAmount]] | None =
         return False
     amounts = shown[1] if shown else find_amounts(text, page.language)
     return not any(_is_price(amount, text) for amount in amounts)
+
+
+def doubtful_slots(page: Page) -> frozenset[str]:
+    """The names of the empty elements that a script may fill, on a page that shows no price.
+
+    This is weaker evidence than `is_unfinished` takes: only rendering the page can tell.
+    """
+    if not has_scripts(page) or states_an_offer(page) or _has_filled_prices(page):
+        return frozenset()
+    text = PageText(page)
+    own = [box for box in text.boxes[:_MAX_BOXES] if _is_own(box)]
+    is_bare = _own_length(text) <= _MAX_OWN_LENGTH[_OTHER_SLOTS]
+    is_bare &= sum(box.tag == "a" for box in own) <= _MAX_BARE_LINKS
+    quoted = {
+        name
+        for script in page.tree.css("script:not([src]):not([type*=json i])")
+        for name in _QUOTED_NAME.findall(script.text()[:_MAX_SCRIPT_LENGTH])
+    }
+    slots = frozenset(
+        name
+        for box in own
+        if (box.tag in _CONTAINERS or "-" in box.tag)
+        and (name := _slot_name(box, quoted, is_bare))
+        and _is_empty(box, text)
+    )
+    if slots and any(_is_price(each, text) for each in find_amounts(text, page.language)):
+        return frozenset()
+    return slots
+
+
+def _slot_name(box: TextBox, quoted: set[str], is_bare: bool) -> str | None:
+    """What a script would find the element by. On a bare page, any id or class will do."""
+    names = f"{attribute(box.node, 'id')} {attribute(box.node, 'class')}".split()
+    found = [
+        *([box.tag] if "-" in box.tag else []),
+        *filter(_SLOT_ATTRIBUTE.fullmatch, box.node.attributes),
+        *(name for name in names if is_bare or name in quoted),
+    ]
+    if not found or _DECORATION.search(" ".join([box.tag, *names])):
+        return None
+    return re.sub(r"\d+", "", found[0]) or box.tag
+
+
+def _has_filled_prices(page: Page) -> bool:
+    prices = (node.text()[:99] for node in page.tree.css(_PRICE_SLOTS)[:20])
+    return sum(bool(re.search("[1-9]", text)) for text in prices) > 2
+
+
+def _own_length(text: PageText) -> int:
+    return sum(end - start for start, end in text.lines() if _is_own(text.box_at(start)))
 
 
 def _is_own(box: TextBox) -> bool:

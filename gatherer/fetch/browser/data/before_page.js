@@ -29,8 +29,17 @@
     activity.timers.delete(id);
     clear(id);
   };
-  new MutationObserver(() => {
+  const observer = new MutationObserver(() => {
     activity.changedAt = performance.now();
-  }).observe(document, { childList: true, characterData: true, subtree: true });
+  });
+  const watch = (root) => observer.observe(root, { childList: true, characterData: true, subtree: true });
+  watch(document);
+  // A closed shadow root could not be read.
+  const { attachShadow } = Element.prototype;
+  Element.prototype.attachShadow = function (options) {
+    const root = attachShadow.call(this, { ...options, mode: "open" });
+    watch(root);
+    return root;
+  };
   Object.defineProperty(window, "__gathererActivity", { value: activity });
 })();

@@ -22,6 +22,12 @@
     if (node.nodeType === 3) return node.data;
     return /^(script|style|noscript)$/.test(node.localName) ? "" : childNodes(node).map(textOf).join(" ");
   };
+  // The length of the text outside the header, menus and footer, counted until it is enough.
+  const ownLength = (node, enough) => {
+    if (node.nodeType === 3) return node.data.trim().length;
+    if (node.nodeType !== 1 || node.matches(`script, style, noscript, [hidden], ${AROUND}`)) return 0;
+    return childNodes(node).reduce((sum, child) => (sum < enough ? sum + ownLength(child, enough - sum) : sum), 0);
+  };
   const escape = (text) => text.replace(/[&<>"]/g, (char) => `&#${char.charCodeAt(0)};`);
   const nextFrame = () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
   const isShown = (node) => node.checkVisibility({ visibilityProperty: true });
@@ -73,10 +79,10 @@
   const listsAt = (path) => descendants(document.body).filter((each) => path?.startsWith(`${each.localName}.`) && pathOf(each) === path);
 
   const commands = {
-    // The seconds of the shortest timer, those since the last change, and whether there is no text.
+    // The seconds of the shortest timer, those since the last change, and whether the page has no text of its own.
     activity() {
       const { timers, changedAt } = window.__gathererActivity;
-      const isEmpty = !document.body || (document.body.innerText.length < 30 && textOf(document.body).trim().length < 30);
+      const isEmpty = !document.body || ownLength(document.body, 30) < 30;
       const shortest = document.readyState === "complete" ? Math.min(3600, ...timers.values()) : 0;
       return [shortest, (performance.now() - changedAt) / 1000, isEmpty];
     },

@@ -3,14 +3,19 @@
 import json
 import re
 import socket
+import time
 
 import pytest
 
+from gatherer.config.agent_file import agent_from_json
 from gatherer.config.site_settings import CrawlSettings, HttpSettings, Mode, SiteSettings
 from gatherer.fetch.browser import chromium, renderer, tab
 from gatherer.sources.preview import preview_source
 from gatherer.store.documents.fetches import latest_fetches, load_document
+from gatherer.store.extractors import add_extractor
 from gatherer.store.runs import RunStatus
+from tests.gatherer.sources.agents.helpers import agent_json
+from tests.mapper.extractors.teaching import taught
 from tests.web.chromium import needs_chromium
 
 LIBRARY = """
@@ -24,6 +29,10 @@ const tile = (p) => `<li class="c"><img src="/${p.id}.jpg"><a href="${p.url}">${
 @pytest.fixture
 def rendering():
     """Lets a test start Chromium."""
+
+
+def long(*values):
+    return pytest.param(*values, marks=pytest.mark.long)
 
 
 def shell(script, body=""):
@@ -82,6 +91,7 @@ get("/graphql", {method: "POST", body: JSON.stringify({id})}).then((found) => {
 
 
 @needs_chromium
+@pytest.mark.long
 def test_shop_with_hash_routes_is_rendered_on_every_run(shops, rendering, monkeypatch):
     stock = {str(each["id"]): each for each in lamps(1, 2, 3)}
 
@@ -141,7 +151,7 @@ def serve_items(server):
 
 
 @needs_chromium
-@pytest.mark.parametrize("kind", LISTS)
+@pytest.mark.parametrize("kind", [each if "scroll" in each else long(each) for each in LISTS])
 def test_list_is_read_to_its_end(shops, rendering, kind):
     serve_items(shops.server)
     shops.add(crawl=CrawlSettings(Mode.NEVER))
@@ -164,14 +174,19 @@ def served_list():
 
 
 @needs_chromium
-def test_list_that_is_cut_short_removes_nothing(shops, rendering, monkeypatch):
+@pytest.mark.parametrize("cause", ["past the limit", long("500")])
+def test_list_that_is_cut_short_removes_nothing(shops, rendering, monkeypatch, cause):
     serve_items(shops.server)
     shops.gather(served_list())
     assert prices(shops) == priced(*range(1, 10))
 
-    shops.server.pages["/items/2"] = lambda handler: handler.answer(500)
+    if cause == "500":
+        shops.server.pages["/items/2"] = lambda handler: handler.answer(500)
+    else:
+        shops.server.pages["/items/1"] = as_json(lamps(4, url="/p/{}"))
+        monkeypatch.setattr(tab, "MAX_LIST_SECONDS", 0)
     run = shops.gather()
-    assert "not whole" in run.report.incomplete[0]
+    assert "not whole" in run.report.incomplete[0] and cause in run.report.incomplete[0]
     assert (run.status, prices(shops)) == (RunStatus.PUBLISHED, priced(*range(1, 10)))
 
     monkeypatch.setattr(chromium, "find_chromium", lambda: None)
@@ -236,10 +251,10 @@ def test_browser_has_no_way_round_the_client(shops, rendering, other_server):
     ("script", "cause"),
     [
         ("while (true);", "ran for longer than the limit"),
-        ("a = []; setInterval(() => a.push(new Uint8Array(5e7).fill(1)))", "more memory"),
-        ("document.cookie = 'pass=1'; location.reload()", "check for robots"),
-        ("root.innerHTML = '<i>a</i>'.repeat(2000)", "elements"),
-        ("", "stays empty"),
+        long("a = []; setInterval(() => a.push(new Uint8Array(5e7).fill(1)))", "more memory"),
+        long("document.cookie = 'pass=1'; location.reload()", "check for robots"),
+        long("root.innerHTML = '<i>a</i>'.repeat(2000)", "elements"),
+        long("", "stays empty"),
     ],
 )
 def test_page_that_never_settles_fails(shops, rendering, monkeypatch, script, cause):
@@ -278,8 +293,50 @@ def test_shell_that_is_not_rendered_says_why(shops, monkeypatch, page, mode, cau
 
 
 @needs_chromium
+@pytest.mark.long
 def test_preview_is_of_the_rendered_page(shops, rendering):
     serve_items(shops.server)
     shops.server.pages["/shop"] = shell(PAGE_OF + LISTS["button"])
     preview = preview_source(shops.database, shops.server.url("/shop"), SiteSettings(), 60)
     assert (preview.fault, preview.products) == (None, 9)
+
+
+@needs_chromium
+@pytest.mark.long
+def test_agent_follows_rendered_links_and_extractor_reads_rendered_pages(shops, rendering):
+    card = "<h1>{}</h1><p>Yours for <em>€{}</em></p>"
+    for p in lamps(1, 2):
+        script = f"root.innerHTML = '{card.format(p['name'], p['price'])}'"
+        shops.server.pages[f"/p/{p['id']}"] = shell(script)
+    example = f"<div id=root>{card.format('Rug', '7.25')}</div>"
+    extractor = taught(example, {"title": "Rug", "price": "€7.25"})
+    with shops.database.writing() as connection:
+        add_extractor(connection, "card", extractor, None, shops.database.now())
+    agent = agent_from_json(agent_json({"do": "links", "select": "ul a", "href": "/p/*"}))
+    shops.add(extractor="card", agent=agent)
+    links = "<ul><li><a href=/p/1>One</a><li><a href=/p/2>Two</a></ul>"
+    shops.gather(shell(f"root.innerHTML = '{links}'"))
+    assert prices(shops) == priced(1, 2)
+
+
+@needs_chromium
+@pytest.mark.long
+def test_requests_that_a_page_makes_at_once_keep_to_the_rate(shops, rendering):
+    times = []
+    for n in range(4):
+        shops.server.pages[f"/{n}"] = lambda h: (
+            times.append(time.monotonic()),
+            h.answer(200, b"1"),
+        )
+    shops.add(http=HttpSettings(delay_seconds=0.5))
+    script = "Promise.all([0, 1, 2, 3].map((n) => get(`/${n}`))).then(() => root.append('Done'))"
+    shops.gather(shell(script))
+    assert len(times) == 4 and times[-1] - times[0] > 1
+
+
+def test_doubtful_page_without_a_browser_is_noted_and_stays_whole(shops):
+    page = (
+        b"<!doctype html><h1>Lamps and shades</h1><lamp-list></lamp-list><script src=/a></script>"
+    )
+    report = shops.gather(page).report
+    assert (report.incomplete, sum(".[browser]" in note for note in report.notes)) == ([], 1)
