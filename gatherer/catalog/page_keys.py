@@ -8,7 +8,7 @@ a held or failed one has moved.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Container, Iterable, Iterator, Set
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -36,6 +36,7 @@ class _Traits:
     identity: int
     id: str | None
     codes: frozenset[str]
+    group: str | None
     gtin: str | None
     title: str
     options: frozenset[str]
@@ -48,6 +49,13 @@ class _Traits:
     key: int = 0
     is_open: bool = False
     is_grouped: bool = False
+
+    @property
+    def family(self) -> object:
+        """Equal for the variants of one product."""
+        if self.options and self.group:
+            return self.group
+        return frozenset(self.title.split()).difference(*map(_WORD.findall, self.options))
 
 
 def carry_keys_over(
@@ -71,10 +79,21 @@ def carry_keys_over(
             heirs[offer] = old
             taken.add(old)
     moves = {old.key: new.identity for new, old in heirs.items() if old.identity != new.identity}
+    moves |= {old.key: old.key for old in _replaced(new, stored, heirs, taken) if not same_pages}
     if moves:
         with run.writing() as connection:
             move_identities(connection, run.site.id, moves)
     return {old.key for _, old in pairs if old not in taken}
+
+
+def _replaced(
+    new: list[_Traits], stored: list[_Traits], heirs: Container[_Traits], taken: Container[_Traits]
+) -> Iterator[_Traits]:
+    """The stored products whose id or link has gone to another product. Their keys are retired."""
+    by_identity = {offer.identity: offer for offer in new if offer not in heirs}
+    for old in stored:
+        if old not in taken and (offer := by_identity.get(old.identity)) and _is_other(offer, old):
+            yield old
 
 
 def _distinct(offers: Iterable[PendingOffer]) -> list[_Traits]:
@@ -124,7 +143,8 @@ def _traits(product: Product, page: str, identity: int) -> _Traits:
     return _Traits(
         identity,
         product.id,
-        frozenset(filter(None, (product.id, product.variant_group, product.gtin, *former))),
+        frozenset(filter(None, (product.id, product.gtin, *former))),
+        product.variant_group,
         product.gtin and product.gtin.zfill(14),
         title,
         frozenset(fold(value) for _, value in product.options),
@@ -145,14 +165,17 @@ def _pairs(
     settled = {offer: old for offer, old in same_ids if old and old.title == offer.title}
     yield from settled.items()
     taken = set(settled.values())
+    shared = _shared_places(new) & _shared_places(stored)
     by_name = defaultdict(list)
     for old in stored:
-        for name in _names(old) if old not in taken else ():
+        for name in _names(old, shared) if old not in taken else ():
             by_name[name].append(old)
     found = [
         (offer, old)
         for offer in new
-        for old in dict.fromkeys(old for name in _names(offer) for old in by_name.get(name, ()))
+        for old in dict.fromkeys(
+            old for name in _names(offer, shared) for old in by_name.get(name, ())
+        )
         if (offer.options <= old.options or old.options <= offer.options)
         and (_is_same(offer, old) or (same_pages and old.is_open and _share_address(offer, old)))
     ]
@@ -172,24 +195,36 @@ def _share_address(new: _Traits, old: _Traits) -> bool:
     return bool(new.address) and new.address == old.address
 
 
-def _names(traits: _Traits) -> Iterator[str]:
+def _shared_places(found: list[_Traits]) -> set[str]:
+    """The links and pages that several products have, as where none has a page of its own."""
+    families = {(place, each.family) for each in found for place in _places(each)}
+    return {place for place, count in Counter(p for p, _ in families).items() if count > 1}
+
+
+def _places(traits: _Traits) -> set[str]:
+    return {traits.address, traits.page if traits.options else ""} - {""}
+
+
+def _names(traits: _Traits, shared: Container[str]) -> Iterator[str]:
     """What an offer and a stored product must have one of in common."""
-    if traits.address:
-        yield traits.address
-    if traits.options:
-        yield traits.page
+    for place in sorted(_places(traits)):
+        yield f"{place} {traits.title}" if place in shared else place
     if not traits.address or traits.address == traits.page:
         yield f"{traits.page} {traits.title}"
     if traits.id:
         yield f"id {traits.id} {traits.title}"
-    for code in traits.codes:
+    for code in filter(None, (*traits.codes, traits.group)):
         yield f"code {code} {traits.page}"
 
 
 def _is_same(new: _Traits, old: _Traits) -> bool:
     """Whether two products at one address are the same, and neither has replaced the other."""
-    if new.codes & old.codes or new.identity == old.identity:
+    if new.identity == old.identity:
+        return not _is_other(new, old)
+    if new.codes & old.codes or new.group in old.codes or old.group in new.codes:
         return True
+    if new.group and new.group == old.group:  # With no options, only the title tells them apart.
+        return bool(new.options or old.options) or new.title == old.title
     if new.gtin and old.gtin and new.options == old.options:
         return new.gtin == old.gtin
     if new.title == old.title:
@@ -202,7 +237,19 @@ def _is_same(new: _Traits, old: _Traits) -> bool:
     same_price, same_image = new.price == old.price, bool(new.image) and new.image == old.image
     if new.id and old.id and new.options == old.options:
         return is_part and same_price
-    return is_part or (same_price and (same_image or _share_most_words(shorter, longer)))
+    is_reworded = new.page != old.page and _share_most_words(shorter, longer)
+    return is_part or (same_price and (same_image or is_reworded))
+
+
+def _is_other(new: _Traits, old: _Traits) -> bool:
+    """Whether two products have nothing in common but an id, or with no id a link."""
+    return not (
+        (new.id and new.address == old.address)
+        or (new.gtin and new.gtin == old.gtin)
+        or (new.image and new.image == old.image)
+        or new.price == old.price
+        or set(new.title.split()) & set(old.title.split())
+    )
 
 
 def _share_most_words(shorter: str, longer: str) -> bool:

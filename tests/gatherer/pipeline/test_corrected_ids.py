@@ -33,6 +33,12 @@ def sizes(name, sku):
     return _page({"@type": "ProductGroup", "name": name, "hasVariant": rows}, name)
 
 
+def one_page(*names):
+    """Products that all link to one order form."""
+    tile = '<li class=product><a href="/order"><img src="/{0}.jpg"><h3>{0}</h3></a><b>€10.00</b>'
+    return f"<!doctype html><h1>Pantry</h1><ul>{''.join(map(tile.format, names))}</ul>".encode()
+
+
 def gather(shops, *pages):
     paths = [f"/p{n}" for n, page in enumerate(pages) if page]
     shops.server.pages |= {f"/p{n}": page for n, page in enumerate(pages)}
@@ -87,6 +93,25 @@ def test_other_product_at_the_address_starts_afresh_and_a_moved_one_goes_on(shop
     assert str(run.tally) == "1 added, 1 changed, 1 removed"
     assert keys(shops)["B-100"] == before["B-100"]
     assert keys(shops)["N-100"] not in before.values()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([whole("Steel kettle", None)], [whole("Desk lamp", None, 12)]),
+        ([whole("Red mug", "A-100")], [whole("Blue mug", None)]),
+        ([whole("Steel kettle", "A-100")], [None, whole("Desk lamp", "A-100", 12)]),
+        ([one_page("Tea", "Salt", "Rice")], [one_page("Tea pot", "Salt", "Rice")]),
+        ([one_page("Red mug", "Salt", "Rice")], [one_page("Blue mug", "Salt", "Rice")]),
+    ],
+    ids=["link", "like title", "id", "shared link, longer title", "shared link, like title"],
+)
+def test_two_products_never_share_a_key(shops, before, after):
+    gather(shops, *before)
+    titles = {row["key"]: row["title"] for row in shops.products()}
+    run = gather(shops, *after)
+    assert (run.tally.added, run.tally.removed) == (1, 1)
+    assert all(titles.get(row["key"], row["title"]) == row["title"] for row in shops.products())
 
 
 def test_held_run_leaves_the_keys_as_they_were(shops):
