@@ -114,6 +114,9 @@ def _report(database: Database, site: Site) -> str | None:
         tally = f"{tally}, incomplete" if each.report.incomplete else tally
         asked = len(each.report.questions) if each is run else 0
         click.echo(f"{site.name}: {with_questions(str(tally), asked)}")
+        if spared := each.report.spared_pages:
+            pages = plural(spared, "product page")
+            click.echo(f"{site.name}: {pages} spared, as the listings show no change")
         if each.report.tables:
             click.echo(f"{site.name}: {each.report.tables}")
         for change in each.report.schema_changes:

@@ -37,6 +37,8 @@ class ResponseHints(NamedTuple):
     pages: int | None = None
     paging: Sequence[Sequence[str]] = ()
     """The name, less any `X-`, and the value of each header that may say where the feed goes on."""
+    age: int = 0
+    """For how many seconds a cache has kept the response."""
 
 
 def hints_of(visit: Visit) -> ResponseHints:
@@ -53,6 +55,7 @@ def hints_of(visit: Visit) -> ResponseHints:
         next((int(each[1]) for each in ranges), _header_number(visit, _TOTAL_HEADERS)),
         _header_number(visit, _PAGE_COUNT_HEADERS),
         [(name[1], value.strip()) for name, value in paging if name],
+        _header_number(visit, "age") or 0,
     )
 
 

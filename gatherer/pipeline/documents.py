@@ -109,6 +109,7 @@ def _fetch_report(collected: Collected, earlier: Run | None) -> RunReport:
         failed=collected.failed,
         incomplete=incomplete,
         partial=sorted({address for gap in gaps for address in gap.partial}),
+        spared_pages=len(collected.spared),
         barren=collected.dead_ends,
     )
 

@@ -86,6 +86,7 @@ def confirm(run: StepContext, documents: RunDocuments, builder: ReportBuilder) -
         schema_changes=[],
         tables=None,
         notes=own.notes,
+        spared_pages=own.spared_pages,
         log=own.log,
     )
     with run.writing() as connection:

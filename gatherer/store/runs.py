@@ -83,6 +83,8 @@ class RunReport:
     """The documents whose missing products may have moved into a part that was not read."""
     spared: int = 0
     """How many such products were kept, unconfirmed."""
+    spared_pages: int = 0
+    """How many product pages were not fetched, as the listings show them to be unchanged."""
     barren: list[str] = field(default_factory=list)
     """The pages on which a step of its agent found nothing, at no cost to the known documents."""
     violations: list[str] = field(default_factory=list)

@@ -120,6 +120,7 @@ class ReportSchema(Schema):
     set_aside = field.strings("The first products that were set aside.")
     stale = field.strings("Feeds of a crawl that could not be fetched, and were carried over.")
     incomplete = field.strings("Why a part of the site was not read. Empty if the run is whole.")
+    spared_pages = field.integer("Product pages that the listings showed to need no fetch.")
     violations = field.strings("The first violations of the published schema.")
     tables = field.nullable("What it did to the rows of tables.")
     violation_count = field.integer()

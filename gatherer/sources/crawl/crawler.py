@@ -279,7 +279,8 @@ class Crawler:
         repeats = self._repeats[entry.list_start] + 1 if is_repeat else 0
         self._repeats[entry.list_start] = repeats
         self._fingerprints.add(page.fingerprint)
-        if repeats == _MAX_REPEATED_LIST_PAGES:
+        # A list in another order is expected to repeat itself.
+        if repeats == _MAX_REPEATED_LIST_PAGES and self._order.rank(entry) is not Rank.PERMUTATION:
             self.endless_lists.append(entry.address)
         return repeats >= _MAX_REPEATED_LIST_PAGES
 

@@ -1,17 +1,20 @@
 """Spares the product pages whose tiles on a shop's listings show that they have not changed."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from gatherer.config.site_settings import ChangeAlert, Mode
 from gatherer.fetch.context import FetchContext
+from gatherer.fetch.headers import ResponseHints
 from gatherer.sources.crawl.crawler import VisitResult
 from gatherer.sources.crawl.order import PageContents
 from gatherer.store import runs
+from gatherer.store.database import in_batches
+from gatherer.store.digests import text_digest
 from gatherer.store.documents.fetches import FetchedDocument
 from gatherer.store.tables.core import documents, versions
 from mapper.html.links import url_key
@@ -27,6 +30,8 @@ _SMALL_SHOP = 10
 """A shop with no more product pages than this is fetched whole."""
 _MIN_SAMPLE, _SAMPLE_SHARE = 3, 0.05
 _MAX_AGE = timedelta(days=1)
+_MAX_LISTING_AGE = timedelta(minutes=5)
+"""An older copy of a listing, from a cache or an interrupted run, vouches for nothing."""
 _SPREAD = 1 / 3
 """A copy expires up to this share of its age early, so that pages do not stay in step."""
 
@@ -51,11 +56,12 @@ class ListingCheck:
         self._is_on = len(self._stored) > _SMALL_SHOP and _may_spare(context)
         self._tiles: defaultdict[str, list[PageProduct]] = defaultdict(list)
         self._old_tiles: set[tuple[str, _Offer]] = set()
+        self._freshly_listed: set[str] = set()
         self._on_other_pages: defaultdict[str, list[PageProduct]] = defaultdict(list)
         """Products whose page was fetched, perhaps at a second address."""
         self.notes: list[str] = []
 
-    def read(self, fetch: FetchedDocument) -> PageContents | None:
+    def read(self, fetch: FetchedDocument, hints: ResponseHints | None) -> PageContents | None:
         """What a page that this run has fetched sells. None if the site's pages are not read."""
         if not self._reads:
             return None
@@ -68,6 +74,8 @@ class ListingCheck:
                 if each.listed or each.main:
                     found = self._tiles if each.listed else self._on_other_pages
                     found[url_key(each.url)].append(each)
+            if self._age(fetch) + timedelta(seconds=hints.age if hints else 0) <= _MAX_LISTING_AGE:
+                self._freshly_listed.update(url_key(e.url) for e in tiles if e.price is not None)
             if tiles and (last := self._known.get(fetch.address)) and last.is_page:
                 old = (each for each in self._products(last) if each.listed)
                 self._old_tiles.update((url_key(each.url), _shown(each)) for each in old)
@@ -76,24 +84,25 @@ class ListingCheck:
 
     def vouches_for(self, address: str) -> bool:
         """Whether a page's tiles are as they were, and agree with what is stored of the page."""
-        key, stored = url_key(address), self._stored.get(address)
-        if not (self._is_on and stored and (tiles := self._tiles.get(key))):
+        key, stored = url_key(address), self._only_product(address)
+        if not (self._is_on and stored and key in self._freshly_listed):
             return False
+        tiles = self._tiles[key]
         priced = [each for each in tiles if each.price is not None]
-        others = self._on_other_pages.get(url_key(stored[0].url), [])
+        others = self._on_other_pages.get(url_key(stored.url), [])
         is_unchanged = all((key, _shown(each)) in self._old_tiles for each in tiles)
-        return is_unchanged and bool(priced) and all(_agrees(p, stored) for p in priced + others)
+        return is_unchanged and all(_agrees(each, stored) for each in priced + others)
 
     def verify(self, spared: list[str], fetch: Callable[[str], VisitResult]) -> None:
         """Fetch the spared pages that are old, and a sample. If one has changed, fetch them all."""
-        pages = sorted(spared, key=self._age, reverse=True)
+        pages = sorted(spared, key=lambda address: self._age(self._known[address]), reverse=True)
         doubted = {address for address in pages if not self.vouches_for(address)}
         self._is_on = False
         if sum(map(self._is_product_page, self._stored)) <= _SMALL_SHOP:
             doubted = set(pages)
         size = max(_MIN_SAMPLE, round(_SAMPLE_SHARE * len(pages)))
         checked = {*pages[:size], *filter(self._is_expired, pages)} - doubted
-        changed = None
+        changed = min(self._ahead_of_tiles(), default=None)
         for address in sorted(pages, key=lambda address: address not in checked):
             if changed or address in checked or address in doubted:
                 page = fetch(address)
@@ -105,18 +114,41 @@ class ListingCheck:
                 "fetched."
             )
 
+    def _only_product(self, address: str) -> Product | None:
+        """None for a page with variants, as a tile shows the price and stock of only one."""
+        stored = self._stored.get(address, [])
+        return stored[0] if len(stored) == 1 else None
+
+    def _ahead_of_tiles(self) -> Iterator[str]:
+        """The pages whose unchanged tiles still show a price that they are known to have left."""
+        disputed = {
+            address: tile.price
+            for address in self._stored
+            if (stored := self._only_product(address))
+            for tile in self._tiles.get(url_key(address), ())
+            if tile.price not in (None, stored.price)
+            and (url_key(address), _shown(tile)) in self._old_tiles
+        }
+        for batch in in_batches(disputed):
+            is_disputed = documents.c.address_digest.in_(list(map(text_digest, batch)))
+            is_former = is_disputed & versions.c.closed_run.is_not(None)
+            for address, former in _versions(self._context, is_former):
+                if former.price == disputed[address]:
+                    yield address
+
     def _is_product_page(self, address: str) -> bool:
         is_listed = address in self._stored and url_key(address) in self._tiles
         return is_listed or address in self.product_pages
 
-    def _age(self, address: str) -> timedelta:
-        at = self._known[address].confirmed_at
+    def _age(self, fetch: FetchedDocument) -> timedelta:
+        at = fetch.confirmed_at
         return self._context.started_at - at if at else _MAX_AGE
 
     def _is_expired(self, address: str) -> bool:
         hours = self._context.site.settings.max_age_hours
         limit = min(_MAX_AGE, timedelta(hours=hours)) if hours else _MAX_AGE
-        return self._age(address) >= limit * (1 - _SPREAD * (hash64(address) % 100) / 100)
+        early = _SPREAD * (hash64(address) % 100) / 100
+        return self._age(self._known[address]) >= limit * (1 - early)
 
     def _has_changed(self, address: str, page: VisitResult) -> bool:
         last = self._known[address]
@@ -147,14 +179,20 @@ def _may_spare(context: FetchContext) -> bool:
 
 def _stored_products(context: FetchContext) -> dict[str, list[Product]]:
     """The site's products, with only what a tile shows, by the page that gave them."""
-    query = select(documents.c.address, versions.c.xml).join_from(versions, documents)
-    query = query.where(versions.c.site_id == context.site.id, versions.c.closed_run.is_(None))
     found = defaultdict(list)
+    for address, product in _versions(context, versions.c.closed_run.is_(None)):
+        if address in context.previous_by_address:
+            found[address].append(product._replace(description=None, attributes=()))
+    return dict(found)
+
+
+def _versions(context: FetchContext, which: ColumnElement[bool]) -> Iterator[tuple[str, Product]]:
+    """Some versions of the site's products, each after the address of its page."""
+    query = select(documents.c.address, versions.c.xml).join_from(versions, documents)
+    query = query.where(versions.c.site_id == context.site.id, which)
     with context.database.reading() as connection:
         for address, xml in connection.execute(query, execution_options={"yield_per": 1000}):
-            if address in context.previous_by_address:
-                found[address].append(from_xml(xml)._replace(description=None, attributes=()))
-    return dict(found)
+            yield address, from_xml(xml)
 
 
 def _is_own_page(address: str, product: Product) -> bool:
@@ -177,7 +215,6 @@ def _own_offers(page: "PageOutline | None") -> object:
     return page and (page.candidates, page.product and page.product.availability)
 
 
-def _agrees(tile: "PageProduct", stored: list[Product]) -> bool:
-    stock = {each.availability for each in stored} - {None}
-    same_stock = not (tile.availability and stock) or tile.availability in stock
-    return same_stock and all(each.price == tile.price for each in stored)
+def _agrees(tile: "PageProduct", stored: Product) -> bool:
+    same_stock = len({tile.availability, stored.availability} - {None}) < 2
+    return same_stock and tile.price == stored.price

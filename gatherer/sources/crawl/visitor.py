@@ -182,7 +182,7 @@ class SiteVisitor:
             alone = classify.is_standalone_page(copies.document(fetch), page.links, settings)
             page = replace(page, is_standalone=alone)
         if not (page.not_due or page.is_standalone):
-            page = replace(page, contents=self.listings.read(fetch))
+            page = replace(page, contents=self.listings.read(fetch, page.hints))
         if entry.list_position > _UNCHECKED_LIST_PAGES:
             if page.contents and page.contents.tiles:
                 return replace(page, fingerprint=hash(page.contents.tiles))
