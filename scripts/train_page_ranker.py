@@ -48,6 +48,7 @@ _MARKUP = (
     'script[type*="ld+json" i], meta[itemprop], link[itemprop], meta[property^="product:"], '
     'meta[property*="price"], meta[property="og:type"], meta[property="og:availability"]'
 )
+_UNSHOWN: Features = {"markup_sku": 1}
 _MARKUP_ATTRIBUTES = ("itemprop", "itemscope", "itemtype", "typeof")
 _NAMING_ATTRIBUTES = ("class", "id", "data-testid", "data-price-type")
 
@@ -134,15 +135,18 @@ def code_example(page: TrainingPage) -> Example | None:
     is_labelled = any(each.features.get("label_sku") for each in shown)
     if not right and (is_labelled or not page.stated[0].sku):
         return None
-    return Example([each.features for each in shown], values, right)
+    # Where the sku is not shown, what beats the shown words is the markup, and not "no code".
+    return Example([each.features for each in shown], values, right, None if right else _UNSHOWN)
 
 
 def stock_example(page: TrainingPage) -> Example | None:
+    """Only signs that disagree teach: the markup cannot tell when the text says nothing."""
     signs = page.shown.stock_signs if page.shown else []
     values = [each.state for each in signs]
     stated = {each.availability for each in page.stated}
     right = frozenset({"in_stock"} & stated or stated).intersection(values)
-    return Example([each.features for each in signs], values, right) if any(stated) else None
+    is_contest = bool(right) and not right.issuperset(values)
+    return Example([each.features for each in signs], values, right) if is_contest else None
 
 
 def brand_example(page: TrainingPage) -> Example | None:

@@ -23,7 +23,8 @@ _AROUND_LINK = re.compile(
     r"(?i)^(?:see|view|shop|browse) (?:all|more) (?:from |by )?|^.{0,30} (?:from|by|von) "
     r"| (?:products|store|shop|range)$"
 )
-_NEXT_LABEL = re.compile(r"[,;] [^,;:]{2,20}:.*")
+_AFTER_NAME = re.compile(r"(?:[,;] [^,;:]{2,20}| [^ :]{2,20}):.*| \(.*")
+"""What follows a labelled name: the next label, or a country in brackets."""
 _LOGO = re.compile(r"(?i)[ -]*\blogo\b[ -]*")
 _LATIN_RUN = re.compile(r"[^\x00-\u024f] ([A-Z][A-Za-z&'-]{1,20})\b")
 _MODEL = re.compile(r"\b(?:[A-Z]+-?\d|\d+[A-Z]+\d)")
@@ -63,6 +64,7 @@ def brand_candidates(page: Page, visible: ShownProduct | None, title: str) -> li
         features["own_shop"] = is_in_a_title and key in map(bare, host)
         features["shop_name"] = not is_in_a_title and key in map(bare, host)
         features["long"] = names[key].count(" ") >= _MAX_WORDS - 1
+        features["country"] = bool(phrases("origins", "brands").fullmatch(fold(names[key])))
         features["common_word"] = bool(phrases("common_words").fullmatch(fold(names[key])))
     return [BrandCandidate(names[key], features) for key, features in found.items()]
 
@@ -71,7 +73,7 @@ def _shown(visible: ShownProduct, title: str) -> Iterator[tuple[str, str]]:
     area = visible.area
     for kind in ("brand", "maker"):
         yield from (
-            (_NEXT_LABEL.sub("", each.text), f"label_{kind}") for each in visible.labelled[kind][:1]
+            (_AFTER_NAME.sub("", each.text), f"label_{kind}") for each in visible.labelled[kind][:1]
         )
     if len(named := set(visible.data_values("data-brand"))) == 1:
         yield named.pop(), "in_attribute"

@@ -8,10 +8,11 @@ from urllib.parse import parse_qsl, unquote
 from mapper.html.elements import attribute
 from mapper.html.links import preferred_url, url_key
 from mapper.html.page import Page
+from mapper.products.product import Pairs
 from mapper.shops.product import PageProduct, without_codes
 from mapper.shops.ranking import Features, load_ranker
 from mapper.shops.visible.shown_product import ShownProduct
-from mapper.shops.visible.stock import is_size
+from mapper.shops.visible.sizes import is_size
 from mapper.shops.words import bare
 from mapper.values import codes
 
@@ -38,6 +39,11 @@ _MEASURE = re.compile(
     r"|[\d.,/-]{1,7}(?:[kmcd]?[glmwv]|[kmg]?hz|[kmgt]b|m?ah|oz|lbs?|in|ft|pcs?|pk|rpm|мм|см|кг|мл|шт|вт)"
 )
 _COUNT = re.compile(r"[1-9](?:\d{0,4}|\d*000|\d{0,2}(?:[.,]\d{3})+)")
+_PHONE = re.compile(r"0\d{1,4}[-/. ][\d. -]{6,12}|(?:1-)?[2-9]\d\d([-.])\d{3}\1\d{4}")
+_PLACEHOLDER = re.compile(r"(?i)0+|\W+|.*(?:\{\{|\$\{|<%).*|(?:product[ _-]?)?(?:sku|id)")
+_DIGIT = re.compile(r"\d")
+_OPTION_PARTS = re.compile(r" [/|–-] |, ")
+_OTHER_MEANINGS = ("label_model", "label_mpn", "label_gtin", "label_other", "in_name", "in_link")
 _MIN_SHARED_LENGTH = 4
 
 
@@ -52,8 +58,10 @@ def with_page_code(
 ) -> list[PageProduct]:
     """A page's product and its variants, with the code that the page goes by as the first's sku.
 
-    Sizes at one price become one product under that code. Other variants keep their own skus.
+    Sizes at one price become one product under that code. Of other variants, the one that the page
+    opens with takes a shown code, and the rest keep their own skus.
     """
+    rows = list(map(_without_placeholder, rows))
     candidates = code_candidates(rows, page, visible)
     best = load_ranker("code").rank([each.features for each in candidates]).best
     if best is None:
@@ -68,7 +76,12 @@ def with_page_code(
         return sorted(rows, key=lambda row: row is not own) if is_shown else rows
     if not (code.features.get("shown") or code.features.get("group_in_address")):
         return rows
-    return _merge_sizes(rows, code.text)
+    if merged := _merge_sizes(rows, code.text):
+        return merged
+    # Markup with no code for the group lends it that of the cheapest variant.
+    has_group = first.variant_group not in (None, *(row.sku for row in rows))
+    first, *others = rows if has_group else [replace(row, variant_group=code.text) for row in rows]
+    return [_with_sku(first, code.text, [first]) if code.features.get("shown") else first, *others]
 
 
 def code_candidates(
@@ -87,6 +100,7 @@ def code_candidates(
     texts = dict.fromkeys(text for text, _ in stated if text)
     shown = [(each.text, each.features) for each in (visible.shown_codes if visible else ())]
     skus = [bare(row.sku) for row in rows if row.sku]
+    is_sku_shown = any(bare(text) in skus for text, _ in shown)
     link, name, title = bare(address), bare(first.title or ""), bare(page.title)
     images = bare(" ".join(url.rpartition("/")[2] for url in first.images[:3]))
 
@@ -98,16 +112,20 @@ def code_candidates(
         is_telling = len(key) >= _MIN_SHARED_LENGTH and key not in name
         is_stem = is_telling and bool(skus) and all(key in sku and key != sku for sku in skus)
         is_in_address = is_telling and key in link
+        is_in_image = is_telling and key in images
+        has_no_meaning = bool(own) and not any(own.get(name) for name in _OTHER_MEANINGS)
         return {
             **own,
             **found,
+            "words_only": own.get("has_words", False) and not found and not _DIGIT.search(text),
             "variant_sku": "markup_sku" in found and len(rows) > 1,
             **_shape(text, own),
             "in_name": own.get("in_name", len(key) > 2 and key in name),
             "in_address": is_in_address,
             "in_title": is_telling and key in title,
-            "in_image": is_telling and key in images,
-            "stem_of_skus": is_stem,
+            "in_image": is_in_image,
+            "echoed": has_no_meaning and len(key) > 4 and (is_in_address or is_in_image),
+            "stem_of_skus": is_stem and (len(rows) > 1 or not is_sku_shown),
             "group_in_address": is_in_address and "markup_group" in found,
         }
 
@@ -126,6 +144,7 @@ def _shape(text: str, shown: Features) -> Features:
         "code_shape": digits >= 5 or (digits >= 3 and len(text) >= 6 and text.isupper()),
         "measure": is_in_doubt and bool(_MEASURE.fullmatch(text)),
         "count": bool(is_unlabelled and _COUNT.fullmatch(text)),
+        "phone": bool(is_unlabelled and _PHONE.fullmatch(text)),
         "is_gtin": digits >= 12 and bool(codes.gtin(text)),
     }
 
@@ -181,6 +200,13 @@ def _in_scripts(page: Page) -> Iterator[tuple[str, str]]:
         yield named.pop(), "script_sku"
 
 
+def _without_placeholder(product: PageProduct) -> PageProduct:
+    """The product, less a sku that is a template's leftover or only repeats its name."""
+    sku = product.sku or ""
+    is_name = sku == product.title and " " in sku and not _DIGIT.search(sku)
+    return replace(product, sku=None) if is_name or _PLACEHOLDER.fullmatch(sku) else product
+
+
 def _without_code(title: str | None, code: str, visible: ShownProduct | None) -> str | None:
     """A title that is the heading, less a labelled code at its end."""
     if visible is None or title != visible.heading.text:
@@ -199,17 +225,21 @@ def _with_sku(product: PageProduct, sku: str, former: list[PageProduct]) -> Page
     return replace(product, sku=sku, properties=(*product.properties, *kept))
 
 
-def _merge_sizes(rows: list[PageProduct], code: str) -> list[PageProduct]:
-    """One product for the sizes at the first's price, if those are most of the variants."""
+def _merge_sizes(rows: list[PageProduct], code: str) -> list[PageProduct] | None:
+    """One product for the sizes at the first's price, if those are most of what the code names.
+
+    A code that is a part of only some skus names those, such as the sizes of one colour.
+    """
     first = rows[0]
-    same = [row for row in rows if (row.price, row.currency) == (first.price, first.currency)]
-    kinds = {tuple(pair for pair in row.options if not _names_a_size(*pair)) for row in rows}
-    if len(kinds) > 1 or 2 * len(same) <= len(rows):
-        return rows
+    named = [row for row in rows if bare(code) in bare(row.sku or "")]
+    if not named or named[0] is not first:
+        named = rows
+    same = [row for row in named if (row.price, row.currency) == (first.price, first.currency)]
+    kinds = {_split_options(row)[1] for row in named}
+    if len(kinds) > 1 or 2 * len(same) <= len(named):
+        return None
     offered = [row for row in same if row.availability != "out_of_stock"]
-    sizes = ", ".join(
-        text for row in offered for key, text in row.options if _names_a_size(key, text)
-    )
+    sizes = ", ".join(size for row in offered for size in _split_options(row)[0])
     merged = replace(
         without_codes(first),
         options=kinds.pop(),
@@ -221,5 +251,13 @@ def _merge_sizes(rows: list[PageProduct], code: str) -> list[PageProduct]:
     return [_with_sku(merged, code, same), *(row for row in rows if id(row) not in taken)]
 
 
-def _names_a_size(option: str, value: str) -> bool:
-    return option == "size" or (option == "variant" and is_size(value))
+def _split_options(product: PageProduct) -> tuple[list[str], Pairs]:
+    """A variant's sizes, and its other options. A name such as "Black / M" holds both."""
+    sizes, others = [], []
+    for option, value in product.options:
+        parts = _OPTION_PARTS.split(value) if option == "variant" else [value]
+        own = [p for p in parts if option == "size" or (option == "variant" and is_size(p))]
+        sizes += own
+        if rest := [part for part in parts if part not in own]:
+            others.append((option, " / ".join(rest) if own else value))
+    return sizes, tuple(others)

@@ -26,7 +26,7 @@ from mapper.shops.product import PageProduct
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.page_text import PageText, TextBox
 from mapper.shops.visible.shown_product import ShownProduct
-from mapper.shops.visible.stock import state_in
+from mapper.shops.visible.stock_phrases import state_in
 from mapper.shops.words import MAX_NAME_LENGTH, phrases
 from mapper.values.text import fold_prose
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cache, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from mapper.shops.visible.page_text import BOUNDARY
@@ -15,6 +16,8 @@ _LABELLED = re.compile(
     rf"(?<=[\n{BOUNDARY}|•])(?P<label>[^\n{BOUNDARY}|•:：]{{2,28}}?)\s{{0,2}}(?P<mark>[:：]|(?=[\n{BOUNDARY}]))"
 )
 _VALUE = re.compile(rf"[\s:：]{{0,6}}(?P<value>[^\n{BOUNDARY}|•]{{1,80}})(?=[\n{BOUNDARY}|•])")
+_MAX_COLUMNS = 20
+_MAX_LABEL_LENGTH = 40
 
 
 class LabelledValue(NamedTuple):
@@ -64,6 +67,34 @@ def are_neighbours(area: ProductArea, label: int, value: int) -> bool:
             is_cell = area.page.box_at(value).is_within("dd", "td")
             return is_row or (box.tag in ("dt", "th", "td") and is_cell)
     return False
+
+
+def column_label(area: ProductArea, at: int) -> str | None:
+    """The heading over the table cell that starts at a position, if its row holds only labels."""
+    page = area.page
+    if page.text[at - 1] != "\n":
+        return None
+    cell = next((box for box in page.box_at(at).lineage() if box.tag == "td"), None)
+    row = cell.parent if cell and at - cell.start <= 2 else None
+    table = next((box for box in row.lineage(3) if box.tag == "table"), None) if row else None
+    top = table.node.css_first("tr") if table else None
+    if not (cell and row and top) or top.mem_id == row.node.mem_id:
+        return None
+    headings, cells = (list(islice(each.iter(), _MAX_COLUMNS)) for each in (top, row.node))
+    if len(headings) != len(cells):
+        return None
+    boxes = [page.box_around(each) for each in headings]
+    texts = [page.excerpt(b.start, min(b.end, b.start + _MAX_LABEL_LENGTH)) for b in boxes if b]
+    # Otherwise the first row is a label and its value, like the rest.
+    is_heading_row = all(each.tag == "th" for each in headings) or (
+        sum(bool(likely_label_kind(text)) for text in texts) >= 2
+        and not re.search(r"\d", "".join(texts))
+    )
+    own = (
+        text for text, each in zip(texts, cells, strict=False) if each.mem_id == cell.node.mem_id
+    )
+    label = next(own, "")
+    return label if is_heading_row and likely_label_kind(label) else None
 
 
 @cache

@@ -47,7 +47,7 @@ class ShownProduct:
 
     @cached_property
     def shown_codes(self) -> list[ShownCode]:
-        return shown_codes(self.area)
+        return shown_codes(self.area, self.labelled["sku"])
 
     @cached_property
     def stock_signs(self) -> list[StockSign]:
