@@ -62,6 +62,12 @@ def learn_list_parameters(lists: Iterable[Set[str]]) -> frozenset[str]:
     return frozenset(+votes)
 
 
+def parent_page(key: str) -> str | None:
+    """The product's address, for a page below it such as that of its reviews."""
+    parent, _, name = key.partition("?")[0].rpartition("/")
+    return parent if re.fullmatch(_words("subpages"), name) else None
+
+
 def language_in(key: str) -> str | None:
     """The language of an address with a part such as `en.`, `/en-gb/` or `lang=en`."""
     found = _language_part().search(key)

@@ -40,6 +40,7 @@ def deduplicate(
         index = SiteIndex(sightings, list_parameters)
         for page in pages:
             index.add(page)
+        index.find_namesakes()
         order: list[tuple[str, int, int]] = []
         skus, keys = Counter[int](), Counter[int]()
         for item, checked in _distinct_products(index):
@@ -152,13 +153,12 @@ def _own_names(item: Fingerprint, index: SiteIndex, ambiguous: set[int]) -> list
     """What the copies of one product page at several addresses have in common."""
     is_bare = not (item.price or item.image or item.sku)
     link = index.slug(item) if is_bare or item.title in index.namesakes else 0
-    # Reviews and questions have pages below the product's, which repeat its picture and price.
-    owner = item.parent if item.parent in index.product_pages else item.address
+    parent = item.address if item.address in index.parents else item.parent
     return [
         ("sku", item.variant, 0 if item.sku in ambiguous else item.sku),
         ("page", item.title, item.variant, item.sku, item.url),
         ("details", item.title, item.variant, item.sku, link, item.details),
-        ("owner", item.variant, item.sku, item.price, owner, item.image),
+        ("parent", item.variant, item.price, parent),
     ]
 
 

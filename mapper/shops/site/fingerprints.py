@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mapper.html.links import is_home_url, url_key
 from mapper.shops.product import PageProduct
-from mapper.shops.site.addresses import link_key, page_key, plain_link, slug
+from mapper.shops.site.addresses import link_key, page_key, parent_page, plain_link, slug
 from mapper.shops.site.price_check import PageProducts, Sighting
 from mapper.shops.site.spool import Spool
 from mapper.values.text import fold, hash64
@@ -27,7 +27,7 @@ class Fingerprint(NamedTuple):
     address: int
     """Where its own page was fetched from."""
     parent: int
-    """The folder of that address."""
+    """The address of the product whose reviews, say, that page has."""
     plain_url: int
     slug: int
     image: int
@@ -54,9 +54,9 @@ class SiteIndex:
         self.sources: dict[Fingerprint, _Source] = {}
         self.listings: dict[int, set[int]] = {}
         """By a listing's address, its amounts that are in no tile, and so may be its own price."""
-        self.product_pages: set[int] = set()
+        self.parents: set[int] = set()
         self.namesakes: set[int] = set()
-        """The titles that one list has with several links."""
+        """The titles that one list has with several links, or the lists with several pictures."""
         self.unlinked_namesakes: set[int] = set()
         """The titles that one list has with several pictures, and no link."""
         self._shared_slugs: set[int] = set()
@@ -74,7 +74,7 @@ class SiteIndex:
             )
             if item not in self.sources or source < self.sources[item]:
                 self.sources[item] = source._replace(offset=self.spool.add(sighting))
-        self.product_pages.update(item.address for item in items if item.main)
+        self.parents.update(item.parent for item in items if item.parent)
         tiles = [item for item in items if item.listed]
         if tiles and not any(item.main for item in items):
             own = page.candidates - {product.price for product in page.products}
@@ -86,6 +86,13 @@ class SiteIndex:
         self.shared_links |= _repeated({(item.url, item.title) for item in tiles})
         choices = {(item.plain_url, hash((item.title, item.price))) for item in tiles}
         self.shared_links |= _repeated(choices)
+
+    def find_namesakes(self) -> None:
+        """Add the titles whose tiles have a picture of their own for each link, across lists."""
+        tiles = [item for item in self.sources if item.listed and item.url and item.image]
+        reused = _repeated({(hash((item.title, item.image)), item.slug) for item in tiles})
+        alike = {item.title for item in tiles if hash((item.title, item.image)) in reused}
+        self.namesakes |= _repeated({(item.title, item.slug) for item in tiles}) - alike
 
     def sighting(self, item: Fingerprint) -> Sighting:
         return self.spool[self.sources[item].offset]
@@ -126,7 +133,7 @@ def _fingerprint(
         group=digest(product.variant_group),
         url=digest(link_key(url, page.name)),
         address=digest(address),
-        parent=digest(address.rpartition("/")[0]),
+        parent=digest(parent_page(address)),
         plain_url=digest(plain),
         slug=digest(slug(plain, list_parameters)),
         image=digest(product.images[0] if product.images else None),

@@ -15,7 +15,8 @@ from mapper.shops.site.outline import PageOutline
 from mapper.shops.site.price_check import PageAge, PageProducts
 from mapper.shops.site.rereading import correction, reread
 from mapper.shops.site.spool import Spool, spool_of
-from mapper.shops.site.templates import SiteTemplate, TileFacts, TileIndex, learn_template
+from mapper.shops.site.templates import SiteTemplate, learn_template
+from mapper.shops.site.tile_facts import TileFacts, TileIndex
 from mapper.values.text import hash64
 
 PageOpener = Callable[[Container[str]], Iterable[Page]]

@@ -17,7 +17,8 @@ from mapper.shops.site.outline import (
     read_outline,
     text_digest,
 )
-from mapper.shops.site.templates import SiteTemplate, TileIndex, named_lines, tiles_of
+from mapper.shops.site.templates import SiteTemplate
+from mapper.shops.site.tile_facts import TileIndex, named_lines, tiles_of
 from mapper.shops.site.tile_template import LoneTile, read_lone_tile
 from mapper.shops.visible.amounts import find_amounts
 from mapper.shops.visible.page_text import PIECE, PageText, TextBox

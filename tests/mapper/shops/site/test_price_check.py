@@ -1,6 +1,5 @@
 """A product's tiles and its own page give one product."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -166,6 +165,11 @@ def test_a_page_of_reviews_is_no_second_product():
         own("/p/lamp/reviews", 20, title="Reviews"),
         own("/p/rug", 20, title="Rug"),
     )
-    for page in pages:
-        page.products[0] = replace(page.products[0], images=("/1.jpg",))
     assert [each.title for each in found(*pages)] == ["Lamp", "Rug"]
+
+
+@pytest.mark.parametrize(("picture", "count"), [("/2.jpg", 2), ("/1.jpg", 1)])
+def test_pages_that_read_the_same_are_told_apart_by_their_tiles_pictures(picture, count):
+    men = listing("/men", tile("/p/1", images=("/1.jpg",)))
+    women = listing("/women", tile("/p/2", images=(picture,)))
+    assert len(found(men, women, own("/p/1", 20), own("/p/2", 20))) == count

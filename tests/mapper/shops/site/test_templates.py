@@ -182,6 +182,7 @@ def test_a_box_with_a_changing_offer_gives_no_page_its_price():
     for at, (path, html) in enumerate(shop.pages().items()):
         name = names[5 * at % len(names)]
         link = f'<a href="{shop.path(name)}">{name}</a>'
-        offer = f'<div>{link}<br><span class="price">{theme.amount(GOODS[name])}</span></div>'
+        price = f'<span class="price">{theme.amount(GOODS[name])}</span>'
+        offer = f'<div><img src="/s.gif">{link}<br>{price}</div>'
         pages[path] = html.replace("OFFER", offer)
     assert prices(pages) == GOODS
