@@ -162,7 +162,11 @@ def _pairs(
     """Each offer with the stored products that it may continue, the surest pairs first."""
     by_identity = {old.identity: old for old in stored if old.is_open}
     same_ids = ((offer, by_identity.get(offer.identity)) for offer in new)
-    settled = {offer: old for offer, old in same_ids if old and old.title == offer.title}
+    settled = {
+        offer: old
+        for offer, old in same_ids
+        if old and old.title == offer.title and _codes_agree(offer, old)
+    }
     yield from settled.items()
     taken = set(settled.values())
     shared = _shared_places(new) & _shared_places(stored)
@@ -189,6 +193,11 @@ def _address_by_page(found: list[_Traits]) -> None:
     for each in found:
         if not each.address and counts[each.page] == 1:
             each.address = each.page
+
+
+def _codes_agree(new: _Traits, old: _Traits) -> bool:
+    """False where a page's code has passed to another variant, which has its own sku beside it."""
+    return new.codes <= old.codes or old.codes <= new.codes
 
 
 def _share_address(new: _Traits, old: _Traits) -> bool:
@@ -263,6 +272,7 @@ def _distance(new: _Traits, old: _Traits, identities: set[int]) -> tuple[int, ..
     return (
         not old.is_open,
         new.options != old.options,
+        not _codes_agree(new, old),
         new.identity != old.identity,
         new.title != old.title,
         new.identity in identities,  # A variant that returns has a key of its own to go back to.

@@ -72,6 +72,20 @@ def test_sizes_become_one_product_and_sizes_again(shops):
     assert keys(shops) == before
 
 
+@pytest.mark.parametrize("names", [("Black", "Red"), (None, None)])
+def test_variants_keep_their_keys_when_the_pages_code_passes_between_them(shops, names):
+    def opening_with(price):
+        offers = [{**_item(None, None, 10 + n)["offers"], "sku": f"V{n}"} for n in range(2)]
+        offers = [{**each, "name": name} for each, name in zip(offers, names, strict=True)]
+        shown = f'<p class="price">€{price}.00</p><p>Item no. 55210</p>'
+        return _page(_item(NAMES[0], None, offers=offers), NAMES[0]) + shown.encode()
+
+    gather(shops, opening_with(10))
+    before = keys(shops)
+    gather(shops, opening_with(11))
+    assert keys(shops) == {"V0": before["55210"], "55210": before["V1"]}
+
+
 def test_tile_and_own_page_are_one_product(shops):
     tiles = [_item(name[:8], None, url=f"/p{n}") for n, name in enumerate(NAMES)]
     listing = _page({"@type": "ItemList", "itemListElement": tiles}, "Kitchen")
