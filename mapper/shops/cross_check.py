@@ -113,6 +113,9 @@ def _has_value(price: ShownPrice, amount: Decimal) -> bool:
 def _currency(
     stated: str | None, sign: str | None, visible: ShownProduct, page: Page, *, is_same: bool
 ) -> str | None:
+    if not stated and (not sign or sign.endswith("-")):  # `229,-` is in the currency beside it.
+        signs = {each.amount.sign for each in visible.prices} - {None, sign}
+        sign = signs.pop() if len(signs) == 1 else sign
     # Many more currencies are written with `$` or a dash than are listed for them.
     if not sign or (stated and (may_mean(sign, stated) or (is_same and sign[-1] in "$-"))):
         return stated
@@ -152,11 +155,17 @@ def _shown_price(product: PageProduct, visible: ShownProduct) -> ShownPrice | No
     if not _may_overrule(best, visible) or _digits_appear(stated, best, visible):
         return None
     is_taxed = best.is_likely and not product.includes_tax and adds_tax(stated, best.value)
-    return best if best.is_certain or is_taxed else None
+    # A script may fill in the price, and leave an extra's as the only one that the page shows.
+    is_marked = best.is_labelled or best.features["beside_former"]
+    is_like_price = best.features["price_class"] or best.features["tax_note"]
+    is_extra = best.value < stated / 3 and may_mean(best.amount.sign or "", product.currency or "")
+    is_clear = best.is_certain and (is_marked or (is_like_price and not is_extra))
+    return best if is_clear or is_taxed else None
 
 
 def _may_overrule(best: ShownPrice, visible: ShownProduct) -> bool:
-    is_usable = bool(best.amount.sign) and best.kind != "net" and not best.features["hidden"]
+    is_apart = best.features["hidden"] or best.features["under_other_heading"]
+    is_usable = bool(best.amount.sign) and best.kind != "net" and not is_apart
     return is_usable and best.is_unqualified and visible.heading.is_sure
 
 
@@ -174,10 +183,14 @@ def _supersedes(best: ShownPrice, stated: list[ShownPrice], visible: ShownProduc
     if not any(price in stated for price in prices_beside(best, visible.prices)):
         return False
     if best.value > stated[0].value:
-        return any(price.kind == "net" for price in stated)
-    # Of a bare pair, a style sheet strikes out the higher, unless the lower is that less tax.
-    is_pair = not adds_tax(best.value, stated[0].value) and all(
-        paid_price(visible.area, each, visible.prices).value == best.value for each in stated
+        is_taxed = bool(best.includes_tax) and adds_tax(stated[0].value, best.value)
+        return is_taxed or any(price.kind == "net" for price in stated)
+    # Of a bare pair in one line, a style sheet strikes out the higher.
+    area = visible.area
+    is_pair = any(
+        paid_price(area, each, visible.prices).value == best.value
+        and area.distance(each.amount.start) == area.distance(best.amount.start)
+        for each in stated
     )
     is_former = all(price.kind in ("struck", "regular") for price in stated)
     return best.is_unqualified and (is_former or is_pair)

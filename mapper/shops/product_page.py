@@ -1,5 +1,6 @@
 """Decides whether a page sells one product, by its markup or else by what it shows."""
 
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 from mapper.html import links
@@ -37,6 +38,8 @@ def is_product_page(
         return True
     if visible is None or phrases("not_products").fullmatch(fold(visible.heading.text)):
         return False
+    if not (product.has_price or visible.fact_count or visible.button_count):
+        return False
     kind = (opengraph.text("type") or "").lower()
     features = {
         **page_features(page, visible, has_price=product.has_price),
@@ -71,14 +74,21 @@ def page_features(page: Page, visible: ShownProduct, *, has_price: bool) -> Feat
     body = " ".join(name_words(attribute(page.tree.body, "class"))) if page.tree.body else ""
     is_product_url = _has(path, "product_paths")
     headings = [box for box in area.page.boxes if "heading" in box.roles and not box.hidden]
+    is_in_a_shop, has_button = visible.is_in_a_shop, visible.button_count > 0
+    actions = " | ".join(_button_labels(visible))
     features = {
-        "cart_button": visible.button_count > 0,
+        "cart_button": has_button,
+        "outbound_button": has_button and all(_leads_away(page, b) for b in visible.buttons),
+        "other_action": not has_button and _has(actions, "other_actions"),
+        "checkout": not has_button and _has(actions, "checkout"),
+        "no_cart": not (has_button or is_in_a_shop or visible.fact_count),
+        "headline": _has(fold(heading.text), "headlines"),
+        "dated": any(_is_date_line(visible, box) for box in area.page.boxes),
         "quantity_field": any(_is_quantity_field(visible, box) for box in area.page.boxes),
         "cart_form": any(_is_cart_form(visible, box) for box in area.page.boxes),
         "choice": any(_is_choice(visible, line) for line in area.near_lines),
         "facts": visible.fact_count,
         "named_by_title": heading.similarity > 0.6,
-        "named_in_a_shop": heading.similarity > 0.6 and visible.is_in_a_shop,
         "names_an_image": heading.features["names_an_image"],
         "another_h1": not heading.names_the_page and any(box.tag == "h1" for box in headings),
         "details_heading": any(_is_details_heading(visible, box) for box in area.page.boxes),
@@ -93,6 +103,7 @@ def page_features(page: Page, visible: ShownProduct, *, has_price: bool) -> Feat
     if price is None:
         return features
     return features | {
+        "named_in_a_shop": heading.similarity > 0.6 and is_in_a_shop,
         "price_labelled": price.is_labelled,
         "price_certain": price.is_certain,
         "price_close": heading.names_the_page
@@ -103,7 +114,7 @@ def page_features(page: Page, visible: ShownProduct, *, has_price: bool) -> Feat
         "tax_note": price.includes_tax is not None or price.features["tax_note"],
         "price_in_prose": price.features["in_prose"],
         "price_in_margin": price.features["in_margin"],
-        "price_under_other_heading": _is_under_other_heading(visible, headings, price.amount.start),
+        "price_under_other_heading": price.features["under_other_heading"],
         "competing_prices": visible.has_competing_prices,
         "many_offers": visible.has_competing_prices and visible.button_count >= 3,
     }
@@ -113,11 +124,38 @@ def _has(text: str, name: str) -> bool:
     return phrases(name, _WORDS).search(text) is not None
 
 
+def _button_labels(visible: ShownProduct) -> Iterator[str]:
+    """The labels of the buttons and links in the part of the page below the name."""
+    area = visible.area
+    for box in area.page.boxes:
+        if box.tag in ("a", "button", "input") and 3 < box.length <= _MAX_HEADING_LENGTH:
+            is_close = 0 < area.distance(box.start) <= _PANEL_LINES / 2
+            if is_close and area.is_own(box, box.start):
+                yield fold(area.page.excerpt(box.start, box.end))
+
+
+def _leads_away(page: Page, button: TextBox) -> bool:
+    """Whether a button is a link to another site, as a review's is."""
+    target, own = attribute(button.node, "href"), links.preferred_url(page)
+    if not target.startswith("http") or phrases("cart_links").search(target.lower()):
+        return False
+    if own is None:
+        return "_blank" in attribute(button.node, "target") or "spons" in attribute(
+            button.node, "rel"
+        )
+    return links.url_key(own).partition("/")[0] not in target.lower()
+
+
+def _is_date_line(visible: ShownProduct, box: TextBox) -> bool:
+    return box.tag == "time" and abs(visible.area.distance(box.start)) <= _CLOSE_LINES / 2
+
+
 def _is_quantity_field(visible: ShownProduct, box: TextBox) -> bool:
     if box.tag != "input" or not visible.area.is_near(box, box.start):
         return False
     names = " ".join(attribute(box.node, key) for key in ("name", "id", "class"))
-    return _has(" ".join(name_words(names)), "quantity_fields")
+    is_number = attribute(box.node, "type") == "number" and attribute(box.node, "value") == "1"
+    return is_number or _has(" ".join(name_words(names)), "quantity_fields")
 
 
 def _is_cart_form(visible: ShownProduct, box: TextBox) -> bool:
@@ -163,14 +201,3 @@ def _starts_with_list(visible: ShownProduct) -> bool:
         for card, count in area.cards.items()
         if area.distance(card.start) <= _PANEL_LINES
     )
-
-
-def _is_under_other_heading(visible: ShownProduct, headings: list[TextBox], price: int) -> bool:
-    """Whether the price is in an element with a heading of its own, which leaves out the name."""
-    name = visible.heading
-    before = [box for box in headings if name.end <= box.start and box.end <= price]
-    if not before or visible.area.distance(price) - visible.area.distance(before[-1].start) > 4:
-        return False
-    parent = next(box for box in before[-1].lineage(1000) if box.covers(price))
-    text = visible.area.page.excerpt(before[-1].start, before[-1].end)
-    return not parent.covers(name.start) and text not in name.text

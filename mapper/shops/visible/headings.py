@@ -14,12 +14,13 @@ from mapper.shops.ranking import NO_CANDIDATE, Features, load_ranker
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.page_text import BOUNDARY, PIECE, PageText, TextBox
 from mapper.shops.words import MAX_NAME_LENGTH, bigrams, name_similarity, phrases
+from mapper.values.price_labels import has_label
 from mapper.values.text import fold
 
 _ELEMENT_STARTS = (BOUNDARY, "\n")
-_COPYRIGHT = re.compile(r"(?:©|[Cc]opyright)[^\n]{0,80}")
+_COPYRIGHT = re.compile(r"(?:©|[Cc]opyright)(?:[\s\d©,.–-]|by\b){1,20}+([^\n]{1,60})")
 _MAX_LINES = 20_000
-_SURE_SCORE = 2.5
+_SURE_SCORE = 3.5
 _MIN_SIMILARITY = 0.45
 _MAX_CANDIDATES = 8
 _PREFIX_LENGTH = 12
@@ -72,8 +73,8 @@ class _HeadingFinder:
 
     def __init__(self, page: PageText, amounts: list[ShownAmount], names: list[str]) -> None:
         self._page, self._ranker = page, load_ranker("title")
-        self._copyright = fold(" ".join(_COPYRIGHT.findall(page.text)[:5]))
-        self._names = [name for name in names if not self._is_shop_name(name)] or names
+        self._copyright = [fold(owner) for owner in _COPYRIGHT.findall(page.text)[:5]]
+        self._names = [name for name in names if not self._is_shop_name(name)]
         self._folded_names = [fold(name) for name in self._names]
         self._prefixes = {name[:_PREFIX_LENGTH] for name in self._folded_names}
         self._starts = [amount.start for amount in amounts]
@@ -103,16 +104,18 @@ class _HeadingFinder:
         features = {
             "similarity": similar * is_similar,
             "starts_alike": is_similar and folded[:_PREFIX_LENGTH] in self._prefixes,
+            "same_as_title": similar > 0.95,
             "within_title": not is_similar and self._is_within_title(folded),
             "h1": "h1" in tags,
             "one_of_many_h1": "h1" in tags and self._h1_count > 4,
             "part_of_h1": is_part,
             "subheading": not tags.isdisjoint(("h2", "h3")),
+            "bold": not tags.isdisjoint(("b", "strong", "h4")) and _is_name_like(folded),
             "title_class": is_titled,
             "only_title_class": is_titled and not is_similar,
             "names_an_image": folded in self._alts,
             "in_breadcrumbs": self._crumbs[folded] > 0 and not box.aside,
-            "price_follows": is_marked and self._price_follows(start),
+            "price_follows": self._price_follows(start),
             "repeats_itself": _repeats_itself(page.text[start:end]),
             "link": link is not None,
             "shop_name": self._is_shop_name(text)
@@ -150,9 +153,8 @@ class _HeadingFinder:
 
     def _is_shop_name(self, text: str) -> bool:
         folded = fold(text)
-        return folded in self._copyright and bool(
-            re.search(rf"\b{re.escape(folded)}(?!\w)", self._copyright)
-        )
+        rests = (owner[len(folded) :] for owner in self._copyright if owner.startswith(folded))
+        return any(not rest[:1].isalnum() for rest in rests)
 
     def _price_follows(self, position: int) -> bool:
         line = self._page.line_number(position)
@@ -165,6 +167,10 @@ class _HeadingFinder:
             if "aside" in box.roles and "crumb" in attribute(box.node, "class").lower():
                 steps = page.text[box.start : min(box.end, box.start + 1000)].split("\n")
                 yield from (fold(piece.strip(" /›»>")) for piece in PIECE.findall(steps[-1]))
+
+
+def _is_name_like(folded: str) -> bool:
+    return " " in folded and ":" not in folded and not has_label(folded, "price", "other_before")
 
 
 def _repeats_itself(text: str) -> bool:

@@ -11,6 +11,7 @@ from mapper.shops.ranking import NO_CANDIDATE, Features, load_ranker
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.page_text import TextBox
 from mapper.shops.visible.product_area import ProductArea
+from mapper.shops.words import phrases
 from mapper.values.money_words import possible_currencies, split_tax_note
 from mapper.values.price_labels import (
     has_label,
@@ -27,6 +28,7 @@ _LIKELY = 0.6
 _STRONG_SCORE = 3.2
 _NO_WORDS = re.compile(r"[\s*–-]*(?:\d\d?\s?%\s*)?")
 _LARGE_TEXT = re.compile(r"\btext-(?:\d?xl|lg)\b|font-size: ?(?:1[89]|[2-6]\d)p|\bh[1-4]\b|bold\b")
+_BADGE = re.compile(r"[^\W\d]+ \d\d? ?%")
 _MAX_GAP = 70
 _MIN_PROSE_LENGTH = 80
 _MAX_PRICE_BOX_LENGTH = 120
@@ -185,6 +187,8 @@ def prices_beside(price: ShownPrice, prices: list[ShownPrice]) -> list[ShownPric
 def _replaces(area: ProductArea, other: ShownPrice, best: ShownPrice) -> bool:
     if best.kind == "net":
         return other.kind != "net" and 1 < other.value / best.value < Decimal("1.28")
+    if other.includes_tax and best.includes_tax is None and adds_tax(best.value, other.value):
+        return other.is_unqualified and other.kind == "plain"
     is_lower = best.value / 10 < other.value < best.value
     if other.kind == "net" or not other.is_unqualified or not is_lower:
         return False
@@ -238,6 +242,7 @@ def _features(
         "in_prose": end - start > _MIN_PROSE_LENGTH and not has_price_class,
         "in_link": any(box.tag == "a" and "link" in box.contents for box in amount.box.lineage(6)),
         "in_margin": area.is_separate(amount.box.margin),
+        "under_other_heading": area.is_under_other_heading(amount.start),
         "hidden": area.is_separate(amount.box.hidden),
         "no_sign": amount.sign is None,
     }
@@ -266,6 +271,7 @@ def _classify(area: ProductArea, amount: ShownAmount, low: int, high: int) -> Sh
     start, end = area.page.line_at(amount.start)[0], area.page.line_at(amount.end - 1)[1]
     before = _label_text(area, amount, low, start)
     after = area.shown_text(amount.end, min(end, high, amount.end + _MAX_LABEL_LENGTH))
+    before, after = _without_notes(before, after, is_own_element=bool(own))
     label = nearest_label(before)
     # With a colon, the text up to another amount on the line is that amount's label.
     note = after if high > end or ":" not in after else ""
@@ -290,6 +296,15 @@ def _classify(area: ProductArea, amount: ShownAmount, low: int, high: int) -> Sh
     includes_tax = False if kind == "net" else taxed or None
     is_unqualified = (is_labelled or is_neutral) and not any(box.tag == "label" for box in around)
     return ShownPrice(amount, kind, is_labelled, is_unqualified, includes_tax)
+
+
+def _without_notes(before: str, after: str, *, is_own_element: bool) -> tuple[str, str]:
+    """The words around an amount, less a button's label or a badge such as "Free shipping"."""
+    notes = label_pattern("notes")
+    is_badge = is_own_element and (notes.fullmatch(before.strip(" !")) or _BADGE.fullmatch(before))
+    if is_badge or phrases("buy").fullmatch(before.strip(" -–—|•·")):
+        before = ""
+    return before, "" if notes.match(after.lstrip("* ")) else after
 
 
 def _is_other_by_class(own: list[TextBox]) -> bool:

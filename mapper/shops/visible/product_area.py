@@ -84,6 +84,21 @@ class ProductArea:
         """How many levels above the heading the first element is that covers a position."""
         return bisect_left(self._ancestors, True, key=lambda box: box.covers(position))
 
+    def is_under_other_heading(self, position: int) -> bool:
+        """Whether a position is in a part of the page with a heading of its own, just above it."""
+        at = bisect_left(self._later_headings, position, key=lambda box: box.end)
+        other = self._later_headings[at - 1] if at else None
+        if other is None or self.distance(position) - self.distance(other.start) > 4:
+            return False
+        part = next((box for box in other.lineage() if box.covers(position)), None)
+        text = self.page.excerpt(other.start, other.end)
+        return self.is_separate(part) and text not in self.heading.text
+
+    @cached_property
+    def _later_headings(self) -> list[TextBox]:
+        later = (box for box in self.page.boxes if box.start >= self.heading.end and box.length)
+        return [box for box in later if "heading" in box.roles and not self.is_separate(box.hidden)]
+
     @cached_property
     def near_lines(self) -> list[tuple[int, int]]:
         here = self.page.line_number(self.heading.start)

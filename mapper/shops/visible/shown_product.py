@@ -37,7 +37,7 @@ class ShownProduct:
         if self.price:  # A button in a margin without the price is for some other product.
             margin = self.price.amount.box.margin
             buttons = [b for b in buttons if not area.is_separate(b.margin) or b.margin is margin]
-        self._buttons = buttons
+        self.buttons = buttons
         self.button_count = len({area.page.line_number(button.start) for button in buttons})
         self.score = self.heading.score + (0.3 * max(self.price.score, 0) if self.price else 0)
 
@@ -51,10 +51,10 @@ class ShownProduct:
 
     @cached_property
     def stock_signs(self) -> list[StockSign]:
-        positions = [self.heading.end, *(button.start for button in self._buttons[:1])]
+        positions = [self.heading.end, *(button.start for button in self.buttons[:1])]
         positions += [self.price.amount.start] if self.price else []
-        signs = stock_signs(self.area, self.labelled["stock"], self._buttons, max(positions))
-        if self.price and not self._buttons and self.is_in_a_shop:
+        signs = stock_signs(self.area, self.labelled["stock"], self.buttons, max(positions))
+        if self.price and not self.buttons and self.is_in_a_shop:
             signs.append(StockSign("in_stock", {"priced_in_a_shop": 1}))
         return signs
 
@@ -85,7 +85,7 @@ class ShownProduct:
         valid = {code.zfill(14): code for code in map(codes.gtin, filter(None, texts)) if code}
         return valid.popitem()[1] if len(valid) == 1 else None
 
-    @property
+    @cached_property
     def fact_count(self) -> int:
         """How many of stock, code, GTIN and brand the page states outright."""
         scores = (
@@ -109,7 +109,7 @@ class ShownProduct:
     def is_in_cart_form(self, box: TextBox) -> bool:
         """Whether an element is the first buy button, or shares a form with it."""
         form = next((each for each in box.lineage(8) if each.tag == "form"), box)
-        return any(form in button.lineage(12) for button in self._buttons[:1])
+        return any(form in button.lineage(12) for button in self.buttons[:1])
 
     @property
     def has_competing_prices(self) -> bool:
