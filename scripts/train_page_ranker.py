@@ -33,7 +33,8 @@ from mapper.shops.structured.products import read_product
 from mapper.shops.visible.amounts import ShownAmount, find_amounts
 from mapper.shops.visible.headings import find_headings
 from mapper.shops.visible.page_text import PageText
-from mapper.shops.visible.prices import paid_price
+from mapper.shops.visible.price_pairs import paid_price
+from mapper.shops.visible.product_area import find_cards
 from mapper.shops.visible.shown_product import ShownProduct, find_shown_product
 from mapper.shops.words import bare, name_similarity
 from mapper.values.data_files import load_data
@@ -107,7 +108,11 @@ def price_example(page: TrainingPage) -> Example | None:
 
 def title_example(page: TrainingPage) -> Example | None:
     names, site = page.titles, opengraph_item(page.page).text("site")
-    headings = find_headings(page.text, page.amounts, names, site) if page.stated else []
+    headings = (
+        find_headings(page.text, page.amounts, names, site, find_cards(page.text, page.amounts))
+        if page.stated
+        else []
+    )
     stated = [each.title for each in page.stated]
     right = frozenset(each.text for each in headings if name_similarity(each.text, *stated) > 0.9)
     values = [each.text for each in headings]

@@ -11,7 +11,7 @@ from lxml import etree
 
 from dtd import limits
 from mapper.convert.sheet_cells import CellFormat
-from mapper.values.money_words import currency_code, possible_currencies
+from mapper.values.money_words import currency_code, possible_currencies, rare_sign_currencies
 
 _PERCENT_FORMATS = {"9": "0%", "10": "0.00%"}
 _LITERAL = re.compile(r'\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|((?:\\.)+)|\[[^\]]*\]|[_*].|([$€£¥₩₽₹₺])')
@@ -72,9 +72,7 @@ def _parse_format(code: str) -> CellFormat:
     positive = code.partition(";")[0]
     literals = ("".join(found).replace("\\", "").strip() for found in _LITERAL.findall(positive))
     number = _LITERAL.sub("", positive).strip()
-    currency = next(
-        (text for text in literals if currency_code(text) or possible_currencies(text)), ""
-    )
+    currency = next(filter(_is_currency_sign, literals), "")
     digits = len(number) if re.fullmatch("00+", number) else 0
     return CellFormat(currency, digits, "%" in number)
 
@@ -113,3 +111,7 @@ def _scan(chunks: Iterator[bytes], styles: dict[bytes, CellFormat]) -> SheetForm
 @cache
 def _column(letters: bytes) -> int:
     return reduce(lambda number, letter: number * 26 + letter - 64, letters, 0) - 1
+
+
+def _is_currency_sign(text: str) -> bool:
+    return bool(currency_code(text) or possible_currencies(text)) and not rare_sign_currencies(text)

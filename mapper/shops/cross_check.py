@@ -11,8 +11,8 @@ from mapper.html.page import Page
 from mapper.shops.currencies import resolve_currency
 from mapper.shops.product import PageProduct, fill_gaps, with_price_of, without_codes, without_price
 from mapper.shops.visible.amounts import ShownAmount
-from mapper.shops.visible.prices import (
-    ShownPrice,
+from mapper.shops.visible.price_kinds import ShownPrice
+from mapper.shops.visible.price_pairs import (
     adds_tax,
     former_price,
     paid_price,

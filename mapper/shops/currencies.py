@@ -23,6 +23,8 @@ _LOCALE = re.compile(r"([a-z]{2})[-_]([a-z]{2})")
 _PHONE = re.compile(r"\+\d[\d ().-]{7,18}\d")
 _BRITISH = re.compile(_CLUES["spellings"]["british"])
 _AMERICAN = re.compile(_CLUES["spellings"]["american"])
+_CURRENCY_FIELD = 'input[type="hidden" i][name="currency_code"]'
+"""What a payment button posts with the amount."""
 _HEADER_FOOTER_LENGTH = 1500
 _MAX_PHONES = 20
 
@@ -34,6 +36,9 @@ def resolve_currency(sign: str, page: Page, text: str) -> str | None:
         return choices[0]
     if scripted := scripted_currency(page, choices):
         return scripted
+    posted = {field.attrs.get("value") for field in page.tree.css(_CURRENCY_FIELD)}
+    if len(posted) == 1 and (code := posted.pop()) in choices:
+        return code
     written = {code for code in choices if re.search(rf"\b{code}\b", text)}
     declared = {code for code in written if re.search(_PRICES_IN + code, text)}
     if len(declared) == 1:
@@ -82,8 +87,8 @@ def _guess_currency(sign: str, page: Page, text: str) -> str | None:
 
 
 def _is_used_in(currency: str, country: str) -> bool:
-    is_euro = country in _CLUES["pages"]["euro_countries"].split()
-    return currency == "EUR" if is_euro else currency[:2].lower() == country
+    union = next((code for code, each in _CLUES["unions"].items() if country in each.split()), None)
+    return currency == union if union else currency[:2].lower() == country
 
 
 def _country_clues(page: Page, text: str) -> Iterator[set[str]]:

@@ -1,6 +1,7 @@
 """Decides whether a page sells one product, by its markup or else by what it shows."""
 
 from collections.abc import Iterator
+from itertools import islice
 from urllib.parse import unquote
 
 from mapper.html import links
@@ -11,7 +12,7 @@ from mapper.shops.product import PageProduct
 from mapper.shops.ranking import Features, load_ranker
 from mapper.shops.structured.items import MarkupItem
 from mapper.shops.visible.page_text import TextBox
-from mapper.shops.visible.prices import ShownPrice
+from mapper.shops.visible.price_kinds import ShownPrice
 from mapper.shops.visible.shown_product import ShownProduct
 from mapper.shops.words import phrases
 from mapper.values.text import fold
@@ -75,20 +76,27 @@ def page_features(page: Page, visible: ShownProduct, *, has_price: bool) -> Feat
     is_product_url = _has(path, "product_paths")
     headings = [box for box in area.page.boxes if "heading" in box.roles and not box.hidden]
     is_in_a_shop, has_button = visible.is_in_a_shop, visible.button_count > 0
+    has_order_words = not has_button and price is not None and _has_order_words(visible, price)
+    may_order = has_button or has_order_words
+    is_followed = price is not None and any(_follows(visible, b, price) for b in area.page.boxes)
+    has_picture = any(_is_picture(visible, box) for box in area.page.boxes)
+    is_offer = may_order or is_followed or (has_picture and bool(price and price.is_labelled))
     actions = " | ".join(_button_labels(visible))
     features = {
         "cart_button": has_button,
         "outbound_button": has_button and all(_leads_away(page, b) for b in visible.buttons),
-        "other_action": not has_button and _has(actions, "other_actions"),
-        "checkout": not has_button and _has(actions, "checkout"),
-        "no_cart": not (has_button or is_in_a_shop or visible.fact_count),
+        "order_words": has_order_words,
+        "other_action": not may_order and _has(actions, "other_actions"),
+        "checkout": not may_order and _has(actions, "checkout"),
+        "no_cart": not (is_offer or is_in_a_shop or visible.fact_count),
         "headline": _has(fold(heading.text), "headlines"),
+        "service_page": _has(fold(heading.text), "service_pages"),
         "dated": any(_is_date_line(visible, box) for box in area.page.boxes),
         "quantity_field": any(_is_quantity_field(visible, box) for box in area.page.boxes),
         "cart_form": any(_is_cart_form(visible, box) for box in area.page.boxes),
         "choice": any(_is_choice(visible, line) for line in area.near_lines),
         "facts": visible.fact_count,
-        "named_by_title": heading.similarity > 0.6,
+        "named_by_title": heading.is_in_title,
         "names_an_image": heading.features["names_an_image"],
         "another_h1": not heading.names_the_page and any(box.tag == "h1" for box in headings),
         "details_heading": any(_is_details_heading(visible, box) for box in area.page.boxes),
@@ -106,10 +114,12 @@ def page_features(page: Page, visible: ShownProduct, *, has_price: bool) -> Feat
         "named_in_a_shop": heading.similarity > 0.6 and is_in_a_shop,
         "price_labelled": price.is_labelled,
         "price_certain": price.is_certain,
-        "price_close": heading.names_the_page
+        "price_close": (heading.names_the_page or heading.features["above_offer"])
         and abs(area.distance(price.amount.start)) <= _CLOSE_LINES
         and price.is_unqualified,
-        "button_follows": any(_follows(visible, box, price) for box in area.page.boxes),
+        "button_follows": is_followed,
+        "picture": has_picture,
+        "price_class": price.features["price_class"],
         "former_price": price.features["beside_former"],
         "tax_note": price.includes_tax is not None or price.features["tax_note"],
         "price_in_prose": price.features["in_prose"],
@@ -154,7 +164,8 @@ def _is_quantity_field(visible: ShownProduct, box: TextBox) -> bool:
     if box.tag != "input" or not visible.area.is_near(box, box.start):
         return False
     names = " ".join(attribute(box.node, key) for key in ("name", "id", "class"))
-    is_number = attribute(box.node, "type") == "number" and attribute(box.node, "value") == "1"
+    is_typed = attribute(box.node, "type").lower() in ("number", "text", "tel", "")
+    is_number = is_typed and attribute(box.node, "value") == "1"
     return is_number or _has(" ".join(name_words(names)), "quantity_fields")
 
 
@@ -175,11 +186,36 @@ def _is_choice(visible: ShownProduct, line: tuple[int, int]) -> bool:
 
 
 def _follows(visible: ShownProduct, box: TextBox, price: ShownPrice) -> bool:
-    """Whether an element is a button with a label, in any language, soon after the price."""
-    if box.tag not in ("button", "input") or box.length < 4 or box.hidden:
-        return False
+    """Whether an element is a button with a picture or a telling label, soon after the price."""
     area = visible.area
-    return 0 <= area.distance(box.start) - area.distance(price.amount.start) <= 2 * _CLOSE_LINES
+    if box.tag not in ("button", "input") or area.is_separate(box.hidden):
+        return False
+    if not 0 <= area.distance(box.start) - area.distance(price.amount.start) <= 2 * _CLOSE_LINES:
+        return False
+    label = fold(area.page.excerpt(box.start, box.end))
+    is_picture = attribute(box.node, "type").lower() == "image"
+    return (is_picture or (len(label) >= 2 and label[0].isalpha())) and not _has(
+        label, "idle_actions"
+    )
+
+
+def _has_order_words(visible: ShownProduct, price: ShownPrice) -> bool:
+    """Whether a short line soon after the price asks for an order, be it a button or not."""
+    area = visible.area
+    lines = (span for span in area.near_lines if span[0] >= price.amount.end)
+    labels = (fold(area.page.excerpt(*span)) for span in islice(lines, 2 * _CLOSE_LINES))
+    return any(
+        phrases("buy").fullmatch(label) or phrases("order_actions", _WORDS).match(label)
+        for label in labels
+        if len(label) <= _MAX_HEADING_LENGTH / 2 and not _has(label, "idle_actions")
+    )
+
+
+def _is_picture(visible: ShownProduct, box: TextBox) -> bool:
+    """Whether an element is an image by the name that does not lead to another page."""
+    if box.tag != "img" or abs(visible.area.distance(box.start)) > _CLOSE_LINES:
+        return False
+    return not any(each.tag == "a" and "link" in each.contents for each in box.lineage())
 
 
 def _is_details_heading(visible: ShownProduct, box: TextBox) -> bool:

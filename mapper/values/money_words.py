@@ -213,14 +213,25 @@ def named_currency(text: str) -> str | None:
 
 
 def possible_currencies(sign: str) -> list[str]:
-    if shared := _sign_data()["shared"].get(sign.casefold()):
+    if shared := _sign_data()["shared"].get(sign.casefold()) or rare_sign_currencies(sign):
         return str(shared).split()
     return [code] if (code := named_currency(sign)) else []
 
 
+def rare_sign_currencies(sign: str) -> str | None:
+    """The codes for a sign, such as `Lt`, that is far more often a unit or an initial."""
+    codes: str | None = _sign_data()["rare"].get(sign.casefold())
+    return codes
+
+
+def is_also_a_unit(sign: str) -> bool:
+    return sign.casefold() in _sign_data()["pages"]["also_units"].split()
+
+
 def is_also_a_word(sign: str) -> bool:
     """Whether a sign, such as `ft`, needs more evidence that it stands for money."""
-    return sign.casefold() in _sign_data()["pages"]["also_words"].split()
+    is_listed = sign.casefold() in _sign_data()["pages"]["also_words"].split()
+    return is_listed or rare_sign_currencies(sign) is not None
 
 
 @cache

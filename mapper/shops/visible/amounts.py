@@ -12,12 +12,15 @@ from mapper.values.locales import group_mark
 from mapper.values.money import column_mark, parse_amount
 from mapper.values.money_words import (
     WordKind,
+    is_also_a_unit,
     is_also_a_word,
     leading_scale,
     possible_currencies,
+    rare_sign_currencies,
     sign_pattern,
 )
-from mapper.values.price_labels import has_label
+from mapper.values.price_labels import has_label, is_price_label
+from mapper.values.text import fold
 
 _NUMBER = re.compile(
     rf"""(?<![\d.,])(?P<whole> \d{{1,3}}(?:[ '’]\d{{3}})+(?!\d) | \d+ )
@@ -25,12 +28,21 @@ _NUMBER = re.compile(
         | [ ]?{BOUNDARY}[.,][ ]?{BOUNDARY}?\d\d(?!\d) | [.,][ ]{BOUNDARY}\d\d(?!\d))* )""",
     re.VERBOSE,
 )
-_CENTS = re.compile(r"\s{0,3}(?P<sign>[€$£])?\s{0,3}(?P<digits>\d\d|[⁰¹²³⁴-⁹]{2})(?![\d%]|[.,]\d)")
+_CENTS = re.compile(
+    r"(?P<mark>\s?[.,]\n|\n[.,])?\s{0,3}(?P<sign>[€$£])?\s{0,3}"
+    r"(?P<digits>\d\d|[⁰¹²³⁴-⁹]{2})(?![\d%]|[.,]\d)"
+)
 _NO_CENTS = re.compile(r"\s?[.,]\s?[-–—]{1,2}")
 _RANGE_END = re.compile(r"\s{0,2}[-–—]\s{0,2}\d[\d., ]{0,12}[.,]\d\d")
 _SCALED = re.compile(r"[^\n(/|*,]{1,30}")
 _ENGLISH = re.compile(r"(?i)\b(?:the|and|with|your|add to)\b")
-_UNIT_SIGNS = ("ft", "km", "r")
+_WORD_BEFORE = re.compile(r"(?<!\w)([^\W\d]{1,3})\.?[^\S\n]{0,2}$")
+_WORD_AFTER = re.compile(r"[^\S\n]{0,2}([^\W\d]{2,6})(?!\w)")
+_LIKE_MONEY = re.compile(r"\d[\d.,' ]*?(?:[.,]\d\d(?!\d)|[.,][-–—])")
+_GROUPED = re.compile(r"\d{1,3}[ .]\d{3}")
+_DAYS = re.compile(r"\b[A-Z][a-z]\.?\s?[-–]\s?$")
+"""The start of `Mo.-Fr. 9.00`, which is not in francs."""
+_LABEL_LENGTH = 30
 _CONTEXT_LENGTH = 14
 _MAX_NUMBERS = 30_000
 _MAX_AMOUNTS = 3000
@@ -61,6 +73,8 @@ class _Sign:
 def find_amounts(page: PageText, language: str | None) -> list[ShownAmount]:
     """Numbers with a sign of money, and bare ones that are the whole of a price's element."""
     found = list(islice(_amounts(page), _MAX_AMOUNTS))
+    if any(each.sign and not rare_sign_currencies(each.sign) for each, _ in found):
+        found = [pair for pair in found if not rare_sign_currencies(pair[0].sign or "")]
     amounts = [amount for amount, _ in found]
     if not any(amount.unclear for amount in amounts):
         return amounts
@@ -114,7 +128,8 @@ def _amounts(page: PageText) -> Iterator[tuple[ShownAmount, str]]:
         before, after = _sign_before(text, start, consumed), _sign_after(text, end)
         if after and _belongs_to_next(text, after, has_own=bool(before), digits=digits):
             after = None
-        found = [each for each in (before, after) if each and _is_money(page, each, box, start)]
+        signs = (before, after) if before or after else _rare_signs(text, start, end, consumed)
+        found = [each for each in signs if each and _is_money(page, each, box, start)]
         if found and not sign:
             nearest = min(
                 found, key=lambda each: (len(possible_currencies(each.text)) != 1, each.distance)
@@ -122,7 +137,9 @@ def _amounts(page: PageText) -> Iterator[tuple[ShownAmount, str]]:
             sign = nearest.text
         sign = sign or _sign_of_range(text, end)
         if not sign and not _is_bare_price(page, box, start, end):
-            continue
+            if (label := _price_label(page, max(consumed, 1), start, end)) is None:
+                continue
+            sign = next((each[0] for each in sign_pattern().finditer(label)), None)
         start = min([start, *(each.start for each in found)])
         consumed = end = max([end, *(each.end for each in found)])
         choices = possible_currencies(sign or "")
@@ -164,8 +181,21 @@ def _raised_cents(page: PageText, end: int) -> re.Match[str] | None:
     is_raised = not cents["digits"].isdecimal() or any(
         "cents" in each.roles and each.start >= end for each in box.lineage(2)
     )
-    is_cut = cents[0][:-2] == BOUNDARY and box.has_role("price", 2)
-    return cents if is_raised or is_cut or (is_joined and _is_one_price(page, cents)) else None
+    if cents["mark"] or cents[0][:-2] == BOUNDARY:
+        if _fills_an_element(page, box, end) or (not cents["mark"] and box.has_role("price", 2)):
+            return cents
+        if cents["mark"]:
+            return None
+    return cents if is_raised or (is_joined and _is_one_price(page, cents)) else None
+
+
+def _fills_an_element(page: PageText, cents: TextBox, end: int) -> bool:
+    """Whether the element around a number and its cents holds only those and one sign."""
+    box = next((each for each in cents.lineage() if each.start < end), None)
+    if box is None or box.length > _MAX_NUMBER_LENGTH:
+        return False
+    rest, signs = sign_pattern().subn("", page.text[box.start : box.end], count=1)
+    return bool(signs) and not rest.strip(f"0123456789., *\n{BOUNDARY}")
 
 
 def _is_one_price(page: PageText, cents: re.Match[str]) -> bool:
@@ -203,6 +233,12 @@ def _sign_after(text: str, end: int) -> _Sign | None:
     return _Sign(",-", end, dash.end(), 0) if dash else None
 
 
+def _rare_signs(text: str, start: int, end: int, consumed: int) -> tuple[_Sign | None, ...]:
+    before = _WORD_BEFORE.search(text, max(start - 6, consumed, 0), start)
+    words = filter(None, (before, _WORD_AFTER.match(text, end)))
+    return tuple(_Sign(w[1], *w.span(1), 0) for w in words if rare_sign_currencies(w[1]))
+
+
 def _sign_of_range(text: str, end: int) -> str | None:
     """The sign of the `10,00` in `10,00 – 12,00 €`."""
     upper = _RANGE_END.match(text, end) if text[max(end - 3, 0)] in ".," else None
@@ -227,9 +263,16 @@ def _is_money(page: PageText, sign: _Sign, box: TextBox, start: int) -> bool:
     if not is_also_a_word(sign.text) and not sign.text.endswith("-"):
         return True
     line_start, line_end = page.line_at(start)
-    is_alone = line_end - line_start <= _CONTEXT_LENGTH and sign.text.lower() not in _UNIT_SIGNS
+    if _DAYS.search(page.text, max(sign.start - 6, 0), sign.start):
+        return False
+    has_cents = not sign.text.endswith("-") and _LIKE_MONEY.match(page.text, start, start + 16)
+    is_alone = line_end - line_start <= _CONTEXT_LENGTH and page.text[line_start] != "["
+    if (is_alone or has_cents) and not is_also_a_unit(sign.text):
+        return True
+    if is_alone and sign.text.istitle() and (has_cents or _GROUPED.match(page.text, start)):
+        return True  # Units are in small letters, and English groups no digits as `12 990 Ft` does.
     label = page.text[max(start - 2 * _CONTEXT_LENGTH, 0) : start]
-    return is_alone or has_label(label, "price") or box.has_role("price", 3)
+    return has_label(label, "price") or box.has_role("price", 3)
 
 
 def _is_bare_price(page: PageText, box: TextBox, start: int, end: int) -> bool:
@@ -237,3 +280,14 @@ def _is_bare_price(page: PageText, box: TextBox, start: int, end: int) -> bool:
         if "price" in each.roles and each.length <= end - start + 2:
             return each.end <= end
     return False
+
+
+def _price_label(page: PageText, low: int, start: int, end: int) -> str | None:
+    """The label of a number with cents and no sign, as in `Price: 18.50` or `Price (GBP) 18.50`."""
+    text = page.text
+    if text[end] != "\n" or not re.fullmatch(r"[.,]\d\d", text[end - 3 : end]):
+        return None
+    label = text[max(start - _LABEL_LENGTH, low) : start].rstrip().rpartition("\n")[2]
+    words = re.sub(r"[():：]", " ", sign_pattern().sub("", label))
+    is_price = has_label(label, "price") and is_price_label(" ".join(fold(words).split()))
+    return label if is_price else None

@@ -27,6 +27,7 @@ _BUTTON_TYPES = ("submit", "button", "image")
 _NOT_A_PAGE_LINK = re.compile(r"(?i)^(?:#|javascript:)|\.(?:jpe?g|png|webp|gif)(?:\?|$)")
 _PLAIN_MARKS = str.maketrans("٫٬￥＄￡￦，．￠", ".,¥$£₩,.¢", "\u200b\u200e\u200f\ufeff")
 _ENCODED_TWICE = re.compile("[Â-Ã][\x80-\xbf]|â[\x80-\x84€‚„]")
+_FIELD_AMOUNT = re.compile(r"\D{0,4}\d[\d., ]{0,12}[.,]\d\d\D{0,4}")
 _MAX_EVENTS = 200_000
 _ROLE_DEPTH = 4
 """A role applies to a text only within this many elements of it."""
@@ -99,7 +100,9 @@ class PageText:
         return bisect_right(self._breaks, position)
 
     def line_at(self, position: int) -> tuple[int, int]:
-        number = min(max(self.line_number(position), 1), len(self._breaks) - 1)
+        return self.line(min(max(self.line_number(position), 1), len(self._breaks) - 1))
+
+    def line(self, number: int) -> tuple[int, int]:
         return self._breaks[number - 1] + 1, self._breaks[number]
 
     def lines(self) -> Iterator[tuple[int, int]]:
@@ -130,7 +133,11 @@ class PageText:
         box.aside = box if "aside" in roles else parent.aside
         box.margin = box if "margin" in roles else parent.margin
         self.boxes.append(box)
-        if tag not in _SAME_LINE_TAGS:
+        amount = _amount_in_field(node) if tag == "input" else None
+        if amount:
+            box.hidden = box if attributes.get("type") == "hidden" else box.hidden
+            self._write(amount, box)
+        elif tag not in _SAME_LINE_TAGS:
             self._gap = "\n"
         if tag == "a" and not _NOT_A_PAGE_LINK.search(attributes.get("href") or "#"):
             box.contents.add("link")
@@ -168,6 +175,20 @@ class PageText:
         self._parts += [gap, words]
         self._length += len(gap) + len(words)
         self._gap = " " if text[-1].isspace() else ""
+
+
+def _amount_in_field(field: LexborNode) -> str | None:
+    """The amount in a field that cannot be edited, or that a payment button posts."""
+    attributes = field.attributes
+    value, kind = attributes.get("value") or "", (attributes.get("type") or "text").lower()
+    if not _FIELD_AMOUNT.fullmatch(value):
+        return None
+    if kind == "text" and ("readonly" in attributes or "disabled" in attributes):
+        return value
+    if kind == "hidden" and attributes.get("name") == "amount" and field.parent:
+        currency = field.parent.css_first('input[name="currency_code"][value]')
+        return f" {value} {currency.attrs['value']}" if currency else None
+    return None
 
 
 def _repaired(text: str) -> str:

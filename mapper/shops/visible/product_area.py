@@ -51,6 +51,8 @@ class ProductArea:
     page: PageText
     heading: Heading
     cards: dict[TextBox, int]
+    reach: int = _LINES_AFTER
+    """How many lines after the heading are near it."""
 
     def distance(self, position: int) -> int:
         """How many lines after the heading a position is. Before it, the number is negative."""
@@ -67,7 +69,7 @@ class ProductArea:
         )
 
     def is_near(self, box: TextBox, position: int, *, with_hidden: bool = False) -> bool:
-        is_in_range = -_LINES_BEFORE <= self.distance(position) <= _LINES_AFTER
+        is_in_range = -_LINES_BEFORE <= self.distance(position) <= self.reach
         return is_in_range and self.is_own(box, position, with_hidden=with_hidden)
 
     def is_separate(self, region: TextBox | None) -> bool:
@@ -102,7 +104,7 @@ class ProductArea:
     @cached_property
     def near_lines(self) -> list[tuple[int, int]]:
         here = self.page.line_number(self.heading.start)
-        lines = list(self.page.lines())[max(here - _LINES_BEFORE, 0) : here + _LINES_AFTER]
+        lines = list(self.page.lines())[max(here - _LINES_BEFORE, 0) : here + self.reach]
         return [line for line in lines if self.is_own(self.page.box_at(line[0]), line[0])]
 
     @cached_property

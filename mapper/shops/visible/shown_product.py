@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from mapper.html.elements import attribute, image_alt
@@ -18,6 +19,7 @@ from mapper.shops.words import phrases
 from mapper.values import codes
 
 _MIN_LISTING_SIZE = 3
+_FAR_LINES = 800
 _MAX_ELEMENTS = 200
 _GTIN = re.compile(
     r"(?:EAN|GTIN|UPC|ISBN|JAN|Ean|[Bb]arcode|Штрих-?код)(?:[ -]?1[234]|[ -][Cc]ode)?"
@@ -35,8 +37,14 @@ class ShownProduct:
         self.prices = prices_near(area, amounts, [area.distance(each.start) for each in buttons])
         self.price = current_price(area, self.prices)
         if self.price:  # A button in a margin without the price is for some other product.
-            margin = self.price.amount.box.margin
-            buttons = [b for b in buttons if not area.is_separate(b.margin) or b.margin is margin]
+            margin, line = self.price.amount.box.margin, area.distance(self.price.amount.start)
+            buttons = [
+                each
+                for each in buttons
+                if not area.is_separate(each.margin)
+                or each.margin is margin
+                or 0 <= area.distance(each.start) - line <= 2
+            ]
         self.buttons = buttons
         self.button_count = len({area.page.line_number(button.start) for button in buttons})
         self.score = self.heading.score + (0.3 * max(self.price.score, 0) if self.price else 0)
@@ -131,14 +139,25 @@ class ShownProduct:
 def find_shown_product(
     page: PageText, amounts: list[ShownAmount], names: list[str], site: str | None
 ) -> ShownProduct | None:
-    headings = find_headings(page, amounts, names, site)
     cards = find_cards(page, amounts)
+    headings = find_headings(page, amounts, names, site, cards)
     products = (
         ShownProduct(ProductArea(page, heading, cards), amounts, names)
         for heading in headings
         if heading.score > headings[0].score - 2 and not _is_in_card(heading, cards)
     )
-    return max(products, key=lambda product: product.score, default=None)
+    best = max(products, key=lambda product: product.score, default=None)
+    if (
+        best is None
+        or best.buttons
+        or not best.heading.is_sure
+        or (best.price and best.price.is_likely)
+    ):
+        return best
+    # A long description may come before the price and its button.
+    far = ShownProduct(replace(best.area, reach=_FAR_LINES), amounts, names)
+    is_offer = far.button_count == 1 and far.price and far.price.features["before_button"]
+    return far if is_offer else best
 
 
 def _is_in_card(heading: Heading, cards: dict[TextBox, int]) -> bool:
