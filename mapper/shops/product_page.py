@@ -19,6 +19,7 @@ from mapper.values.text import fold
 
 _WORDS = "page_kinds"
 _MAX_HEADING_LENGTH = 40
+_MAX_ORDER_LENGTH = 20
 _CLOSE_LINES = 6
 _PANEL_LINES = 60
 
@@ -122,7 +123,7 @@ def page_features(page: Page, visible: ShownProduct, *, has_price: bool) -> Feat
         "price_class": price.features["price_class"],
         "former_price": price.features["beside_former"],
         "tax_note": price.includes_tax is not None or price.features["tax_note"],
-        "price_in_prose": price.features["in_prose"],
+        "price_in_prose": price.features["in_prose"] and not price.features["only_amount"],
         "price_in_margin": price.features["in_margin"],
         "price_under_other_heading": price.features["under_other_heading"],
         "competing_prices": visible.has_competing_prices,
@@ -207,7 +208,7 @@ def _has_order_words(visible: ShownProduct, price: ShownPrice) -> bool:
     return any(
         phrases("buy").fullmatch(label) or phrases("order_actions", _WORDS).match(label)
         for label in labels
-        if len(label) <= _MAX_HEADING_LENGTH / 2 and not _has(label, "idle_actions")
+        if len(label) <= _MAX_ORDER_LENGTH and not _has(label, "idle_actions")
     )
 
 

@@ -269,7 +269,8 @@ def _is_money(page: PageText, sign: _Sign, box: TextBox, start: int) -> bool:
     is_alone = line_end - line_start <= _CONTEXT_LENGTH and page.text[line_start] != "["
     if (is_alone or has_cents) and not is_also_a_unit(sign.text):
         return True
-    if is_alone and sign.text.istitle() and (has_cents or _GROUPED.match(page.text, start)):
+    is_grouped = sign.text.istitle() and _GROUPED.match(page.text, start)
+    if is_alone and not sign.text.islower() and (has_cents or is_grouped):
         return True  # Units are in small letters, and English groups no digits as `12 990 Ft` does.
     label = page.text[max(start - 2 * _CONTEXT_LENGTH, 0) : start]
     return has_label(label, "price") or box.has_role("price", 3)

@@ -22,6 +22,7 @@ _ELEMENT_STARTS = (BOUNDARY, "\n")
 _COPYRIGHT = re.compile(r"(?:©|[Cc]opyright)(?:[\s\d©,.–-]|by\b){1,20}+([^\n]{1,60})")
 _CODE = re.compile(r"[\[(#]?[A-Z\d./-]*\d[A-Z\d./-]*[\])]?")
 _LARGE_FONT = re.compile(r"font-size: ?(?:(?:1[6-9]|[2-6]\d)p|1[3-5]pt|(?:x+-)?large)")
+_LABEL = re.compile(r"[^\n:：]{2,14}[:：][^\S\n]*(?=\S)")
 _TRAIL = re.compile(r"\s[/>›»→]\s")
 _MAX_PLAIN_LENGTH = 140
 _MAX_LINES = 20_000
@@ -173,6 +174,8 @@ class _HeadingFinder:
             prefix = fold(page.excerpt(start, first.end)).strip("!: ")
             if has_prefix or phrases("badges", "page_kinds").fullmatch(prefix):
                 start = end - len(page.text[first.end : end].lstrip())
+        label = _LABEL.match(page.text, start, end)
+        start = label.end() if label and _is_name_label(label[0]) else start
         after = bisect_left(self._prices, start)
         if (price := min([end, *self._prices[after : after + 1]])) < end:
             end = start + len(page.text[start:price].rstrip(f" -–—:{BOUNDARY}"))
@@ -205,8 +208,9 @@ class _HeadingFinder:
         return self._follows_name_label(line) or (_is_name_like(folded) and not is_value)
 
     def _follows_name_label(self, line: int) -> bool:
-        label = fold(self._page.excerpt(*self._page.line(max(line - 1, 1))))
-        return phrases("name_labels", "page_kinds").fullmatch(label.rstrip(": ")) is not None
+        page = self._page
+        label = _LABEL.match(page.text, *page.line(line))
+        return _is_name_label(label[0] if label else page.excerpt(*page.line(max(line - 1, 1))))
 
     def _opens_title(self, folded: str) -> bool:
         """Whether a text and a title start with the same three words, and then differ."""
@@ -237,6 +241,13 @@ class _HeadingFinder:
             if "aside" in box.roles and "crumb" in attribute(box.node, "class").lower():
                 steps = page.text[box.start : min(box.end, box.start + 1000)].split("\n")
                 yield from (fold(piece.strip(" /›»>")) for piece in PIECE.findall(steps[-1]))
+
+
+def _is_name_label(text: str) -> bool:
+    return (
+        phrases("name_labels", "page_kinds").fullmatch(fold(text).strip(f": {BOUNDARY}"))
+        is not None
+    )
 
 
 def _is_large(box: TextBox) -> bool:

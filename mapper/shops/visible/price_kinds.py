@@ -45,6 +45,8 @@ class ShownPrice:
     is_unqualified: bool
     """Whether no unknown words come before it, which might make it another thing's price."""
     includes_tax: bool | None
+    qualifier: str
+    """The unknown letters beside a word for price, which may mean "usual", "our" or "trade"."""
     features: Features = field(default_factory=dict, compare=False)
     """The signals in `data/rankers/price.toml`."""
     score: float = 0
@@ -111,7 +113,9 @@ def classify(area: ProductArea, amount: ShownAmount, low: int, high: int) -> Sho
     is_neutral = sum(map(str.isalpha, label_pattern("neutral").sub("", before))) <= 5
     includes_tax = False if kind == "net" else taxed or None
     is_unqualified = (is_labelled or is_neutral) and not any(box.tag == "label" for box in around)
-    return ShownPrice(amount, kind, is_labelled, is_unqualified, includes_tax)
+    rest = label_pattern("price").sub("", split_tax_note(before)[0])
+    qualifier = "".join(filter(str.isalpha, rest)) if label == "price" else ""
+    return ShownPrice(amount, kind, is_labelled, is_unqualified, includes_tax, qualifier)
 
 
 def _without_notes(before: str, after: str, *, is_own_element: bool) -> tuple[str, str]:

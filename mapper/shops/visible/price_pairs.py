@@ -1,6 +1,7 @@
 """Relates the prices that stand together: former and reduced, or without and with tax."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 
@@ -9,11 +10,12 @@ from mapper.shops.visible.price_kinds import (
     ShownPrice,
 )
 from mapper.shops.visible.product_area import ProductArea
-from mapper.values.money_words import possible_currencies, split_tax_note
+from mapper.values.money_words import possible_currencies, sign_pattern, split_tax_note
 
 _NO_WORDS = re.compile(r"[\s*–-]*(?:\d\d?\s?%\s*)?")
 _PERCENTAGE = re.compile(r"(?<![\d.,])(\d\d?)\s{0,2}%|%\s?(\d\d?)(?![\d.,])")
 _MAX_GAP = 70
+_MAX_BADGE_LETTERS = 12
 _BADGE_REACH = 40
 
 
@@ -33,12 +35,21 @@ def _is_reduced(area: ProductArea, price: ShownPrice, prices: list[ShownPrice]) 
         if lower.kind != "plain" or not lower.is_unqualified or lower.value >= price.value:
             continue
         first, last = sorted((price.amount, lower.amount), key=lambda amount: amount.start)
-        around = area.page.text[max(first.start - _BADGE_REACH, 0) : last.end + _BADGE_REACH]
-        rates = [int(a or b) for a, b in _PERCENTAGE.findall(split_tax_note(around)[0])]
+        rates = _discounts(area, max(first.start - _BADGE_REACH, 0), last.end + _BADGE_REACH)
         discount = 100 - 100 * lower.value / price.value
         if price.value - lower.value in savings or any(abs(r - discount) < 1 for r in rates):
             return True
     return False
+
+
+def _discounts(area: ProductArea, start: int, end: int) -> Iterator[int]:
+    """The percentages in a span that are no rate of tax, and have too few words to set terms."""
+    page = area.page
+    for found in _PERCENTAGE.finditer(page.text, start, end):
+        line = page.excerpt(*page.line_at(found.start()))
+        rest = sign_pattern().sub("", split_tax_note(line)[0])
+        if "%" in rest and sum(map(str.isalpha, rest)) <= _MAX_BADGE_LETTERS:
+            yield int(found[1] or found[2])
 
 
 def _is_gross(area: ProductArea, price: ShownPrice, prices: list[ShownPrice]) -> bool:
@@ -66,8 +77,19 @@ def adds_tax(net: Decimal, gross: Decimal) -> bool:
 
 def paid_price(area: ProductArea, price: ShownPrice, prices: list[ShownPrice]) -> ShownPrice:
     """The reduced or taxed price that stands beside a price, or else that price itself."""
-    beside = (other for other in prices_beside(price, prices) if other.is_payable)
+    beside = [other for other in prices_beside(price, prices) if other.is_payable]
+    if price.kind == "plain" and sum(_is_in_same_row(price, each) for each in beside) > 1:
+        return price
     return next((other for other in beside if _replaces(area, other, price)), price)
+
+
+def _is_in_same_row(price: ShownPrice, other: ShownPrice) -> bool:
+    """Whether two plain prices fill cells of one row, as those for several quantities do."""
+    own, theirs = (
+        next((b for b in p.amount.box.lineage() if b.tag == "td"), None) for p in (price, other)
+    )
+    is_row = own and theirs and own is not theirs and own.parent is theirs.parent
+    return bool(is_row) and other.kind == "plain"
 
 
 def former_price(area: ProductArea, price: ShownPrice, prices: list[ShownPrice]) -> Decimal | None:

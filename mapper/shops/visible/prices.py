@@ -93,12 +93,15 @@ def _features(
     has_price_class = any("price" in box.roles for box in small)
     distance = area.distance(amount.start)
     beside = prices_beside(price, prices)[:1]
+    rivals = (p for p in prices_beside(price, prices) if p.is_labelled and p.is_payable)
+    has_rival = bool(price.qualifier) and any(_is_rival(price, each) for each in rivals)
     is_bold = any(box.tag in ("b", "strong", "big") or "heading" in box.roles for box in small)
     return {
         "log_distance": math.log2(1 + abs(distance)),
         "before_name": distance < 0,
         "levels_apart": min(area.levels_apart(amount.start), 10),
-        "first_after_name": is_first,
+        "first_after_name": is_first and not has_rival,
+        "vague_label": has_rival,
         "before_button": any(-3 <= button - distance <= 15 for button in buttons),
         "after_button": bool(buttons) and distance > max(buttons) + 3,
         "price_class": any("price" in box.roles for box in around),
@@ -120,6 +123,13 @@ def _features(
         "only_amount": len({each.value for each in prices}) == 1 and len(buttons) == 1,
         "no_sign": amount.sign is None,
     }
+
+
+def _is_rival(price: ShownPrice, other: ShownPrice) -> bool:
+    """Whether another amount may be the same piece's price, and not one with tax or for many."""
+    low, high = sorted((price.value, other.value))
+    is_other_label = price.qualifier != other.qualifier
+    return is_other_label and high / 3 < low < high and "net" not in (price.kind, other.kind)
 
 
 def _is_in_margin(area: ProductArea, amount: ShownAmount) -> bool:
