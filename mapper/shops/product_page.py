@@ -40,6 +40,8 @@ def is_product_page(
         return True
     if visible is None or phrases("not_products").fullmatch(fold(visible.heading.text)):
         return False
+    if links.is_home_page(page) and not visible.heading.names_the_page:
+        return False
     if not (product.has_price or visible.fact_count or visible.button_count):
         return False
     kind = (opengraph.text("type") or "").lower()

@@ -9,10 +9,11 @@ from mapper.html.elements import attribute
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.headings import Heading
 from mapper.shops.visible.page_text import PIECE, PageText, TextBox
-from mapper.shops.words import has_phrase
-from mapper.values.text import fold
+from mapper.shops.words import has_phrase, phrases
+from mapper.values.text import fold, fold_prose
 
 _MAX_CARD_LENGTH = 700
+_MAX_TEASER_LENGTH = 30
 _CARD_DEPTH = 10
 _LINES_BEFORE = 25
 _LINES_AFTER = 150
@@ -99,7 +100,14 @@ class ProductArea:
     @cached_property
     def _later_headings(self) -> list[TextBox]:
         later = (box for box in self.page.boxes if box.start >= self.heading.end and box.length)
-        return [box for box in later if "heading" in box.roles and not self.is_separate(box.hidden)]
+        headings = (box for box in later if "heading" in box.roles or self._heads_a_teaser(box))
+        return [box for box in headings if not self.is_separate(box.hidden)]
+
+    def _heads_a_teaser(self, box: TextBox) -> bool:
+        if box.tag not in ("b", "strong", "th", "legend") or box.length > _MAX_TEASER_LENGTH:
+            return False
+        text = fold_prose(self.page.excerpt(box.start, box.end))
+        return phrases("teasers", "page_kinds").fullmatch(text) is not None
 
     @cached_property
     def near_lines(self) -> list[tuple[int, int]]:
