@@ -12,6 +12,7 @@ from gatherer.fetch.headers import ResponseHints
 from gatherer.fetch.timeouts import CancelToken
 from gatherer.fetch.urls import is_one_time, normalise_url
 from gatherer.sources.crawl.frontier import CrawlScope, Frontier, FrontierEntry, Rank
+from gatherer.sources.crawl.guesses import AddressGuesses, is_page_guess
 from gatherer.sources.crawl.linked_files import has_flat_name, likely_feeds
 from gatherer.sources.crawl.order import CrawlOrder, PageContents
 from gatherer.sources.pagination import html_pagers, query
@@ -116,6 +117,7 @@ class Crawler:
         self._product_pages = product_pages
         self._order = CrawlOrder(self._crawl.max_pages, known, product_pages)
         self.frontier = Frontier(2 * self._crawl.max_pages + 1000, feeds, self._order.rank)
+        self.guesses = AddressGuesses(known)
         self._budget = self._crawl.max_pages - 1
         self._starts = {start}
         self._scope = CrawlScope(self._crawl)
@@ -239,6 +241,10 @@ class Crawler:
                     self._finish(entry, future.result())
 
     def _finish(self, entry: FrontierEntry, page: VisitResult) -> None:
+        freed = self.guesses.judge(entry.address, page.content, page.contents)
+        if freed is None:
+            del self.frontier.entries[entry.address]
+            return
         if page.is_data:
             self.pages[entry.address] = page
             self._new_feeds.append(entry.address)
@@ -251,7 +257,7 @@ class Crawler:
             links = [Link(page.hints.next, LinkKind.NEXT), *links]
         nofollow = page.is_page and page.hints is not None and page.hints.nofollow
         pagers = self._pagers(entry, page, links) if page.is_page else set()
-        if self._is_endless(entry, page):
+        if is_endless := self._is_endless(entry, page):
             links = [link for link in links if link.target not in pagers]
             self.next_in_list.pop(entry.address, None)
         base = page.hints.base if page.hints else entry.address
@@ -262,10 +268,24 @@ class Crawler:
             is_wanted = link.kind is LinkKind.FRAME or not self._frames_only
             if is_wanted and link.target not in self._starts:
                 barred = self._obey_robots and (nofollow or link.nofollow)
-                self._follow(entry, link, nofollow=barred, same_list=link.target in pagers)
+                if link.kind is not LinkKind.GUESS:
+                    self.guesses.forget(link.target)
+                    self._follow(entry, link, nofollow=barred, same_list=link.target in pagers)
+                elif not (barred or (is_endless and is_page_guess(link))):
+                    self._follow_guess(entry, link)
+        for at, link in freed:
+            self._follow_guess(at, link)
+
+    def _follow_guess(self, at: FrontierEntry, link: Link) -> None:
+        if is_page_guess(link):
+            self.guesses.note_next_page(at, link)
+        is_new = link.target not in self.frontier.entries and not self._scope.skip_reason(link)
+        if is_new and self.guesses.admits(at, link):
+            self._follow(at, link, nofollow=False, same_list=is_page_guess(link))
 
     def _pagers(self, entry: FrontierEntry, page: VisitResult, links: list[Link]) -> set[str]:
         address = page.hints.base if page.hints else entry.address
+        links = [link for link in links if link.kind is not LinkKind.GUESS]
         targets = html_pagers.pager_targets(links, address)
         follows = targets and not self._frames_only
         if follows and (following := html_pagers.next_page_link(links, address)):
@@ -293,6 +313,7 @@ class Crawler:
         if queued := self.frontier.entries.get(address):
             queued.depth = min(queued.depth, depth)
             queued.due |= due
+            queued.kind = link.kind if queued.kind is LinkKind.GUESS else queued.kind
             return
         included = self._scope.includes(address)
         entry = FrontierEntry(address, depth, link.kind, included, linked=at.linked)

@@ -52,10 +52,16 @@ def page_links(page: Page, address: str) -> Iterator[Link]:
             yield Link(target, kind, label or None, nofollow)
     embedded = state_links(page)
     following = None if LinkKind.NEXT in kinds.values() else embedded.next_page
-    for written in (following, *embedded.catalog, *embedded.written):
+    for written in (following, *embedded.categories, *embedded.products, *embedded.written):
         if written and (target := normalise_url(written, base)) and target not in kinds:
             kind = kinds[target] = LinkKind.NEXT if written == following else LinkKind.ANCHOR
             yield Link(target, kind, None, page_nofollow)
+    pages = (normalise_url(each.url, base) for each in embedded.guesses if each.target == "page")
+    has_next = LinkKind.NEXT in kinds.values() or not kinds.keys().isdisjoint(pages)
+    for guess in embedded.guesses:
+        target = normalise_url(guess.url, base)
+        if target and target not in kinds and not (has_next and guess.target == "page"):
+            yield Link(target, LinkKind.GUESS, f"{guess.target} {guess.pattern}", page_nofollow)
 
 
 def _link_kind(node: LexborNode, relations: list[str]) -> LinkKind | None:

@@ -1,5 +1,6 @@
 """Decides which fetched pages need the browser, and renders them."""
 
+from collections.abc import Set
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -26,7 +27,7 @@ from gatherer.store.fetching.links import Link, LinkKind
 from mapper.convert.detection import detect_format
 from mapper.convert.formats import Format
 from mapper.html.javascript_shells import is_shell
-from mapper.html.links import hash_route
+from mapper.html.links import hash_route, url_key
 from mapper.html.page import MAX_PAGE_BYTES, Page
 from mapper.html.text import leading_text
 
@@ -52,12 +53,26 @@ class PageRenderer:
         self.untried: str | None = None
         """The first doubtful page, if there is no browser to try it in."""
         self._probes = RenderProbes()
+        self._read_from_state: dict[str, bool] = {}
+        """The unrendered shells whose state has something, and whether each starts the crawl."""
+        self._listed: set[str] = set()
+
+    def note_listed(self, tiles: Set[str]) -> None:
+        """Note a listing's products, for which neither their own shells nor the start's matter."""
+        self._listed.update(tiles)
+
+    def _is_made_up_for(self, address: str) -> bool:
+        if address not in self._read_from_state:
+            return False
+        is_start = self._read_from_state[address]
+        return bool(self._listed) if is_start else url_key(address) in self._listed
 
     def gaps(self) -> list[Gap]:
         """One for each cause, so that a missing browser is reported once."""
         by_cause: dict[str, list[str]] = {}
         for address, cause in sorted(self.incomplete.items()):
-            by_cause.setdefault(cause, []).append(address)
+            if not self._is_made_up_for(address):
+                by_cause.setdefault(cause, []).append(address)
         return [
             Gap(f"{each[0]}{' and others' if each[1:] else ''}: {cause}", frozenset(each))
             for cause, each in by_cause.items()
@@ -75,27 +90,40 @@ class PageRenderer:
             raise HtmlPageError(name, ROBOT_CHECK)
         if not page.tree.css_first("script"):
             return None
-        from mapper.shops.state.shells import needs_rendering
+        from mapper.shops.state.links import state_links
+        from mapper.shops.state.placeholders import is_unfinished
+        from mapper.shops.state.shells import has_usable_state, needs_rendering
 
-        is_empty = needs_rendering(page)
+        is_empty, is_enough = needs_rendering(page), False
+        if starts_crawl and self._settings.crawl.mode is not Mode.NEVER and is_unfinished(page):
+            self.sitemaps, is_enough = self._read_sitemaps(download.hints.base)
         is_wanted = is_empty or mode is Mode.ALWAYS or hash_route(name) or has_more_by_script(page)
         slots = frozenset() if is_wanted or mode is Mode.NEVER else _doubtful_slots(page)
         if not (is_wanted or slots) or notice_error(page):
             return None
         if slots and not self._was_rendered(name):
             return self._probe(download, page, slots)
-        if is_empty and starts_crawl and self._settings.crawl.mode is not Mode.NEVER:
-            self.sitemaps, is_enough = self._read_sitemaps(download.hints.base)
-            if is_enough and mode is not Mode.ALWAYS:
-                return None
+        if is_empty and is_enough and mode is not Mode.ALWAYS:
+            return None
         if mode is Mode.NEVER and not is_empty:
             return None
         turned_off = "Rendering is turned off in the site's settings (--render)."
         if advice := turned_off if mode is Mode.NEVER else chromium.what_to_install():
             what = "is an empty shell that needs" if is_shell(page) else "shows more only with"
             self.incomplete[name] = f"this HTML page {what} JavaScript. {advice}"
-            return None
-        return self._render(download, page)
+        else:
+            try:
+                return self._render(download, page)
+            except HtmlPageError as error:
+                if error.cause == ROBOT_CHECK or not has_usable_state(page):
+                    raise
+                self.incomplete[name] = error.cause
+        has_menu = starts_crawl and any(
+            origin_of(url) == origin_of(download.hints.base) for url in state_links(page).written
+        )
+        if is_empty and (has_menu or has_usable_state(page)):
+            self._read_from_state[name] = starts_crawl
+        return None
 
     def _was_rendered(self, address: str) -> bool:
         """Whether the last good copy is a rendered one, which the bare page must not replace."""

@@ -215,6 +215,13 @@ def _gaps(crawler: Crawler, crawl: CrawlSettings) -> Iterator[Gap]:
             f"{deep[0]}{' and others' if deep[1:] else ''}. "
             "Raise the site's depth limit (--max-depth) to read on."
         )
+    if cut := crawler.guesses.cut_lists(crawler.pages, crawler.start):
+        yield Gap(
+            f"{cut[0]}{' and others' if cut[1:] else ''}: its embedded state says that the list "
+            "goes on, and no usual address gives the next page. To page through it in a browser, "
+            "set --render always.",
+            frozenset(cut),
+        )
     yield from _incomplete_series(crawler, crawler.next_of, "feed")
     yield from _incomplete_series(crawler, crawler.next_in_list, "list")
 

@@ -183,6 +183,8 @@ class SiteVisitor:
             page = replace(page, is_standalone=alone)
         if not (page.not_due or page.is_standalone):
             page = replace(page, contents=self.listings.read(fetch, page.hints))
+        if page.contents and not entry.is_start:
+            self._renderer.note_listed(page.contents.tiles)
         if entry.list_position > _UNCHECKED_LIST_PAGES:
             if page.contents and page.contents.tiles:
                 return replace(page, fingerprint=hash(page.contents.tiles))
@@ -238,7 +240,7 @@ class SiteVisitor:
         with self._client.fetch(request) as fetched:
             response = replace(fetched, download=replace(fetched.download, address=entry.address))
             renderer, is_feed = self._renderer, last and last.is_data
-            if not is_feed and entry.kind is not LinkKind.SITEMAP:
+            if not is_feed and entry.kind not in (LinkKind.SITEMAP, LinkKind.GUESS):
                 given = response.download, response.document()
                 if rendered := renderer.rendered(*given, starts_crawl=entry.is_start):
                     response = response.with_body(*rendered)

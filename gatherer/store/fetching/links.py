@@ -31,6 +31,8 @@ class LinkKind(StrEnum):
     SITEMAP = "sitemap"
     LISTED = "listed"
     """An entry of a sitemap."""
+    GUESS = "guess"
+    """An address that embedded state implies. Its text names the pattern that it was built by."""
 
 
 class Link(NamedTuple):

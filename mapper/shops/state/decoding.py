@@ -6,6 +6,7 @@ References become shared objects, so a value may contain itself.
 import html
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -17,11 +18,14 @@ _ATTRIBUTES = (
     "data-page", "data-product", "data-product-json", "data-products", "data-props", "data-state",
     "data-react-props", "data-initial-state", "data-variants", "props",
 )  # fmt: skip
+_INNER_SCRIPT = re.compile(r"\A[^>]*>\s*<script>(.*)</script>", re.DOTALL)
 _STREAMED = re.compile(r'(__next_f\.push\(\[1,|streamController\.enqueue\()\s*(?=")')
 _FLIGHT_ROW = re.compile(rb"([0-9a-f]*):(?:T([0-9a-f]+),)?")
 _FLIGHT_REFERENCE = re.compile(r"\$[L@]?([0-9a-f]+)((?::[^:]+)*)")
 _REACT_ELEMENT = {"type": 1, "key": 2, "props": 3}
 _ANGULAR_ESCAPES = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}
+_CACHE_ROOTS = ("ROOT_QUERY", "client:root")
+_MAX_CACHES = 8
 _MAX_LENGTH = 8_000_000
 """The characters that are decoded for one page."""
 
@@ -50,6 +54,9 @@ def embedded_values(page: Page, is_wanted: Callable[[str], bool]) -> Iterator[tu
 def _sources(page: Page) -> Iterator[tuple[str, str]]:
     for script in page.tree.css(_SCRIPTS):
         yield script.id or "", script.text()
+    for template in page.tree.css("template[data-varname]"):  # VTEX.
+        for text in _INNER_SCRIPT.findall(template.html or "")[:1]:
+            yield template.attrs.get("data-varname") or "", text
     for node in page.tree.css(",".join(f'[{name}*="{{"]' for name in _ATTRIBUTES)):
         yield from ((name, text) for name in _ATTRIBUTES if (text := node.attrs.get(name)))
 
@@ -94,17 +101,18 @@ def _replace_members(root: Any, resolve: Callable[[Any], Any]) -> None:
 
 def _link_caches(root: Any) -> None:
     """Resolve the references in Apollo's and Relay's caches, which then hold only their queries."""
-    for cache in [each for each in containers(root) if isinstance(each, dict)]:
-        if start := next((key for key in ("ROOT_QUERY", "client:root") if key in cache), None):
-            _replace_members(cache, lambda value, cache=cache: _cached(value, cache))  # type: ignore[misc]
-            queries = cache[start]
-            reached = set(map(id, containers(queries)))
-            rest = {key: value for key, value in cache.items() if id(value) not in reached}
-            cache.clear()
-            cache.update({"queries": queries, **rest})
+    objects = (each for each in containers(root) if isinstance(each, dict))
+    caches = [(each, key) for each in objects for key in _CACHE_ROOTS if key in each]
+    for cache, start in caches[:_MAX_CACHES]:
+        _replace_members(cache, partial(_cached, cache))
+        queries = cache.get(start)
+        reached = set(map(id, containers(queries)))
+        rest = {key: value for key, value in cache.items() if id(value) not in reached}
+        cache.clear()
+        cache.update({"queries": queries, **rest})
 
 
-def _cached(value: Any, cache: dict[str, Any]) -> Any:
+def _cached(cache: dict[str, Any], value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if isinstance(value.get("__refs"), list):
@@ -142,8 +150,11 @@ def _flight_rows(stream: str) -> list[Any]:
     used = set()
 
     def resolve(value: Any, hops: int = 4) -> Any:
-        if not isinstance(value, str) or not value.startswith("$") or not hops:
-            return value
+        is_special = isinstance(value, str) and value.startswith("$")
+        return follow(value, hops) if is_special and hops else value
+
+    @lru_cache(maxsize=65536)
+    def follow(value: str, hops: int) -> Any:
         if not (reference := _FLIGHT_REFERENCE.fullmatch(value)):
             return None if value == "$undefined" else value[1:] or value
         target = rows.get(reference[1])

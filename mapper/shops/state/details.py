@@ -8,7 +8,7 @@ from mapper.html.links import absolute_url
 from mapper.products.product import Pairs
 from mapper.shops.product import PageProduct, stock_state
 from mapper.shops.state.keys import fields, joined
-from mapper.shops.state.objects import Entry, as_text, members, text_of
+from mapper.shops.state.objects import DEFAULT_VARIANT, Entry, as_text, members, text_of
 from mapper.shops.words import brand_name, clean_name
 from mapper.values import codes
 
@@ -99,6 +99,6 @@ def named_options(pairs: Iterable[tuple[str | None, Any]]) -> Pairs:
     """The usual options by their names, and the rest as one `variant`."""
     options: dict[str, dict[str, None]] = {}
     for name, value in pairs:
-        if (text := clean_name(as_text(value) or "")) and text != "Default Title":
+        if (text := clean_name(as_text(value) or "")) and text != DEFAULT_VARIANT:
             options.setdefault(_USUAL_OPTIONS.get(joined(name or ""), "variant"), {})[text] = None
     return tuple((name, " / ".join(texts)) for name, texts in options.items())

@@ -13,7 +13,8 @@ _ROLES = (
     "availability", "stock", "variants", "code",
 )  # fmt: skip
 _MAX_KEY_LENGTH = 40
-_MAX_KEYS = 400
+MAX_KEYS = 400
+"""An object with more keys is a table of other objects."""
 
 
 @cache
@@ -83,5 +84,5 @@ def _keys_by_role(keys: tuple[str, ...]) -> dict[str, list[str]]:
 
 def fields(entry: dict[str, Any], role: str) -> list[Any]:
     """An object's values whose keys play a role, such as `title`. Empty ones are left out."""
-    keys = _keys_by_role(tuple(entry)).get(role, ()) if len(entry) <= _MAX_KEYS else ()
+    keys = _keys_by_role(tuple(entry)).get(role, ()) if len(entry) <= MAX_KEYS else ()
     return [entry[key] for key in keys if entry[key] is not None and entry[key] != ""]

@@ -1,113 +1,130 @@
 """The links that a page has only in its embedded state: products, categories, the next page."""
 
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
 
 from mapper.html.page import Page
 from mapper.shops.state.decoding import containers, embedded_values
 from mapper.shops.state.keys import fields, has_word, joined, mentions_price, state_words
 from mapper.shops.state.objects import Entry, StatePlace, members
 from mapper.shops.state.page_state import PageState
+from mapper.shops.state.paging import NextPage, is_paged, next_page
 from mapper.shops.state.placeholders import is_unfinished
-from mapper.shops.state.urls import entry_urls, is_in_catalog, page_address
+from mapper.shops.state.urls import PageAddresses, is_category_url, page_address
 from mapper.vocabulary.meanings import means
 
-_HAS_LINKS = re.compile(r"""["']\\?/|https?:|slug|handle""")
-_PATH_PAGE = re.compile(r"(?<=/page)([/-]?)\d+")
+_HAS_LINKS = re.compile(r"""["']\\?/|https?:|slug|handle|url_(?:key|path)""")
+_MAX_LISTED = 20_000
+
+Target = Literal["product", "category", "page"]
+
+
+class GuessedLink(NamedTuple):
+    """An address in one of the usual patterns, where the page does not show the shop's own."""
+
+    target: Target
+    pattern: str
+    """Such as `/product/*` or `?page=*`."""
+    url: str
 
 
 class StateLinks(NamedTuple):
-    catalog: list[str]
-    """Products and categories."""
-    written: list[str]
+    products: Sequence[str] = ()
+    categories: Sequence[str] = ()
+    written: Sequence[str] = ()
     """Every address that stands in the state in full."""
-    next_page: str | None
+    next_page: str | None = None
+    guesses: Sequence[GuessedLink] = ()
 
 
-def state_links(page: Page) -> StateLinks:
+def state_links(page: Page, state: PageState | None = None) -> StateLinks:
     """The links of the main list and, if the page lacks its content, every other in its state."""
-    state = PageState(page)
-    following = state.main_list and _next_page(state.main_list[0][0], page)
+    state = state or PageState(page)
     if not is_unfinished(page):
-        return StateLinks(state.list_urls(), [], following or None)
+        following = _following(state, page, [])
+        likeliest = (url for _, url in following.candidates[:1])
+        return StateLinks(state.list_urls(), next_page=following.link or next(likeliest, None))
     values = embedded_values(
         page, lambda text: bool(_HAS_LINKS.search(text)) or mentions_price(text)
     )
     entries = [each for _, value in values for each in containers(value) if isinstance(each, dict)]
-    written = list(_written(entries, page))
-    catalog = [
-        *state.product_urls(),
-        *_catalog_urls(entries, page),
-        *filter(is_in_catalog, written),
-    ]
-    return StateLinks(catalog, written, following or None)
+    following = _following(state, page, entries)
+    written = list(dict.fromkeys(_written(entries, page)))
+    products, categories = _listed(entries)
+    product_urls, product_guesses = _urls(state.addresses, state.entries() + products, "product")
+    category_urls, category_guesses = _urls(state.addresses, categories, "category")
+    pages = [GuessedLink("page", *candidate) for candidate in following.candidates]
+    return StateLinks(
+        product_urls,
+        [*category_urls, *filter(is_category_url, written)],
+        written,
+        following.link,
+        [*pages, *category_guesses, *product_guesses],
+    )
+
+
+def _following(state: PageState, page: Page, entries: list[Entry]) -> NextPage:
+    if state.main_list:
+        place = state.main_list[0][0]
+        is_teaser = place.is_under("teasers")
+        return NextPage() if is_teaser else next_page(place, len(state.main_list), page, entries)
+    for entry in entries:  # A list whose prices are only on the products' pages.
+        for key, value in entry.items():
+            if isinstance(value, list) and _lists_products(key, value):
+                place = StatePlace({}, (), StatePlace(entry, (), None, False), True)
+                if is_paged(place):
+                    return next_page(place, len(value), page, entries)
+    return NextPage()
+
+
+def _urls(
+    addresses: PageAddresses, entries: list[Entry], target: Target
+) -> tuple[list[str], list[GuessedLink]]:
+    entries = list({id(entry): entry for entry in entries}.values())[:_MAX_LISTED]
+    urls = addresses.of(entries, target)
+    unknown = (entry for entry, url in zip(entries, urls, strict=True) if not url)
+    guesses = dict.fromkeys(each for entry in unknown for each in addresses.guesses(entry, target))
+    return list(dict.fromkeys(filter(None, urls))), [GuessedLink(target, *each) for each in guesses]
+
+
+def _distinct_members(entries: list[Entry]) -> Iterator[tuple[str, Any]]:
+    """The objects' keys and values. A value that many of them share comes once for a key."""
+    return iter({(k, id(v)): (k, v) for entry in entries for k, v in entry.items()}.values())
 
 
 def _written(entries: list[Entry], page: Page) -> Iterator[str]:
-    for entry in entries:
-        for key, value in entry.items():
-            is_link = isinstance(value, str | list) and fields({key: value}, "url")
-            if is_link or (isinstance(value, list) and means(key[:40], "category")):
-                texts = value if isinstance(value, list) else [value]
-                yield from filter(None, (page_address(text, page.base) for text in texts))
+    for key, value in _distinct_members(entries):
+        is_link = isinstance(value, str | list) and fields({key: value}, "url")
+        if is_link or (isinstance(value, list) and means(key[:40], "category")):
+            texts = value if isinstance(value, list) else [value]
+            yield from filter(None, (page_address(text, page.base) for text in texts))
 
 
-def _catalog_urls(entries: list[Entry], page: Page) -> Iterator[str]:
-    """The addresses of categories, and of products whether or not they have a price."""
-    lists: dict[bool, list[Entry]] = {True: [], False: []}
-    for entry in entries:
-        for key, value in entry.items():
-            if isinstance(value, dict | list) and not has_word(key, "not_products"):
-                is_product = joined(key).endswith("products")
-                if is_product or means(key[:40], "category"):
-                    lists[is_product] += members(value)
-    for are_products, listed in lists.items():
-        yield from filter(None, entry_urls(listed, page, are_products=are_products))
+def _listed(entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
+    """The products, whether or not they have a price, and the categories at every level."""
+    products: list[Entry] = []
+    waiting: list[Entry] = []
+    for key, value in _distinct_members(entries):
+        if not isinstance(value, dict | list) or has_word(key, "not_products"):
+            continue
+        if _lists_products(key, value):
+            products += members(value)
+        elif means(key.partition("(")[0][:40], "category"):
+            waiting += members(value)
+        if len(products) + len(waiting) > _MAX_LISTED:
+            break
+    categories: dict[int, Entry] = {}
+    for entry in waiting:
+        if id(entry) not in categories and len(categories) < _MAX_LISTED:
+            categories[id(entry)] = entry
+            waiting += members(entry.get("children"))
+    return products, list(categories.values())
 
 
-def _next_page(place: StatePlace, page: Page) -> str | None:
-    """The page after this one, by the link or the counts that stand beside its list."""
-    facts: dict[str, Any] = {}
-    for holder in reversed(list(place.lineage())[:3]):
-        inner = [v for v in holder.entry.values() if isinstance(v, dict) and len(v) < 15]
-        for entry in (*(each for each in inner if not fields(each, "title")), holder.entry):
-            facts |= {joined(key): value for key, value in list(entry.items())[:60]}
-
-    def fact(kind: str) -> Any:
-        return next((facts[key] for key in sorted(state_words(kind)) if key in facts), None)
-
-    def number(kind: str) -> int | None:
-        return int(text) if (text := str(fact(kind))).isdecimal() and len(text) < 8 else None
-
-    following = fact("next")
-    if isinstance(following, dict):
-        following = next(iter(fields(following, "url")), None)
-    if link := page_address(following, page.base):
-        return link
-    if not page.url or fact("has_next") is False:
-        return None
-    here = _page_number(page.url)
-    size, total = number("page_size"), number("total")
-    count = number("page_count") or (-(-total // size) if size and total else None)
-    if number("page") not in (here, here - 1, None):
-        return None  # The shop ignored the number in the address.
-    has_next = here < count if count else fact("has_next") is True or number("next") is not None
-    if has_next and number("page") is None and isinstance(facts.get("endcursor"), str):
-        return _with_query(page.url, direction="next", cursor=facts["endcursor"])  # Hydrogen's.
-    if not has_next:
-        return None
-    moved, in_path = _PATH_PAGE.subn(rf"\g<1>{here + 1}", page.url, count=1)
-    return moved if in_path else _with_query(page.url, page=str(here + 1))
-
-
-def _page_number(url: str) -> int:
-    found = re.search(r"[/?&]page[=/-]?(\d{1,6})", url)
-    return int(found[1]) if found else 1
-
-
-def _with_query(url: str, **changes: str) -> str:
-    parts = urlsplit(url)
-    query = [pair for pair in parse_qsl(parts.query) if pair[0] not in changes]
-    return parts._replace(query=urlencode([*query, *changes.items()])).geturl()
+def _lists_products(key: str, value: Any) -> bool:
+    """Whether the key says so, or these are results that have a name, a slug and a picture."""
+    if joined(key).endswith("products"):
+        return bool(value)
+    first = members(value)[:1] if key in state_words("results") else []
+    return any(all(fields(each, role) for role in ("title", "slug", "image")) for each in first)

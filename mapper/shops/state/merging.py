@@ -8,7 +8,8 @@ from mapper.html.page import Page
 from mapper.shops.cross_check import merge_sources
 from mapper.shops.product import PageProduct, fill_gaps, without_codes, without_price
 from mapper.shops.state.form_variants import choice_variants, form_variants
-from mapper.shops.state.page_state import PageState, is_paged
+from mapper.shops.state.page_state import PageState
+from mapper.shops.state.paging import is_paged
 from mapper.shops.state.placeholders import is_unfinished
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.page_text import PageText

@@ -4,22 +4,28 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any
 
-from mapper.shops.state.keys import fields, has_word, is_price_key, joined, state_words
-from mapper.shops.state.prices import KeyPath, StateQuote, find_quotes
+from mapper.shops.state.keys import MAX_KEYS, fields, has_word, is_price_key, joined, state_words
+from mapper.shops.state.quotes import KeyPath, StateQuote, find_quotes
 from mapper.shops.words import MAX_NAME_LENGTH, clean_name, has_phrase
 from mapper.vocabulary.meanings import means
 
 Entry = dict[str, Any]
 
+DEFAULT_VARIANT = "Default Title"
+"""Shopify's name for the one variant of a product that has no options."""
 _SECTION_LABELS = ("title", "heading", "headline", "label", "name")
 _SECTION_TYPES = ("__typename", "type", "_type", "component", "queryKey", "event")
 _NAME = re.compile(r"[A-Za-z_$-]*\d?[A-Za-z_$-]*(?:\(.*)?", re.DOTALL)
 _DETAILS = ("sku", "gtin", "image", "url", "slug", "brand", "availability", "stock", "variants")
+_TEXT_KEYS = "name title label value current text html rendered status en".split()
 _MAX_DEPTH = 120
 _MAX_OBJECTS = 300_000
 _MAX_VARIANTS = 500
+_MAX_PARTS = 60_000
+"""Variants and their amounts in one value. References let a short text hold many more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +94,9 @@ def find_items(name: str, root: Any) -> Iterator[tuple[StatePlace, StateItem]]:
     ]
     items: dict[int, StateItem | None] = {}
     seen: set[tuple[int, KeyPath]] = set()
+    parts = 0
     for _ in range(_MAX_OBJECTS):
-        if not stack:
+        if not stack or parts > _MAX_PARTS:
             return
         value, path, parent, is_in_list, depth = stack.pop()
         visit = id(value), path[-2:]
@@ -102,7 +109,11 @@ def find_items(name: str, root: Any) -> Iterator[tuple[StatePlace, StateItem]]:
             continue
         place = StatePlace(value, path, parent, is_in_list)
         if id(value) not in items:
-            items[id(value)] = _item(value) if _may_be_product(tuple(value)) else None
+            is_shaped = len(value) <= MAX_KEYS and _may_be_product(tuple(value))
+            entry = _with_parts(value) if is_shaped else {}
+            variants = _variants(entry)
+            parts += sum(1 + len(each.quotes) for each in variants)
+            items[id(value)] = _item(entry, variants) if is_shaped else None
         if (item := items[id(value)]) and _is_product(item, place):
             yield place, item
         for key, member in reversed(value.items()):
@@ -136,18 +147,16 @@ def _is_name(key: str) -> bool:
 def _may_be_product(keys: tuple[str, ...]) -> bool:
     return (
         any(
-            is_price_key(key) or "ariant" in key or key.lower() in state_words("variants")
+            is_price_key(key) or "ariant" in key or joined(key) in state_words("variants")
             for key in keys
         )
         or "masterData" in keys
     )
 
 
-def _item(entry: Entry) -> StateItem | None:
-    entry = _with_parts(entry)
-    variants = _variants(entry)
+def _item(entry: Entry, variants: list[StateItem]) -> StateItem | None:
     title = text_of(entry, "title") or _shared_name(variants)
-    if not title or len(title) > MAX_NAME_LENGTH:
+    if not title or title == DEFAULT_VARIANT or len(title) > MAX_NAME_LENGTH:
         return None
     quotes = find_quotes(entry)
     if not quotes and not any(variant.quotes for variant in variants):
@@ -159,7 +168,8 @@ def _with_parts(entry: Entry) -> Entry:
     """The object with the fields that it keeps in inner objects, such as `masterData.current`."""
     for _ in range(2):
         for key, part in list(entry.items()):
-            if isinstance(part, dict) and key.lower() in state_words("parts"):
+            is_part = isinstance(part, dict) and key.lower() in state_words("parts")
+            if is_part and len(part) <= MAX_KEYS:
                 entry = part | entry
     return entry
 
@@ -171,7 +181,7 @@ def _is_product(item: StateItem, place: StatePlace) -> bool:
     if any(_names_product(name) for name in names):
         return True
     details = [role for role in _DETAILS if fields(item.entry, role)]
-    return len(details) >= 2 or (bool(details) and place.path[-1] in ("items", "hits", "results"))
+    return len(details) >= (1 if place.path[-1].lower() in state_words("results") else 2)
 
 
 @lru_cache(maxsize=4096)
@@ -185,8 +195,9 @@ def members(value: Any) -> list[Entry]:
         inner = next(
             (value[key] for key in ("nodes", "edges", "items", "data") if key in value), None
         )
-        is_map = all(isinstance(each, dict) for each in value.values())
-        value = inner if inner is not None else list(value.values()) if is_map else [value]
+        first = list(islice(value.values(), _MAX_VARIANTS))
+        is_map = all(isinstance(each, dict) for each in first)
+        value = inner if inner is not None else first if is_map else [value]
     listed = value[:_MAX_VARIANTS] if isinstance(value, list) else []
     nodes = (each.get("node", each) for each in listed if isinstance(each, dict))
     return [node for node in nodes if isinstance(node, dict)]
@@ -201,7 +212,7 @@ def _variants(entry: Entry) -> list[StateItem]:
         is_named = means(key, "variant") or joined(key) == "skus"
         if not is_named and not _are_variants(entry, listed):
             continue
-        for each in listed:
+        for each in (each for each in listed if len(each) <= MAX_KEYS):
             if isinstance(inner := each.get("product"), dict) and not any(map(is_price_key, each)):
                 each = inner | each  # Magento's GraphQL keeps the options beside the variant.
             if (quotes := find_quotes(each)) or text_of(each, "sku"):
@@ -234,19 +245,7 @@ def text_of(entry: Entry, role: str) -> str | None:
 def as_text(value: Any, depth: int = 3) -> str | None:
     """A text or a whole number, also as `{"name": ...}` or as translations."""
     if isinstance(value, dict) and depth:
-        keys = (
-            "name",
-            "title",
-            "label",
-            "value",
-            "current",
-            "text",
-            "html",
-            "rendered",
-            "status",
-            "en",
-        )
-        inner = next((value[key] for key in keys if value.get(key)), None)
+        inner = next((value[key] for key in _TEXT_KEYS if value.get(key)), None)
         if inner is None and all(
             re.fullmatch(r"[a-z]{2}([-_][A-Z]{2})?", k) and k != "id" for k in value
         ):

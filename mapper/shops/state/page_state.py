@@ -16,10 +16,12 @@ from mapper.shops.product import PageProduct, fill_gaps, with_price_of, without_
 from mapper.shops.scripts import scripted_currency
 from mapper.shops.state.decoding import embedded_values
 from mapper.shops.state.details import read_details, variant_options
-from mapper.shops.state.keys import joined, mentions_price, state_words
-from mapper.shops.state.objects import StateItem, StatePlace, as_text, find_items, text_of
-from mapper.shops.state.prices import KeyPath, priced, stated_currency, whole_number_scales
-from mapper.shops.state.urls import entry_urls, last_segment, slug_of, written_url
+from mapper.shops.state.keys import mentions_price
+from mapper.shops.state.objects import Entry, StateItem, StatePlace, as_text, find_items, text_of
+from mapper.shops.state.paging import is_paged
+from mapper.shops.state.prices import priced, whole_number_scales
+from mapper.shops.state.quotes import KeyPath, stated_currency
+from mapper.shops.state.urls import PageAddresses, last_segment, slug_of, written_url
 from mapper.shops.words import MAX_NAME_LENGTH, bigrams, name_similarity
 
 _TITLE_PARTS = re.compile(r"\s[-–—:|·•]+\s")
@@ -36,6 +38,8 @@ class PageState:
         self._page, self._shown = page, shown
         self._url = preferred_url(page)
         self._base = page.base or self._url
+        self._signs: dict[str, str | None] = {}
+        self.addresses = PageAddresses(page)
 
     @cached_property
     def _sources(self) -> list[list[Found]]:
@@ -81,14 +85,15 @@ class PageState:
     def list_urls(self) -> list[str]:
         return list(filter(None, self._urls(self.main_list)))
 
-    def product_urls(self) -> list[str]:
-        return [url for group in self._groups for url in self._urls(group) if url]
+    def entries(self) -> list[Entry]:
+        """The objects of all products, in whichever list."""
+        return [item.entry for group in self._groups for _, item in group]
 
     def has_products(self) -> bool:
         return any(row.has_price for row in self.own_rows() or self.list_rows())
 
     def _urls(self, group: list[Found]) -> list[str | None]:
-        return entry_urls([item.entry for _, item in group], self._page, are_products=True)
+        return self.addresses.of([item.entry for _, item in group], "product")
 
     @cached_property
     def main_list(self) -> list[Found]:
@@ -185,10 +190,6 @@ class PageState:
             self._signs[sign] = resolve_currency(sign, self._page, "")
         return self._signs[sign]
 
-    @cached_property
-    def _signs(self) -> dict[str, str | None]:
-        return {}
-
     def _read(
         self, item: StateItem, scales: dict[KeyPath, int]
     ) -> tuple[PageProduct, list[PageProduct]]:
@@ -219,11 +220,3 @@ class PageState:
         state = "in_stock" if "in_stock" in states else states.pop() if len(states) == 1 else None
         sku = parent.sku or (rows[0].sku if len(rows) == 1 else None)
         return replace(parent, sku=sku, availability=parent.availability or state), rows
-
-
-def is_paged(place: StatePlace) -> bool:
-    """Whether a list stands beside a count of pages or of results, as a category's does."""
-    kinds = ("page", "page_count", "total", "has_next", "next")
-    words = frozenset(("pagination", "pageinfo", "paging")).union(*map(state_words, kinds))
-    holders = list(place.lineage())[:3]
-    return any(joined(key) in words for holder in holders for key in list(holder.entry)[:60])

@@ -15,17 +15,24 @@ def needs_rendering(page: Page) -> bool:
     """Whether the page's content is missing, and its embedded state does not give it either."""
     if not is_unfinished(page):
         return False
-    if is_home_page(page) or _SHOP_FRONT.fullmatch(page.url or ""):
-        # What counts here is the way into the rest of the shop.
-        return not state_links(page).catalog and not _is_one_page_shop(page)
-    return not PageState(page).has_products()
-
-
-def _is_one_page_shop(page: Page) -> bool:
     state = PageState(page)
-    return state.has_products() and not any(p.is_under("teasers") for p, _ in state.main_list[:1])
+    if is_home_page(page) or _SHOP_FRONT.fullmatch(page.url or ""):
+        # What counts here is the way into the rest of the shop, which a few teasers are not.
+        links = state_links(page, state)
+        if links.categories:
+            return False
+        if not state.entries():
+            return not links.products
+        if not state.main_list or state.main_list[0][0].is_under("teasers"):
+            return True
+        return not (links.products or state.has_products())
+    return not state.has_products()
 
 
 def has_usable_state(page: Page) -> bool:
-    """Whether the page's state has products, or links to a shop's products or categories."""
-    return PageState(page).has_products() or bool(state_links(page).catalog)
+    """Whether the page's state has products, or leads to a shop's products or categories."""
+    state = PageState(page)
+    if state.entries():
+        return True
+    links = state_links(page, state)
+    return bool(links.products or links.categories or links.guesses)

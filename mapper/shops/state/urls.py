@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence, Set
+from functools import cached_property
 from urllib.parse import quote, unquote
 
 from mapper.html.elements import attribute
 from mapper.html.links import absolute_url, preferred_url
 from mapper.html.page import Page
-from mapper.shops.state.keys import fields
+from mapper.shops.state.keys import fields, state_words
 from mapper.shops.state.objects import Entry, as_text, text_of
 
 _FILE = re.compile(r"(?i)\.(?:jpe?g|png|webp|avif|gif|svg|ico|css|m?js|woff2?|mp4|json)(?:[?#]|$)")
@@ -16,6 +17,9 @@ _LAST_SEGMENT = re.compile(r"([^?#]*/)([^/?#]+?)((?:\.html?)?/?|/p)(?:[?#].*)?")
 _ROUTE = re.compile(r"""["'](/(?:[\w-]+/){1,3})(?:\[\w+\]|[:$]\w+|\{\w+\})["']""")
 _PRODUCT_FOLDER = re.compile(r"(?i)/(?:p|produ[ck]t\w*|produits?|items?|artikel|dp)/$")
 _CATEGORY_FOLDER = re.compile(r"(?i)/(?:c|[ck]ategor\w+|collections?|catalog\w*)/$")
+_LOCALE = re.compile(r"(?i)https?://[^/]+(/[a-z]{2}(?:[-_][a-z]{2})?)(?:/|$)")
+_SHOPIFY_HOST = re.compile(r"^https://[\w-]+\.myshopify\.\w+(?=/)")
+"""A headless shop's menu links to this host, and the shop's script takes it off."""
 
 
 def page_address(value: object, base: str | None) -> str | None:
@@ -25,16 +29,18 @@ def page_address(value: object, base: str | None) -> str | None:
     is_link = value.startswith(("/", "http://", "https://", "?")) or re.fullmatch(
         r"\S+\.(?:html?|php\S*)", value
     )
-    return absolute_url(value, base) if is_link else None
+    return absolute_url(_SHOPIFY_HOST.sub("", value), base) if is_link else None
 
 
-def is_in_catalog(url: str) -> bool:
-    """Whether an address is in a folder such as `/product/` or `/category/`."""
-    folder = (last_segment(url) or ("",))[0]
-    return bool(_PRODUCT_FOLDER.search(folder) or _CATEGORY_FOLDER.search(folder))
+def is_category_url(url: str) -> bool:
+    """Whether an address is in a folder such as `/category/`."""
+    return bool(_CATEGORY_FOLDER.search((last_segment(url) or ("",))[0]))
 
 
 def written_url(entry: Entry, base: str | None) -> str | None:
+    path = as_text(entry.get("url_path") or entry.get("url_key"))
+    if path and isinstance(suffix := entry.get("url_suffix"), str):  # Magento's GraphQL.
+        return absolute_url(f"/{path}{suffix}", base)
     values = (
         as_text(v.get("href") or v.get("url") or v.get("path")) if isinstance(v, dict) else v
         for v in fields(entry, "url")
@@ -57,30 +63,56 @@ def last_segment(url: str) -> tuple[str, str, str] | None:
     return found[1], unquote(found[2]), "/p" if url.partition("?")[0].endswith("/p") else found[3]
 
 
-def entry_urls(entries: Sequence[Entry], page: Page, *, are_products: bool) -> list[str | None]:
-    """The address of each of some like objects. A slug needs a pattern that the page shows."""
-    base = page.base or preferred_url(page)
-    urls = [written_url(entry, base) for entry in entries]
-    slugs = [None if url else slug_of(entry) for url, entry in zip(urls, entries, strict=True)]
-    if not any(slugs):
-        return urls
-    hrefs = [preferred_url(page) or "", *(attribute(a, "href") for a in page.tree.css("a[href]"))]
-    split = list(filter(None, map(last_segment, hrefs)))
-    known = set(slugs)
-    folder = _PRODUCT_FOLDER if are_products else _CATEGORY_FOLDER
-    patterns = Counter((before, after) for before, name, after in split if name in known)
-    patterns = patterns or Counter((a, z) for a, _, z in split if folder.search(a))
-    patterns = patterns or Counter((route, "") for route in _routes(page) if folder.search(route))
-    if not patterns and are_products and any("handle" in entry for entry in entries):
-        patterns["/products/", ""] = 1  # Shopify's word for a slug, and its fixed address.
-    before, after = patterns.most_common(1)[0][0] if patterns else ("", "")
-    built = (
-        slug and (slug if slug.startswith("/") else before and before + quote(slug) + after)
-        for slug in slugs
-    )
-    return [url or absolute_url(link, base) for url, link in zip(urls, built, strict=True)]
+class PageAddresses:
+    """Gives objects their addresses. A slug needs a pattern that the page shows."""
 
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self._base = page.base or preferred_url(page)
 
-def _routes(page: Page) -> list[str]:
-    """The folders of the routes that the page's scripts name, such as `/product/[slug]`."""
-    return [route for script in page.tree.css("script") for route in _ROUTE.findall(script.text())]
+    def of(self, entries: Sequence[Entry], kind: str) -> list[str | None]:
+        """The address of each of some objects of one kind: `product` or `category`."""
+        urls = [written_url(entry, self._base) for entry in entries]
+        slugs = [None if url else slug_of(entry) for url, entry in zip(urls, entries, strict=True)]
+        if not any(slugs):
+            return urls
+        before, after = self._pattern(set(slugs), kind)
+        built = (
+            slug and (slug if slug.startswith("/") else before and before + quote(slug) + after)
+            for slug in slugs
+        )
+        return [u or absolute_url(link, self._base) for u, link in zip(urls, built, strict=True)]
+
+    def guesses(self, entry: Entry, kind: str) -> Iterator[tuple[str, str]]:
+        """The addresses that shops most often give an object with this slug, as pattern and URL."""
+        if not (slug := slug_of(entry)):
+            return
+        locale = _LOCALE.match(self._page.url or "")
+        for folder in sorted(state_words(f"{kind}_folders"), reverse=True):
+            pattern = f"{locale[1] if locale else ''}{folder}*"
+            if url := absolute_url(pattern[:-1] + quote(slug), self._base):
+                yield pattern, url
+
+    def _pattern(self, slugs: Set[str | None], kind: str) -> tuple[str, str]:
+        """What stands before and after a slug. Empty if the page does not show it."""
+        folder = _PRODUCT_FOLDER if kind == "product" else _CATEGORY_FOLDER
+        patterns = Counter((a, z) for a, name, z in self._links if name in slugs)
+        patterns = patterns or Counter((a, z) for a, _, z in self._links if folder.search(a))
+        patterns = patterns or Counter((each, "") for each in self._routes if folder.search(each))
+        if not patterns and "shopify" in self._scripts.lower():
+            return "/products/" if kind == "product" else "/collections/", ""
+        return patterns.most_common(1)[0][0] if patterns else ("", "")
+
+    @cached_property
+    def _links(self) -> list[tuple[str, str, str]]:
+        hrefs = (attribute(a, "href") for a in self._page.tree.css("a[href]"))
+        return list(filter(None, map(last_segment, [preferred_url(self._page) or "", *hrefs])))
+
+    @cached_property
+    def _scripts(self) -> str:
+        return " ".join(script.text() for script in self._page.tree.css("script"))
+
+    @cached_property
+    def _routes(self) -> list[str]:
+        """The folders of the routes that the page's scripts name, such as `/product/[slug]`."""
+        return _ROUTE.findall(self._scripts)

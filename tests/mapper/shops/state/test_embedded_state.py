@@ -105,7 +105,7 @@ def test_cut_off_state_gives_no_part_of_a_price(name):
     ("fields", "expected"),
     [
         ({"price": 25}, 25),
-        ({"price": 249}, 249),
+        ({"price": 249}, None),
         ({"price": 1999}, None),
         ({"price": 1999, "currency": "JPY"}, 1999),
         ({"price": 1999, "formattedPrice": "$19.99"}, 19.99),
@@ -238,7 +238,7 @@ def test_links_are_built_from_slugs_by_the_pages_pattern():
         "menu": [{"label": "Sale", "href": "/sale", "icon": {"url": "/sale.png"}}],
     }
     found = state_links(page(APP + '<a href="/item/mat.html"></a>' + state(data), "/c?page=2"))
-    assert set(found.catalog) == {f"{SITE}/item/rug.html"}
+    assert set(found.products) == {f"{SITE}/item/rug.html"}
     assert (found.written, found.next_page) == ([f"{SITE}/sale"], f"{SITE}/c?page=3")
 
 
