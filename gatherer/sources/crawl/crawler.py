@@ -241,7 +241,7 @@ class Crawler:
                     self._finish(entry, future.result())
 
     def _finish(self, entry: FrontierEntry, page: VisitResult) -> None:
-        freed = self.guesses.judge(entry.address, page.content, page.contents)
+        freed = self.guesses.judge(entry.address, page.content, page.contents, page.links)
         if freed is None:
             del self.frontier.entries[entry.address]
             return

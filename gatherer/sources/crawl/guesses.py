@@ -5,11 +5,11 @@ and only its other addresses are fetched.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
 from gatherer.sources.crawl.frontier import FrontierEntry
 from gatherer.sources.crawl.order import PageContents
-from gatherer.store.fetching.links import Link
+from gatherer.store.fetching.links import Link, LinkKind
 
 _MAX_PROBES = 3
 _MAX_WAITING = 50_000
@@ -21,7 +21,7 @@ Waiting = tuple[FrontierEntry, Link]
 
 def is_page_guess(link: Link) -> bool:
     """Whether a guessed link is for a list's next page."""
-    return _target(link.text or "") == "page"
+    return link.kind is LinkKind.GUESS and _target(link.text or "") == "page"
 
 
 def _target(pattern: str) -> str:
@@ -42,6 +42,8 @@ class AddressGuesses:
         self._next_pages: defaultdict[str, set[str]] = defaultdict(set)
         self._contents: set[object] = set()
         self._lists: set[int] = set()
+        self._start_links = frozenset[str]()
+        self._has_listing = False
 
     def note_next_page(self, at: FrontierEntry, link: Link) -> None:
         self._next_pages[at.address].add(link.target)
@@ -67,37 +69,35 @@ class AddressGuesses:
         self._probes.pop(address, None)
 
     def judge(
-        self, address: str, content: object, contents: PageContents | None
+        self, address: str, content: object, contents: PageContents | None, links: Sequence[Link]
     ) -> list[Waiting] | None:
         """Learn from a visit. Returns the links that it frees, or None if it was a wrong guess.
 
         Many shops answer any address with their home page, and ignore an unknown parameter.
         """
-        pattern = self._probes.pop(address, None)
+        pattern = self._probes.pop(address, "")
+        target = _target(pattern)
         is_fresh = contents is not None and content not in self._contents
-        tiles = frozenset(contents.tiles if contents else ())
-        is_new_list = bool(tiles) and hash(tiles) not in self._lists
-        is_product_page = bool(contents and contents.is_product_page)
+        tiles, is_product_page = contents or PageContents()
+        # A list with no prices has no tiles, and is known by the links that the start page lacks.
+        targets = frozenset(link.target for link in links if not is_page_guess(link))
+        if not self._contents:
+            self._start_links = targets
+        listed = frozenset(tiles) or targets - self._start_links
+        is_new_list = bool(listed) and hash(listed) not in self._lists and not is_product_page
+        is_hit = is_fresh and (is_product_page if target == "product" else is_new_list)
+        if pattern and is_hit:
+            self._confirmed.setdefault(target, pattern)
+        is_right = self._confirmed.get(target) == pattern
         self._contents.add(content)
-        if pattern:
-            target = _target(pattern)
-            is_hit = is_fresh and (is_product_page if target == "product" else is_new_list)
-            if is_hit and self._confirmed.setdefault(target, pattern) == pattern:
-                self._note_list(tiles)
-                return list(self._waiting.pop(pattern, {}).values())
-            # A category may hold only other categories.
-            may_lead_on = is_fresh and target == "category" and not (tiles or is_product_page)
-            is_right = self._confirmed.get(target) == pattern
-            if not (may_lead_on or is_right or address in self._known):
-                return None
-        self._note_list(tiles)
-        return []
-
-    def _note_list(self, tiles: frozenset[str]) -> None:
-        self._lists.update([hash(tiles)] if tiles else [])
+        if pattern and not is_right and address not in self._known:
+            return None
+        self._lists.add(hash(listed))
+        self._has_listing |= bool(tiles) and len(self._contents) > 1
+        return list(self._waiting.pop(pattern, {}).values()) if is_right else []
 
     def cut_lists(self, visited: Container[str], start: str) -> list[str]:
         """The pages whose list goes on, at an address that no pattern gave."""
         cut = (at for at, tried in self._next_pages.items() if not any(a in visited for a in tried))
         # Beside other lists, the home page's is a selection.
-        return sorted(at for at in cut if at != start or len(self._lists) < 2)
+        return sorted(at for at in cut if at != start or not self._has_listing)

@@ -90,9 +90,8 @@ class PageRenderer:
             raise HtmlPageError(name, ROBOT_CHECK)
         if not page.tree.css_first("script"):
             return None
-        from mapper.shops.state.links import state_links
         from mapper.shops.state.placeholders import is_unfinished
-        from mapper.shops.state.shells import has_usable_state, needs_rendering
+        from mapper.shops.state.shells import needs_rendering
 
         is_empty, is_enough = needs_rendering(page), False
         if starts_crawl and self._settings.crawl.mode is not Mode.NEVER and is_unfinished(page):
@@ -115,13 +114,10 @@ class PageRenderer:
             try:
                 return self._render(download, page)
             except HtmlPageError as error:
-                if error.cause == ROBOT_CHECK or not has_usable_state(page):
+                if error.cause == ROBOT_CHECK or not _is_of_use(page, is_start=starts_crawl):
                     raise
                 self.incomplete[name] = error.cause
-        has_menu = starts_crawl and any(
-            origin_of(url) == origin_of(download.hints.base) for url in state_links(page).written
-        )
-        if is_empty and (has_menu or has_usable_state(page)):
+        if is_empty and _is_of_use(page, is_start=starts_crawl):
             self._read_from_state[name] = starts_crawl
         return None
 
@@ -234,6 +230,15 @@ def _targets(page: Page) -> set[str]:
     address = page.url or page.name
     targets = (link.target for link in page_links(page, address))
     return {each for each in targets if origin_of(each) == origin_of(address)}
+
+
+def _is_of_use(page: Page, *, is_start: bool) -> bool:
+    """Whether a shell's state has products or leads to some. For the start, a menu will do."""
+    from mapper.shops.state.links import state_links
+    from mapper.shops.state.shells import has_usable_state
+
+    menu = state_links(page).written if is_start else ()
+    return origin_of(page.url or "") in map(origin_of, menu) or has_usable_state(page)
 
 
 def _product_likeness(link: Link) -> tuple[bool, int]:

@@ -181,7 +181,7 @@ def _kind(path: KeyPath) -> str | None:
         if not known:
             return None
         concepts |= min(known, key=len)
-        is_final |= mentions(name, "final")
+        is_final = mentions(name, "final") or (is_final and "list" not in min(known, key=len))
     if concepts & {"old", "advised"}:
         return "former"
     if concepts & {"net", "without"}:

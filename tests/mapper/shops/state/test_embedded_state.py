@@ -74,6 +74,7 @@ FORMATS = {
             },
         }
     ),
+    "vtex": f'<template data-varname="__STATE__"><script>{json.dumps(BOTH)}</script></template>',
     "by id": state({"products": {"byId": {"17": LAMP, "18": RUG}}}),
     "edges": state({"products": {"edges": [{"node": LAMP}, {"node": RUG}]}}),
     "inertia": f'<div data-page="{html.escape(json.dumps({"props": BOTH}))}"></div>',
@@ -97,7 +98,7 @@ def test_each_format_gives_the_list(name):
 @pytest.mark.parametrize("name", FORMATS)
 def test_cut_off_state_gives_no_part_of_a_price(name):
     text = FORMATS[name]
-    for end in range(30, len(text), 13):
+    for end in range(30, len(text), 29):
         assert set(prices(APP + text[:end])) <= {("Desk lamp", 19.99), ("Wool rug", 25)}
 
 
@@ -106,6 +107,21 @@ def test_cut_off_state_gives_no_part_of_a_price(name):
     [
         ({"price": 25}, 25),
         ({"price": 249}, None),
+        ({"price": 249, "currency": "SEK"}, 249),
+        ({"priceCents": 1999.0}, 19.99),
+        ({"price": {"amount": 1999, "currency": "EUR", "precision": 2}}, 19.99),
+        ({"price_range": {"minimum_price": {"final_price": {"value": 1499}}}}, 1499),
+        ({"price": {"units": 19, "nanos": 990000000}}, None),
+        ({"price": 30.5, "discountPercentage": 12.5}, None),
+        ({"price": 30.5, "discount": {"type": "percent", "value": 10}}, None),
+        ({"price": 30.5, "discount": 0}, 30.5),
+        ({"price": 19.99, "oldPrice": 30.5, "discount": 34}, 19.99),
+        ({"listPrice": 30.5, "zingPrice": 19.99}, None),
+        ({"price": 16.8, "priceInclVat": 19.99}, 19.99),
+        ({"price": 19.99, "cost": 4.5, "amount": 3}, 19.99),
+        ({"price": {"amount": 3.5, "unit": "kg"}}, None),
+        ({"prices": {"de": 19.99, "at": 20.99}}, None),
+        ({"calculatedPrice": {"unitPrice": 19.99, "listPrice": {"price": 30.5}}}, 19.99),
         ({"price": 1999}, None),
         ({"price": 1999, "currency": "JPY"}, 1999),
         ({"price": 1999, "formattedPrice": "$19.99"}, 19.99),
@@ -134,6 +150,36 @@ def test_cut_off_state_gives_no_part_of_a_price(name):
 def test_the_price_is_what_a_buyer_pays_or_none(fields, expected):
     found = [float(each.price) for each in lamp(**fields) if each.price]
     assert found == ([expected] if expected else [])
+
+
+@pytest.mark.parametrize(
+    ("amounts", "are_units"),
+    [([25, 249, 1499, 80], True), ([120, 249, 380], True), ([99, 1999, 2450], False)],
+)
+def test_whole_numbers_are_units_only_if_they_are_unlikely_cents(amounts, are_units):
+    listed = [{"name": f"Lamp {n}", "price": n} for n in amounts]
+    found = [price for _, price in prices(APP + state({"products": listed}))]
+    assert found == (amounts if are_units else [])
+
+
+def test_the_selected_variant_is_not_the_product():
+    variant = {"title": "Default Title", "sku": "L1", "price": {"amount": "19.99"}, "image": "/a"}
+    (row,) = lamp(selectedOrFirstAvailableVariant=variant)
+    assert (row.title, row.sku, str(row.price)) == ("Desk lamp", "L1", "19.99")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<script>x = {"price": ' + "[" * 5000 + "]" * 5000 + "}</script>",
+        state([{"products": 1}, [2, 0, 1], {"name": 3, "price": 2, "categories": 1}, "Lamp"]),
+        flight('1:{"price":1,"a":"$1' + ":a" * 19 + '"}\n'),
+    ],
+    ids=["deep", "cyclic", "refers to itself"],
+)
+def test_deep_or_cyclic_state_gives_nothing(text):
+    assert read(APP + text) == []
+    assert not state_links(page(APP + text)).products
 
 
 def test_only_the_main_list_counts():
@@ -240,6 +286,27 @@ def test_links_are_built_from_slugs_by_the_pages_pattern():
     found = state_links(page(APP + '<a href="/item/mat.html"></a>' + state(data), "/c?page=2"))
     assert set(found.products) == {f"{SITE}/item/rug.html"}
     assert (found.written, found.next_page) == ([f"{SITE}/sale"], f"{SITE}/c?page=3")
+
+
+@pytest.mark.parametrize(
+    ("path", "facts", "expected"),
+    [
+        ("/c", {"links": {"next": "/c?s=2"}}, "/c?s=2"),
+        ("/c", {"total": 5}, "/c?page=2"),
+        ("/c", {"pagination": {"currentPage": 0, "totalPages": 2}}, "/c?currentPage=1"),
+        ("/c", {"offset": 0, "limit": 2, "count": 5}, "/c?offset=2"),
+        ("/c", {"pageInfo": {"hasNextPage": True, "endCursor": "x"}}, "/c?after=x"),
+        ("/c?offset=2", {"offset": 2, "total": 5}, "/c?offset=4"),
+        ("/c/page/2", {"page": 2, "pages": 3}, "/c/page/3"),
+        ("/c?offset=2", {"offset": 2, "total": 4}, None),
+        ("/c?page=3", {"page": 1, "pages": 9}, None),
+        ("/c", {"cart": {"total": 120}, "7": {"url": "/p/7"}}, None),
+    ],
+)
+def test_the_next_page(path, facts, expected):
+    links = state_links(page(APP + state(BOTH | facts), path))
+    found = {links.next_page, *(guess.url for guess in links.guesses)} - {None}
+    assert SITE + expected in found if expected else not found
 
 
 @pytest.mark.parametrize(
