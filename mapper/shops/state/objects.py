@@ -217,7 +217,18 @@ def _variants(entry: Entry) -> list[StateItem]:
                 each = inner | each  # Magento's GraphQL keeps the options beside the variant.
             if (quotes := find_quotes(each)) or text_of(each, "sku"):
                 found.append(StateItem(each, quotes))
-    return found
+    return _once_each(found)
+
+
+def _once_each(variants: list[StateItem]) -> list[StateItem]:
+    """The selected variant is often in the list too, with the same id and other fields."""
+    by_id: dict[object, StateItem] = {}
+    for each in variants:
+        own_id = as_text(each.entry.get("id"))
+        key = (own_id, text_of(each.entry, "sku")) if own_id else id(each)
+        if key not in by_id or len(each.entry) > len(by_id[key].entry):
+            by_id[key] = each
+    return list(by_id.values())
 
 
 def _are_variants(entry: Entry, listed: list[Entry]) -> bool:

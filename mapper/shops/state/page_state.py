@@ -20,7 +20,7 @@ from mapper.shops.state.keys import mentions_price
 from mapper.shops.state.objects import Entry, StateItem, StatePlace, as_text, find_items, text_of
 from mapper.shops.state.paging import is_paged
 from mapper.shops.state.prices import priced, whole_number_scales
-from mapper.shops.state.quotes import KeyPath, stated_currency
+from mapper.shops.state.quotes import KeyPath, has_own_amount, stated_currency
 from mapper.shops.state.urls import PageAddresses, last_segment, slug_of, written_url
 from mapper.shops.words import MAX_NAME_LENGTH, bigrams, name_similarity
 
@@ -209,7 +209,8 @@ class PageState:
         for each in item.variants:
             row = replace(read(each), options=variant_options(each.entry, item.entry, item.title))
             if row.sku or row.options or len(item.variants) == 1:
-                variants[row.sku, row.options] = row if each.quotes else with_price_of(row, parent)
+                is_own = each.quotes or has_own_amount(each.entry)
+                variants[row.sku, row.options] = row if is_own else with_price_of(row, parent)
         rows = list(variants.values())
         cheapest = min(
             (row for row in rows if row.price), key=lambda row: row.price or 0, default=None

@@ -8,7 +8,16 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from mapper.shops.state.keys import MAX_KEYS, fields, is_price_key, joined, plain_key, state_words
+from mapper.shops.state.keys import (
+    MAX_KEYS,
+    fields,
+    has_word,
+    is_price_key,
+    joined,
+    mentions_price,
+    plain_key,
+    state_words,
+)
 from mapper.values.money import MAX_AMOUNT, minor_digits, parse_amount
 from mapper.values.money_words import currency_code, iso_codes, money_words_in
 from mapper.vocabulary.meanings import (
@@ -83,6 +92,14 @@ def _may_be_reduced(entry: dict[str, Any], price: Decimal) -> bool:
         elif is_price_key(key) and _is_unknown(key) and 0 < _positive(value) < price:
             return True
     return False
+
+
+def has_own_amount(variant: dict[str, Any]) -> bool:
+    """Whether a variant has an amount, such as a surcharge, and so not its product's price."""
+    return any(
+        _positive(value) and (mentions_price(key) or has_word(key, "surcharges"))
+        for key, value in variant.items()
+    )
 
 
 def _positive(value: Any) -> Decimal:
@@ -181,7 +198,7 @@ def _kind(path: KeyPath) -> str | None:
         if not known:
             return None
         concepts |= min(known, key=len)
-        is_final = mentions(name, "final") or (is_final and "list" not in min(known, key=len))
+        is_final = mentions(name, "final") or (is_final and "list" not in name.split())
     if concepts & {"old", "advised"}:
         return "former"
     if concepts & {"net", "without"}:

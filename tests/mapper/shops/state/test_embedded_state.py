@@ -240,6 +240,12 @@ def test_variants_in_state():
     assert read(text, "/p/lamp")[0].options == (("size", "S"),)
 
 
+def test_a_variant_comes_once_and_a_surcharge_is_not_ignored():
+    sizes = [{"id": 1, "sku": "S1", "size": "S"}, {"id": 2, "sku": "L1", "size": "L", "extra": 5}]
+    rows = lamp(price=19.5, variants=sizes, selectedVariant={"id": 1, "sku": "S1"})
+    assert [(row.sku, row.price) for row in rows] == [("S1", 19.5), ("L1", None)]
+
+
 def test_magentos_variants():
     options = [{"label": "S", "products": ["7"]}, {"label": "L", "products": ["8"]}]
     config = {
