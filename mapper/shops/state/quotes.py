@@ -198,13 +198,15 @@ def _kind(path: KeyPath) -> str | None:
         if not known:
             return None
         concepts |= min(known, key=len)
-        is_final = mentions(name, "final") or (is_final and "list" not in name.split())
+        is_final |= mentions(name, "final")
     if concepts & {"old", "advised"}:
         return "former"
     if concepts & {"net", "without"}:
         return "net"
     if "tax" in concepts and not concepts & {"with", "gross"}:
         return None
+    if "listprice" in map(joined, path):
+        return "list"
     if is_final or "selling" in concepts:
         return "final"
     return "sale" if "sale" in concepts else "list" if "list" in concepts else "plain"

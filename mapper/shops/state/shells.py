@@ -32,7 +32,7 @@ def needs_rendering(page: Page) -> bool:
 def has_usable_state(page: Page) -> bool:
     """Whether the page's state has products, or leads to a shop's products or categories."""
     state = PageState(page)
-    if state.entries():
+    if state.has_products() or state.own_rows():
         return True
     links = state_links(page, state)
     return bool(links.products or links.categories or links.guesses)
