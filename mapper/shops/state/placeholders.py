@@ -115,7 +115,8 @@ def _has_filled_prices(page: Page) -> bool:
 
 
 def _own_length(text: PageText) -> int:
-    return sum(end - start for start, end in text.lines() if _is_own(text.box_at(start)))
+    lines = ((start, end) for start, end in text.lines() if end > start)
+    return sum(end - start for start, end in lines if _is_own(text.box_at(start)))
 
 
 def _is_own(box: TextBox) -> bool:
