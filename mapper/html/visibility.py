@@ -29,7 +29,9 @@ _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGN
 
 def is_hidden(attributes: Attributes) -> bool:
     style, classes = attributes.get("style"), attributes.get("class")
-    return "hidden" in attributes or bool(
+    # React streams parts of a page as `<div hidden id="S:1">`, and a script moves them into place.
+    is_marked = "hidden" in attributes and not (attributes.get("id") or "").startswith("S:")
+    return is_marked or bool(
         (style and _HIDING_STYLE.search(style)) or (classes and _classes_hide(classes))
     )
 

@@ -15,7 +15,7 @@ from mapper.shops.cross_check import (
     other_products,
 )
 from mapper.shops.currencies import with_currency_guess
-from mapper.shops.listings.products import Listing
+from mapper.shops.listings.products import Listing, with_style_groups
 from mapper.shops.main_product import (
     ProductCandidate,
     best_title,
@@ -115,7 +115,7 @@ def read_products(
     listed = (row for each in candidates if each not in taken for row in each.rows)
     rows += other_products((drop_unshown_price(row, amounts) for row in listed), rows)
     if tiles or not rows:
-        rows = with_state_list(tiles, state, page, page_text, amounts)
+        rows = with_style_groups(with_state_list(tiles, state, page, page_text, amounts))
     rows = with_currency_guess(rows, page, page_text.text, amounts)
     return PageReading(rows, page_text, amounts, visible)
 

@@ -19,7 +19,7 @@ from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.page_text import TextBox
 from mapper.shops.words import name_similarity, phrases
 
-_MAX_LONE_TILES = 12
+_MAX_LONE_TRIES = 16
 
 
 @dataclass(eq=False)
@@ -46,6 +46,10 @@ class TileList:
         return 2 * self.pictured + named + 3 * self.variety
 
     @property
+    def is_linked_or_pictured(self) -> bool:
+        return any(title.tile.has("link") or title.tile.has("img") for title in self.titles)
+
+    @property
     def is_certain(self) -> bool:
         return self.pictured > 0.5 and self.strength >= 5.4 and len(self.titles) > 2
 
@@ -56,9 +60,14 @@ def find_lists(outline: Outline) -> list[TileList]:
     """By its position, the title of the tile that each amount is in."""
     lists: dict[TileText, TileList] = {}
     closed: set[TextBox] = set()
+    h1s = [box.start for box in outline.page.boxes if box.tag == "h1" and box.length > 1]
+    h1s = h1s if len(h1s) < 3 else []
 
     def consider(tiles: list[Tile]) -> None:
-        titles = list(find_titles(tiles).values())
+        headed = [tile for tile in tiles if any(tile.start <= at < tile.end for at in h1s)]
+        if len(headed) == 1:  # That one is the page's content, and no tile.
+            tiles = [tile for tile in tiles if tile not in headed]
+        titles = list(find_titles(tiles).values()) if len(tiles) > 1 else []
         if 2 * len(titles) <= len(tiles):
             return
         outer = TileList(titles)
@@ -84,12 +93,19 @@ def find_lists(outline: Outline) -> list[TileList]:
     kept: dict[TileList, list[TileText]] = {}
     for title in sorted(set(holders.values()), key=lambda each: each.tile.start):
         kept.setdefault(lists[title], []).append(title)
-    loose = [amount for amount in outline.amounts if amount.start not in holders]
-    return [*map(TileList, kept.values()), *_lone_tiles(outline, loose, closed)]
+    found = [*map(TileList, kept.values())]
+    # A few lines with no link may be the prices of a tile that has no siblings.
+    bare = [each for each in found if len(each.titles) < 5 and not each.is_linked_or_pictured]
+    lines = {title for each in bare for title in each.titles}
+    loose = [a for a in outline.amounts if a.start not in holders or holders[a.start] in lines]
+    lone = list(_lone_tiles(outline, loose, closed))
+    spans = [range(each.titles[0].tile.start, each.titles[0].tile.end) for each in lone]
+    taken = [each for each in bare if any(each.titles[0].start in span for span in spans)]
+    return [each for each in found if each not in taken] + lone
 
 
 def _outranks(outer: TileList, inner: TileList, held: int) -> bool:
-    """Whether the outer tiles are the products, and the `held` inner ones their prices or formats."""
+    """Whether the outer tiles are the products, and the `held` inner ones parts of them."""
     spans = {title.start for title in inner.titles}
     if outer.share(lambda title: title.start in spans) > 0.5:  # Rows, named by their first tile.
         return held <= len(outer.titles) or inner.variety <= 0.5 < outer.variety
@@ -101,17 +117,22 @@ def _lone_tiles(
     outline: Outline, loose: list[ShownAmount], closed: set[TextBox]
 ) -> Iterator[TileList]:
     """Lists of one: the element around an amount that also has a linked name."""
-    end = count = 0
+    end = 0
+    tried: set[TextBox] = set()
     for amount in loose:
-        if amount.start < end or amount.box.hidden or count > _MAX_LONE_TILES:
+        aside = amount.box.aside
+        is_framed = aside is not None and 2 * aside.length < len(outline.page.text)
+        if amount.start < end or amount.box.hidden or is_framed or len(tried) > _MAX_LONE_TRIES:
             continue
-        around = [b for b in amount.box.lineage(8) if b.length <= MAX_TILE_LENGTH // 6]
+        around = [b for b in amount.box.lineage(10) if b.length <= MAX_TILE_LENGTH // 6]
         around = [b for b in around if "link" in b.contents and b.parent and b not in closed]
         for index, box in enumerate(around):
-            count += 1
+            if box in tried:
+                break
+            tried.add(box)
             title = next(iter(find_titles([outline.tile([box])]).values()), None)
             if title and (title.link or title.is_marked):
-                wider = (b for b in around[index:] if b.length <= box.length + 60)
+                wider = (b for b in around[index:] if b.length <= 2 * box.length + 60)
                 box = next((b for b in wider if "img" in b.contents), box)
                 title = next(iter(find_titles([outline.tile([box])]).values()), None)
                 if title and _is_a_tile(title):
@@ -131,7 +152,9 @@ def _is_a_tile(title: TileText) -> bool:
     is_pictured = any(each.tag == "a" and {"img", "link"} <= each.contents for each in tile.boxes)
     if title.link is None:
         return is_pictured and name_similarity(title.text, *other_names(tile)) > 0.6
-    return is_pictured or title.is_marked or (is_entry and box.length < 200)
+    targets = {tile.outline.attributes(b).get("href") for b in tile.boxes if b.tag == "a"}
+    is_row = is_entry and box.length < 200 and len(targets) < 3  # With more links, it is a menu.
+    return is_pictured or title.is_marked or is_row
 
 
 def tile_link(title: TileText) -> str | None:

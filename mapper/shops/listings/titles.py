@@ -17,6 +17,8 @@ from mapper.values.text import fold
 _LINE = re.compile(r"[^\n]+")
 _WORDS = re.compile(r"[^\W\d_]+")
 _ELLIPSIS = re.compile(r"\s*(?:\.{2,}|…)$")
+_JOINT = re.compile(rf"(?<=\w){BOUNDARY}(?=\w)")
+_HIGHLIGHT_TAGS = ("b", "em", "mark", "strong", "sub", "sup")
 _EDGES = f" \n{BOUNDARY}-–—:|·•,("
 _SAMPLE_SIZE = 4
 _MAX_CELLS = 40
@@ -56,13 +58,27 @@ def find_titles(tiles: list[Tile]) -> dict[Tile, TileText]:
 
 
 def full_title(title: TileText) -> str:
-    """A name without a leading label, and whole if the tile cuts it short."""
-    text = title.text
+    """A tile's name, whole if the tile cuts it short."""
+    text = _spaced(title)
     stem = _ELLIPSIS.sub("", text)
     if stem != text:
         longer = (name for name in other_names(title.tile) if len(name) > len(stem))
         text = next((n for n in longer if n.startswith(stem) and not _ELLIPSIS.search(n)), text)
     return clean_name(text) if "&" in text else text
+
+
+def _spaced(title: TileText) -> str:
+    """A name with a space between a brand and a model that only the style sheet sets apart."""
+    page = title.tile.outline.page
+
+    def gap(found: re.Match[str]) -> str:
+        at = title.start + found.start()
+        is_highlight = any(page.box_at(each).tag in _HIGHLIGHT_TAGS for each in (at - 1, at + 1))
+        return " " if page.text[at + 1].isupper() and not is_highlight else ""
+
+    raw = page.text[title.start : title.end]
+    spaced = _JOINT.sub(gap, raw)
+    return title.text if spaced == raw else " ".join(spaced.replace(BOUNDARY, "").split())
 
 
 def other_names(tile: Tile) -> list[str]:
@@ -157,6 +173,16 @@ def _mark(cell: TileText) -> list[TextBox]:
     return close
 
 
+def _is_call_to_action(cell: TileText) -> bool:
+    """Whether a text is like "Shop Oak Table", in a tile that also says "Oak Table"."""
+    verb, _, rest = cell.text.partition(" ")
+    rest, shown = rest.rstrip(" >›»→"), cell.tile.text
+    is_verb = any(
+        each.fullmatch(fold(verb)) for each in (phrases("controls", "listings"), phrases("buy"))
+    )
+    return is_verb and len(rest) > 2 and shown.count(rest) > max(shown.count(cell.text), 1)
+
+
 def _cell_score(cell: TileText) -> float:
     tile, text, outline = cell.tile, cell.text, cell.tile.outline
     close = _mark(cell)
@@ -175,6 +201,7 @@ def _cell_score(cell: TileText) -> float:
         score += 1.0 * len(bigrams(text) & slug) / max(len(bigrams(text)), 8)
     if is_picture:
         return score - 2.0
+    score -= 6.0 * _is_call_to_action(cell)
     score += 2.5 * name_similarity(text, *other_names(tile))
     letters = sum(map(str.isalpha, text))
     score += min(letters if text.isascii() else 2 * letters, 16) / 8 - 1
