@@ -22,6 +22,7 @@ from mapper.html.links import url_key
 from mapper.products.product import Product
 from mapper.products.product_xml import from_xml
 from mapper.shops.product_code import OTHER_SKUS
+from mapper.shops.site.addresses import slug
 from mapper.values.text import fold, hash64
 
 _VARIANT_PARAMETER = re.compile(r"(?i)(?:variant|variation|attribute|option|sku|size|colou?r)")
@@ -172,13 +173,15 @@ def _pairs(
     shared = _shared_places(new) & _shared_places(stored)
     by_name = defaultdict(list)
     for old in stored:
-        for name in _names(old, shared) if old not in taken else ():
+        for name in (*_names(old, shared), *_moved_names(old)) if old not in taken else ():
             by_name[name].append(old)
     found = [
         (offer, old)
         for offer in new
         for old in dict.fromkeys(
-            old for name in _names(offer, shared) for old in by_name.get(name, ())
+            old
+            for name in (*_names(offer, shared), *(() if offer in settled else _moved_names(offer)))
+            for old in by_name.get(name, ())
         )
         if (offer.options <= old.options or old.options <= offer.options)
         and (_is_same(offer, old) or (same_pages and old.is_open and _share_address(offer, old)))
@@ -224,6 +227,14 @@ def _names(traits: _Traits, shared: Container[str]) -> Iterator[str]:
         yield f"id {traits.id} {traits.title}"
     for code in filter(None, (*traits.codes, traits.group)):
         yield f"code {code} {traits.page}"
+
+
+def _moved_names(traits: _Traits) -> Iterator[str]:
+    """What stays when a product with no id moves to another category, and so to another link."""
+    if traits.address and not traits.id:
+        yield f"slug {slug(traits.address)} {traits.title}"
+        if traits.image:
+            yield f"image {traits.image} {traits.title}"
 
 
 def _is_same(new: _Traits, old: _Traits) -> bool:

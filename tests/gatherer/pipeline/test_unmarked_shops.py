@@ -29,7 +29,8 @@ def prices(shops):
 
 
 @pytest.mark.parametrize(
-    ("theme", "has_product_pages"), [("old tables", True), ("hashed classes", False)]
+    ("theme", "has_product_pages"),
+    [("old tables", True), pytest.param("hashed classes", False, marks=pytest.mark.long)],
 )
 def test_every_product_comes_once_at_its_price(shops, theme, has_product_pages):
     shop = Shop(THEMES[theme], has_product_pages=has_product_pages)
@@ -38,6 +39,17 @@ def test_every_product_comes_once_at_its_price(shops, theme, has_product_pages):
     assert prices(shops) == GOODS
 
 
+@pytest.mark.parametrize("link", ["/{category}/{{slug}}", "/show.php?group={category}&n={{slug}}"])
+def test_a_product_keeps_its_key_in_another_category(shops, link):
+    for category in "new", "sale":
+        theme = replace(MODERN, listed_link=link.format(category=category))
+        shop = Shop(theme, dict(list(GOODS.items())[:4]))
+        grid = theme.grid.format(title="All", tiles=shop.tiles(shop.goods), pager="")
+        run = gather(shops, {"/": shop.page("All", grid)})
+    assert str(run.tally) == "4 changed"
+
+
+@pytest.mark.long
 def test_listings_that_disagree_raise_the_question(shops):
     pages = Shop(MODERN, has_product_pages=False).pages()
     pages["/gifts"] = pages["/gifts"].replace("£40.90", "£39.00")
@@ -48,6 +60,7 @@ def test_listings_that_disagree_raise_the_question(shops):
     ]
 
 
+@pytest.mark.long
 def test_own_page_wins_unless_it_could_not_be_fetched(shops, monkeypatch):
     once = replace(timeouts.DEFAULT_TIMEOUTS, attempts=1)
     monkeypatch.setattr(timeouts, "DEFAULT_TIMEOUTS", once)

@@ -33,7 +33,7 @@ def product_pages(shop):
 
 
 @pytest.mark.parametrize("theme", THEMES.values(), ids=THEMES)
-@pytest.mark.parametrize("has_product_pages", [True, False])
+@pytest.mark.parametrize("has_product_pages", [pytest.param(True, marks=pytest.mark.long), False])
 def test_each_product_comes_once_at_its_price(theme, has_product_pages):
     pages = Shop(theme, has_product_pages=has_product_pages).pages(with_listed_links=True)
     found = {t: (Decimal(p["price"]), p["currency"]) for t, p in products(pages).items()}
@@ -67,6 +67,7 @@ def test_markup_that_every_page_has_is_not_their_product():
     assert prices(shop.pages()) == GOODS
 
 
+@pytest.mark.long
 def test_all_products_may_cost_the_same():
     goods = dict.fromkeys(GOODS, Decimal(5))
     assert prices(Shop(THEMES["old tables"], goods).pages()) == goods
@@ -120,6 +121,7 @@ def test_a_refused_page_is_read_where_the_others_have_their_values():
     assert reopened == ["/loom"]
 
 
+@pytest.mark.long
 def test_the_order_of_pages_does_not_matter():
     pages = list((Shop(THEMES["old tables"], extra=DEAL).pages() | {"/m": detail("Mug")}).items())
     results = set()
