@@ -35,8 +35,9 @@ _PATH_CODE = re.compile(
 )
 _MEASURE = re.compile(
     r"(?i)[\d.,/-]+(?:[x×х][\d.,]+)+\w{0,2}|\d+[.,]\d{1,2}"
-    r"|\d{1,4}[./-]\d\d?[./-](?:20)?\d\d|(?:19|20)\d\d"
-    r"|[\d.,/-]{1,7}(?:[kmcd]?[glmwv]|[kmg]?hz|[kmgt]b|m?ah|oz|lbs?|in|ft|pcs?|pk|rpm|мм|см|кг|мл|шт|вт)"
+    r"|\d{1,4}[./-]\d\d?[./-](?:20)?\d\d|(?:19|20)\d\d|(?:ss|aw|fw)-?(?:20)?\d\d"
+    r"|[\d.,/-]{1,7}(?:[kmcd]?[glmwv]|[kmg]?hz|[kmgt]b|m?ah|oz|lbs?|in|ft|pcs?|pk|rpm|lm|h"
+    r"|мм|см|кг|мл|шт|вт)"
 )
 _COUNT = re.compile(r"[1-9](?:\d{0,4}|\d*000|\d{0,2}(?:[.,]\d{3})+)")
 _PHONE = re.compile(r"0\d{1,4}[-/. ][\d. -]{6,12}|(?:1-)?[2-9]\d\d([-.])\d{3}\1\d{4}")

@@ -89,6 +89,7 @@ def column_label(area: ProductArea, at: int) -> str | None:
     is_heading_row = all(each.tag == "th" for each in headings) or (
         sum(bool(likely_label_kind(text)) for text in texts) >= 2
         and not re.search(r"\d", "".join(texts))
+        and not label_kind(page.excerpt(*page.line_at(row.start + 1))[:_MAX_LABEL_LENGTH])
     )
     own = (
         text for text, each in zip(texts, cells, strict=False) if each.mem_id == cell.node.mem_id

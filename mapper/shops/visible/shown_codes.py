@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from mapper.html.elements import attribute
 from mapper.shops.visible.labels import (
@@ -48,6 +49,7 @@ _CODE_CLASS = re.compile(
 _LONG_NUMBER = re.compile(r"[\w./-]{0,8}(?:\d[./-]?){5}[\w./-]{0,20}\n")
 _CLAUSE_END = re.compile(r"(?:[a-zа-я]{5}[.!]|\s[/–-])\s+")
 _NEXT_WORD = re.compile(r"\)? ([^\W\d]+)\b(?![\w .-]{0,20}[:：#])")
+_ANY_CODE = re.compile(r"(?i)(?:.{0,20} )?[ckк][oóо][dд]\w{0,3}")
 _PERCENT_OFF = re.compile(r"(?:[-−]|\b(?:for|get) )\d\d? ?%")
 _NAMING_ATTRIBUTES = ("class", "id", "itemprop", "data-testid", "data-test", "data-qa")
 _LOOK_BACK = 44
@@ -93,6 +95,7 @@ def shown_codes(area: ProductArea, labelled: list[LabelledValue]) -> list[ShownC
         if is_value and (code := _shown_code(area, at, at + len(value), is_whole=True)):
             code.features["has_words"] = any(not w.isupper() for w in _PLAIN_WORD.findall(value))
             found.append(code)
+    _mark_specifications(area, found)
     return list(_with_rivals(area, found))
 
 
@@ -138,7 +141,7 @@ def _shown_code(
     )
     if is_in_name and kind != "sku":  # As in "Perfume No. 5".
         kind = None
-    elif kind in _CODE_LABELS and _is_coupon(area, start, end):
+    elif kind in _CODE_LABELS and _ANY_CODE.fullmatch(label) and _is_coupon(area, start, end):
         kind = "other"
     is_alone = is_ended and (page.text[start - 1] in f"\n{BOUNDARY}([（【" or mark in _DASHES)
     has_label = bool(kind or (label and (has_colon or "\n" in mark)))
@@ -216,6 +219,15 @@ def _has_code_class(box: TextBox, length: int) -> bool:
     around = (each.node for each in box.lineage(2) if each.length <= length + _LOOK_BACK)
     names = (attribute(node, name) for node in around for name in _NAMING_ATTRIBUTES)
     return bool(_CODE_CLASS.search(" ".join(names)))
+
+
+def _mark_specifications(area: ProductArea, codes: list[ShownCode]) -> None:
+    """Mark values with unknown labels that follow one another, as technical details do."""
+    unknown = (each for each in codes if each.features.get("label_unknown"))
+    for pair in pairwise(unknown):
+        if area.distance(pair[1].start) - area.distance(pair[0].start) <= _ADJACENT_LINES:
+            for each in pair:
+                each.features["among_specifications"] = 1
 
 
 def _with_rivals(area: ProductArea, codes: list[ShownCode]) -> Iterator[ShownCode]:
