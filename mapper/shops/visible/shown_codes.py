@@ -90,8 +90,8 @@ def shown_codes(area: ProductArea, labelled: list[LabelledValue]) -> list[ShownC
             found.append(code)
     spans = {(code.end - len(code.text), code.end) for code in found}
     for value, at in labelled[:_MAX_WORDS]:
-        is_new = (at, at + len(value)) not in spans and _WHOLE_VALUE.fullmatch(value)
-        is_value = is_new and value not in PLACEHOLDERS
+        is_new = (at, at + len(value)) not in spans and value not in PLACEHOLDERS
+        is_value = is_new and _WHOLE_VALUE.fullmatch(value)
         if is_value and (code := _shown_code(area, at, at + len(value), is_whole=True)):
             code.features["has_words"] = any(not w.isupper() for w in _PLAIN_WORD.findall(value))
             found.append(code)
