@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from mapper.shops.listings.buttons import tile_buttons
 from mapper.shops.listings.titles import TileText
 from mapper.shops.visible.page_text import PIECE, TextBox
-from mapper.shops.visible.stock import is_enabled, state_in
+from mapper.shops.visible.stock import is_enabled
+from mapper.shops.visible.stock_phrases import state_in
 from mapper.shops.words import phrases
 from mapper.values.text import fold_prose
 
