@@ -128,6 +128,7 @@ def test_two_products_never_share_a_key(shops, before, after):
     assert all(titles.get(row["key"], row["title"]) == row["title"] for row in shops.products())
 
 
+@pytest.mark.long
 def test_held_run_leaves_the_keys_as_they_were(shops):
     gather(shops, *(whole(name, f"A-{n}00") for n, name in enumerate(NAMES)))
     before = keys(shops)

@@ -85,6 +85,7 @@ def test_only_changed_tiles_and_a_rotating_sample_are_fetched(shops, clock):
     assert shop.gather() == set(shop.tiles)
 
 
+@pytest.mark.long
 def test_change_that_a_listing_hides_has_every_page_fetched(shops):
     shop = Shop(shops, 12)
     shop.gather()
@@ -144,6 +145,7 @@ def test_page_limit_falls_on_permutations_and_product_pages(shops):
     assert str(shop.run.tally).startswith("1 changed, 1 removed")
 
 
+@pytest.mark.long
 def test_narrower_lists_go_last_once_they_only_repeat(shops):
     filters = [f"/lamps/made-in-{n}" for n in range(12)]
     shop = Shop(shops, 4, extra="".join(f'<a href="{each}">Show</a>' for each in filters))
