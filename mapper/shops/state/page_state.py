@@ -117,6 +117,8 @@ class PageState:
         scores: dict[Found, tuple[object, ...]] = {}
         for group in self._groups:
             for place, item in group:
+                if place.is_in_list and place.is_under("teasers"):
+                    continue  # The home page's, which a shop may give for any address.
                 is_alone = len(group) == 1 and not place.is_in_list
                 is_here = self._is_at_address(item, is_alone=is_alone)
                 similarity = name_similarity(item.title, *names)

@@ -203,6 +203,7 @@ def test_the_address_picks_the_pages_product_and_stale_state_gives_none():
     (rug,) = read(APP + state(BOTH), "/p/rug")
     assert (rug.title, rug.main) == ("Wool rug", True)
     assert lamp("/p/rug", price=19.99) == []
+    assert not any(row.main for row in read(APP + state({"featured": BOTH}), "/p/rug"))
     shown = f"<h1>Wool rug</h1><p class=price>$25.00</p>{BUY}"
     assert prices(shown + state({"product": LAMP}), "/p/rug") == [("Wool rug", 25)]
 
