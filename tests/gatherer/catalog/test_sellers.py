@@ -3,7 +3,8 @@
 import pytest
 
 from gatherer.catalog import batches
-from gatherer.catalog.groups.pairs import GroupItem, text_pairs
+from gatherer.catalog.groups.matching.items import GroupItem
+from gatherer.catalog.groups.matching.matcher import match_all
 from gatherer.catalog.offers import price_history
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import search
@@ -101,6 +102,5 @@ def test_titles_pair_offers_of_different_sellers_only():
     def lamp(key, seller):
         return GroupItem(key, 1, "Lumo arc lamp AX-200", None, None, None, None, 90, "EUR", seller)
 
-    assert text_pairs([lamp(1, "ash"), lamp(2, "ash")], {}) == []
-    pairs = text_pairs([lamp(1, "ash"), lamp(2, "birch"), lamp(3, "cedar")], {})
-    assert sorted(pair[1:] for pair in pairs) == [(1, 2), (1, 3), (2, 3)]
+    assert match_all([lamp(1, "ash"), lamp(2, "ash")]).groups == []
+    assert match_all([lamp(1, "ash"), lamp(2, "birch"), lamp(3, "cedar")]).groups == [[1, 2, 3]]

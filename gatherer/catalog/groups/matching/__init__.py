@@ -1,0 +1,1 @@
+"""Decides which offers are the same product. Pure functions, with no database."""

@@ -1,0 +1,31 @@
+"""The fields of an offer by which it is matched."""
+
+from math import log2
+from typing import NamedTuple
+
+Shop = int | tuple[int, str]
+"""A site's id, or that and a seller."""
+
+
+class GroupItem(NamedTuple):
+    """One offer, as the matcher sees it."""
+
+    key: int
+    site_id: int
+    title: str
+    brand: str | None = None
+    mpn: str | None = None
+    gtin: str | None = None
+    options: str | None = None
+    price: int | None = None
+    currency: str = ""
+    seller: str | None = None
+
+    @property
+    def shop(self) -> Shop:
+        return (self.site_id, self.seller) if self.seller else self.site_id
+
+
+def price_band(price: int | None) -> int | None:
+    """A price in steps of 41%. Matching sees no more, so most price changes cannot move a group."""
+    return int(2 * log2(price)) if price and price > 0 else None
