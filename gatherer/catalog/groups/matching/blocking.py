@@ -2,13 +2,13 @@
 
 from bisect import bisect_left
 
-from gatherer.catalog.groups.matching.items import GroupItem
+from gatherer.catalog.groups.matching.items import Description, GroupItem
 from gatherer.catalog.groups.matching.titles import Title
 
 KEYS_VERSION = 1
 
 
-def index_keys(item: GroupItem) -> frozenset[str]:
+def index_keys(item: GroupItem | Description) -> frozenset[str]:
     title = Title(f"{item.brand or ''} {item.title} {item.options or ''}", item.mpn)
     keys = {*title.words, *(f"#{code}" for code in title.codes)}
     if item.brand and item.mpn:

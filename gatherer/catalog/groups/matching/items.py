@@ -7,6 +7,16 @@ Shop = int | tuple[int, str]
 """A site's id, or that and a seller."""
 
 
+class Description(NamedTuple):
+    """What an offer says about its product. Many shops may have the same one."""
+
+    title: str
+    brand: str | None = None
+    mpn: str | None = None
+    gtin: str | None = None
+    options: str | None = None
+
+
 class GroupItem(NamedTuple):
     """One offer, as the matcher sees it."""
 
@@ -20,6 +30,10 @@ class GroupItem(NamedTuple):
     price: int | None = None
     currency: str = ""
     seller: str | None = None
+
+    @property
+    def description(self) -> Description:
+        return Description(self.title, self.brand, self.mpn, self.gtin, self.options)
 
     @property
     def shop(self) -> Shop:

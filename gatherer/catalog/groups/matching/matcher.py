@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from gatherer.catalog.groups.matching.blocking import index_keys, is_small
-from gatherer.catalog.groups.matching.items import GroupItem
+from gatherer.catalog.groups.matching.items import Description, GroupItem
 from gatherer.catalog.groups.matching.titles import Title, match_score
 
 Pairs = Iterable[tuple[int, int]]
@@ -30,8 +30,16 @@ class Matcher:
     def __init__(self, counts: Mapping[str, int]) -> None:
         self._counts = counts
 
-    def keys(self, item: GroupItem) -> frozenset[str]:
+    def keys(self, item: GroupItem | Description) -> frozenset[str]:
         return index_keys(item)
+
+    def links(
+        self, new: Iterable[Description], others: Iterable[Description] = ()
+    ) -> list[tuple[Description, Description]]:
+        new = set(new)
+        items = [GroupItem(n, n, *each) for n, each in enumerate({*new, *others})]
+        pairs = ((a.description, b.description) for _, a, b in self._links(items))
+        return [pair for pair in pairs if not new.isdisjoint(pair)]
 
     def connected(self, seeds: Iterable[GroupItem], others: Iterable[GroupItem]) -> set[int]:
         seeds = list(seeds)
@@ -40,15 +48,19 @@ class Matcher:
         return found.union(*(keys for keys in sets if not found.isdisjoint(keys)))
 
     def cluster(
-        self, items: Iterable[GroupItem], together: Pairs = (), apart: Pairs = ()
+        self,
+        items: Iterable[GroupItem],
+        together: Pairs = (),
+        apart: Pairs = (),
+        links: object = None,
     ) -> Clustering:
         by_key = {item.key: item for item in items}
-        links, apart = self._links(by_key.values()), list(apart)
+        found, apart = self._links(by_key.values()), list(apart)
         together = [pair for pair in together if by_key.keys() >= set(pair)]
         group = {key: {key} for key in by_key}
         group |= {key: set(keys) for keys in _sets(together) for key in keys}
         doubts = []
-        for score, a, b in sorted(links, key=lambda x: (-x[0], sorted((x[1].title, x[2].title)))):
+        for score, a, b in sorted(found, key=lambda x: (-x[0], sorted((x[1].title, x[2].title)))):
             both = group[a.key] | group[b.key]
             if len({by_key[k].shop for k in both}) < len(both) or any(map(both.issuperset, apart)):
                 continue
@@ -57,7 +69,7 @@ class Matcher:
             else:
                 group |= dict.fromkeys(both, both)
         groups = [sorted(keys) for key, keys in group.items() if key == min(keys) != max(keys)]
-        sets = _sets([*together, *((a.key, b.key) for _, a, b in links)])
+        sets = _sets([*together, *((a.key, b.key) for _, a, b in found)])
         return Clustering(groups, doubts, [], sets)
 
     def _links(self, items: Iterable[GroupItem]) -> list[tuple[float, GroupItem, GroupItem]]:
@@ -90,5 +102,5 @@ def _sets(pairs: Pairs) -> list[list[int]]:
 
 def match_all(items: Iterable[GroupItem], together: Pairs = (), apart: Pairs = ()) -> Clustering:
     items = list(items)
-    counts = Counter(key for item in items for key in index_keys(item))
+    counts = Counter(key for each in {i.description for i in items} for key in index_keys(each))
     return Matcher(counts).cluster(items, together, apart)
