@@ -11,6 +11,7 @@ from mapper.shops.listings.tiles import Outline
 from mapper.shops.listings.titles import TileText
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.page_text import BOUNDARY, TextBox
+from mapper.shops.visible.stock import state_in
 from mapper.shops.words import phrases
 from mapper.values.money_words import split_tax_note
 from mapper.values.price_labels import is_adjustment, label_pattern, measure_length, nearest_label
@@ -29,6 +30,7 @@ _CLASS_KINDS = {
 PAYABLE = ("plain", "sale", "regular", "net")
 RANGE = re.compile(r"[-–—~〜～]|to|bis|a|à|tot|do|до")
 _BULK = re.compile(r"(?:[2-9]|\d\d+) ?(?:\+|[-–] ?\d+)")
+_TIMES = re.compile(r"[x×] ?\d")
 _PER_UNIT = re.compile(r"\d ?[^\W\d]{1,6}\.? ?[=:]$")
 
 
@@ -41,6 +43,7 @@ class TileAmount:
     """`plain`, `sale`, `regular`, `struck`, `net` or `other`."""
     is_by_class: bool
     """Whether only a class gave the kind."""
+    line: int
     before: str
     after: str
     is_conditional: bool
@@ -55,6 +58,11 @@ class TileAmount:
     @property
     def value(self) -> Decimal:
         return self.amount.value
+
+    @property
+    def has_remark(self) -> bool:
+        """Whether words follow it that prices do not usually have, such as "in any six"."""
+        return self.kind == "plain" and _is_remark(self.after)
 
 
 def tile_amounts(title: TileText) -> list[TileAmount]:
@@ -106,6 +114,7 @@ def _classify(title: TileText, amount: ShownAmount, low: int, high: int) -> Tile
         amount,
         kind,
         is_by_class,
+        outline.page.line_number(amount.start),
         before,
         after,
         is_conditional=is_for_some or _is_condition(label, after),
@@ -126,8 +135,9 @@ def _words_before(outline: Outline, amount: ShownAmount, low: int) -> tuple[str,
         return before, ""
     above_start = page.line_at(start - 2)[0]
     above = _words(page.text[max(low, above_start) : start])
-    label = above if len(above) < _MAX_LABEL_LENGTH and _is_label(above) else ""
-    return label, above if low <= above_start else ""
+    if low > above_start and not above.endswith(":"):  # It ends the line of something else.
+        return "", ""
+    return (above if len(above) < _MAX_LABEL_LENGTH and _is_label(above) else ""), above
 
 
 def _words_after(title: TileText, amount: ShownAmount, own: list[TextBox], high: int) -> str:
@@ -165,10 +175,24 @@ def _column_heading(outline: Outline, around: list[TextBox]) -> str:
 
 @lru_cache(maxsize=4096)
 def _is_condition(label: str, after: str) -> bool:
+    if phrases("no_conditions", "listings").search(f"{label} | {after}"):
+        return False
     is_named = phrases("conditions", "listings").search(f"{label} | {after}") or _BULK.match(label)
     is_tax_note = split_tax_note(after)[1] is not None
     is_clause = phrases("condition_starts", "listings").match(after.lstrip("*( "))
     return bool(is_named or (is_clause and not is_tax_note))
+
+
+@lru_cache(maxsize=4096)
+def _is_remark(after: str) -> bool:
+    if _TIMES.match(after):
+        return True
+    if not after or "%" in after or split_tax_note(after)[1] is not None or state_in(after):
+        return False
+    labels = map(label_pattern, ("sale", "price", "neutral"))
+    for usual in (phrases("controls", "listings"), phrases("buy"), *labels):
+        after = usual.sub("", after)
+    return sum(map(str.isalpha, after)) > 3
 
 
 def _is_struck(title: TileText, box: TextBox) -> bool:
@@ -194,7 +218,8 @@ def _read_label(before: str, after: str) -> tuple[str, bool | None, int]:
     label = nearest_label(before)
     tax_before, tax_after = (split_tax_note(text)[1] for text in (before, after))
     taxed = tax_after if tax_before is None else tax_before
-    if label == "struck" or before == "de":
+    is_former = not before and label_pattern("regular").fullmatch(after.strip(" ()."))
+    if label == "struck" or before == "de" or is_former:
         kind = "struck"
     elif (
         measure_length(after)

@@ -117,7 +117,7 @@ def _lone_tiles(
     outline: Outline, loose: list[ShownAmount], closed: set[TextBox]
 ) -> Iterator[TileList]:
     """Lists of one: the element around an amount that also has a linked name."""
-    end = 0
+    end, free = 0, set(loose)
     tried: set[TextBox] = set()
     for amount in loose:
         aside = amount.box.aside
@@ -135,7 +135,7 @@ def _lone_tiles(
                 wider = (b for b in around[index:] if b.length <= 2 * box.length + 60)
                 box = next((b for b in wider if "img" in b.contents), box)
                 title = next(iter(find_titles([outline.tile([box])]).values()), None)
-                if title and _is_a_tile(title):
+                if title and _is_a_tile(title) and free.issuperset(title.tile.amounts):
                     yield TileList([title])
                 end = box.end
                 break

@@ -24,7 +24,7 @@ class PageSubject:
             return True
         for_product = self._own_evidence(own) if own else 0
         if shown and shown.heading.names_the_page:
-            for_product += self._shown_evidence(shown, is_product=own is not None)
+            for_product += self._shown_evidence(shown, own)
         return not for_product or self._list_evidence() >= for_product
 
     def _list_evidence(self) -> float:
@@ -34,15 +34,17 @@ class PageSubject:
 
     def _own_evidence(self, own: PageProduct) -> float:
         has_other_price = bool(own.price and own.price not in self._prices.values())
-        return 1 + 2 * bool(own.sku or own.gtin) + 1.5 * has_other_price
+        return 1 + (2 if own.has_price else 1.5) * bool(own.sku or own.gtin) + 1.5 * has_other_price
 
-    def _shown_evidence(self, shown: ShownProduct, *, is_product: bool) -> float:
+    def _shown_evidence(self, shown: ShownProduct, own: PageProduct | None) -> float:
+        is_product = own is not None
         start, h1 = shown.heading.start, self._landmarks.heading
         if self._is_listed(start):  # The product's own panel was taken for a tile.
             is_sole_h1 = sum(title.box.is_within("h1") for title in self._prices) < 2
             return 3 * bool(is_product and h1 and h1.covers(start) and is_sole_h1)
-        price = shown.price if shown.price and (is_product or shown.price.is_unqualified) else None
-        at = price.amount.start if price else self._best.end
+        price = shown.price
+        is_own = price and (own.has_price if own else price.is_unqualified)
+        at = price.amount.start if price and is_own else self._best.end
         has_price = at < self._best.end and not self._is_listed(at)
         has_button = self._has_own_button(start, self._main[0].start)
         return (3 if is_product or has_price else 1.5) * has_button + (1 + is_product) * has_price

@@ -90,6 +90,9 @@ def _choose(row: list[TileAmount]) -> TilePrice | None:
         if low.is_by_class and low.value < high.value and not high.unknown_letters:
             low.kind, high.kind = "plain", "struck"  # A former price is never the lower one.
     payable = [each for each in row if each.kind in PAYABLE]
+    for low, high in permutations(payable, 2):
+        if low.value < high.value and low.line != high.line and low.has_remark:
+            low.is_conditional |= high.kind in ("plain", "sale") and not high.unknown_letters
     if any(not each.is_conditional and not each.unknown_letters for each in payable):
         row = [each for each in row if not (each.is_conditional and each in payable)]
         payable = [each for each in payable if not each.is_conditional]
@@ -138,8 +141,9 @@ def _replaces(other: TileAmount, best: TileAmount) -> bool:
 def _is_former(other: TileAmount, price: TileAmount, row: list[TileAmount]) -> bool:
     if other.kind in ("struck", "regular") and not RANGE.fullmatch(other.before):
         return True
-    bare = [each for each in row if each.kind != "other" and not each.unknown_letters]
-    is_pair = len(bare) == 2 and other.kind == "plain" and not (other.before or price.before)
+    bare = {each.value for each in row if each.kind != "other" and not each.unknown_letters}
+    is_bare = other.kind in ("plain", "sale") and not (other.before or price.before)
+    is_pair = len(bare) == 2 and is_bare
     return is_pair and other.includes_tax == price.includes_tax
 
 

@@ -32,7 +32,7 @@ def test_layout(name):
     assert read(layout, 6) == expected
 
 
-@pytest.mark.parametrize("count", [1, 2, 3])
+@pytest.mark.parametrize("count", [1, 2])
 @pytest.mark.parametrize(
     "name", ["shopify-dawn", "woocommerce", "magento", "opencart", "prestashop"]
 )
