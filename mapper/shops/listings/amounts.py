@@ -11,7 +11,7 @@ from mapper.shops.listings.tiles import Outline
 from mapper.shops.listings.titles import TileText
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.page_text import BOUNDARY, TextBox
-from mapper.shops.visible.stock import state_in
+from mapper.shops.visible.stock_phrases import state_in
 from mapper.shops.words import phrases
 from mapper.values.money_words import split_tax_note
 from mapper.values.price_labels import is_adjustment, label_pattern, measure_length, nearest_label

@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import islice
 
 from mapper.html.page import Page
-from mapper.shops.error_pages import says_not_found
 from mapper.shops.listings.tiles import Outline
 from mapper.shops.visible.page_text import TextBox
 from mapper.shops.words import has_phrase, phrases
@@ -107,4 +106,5 @@ def _says_no_results(text: str) -> bool:
     if has_phrase(text, "no_match", "notices") or has_phrase(text, "nothing", "listings"):
         return True
     is_zero = _ZERO.search(text) and has_phrase(text, "results", "listings")
-    return bool(is_zero) or says_not_found(text)
+    is_missing = has_phrase(text, "missing", "notices") and has_phrase(text, "subjects", "notices")
+    return bool(is_zero) or is_missing

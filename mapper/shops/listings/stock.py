@@ -6,7 +6,7 @@ from mapper.shops.listings.buttons import tile_buttons
 from mapper.shops.listings.titles import TileText
 from mapper.shops.visible.page_text import PIECE, TextBox
 from mapper.shops.visible.stock import is_enabled
-from mapper.shops.visible.stock_phrases import state_in
+from mapper.shops.visible.stock_phrases import is_qualified, state_in
 from mapper.shops.words import phrases
 from mapper.values.text import fold_prose
 
@@ -41,8 +41,7 @@ def _worded_states(title: TileText) -> Iterator[str]:
     for text, box in _short_texts(title):
         folded = fold_prose(text)
         state = state_in(folded)
-        is_limited = state and phrases("not_about_stock").search(folded)
-        if state and not is_limited and not title.tile.hides(box) and not _is_choice(title, box):
+        if state and not (is_qualified(folded) or title.tile.hides(box) or _is_choice(title, box)):
             yield state
 
 
