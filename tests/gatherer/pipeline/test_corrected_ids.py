@@ -60,6 +60,7 @@ def test_id_is_gained_changed_exchanged_and_lost(shops):
         assert by_title == (first := first or by_title)
 
 
+@pytest.mark.long
 def test_sizes_become_one_product_and_sizes_again(shops):
     gather(shops, *(sizes(name, n) for n, name in enumerate(NAMES)))
     before = keys(shops)
@@ -99,6 +100,7 @@ def test_tile_and_own_page_are_one_product(shops):
     assert sorted(keys(shops).values()) == before
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("title", ["Desk lamp", "Steel kettle XL"])
 def test_other_product_at_the_address_starts_afresh_and_a_moved_one_goes_on(shops, title):
     gather(shops, whole(NAMES[0], "A-100"), whole(NAMES[1], "B-100"))

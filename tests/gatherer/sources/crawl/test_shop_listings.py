@@ -130,6 +130,7 @@ def test_shop_is_fetched_whole(shops, size, options):
     assert shop.gather() == set(range(size))
 
 
+@pytest.mark.long
 def test_page_limit_falls_on_permutations_and_product_pages(shops):
     views = ["/lamps?sort=price", "/lamps?product_list_mode=list", "/lamps?color=red"]
     shop = Shop(shops, 32, 4, extra="".join(f'<a href="{view}">Show</a>' for view in views))
