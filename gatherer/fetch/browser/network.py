@@ -28,6 +28,7 @@ MAX_REQUEST_SECONDS = 30
 _MAX_CACHED_BYTES = 64 * limits.MIB
 _STATIC_KINDS = ("script", "stylesheet")
 _DATA_KINDS = ("xhr", "fetch")
+_CACHE_BUSTER = re.compile(r"[?&](?:_|t|ts|time|timestamp|cb|r|rand|random)=[\d.]{10,}")
 _OPERATION = re.compile(rb'(?:"operationName"\s*:\s*"|\b(?:query|mutation) )(\w+)')
 _KEPT_FROM_SERVER = re.compile(
     r"host|user-agent|connection|content-length|accept-encoding|range|te|upgrade.*"
@@ -82,6 +83,14 @@ class BrowserRequest:
     @property
     def is_for_prices(self) -> bool:
         return words.mentions("price_requests", self._subject)
+
+    @property
+    def repeat_key(self) -> tuple[str, bytes]:
+        """The same for each of the requests by which a page polls."""
+        path = words.split_names(urlsplit(self.url).path).split()
+        if path and words.mentions("heartbeat_requests", path[-1]) and not self.is_for_products:
+            return self.url.partition("?")[0], b""
+        return _CACHE_BUSTER.sub("", self.url), self.body
 
     @property
     def is_for_own_record(self) -> bool:

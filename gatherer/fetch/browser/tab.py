@@ -3,7 +3,6 @@
 import asyncio
 import html
 import json
-import re
 import time
 from collections import Counter
 from contextlib import suppress
@@ -36,7 +35,6 @@ _MAX_LIST_BYTES = MAX_PAGE_BYTES // 2
 _MAX_NAVIGATIONS = 3
 """Of one address. A page that keeps reloading waits for a cookie to let it in."""
 _MAX_REPEATS = 3
-_CACHE_BUSTER = re.compile(r"[?&](?:_|t|ts|time|timestamp|cb|r|rand|random)=[\d.]{10,}")
 _MAX_IDLE_SCROLLS = 50
 """Some pages grow without end by other things than their list."""
 _POLL_SECONDS = 0.03
@@ -230,7 +228,7 @@ class Tab:
             if is_frame or not request.is_wanted:
                 await route.abort("aborted")
                 return
-            key = _CACHE_BUSTER.sub("", request.url), request.body
+            key = request.repeat_key
             self._asked[key] += 1
             if self._asked[key] > _MAX_REPEATS and request.kind != "document":
                 # The page is polling. It gets the last answer again, and is not waited for.

@@ -20,7 +20,7 @@ from gatherer.sources.crawl.classify import notice_error, page_of
 from gatherer.sources.crawl.frontier import CrawlScope
 from gatherer.sources.crawl.links import page_links, sitemap_links
 from gatherer.sources.crawl.probes import RenderProbes
-from gatherer.sources.crawl.scripted_lists import has_more_by_script
+from gatherer.sources.crawl.scripted_lists import doubtful_loaders, has_more_by_script
 from gatherer.sources.pagination import html_pagers
 from gatherer.sources.result import Gap
 from gatherer.store.fetching.links import Link, LinkKind
@@ -131,7 +131,7 @@ class PageRenderer:
     def _probe(
         self, download: Download, page: Page, slots: frozenset[str]
     ) -> tuple[Download, bytes] | None:
-        """Render a page that may need it. The result is kept if it has products or new links."""
+        """Render a page that may need it. The result is kept if it gains products or links."""
         name = download.address
         if chromium.what_to_install():
             self.untried = self.untried or name
@@ -145,7 +145,8 @@ class PageRenderer:
             self.incomplete[name] = f"the page may need JavaScript, but {error.cause}"
             return None
         shown = page_of(Document.from_bytes(page.url or name, rendered[1]))
-        gained = bool(_products(shown)) or len(_targets(shown) - _targets(page)) >= _MIN_NEW_LINKS
+        gained = _priced(shown) > _priced(page)
+        gained = gained or len(_targets(shown) - _targets(page)) >= _MIN_NEW_LINKS
         self._probes.record(slots, name, gained=gained)
         if not (gained or self._probes.is_proven(slots)):
             self.incomplete.pop(name, None)
@@ -222,7 +223,7 @@ def _doubtful_slots(page: Page) -> frozenset[str]:
     from mapper.shops.state.shells import has_usable_state
 
     slots = doubtful_slots(page)
-    return frozenset() if slots and has_usable_state(page) else slots
+    return slots if slots and not has_usable_state(page) else doubtful_loaders(page)
 
 
 def _targets(page: Page) -> set[str]:
@@ -271,6 +272,12 @@ def _products(page: Page) -> list[bool]:
     from mapper.shops.page_products import page_products
 
     return [product.main for product in page_products(page)]
+
+
+def _priced(page: Page) -> int:
+    from mapper.shops.page_products import page_products
+
+    return sum(product.price is not None for product in page_products(page))
 
 
 def _is_list(rendered: RenderedPage) -> bool:

@@ -8,6 +8,7 @@ from gatherer.fetch.browser import words
 from gatherer.sources.crawl.links import page_links
 from gatherer.sources.pagination import html_pagers
 from mapper.html.elements import attribute, lineage
+from mapper.html.javascript_shells import states_an_offer
 from mapper.html.links import link_label
 from mapper.html.page import Page
 from mapper.html.text import leading_text
@@ -27,6 +28,14 @@ _SCROLL_MARKS = ", ".join(
     ]
     + ["[data-infinite-scroll]", "[data-next-page]", "[data-next-url]", "[hx-trigger*=revealed]"]
 )
+_LOADERS = ", ".join(
+    f"[{name}*={word} i]"
+    for name in ("id", "class")
+    for word in ("load", "spinner", "scroll", "more", "observer")
+)
+_OTHER_LOADERS = re.compile(r"(?i)overlay|search|lazy|image|upload|download|preload|scrollbar|top")
+_MAX_LOADERS = 200
+_MAX_LOADER_TEXT_LENGTH = 40
 _WATCHES_SCROLLING = re.compile(r"""IntersectionObserver|onscroll|["']scroll["']""")
 _FETCHES = re.compile(r"fetch\(|XMLHttpRequest|\$\.(?:get|post|ajax)|axios")
 _MAX_LOADER_LENGTH = 5000
@@ -36,19 +45,40 @@ _PART_OF_WHOLE = re.compile(r"(?<![\d.,])(\d{1,3}) ?(?:/|[^\W\d]{1,4}) ?(\d{1,6}
 
 def has_more_by_script(page: Page) -> bool:
     """Whether a page lists products, has no pager of links, and shows a sign of having more."""
-    from mapper.shops.page_products import page_products
-
     text = leading_text(page.tree.body, _MAX_TEXT_LENGTH)
     counts = {int(part) for part, whole in _PART_OF_WHOLE.findall(text) if int(part) < int(whole)}
     has_sign = _has_scroll_loader(page) or any(map(_leads_to_more, page.tree.css(_CONTROLS)))
+    length = _unpaged_length(page) if has_sign or counts else 0
+    return bool(length) and (has_sign or length in counts)
+
+
+def doubtful_loaders(page: Page) -> frozenset[str]:
+    """The names of what may load more of a list that has no pager, and the list's length.
+
+    Lists that go on have the same length, so that short ones are a kind of their own.
+    """
+    if states_an_offer(page):  # Most likely a product's page, which need not be read to tell.
+        return frozenset()
+    names = {
+        _names(node)
+        for node in page.tree.css(_LOADERS)[:_MAX_LOADERS]
+        if _is_bare(node) and not (_OTHER_LOADERS.search(_names(node)) or _is_beside_the_list(node))
+    }
+    length = _unpaged_length(page) if names else 0
+    return frozenset({*names, str(length)} if length else ())
+
+
+def _unpaged_length(page: Page) -> int:
+    """How many products a listing with no pager of links has. 0 for any other page."""
+    from mapper.shops.page_products import page_products
+
     address = page.url or page.name
-    if not (has_sign or counts) or html_pagers.has_page_number(address):
-        return False
+    if html_pagers.has_page_number(address):
+        return 0
     if html_pagers.next_page_link(list(page_links(page, address)), address):
-        return False
+        return 0
     products = page_products(page)
-    is_list = len(products) > 1 and not any(each.main for each in products)
-    return is_list and (has_sign or len(products) in counts)
+    return len(products) if len(products) > 1 and not any(each.main for each in products) else 0
 
 
 def _leads_to_more(control: LexborNode) -> bool:
@@ -57,7 +87,18 @@ def _leads_to_more(control: LexborNode) -> bool:
         words.says_load_more(label, _names(control)) or html_pagers.says_next(label, arrows=False)
     ):
         return False
-    return not any(
+    return not _is_beside_the_list(control)
+
+
+def _is_bare(node: LexborNode) -> bool:
+    """Whether an element is a block outside any link, with no link and next to no text."""
+    if node.tag not in ("div", "p", "li") or any(each.tag == "a" for each in lineage(node)):
+        return False
+    return not node.css_first("a[href]") and len(node.text().strip()) <= _MAX_LOADER_TEXT_LENGTH
+
+
+def _is_beside_the_list(control: LexborNode) -> bool:
+    return any(
         each.tag in ("aside", "header", "footer", "dialog")
         or not {"disabled", "aria-expanded"}.isdisjoint(each.attributes)
         or is_hidden_node(each)

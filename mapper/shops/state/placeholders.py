@@ -36,6 +36,14 @@ _DECORATION = re.compile(
     r"(?i)icon|clear|spacer|divider|separator|cookie|consent|chat|cart|toast|\b(?:ads?|map|year)\b"
 )
 _QUOTED_NAME = re.compile(r"""["'`][#.]?([\w-]{1,60})(?=["'` ])""")
+_INLINE_SCRIPTS = "script:not([src]):not([type*=json i])"
+_CARTS = ", ".join(
+    f"a[href*={word} i], [class*={word} i], [id*={word} i]"
+    for word in ("cart", "basket", "checkout", "warenkorb", "panier", "carrito", "koszyk", "kosik")
+)
+_SHOP_WORDS = re.compile(r"(?i)product(?!ion)|price|sku|catalog|data-p?id")
+_MAX_GLUE_LENGTH = 3000
+"""A longer script is a library, whose words say nothing about the page."""
 _MAX_BARE_LINKS = 3
 _MAX_BOXES = 5000
 _MAX_SCRIPT_LENGTH = 100_000
@@ -69,7 +77,7 @@ def is_unfinished(page: Page, shown: tuple[PageText, list[ShownAmount]] | None =
 
 
 def doubtful_slots(page: Page) -> frozenset[str]:
-    """The names of the empty elements that a script may fill, on a page that shows no price.
+    """The names of the empty elements that a script may fill, on a shop's page with no price.
 
     This is weaker evidence than `is_unfinished` takes: only rendering the page can tell.
     """
@@ -79,11 +87,8 @@ def doubtful_slots(page: Page) -> frozenset[str]:
     own = [box for box in text.boxes[:_MAX_BOXES] if _is_own(box)]
     is_bare = _own_length(text) <= _MAX_OWN_LENGTH[_OTHER_SLOTS]
     is_bare &= sum(box.tag == "a" for box in own) <= _MAX_BARE_LINKS
-    quoted = {
-        name
-        for script in page.tree.css("script:not([src]):not([type*=json i])")
-        for name in _QUOTED_NAME.findall(script.text()[:_MAX_SCRIPT_LENGTH])
-    }
+    scripts = [script.text()[:_MAX_SCRIPT_LENGTH] for script in page.tree.css(_INLINE_SCRIPTS)]
+    quoted = {name for script in scripts for name in _QUOTED_NAME.findall(script)}
     slots = frozenset(
         name
         for box in own
@@ -91,7 +96,10 @@ def doubtful_slots(page: Page) -> frozenset[str]:
         and (name := _slot_name(box, quoted, is_bare))
         and _is_empty(box, text)
     )
-    if slots and any(_is_price(each, text) for each in find_amounts(text, page.language)):
+    about = " ".join([*slots, *(each for each in scripts if len(each) <= _MAX_GLUE_LENGTH)])
+    if not (slots and (is_bare or page.tree.css_first(_CARTS) or _SHOP_WORDS.search(about))):
+        return frozenset()
+    if any(_is_price(each, text) for each in find_amounts(text, page.language)):
         return frozenset()
     return slots
 

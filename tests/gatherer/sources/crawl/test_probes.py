@@ -7,7 +7,7 @@ from gatherer.sources.crawl.classify import page_of
 from gatherer.sources.crawl.probes import RenderProbes
 from mapper.shops.state.placeholders import doubtful_slots
 
-PROSE = f"<p>{'We have sold goods for the home since 1987. ' * 12}</p>"
+PROSE = f"<p>{'We have sold goods for the home since 1987. ' * 12}</p><a href=/cart>Cart</a>"
 
 
 @pytest.mark.parametrize(
@@ -17,6 +17,7 @@ PROSE = f"<p>{'We have sold goods for the home since 1987. ' * 12}</p>"
         (f'{PROSE}<div class="out"></div>', set()),
         (f'{PROSE}<ul id="out"></ul><script>fill("#out")</script>', {"out"}),
         (f"{PROSE}<rug-list></rug-list><ion-icon></ion-icon>", {"rug-list"}),
+        (f"{PROSE.replace('/cart', '/news')}<rug-list></rug-list>", set()),
         (f'{PROSE}<span data-sku="7">…</span>', {"data-sku"}),
         ('<h1>Rug</h1><p>€12.00</p><span data-sku="7"></span>', set()),
         ('<h1>Hello</h1><div class="clearfix"></div><footer><p id="more"></p></footer>', set()),

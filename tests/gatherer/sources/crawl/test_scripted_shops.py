@@ -121,6 +121,17 @@ SHOPS = {
             ))""",
         )
     ),
+    "heartbeat and countdown": {
+        "/": page(
+            '<div id="root"></div>',
+            """let beats = 0;
+            setInterval(() => fetch(`/api/ping?n=${beats++}`), 400);
+            view("/").then((html) => {
+              root.innerHTML = `<p id=ends></p>${html}`;
+              setInterval(() => ends.innerText = `The sale ends in ${1e6 - beats} s`, 50);
+            })""",
+        )
+    },
     "virtualised list": {
         "/": page(
             '<div id="root"></div>',
@@ -178,3 +189,15 @@ def test_slow_api_is_waited_for_and_failing_one_removes_nothing(shops, rendering
     assert "answered 500" in assert_gathers(shops, before).report.warnings[0]
     monkeypatch.setattr(chromium, "find_chromium", lambda: None)
     assert ".[browser]" in assert_gathers(shops, before).report.incomplete[0]
+
+
+def test_served_list_with_an_unmarked_loader_is_read_on(shops, rendering):
+    tiles = served_tiles('<span class="price">€{}4.90</span>').rpartition("<div")[0]
+    body = f'<main><h1>All goods</h1><div id="all">{tiles}</div><div id="loader"></div></main>'
+    script = b"""new IntersectionObserver(async ([entry], observer) => {
+      if (!entry.isIntersecting) return;
+      observer.disconnect();
+      all.insertAdjacentHTML("beforeend", tile(await api("products/4")));
+    }).observe(loader)"""
+    scripts = '<script src="/app.js"></script><script src="/more.js"></script>'
+    assert_gathers(shops, open_shop(shops, {"/": framed(body + scripts), "/more.js": script}))
