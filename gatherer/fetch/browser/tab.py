@@ -113,10 +113,10 @@ class Tab:
         if not (self._list and await asyncio.to_thread(self._job.is_list, page)):
             return page
         self._failures.clear()
-        cause = await self._read_list()
+        cut_short = await self._read_list()
         last = None if self._cause(Harm.WRONG, Harm.SHORT) else await self._snapshot()
         whole = (last if last and _TILES_MARK in last.html else first).with_tiles(self._tiles)
-        return replace(page, html=whole, incomplete=cause or page.incomplete)
+        return replace(page, html=whole, incomplete=cut_short or page.incomplete)
 
     def _cause(self, *harms: Harm) -> str | None:
         return next((each.cause for each in self._failures if each.harm in harms), None)

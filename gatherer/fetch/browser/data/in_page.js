@@ -106,10 +106,24 @@
     // The list's path, and the key and HTML of each tile that has changed since the last call.
     tiles(known) {
       const path = listsAt(known).length ? known : (commands.mainList() ?? known);
-      const seen = (window.__gathererActivity.tiles ??= new WeakMap());
-      const changed = listsAt(path).flatMap(tilesOf).filter((tile) => seen.get(tile) !== textOf(tile));
-      changed.forEach((tile) => seen.set(tile, textOf(tile)));
-      return [path, changed.map((tile) => [keyOf(tile), html(tile, null, true)])];
+      const state = (window.__gathererActivity.tiles ??= { seen: new WeakMap(), changed: [] });
+      const collect = (isWanted) => {
+        for (const tile of listsAt(path).flatMap(tilesOf)) {
+          const text = textOf(tile);
+          if (state.seen.get(tile) === text || !isWanted(text)) continue;
+          state.seen.set(tile, text);
+          state.changed.push([keyOf(tile), html(tile, null, true)]);
+        }
+      };
+      // A list that drops tiles may replace them twice before the next call.
+      state.observer?.disconnect();
+      state.observer = new MutationObserver((changes) => {
+        const drops = ({ target, removedNodes }) => [...removedNodes].some((each) => each.nodeType === 1) && path?.endsWith(pathOf(target));
+        if (changes.some(drops)) collect((text) => AMOUNT.test(text));
+      });
+      state.observer.observe(document, { childList: true, subtree: true });
+      collect(() => true);
+      return [path, state.changed.splice(0)];
     },
 
     // Scrolls the list, or the page, down by most of its height. False if it is at its end.

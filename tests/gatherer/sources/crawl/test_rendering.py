@@ -135,6 +135,7 @@ LISTS = {
           ul.innerHTML = await page(n);
           ul.style.paddingTop = `${900 * n++}px`;
           busy = false;
+          if (n == 2) page(n++).then((tiles) => ul.innerHTML = tiles);
         };
         page(n++).then((tiles) => ul.innerHTML = tiles);""",
     "pager": """
