@@ -3,7 +3,6 @@
 import asyncio
 import html
 import json
-import re
 import time
 from collections import Counter
 from contextlib import suppress
@@ -36,7 +35,6 @@ _MAX_LIST_BYTES = MAX_PAGE_BYTES // 2
 _MAX_NAVIGATIONS = 3
 """Of one address. A page that keeps reloading waits for a cookie to let it in."""
 _MAX_REPEATS = 3
-_CACHE_BUSTER = re.compile(r"[?&](?:_|t|ts|time|timestamp|cb|r|rand|random)=[\d.]{10,}")
 _MAX_IDLE_SCROLLS = 50
 """Some pages grow without end by other things than their list."""
 _POLL_SECONDS = 0.03
@@ -115,10 +113,10 @@ class Tab:
         if not (self._list and await asyncio.to_thread(self._job.is_list, page)):
             return page
         self._failures.clear()
-        cause = await self._read_list()
+        cut_short = await self._read_list()
         last = None if self._cause(Harm.WRONG, Harm.SHORT) else await self._snapshot()
         whole = (last if last and _TILES_MARK in last.html else first).with_tiles(self._tiles)
-        return replace(page, html=whole, incomplete=cause or page.incomplete)
+        return replace(page, html=whole, incomplete=cut_short or page.incomplete)
 
     def _cause(self, *harms: Harm) -> str | None:
         return next((each.cause for each in self._failures if each.harm in harms), None)
@@ -230,7 +228,7 @@ class Tab:
             if is_frame or not request.is_wanted:
                 await route.abort("aborted")
                 return
-            key = _CACHE_BUSTER.sub("", request.url), request.body
+            key = request.repeat_key
             self._asked[key] += 1
             if self._asked[key] > _MAX_REPEATS and request.kind != "document":
                 # The page is polling. It gets the last answer again, and is not waited for.
