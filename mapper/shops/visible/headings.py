@@ -210,7 +210,8 @@ class _HeadingFinder:
     def _follows_name_label(self, line: int) -> bool:
         page = self._page
         label = _LABEL.match(page.text, *page.line(line))
-        return _is_name_label(label[0] if label else page.excerpt(*page.line(max(line - 1, 1))))
+        above = page.excerpt(*page.line(max(line - 1, 1)))
+        return _is_name_label(above) or (label is not None and _is_name_label(label[0]))
 
     def _opens_title(self, folded: str) -> bool:
         """Whether a text and a title start with the same three words, and then differ."""
