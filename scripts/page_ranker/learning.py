@@ -20,9 +20,14 @@ def train(examples: Sequence[Labelled], start: Features) -> Ranker:
     cases = [
         (*_choices(each), 1 / counts[page.domain, bool(each.right)]) for page, each in examples
     ]
+    # A count, such as of lines, moves a score further than a yes or no does, so it is held harder.
+    values = [pair for choices, _, _ in cases for each in choices for pair in each.items()]
+    priors = dict.fromkeys(start, _PRIOR)
+    for name, value in values:
+        priors[name] = max(priors[name], _PRIOR * value * value)
     for _ in range(_STEPS):
         ranker = Ranker(weights)
-        gradient = {name: _PRIOR * (weights[name] - start[name]) for name in start}
+        gradient = {name: priors[name] * (weights[name] - start[name]) for name in start}
         for choices, is_right, share in cases:
             predicted = softmax([ranker.score(features) for features in choices])
             total = sum(p for p, right in zip(predicted, is_right, strict=True) if right) or 1e-300
