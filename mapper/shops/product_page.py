@@ -20,6 +20,7 @@ from mapper.values.text import fold
 _WORDS = "page_kinds"
 _MAX_HEADING_LENGTH = 40
 _MAX_ORDER_LENGTH = 20
+_MANY_AMOUNTS = 8
 _CLOSE_LINES = 6
 _PANEL_LINES = 60
 
@@ -109,6 +110,8 @@ def page_features(page: Page, visible: ShownProduct, *, has_price: bool) -> Feat
         "home_page": links.is_home_page(page),
         "list_first": _starts_with_list(visible),
         "no_price": price is None,
+        "amounts_and_no_price": price is None
+        and len({each.value for each in visible.prices}) >= _MANY_AMOUNTS,
         "list_and_no_price": price is None and visible.lists_products,
     }
     if price is None:
