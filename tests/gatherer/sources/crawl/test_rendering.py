@@ -3,6 +3,8 @@
 import json
 import re
 import socket
+import subprocess
+import sys
 import time
 
 import pytest
@@ -341,3 +343,12 @@ def test_doubtful_page_without_a_browser_is_noted_and_stays_whole(shops):
     )
     report = shops.gather(page).report
     assert (report.incomplete, sum(".[browser]" in note for note in report.notes)) == ([], 1)
+
+
+@pytest.mark.long
+def test_map_of_a_saved_shell_asks_for_nothing(server, tmp_path, environment):
+    file = tmp_path / "shell.html"
+    file.write_text(f"<!doctype html><div id=root></div><script src={server.url('/a')}></script>")
+    command = [sys.executable, "-m", "gatherer", "map", file]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert ("needs JavaScript" in result.stderr, server.requests) == (True, [])
