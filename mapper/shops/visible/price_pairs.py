@@ -78,12 +78,12 @@ def adds_tax(net: Decimal, gross: Decimal) -> bool:
 def paid_price(area: ProductArea, price: ShownPrice, prices: list[ShownPrice]) -> ShownPrice:
     """The reduced or taxed price that stands beside a price, or else that price itself."""
     beside = [other for other in prices_beside(price, prices) if other.is_payable]
-    if price.kind == "plain" and sum(is_in_same_row(price, each) for each in beside) > 1:
+    if price.kind == "plain" and sum(_is_in_same_row(price, each) for each in beside) > 1:
         return price
     return next((other for other in beside if _replaces(area, other, price)), price)
 
 
-def is_in_same_row(price: ShownPrice, other: ShownPrice) -> bool:
+def _is_in_same_row(price: ShownPrice, other: ShownPrice) -> bool:
     """Whether two plain prices fill cells of one row, as those for several quantities do."""
     own, theirs = (
         next((b for b in p.amount.box.lineage() if b.tag == "td"), None) for p in (price, other)

@@ -11,7 +11,6 @@ from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.headings import Heading, find_headings
 from mapper.shops.visible.labels import LabelledValue, labelled_values
 from mapper.shops.visible.page_text import PageText, TextBox
-from mapper.shops.visible.price_pairs import is_in_same_row
 from mapper.shops.visible.prices import current_price, prices_near
 from mapper.shops.visible.product_area import ProductArea, find_cards
 from mapper.shops.visible.shown_codes import ShownCode, shown_codes
@@ -127,7 +126,9 @@ class ShownProduct:
         if (
             self.price and self.button_count == 1
         ):  # Prices for larger quantities are the product's too.
-            competing = [each for each in competing if not is_in_same_row(self.price, each)]
+            tables = (box for box in self.price.amount.box.lineage(6) if box.tag == "table")
+            if (table := next(tables, None)) and self.area.is_separate(table):
+                competing = [each for each in competing if not table.covers(each.amount.start)]
         values = {each.value for each in competing if each.score >= min_score}
         return len(values) >= _MIN_LISTING_SIZE
 

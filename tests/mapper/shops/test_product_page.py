@@ -56,6 +56,8 @@ def test_a_price_may_end_the_heading():
          "7.20", "GBP"),
         ("<table><tr><th>1-9<th>10-49<th>50+<tr><td>£2.40<td>£2.10<td>£1.80</table>"
          '<input name="qty">', "2.40", "GBP"),
+        ("<table><tr><td>1+<td>£2.40<tr><td>10+<td>£2.10<tr><td>50+<td>£1.80</table>",
+         "2.40", "GBP"),
         ("<p>3,000円（税込 3,300円）</p>", "3300", "JPY"),
         (f"{SPECS}<p><b>Preis: 2.450,00 €</b></p>", "2450", "EUR"),
         ("<p>Mo.-Fr. 9 bis 13 Uhr</p><p>€ 49,00</p>", "49", "EUR"),
