@@ -122,7 +122,13 @@ class ShownProduct:
     @property
     def has_competing_prices(self) -> bool:
         min_score = self.price.score - 2.7 if self.price else 0
-        competing = (each for each in self.prices if each.kind in ("plain", "sale", "regular"))
+        competing = [each for each in self.prices if each.kind in ("plain", "sale", "regular")]
+        if (
+            self.price and self.button_count == 1
+        ):  # Prices for larger quantities are the product's too.
+            tables = (box for box in self.price.amount.box.lineage(6) if box.tag == "table")
+            if (table := next(tables, None)) and self.area.is_separate(table):
+                competing = [each for each in competing if not table.covers(each.amount.start)]
         values = {each.value for each in competing if each.score >= min_score}
         return len(values) >= _MIN_LISTING_SIZE
 
