@@ -13,6 +13,7 @@ from sqlalchemy import (
     Connection,
     FromClause,
     Select,
+    and_,
     bindparam,
     false,
     func,
@@ -21,11 +22,12 @@ from sqlalchemy import (
 )
 
 from gatherer.catalog.affiliated_copies import is_preferred_copy
+from gatherer.catalog.option_filters import has_options
 from gatherer.catalog.versions import name_key, seller_key
 from gatherer.config.names import stored_name
 from gatherer.store.history import Snapshot, is_visible_at
 from gatherer.store.tables.columns import UtcTime
-from gatherer.store.tables.core import runs, sites
+from gatherer.store.tables.core import runs, sites, versions
 from gatherer.store.tables.places import served_places
 from gatherer.store.text_index.backends import text_index
 from gatherer.store.text_index.terms import SearchZone, query_words
@@ -37,6 +39,7 @@ _c = served_places.c
 _EPSILON = 1e-14
 SORTS = ("relevance", "price", "-price", "title", "-title", "newest", "oldest")
 FACETS = ("site", "seller", "brand", "category", "availability", "currency")
+FACETS += ("condition", "on_sale", "price", "option")
 _TIME = bindparam("time", type_=UtcTime)
 _AGE_LIMITS = select(
     sites.c.id, sites.c.confirmed_at, sites.c.max_age_hours, *oldest_unconfirmed(sites.c.id, _TIME)
@@ -94,6 +97,14 @@ class Query:
     as_of: datetime | None = None
     areas: tuple[Area, ...] = ()
     """What a product's site must serve, as of now."""
+    options: tuple[tuple[str, str], ...] = ()
+    """Names and values: any value of one name will do, and every name is needed."""
+    conditions: tuple[str, ...] = ()
+    on_sale: bool | None = None
+    variants_of: int | None = None
+    """A product's key."""
+    one_per_product: bool = False
+    """Whether the variants of a product share a row."""
 
     @property
     def limits_price(self) -> bool:
@@ -103,7 +114,8 @@ class Query:
     def is_narrow(self) -> bool:
         """Whether it has a filter that picks out few products and is not indexed by price."""
         categories = self.categories and not self.brands
-        return bool(self.text.strip() or categories or self.gtin or self.shop_id)
+        codes = self.gtin or self.shop_id or self.variants_of
+        return bool(self.text.strip() or categories or codes)
 
 
 def text_matches(connection: Connection, query: Query) -> Select[Any] | None:
@@ -141,8 +153,8 @@ def conditions(
         found.append(false())
     # A site's index leads only if that is the whole search: then it gives the order too.
     alone = not probe and query == Query(sites=query.sites[:1], as_of=query.as_of)
-    on_sites = partial(_on_sites, connection, query)
-    found += [*on_sites(rows, leads=alone), is_preferred_copy(connection, rows, at, on_sites)]
+    among = partial(on_sites, connection, query)
+    found += [*among(rows, leads=alone), is_preferred_copy(connection, rows, at, among)]
     if query.sellers:
         leads = not (probe or query.is_narrow or query.brands)
         found.append(is_sold_by(rows, query.sellers, leads=leads))
@@ -165,6 +177,21 @@ def conditions(
         found.append(rows.c.gtin == query.gtin.zfill(14))
     if query.shop_id:
         found.append(rows.c.shop_id == query.shop_id[:200])
+    return found + _variant_conditions(connection, query, rows, at)
+
+
+def _variant_conditions(
+    connection: Connection, query: Query, rows: FromClause, at: Snapshot
+) -> list[ColumnElement[bool]]:
+    found = has_options(rows.c.option_keys, query.options)
+    if query.conditions:
+        found.append(rows.c.condition.in_(query.conditions))
+    if query.on_sale is not None:
+        found.append(rows.c.on_sale == query.on_sale)
+    if (key := query.variants_of) is not None:
+        own = select(versions.c.variant_hash).where(versions.c.product_id == key)
+        shared = connection.scalar(own.where(is_visible_at(versions, at)))
+        found.append(rows.c.product_id == key if shared is None else rows.c.variant_hash == shared)
     return found
 
 
@@ -177,7 +204,12 @@ def is_sold_by(
 
 def is_fresh(connection: Connection, rows: FromClause, at: Snapshot) -> ColumnElement[bool]:
     """The condition that a version is visible, and confirmed within its site's age limit."""
-    test, stale = is_visible_at(rows, at), []
+    return and_(is_visible_at(rows, at), *age_limits(connection, rows, at))
+
+
+def age_limits(connection: Connection, rows: FromClause, at: Snapshot) -> list[ColumnElement[bool]]:
+    """The conditions that leave out versions which are too old. Usually there are none."""
+    stale = []
     partly_stale: dict[datetime, list[int]] = {}
     for row in connection.execute(_AGE_LIMITS, {"time": at.time}).all():
         (site_id, latest, hours), oldest = row[:3], row[3:]
@@ -187,9 +219,8 @@ def is_fresh(connection: Connection, rows: FromClause, at: Snapshot) -> ColumnEl
             stale.append(site_id)
         elif any(time and time < limit for time in oldest):
             partly_stale.setdefault(limit, []).append(site_id)
-    for limit, site_ids in partly_stale.items():
-        test &= ~last_confirmed_before(rows, site_ids, limit, at.time)
-    return test & rows.c.site_id.not_in(stale) if stale else test
+    tests = [~last_confirmed_before(rows, ids, time, at.time) for time, ids in partly_stale.items()]
+    return [*tests, rows.c.site_id.not_in(stale)] if stale else tests
 
 
 def site_confirmed_at(
@@ -202,7 +233,7 @@ def site_confirmed_at(
     return found
 
 
-def _on_sites(
+def on_sites(
     connection: Connection, query: Query, rows: FromClause, *, leads: bool = False
 ) -> list[ColumnElement[bool]]:
     found: list[ColumnElement[bool]] = []

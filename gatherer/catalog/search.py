@@ -4,38 +4,31 @@ Pages are cut by the last row's sort key within one snapshot, so a deep page cos
 does, and a run that is published meanwhile neither repeats nor skips a product.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, case, exists, func, literal, select
 
+from gatherer.catalog.facets import Facets, count_facets
 from gatherer.catalog.offers import StoredProduct, offers_by_group, stored_products
 from gatherer.catalog.queries import Query, conditions, text_matches
-from gatherer.catalog.versions import NO_CURRENCY
+from gatherer.catalog.totals import count_rows, stored_total
+from gatherer.catalog.variants import Variants, variants_by_key
 from gatherer.errors import InvalidError
 from gatherer.store import cursors
 from gatherer.store.connections.dialects import sorts_after, sorts_before
 from gatherer.store.database import Database
 from gatherer.store.history import Snapshot, snapshot
-from gatherer.store.tables.core import products, sites, versions
+from gatherer.store.tables.core import products, versions
 from gatherer.store.text_index.backends import text_index
 from gatherer.store.text_index.terms import query_words
 
-_MAX_FACET_VALUES = 50
 _RIVAL, _OWN, _THEIRS = versions.alias(), products.alias(), products.alias()
 _NO_PRICE = 2**62
 _UNPRICED = "~"
 """Starts the name of a segment with no prices, so that it sorts after every currency code."""
-_WITHOUT_FILTER: dict[str, dict[str, Any]] = {
-    "site": {"sites": ()},
-    "seller": {"sellers": ()},
-    "brand": {"brands": ()},
-    "availability": {"availability": ()},
-    "currency": {"currency": None},
-}
-"""A facet is counted without its own filter, so that it shows the other choices too."""
 
 
 @dataclass(frozen=True)
@@ -46,9 +39,13 @@ class SearchPage:
     next: str | None
     sequence: int
     """The number of the snapshot."""
-    facets: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
+    total: int
+    """The rows of all pages, as counted for the first."""
+    facets: Facets = field(default_factory=dict)
     offers: dict[int, list[StoredProduct]] = field(default_factory=dict)
     """With one row per group: all the offers of each row's group."""
+    variants: dict[int, Variants] = field(default_factory=dict)
+    """With one row per product: each row's variants, by its key."""
 
 
 class _Segment(NamedTuple):
@@ -73,23 +70,39 @@ def search(
     with database.reading() as connection:
         at = snapshot(connection, database.now(), query.as_of)
         position: list[Any] = []
+        total = None
         if cursor:
             snapshots, position = cursors.decode(connection, purpose, cursor)
-            if len(snapshots) != 1 or not position:
+            if len(snapshots) != 1 or len(position) < 3 or isinstance(position[0], str):
                 raise InvalidError("cursor", "This is not a cursor of a search.")
-            at = snapshots[0]
+            at, (total, *position) = snapshots[0], position
         matches = text_matches(connection, query)
         rows = list(_positions(connection, query, matches, at, position, limit + 1))
         items = stored_products(connection, [row[-1] for row in rows[:limit]], at)
         grouped = items if query.one_per_group else []
         more = len(rows) > limit
+        if total is None:
+            total = _total(connection, query, matches, at) if more else len(rows)
+        matching = partial(conditions, connection, matches=matches, rows=versions, at=at)
+        shared = [row[-1] for row in rows[:limit]] if query.one_per_product else []
         return SearchPage(
             items,
-            cursors.encode(connection, purpose, [at], rows[limit - 1]) if more else None,
+            cursors.encode(connection, purpose, [at], [total, *rows[limit - 1]]) if more else None,
             at.sequence,
-            {facet: _facet_counts(connection, query, matches, facet, at) for facet in facets},
+            total,
+            count_facets(connection, query, matching, facets),
             offers_by_group(connection, [item.group for item in grouped], at),
+            variants_by_key(connection, shared, at) if shared else {},
         )
+
+
+def _total(connection: Connection, query: Query, matches: Select[Any] | None, at: Snapshot) -> int:
+    if (stored := stored_total(connection, query, at)) is not None:
+        return stored
+    tests = conditions(connection, query, matches, versions, at)
+    if query.one_per_group and query.one_per_product:
+        tests += _is_best_offer(connection, query, matches, at)
+    return count_rows(connection, query, tests)
 
 
 def _positions(
@@ -102,8 +115,7 @@ def _positions(
 ) -> Iterator[list[Any]]:
     """Each result's position: its segment, then its sort keys, the last of which is its id."""
     tests = conditions(connection, query, matches, versions, at)
-    if query.one_per_group:
-        tests.append(~_has_better_offer(connection, query, matches, at))
+    tests += _is_best_offer(connection, query, matches, at)
     for segment in _segments(connection, query):
         if position and segment.name < position[0]:
             continue
@@ -167,42 +179,26 @@ def _rank(connection: Connection, query: Query) -> ColumnElement[Any]:
     return (func.length(versions.c.title) - score * 1000).label("relevance")
 
 
-def _has_better_offer(
+def _is_best_offer(
     connection: Connection, query: Query, matches: Select[Any] | None, at: Snapshot
-) -> ColumnElement[bool]:
+) -> list[ColumnElement[bool]]:
+    """The conditions that no better match is in a version's group, or among its variants."""
+    if not (query.one_per_group or query.one_per_product):
+        return []
 
     def sort_key(rows: Any) -> Any:
         price = func.coalesce(rows.c.price_millionths, _NO_PRICE)
         return case((price == _NO_PRICE, _UNPRICED), else_=rows.c.currency), price, rows.c.id
 
     better = exists().where(
-        _OWN.c.id == versions.c.product_id,
-        _THEIRS.c.group_id == _OWN.c.group_id,
-        _RIVAL.c.product_id == _THEIRS.c.id,
         sorts_before(sort_key(_RIVAL), sort_key(versions)),
         *conditions(connection, query, matches, _RIVAL, at, probe=True),
     )
-    return better.correlate(versions)
-
-
-def _facet_counts(
-    connection: Connection, query: Query, matches: Select[Any] | None, facet: str, at: Snapshot
-) -> list[tuple[str, int]]:
-    shown = versions.c.site_id if facet == "site" else versions.c[facet]
-    key = versions.c.get(f"{facet}_key", shown)
-    tests = conditions(
-        connection, replace(query, **_WITHOUT_FILTER.get(facet, {})), matches, versions, at
+    in_group = better.where(
+        _OWN.c.id == versions.c.product_id,
+        _THEIRS.c.group_id == _OWN.c.group_id,
+        _RIVAL.c.product_id == _THEIRS.c.id,
     )
-    # Grouping by an expression makes the database filter first, and not walk the facet's index.
-    unindexed = key + 0 if facet == "site" else key.concat("")
-    counted = select(func.min(shown), func.count()).where(*tests).group_by(unindexed)
-    named = select(sites.c.id, sites.c.name)
-    names = dict(connection.execute(named).all()) if facet == "site" else {}
-    depth = max((category.count(">") + 2 for category in query.categories), default=1)
-    counts: Counter[str] = Counter()
-    for value, count in connection.execute(counted):
-        if value is not None and (facet, value) != ("currency", NO_CURRENCY):
-            label = names.get(value, value)
-            label = " > ".join(label.split(" > ")[:depth]) if facet == "category" else label
-            counts[label] += count
-    return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:_MAX_FACET_VALUES]
+    in_variants = better.where(_RIVAL.c.variant_hash == versions.c.variant_hash)
+    rivals = [in_group] * query.one_per_group + [in_variants] * query.one_per_product
+    return [~each.correlate(versions) for each in rivals]

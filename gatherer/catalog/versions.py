@@ -11,6 +11,12 @@ from sqlalchemy import Connection, bindparam, select
 
 from gatherer.run.leases import Lease
 from gatherer.store.database import in_batches, insert_rows, reserve_numbers
+from gatherer.store.filter_columns import (
+    FILTER_COLUMNS,
+    filter_columns,
+    variant_hash,
+    variant_name,
+)
 from gatherer.store.history import VersionedTable
 from gatherer.store.product_origins import ProductOrigin
 from gatherer.store.tables.core import products, runs, versions
@@ -28,6 +34,7 @@ _COLUMNS = (
     "price_millionths currency availability brand brand_key category category_key gtin mpn "
     "options seller seller_key xml"
 ).split()
+_COLUMNS += ["variant_hash", *FILTER_COLUMNS]
 _OPEN = versions.c.closed_run.is_(None)
 _SELECT_OPEN = (
     select(versions.c.product_id, versions.c.valid_from, versions.c.valid_until, versions.c.xml)
@@ -46,6 +53,8 @@ class PricePeriod(NamedTuple):
     xml: str
     columns: tuple[Any, ...]
     texts: tuple[str, str, str]
+    variant_name: str | None
+    filters: tuple[Any, ...]
 
     @property
     def product(self) -> Product:
@@ -82,7 +91,8 @@ def seller_key(seller: str | None) -> str | None:
 def make_period(start: datetime | None, product: Product) -> PricePeriod:
     """Prepare all that is stored beforehand, so that the write lock is held only to write."""
     columns, texts = _search_columns(product), indexed_texts(product)
-    return PricePeriod(start, product.price_until, product_xml(product), columns, texts)
+    rest = variant_name(product), filter_columns(product)
+    return PricePeriod(start, product.price_until, product_xml(product), columns, texts, *rest)
 
 
 def open_versions(
@@ -110,7 +120,11 @@ def write_versions(
     """Insert versions with their search entries. No reader sees them until the run is published."""
     pairs = [(version[:4], period) for version in new for period in version.periods]
     numbered = list(enumerate(pairs, reserve_numbers(connection, "versions", len(pairs))))
-    rows = [(n, site_id, run_id, *source, *p.columns, p.xml) for n, (source, p) in numbered]
+    origins = {version.product_id: version.origin for version in new if version.origin}
+    rows = []
+    for number, (source, p) in numbered:
+        shared = variant_hash(p.variant_name, site_id, origins.get(source[0]))
+        rows.append((number, site_id, run_id, *source, *p.columns, p.xml, shared, *p.filters))
     insert_rows(connection, versions, _COLUMNS, rows)
     text_index(connection).add(connection, [(n, *period.texts) for n, (_, period) in numbered])
     dated = [
@@ -120,7 +134,6 @@ def write_versions(
     ]
     if dated:
         connection.execute(_UPDATE, dated)
-    origins = {version.product_id: version.origin for version in new if version.origin}
     if origins:
         passed_on = [{"number": n, "origin": origins[source[0]]} for n, (source, _) in numbered]
         connection.execute(_UPDATE, passed_on)

@@ -5,6 +5,7 @@ from typing import Any
 
 from mapper.output.csv_writer import csv_records
 from mapper.output.json_writer import json_line
+from mapper.products.options import all_options
 from mapper.products.product import Product
 from mapper.products.product_xml import product_xml
 
@@ -16,7 +17,8 @@ def as_xml(entries: Iterable[ExportedProduct], extra_keys: Iterable[str] = ()) -
     """One document that is valid against product.dtd."""
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<products>\n'
     for product, extra in entries:
-        yield f"  {product_xml(product, site=extra.get('site'), group=extra.get('group'))}\n"
+        shown = product._replace(options=all_options(product.options, product.attributes))
+        yield f"  {product_xml(shown, site=extra.get('site'), group=extra.get('group'))}\n"
     yield "</products>\n"
 
 

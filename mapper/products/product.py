@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from mapper.products.options import all_options, own_options
 from mapper.values.text import link
 
 Pairs = tuple[tuple[str, str], ...]
@@ -65,6 +66,7 @@ class Product(NamedTuple):
     mpn: str | None = None
     variant_group: str | None = None
     options: Pairs = ()
+    """What tells variants apart. Output also lists the usual options among the attributes."""
     attributes: Pairs = ()
     includes_tax: bool | None = None
     shipping: tuple[ShippingRate, ...] = ()
@@ -75,6 +77,7 @@ class Product(NamedTuple):
         return self._replace(price=None, regular_price=None, price_until=None, includes_tax=None)
 
     def as_json(self) -> dict[str, Any]:
+        options = all_options(self.options, self.attributes)
         return {
             "id": self.id,
             "title": self.title,
@@ -96,7 +99,7 @@ class Product(NamedTuple):
             "variant_group": self.variant_group,
             "images": list(self.images),
             "category_path": list(self.category_path),
-            "options": [{"name": name, "value": value} for name, value in self.options],
+            "options": [{"name": name, "value": value} for name, value in options],
             "attributes": [{"name": name, "value": value} for name, value in self.attributes],
             "includes_tax": self.includes_tax,
             "shipping": [
@@ -145,6 +148,7 @@ def from_json(data: dict[str, Any]) -> Product:
             (_validate(name, pair["name"], "(?s).*"), _validate(name, pair["value"], "(?s).*"))
             for pair in data[name]
         )
+    fields["options"] = own_options(fields["options"], fields["attributes"])
     if data["stock"] is not None:
         fields["stock"] = int(_validate("stock", str(data["stock"]), r"-?[0-9]{1,30}"))
     if data["price_until"]:

@@ -8,6 +8,8 @@ from flask import Response, json, jsonify, request
 from gatherer.catalog import offers
 from gatherer.catalog.affiliated import confirmations
 from gatherer.catalog.change_feed import changes_since
+from gatherer.catalog.facets import FacetValue, PriceRange
+from gatherer.catalog.option_filters import parse_option
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import search
 from gatherer.errors import InvalidError, NotFoundError
@@ -38,6 +40,7 @@ def search_products(given: dict[str, Any]) -> Response:
     limit, cursor, facets = given.pop("limit"), given.pop("cursor", None), given.pop("facets", ())
     if "currency" in given:
         given["currency"] = given["currency"].upper()
+    given["options"] = list(map(parse_option, given.get("options", ())))
     given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
     areas = parse_areas(database(), {name: given.pop(name, None) for name in PARAMETERS})
     query = Query(**given, areas=areas)
@@ -46,17 +49,28 @@ def search_products(given: dict[str, Any]) -> Response:
     body: dict[str, Any] = {
         "items": [_result(item, groups.get(item.group)) for item in page.items],
         "next": page.next,
+        "total": page.total,
     }
+    for item, result in zip(page.items, body["items"], strict=True):
+        if variants := page.variants.get(item.key):
+            result |= {"variant_count": variants.listed, "variant_options": variants.options}
     if areas and areas[0].place:
         gazetteer = load_gazetteer(database())
         body["serves"] = _place(gazetteer.place(areas[0].place), gazetteer)
     if facets:
         body["facets"] = {
-            name: [{"value": value, "count": count} for value, count in counts]
-            for name, counts in page.facets.items()
+            name: list(map(_facet_value, found)) for name, found in page.facets.items()
         }
     # A cursor holds the time of the request, so only its snapshot's number counts here.
     return conditional(body, same_if=[body | {"next": bool(page.next)}, page.sequence])
+
+
+def _facet_value(found: FacetValue | PriceRange) -> dict[str, Any]:
+    value = {"value": found.value, "count": found.results}
+    if isinstance(found, PriceRange):
+        low, high = map(amount_text, (found.min_price, found.max_price))
+        value |= {"min_price": low, "max_price": high, "currency": found.currency}
+    return value
 
 
 def _place(place: Place, gazetteer: Gazetteer) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 from apiflask import Schema
 from marshmallow import ValidationError, fields, pre_load, validate, validates_schema
 
+from gatherer.catalog.facets import OPTION_PREFIX
 from gatherer.catalog.queries import FACETS, SORTS
 from gatherer.config.times import parse_time
 from gatherer.errors import InvalidError
@@ -17,6 +18,7 @@ from mapper.products.export import FORMATS
 from web.api import field
 
 AVAILABILITY = ("in_stock", "out_of_stock", "preorder", "backorder")
+CONDITIONS = ("new", "used", "refurbished")
 
 _SORT_SPELLINGS = {
     "price_asc": "price",
@@ -33,6 +35,12 @@ SHORT_TEXT = [
 def _not_negative(amount: Decimal) -> None:
     if amount < 0:
         raise ValidationError("Must not be negative.")
+
+
+def _is_facet(name: str) -> None:
+    is_option = name.startswith(OPTION_PREFIX) and name.removeprefix(OPTION_PREFIX).strip()
+    if not (is_option or name in FACETS) or len(name) > 200:
+        raise ValidationError(f"Must be one of: {', '.join(FACETS)}, option:NAME.")
 
 
 def _repeatable(
@@ -102,6 +110,17 @@ class SearchParameters(AsOf, Served):
     brands = _repeatable("A brand, in any case.", "brand")
     categories = _repeatable("A category such as `Kitchen > Pans`, with all below it.", "category")
     availability = _repeatable("A state.", choices=AVAILABILITY)
+    conditions = _repeatable("A condition that the shop states.", "condition", CONDITIONS)
+    on_sale = field.boolean("Whether the price is below the `regular_price`.")
+    options = _repeatable(
+        "A name and a value, such as `color:Blue`, in any case. Any value of one option will do, "
+        "and every option is needed.",
+        "option",
+    )
+    variants_of = field.integer(
+        "A product's `key`: only that product and its variants.",
+        validate=validate.Range(1, 2**63 - 1),
+    )
     currency = field.string(
         "An ISO 4217 code.",
         validate=validate.Regexp(r"[A-Za-z]{3}\Z", error="Must be a code such as EUR."),
@@ -120,7 +139,16 @@ class SearchParameters(AsOf, Served):
     one_per_group = field.boolean(
         "Give only the cheapest matching offer of each group.", data_key="grouped"
     )
-    facets = _repeatable("Count the matching offers by this.", choices=FACETS)
+    one_per_product = field.boolean(
+        "Give only the cheapest matching variant of each product.", data_key="group_variants"
+    )
+    facets = field.described(
+        fields.List,
+        f"Count the matching offers by one of {', '.join(FACETS)}, or by an option's values: "
+        "`option:color`, or `option:*` for the commonest options. Repeat it for several.",
+        field.string(validate=_is_facet),
+        validate=validate.Length(max=50),
+    )
     limit = field.limit(20)
     cursor = field.string("`next` from the page before, with the same other parameters.")
 
@@ -214,6 +242,12 @@ class Result(ProductSchema):
     lowest_price = field.nullable(
         "With `grouped`: the group's lowest price in this item's currency."
     )
+    variant_count = field.integer("With `group_variants`: the product's listed variants.")
+    variant_options = field.mapping(
+        "With `group_variants`: each option's values in the variants that are not sold out.",
+        field.string(),
+        field.strings(),
+    )
 
 
 class FacetValue(Schema):
@@ -221,6 +255,9 @@ class FacetValue(Schema):
 
     value = field.string()
     count = field.integer()
+    min_price = field.string("For `price`: the range's lowest price, a decimal.")
+    max_price = field.string("For `price`: its highest.")
+    currency = field.string("For `price`: ISO 4217, or XXX for prices that have none.")
 
 
 class PlaceSchema(Schema):
@@ -240,6 +277,7 @@ class PageSchema(Schema):
 
     items = field.list_of(Result)
     next = field.nullable("The cursor for the next page, or null on the last.")
+    total = field.integer("The items of all pages together.")
     facets = fields.Dict(field.string(), field.list_of(FacetValue))
     serves = field.nested(PlaceSchema, "With `serves`: the place that it was taken for.")
 

@@ -244,6 +244,12 @@ versions = table(
     Column("origin", Text),
     Column("seller", String(200)),
     Column("seller_key", String(200)),
+    # See `store.filter_columns`.
+    Column("option_values", String(1000)),
+    Column("option_keys", String(1000)),
+    Column("condition", String(12)),
+    Column("on_sale", Boolean),
+    Column("variant_hash", BigInteger),
     Index("ix_product_versions_price", "currency", "price_millionths", "id"),
     Index("ix_product_versions_brand", "brand_key", "currency", "price_millionths", "id"),
 )
@@ -251,6 +257,7 @@ _sparse_index(products.c.group_id)
 _sparse_index(products.c.origin_hash)
 _sparse_index(versions.c.closed_run)
 _sparse_index(versions.c.valid_from)
+_sparse_index(versions.c.variant_hash)
 _sparse_index(versions.c.seller_key, versions.c.id)
 _sparse_index(versions.c.gtin, versions.c.product_id)
 

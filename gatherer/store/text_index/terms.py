@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
+from mapper.products.options import all_options, skus
 from mapper.products.product import Product
 from mapper.values.text import fold
 
@@ -74,8 +75,9 @@ def positioned_terms(texts: Sequence[str]) -> Iterator[tuple[int, int, str]]:
 def indexed_texts(product: Product) -> tuple[str, str, str]:
     """A product's title, its names and codes, and its description, to go through `tokenize`."""
     title = product.title or ""
-    codes = " ".join(filter(None, (product.id, product.mpn, product.gtin, product.brand)))
-    rest = " ".join([*product.category_path, *(value for _, value in product.options)])
+    names = product.id, product.mpn, product.gtin, product.brand, *skus(product.attributes)
+    codes, options = " ".join(filter(None, names)), all_options(product.options, product.attributes)
+    rest = " ".join([*product.category_path, *(value for _, value in options)])
     description = (product.description or "")[:_MAX_DESCRIPTION_LENGTH]
     return _with_other_spellings(title), f"{_with_other_spellings(codes)} . {rest}", description
 

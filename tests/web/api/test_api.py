@@ -28,7 +28,7 @@ def test_reading_needs_a_valid_token_unless_it_is_public(app, database):
             assert (response.status_code, response.headers["WWW-Authenticate"]) == (401, "Bearer")
     assert client.get("/healthz").json == {"status": "ok"}
     set_access(database, public=True, origins=[])
-    assert client.get("/api/v1/products").json == {"items": [], "next": None}
+    assert client.get("/api/v1/products").json == {"items": [], "next": None, "total": 0}
 
 
 def test_search_gives_the_contracts_fields(api):
@@ -111,7 +111,7 @@ def test_history_as_of_groups_changes_and_export(api, shops, clock):
 def test_openapi_document_describes_the_real_answers(api, app):
     spec = app.test_client().get("/api/v1/openapi.json").json
     described = spec["components"]["schemas"]
-    page = api("/products?grouped=true&facets=brand,site").json
+    page = api("/products?grouped=true&group_variants=true&facets=brand,site").json
     for name, answer in (
         ("Page", api("/products?facets=brand&serves=PT").json),
         ("Result", page["items"][0]),

@@ -1,0 +1,33 @@
+"""Filters such as `color:Blue`, and their SQL conditions."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import ColumnElement, and_, false, or_
+
+from gatherer.errors import InvalidError
+from gatherer.store.filter_columns import option_columns, option_name, read_options
+from mapper.values.text import fold
+
+
+def parse_option(text: str) -> tuple[str, str]:
+    label, _, value = text.partition(":")
+    if not (option_name(label) and value.strip()):
+        raise InvalidError("option", "Give a name and a value, such as color:Blue.")
+    return option_name(label), value.strip()
+
+
+def has_options(
+    keys: ColumnElement[str], wanted: Iterable[tuple[str, str]]
+) -> list[ColumnElement[bool]]:
+    """One condition for each option: that a version has any of the values that are wanted."""
+    choices: dict[str, list[ColumnElement[bool]]] = {}
+    for label, text in wanted:
+        _, folded = option_columns(((label, text),))
+        parts = [_contains(keys, f"|{name}:{value}|") for name, value in read_options(folded)]
+        choices.setdefault(fold(option_name(label)), []).append(and_(*parts or [false()]))
+    return [or_(*tests) for tests in choices.values()]
+
+
+def _contains(column: ColumnElement[str], text: str) -> ColumnElement[bool]:
+    literal = text.replace("!", "!!").replace("%", "!%").replace("_", "!_")
+    return column.like(f"%{literal}%", escape="!")
