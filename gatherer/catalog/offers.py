@@ -8,9 +8,10 @@ from decimal import Decimal
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, bindparam, case, or_, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, bindparam, or_, select
 
 from gatherer.catalog.affiliated_copies import is_preferred_copy
+from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.queries import Area, is_fresh, is_sold_by, site_confirmed_at
 from gatherer.errors import NotFoundError
 from gatherer.store.database import Database, in_batches
@@ -149,10 +150,9 @@ def member_keys(*groups: int) -> Select[Any]:
 
 
 def offers_by_group(
-    connection: Connection, groups: list[int], at: Snapshot
+    connection: Connection, groups: list[int], at: Snapshot, comparison: PriceComparison
 ) -> dict[int, list[StoredProduct]]:
-    """Each group's offers: by currency, cheapest first, and those with no price last."""
-    price = versions.c.price_millionths
+    """Each group's offers, best first."""
     offers: dict[int, list[StoredProduct]] = {}
 
     def in_same_group(copy: FromClause) -> list[ColumnElement[bool]]:
@@ -167,20 +167,12 @@ def offers_by_group(
                 versions.c.product_id.in_(member_keys(*batch)), is_fresh(connection, versions, at)
             )
             .where(once)
-            .order_by(case((price.is_(None), 1), else_=0))
-            .order_by(versions.c.currency, price, versions.c.id)
         )
         for found in stored_products(connection, list(connection.scalars(query)), at):
             offers.setdefault(found.group, []).append(found)
+    for group in offers.values():
+        group.sort(key=lambda each: comparison.rank(comparison.offer(each.key, each.product)))
     return offers
-
-
-def group_offers(
-    database: Database, group: int, as_of: datetime | None = None
-) -> list[StoredProduct]:
-    with database.reading() as connection:
-        at = snapshot(connection, database.now(), as_of)
-        return offers_by_group(connection, [group], at).get(group, [])
 
 
 def export(

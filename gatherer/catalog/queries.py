@@ -1,7 +1,7 @@
 """Search queries, and their SQL conditions on product versions."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from functools import partial
@@ -23,6 +23,9 @@ from sqlalchemy import (
 
 from gatherer.catalog.affiliated_copies import is_preferred_copy
 from gatherer.catalog.option_filters import has_options
+from gatherer.catalog.prices.comparison import PriceComparison
+from gatherer.catalog.prices.ordering import currencies_in_use, is_displayed_between
+from gatherer.catalog.rates.exchange import Rates
 from gatherer.catalog.versions import name_key, seller_key
 from gatherer.config.names import stored_name
 from gatherer.store.history import Snapshot, is_visible_at
@@ -37,7 +40,17 @@ from mapper.values.money import MAX_AMOUNT
 
 _c = served_places.c
 _EPSILON = 1e-14
-SORTS = ("relevance", "price", "-price", "title", "-title", "newest", "oldest")
+SORTS = (
+    "relevance",
+    "price",
+    "-price",
+    "total_price",
+    "-total_price",
+    "title",
+    "-title",
+    "newest",
+    "oldest",
+)
 FACETS = ("site", "seller", "brand", "category", "availability", "currency")
 FACETS += ("condition", "on_sale", "price", "option")
 _TIME = bindparam("time", type_=UtcTime)
@@ -105,6 +118,15 @@ class Query:
     """A product's key."""
     one_per_product: bool = False
     """Whether the variants of a product share a row."""
+    display_currency: str | None = field(default=None, compare=False)
+    ship_to: str | None = field(default=None, compare=False)
+    rates: Rates = field(default_factory=Rates, compare=False)
+    """Set by `search`, once it has its snapshot."""
+
+    @property
+    def comparison(self) -> PriceComparison:
+        with_shipping = (self.sort or "").endswith("total_price")
+        return PriceComparison(self.rates, self.display_currency, self.ship_to, with_shipping)
 
     @property
     def limits_price(self) -> bool:
@@ -169,10 +191,7 @@ def conditions(
         found.append(rows.c.availability.in_(query.availability))
     if query.currency:
         found.append(rows.c.currency.concat("") == query.currency)
-    if query.min_price is not None:
-        found.append(rows.c.price_millionths >= _price_bound(query.min_price, ROUND_CEILING))
-    if query.max_price is not None:
-        found.append(rows.c.price_millionths <= _price_bound(query.max_price, ROUND_FLOOR))
+    found += _price_limits(connection, query, rows)
     if query.gtin:
         found.append(rows.c.gtin == query.gtin.zfill(14))
     if query.shop_id:
@@ -255,6 +274,19 @@ def _in_categories(key: ColumnElement[str], categories: tuple[str, ...]) -> Colu
         own = name_key(" > ".join(level.strip() for level in category.split(">")))
         test |= key.between(own, f"{own} ?") & ((key == own) | (key >= f"{own} > "))
     return test
+
+
+def _price_limits(
+    connection: Connection, query: Query, rows: FromClause
+) -> Iterator[ColumnElement[bool]]:
+    if query.display_currency and query.limits_price:
+        codes, limits = currencies_in_use(connection), (query.min_price, query.max_price)
+        yield is_displayed_between(query.comparison, codes, rows, *limits)
+        return
+    if query.min_price is not None:
+        yield rows.c.price_millionths >= _price_bound(query.min_price, ROUND_CEILING)
+    if query.max_price is not None:
+        yield rows.c.price_millionths <= _price_bound(query.max_price, ROUND_FLOOR)
 
 
 def _price_bound(amount: Decimal, rounding: str) -> int:

@@ -5,20 +5,27 @@ does, and a run that is published meanwhile neither repeats nor skips a product.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, case, exists, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Select, exists, func
 
 from gatherer.catalog.facets import Facets, count_facets
 from gatherer.catalog.offers import StoredProduct, offers_by_group, stored_products
+from gatherer.catalog.prices.comparison import PriceComparison
+from gatherer.catalog.prices.history import lowest_recent_prices
+from gatherer.catalog.prices.ordering import currencies_in_use, offer_order
+from gatherer.catalog.prices.sorting import price_segments
 from gatherer.catalog.queries import Query, conditions, text_matches
+from gatherer.catalog.rates.storage import rates_at
+from gatherer.catalog.segments import Segment
 from gatherer.catalog.totals import count_rows, stored_total
 from gatherer.catalog.variants import Variants, variants_by_key
 from gatherer.errors import InvalidError
 from gatherer.store import cursors
-from gatherer.store.connections.dialects import sorts_after, sorts_before
+from gatherer.store.connections.dialects import sorts_before
 from gatherer.store.database import Database
 from gatherer.store.history import Snapshot, snapshot
 from gatherer.store.tables.core import products, versions
@@ -26,9 +33,6 @@ from gatherer.store.text_index.backends import text_index
 from gatherer.store.text_index.terms import query_words
 
 _RIVAL, _OWN, _THEIRS = versions.alias(), products.alias(), products.alias()
-_NO_PRICE = 2**62
-_UNPRICED = "~"
-"""Starts the name of a segment with no prices, so that it sorts after every currency code."""
 
 
 @dataclass(frozen=True)
@@ -43,18 +47,12 @@ class SearchPage:
     """The rows of all pages, as counted for the first."""
     facets: Facets = field(default_factory=dict)
     offers: dict[int, list[StoredProduct]] = field(default_factory=dict)
-    """With one row per group: all the offers of each row's group."""
+    """With one row per group: all the offers of each row's group, best first."""
     variants: dict[int, Variants] = field(default_factory=dict)
     """With one row per product: each row's variants, by its key."""
-
-
-class _Segment(NamedTuple):
-    """Results that one index gives in order. Prices have one for each currency."""
-
-    name: str
-    tests: list[ColumnElement[bool]]
-    keys: list[Any]
-    descending: bool = False
+    comparison: PriceComparison = field(default_factory=PriceComparison)
+    recent_lows: dict[int, Decimal] = field(default_factory=dict)
+    """By key, each item's lowest price of the last 30 days."""
 
 
 def search(
@@ -70,12 +68,13 @@ def search(
     with database.reading() as connection:
         at = snapshot(connection, database.now(), query.as_of)
         position: list[Any] = []
-        total = None
+        total = edition = None
         if cursor:
             snapshots, position = cursors.decode(connection, purpose, cursor)
-            if len(snapshots) != 1 or len(position) < 3 or isinstance(position[0], str):
+            if len(snapshots) != 1 or len(position) < 4 or str in map(type, position[:2]):
                 raise InvalidError("cursor", "This is not a cursor of a search.")
-            at, (total, *position) = snapshots[0], position
+            at, (total, edition, *position) = snapshots[0], position
+        query = replace(query, rates=rates_at(connection, at.time, edition))
         matches = text_matches(connection, query)
         rows = list(_positions(connection, query, matches, at, position, limit + 1))
         items = stored_products(connection, [row[-1] for row in rows[:limit]], at)
@@ -85,14 +84,17 @@ def search(
             total = _total(connection, query, matches, at) if more else len(rows)
         matching = partial(conditions, connection, matches=matches, rows=versions, at=at)
         shared = [row[-1] for row in rows[:limit]] if query.one_per_product else []
+        last = [total, query.rates.edition, *rows[limit - 1]] if more else None
         return SearchPage(
             items,
-            cursors.encode(connection, purpose, [at], [total, *rows[limit - 1]]) if more else None,
+            cursors.encode(connection, purpose, [at], last) if last else None,
             at.sequence,
             total,
             count_facets(connection, query, matching, facets),
-            offers_by_group(connection, [item.group for item in grouped], at),
+            offers_by_group(connection, [item.group for item in grouped], at, query.comparison),
             variants_by_key(connection, shared, at) if shared else {},
+            query.comparison,
+            lowest_recent_prices(connection, {item.key: item.product for item in items}, at),
         )
 
 
@@ -119,35 +121,32 @@ def _positions(
     for segment in _segments(connection, query):
         if position and segment.name < position[0]:
             continue
-        order = [key.desc() if segment.descending else key for key in segment.keys]
-        statement = select(*segment.keys).where(*tests, *segment.tests).order_by(*order)
-        if position and segment.name == position[0]:
-            follows = sorts_before if segment.descending else sorts_after
-            statement = statement.where(follows(segment.keys, list(map(literal, position[1:]))))
-        for row in connection.execute(statement.limit(wanted)).all():
+        after = position[1:] if position and segment.name == position[0] else ()
+        for row in segment.rows(connection, tests, after, wanted):
             wanted -= 1
             yield [segment.name, *row]
         if not wanted:
             return
 
 
-def _segments(connection: Connection, query: Query) -> Iterator[_Segment]:
+def _segments(connection: Connection, query: Query) -> Iterator[Segment]:
     sort, c = _sort_order(query), versions.c
     descending = sort.startswith("-") or sort == "newest"
     if sort.endswith("price"):
-        # Text, a code or a category has few rows to sort, and should not walk the price index.
-        currency = c.currency.concat("") if query.is_narrow else c.currency
-        price = c.price_millionths
-        codes = [query.currency] if query.currency else list(_currencies(connection))
-        for code in codes:
-            yield _Segment(code, [currency == code, price.is_not(None)], [price, c.id], descending)
-        for code in () if query.limits_price else codes:
-            yield _Segment(_UNPRICED + code, [currency == code, price.is_(None)], [c.id])
+        yield from price_segments(
+            query.comparison,
+            currencies_in_use(connection),
+            only=query.currency,
+            descending=descending,
+            # Text, a code or a category has few rows to sort, and should not walk the price index.
+            use_index=not query.is_narrow,
+            unpriced=not query.limits_price,
+        )
     elif sort == "relevance":
-        yield _Segment("", [], [_rank(connection, query), c.id])
+        yield Segment("", [], [_rank(connection, query), c.id])
     else:
         first = {"title": [c.title_key], "category": [c.category_key]}.get(sort.lstrip("-"), [])
-        yield _Segment("", [], [*first, c.id], descending)
+        yield Segment("", [], [*first, c.id], descending)
 
 
 def _sort_order(query: Query) -> str:
@@ -159,14 +158,6 @@ def _sort_order(query: Query) -> str:
     if query.limits_price or query.brands or (query.currency and not query.categories):
         return "price"
     return "category" if query.categories else "oldest"
-
-
-def _currencies(connection: Connection) -> Iterator[str]:
-    """The currencies in use, each found by one probe of the index."""
-    code: str | None = " "  # Before every code; to Oracle, "" is null.
-    first = select(func.min(versions.c.currency))
-    while code := connection.scalar(first.where(versions.c.currency > code)):
-        yield code
 
 
 def _rank(connection: Connection, query: Query) -> ColumnElement[Any]:
@@ -186,11 +177,9 @@ def _is_best_offer(
     if not (query.one_per_group or query.one_per_product):
         return []
 
-    def sort_key(rows: Any) -> Any:
-        price = func.coalesce(rows.c.price_millionths, _NO_PRICE)
-        return case((price == _NO_PRICE, _UNPRICED), else_=rows.c.currency), price, rows.c.id
-
+    sort_key = partial(offer_order, query.comparison, currencies_in_use(connection))
     better = exists().where(
+        _RIVAL.c.id != versions.c.id,
         sorts_before(sort_key(_RIVAL), sort_key(versions)),
         *conditions(connection, query, matches, _RIVAL, at, probe=True),
     )

@@ -18,19 +18,25 @@ from gatherer.store.filter_columns import (
     variant_name,
 )
 from gatherer.store.history import VersionedTable
+from gatherer.store.offer_terms import (
+    NO_CURRENCY,
+    ShippingCost,
+    millionths,
+    offer_tier,
+    shipping_costs,
+)
 from gatherer.store.product_origins import ProductOrigin
 from gatherer.store.tables.core import products, runs, versions
+from gatherer.store.tables.prices import shipping_rates
 from gatherer.store.text_index.backends import index_entries, text_index
 from gatherer.store.text_index.terms import indexed_texts
 from mapper.products.product import Product
 from mapper.products.product_xml import from_xml, product_xml
 from mapper.values.text import fold, hash64
 
-NO_CURRENCY = "XXX"
-"""ISO 4217's own code for none. Unlike null, it can be compared and indexed everywhere."""
-
 _COLUMNS = (
     "id site_id opened_run product_id document_id fingerprint siblings shop_id title title_key "
+    "offer_tier includes_tax shipping_millionths "
     "price_millionths currency availability brand brand_key category category_key gtin mpn "
     "options seller seller_key xml"
 ).split()
@@ -55,6 +61,7 @@ class PricePeriod(NamedTuple):
     texts: tuple[str, str, str]
     variant_name: str | None
     filters: tuple[Any, ...]
+    shipping: tuple[ShippingCost, ...]
 
     @property
     def product(self) -> Product:
@@ -92,7 +99,10 @@ def make_period(start: datetime | None, product: Product) -> PricePeriod:
     """Prepare all that is stored beforehand, so that the write lock is held only to write."""
     columns, texts = _search_columns(product), indexed_texts(product)
     rest = variant_name(product), filter_columns(product)
-    return PricePeriod(start, product.price_until, product_xml(product), columns, texts, *rest)
+    shipping = shipping_costs(product) if product.shipping else ()
+    return PricePeriod(
+        start, product.price_until, product_xml(product), columns, texts, *rest, shipping
+    )
 
 
 def open_versions(
@@ -127,6 +137,8 @@ def write_versions(
         rows.append((number, site_id, run_id, *source, *p.columns, p.xml, shared, *p.filters))
     insert_rows(connection, versions, _COLUMNS, rows)
     text_index(connection).add(connection, [(n, *period.texts) for n, (_, period) in numbered])
+    costs = [(n, *cost) for n, (_, period) in numbered for cost in period.shipping]
+    insert_rows(connection, shipping_rates, shipping_rates.c.keys(), costs)
     dated = [
         {"number": number, "valid_from": period.start, "valid_until": period.until}
         for number, (_, period) in numbered
@@ -156,6 +168,7 @@ def close_versions(connection: Connection, run_id: int, product_ids: Sequence[in
 def _unindex(connection: Connection, ids: Sequence[int]) -> None:
     rows = connection.execute(select(versions.c.id, versions.c.xml).where(versions.c.id.in_(ids)))
     text_index(connection).remove(connection, index_entries(rows))
+    connection.execute(shipping_rates.delete().where(shipping_rates.c.version_id.in_(ids)))
 
 
 PRODUCT_VERSIONS = VersionedTable(versions, before_delete=_unindex)
@@ -198,7 +211,10 @@ def _search_columns(product: Product) -> tuple[Any, ...]:
         product.id and product.id[:200],
         title[:400] or " ",  # To Oracle, "" is null.
         fold(title[:60])[:60] or " ",
-        None if product.price is None else int(product.price.scaleb(6)),
+        offer_tier(product),
+        product.includes_tax,
+        millionths(product.shipping_cost),
+        millionths(product.price),
         product.currency or NO_CURRENCY,
         product.availability,
         product.brand and product.brand[:200],

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, or_, select
 
-from gatherer.catalog.versions import NO_CURRENCY
+from gatherer.store.offer_terms import NO_CURRENCY
 from gatherer.store.tables.core import versions
 from mapper.products.product import Product, amount_text
 from mapper.products.product_xml import from_xml

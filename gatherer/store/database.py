@@ -25,7 +25,7 @@ Writing = Callable[[], AbstractContextManager[Connection]]
 BATCH_SIZE = 900
 """Few enough values for any database's `IN`."""
 
-REVISION = "0014"
+REVISION = "0015"
 """The newest migration. Knowing it saves importing Alembic on every start."""
 
 SNAPSHOT_ISOLATION = {

@@ -1,6 +1,5 @@
 """The routes that read the catalogue, and their ETags."""
 
-from datetime import datetime
 from typing import Any
 
 from flask import Response, json, jsonify, request
@@ -10,8 +9,9 @@ from gatherer.catalog.affiliated import confirmations
 from gatherer.catalog.change_feed import changes_since
 from gatherer.catalog.facets import FacetValue, PriceRange
 from gatherer.catalog.option_filters import parse_option
+from gatherer.catalog.priced_offers import priced_group, priced_product
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search import SearchPage, search
 from gatherer.errors import InvalidError, NotFoundError
 from gatherer.geo.areas import PARAMETERS, parse_areas
 from gatherer.geo.store.imports import load_gazetteer
@@ -21,7 +21,7 @@ from gatherer.store.digests import text_digest
 from mapper.places.gazetteer import Gazetteer
 from mapper.places.place import Place
 from mapper.products.product import amount_text, time_text
-from web.api import field, schemas
+from web.api import field, prices, schemas
 from web.api.auth import read_api
 from web.context import database
 from web.downloads import export_response
@@ -47,9 +47,10 @@ def search_products(given: dict[str, Any]) -> Response:
     page = search(database(), query, limit=limit, cursor=cursor, facets=facets)
     groups = offers_serving(database(), areas, page.offers)
     body: dict[str, Any] = {
-        "items": [_result(item, groups.get(item.group)) for item in page.items],
+        "items": [_result(item, groups.get(item.group), page) for item in page.items],
         "next": page.next,
         "total": page.total,
+        **prices.conversion(page.comparison),
     }
     for item, result in zip(page.items, body["items"], strict=True):
         if variants := page.variants.get(item.key):
@@ -62,7 +63,8 @@ def search_products(given: dict[str, Any]) -> Response:
             name: list(map(_facet_value, found)) for name, found in page.facets.items()
         }
     # A cursor holds the time of the request, so only its snapshot's number counts here.
-    return conditional(body, same_if=[body | {"next": bool(page.next)}, page.sequence])
+    state = page.sequence, page.comparison.rates.edition
+    return conditional(body, same_if=[body | {"next": bool(page.next)}, *state])
 
 
 def _facet_value(found: FacetValue | PriceRange) -> dict[str, Any]:
@@ -78,19 +80,21 @@ def _place(place: Place, gazetteer: Gazetteer) -> dict[str, Any]:
     return {name: getattr(place, name) for name in shown} | {"label": gazetteer.label(place)}
 
 
-def _result(item: offers.StoredProduct, group: list[offers.StoredProduct] | None) -> dict[str, Any]:
-    result = item.as_json()
+def _result(
+    item: offers.StoredProduct, group: list[offers.StoredProduct] | None, page: SearchPage
+) -> dict[str, Any]:
+    result = prices.priced(item, page.comparison, page.recent_lows)
     if group is not None:
-        prices = [o.product.price for o in group if o.product.currency == item.product.currency]
-        lowest = min(filter(None, prices), default=None)
-        result |= {"offer_count": len(group), "lowest_price": amount_text(lowest)}
+        lowest = prices.lowest_price(item, group, page.comparison)
+        result |= {"offer_count": len(group), "lowest_price": lowest}
+        result |= prices.cheapest(group, page.comparison)
     return result
 
 
 @blueprint.get("/products/<int:key>")
-@blueprint.query(schemas.AsOf)
+@blueprint.query(schemas.ProductParameters)
 @blueprint.output(schemas.ProductDetail)
-def one_product(key: int, given: dict[str, datetime]) -> Response:
+def one_product(key: int, given: dict[str, Any]) -> Response:
     """Get one product, with its price history"""
     found, listed = offers.find_product(database(), key, given.get("as_of"))
     history = [
@@ -103,7 +107,11 @@ def one_product(key: int, given: dict[str, datetime]) -> Response:
         }
         for point in offers.price_history(database(), key, given.get("as_of"))
     ]
-    return conditional(found.as_json() | {"listed": listed, "history": history})
+    choices = prices.choices(given)
+    comparison, recent = priced_product(database(), found, choices, given.get("as_of"))
+    body = prices.priced(found, comparison, recent if listed else {})
+    body |= {"listed": listed, "history": history, **prices.conversion(comparison)}
+    return conditional(body, same_if=[body, comparison.rates.edition])
 
 
 @blueprint.get("/groups/<int:group>")
@@ -112,13 +120,22 @@ def one_product(key: int, given: dict[str, datetime]) -> Response:
 def one_group(group: int, given: dict[str, Any]) -> Response:
     """List a group's offers
 
-    They come by currency, cheapest first.
+    The cheapest of those that can be bought comes first.
     """
-    found = offers.group_offers(database(), group, given.get("as_of"))
+    choices, areas = prices.choices(given), parse_areas(database(), given)
+    days = given["history_days"]
+    found = priced_group(database(), group, choices, given.get("as_of"), areas, days)
     if not found:
         raise NotFoundError(f"There is no group {group}.")
-    found = offers_serving(database(), parse_areas(database(), given), {group: found})[group]
-    return conditional({"group": str(group), "items": [item.as_json() for item in found]})
+    comparison = found.comparison
+    body = {
+        "group": str(group),
+        "items": [prices.priced(item, comparison, found.recent_lows) for item in found.offers],
+        **prices.cheapest(found.offers, comparison),
+        **prices.conversion(comparison),
+        "history": [prices.history_point(point, comparison) for point in found.history],
+    }
+    return conditional(body, same_if=[body, comparison.rates.edition])
 
 
 @blueprint.get("/changes")

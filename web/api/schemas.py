@@ -10,12 +10,20 @@ from apiflask import Schema
 from marshmallow import ValidationError, fields, pre_load, validate, validates_schema
 
 from gatherer.catalog.facets import OPTION_PREFIX
+from gatherer.catalog.priced_offers import HISTORY_DAYS
 from gatherer.catalog.queries import FACETS, SORTS
 from gatherer.config.times import parse_time
 from gatherer.errors import InvalidError
 from gatherer.geo.areas import DEFAULT_RADIUS_KM
 from mapper.products.export import FORMATS
 from web.api import field
+from web.api.price_schemas import (
+    Cheapest,
+    Conversion,
+    GroupPricePoint,
+    PriceFields,
+    PriceParameters,
+)
 
 AVAILABILITY = ("in_stock", "out_of_stock", "preorder", "backorder")
 CONDITIONS = ("new", "used", "refurbished")
@@ -95,11 +103,20 @@ class Served(Parameters):
     radius_km = field.string(f"The distance from `near`; {DEFAULT_RADIUS_KM} by default.")
 
 
-class GroupParameters(AsOf, Served):
+class ProductParameters(AsOf, PriceParameters):
+    """`GET /products/KEY`"""
+
+
+class GroupParameters(AsOf, Served, PriceParameters):
     """`GET /groups/GROUP`"""
 
+    sort = field.choice(("price", "total_price"), "What the offers are compared by.")
+    history_days = field.integer(
+        "How far back `history` goes.", load_default=HISTORY_DAYS, validate=validate.Range(0, 3660)
+    )
 
-class SearchParameters(AsOf, Served):
+
+class SearchParameters(AsOf, Served, PriceParameters):
     """`GET /products`"""
 
     text = field.string(
@@ -126,16 +143,20 @@ class SearchParameters(AsOf, Served):
         validate=validate.Regexp(r"[A-Za-z]{3}\Z", error="Must be a code such as EUR."),
     )
     min_price = field.decimal(
-        "The lowest price, in each product's own currency.", validate=_not_negative
+        "The lowest price, in `display_currency` or else in each product's own.",
+        validate=_not_negative,
     )
     max_price = field.decimal(
-        "The highest price, in each product's own currency.", validate=_not_negative
+        "The highest price, in `display_currency` or else in each product's own.",
+        validate=_not_negative,
     )
     gtin = field.string(
         "A GTIN.", validate=validate.Regexp(r"[0-9]{8,14}\Z", error="Must be 8 to 14 digits.")
     )
     shop_id = field.string("The shop's own id for a product.", data_key="id", validate=SHORT_TEXT)
-    sort = field.choice(SORTS, "The order. Prices are sorted within each currency.")
+    sort = field.choice(
+        SORTS, "The order. Without `display_currency`, prices sort within each currency."
+    )
     one_per_group = field.boolean(
         "Give only the cheapest matching offer of each group.", data_key="grouped"
     )
@@ -235,12 +256,17 @@ class ProductSchema(Schema):
     origin = field.nested(Origin, "Null unless it came from another Gatherer.", allow_none=True)
 
 
-class Result(ProductSchema):
+class PricedProduct(ProductSchema, PriceFields):
+    """An offer, with the amounts that are worked out for it."""
+
+
+class Result(PricedProduct, Cheapest):
     """A search result."""
 
     offer_count = field.integer("With `grouped`: the offers in the group.")
     lowest_price = field.nullable(
-        "With `grouped`: the group's lowest price in this item's currency."
+        "With `grouped`: the price of the group's cheapest offer that can be compared with this "
+        "item, in this item's currency."
     )
     variant_count = field.integer("With `group_variants`: the product's listed variants.")
     variant_options = field.mapping(
@@ -272,7 +298,7 @@ class PlaceSchema(Schema):
     longitude = field.number()
 
 
-class PageSchema(Schema):
+class PageSchema(Conversion):
     """A page of results."""
 
     items = field.list_of(Result)
@@ -292,18 +318,19 @@ class PricePointSchema(Schema):
     availability = field.nullable(", ".join(AVAILABILITY))
 
 
-class ProductDetail(ProductSchema):
+class ProductDetail(PricedProduct, Conversion):
     """A product with its past."""
 
     listed = field.boolean("False once the site no longer has it.")
     history = field.list_of(PricePointSchema)
 
 
-class Group(Schema):
+class Group(Cheapest, Conversion):
     """The offers of one product."""
 
     group = field.string()
-    items = field.list_of(ProductSchema)
+    items = field.list_of(PricedProduct)
+    history = field.list_of(GroupPricePoint, "Each change of the cheapest price, oldest first.")
 
 
 class ChangeSchema(Schema):

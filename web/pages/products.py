@@ -10,6 +10,8 @@ from flask import Blueprint, Response, render_template, request
 from gatherer.admin.catalog import join_groups, split_group
 from gatherer.catalog import offers
 from gatherer.catalog.affiliated_copies import count_products
+from gatherer.catalog.priced_offers import priced_group
+from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import search
 from gatherer.config.times import parse_time
@@ -114,6 +116,7 @@ def product(key: int) -> str:
     found, listed = offers.find_product(database(), key)
     history = offers.price_history(database(), key)
     chart, currency = price_chart(history, database().now())
+    group = priced_group(database(), found.group, PriceComparison())
     wanted = request.args.get("q", "").replace("\0", "").strip()[:500]
     matches = search(database(), Query(text=wanted), limit=8).items if wanted else []
     return render_template(
@@ -123,7 +126,7 @@ def product(key: int) -> str:
         history=history,
         chart=chart,
         chart_currency=currency,
-        offers=offers.group_offers(database(), found.group),
+        offers=group.offers if group else [],
         wanted=wanted,
         matches=[match for match in matches if match.group != found.group],
         regrouping=regrouping,

@@ -13,6 +13,7 @@ from sqlalchemy import (
     String,
     Text,
     UniqueConstraint,
+    text,
 )
 from sqlalchemy.types import TypeEngine
 
@@ -250,6 +251,10 @@ versions = table(
     Column("condition", String(12)),
     Column("on_sale", Boolean),
     Column("variant_hash", BigInteger),
+    # What offers are compared by; see `store.offer_terms`.
+    required("offer_tier", Integer, server_default=text("0")),
+    Column("includes_tax", Boolean),
+    Column("shipping_millionths", BigInteger),
     Index("ix_product_versions_price", "currency", "price_millionths", "id"),
     Index("ix_product_versions_brand", "brand_key", "currency", "price_millionths", "id"),
 )

@@ -111,11 +111,16 @@ def test_history_as_of_groups_changes_and_export(api, shops, clock):
 def test_openapi_document_describes_the_real_answers(api, app):
     spec = app.test_client().get("/api/v1/openapi.json").json
     described = spec["components"]["schemas"]
-    page = api("/products?grouped=true&group_variants=true&facets=brand,site").json
+    page = api(
+        "/products?grouped=true&group_variants=true&facets=brand,site&display_currency=EUR"
+    ).json
     for name, answer in (
-        ("Page", api("/products?facets=brand&serves=PT").json),
+        ("Page", api("/products?facets=brand&serves=PT&display_currency=EUR").json),
         ("Result", page["items"][0]),
-        ("ProductDetail", api("/products/1").json),
+        ("ProductDetail", api("/products/1?display_currency=EUR").json),
+        ("Group", api("/groups/1?display_currency=EUR").json),
+        ("GroupPricePoint", api("/groups/1?display_currency=EUR").json["history"][0]),
+        ("CheapestOffer", page["items"][0]["cheapest"]),
         ("Changes", api("/changes").json),
         ("Site", api("/sites").json["items"][0]),
         ("Error", api("/products?limit=0").json),

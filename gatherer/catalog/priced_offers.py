@@ -1,0 +1,71 @@
+"""One product or one group, with the rates and the past prices that are shown beside it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from datetime import datetime
+from decimal import Decimal
+
+from sqlalchemy import or_, select
+
+from gatherer.catalog.offers import StoredProduct, member_keys, offers_by_group
+from gatherer.catalog.prices.comparison import PriceComparison
+from gatherer.catalog.prices.history import GroupPrice, group_history, lowest_recent_prices
+from gatherer.catalog.queries import Area
+from gatherer.catalog.rates.storage import rates_at
+from gatherer.store.database import Database, in_batches
+from gatherer.store.history import is_visible_at, snapshot
+from gatherer.store.tables.core import sites, versions
+
+HISTORY_DAYS = 90
+
+
+@dataclass(frozen=True)
+class PricedGroup:
+    """A group's offers, best first."""
+
+    offers: list[StoredProduct]
+    comparison: PriceComparison
+    recent_lows: dict[int, Decimal]
+    history: list[GroupPrice]
+
+
+def priced_product(
+    database: Database, item: StoredProduct, choices: PriceComparison, as_of: datetime | None
+) -> tuple[PriceComparison, dict[int, Decimal]]:
+    """The `choices` with their rates, and by its key the product's lowest recent price."""
+    with database.reading() as connection:
+        at = snapshot(connection, database.now(), as_of)
+        recent = lowest_recent_prices(connection, {item.key: item.product}, at)
+        return replace(choices, rates=rates_at(connection, at.time)), recent
+
+
+def priced_group(
+    database: Database,
+    group: int,
+    choices: PriceComparison,
+    as_of: datetime | None = None,
+    areas: Collection[Area] = (),
+    history_days: int = HISTORY_DAYS,
+) -> PricedGroup | None:
+    """A group as a buyer in some areas sees it. None if it has no offer anywhere."""
+    with database.reading() as connection:
+        at = snapshot(connection, database.now(), as_of)
+        comparison = replace(choices, rates=rates_at(connection, at.time))
+        offers = offers_by_group(connection, [group], at, comparison).get(group)
+        if not offers:
+            return None
+        members = versions.c.product_id.in_(member_keys(group))
+        # An offer past its site's age limit has no known end, so its last price is left out.
+        fresh = (versions.c.product_id.in_(keys) for keys in in_batches(o.key for o in offers))
+        members &= or_(~is_visible_at(versions, at), *fresh)
+        for area in areas:
+            names = set(
+                connection.scalars(select(sites.c.name).where(sites.c.id.in_(area.sites())))
+            )
+            offers = [offer for offer in offers if offer.site in names]
+            members &= (versions.c.site_id + 0).in_(area.sites())
+        recent = lowest_recent_prices(connection, {o.key: o.product for o in offers}, at)
+        history = (
+            group_history(connection, comparison, members, at, history_days) if history_days else []
+        )
+        return PricedGroup(offers, comparison, recent, history)

@@ -1,0 +1,1 @@
+"""Comparing prices: the cheapest offer, totals with shipping, sorting, and past prices."""

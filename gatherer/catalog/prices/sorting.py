@@ -1,0 +1,91 @@
+"""Sorting search results by price or by total, within each currency or across them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import ceil, floor
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection
+
+from gatherer.catalog.prices.comparison import UNKNOWN, PriceComparison
+from gatherer.catalog.prices.ordering import total_value
+from gatherer.catalog.segments import Segment
+from gatherer.store.tables.core import versions
+
+_c = versions.c
+_CONVERTED, _NO_TOTAL, _UNPRICED = "=", "_", "~"
+"""Segments come in the order of their names, and a currency code sorts between the first two."""
+
+
+@dataclass(frozen=True)
+class _ConvertedSegment(Segment):
+    """The prices of several currencies, merged by their exact value.
+
+    Each currency's are read in the order of the price index. A position is a currency, a price
+    and an id.
+    """
+
+    currencies: Sequence[tuple[str, ColumnElement[bool], Fraction]] = ()
+    """Each code, with its condition and its factor."""
+
+    def rows(
+        self,
+        connection: Connection,
+        tests: Sequence[ColumnElement[bool]],
+        after: Sequence[Any],
+        wanted: int,
+    ) -> list[Sequence[Any]]:
+        factors = {code: factor for code, _, factor in self.currencies}
+        found: list[Sequence[Any]] = []
+        for code, is_own, factor in self.currencies:
+            start = self._start(after[1] * factors[after[0]] / factor, after[2]) if after else ()
+            own = super().rows(connection, [*tests, is_own], start, wanted)
+            found += [(code, *row) for row in own]
+        found.sort(key=lambda row: (row[1] * factors[row[0]], row[2]), reverse=self.descending)
+        return found[:wanted]
+
+    def _start(self, price: Fraction, last_id: int) -> tuple[int, int]:
+        """The position in one currency's index, for a price that may lie between two of its own."""
+        if price.denominator == 1 and price < UNKNOWN:
+            return int(price), last_id
+        if self.descending:
+            return min(floor(price), UNKNOWN), UNKNOWN
+        return min(ceil(price), UNKNOWN), 0
+
+
+def price_segments(
+    comparison: PriceComparison,
+    currencies: Sequence[str],
+    *,
+    only: str | None,
+    descending: bool,
+    use_index: bool,
+    unpriced: bool,
+) -> Iterator[Segment]:
+    """Known totals if the comparison is `with_shipping`, then other prices, then any `unpriced`.
+
+    `currencies` are those in use, and a search may be for `only` one.
+    """
+    currencies = [code for code in currencies if only in (None, code)]
+    currency = _c.currency if use_index else _c.currency.concat("")
+    price, target = _c.price_millionths, comparison.display_currency
+    factors = {code: target and comparison.rates.factor(code, target) for code in currencies}
+    converted = [(code, currency == code, factor) for code, factor in factors.items() if factor]
+    apart = [code for code, factor in factors.items() if not factor]
+    prefix, tests = "", [price.is_not(None)]
+    if comparison.with_shipping:
+        total = total_value(comparison, currencies, versions)
+        known, keys = total.is_not(None), [total.label("total"), _c.id]
+        if converted:
+            displayed = currency.in_([code for code, _, _ in converted])
+            yield Segment(_CONVERTED, [displayed, known], keys, descending)
+        for code in apart:
+            yield Segment(code, [currency == code, known], keys, descending)
+        prefix, tests = _NO_TOTAL, [*tests, total.is_(None)]
+    if converted:
+        yield _ConvertedSegment(prefix + _CONVERTED, tests, [price, _c.id], descending, converted)
+    for code in apart:
+        yield Segment(prefix + code, [currency == code, *tests], [price, _c.id], descending)
+    for code in currencies if unpriced else ():
+        yield Segment(_UNPRICED + code, [currency == code, price.is_(None)], [_c.id])

@@ -1,0 +1,1 @@
+"""Exchange rates: converting with them, their files, their storage and their scheduled source."""

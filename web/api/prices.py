@@ -1,0 +1,81 @@
+"""The price fields that the catalogue's routes add to products and groups."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from gatherer.catalog.offers import StoredProduct
+from gatherer.catalog.prices.comparison import PriceComparison
+from gatherer.catalog.prices.history import GroupPrice
+from mapper.products.product import amount_text, time_text
+from web.api.price_schemas import CheapestOffer
+
+_CHEAPEST_FIELDS = tuple(CheapestOffer().fields)
+
+
+def choices(given: Mapping[str, Any]) -> PriceComparison:
+    """What a request's parameters ask for. The rates are added when the catalogue is read."""
+    return PriceComparison(
+        display_currency=given.get("display_currency"),
+        ship_to=given.get("ship_to"),
+        with_shipping=given.get("sort") == "total_price",
+    )
+
+
+def priced(
+    item: StoredProduct, comparison: PriceComparison, recent: Mapping[int, Decimal]
+) -> dict[str, Any]:
+    """A product's JSON, with its total, its lowest recent price and any display prices."""
+    offer = comparison.offer(item.key, item.product)
+    amounts = {
+        "total_price": comparison.total_in(offer, offer.currency),
+        "lowest_price_30d": recent.get(item.key),
+    }
+    if target := comparison.display_currency:
+        amounts["display_price"] = comparison.price_in(offer, target)
+        amounts["display_total_price"] = comparison.total_in(offer, target)
+    return item.as_json() | {name: amount_text(amount) for name, amount in amounts.items()}
+
+
+def cheapest(group: Sequence[StoredProduct], comparison: PriceComparison) -> dict[str, Any]:
+    """A group's cheapest offer, or the rates that it would take to name one."""
+    best, missing = comparison.cheapest([comparison.offer(o.key, o.product) for o in group])
+    shown = None
+    if best:
+        item = priced(next(o for o in group if o.key == best.key), comparison, {})
+        shown = {name: item[name] for name in _CHEAPEST_FIELDS if name in item}
+    return {"cheapest": shown, "missing_rates": missing}
+
+
+def lowest_price(
+    item: StoredProduct, group: Sequence[StoredProduct], comparison: PriceComparison
+) -> str | None:
+    """The price of the best offer that can be compared with an item, in the item's currency."""
+    currency = comparison.offer(item.key, item.product).currency
+    prices = [(comparison.offer(o.key, o.product), o.product.price) for o in group]
+    comparable = [pair for pair in prices if comparison.rates.factor(pair[0].currency, currency)]
+    if not comparable:
+        return None
+    by_price = PriceComparison(comparison.rates)
+    best, price = min(comparable, key=lambda pair: by_price.rank(pair[0]))
+    return amount_text(price if best.currency == currency else by_price.price_in(best, currency))
+
+
+def conversion(comparison: PriceComparison) -> dict[str, Any]:
+    """What an answer says about its display prices, if it has any."""
+    if not comparison.display_currency:
+        return {}
+    day = comparison.rates.day
+    return {"display_currency": comparison.display_currency, "rates_date": day and str(day)}
+
+
+def history_point(point: GroupPrice, comparison: PriceComparison) -> dict[str, Any]:
+    display = {"display_price": amount_text(point.display_price)}
+    return {
+        "since": time_text(point.since),
+        "key": point.key and str(point.key),
+        "price": amount_text(point.price),
+        "currency": point.currency,
+        "available": point.available,
+        "missing_rates": point.missing_rates,
+    } | (display if comparison.display_currency else {})
