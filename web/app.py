@@ -33,6 +33,7 @@ from web.pages import (
     place_settings,
     places,
     products,
+    rates,
     runs,
     schemas,
     site_places,
@@ -52,7 +53,7 @@ _API_BLUEPRINTS = (
 
 _PAGE_MODULES = (
     *(login, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
-    *(places, place_settings, site_places),
+    *(places, place_settings, site_places, rates),
     *(changes, versions, names, infer, access, system),
 )
 _HEADERS = {

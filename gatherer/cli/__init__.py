@@ -34,6 +34,7 @@ _COMMANDS = {
     "export": "catalog:export",
     "group": "catalog:group",
     "alias": "catalog:alias",
+    "rates": "rates:rates",
     "token": "accounts:token",
     "user": "accounts:user",
     "password": "accounts:password",

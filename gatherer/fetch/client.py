@@ -20,6 +20,7 @@ from gatherer.fetch.timeouts import CancelToken, Timeouts
 from gatherer.fetch.transports import transport_for
 from gatherer.fetch.transports.base import Download, TransportConfig
 from gatherer.fetch.transports.http import HttpTransport
+from gatherer.run.leases import Lease
 from gatherer.store.database import Database
 from gatherer.store.documents.cache import DocumentCache
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
@@ -82,6 +83,15 @@ class Client:
             context.database, site.source, site.settings, timeouts, cancel, resolver, context
         )
         return closing(cls(config))
+
+    @classmethod
+    def for_job(cls, lease: Lease, source: SiteSource) -> Self:
+        """A client for an address that is no site's. It records nothing, and stops with the job."""
+        cancel, timeouts = CancelToken(lease.stopped, lease.check), defaults.DEFAULT_TIMEOUTS
+        settings = SiteSettings()
+        return cls(
+            TransportConfig(lease.database, source, settings, timeouts, cancel, resolve, None)
+        )
 
     @classmethod
     @contextmanager

@@ -34,6 +34,7 @@ class Task(StrEnum):
     PRUNE = "prune"
     PLAN = "plan"
     PLACE = "place"
+    RATES = "rates"
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from gatherer.alerts.change_alerts import alert_for_sales
+from gatherer.catalog.rates.source import queue_due_rates
 from gatherer.errors import GathererError
 from gatherer.run.queue import Job, open_jobs, startable_jobs
 from gatherer.store.database import Database
@@ -97,6 +98,7 @@ def _queue_due_jobs(database: Database) -> None:
     scheduler.queue_due_sites(database)
     scheduler.queue_due_views(database)
     alert_for_sales(database)
+    queue_due_rates(database)
     scheduler.queue_pruning(database)
     scheduler.queue_planning(database)
     scheduler.queue_places_update(database)

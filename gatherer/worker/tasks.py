@@ -31,10 +31,17 @@ def _update_places(lease: Lease) -> None:
     update_places(lease)
 
 
+def _fetch_rates(lease: Lease) -> None:
+    from gatherer.catalog.rates.job import fetch_rates
+
+    fetch_rates(lease)
+
+
 _MAINTENANCE: dict[Task, Callable[[Lease], object]] = {
     Task.GROUP: regroup,
     Task.PRUNE: _prune,
     Task.PLACE: _update_places,
+    Task.RATES: _fetch_rates,
     Task.PLAN: lambda lease: replan(lease.database, lease.writing),
 }
 

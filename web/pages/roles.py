@@ -18,6 +18,7 @@ _READ_BY_ALL = {
     "mappings": "editor target",
     "runs": "index report",
     "products": "index of_site export product",
+    "rates": "index",
     "tables": "index browse row download",
     "agents": "index",
     "views": "index overview export_rows plan export_plan history report progress",

@@ -121,7 +121,7 @@ def _value(
 
 
 def _times(amount: Value, factor: Fraction) -> Value:
-    """In two parts, as the whole product could overflow. A rate has at most 12 digits."""
+    """In two parts, as the whole product could overflow. See `MAX_RATE_SIZE`."""
     if (largest := largest_amount(factor)) < UNKNOWN:
         amount = case((amount > largest, largest), else_=amount)
     over, under = (literal(number, BigInteger) for number in factor.as_integer_ratio())

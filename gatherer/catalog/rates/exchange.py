@@ -11,6 +11,8 @@ from typing import NamedTuple
 from mapper.values.money import minor_digits
 
 BASE = "EUR"
+MAX_RATE_SIZE = 2**62
+"""Of a rate's numerator times its denominator, so that 64-bit integers can convert with it."""
 
 
 class Rate(NamedTuple):

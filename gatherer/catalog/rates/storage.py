@@ -80,11 +80,11 @@ def rates_at(connection: Connection, moment: datetime, edition: int | None = Non
     return rate_history(connection, moment, moment, edition).at(moment)
 
 
-def stored_days(connection: Connection) -> tuple[int, datetime | None, datetime | None]:
+def stored_days(connection: Connection) -> tuple[int, date | None, date | None]:
     """How many days have rates, and the first and the last of them."""
     query = select(func.count(_c.day.distinct()), func.min(_c.day), func.max(_c.day))
     count, first, last = connection.execute(query).one()
-    return count, first, last
+    return count, first and first.date(), last and last.date()
 
 
 def save_rates(connection: Connection, given: DailyRates, now: datetime) -> int:
