@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 _RANGES = 5
 _UNIT = 10**6
 _CENT = 10**4
-_STEPS = [digit * 10**power for power in range(18, -1, -1) for digit in (5, 2, 1)]
+_STEPS: list[int] = [digit * 10**power for power in range(18, -1, -1) for digit in (5, 2, 1)]
 
 
 def price_ranges(counts: Mapping[int, int]) -> list[tuple[int, int]]:

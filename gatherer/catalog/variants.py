@@ -27,7 +27,7 @@ def variants_by_key(
     connection: Connection, version_ids: Sequence[int], at: Snapshot
 ) -> dict[int, Variants]:
     """The variants of some versions' products, by each version's key."""
-    c, found = versions.c, {}
+    c, found = versions.c, dict[int, Variants]()
     rows = select(c.product_id, c.variant_hash, c.availability, c.option_values)
     listed = is_fresh(connection, versions, at), is_preferred_copy(connection, versions, at)
     for batch in in_batches(version_ids):

@@ -17,7 +17,7 @@ _NOT_MONEY = {
     *_NEVER_ADDED,
     *("title", "url", "image", "brand", "gtin", "mpn", "category", "subcategory", "description"),
     *("availability", "stock", "condition", "variant_group", "visible", "hidden", "changes_only"),
-    *("seller", "tracking_url"),
+    *("seller", "tracking_url", "attribute"),
 }
 _MONEY = tuple(name for name in FIELDS if name not in _NOT_MONEY)
 _OFFER_FIELDS = {*_MONEY, "hidden", "visible"} - {

@@ -30,7 +30,7 @@ from mapper.questions import Question
 Documents = Callable[[], Iterable[Document]]
 """Returns the plain documents, in the same order each time it is called."""
 
-REWRITER_VERSION = 3
+REWRITER_VERSION = 4
 """Raise this when the same record would give another product, to rewrite stored ones."""
 
 _PRICE_FIELDS = ("price", "regular_price", "price_until", "includes_tax")

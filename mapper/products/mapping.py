@@ -43,6 +43,7 @@ FIELDS = {
     "shipping_cost": "The cost of delivery",
     "variant_group": "What the variants of one product share",
     "option": "What tells variants apart, such as size",
+    "attribute": "Values to keep under a name of their own, though their path is ignored",
     "visible": "Products for which this says no are not served",
     "hidden": "Products for which this says yes are not served",
     "expires": "Products are not served after this time",
@@ -109,11 +110,11 @@ class Rule:
     currency: str | None = None
     """An XPath to the currency of this very amount."""
     entries: str | None = None
-    """An XPath to the entries of a list of prices. The rule's other paths start at each entry."""
+    """An XPath to the entries of a list. The rule's other paths start at each entry."""
     terms: dict[str, str] = field(default_factory=dict)
     """For an amount: an XPath to each of the TERMS that it has."""
     label: str | None = None
-    """For an option: an XPath to its name, if the path does not name it."""
+    """For an option or an attribute: an XPath to its name, if the path does not name it."""
     confidence: float | None = None
     reason: str | None = None
 

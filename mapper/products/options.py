@@ -2,6 +2,7 @@
 
 import re
 from functools import cache, lru_cache
+from itertools import islice
 
 from mapper.values.data_files import load_data
 from mapper.values.text import PLACEHOLDERS, fold, split_phrases
@@ -10,8 +11,11 @@ USUAL_OPTIONS = ("color", "size", "material", "pattern")
 
 _Pairs = tuple[tuple[str, str], ...]
 _MAX_LENGTH = 100
+_MAX_DERIVED = 50
+"""The most options that attributes may add."""
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NOT_IN_NAME = re.compile(r"\(.*\)|\[.*\]|[\s\d_.:：*/-]")
+_PACKED = re.compile(r'(?:^|,)(\w+)=("[^"]*"|[^,]*)')
 _LIST = r"[|;、，]|,(?!\d)|(?<!\d),"
 _SEPARATORS = {
     "color": re.compile(rf"{_LIST}|/"),
@@ -23,7 +27,7 @@ _SEPARATORS = {
 
 @lru_cache(maxsize=8192)
 def usual_name(label: str) -> str | None:
-    """One of USUAL_OPTIONS, or `sku`, if that is what a shop's label means."""
+    """What a shop's label means: one of USUAL_OPTIONS, or another key of `[names]`."""
     if len(label) > _MAX_LENGTH:
         return None
     fillers, names = _vocabulary()
@@ -36,15 +40,17 @@ def all_options(options: _Pairs, attributes: _Pairs) -> _Pairs:
     stated = [(name, value) for label, value in attributes if (name := usual_name(label))]
     if not stated:
         return options
+    packed = (pair for name, text in stated if name == "packed" for pair in _PACKED.findall(text))
+    stated = [*stated, *((usual_name(label) or "", text.strip('"')) for label, text in packed)]
     wanted = set(USUAL_OPTIONS).difference(usual_name(label) for label, _ in options)
     more = (pair for pair in stated if pair[0] in wanted and _is_option_value(pair[1]))
-    return (*options, *dict.fromkeys(more))
+    return (*options, *islice(dict.fromkeys(more), _MAX_DERIVED))
 
 
 def own_options(options: _Pairs, attributes: _Pairs) -> _Pairs:
     """The inverse of `all_options`."""
     first = (at for at, (name, _) in enumerate(options) if name in USUAL_OPTIONS)
-    starts = (options[:at] for at in first if len(options) - at <= len(attributes))
+    starts = (options[:at] for at in first if len(options) - at <= _MAX_DERIVED)
     return next((own for own in starts if all_options(own, attributes) == options), options)
 
 

@@ -19,6 +19,7 @@ from mapper.products.rule_readers import (
     direct_path,
     first_text,
     outside_paths,
+    pairs_reader,
     rule_reader,
 )
 from mapper.values import codes
@@ -85,6 +86,7 @@ class Rewriter:
             [rule_reader(Rule(rule.label), part.lists, tables)] if rule.label else []
             for rule in part.rules("option")
         ]
+        self._named_values = [pairs_reader(r, part.lists, tables) for r in part.rules("attribute")]
         self._pricer = Pricer(part, self._readers, context)
         rules = [(name, rule) for name, found in part.fields.items() for rule in found]
         self.outside_paths = sorted({path for _, rule in rules for path in outside_paths(rule)})
@@ -246,12 +248,14 @@ class Rewriter:
         )
 
     def _attributes(self, scope: RowScope, unparsed: Unparsed) -> Pairs:
-        if not unparsed and self._used.issuperset(scope.values):
+        if not (unparsed or self._named_values) and self._used.issuperset(scope.values):
             return ()
         kept = [(name, collapse_spaces(text)) for name, text in unparsed]
         for path, texts in scope.values.items():
             if path not in self._used and (label := _attribute_label(path, self.part.ignore)):
                 kept += [(label, collapse_spaces(text)) for text in texts]
+        for read in self._named_values:
+            kept += [(_clean_name(label), _clean_name(text)) for label, text in read(scope)]
         return tuple(kept)
 
 

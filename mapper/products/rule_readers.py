@@ -17,7 +17,7 @@ from mapper.products.mapping import (
     xpaths_with_entries,
 )
 from mapper.products.records import Record
-from mapper.products.rows import RecordRow, copy_with_variant, is_flat
+from mapper.products.rows import RecordRow, copy_with_variant, is_flat, path_label
 from mapper.values.money import numeric_currency
 from mapper.values.money_words import CurrencyUnit, currency_unit
 from mapper.values.text import PLACEHOLDERS
@@ -131,6 +131,20 @@ def rule_reader(rule: Rule, lists: dict[str, str], tables: LookupTables) -> Valu
         return values
     entries = entries_reader(rule, tables)
     return lambda scope: [text for entry in entries(scope) for text in values(entry)]
+
+
+def pairs_reader(
+    rule: Rule, lists: dict[str, str], tables: LookupTables
+) -> Callable[[RowScope], list[tuple[str, str]]]:
+    """Reads a rule's values, each with the label of its own entry."""
+    values, default = value_reader(rule, lists, tables), path_label(rule.path or "attribute")
+    labels = [rule_path_reader(rule, lists, tables, rule.label)] if rule.label else []
+    entries = entries_reader(rule, tables) if rule.entries else lambda scope: [scope]
+    return lambda scope: [
+        (first_text(labels, entry) or default, text)
+        for entry in entries(scope)
+        for text in values(entry)
+    ]
 
 
 def value_reader(rule: Rule, lists: dict[str, str], tables: LookupTables) -> ValueReader:

@@ -9,7 +9,13 @@ from functools import reduce
 from mapper.html.links import url_key
 from mapper.html.page import Page
 from mapper.shops.currencies import resolve_currency
-from mapper.shops.product import PageProduct, fill_gaps, with_price_of, without_codes, without_price
+from mapper.shops.product import (
+    PageProduct,
+    fill_gaps,
+    shared_by_variants,
+    with_price_of,
+    without_price,
+)
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.price_kinds import ShownPrice
 from mapper.shops.visible.price_pairs import (
@@ -37,7 +43,7 @@ def merge_sources(
     first, *variants = _shown_first(main[0], visible) if main else [PageProduct()]
     others = [*(rows[0] for rows in main[1:]), *extras]
     if variants:
-        others = list(map(without_codes, others))
+        others = list(map(shared_by_variants, others))
     # A plainer source may repeat the members' price, say, without its terms.
     excluded = first.excluded_prices
     others = [without_price(other) if other.price in excluded else other for other in others]

@@ -23,7 +23,7 @@ from mapper.shops.main_product import (
     main_candidates,
     page_titles,
 )
-from mapper.shops.product import PageProduct, fill_gaps
+from mapper.shops.product import PageProduct, fill_gaps, shared_by_variants
 from mapper.shops.product_code import with_page_code
 from mapper.shops.product_page import is_product_page
 from mapper.shops.scripts import scripted_currency
@@ -43,6 +43,7 @@ from mapper.shops.structured.opengraph import opengraph_item
 from mapper.shops.structured.products import breadcrumb_category, read_product
 from mapper.shops.visible.amounts import ShownAmount, find_amounts
 from mapper.shops.visible.page_text import PageText
+from mapper.shops.visible.shown_options import shown_options
 from mapper.shops.visible.shown_product import ShownProduct, find_shown_product
 
 
@@ -102,8 +103,10 @@ def read_products(
             currency=first.currency or _scripted_currency(page, first, visible),
             brand=first.brand or find_brand(page, visible, title or ""),
             category=breadcrumb_category(items, title, url),
+            usual_options=shown_options(visible),
             main=True,
         )
+        shared = shared_by_variants(shared) if variants else shared
         own = [first, *(correct_variant(first, stated, each) for each in variants)]
         for row in with_page_code(own, page, visible):
             link = _product_url(row, page, is_variant=bool(variants))

@@ -51,6 +51,8 @@ class PageProduct:
     description: str | None = None
     variant_group: str | None = None
     options: Pairs = ()
+    usual_options: Pairs = ()
+    """Its colour, size, material and pattern, whether or not they tell variants apart."""
     properties: Pairs = ()
     readings: tuple[Decimal, ...] = ()
     """Every amount that the markup may mean as the price."""
@@ -91,6 +93,10 @@ def fill_gaps(product: PageProduct, other: PageProduct) -> PageProduct:
     if product.price == other.price:
         missing = (name for name in _PRICE_TERMS if getattr(product, name) is None)
         gaps |= {name: getattr(other, name) for name in missing}
+    if product.usual_options and other.usual_options:
+        own = dict(product.usual_options)
+        more = (pair for pair in other.usual_options if pair[0] not in own)
+        gaps["usual_options"] = (*product.usual_options, *more)
     return replace(product, **gaps)
 
 
@@ -104,6 +110,12 @@ def without_price(product: PageProduct) -> PageProduct:
 
 def without_codes(product: PageProduct) -> PageProduct:
     return replace(product, sku=None, gtin=None, mpn=None)
+
+
+def shared_by_variants(product: PageProduct) -> PageProduct:
+    """Without its codes, colour and size, which are those of one variant or a list of them all."""
+    common = tuple(pair for pair in product.usual_options if pair[0] not in ("color", "size"))
+    return replace(without_codes(product), usual_options=common)
 
 
 def default_key(product: PageProduct) -> str:

@@ -244,6 +244,7 @@ def _merge_sizes(rows: list[PageProduct], code: str) -> list[PageProduct] | None
     merged = replace(
         without_codes(first),
         options=kinds.pop(),
+        usual_options=tuple(pair for pair in first.usual_options if pair[0] != "size"),
         availability=next((row.availability for row in offered), "out_of_stock"),
         url=first.url if len({row.url for row in same}) == 1 else None,
         properties=(*first.properties, *([("sizes", sizes)] if sizes else ())),

@@ -8,7 +8,8 @@ from lxml import etree
 
 from dtd.reading.documents import Document
 from mapper.html.page import Page
-from mapper.products.product import time_text
+from mapper.products.options import usual_name
+from mapper.products.product import Pairs, time_text
 from mapper.shops.page_products import page_products
 from mapper.shops.product import PageProduct, with_keys, without_price
 from mapper.shops.site.outline import PageOutline, read_outline
@@ -56,11 +57,17 @@ def products_document(products: Iterable[PageProduct], name: str) -> Document:
         for tag, text in _elements(product):
             if text:
                 etree.SubElement(record, tag).text = NOT_IN_XML.sub(" ", text)
-        for label, text in product.properties:
+        for label, text in _properties(product):
             entry = etree.SubElement(record, "property", name=NOT_IN_XML.sub(" ", label))
             entry.text = NOT_IN_XML.sub(" ", text)
     data = etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True)
     return Document.from_bytes(name, data)
+
+
+def _properties(product: PageProduct) -> Pairs:
+    """With the usual options that neither an option nor another property states."""
+    stated = {usual_name(label) for label, _ in (*product.options, *product.properties)}
+    return (*product.properties, *(pair for pair in product.usual_options if pair[0] not in stated))
 
 
 def _elements(product: PageProduct) -> list[tuple[str, str | None]]:

@@ -1,10 +1,12 @@
 """Reads the fields of a product in embedded state, other than its price and its link."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from mapper.html.links import absolute_url
+from mapper.products.options import USUAL_OPTIONS, usual_name
 from mapper.products.product import Pairs
 from mapper.shops.product import PageProduct, stock_state
 from mapper.shops.state.keys import fields, joined
@@ -12,9 +14,7 @@ from mapper.shops.state.objects import DEFAULT_VARIANT, Entry, as_text, members,
 from mapper.shops.words import brand_name, clean_name
 from mapper.values import codes
 
-_USUAL_OPTIONS = {name: name for name in ("color", "size", "material", "pattern")} | {
-    "colour": "color"
-}
+_USUAL_OPTIONS = {name: name for name in USUAL_OPTIONS} | {"colour": "color"}
 _OPTION_HOLDERS = (
     "selectedoptions",
     "options",
@@ -36,7 +36,13 @@ def read_details(entry: Entry, base: str | None) -> PageProduct:
         images=tuple(dict.fromkeys(islice(_images(fields(entry, "image"), base), _MAX_IMAGES))),
         description=clean_name(text_of(entry, "description") or "") or None,
         availability=_availability(entry),
+        usual_options=_usual(_texts(pair for pair in entry.items() if _is_stated(*pair))),
     )
+
+
+def _is_stated(key: str, value: Any) -> bool:
+    """Whether a field names a usual option. A number is an id, or the size of a file."""
+    return usual_name(key) in USUAL_OPTIONS and isinstance(value, str) and value[:1].isalpha()
 
 
 def _images(values: Iterable[Any], base: str | None, depth: int = 3) -> Iterator[str]:
@@ -64,7 +70,7 @@ def _availability(entry: Entry, depth: int = 1) -> str | None:
     return "in_stock" if False in fields(entry, "soldout") else None
 
 
-def variant_options(variant: Entry, product: Entry, title: str) -> Pairs:
+def variant_options(variant: Entry, product: Entry, title: str) -> list[tuple[str | None, Any]]:
     """What tells a variant from the others: its options, or else its name."""
     names = [
         as_text(each)
@@ -92,13 +98,27 @@ def variant_options(variant: Entry, product: Entry, title: str) -> Pairs:
         or as_text(variant.get("label"))
         or ""
     )
-    return named_options(pairs) or named_options([(None, own.removeprefix(title).strip(" -–/,"))])
+    return pairs if _texts(pairs) else [(None, own.removeprefix(title).strip(" -–/,"))]
 
 
-def named_options(pairs: Iterable[tuple[str | None, Any]]) -> Pairs:
-    """The usual options by their names, and the rest as one `variant`."""
-    options: dict[str, dict[str, None]] = {}
-    for name, value in pairs:
-        if (text := clean_name(as_text(value) or "")) and text != DEFAULT_VARIANT:
-            options.setdefault(_USUAL_OPTIONS.get(joined(name or ""), "variant"), {})[text] = None
-    return tuple((name, " / ".join(texts)) for name, texts in options.items())
+def with_options(product: PageProduct, pairs: Iterable[tuple[str | None, Any]]) -> PageProduct:
+    """A variant whose usual options have their names, and the rest are one `variant`.
+
+    Options are part of a variant's identity, so a name in another language counts only for its
+    `usual_options`.
+    """
+    texts, options = _texts(pairs), dict[str, dict[str, None]]()
+    for label, text in texts:
+        options.setdefault(_USUAL_OPTIONS.get(joined(label), "variant"), {})[text] = None
+    named = tuple((name, " / ".join(values)) for name, values in options.items())
+    return replace(product, options=named, usual_options=_usual(texts) or product.usual_options)
+
+
+def _texts(pairs: Iterable[tuple[str | None, Any]]) -> Pairs:
+    texts = ((label or "", clean_name(as_text(value) or "")) for label, value in pairs)
+    return tuple((label, text) for label, text in texts if text and text != DEFAULT_VARIANT)
+
+
+def _usual(texts: Pairs) -> Pairs:
+    named = ((usual_name(label) or "", text) for label, text in texts)
+    return tuple(dict.fromkeys(pair for pair in named if pair[0] in USUAL_OPTIONS))

@@ -15,7 +15,7 @@ from mapper.shops.product import PageProduct
 from mapper.shops.product_code import with_page_code
 from mapper.shops.scripts import parse_lenient_json
 from mapper.shops.state.decoding import containers, embedded_values
-from mapper.shops.state.details import named_options
+from mapper.shops.state.details import with_options
 from mapper.shops.state.objects import as_text, members
 from mapper.shops.visible.shown_product import ShownProduct
 from mapper.shops.words import has_phrase
@@ -76,10 +76,9 @@ def _variation(entry: dict[str, Any], parent_sku: str | None) -> PageProduct:
         for key, value in _mapping(entry, "attributes").items()
     )
     return replace(
-        _priced(price, regular),
+        with_options(_priced(price, regular), options),
         sku=sku if isinstance(sku, str) and sku != parent_sku else None,
         availability="backorder" if is_on_backorder else state,
-        options=named_options(options),
     )
 
 
@@ -100,7 +99,7 @@ def _magento(page: Page) -> list[PageProduct]:
     for child, pairs in options.items():
         prices = _mapping(_mapping(config, "optionPrices"), child)
         final, old = (_mapping(prices, key).get("amount") for key in ("finalPrice", "oldPrice"))
-        row = replace(_priced(_amount(final), _amount(old)), options=named_options(pairs))
+        row = with_options(_priced(_amount(final), _amount(old)), pairs)
         sku = as_text(_mapping(config, "sku").get(child))
         rows.append(replace(row, sku=sku, variant_group=group))
     return rows
@@ -138,10 +137,9 @@ def choice_variants(
     price = visible.price.value if visible.price else parent.price
     rows = [
         replace(
-            _priced(amount),
+            with_options(_priced(amount), [(name, choice.label)]),
             sku=choice.sku,
             availability=choice.availability,
-            options=named_options([(name, choice.label)]),
             variant_group=code,
         )
         for choice, amount in zip(choices, _choice_prices(choices, price), strict=False)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from mapper.html.links import url_key
 from mapper.html.page import Page
 from mapper.shops.cross_check import merge_sources
-from mapper.shops.product import PageProduct, fill_gaps, without_codes, without_price
+from mapper.shops.product import PageProduct, fill_gaps, shared_by_variants, without_price
 from mapper.shops.state.form_variants import choice_variants, form_variants
 from mapper.shops.state.page_state import PageState
 from mapper.shops.state.paging import is_paged
@@ -31,7 +31,7 @@ def state_product(
     sole = (
         rows[0]
         if len(rows) == 1
-        else without_codes(replace(rows[0], options=(), variant_group=None))
+        else shared_by_variants(replace(rows[0], options=(), variant_group=None))
     )
     return [replace(without_price(sole), readings=(), currency=None)]
 
@@ -75,7 +75,7 @@ def _as_variants(rows: list[PageProduct], parent: PageProduct) -> list[PageProdu
     """Variants with the fields of their product, and its codes on the one that they belong to."""
     own = next((row for row in rows if row.sku and row.sku == parent.sku), None)
     group = (None if own else parent.sku) or rows[0].variant_group
-    shared = replace(without_codes(without_price(parent)), readings=())
+    shared = replace(shared_by_variants(without_price(parent)), readings=())
     with_codes = replace(shared, gtin=parent.gtin, mpn=parent.mpn)
     return [
         fill_gaps(replace(row, variant_group=group), with_codes if row is own else shared)

@@ -12,10 +12,16 @@ from mapper.html.links import is_home_page, preferred_url, url_key
 from mapper.html.page import Page
 from mapper.html.text import leading_text
 from mapper.shops.currencies import resolve_currency
-from mapper.shops.product import PageProduct, fill_gaps, with_price_of, without_codes, without_price
+from mapper.shops.product import (
+    PageProduct,
+    fill_gaps,
+    shared_by_variants,
+    with_price_of,
+    without_price,
+)
 from mapper.shops.scripts import scripted_currency
 from mapper.shops.state.decoding import embedded_values
-from mapper.shops.state.details import read_details, variant_options
+from mapper.shops.state.details import read_details, variant_options, with_options
 from mapper.shops.state.keys import mentions_price
 from mapper.shops.state.objects import Entry, StateItem, StatePlace, as_text, find_items, text_of
 from mapper.shops.state.paging import is_paged
@@ -67,7 +73,7 @@ class PageState:
             return [replace(parent, needs_confirmation=place.is_under("analytics"))]
         group = parent.sku or slug_of(item.entry) or as_text(item.entry.get("id")) or parent.title
         shared = replace(
-            without_codes(without_price(parent)), variant_group=group, availability=None
+            shared_by_variants(without_price(parent)), variant_group=group, availability=None
         )
         return [fill_gaps(variant, shared) for variant in variants]
 
@@ -209,7 +215,7 @@ class PageState:
 
         parent, variants = read(item), {}
         for each in item.variants:
-            row = replace(read(each), options=variant_options(each.entry, item.entry, item.title))
+            row = with_options(read(each), variant_options(each.entry, item.entry, item.title))
             if row.sku or row.options or len(item.variants) == 1:
                 is_own = each.quotes or has_own_amount(each.entry)
                 variants[row.sku, row.options] = row if is_own else with_price_of(row, parent)

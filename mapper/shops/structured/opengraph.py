@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from mapper.html.elements import attribute
 from mapper.html.page import Page
+from mapper.products.options import USUAL_OPTIONS
 from mapper.shops.structured.items import MarkupItem
 from mapper.values import codes
 
@@ -23,6 +24,7 @@ _PROPERTIES = {
     "retailer_item_id": "sku",
     "mfr_part_no": "mpn",
     **dict.fromkeys(("ean", "upc", "gtin", "isbn"), "gtin"),
+    **{name: name for name in USUAL_OPTIONS},
 }
 _ALIASES = {
     "price": "price:amount",

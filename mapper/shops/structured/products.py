@@ -8,8 +8,9 @@ from datetime import datetime
 
 from mapper.html.links import absolute_url, is_home_url, url_key
 from mapper.html.text import leading_text
+from mapper.products.options import USUAL_OPTIONS
 from mapper.products.product import Pairs
-from mapper.shops.product import PageProduct, fill_gaps, with_price_of, without_codes
+from mapper.shops.product import PageProduct, fill_gaps, shared_by_variants, with_price_of
 from mapper.shops.structured.items import MarkupItem, local_name
 from mapper.shops.structured.offers import MarkupOffer, cheapest_offer, price_fields, read_offer
 from mapper.shops.words import brand_name, clean_name, name_similarity, phrases
@@ -35,7 +36,6 @@ _PRICE_PARTS = ("pricespecification", "shippingdetails", "addon")
 _OFFERED = ("itemoffered", "includes")
 _GTINS = ("gtin13", "gtin", "gtin12", "gtin14", "gtin8", "ean", "upc", "isbn", "hasean_ucc-13")
 _IDENTIFIERS = ("productid", "identifier")
-_OPTIONS = ("color", "size", "material", "pattern")
 _SKU_LABEL = re.compile(r"^[^\W\d][^\d:]{1,24}: ")
 _MAX_VALUES = 50
 """The limit on one product's images, and on its properties."""
@@ -136,7 +136,7 @@ def product_rows(source: ProductItems, base: str | None, now: datetime | None) -
     else:
         return [parent]
     group = source.item.text("productgroupid") or parent.sku
-    shared = replace(without_codes(parent), variant_group=group)
+    shared = replace(shared_by_variants(parent), variant_group=group)
     rows = []
     for item, own_offers in parts:
         own = read_product(item, own_offers, base, now)
@@ -175,6 +175,7 @@ def read_product(
         condition=_first(codes.condition(local_name(text)) for text in conditions),
         category=_category_levels(item.text("category", inside=("name",)) or ""),
         description=plain_text(item.text("description") or "") or None,
+        usual_options=_usual_options(item),
         properties=_properties(item),
     )
 
@@ -211,10 +212,17 @@ def _category_levels(text: str) -> tuple[str, ...]:
 
 def _options(item: MarkupItem, name: str | None, title: str | None) -> Pairs:
     stated = [
-        (key, clean_name(text)) for key in _OPTIONS if (text := item.text(key, inside=("name",)))
+        (key, clean_name(text))
+        for key in USUAL_OPTIONS
+        if (text := item.text(key, inside=("name",)))
     ]
     rest = (name or "").removeprefix(title or "").strip(" -–—,/|:")
     return tuple(stated) or ((("variant", rest),) if rest else ())
+
+
+def _usual_options(item: MarkupItem) -> Pairs:
+    texts = {name: item.texts(name, inside=("name",))[:_MAX_VALUES] for name in USUAL_OPTIONS}
+    return tuple((name, clean_name(text)) for name in texts for text in texts[name] if text)
 
 
 def _properties(item: MarkupItem) -> Pairs:

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from mapper.products.options import USUAL_OPTIONS, usual_name
 from mapper.shops.visible.page_text import BOUNDARY
 from mapper.shops.visible.product_area import ProductArea
 from mapper.shops.words import bare
@@ -44,7 +45,7 @@ def labelled_values(area: ProductArea) -> dict[str, list[LabelledValue]]:
     found: dict[str, list[LabelledValue]] = defaultdict(list)
     page = area.page
     for label in _LABELLED.finditer(page.text):
-        kind = label_kind(label["label"])
+        kind = label_kind(label["label"]) or _option_kind(label["label"])
         value = _VALUE.match(page.text, label.end()) if kind else None
         if kind and value:
             at = value.start("value")
@@ -57,6 +58,11 @@ def labelled_values(area: ProductArea) -> dict[str, list[LabelledValue]]:
             if is_pair and is_own and not is_label:
                 found[kind].append(LabelledValue(value["value"].strip(" ,;】〉"), at))
     return found
+
+
+def _option_kind(label: str) -> str | None:
+    name = usual_name(label)
+    return name if name in USUAL_OPTIONS else None
 
 
 def are_neighbours(area: ProductArea, label: int, value: int) -> bool:

@@ -1,5 +1,7 @@
 """A version's options, condition, sale and variants, to filter and count by."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -19,7 +21,7 @@ _BATCH_SIZE = 2000
 
 
 def upgrade() -> None:
-    added = [
+    added: list[sa.Column[Any]] = [
         sa.Column("option_values", sa.String(length=1000), nullable=True),
         sa.Column("option_keys", sa.String(length=1000), nullable=True),
         sa.Column("condition", sa.String(length=12), nullable=True),
@@ -40,8 +42,8 @@ def upgrade() -> None:
     )
 
 
-def _fill(connection: sa.Connection, added: list[sa.ColumnClause[object]]) -> None:
-    read = list(map(sa.column, ("id", "site_id", "origin", "xml")))
+def _fill(connection: sa.Connection, added: list[sa.ColumnClause[Any]]) -> None:
+    read: list[sa.ColumnClause[Any]] = list(map(sa.column, ("id", "site_id", "origin", "xml")))
     versions, last = sa.table("product_versions", *read, *added), 0
     stored = sa.select(*read).order_by(versions.c.id).limit(_BATCH_SIZE)
     update = versions.update().where(versions.c.id == sa.bindparam("number"))

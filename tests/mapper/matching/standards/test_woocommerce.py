@@ -82,3 +82,10 @@ def test_a_count_that_the_shop_does_not_keep_is_not_stock():
 )
 def test_a_hidden_product_is_not_served(body):
     assert read(post(1, meta(_price=5) + body)) == []
+
+
+def test_a_variation_keeps_its_sku_and_its_choices():
+    chosen = meta(_price=20, _sku="SH-1", attribute_pa_color="blue", _edit_lock="1")
+    [product] = read(post(1, VARIABLE), post(2, chosen, parent=1))
+    assert {"name": "sku", "value": "SH-1"} in product["attributes"]
+    assert product["options"] == [{"name": "color", "value": "blue"}]
