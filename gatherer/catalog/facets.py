@@ -5,16 +5,18 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from gatherer.catalog.price_ranges import price_ranges
 from gatherer.catalog.queries import Query
+from gatherer.catalog.rates.exchange import Rates
 from gatherer.store.filter_columns import option_name, read_options
 from gatherer.store.offer_terms import NO_CURRENCY
 from gatherer.store.tables.core import sites, versions
+from mapper.values.money import minor_digits
 from mapper.values.text import fold
 
 OPTION_PREFIX = "option:"
@@ -116,14 +118,16 @@ class _FacetCounter:
         return _by_spelling(rows, lambda pairs: [v for name, v in pairs if fold(name) == key])
 
     def prices(self) -> list[PriceRange]:
-        """The ranges of each currency, the commonest currency first."""
+        """The ranges of each currency, the commonest first; or else those of the display prices."""
         c, by_currency = versions.c, defaultdict[str, list[_Row]](list)
         columns, unindexed = [c.currency, c.price_millionths], c.currency.concat("")
         shown = [func.min(column) for column in columns]
         rows = self._rows(self._without("price"), shown, by=[unindexed, c.price_millionths])
+        target = self._query.display_currency
+        converter = cache(partial(_converter, self._query.rates, target))
         for (currency, price), count, product in rows:
-            if price is not None:
-                by_currency[currency].append(((price,), count, product))
+            if price is not None and (convert := converter(currency)):
+                by_currency[target or currency].append(((convert(price),), count, product))
         found = [list(_ranges(code, rows)) for code, rows in sorted(by_currency.items())]
         found.sort(key=lambda ranges: -sum(each.results for each in ranges))
         return [each for ranges in found for each in ranges]
@@ -168,6 +172,17 @@ def _by_spelling(rows: list[_Row], labels: Callable[..., Iterable[str]]) -> list
 def _commonest(counts: Counter[str], limit: int | None = _MAX_VALUES) -> list[FacetValue]:
     ranked = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
     return list(map(FacetValue._make, ranked[:limit]))
+
+
+def _converter(rates: Rates, target: str | None, currency: str) -> Callable[[int], int] | None:
+    """From millionths to the display price's, rounded half up as it is. None without a rate."""
+    if target is None:
+        return int
+    if (factor := rates.factor(currency, target)) is None:
+        return None
+    step: int = 10 ** (6 - minor_digits(target))
+    over, under = factor.numerator, factor.denominator * step
+    return lambda price: (2 * price * over + under) // (2 * under) * step
 
 
 def _ranges(currency: str, rows: list[_Row]) -> Iterator[PriceRange]:

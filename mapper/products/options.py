@@ -1,6 +1,7 @@
 """Finds colour, size, material and pattern among a product's options and attributes."""
 
 import re
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import islice
 
@@ -40,10 +41,8 @@ def all_options(options: _Pairs, attributes: _Pairs) -> _Pairs:
     stated = [(name, value) for label, value in attributes if (name := usual_name(label))]
     if not stated:
         return options
-    packed = (pair for name, text in stated if name == "packed" for pair in _PACKED.findall(text))
-    stated = [*stated, *((usual_name(label) or "", text.strip('"')) for label, text in packed)]
     wanted = set(USUAL_OPTIONS).difference(usual_name(label) for label, _ in options)
-    more = (pair for pair in stated if pair[0] in wanted and _is_option_value(pair[1]))
+    more = (pair for pair in _unpacked(stated) if pair[0] in wanted and _is_option_value(pair[1]))
     return (*options, *islice(dict.fromkeys(more), _MAX_DERIVED))
 
 
@@ -64,6 +63,16 @@ def split_values(name: str, text: str) -> list[str]:
         return []
     parts = _SEPARATORS[name].split(text) if name in _SEPARATORS else [text]
     return [value for part in parts if (value := " ".join(part.split()))]
+
+
+def _unpacked(stated: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """Named values, then those whose names are themselves in a value."""
+    yield from stated
+    labels = [text for name, text in stated if name == "entry_name"]
+    texts = [text for name, text in stated if name == "entry_value"]
+    inner = list(zip(labels, texts, strict=True)) if len(labels) == len(texts) else []
+    inner += [pair for name, text in stated if name == "packed" for pair in _PACKED.findall(text)]
+    yield from ((usual_name(label) or "", text.strip('"')) for label, text in inner)
 
 
 def _is_option_value(text: str) -> bool:

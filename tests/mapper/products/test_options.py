@@ -4,9 +4,10 @@ import json
 
 import pytest
 
+from mapper import read_products
 from mapper.products.options import split_values, usual_name
 from mapper.products.product import Product, from_json
-from tests.mapper.feeds import offers, products, shop
+from tests.mapper.feeds import offers, shop
 
 LABELS = {
     "color": "COLOUR|Farbe|Couleur|색상|Цвет товара|attribute_pa_color|productColor|Color:|颜色",
@@ -47,6 +48,10 @@ def test_attributes_add_only_what_the_options_lack_and_json_comes_back_the_same(
 
 
 GOOGLE = '<rss xmlns:g="http://base.google.com/ns/1.0"><channel>{}</channel></rss>'
+DETAIL = (
+    "<g:product_detail><g:section_name>General</g:section_name><g:attribute_name>{}"
+    "</g:attribute_name><g:attribute_value>{}</g:attribute_value></g:product_detail>"
+)
 MARKUP = {
     "@type": "Product",
     "name": "Scarf",
@@ -71,6 +76,15 @@ def terms(name, value, *, varies=False):
     return {"name": name, "has_variations": varies, "terms": [{"id": 1, "name": value}]}
 
 
+@pytest.fixture
+def products(tmp_path):
+    def read(text):
+        (tmp_path / "document").write_text(text, encoding="utf-8")
+        return [product.as_json() for product in read_products(tmp_path / "document")]
+
+    return read
+
+
 def _options(product):
     return [(each["name"], each["value"]) for each in product["options"]]
 
@@ -78,8 +92,14 @@ def _options(product):
 SOURCES = {
     "google": shop(
         "<g:id>{n}</g:id><title>{title}</title><g:price>9.00 EUR</g:price><g:color>Blue</g:color>"
-        "<g:size_type>regular</g:size_type><g:product_detail><g:attribute_name>Material"
-        "</g:attribute_name><g:attribute_value>Wool</g:attribute_value></g:product_detail>",
+        "<g:size_type>regular</g:size_type>" + DETAIL.format("Material", "Wool"),
+        "item",
+        GOOGLE,
+    ),
+    "google details": shop(
+        "<g:id>{n}</g:id><title>{title}</title><g:price>9.00 EUR</g:price>"
+        + DETAIL.format("Colour", "Blue")
+        + DETAIL.format("Material", "Wool"),
         "item",
         GOOGLE,
     ),
@@ -106,8 +126,9 @@ SOURCES = {
 
 
 @pytest.mark.parametrize("source", SOURCES)
-def test_a_product_with_no_variants_has_options(source):
-    assert _options(products(SOURCES[source])[0]) == [("color", "Blue"), ("material", "Wool")]
+def test_a_product_with_no_variants_has_options(products, source):
+    found = _options(products(SOURCES[source])[0])
+    assert sorted(found) == [("color", "Blue"), ("material", "Wool")]
 
 
 def test_they_are_no_part_of_what_identifies_a_product():
@@ -117,7 +138,7 @@ def test_they_are_no_part_of_what_identifies_a_product():
     assert [offer.product.options for offer in after] == [()] * 3
 
 
-def test_a_woocommerce_variation_has_what_its_product_states_for_all():
+def test_a_woocommerce_variation_has_what_its_product_states_for_all(products):
     stated = [terms("Size", "M", varies=True), terms("Material", "Wool")]
     parent = woo(1, type="variable", attributes=stated, variations=[{"id": 2}])
     [found] = products(
@@ -126,7 +147,7 @@ def test_a_woocommerce_variation_has_what_its_product_states_for_all():
     assert _options(found) == [("Size", "M"), ("material", "Wool")]
 
 
-def test_a_pages_variants_have_their_own_colour_and_their_products_material():
+def test_a_pages_variants_have_their_own_colour_and_their_products_material(products):
     sizes = [
         {"sku": sku, "display_price": price, "attributes": {"attribute_pa_farbe": colour}}
         for sku, price, colour in (("A1", 19, "blau"), ("B2", 21, "rot"))
