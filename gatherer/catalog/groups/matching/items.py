@@ -6,6 +6,9 @@ from typing import NamedTuple
 Shop = int | tuple[int, str]
 """A site's id, or that and a seller."""
 
+MAX_PRICE_GAP = 6
+"""In price bands: about threefold."""
+
 
 class Description(NamedTuple):
     """What an offer says about its product. Many shops may have the same one."""
@@ -41,5 +44,5 @@ class GroupItem(NamedTuple):
 
 
 def price_band(price: int | None) -> int | None:
-    """A price in steps of 41%. Matching sees no more, so most price changes cannot move a group."""
-    return int(2 * log2(price)) if price and price > 0 else None
+    """A price in steps of 19%. Matching sees no more, so most price changes cannot move a group."""
+    return int(4 * log2(price)) if price and price > 0 else None

@@ -1,106 +1,133 @@
-"""Finds the links between offers, and clusters each connected set of them."""
+"""Finds the links between descriptions in three ever dearer steps, and clusters the offers.
+
+The steps are the shared keys' weight, `may_link` and `link_score`. Each looks at one pair alone, so
+a stored index can redo just the pairs that a change touches.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from itertools import combinations
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
-from gatherer.catalog.groups.matching.blocking import index_keys, is_small
+from gatherer.catalog.groups.matching.blocking import (
+    MIN_SHARED_WEIGHT,
+    frequency_class,
+    key_weight,
+    part_number,
+    title_keys,
+)
+from gatherer.catalog.groups.matching.clustering import (
+    MIN_LINK,
+    Clustering,
+    Doubt,
+    Link,
+    Pairs,
+    cluster,
+)
+from gatherer.catalog.groups.matching.comparison import Comparison, compare, score
 from gatherer.catalog.groups.matching.items import Description, GroupItem
-from gatherer.catalog.groups.matching.titles import Title, match_score
+from gatherer.catalog.groups.matching.lexicon import look_up
+from gatherer.catalog.groups.matching.titles import MEASURE, Title
 
-Pairs = Iterable[tuple[int, int]]
+__all__ = ["Clustering", "Doubt", "Matcher", "match_all"]
 
-
-class Doubt(NamedTuple):
-    one: int
-    other: int
-    score: float
-    reason: str
-
-
-class Clustering(NamedTuple):
-    groups: list[list[int]]
-    doubts: list[Doubt]
-    misused: list[list[GroupItem]]
-    sets: list[list[int]]
+WORD_WEIGHTS = (100, 85, 65, 40)
+"""By frequency class, in hundredths: whole numbers add up alike in any order."""
+_CACHED_TITLES = 30_000
+_IDENTIFIER_SCORE = 0.5
 
 
 class Matcher:
+    """One pass of matching. `counts` gives the number of descriptions that have a key."""
+
     def __init__(self, counts: Mapping[str, int]) -> None:
         self._counts = counts
+        self._parse = lru_cache(_CACHED_TITLES)(Title)
+        self._compare = lru_cache(_CACHED_TITLES)(self._compare_afresh)
 
     def keys(self, item: GroupItem | Description) -> frozenset[str]:
-        return index_keys(item)
+        return title_keys(self._parse(item.description if isinstance(item, GroupItem) else item))
 
-    def links(
-        self, new: Iterable[Description], others: Iterable[Description] = ()
-    ) -> list[tuple[Description, Description]]:
-        new = set(new)
-        items = [GroupItem(n, n, *each) for n, each in enumerate({*new, *others})]
-        pairs = ((a.description, b.description) for _, a, b in self._links(items))
-        return [pair for pair in pairs if not new.isdisjoint(pair)]
+    def may_link(self, one: Description, other: Description) -> bool:
+        """Whether any counts could give these a link."""
+        found = self._compare(one, other)
+        if _share_identifier(one, other):
+            return True
+        if found.conflict:
+            return False
+        return found.code_strength > 0 or 3 * len(found.shared) >= 2 * min(
+            len(found.own), len(found.theirs)
+        )
 
-    def connected(self, seeds: Iterable[GroupItem], others: Iterable[GroupItem]) -> set[int]:
-        seeds = list(seeds)
-        found = {item.key for item in seeds}
-        sets = _sets((a.key, b.key) for _, a, b in self._links({*seeds, *others}))
-        return found.union(*(keys for keys in sets if not found.isdisjoint(keys)))
+    def link_score(self, one: Description, other: Description) -> float | None:
+        """How alike two descriptions are, or None if too little to matter."""
+        found = score(self._compare(one, other), self._weight)
+        if found >= MIN_LINK:
+            return found
+        return MIN_LINK if _share_identifier(one, other) else None
 
     def cluster(
         self,
         items: Iterable[GroupItem],
         together: Pairs = (),
         apart: Pairs = (),
-        links: object = None,
+        *,
+        links: Iterable[Link],
     ) -> Clustering:
-        by_key = {item.key: item for item in items}
-        found, apart = self._links(by_key.values()), list(apart)
-        together = [pair for pair in together if by_key.keys() >= set(pair)]
-        group = {key: {key} for key in by_key}
-        group |= {key: set(keys) for keys in _sets(together) for key in keys}
-        doubts = []
-        for score, a, b in sorted(found, key=lambda x: (-x[0], sorted((x[1].title, x[2].title)))):
-            both = group[a.key] | group[b.key]
-            if len({by_key[k].shop for k in both}) < len(both) or any(map(both.issuperset, apart)):
-                continue
-            if score < 0.6:
-                doubts.append(Doubt(a.key, b.key, score, "The titles differ."))
-            else:
-                group |= dict.fromkeys(both, both)
-        groups = [sorted(keys) for key, keys in group.items() if key == min(keys) != max(keys)]
-        sets = _sets([*together, *((a.key, b.key) for _, a, b in found)])
-        return Clustering(groups, doubts, [], sets)
+        return cluster(items, links, together, apart, self._parse)
 
-    def _links(self, items: Iterable[GroupItem]) -> list[tuple[float, GroupItem, GroupItem]]:
-        blocks, titles = defaultdict(list), {}
-        for item in sorted(items, key=lambda item: item.key):
-            titles[item] = Title(item.title, item.mpn)
-            for key in self.keys(item):
-                if is_small(key, self._counts.get(key, 1)):
-                    blocks[key].append(item)
-        links = []
-        for a, b in {pair for block in blocks.values() for pair in combinations(block, 2)}:
-            own, theirs = titles[a].trigrams, titles[b].trigrams
-            score = match_score(titles[a], titles[b], len(own & theirs) / (len(own | theirs) or 1))
-            if a.gtin and b.gtin:
-                score = 2.0 * (a.gtin == b.gtin)
-            elif a.brand and a.mpn and (a.brand, a.mpn) == (b.brand, b.mpn):
-                score = 1.5
-            if score >= 0.45:
-                links.append((score, a, b))
-        return links
+    def _compare_afresh(self, one: Description, other: Description) -> Comparison:
+        own, theirs = self._parse(one), self._parse(other)
+        if (own.sequence, own.codes) > (theirs.sequence, theirs.codes):
+            own, theirs = theirs, own
+        return compare(own, theirs)
+
+    def _weight(self, word: str) -> int:
+        return _fixed_weight(word) or WORD_WEIGHTS[frequency_class(word, self._counts.get(word, 1))]
 
 
-def _sets(pairs: Pairs) -> list[list[int]]:
-    sets: dict[int, set[int]] = {}
-    for one, other in pairs:
-        both = sets.get(one, {one}) | sets.get(other, {other})
-        sets |= dict.fromkeys(both, both)
-    return [sorted(keys) for key, keys in sets.items() if key == min(keys)]
+@lru_cache(100_000)
+def _fixed_weight(word: str) -> int | None:
+    if word[0] == MEASURE:
+        return 35
+    if len(word) > 4 and word.isascii() and not word.isalpha():
+        return 45
+    term = look_up(word)
+    return 30 if term and term.kind in ("platform", "packaging", "colour", "size") else None
+
+
+def _share_identifier(one: Description, other: Description) -> bool:
+    if one.gtin and one.gtin == other.gtin:
+        return True
+    return bool(
+        one.mpn and other.mpn and part_number(one) and part_number(one) == part_number(other)
+    )
 
 
 def match_all(items: Iterable[GroupItem], together: Pairs = (), apart: Pairs = ()) -> Clustering:
+    """Group a whole catalogue in memory."""
     items = list(items)
-    counts = Counter(key for each in {i.description for i in items} for key in index_keys(each))
-    return Matcher(counts).cluster(items, together, apart)
+    descriptions = list(dict.fromkeys(item.description for item in items))
+    counts: Counter[str] = Counter()
+    matcher = Matcher(counts)
+    keys = [tuple(matcher.keys(each)) for each in descriptions]
+    counts.update(key for own in keys for key in own)
+    pairs = ((descriptions[a], descriptions[b]) for a, b in _candidates(keys, counts))
+    links = [
+        (one, other, found)
+        for one, other in pairs
+        if matcher.may_link(one, other) and (found := matcher.link_score(one, other)) is not None
+    ]
+    return matcher.cluster(items, together, apart, links=links)
+
+
+def _candidates(keys: list[tuple[str, ...]], counts: Counter[str]) -> Iterator[tuple[int, int]]:
+    weights = {key: key_weight(key, count) for key, count in counts.items() if count > 1}
+    holders: defaultdict[str, list[int]] = defaultdict(list)
+    for number, own in enumerate(keys):
+        shared: defaultdict[int, int] = defaultdict(int)
+        for key in own:
+            if weight := weights.get(key):
+                for other in holders[key]:
+                    shared[other] += weight
+                holders[key].append(number)
+        yield from ((other, number) for other, sum_ in shared.items() if sum_ >= MIN_SHARED_WEIGHT)

@@ -1,231 +1,274 @@
-"""Parses product titles, and scores whether two of them name the same product."""
+"""Parses an offer's description into words, model codes and stated facts."""
 
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable
-from functools import cache, partial
-from math import log, sqrt
+from functools import cache, lru_cache
+from sys import intern
 
+from gatherer.catalog.groups.matching import lexicon
+from gatherer.catalog.groups.matching.codes import Code
+from gatherer.catalog.groups.matching.items import Description
+from gatherer.catalog.groups.matching.lexicon import Term, look_up, notation
 from gatherer.store.text_index.terms import tokenize
-from mapper.values.data_files import load_data
 from mapper.values.text import fold
 
-_CHUNK = re.compile(r"[^\W_]+(?:[-/.][^\W_]+)*")
-_JOINERS = str.maketrans("", "", "-/.")
-_AMOUNT = re.compile(r"(?<![\w.-])(\d+(?:[.,]\d+)?)[ -]?([^\W\d]+|[\"'])(?![\w])")
-_PACK = re.compile(r"(?:pack|set|box|lot) of (\d{1,4})\b|(?<!\S)x ?(\d{1,4}) *$")
-_RATING = re.compile(r"^\d+/\d|\d\.\d|^\d+-\d+[a-z]{1,3}$")
-"""Figures such as `10/100`, `f/4-5.6` and `55-250mm`, which many models share."""
-
-_STEM = re.compile(r"\D*\d+")
-_MIN_CODE_LENGTH = 4
-_MEASURE = "ǂ"
+MEASURE = "ǂ"
 """A letter that no title uses, to start the word for an amount."""
 
-Vector = dict[str, float]
-_data = partial(load_data, "gatherer.catalog.groups.matching", "titles")
-_SAME_CODE = 0.45
-_CODE_INSIDE_A_WORD = 0.33
-"""As in `DSC-W120` and `DSCW120/B`. The suffix is often a colour, so it counts for less."""
+_MAX_LENGTH = 300
+_MAX_CODES = 5
+_LETTER = r"(?:[^\W_]|[\u0900-\u0eff])"
+_CHUNK = re.compile(rf"{MEASURE}\S+|{_LETTER}+(?:[-/.]{_LETTER}+)*|[,(|:;+&]|(?<= )[-–](?= )")
+_JOINER = re.compile(r"[-/.]")
+_APOSTROPHE = re.compile(r"(?<=[^\W\d])['’](?=s\b)")
+_PLUS = re.compile(r"(?<=\w[a-z\d])(?<!\ba)\+(?![\w+])")
+_THOUSANDS = re.compile(r"(?<=[1-9])[, ](?=000\b)")
+_ZOOM = re.compile(r"(?<![\w.])(\d{1,3})(?:mm)? ?[- ] ?(\d{2,3}) ?mm\b")
+_TIMES = re.compile(r"(?<!\S)x ?(\d{1,3}) *$|(?<![\w.])(\d{1,2}) ?x ?(?=[\d.,]+ ?(?:[mc]?l|k?g)\b)")
+_VERSION = re.compile(r"v?(\d{1,3}(?:\.\d{1,2})*?)(?:\.0)*")
+_RATING = re.compile(r"\d+/\d[\d/]*|\D?/?\d+\.\d{1,2}(?:-.*|\D*)|\d{1,2}-\d{1,3}[a-z]{0,3}")
+"""Figures such as `10/100`, `f/4.5-5.6` and `3-8`, which many models share."""
+_NUMBER_AND_WORD = re.compile(r"(\d{1,4})-?([a-z]{4,})|([a-z]{4,})-?(\d{1,4})")
+_YEAR = re.compile(r"(?:19[89]|20[0-3])\d")
+_SPACED_CODE = re.compile(
+    r"[a-z]\d\d? \d{3,5}[a-z]{0,2}(?: ?v\d)?(?= )"  # i7 8700K
+    r"|[a-z]{0,4}\d{2,4}[a-z]? (?:[a-z]{1,2}\d{1,3}[a-z]{0,2}|(?![ax] )[a-z]{1,3} \d{2,3}[a-z]{0,2})(?= )"
+)
 
-_SAME_STEM = 0.1
-"""As in `NNH965WH` and `NN-H965WF`: two shops' spellings of one colour, or two colours."""
-
-_OTHER_EDITION = -0.35
-_OTHER_CODES = -0.3
-_OTHER_NUMBERS = -0.4
-_ONE_SIDED_NUMBER = -0.15
-_OTHER_WORDS = -0.33
-"""Each has a word that the other lacks, as in `oak chair` and `oak table`."""
-
-_LOOSE_CONFLICT = -0.25
+_BREAK, _AND = Term("break", ","), Term(lexicon.INCLUDED, "+")
+_UNLISTED, _NUMBER, _CODE, _AMOUNT = "unlisted", "number", "code", "amount"
+_NO_WORDS = frozenset[str]()
+_Token = tuple[str, Term]
+"""A word as it is written, and what it means."""
 
 
 class Title:
-    """The words, model codes and stated facts of one title."""
+    """What one description says, in the form in which it is compared."""
 
-    __slots__ = ("codes", "compact", "facts", "made_for", "numbers", "words")
+    __slots__ = (
+        "brand", "codes", "description", "editions", "facts", "made_for", "parts", "sequence",
+        "words",
+    )  # fmt: skip
 
-    def __init__(self, text: str, mpn: str | None = None) -> None:
-        self.facts: dict[str, set[str]] = {}
-        """By kind: sizes by their unit, the pack count, colours."""
-        text = _AMOUNT.sub(self._amount, _PACK.sub(lambda m: f"{m[1] or m[2]} pack", fold(text)))
-        chunks = _CHUNK.findall(text)
-        words = [chunk.translate(_JOINERS) for chunk in chunks]
-        self.words = words if text.isascii() else tokenize(" ".join(words))
-        """With `KX-TG9333` as one, and `0.75 l` and `750ml` as the same."""
-        part = re.sub(r"[\W_]", "", fold(mpn)) if mpn else ""
-        self.compact = "".join(self.words) + part
-        """Letters and digits only, in which a model code is found however it is spaced."""
-        self.codes = {word for word in (*self.words, part) if _is_code(word)}
-        self.codes -= {w for w, chunk in zip(words, chunks, strict=True) if _RATING.search(chunk)}
-        target = _made_for().search(text)
-        self.made_for = set(_CHUNK.findall(target[1].translate(_JOINERS))) if target else set()
+    def __init__(self, description: Description) -> None:
+        self.description = description
+        tokens = _tokens(f"{description.title[:_MAX_LENGTH]} , {description.options or ''}")
+        self.codes = _take_codes(tokens, description.mpn)
+        self.facts: dict[str, frozenset[str]] = {}
+        """By kind: sizes by their unit, the pack count, colours, the wearer."""
+        self.editions = self.parts = _NO_WORDS
+        self.made_for = _NO_WORDS
         """The words that say what an accessory fits."""
-        self.numbers = set(re.findall(r"\d+", " ".join(w for w in self.words if w[0] != _MEASURE)))
-        """Those that are not amounts: versions, years, generations."""
-        if colours := {_colours()[word] for word in self.words if word in _colours()}:
-            self.facts["colour"] = colours
+        self.sequence = self._read(tokens)
+        """Its words in order, without filler. `0.75 l` and `750ml` are the same word."""
+        self.words = frozenset(self.sequence)
+        self.brand = _brand_words(description.brand) if description.brand else _NO_WORDS
 
-    def _amount(self, found: re.Match[str]) -> str:
-        if found[2] not in _units():
-            return found[0]
-        kind, factor = _units()[found[2]]
-        size = f"{float(found[1].replace(',', '.')) * factor:g}"
-        self.facts.setdefault(kind, set()).add(size)
-        return f"{_MEASURE}{size}{kind[:2]}"
-
-    @property
-    def keys(self) -> set[str]:
-        """Its index terms. A code's stem finds it with another suffix."""
-        stems = filter(None, map(_STEM.match, self.codes))
-        return {*self.words, *self.codes, *(stem[0] for stem in stems)}
-
-    @property
-    def script(self) -> str:
-        """The script of its first letter outside ASCII, such as HANGUL, or else LATIN."""
-        letters = [char for char in self.compact if char.isalpha() and char != _MEASURE]
-        foreign = [char for char in letters if not char.isascii()]
-        return unicodedata.name(foreign[0], "").partition(" ")[0] if foreign else "LATIN"
-
-    def shares_word(self, other: "Title") -> bool:
-        """Whether one of its words, other than a colour or a stop word, is in the other title."""
-        if self.compact == other.compact:
-            return True
-        words = (w for w in self.words if w not in _colours() and w not in _stop_words())
-        return any(
-            word in other.words or (len(word) > 4 and word[:5] in other.compact)
-            for word in words
-            if len(word) > 2 or not word.isascii()
-        )
-
-    @property
-    def editions(self) -> set[str]:
-        """Words such as `pro` and `mini`."""
-        return _editions() & set(self.words)
-
-    @property
-    def trigrams(self) -> set[str]:
-        padded = [f" {word} " for word in self.words]
-        return {word[at : at + 3] for word in padded for at in range(len(word) - 2)}
+    def _read(self, tokens: list[_Token]) -> tuple[str, ...]:
+        words: list[str] = []
+        clause = ""
+        for _, (kind, word) in tokens:
+            if kind in (lexicon.INCLUDED, lexicon.MADE_FOR, _BREAK.kind):
+                # A comma does not end a list of what is included.
+                clause = clause if clause == lexicon.INCLUDED and kind == _BREAK.kind else kind
+            elif kind != lexicon.FILLER:
+                if clause == lexicon.MADE_FOR and word not in words:
+                    self.made_for |= {word}
+                words.append(word)
+                if kind == lexicon.PART:
+                    if clause != lexicon.INCLUDED:
+                        self.parts |= {word}
+                elif kind == lexicon.EDITION:
+                    if clause != lexicon.INCLUDED:
+                        self.editions |= {word}
+                elif kind not in (_UNLISTED, _NUMBER, _CODE, lexicon.WORD):
+                    self.facts[kind] = _with(self.facts.get(kind, _NO_WORDS), word)
+        return tuple(words)
 
 
-class IdfWeights:
-    """How rare each trigram is in a sample of titles, for TF-IDF cosines."""
-
-    def __init__(self, sample: Iterable[Title]) -> None:
-        counts: Counter[str] = Counter()
-        total = 30  # Keeps a small catalogue from calling a trigram common because two have it.
-        for title in sample:
-            counts.update(title.trigrams)
-            total += 1
-        self._rarest = log(total)
-        self._idf = {gram: log(total / (count + 1)) for gram, count in counts.items()}
-
-    def vector(self, title: Title) -> Vector:
-        """A title's weighted trigrams, of length 1."""
-        vector = {gram: self._idf.get(gram, self._rarest) for gram in sorted(title.trigrams)}
-        length = sqrt(sum(weight * weight for weight in vector.values())) or 1
-        return {gram: weight / length for gram, weight in vector.items()}
+@lru_cache(maxsize=10_000)
+def _with(values: frozenset[str], value: str) -> frozenset[str]:
+    """Cached so that titles share their sets."""
+    return values | {value}
 
 
-def cosine(one: Vector, other: Vector) -> float:
-    return round(sum(one[gram] * other[gram] for gram in one.keys() & other.keys()), 9)
+@lru_cache(maxsize=10_000)
+def _brand_words(brand: str) -> frozenset[str]:
+    skipped = (lexicon.FILLER, lexicon.INCLUDED, _BREAK.kind)
+    return frozenset(term.word for _, term in _tokens(brand) if term.kind not in skipped)
 
 
-def _is_code(word: str) -> bool:
-    """A word with a digit that is not a year, a small number or `1080p`."""
-    if len(word) < _MIN_CODE_LENGTH or not word.isascii() or word.isalpha():
-        return False
-    if word.isdigit():
-        return len(word) > 4
-    counted = re.fullmatch(r"\d+([a-z]+)", word)
-    return not counted or (len(counted[1]) < 4 and len(word) > 5)
+def _tokens(text: str) -> list[_Token]:
+    text = _noise().sub(" ", fold(text.replace("™", " ").replace(MEASURE, " ")))
+    if "'" in text or "’" in text:
+        text = _APOSTROPHE.sub("", text)
+    if "+" in text:
+        text = _PLUS.sub(" plus ", text)
+    if "000" in text:
+        text = _THOUSANDS.sub("", text)
+    text = _mark_amounts(text)
+    if not text.isascii():
+        text = lexicon.space_out(text)
+    tokens = [token for chunk in _CHUNK.findall(text) for token in _split(chunk)]
+    starts = lexicon.phrase_starts()
+    for at in reversed([at for at, (word, _) in enumerate(tokens[:-1]) if word in starts]):
+        phrase = f"{tokens[at][0]}_{tokens[at + 1][0]}"
+        if term := look_up(phrase) or look_up(phrase.removesuffix("s")):
+            tokens[at : at + 2] = [(phrase, term)]
+    return tokens
 
 
 @cache
-def _made_for() -> re.Pattern[str]:
-    words = "|".join(fold(_data()["made_for"]).split())
-    return re.compile(rf"\b(?:{words}) ((?:(?! - |\().)+)")
+def _noise() -> re.Pattern[str]:
+    return re.compile("|".join(notation()["noise"]))
 
 
-@cache
-def _stop_words() -> set[str]:
-    return set(fold(_data()["small_words"]).split())
+def _mark_amounts(text: str) -> str:
+    """Rewrite each amount as one word, which has its kind and its size in the smallest unit."""
+    if "mm" in text:
+        text = _ZOOM.sub(rf" {MEASURE}lens:\1-\2 ", text)
+    if "x" in text:
+        text = _TIMES.sub(lambda found: f" {MEASURE}count:{found[1] or found[2]} ", text)
+    return _amount_pattern().sub(_amount, text)
 
 
-@cache
-def _editions() -> set[str]:
-    return set(_data()["editions"].split())
+def _amount(found: re.Match[str]) -> str:
+    label, labelled, number, gap, unit = found.groups()
+    if label:
+        return f" {MEASURE}{_units()[label][0]}:{labelled} "
+    kind, factor = _units()[unit]
+    size = float(number.replace(",", ".")) * factor
+    if not _is_plausible(size, gap, unit) or (_YEAR.fullmatch(number) and kind == "count"):
+        return found[0]
+    return f" {MEASURE}{kind}:{size:g} "
+
+
+def _is_plausible(size: float, gap: str, unit: str) -> bool:
+    """A letter after a number may as well be the end of a model code, or another word."""
+    if unit in ("p", "i"):
+        return not gap and size in (480, 576, 720, 1080, 1440, 2160)
+    if unit in ("in", "pc"):
+        return gap != " " and size < 120
+    if unit in ("u", "v"):
+        return size < 250 and not (gap and unit == "u")
+    return not (unit == "g" and size < 6 and not gap) and not (unit == "m" and size > 500_000)
 
 
 @cache
 def _units() -> dict[str, tuple[str, float]]:
-    return {
+    units = {
         unit: (kind, factor)
-        for kind, units in _data()["units"].items()
-        for spellings, factor in units.items()
-        for unit in spellings.split()
+        for kind, spellings in notation()["units"].items()
+        for words, factor in spellings.items()
+        for unit in fold(words).split()
     }
+    labels = notation()["labels"].items()
+    return units | {w.replace("_", " "): (kind, 1) for kind, ws in labels for w in ws.split()}
 
 
 @cache
-def _colours() -> dict[str, str]:
-    colours = _data()["colours"].items()
-    return {word: colour for colour, words in colours for word in fold(words).split()}
+def _amount_pattern() -> re.Pattern[str]:
+    labels = [w.replace("_", " ") for words in notation()["labels"].values() for w in words.split()]
+    units = sorted(_units().keys() - labels, key=len, reverse=True)
+    return re.compile(
+        rf"(?<![a-z\d.-])(?:({'|'.join(labels)}) ?(\d{{1,4}})\b"
+        rf"|(\d{{1,5}}(?:[.,]\d{{1,3}})?)([ -]?)({'|'.join(map(re.escape, units))})(?![\w]|/\w\b))"
+    )
 
 
-def match_score(one: Title, other: Title, similarity: float) -> float:
-    """The similarity of two titles, raised by a shared model code and lowered by any conflict."""
-    if _is_accessory_of(one, other) or _is_accessory_of(other, one):
-        return 0
-    own, theirs = _unmatched_codes(one, other), _unmatched_codes(other, one)
-    if any(_are_of_one_series(a, b) for a in own for b in theirs):
-        return 0
-    stated = one.facts.keys() & other.facts.keys()
-    conflicts = [kind for kind in stated if one.facts[kind].isdisjoint(other.facts[kind])]
-    same_code = bool(one.codes & other.codes)
-    if conflicts and not (same_code and set(conflicts) <= set(_data()["loosely_stated"])):
-        return 0
-    edition = _OTHER_EDITION * (one.editions != other.editions)
-    if same_code:
-        return similarity + _SAME_CODE + edition / 2 + _LOOSE_CONFLICT * len(conflicts)
-    if own != one.codes or theirs != other.codes:
-        return similarity + _CODE_INSIDE_A_WORD + edition / 2
-    if _stems(own) & _stems(theirs):
-        return similarity + edition + _SAME_STEM
-    if own and theirs:
-        return similarity + edition + _OTHER_CODES
-    if one.numbers - other.numbers and other.numbers - one.numbers:
-        return similarity + edition + _OTHER_NUMBERS
-    one_sided = bool(one.numbers) != bool(other.numbers) and not own and not theirs
-    swapped = _has_own_word(one, other) and _has_own_word(other, one)
-    return similarity + edition + _ONE_SIDED_NUMBER * one_sided + _OTHER_WORDS * swapped
+@lru_cache(maxsize=100_000)
+def _split(chunk: str) -> tuple[_Token, ...]:
+    """The tokens of a run of characters that has no space."""
+    if chunk[0] == MEASURE:
+        return ((chunk, Term(chunk[1:].partition(":")[0], chunk)),)
+    if len(chunk) == 1 and not chunk.isalnum():
+        return ((chunk, _AND if chunk in "+&" else _BREAK),)
+    if term := look_up(chunk):
+        return ((chunk, term),)
+    if chunk.isascii() and any(map(str.isdigit, chunk)):
+        return _split_figures(chunk)
+    pieces = _JOINER.split(chunk) if _JOINER.search(chunk) else lexicon.split_compound(chunk)
+    if len(pieces) > 1:
+        return tuple(token for piece in pieces for token in _split(piece))
+    words = [lexicon.singular(chunk)] if chunk.isascii() else tokenize(chunk)
+    if len(words) > 1:
+        words.pop()  # The last character on its own, which only a search for prefixes needs.
+    return tuple((chunk, Term(_UNLISTED, intern(word))) for word in words)
 
 
-def _unmatched_codes(one: Title, other: Title) -> set[str]:
-    return {
-        code
-        for code in one.codes
-        if code not in other.compact and not any(theirs in code for theirs in other.codes)
-    }
+def _split_figures(chunk: str) -> tuple[_Token, ...]:
+    if chunk[0] == "0" and len(chunk) == 2 and chunk.isdigit():
+        return ((chunk, Term(_NUMBER, f"20{chunk}")),)
+    if version := _VERSION.fullmatch(chunk):
+        return (
+            (chunk, Term(_CODE if len(chunk) == 3 and chunk.isdigit() else _NUMBER, version[1])),
+        )
+    if _YEAR.fullmatch(chunk) or _RATING.fullmatch(chunk):
+        return ((chunk, Term(_NUMBER, chunk)),)
+    left, _, right = chunk.partition("/")
+    if right and (min(len(left), len(right)) > 3 or right.isdigit()):
+        return (*_split(left), *_split(right))
+    found = _NUMBER_AND_WORD.fullmatch(chunk)
+    if found and (look_up(found[2] or found[3]) or (found[1] and len(found[1]) < 3)):
+        return tuple(token for piece in found.groups() if piece for token in _split(piece))
+    word = _JOINER.sub("", chunk)
+    if _standards().fullmatch(word):
+        return ((word, Term(_NUMBER, re.sub(r"(?<=\d)(?:st|nd|rd|th)$", "", word))),)
+    is_code = len(word) > 3 or sum(map(str.isdigit, word)) > 1
+    return ((word, Term(_CODE if is_code else _NUMBER, word)),)
 
 
-def _is_accessory_of(one: Title, other: Title) -> bool:
-    """`Case for X100` shares a code with the X100 itself."""
-    return not other.made_for and not one.made_for.isdisjoint(other.codes)
+@cache
+def _standards() -> re.Pattern[str]:
+    return re.compile(notation()["standards"])
 
 
-def _has_own_word(one: Title, other: Title) -> bool:
-    words = (word for word in one.words if len(word) > 2 and word.isalpha())
-    return any(word[:5].rstrip("s") not in other.compact for word in words)
+def _take_codes(tokens: list[_Token], mpn: str | None) -> tuple[Code, ...]:
+    """The model codes. The pieces of one that is spaced out become one token."""
+    codes, at = [], 0
+    while at < len(tokens):
+        kind = tokens[at][1].kind
+        if kind in (_CODE, _NUMBER):
+            _join_pieces(tokens, at)
+            lead = _lead(tokens, at)
+            text, (kind, _) = tokens[at]
+            if kind == _CODE or (_YEAR.fullmatch(text) and 0 < len(lead) < 4):
+                alone = at > 2 and all(term is _BREAK for _, term in tokens[at - 1 : at + 2 : 2])
+                codes.append(
+                    Code(text, lead, _tail(tokens, at), alone and tokens[at - 1][0] != ",")
+                )
+        at += 1
+    part = "".join(filter(str.isalnum, fold(mpn))) if mpn else ""
+    if len(part) > 3 and part.isascii() and not part.isalpha():
+        codes.insert(0, Code(part, stated=True))
+    return tuple(dict.fromkeys(codes))[:_MAX_CODES]
 
 
-def _stems(codes: set[str]) -> set[str]:
-    return {found[0] for code in codes if (found := re.match(r"\D+\d{3,}", code))}
+def _join_pieces(tokens: list[_Token], at: int) -> None:
+    following = tokens[at + 1 : at + 3]
+    if len(tokens[at][0]) > 8 or not any(t.kind in (_CODE, _NUMBER) for _, t in following):
+        return
+    found = _SPACED_CODE.match(" ".join([word for word, _ in tokens[at : at + 3]]) + " ")
+    pieces = found[0].split() if found else []
+    if pieces and not any(
+        len(p) > 1 and (look_up(p) or _standards().fullmatch(p)) for p in pieces[1:]
+    ):
+        text = "".join(pieces)
+        tokens[at : at + len(pieces)] = [(text, Term(_CODE, text))]
 
 
-def _are_of_one_series(one: str, other: str) -> bool:
-    """Two such codes are two models: `kdl40v4100`, `kdl46v4100`."""
-    return one[:3] == other[:3] and re.sub(r"\D", "", one) != re.sub(r"\D", "", other)
+def _lead(tokens: list[_Token], at: int) -> str:
+    word, term = tokens[at - 1]
+    fits = term.kind == _UNLISTED or (
+        len(word) <= 2 and term.kind != lexicon.WORD and len(word) == 1
+    )
+    return word if at and fits and len(word) < 7 and word.isascii() and word.isalpha() else ""
+
+
+def _tail(tokens: list[_Token], at: int) -> str:
+    tail = ""
+    for word, term in tokens[at + 1 : at + 3]:
+        fits = term.kind == _UNLISTED or (len(word) == 1 and word not in "a")
+        if not (fits and len(word) < 4 and word.isascii() and word.isalpha()):
+            break
+        tail += word
+    return tail
