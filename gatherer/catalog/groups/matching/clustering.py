@@ -267,6 +267,11 @@ class _Clusterer:
                     return True
                 if self._links[b].get(c, 0) >= THRESHOLD or not own.may_guess(rival):
                     continue
+                if POP * len(rival.items) <= len(theirs.items) and self._compare(b, c) in (
+                    "",
+                    "suffix",
+                ):
+                    continue
                 if (same_shop or self._conflict(theirs, rival)) and self._may_join(own, rival):
                     return True
         return False
@@ -314,6 +319,7 @@ class _Clusterer:
         return own
 
 
+POP = 2
 TOLERANCE = 0.3
 STRICT = {
     "colour",

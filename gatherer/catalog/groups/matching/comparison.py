@@ -33,7 +33,8 @@ OTHER_NUMBER = Difference(0.55, "The titles have different numbers.")
 OTHER_CODE = Difference(0.35, "Each title has a model code that the other lacks.")
 OTHER_EDITION = Difference(0.45, "The titles name different editions.")
 OTHER_ENDING = Difference(0.6, "One model number has a letter more.")
-SHORTER_CODE = Difference(0.4, "One model code leaves out a number.")
+LONGER_CODE_NUMBER = Difference(0.4, "One model code leaves out a number.")
+SHORTER_CODE = Difference(0.5, "One model code leaves out a number.")
 LONGER_CODE = Difference(0.2, "One model code is longer than the other.")
 OTHER_FIGURE = Difference(0.1, "The titles state different figures.")
 ADDED_WORD = Difference(0.35, "One title has a word more, which may name another thing.")
@@ -55,32 +56,90 @@ class Comparison(NamedTuple):
 
 
 def compare(one: Title, other: Title) -> Comparison:
-    match, code, their_code = _best_codes(one, other)
-    if match.relation == Relation.OTHER_MODEL:
-        return Comparison("model")
-    if match.relation == Relation.OTHER_SUFFIX:
-        return Comparison("suffix")
-    strength = _strength(match, code, their_code) if code and their_code else 0
-    if conflict := _conflict(one, other, strength, code, their_code):
+    codes = shared_code(one, other)
+    if conflict := codes.conflict or find_conflict(one, other, codes):
         return Comparison(conflict)
-    own, theirs = set(one.words - other.words), set(other.words - one.words)
+    own = set(one.words - other.words - other.brand)
+    theirs = set(other.words - one.words - one.brand)
     shared = set(one.words & other.words)
-    own -= other.brand
-    theirs -= one.brand
-    shared |= one.brand & (other.words | other.brand) | other.brand & one.words
-    penalty, reason = 0.0, ""
-    if code and their_code:
-        own.difference_update(code[:3])
-        theirs.difference_update(their_code[:3])
-        shared.add(min(code.text, their_code.text))
-        penalty, reason = _code_penalty(one, other, match, code, their_code)
-    if strength < 1:
+    if one.brand or other.brand:
+        shared |= one.brand & (other.words | other.brand) | other.brand & one.words
+    if codes.own and codes.theirs:
+        own.difference_update(codes.own[:3])
+        theirs.difference_update(codes.theirs[:3])
+        shared.add(min(codes.own.text, codes.theirs.text))
+    if codes.strength < 1:
         _match_spellings(one, own, other, theirs, shared)
-    differences = _differences(one, own, other, theirs, strength) if strength < 1 else []
-    penalty += (1 - strength) * sum(each.penalty for each in differences)
-    return Comparison(
-        "", shared, own, theirs, strength, penalty, max(differences)[1] if differences else reason
+    found = [*codes.differences]
+    if codes.strength < 1:
+        found += _differences(one, own, other, theirs, codes.strength)
+    penalty, reason = sum(each.penalty for each in found), max(found)[1] if found else ""
+    return Comparison("", shared, own, theirs, codes.strength, penalty, reason)
+
+
+class SharedCode(NamedTuple):
+    own: Code | None = None
+    theirs: Code | None = None
+    length: int = 0
+    strength: float = 0
+    differences: tuple[Difference, ...] = ()
+    conflict: str = ""
+
+
+def shared_code(one: Title, other: Title) -> SharedCode:
+    match, code, their_code = _best_codes(one, other)
+    if not code or not their_code:
+        return SharedCode(
+            conflict={Relation.OTHER_MODEL: "model", Relation.OTHER_SUFFIX: "suffix"}.get(
+                match.relation, ""
+            )
+        )
+    found = []
+    if match.relation == Relation.SHORTENED:
+        # `65 inch NU7400` says all that `UE65NU7400` does, and `55 inch NU7400` is another model.
+        front, _, back = match.rest.partition(" ")
+        number = "".join(filter(str.isdigit, front))
+        stated = _figures(one if len(code.text) < len(their_code.text) else other)
+        if number in stated or len(number) > 3:
+            found.append(LONGER_CODE)
+        elif len(number) == 2 and any(len(each) == 2 for each in stated):
+            return SharedCode(conflict="model")
+        else:
+            found.append(SHORTER_CODE if number else LONGER_CODE_NUMBER)
+    elif match.relation == Relation.EXTENDED:
+        ending = match.rest.partition(" ")[2]
+        is_name = match.length < 7 and any(each.text[1:].isdigit() for each in (code, their_code))
+        other_model = ending and is_name and not _abbreviates_colour(ending, one, other)
+        found.append(OTHER_ENDING if other_model else LONGER_CODE)
+    strength = _strength(match, code, their_code)
+    if match.length < 8:
+        if _word_after(one, code, other) != _word_after(other, their_code, one):
+            found += [OTHER_EDITION, OTHER_EDITION]
+        longer = [
+            _has_longer_code(one, code, match.length),
+            _has_longer_code(other, their_code, match.length),
+        ]
+        strength *= (1, LONGER, 0.3)[sum(longer)]
+    return SharedCode(code, their_code, match.length, strength, tuple(found))
+
+
+LONGER = 0.8
+
+
+def _has_longer_code(title: Title, code: Code, length: int) -> bool:
+    """If it has, the shared code may name only a series."""
+    return any(
+        len(each.text) > length + 2
+        and each.text[0].isalpha()
+        and code.text not in each.text
+        and each.text not in title.made_for
+        for each in title.codes
     )
+
+
+def _figures(title: Title) -> set[str]:
+    inches = (word.partition(":")[2] for word in title.facts.get("inches", ()))
+    return {*filter(str.isdigit, title.words), *inches}
 
 
 def score(comparison: Comparison, weight: Callable[[str], int]) -> float:
@@ -124,31 +183,11 @@ def _best_codes(one: Title, other: Title) -> tuple[CodeMatch, Code | None, Code 
 
 
 def _strength(match: CodeMatch, code: Code, their_code: Code) -> float:
-    """A number alone is more often shared by chance. A code that is set apart is the offer's own."""
+    """Digits alone are more often shared by chance. A code set apart is the offer's own."""
     length = match.length + (code.stated or their_code.stated)
     if code.text.isdigit() and their_code.text.isdigit():
         length -= 1
     return min(1, (length - 1) / (_FULL_CODE_LENGTH - 1))
-
-
-def _code_penalty(
-    one: Title, other: Title, match: CodeMatch, code: Code, their_code: Code
-) -> Difference:
-    if _word_after(one, code) != _word_after(other, their_code):
-        return OTHER_EDITION._replace(penalty=0.9)
-    if match.relation == Relation.SAME:
-        return Difference(0, "")
-    if match.relation == Relation.SHORTENED:
-        # `65 inch NU7400` says all that `UE65NU7400` does.
-        number = "".join(filter(str.isdigit, match.rest))
-        shorter = one if len(code.text) < len(their_code.text) else other
-        stated = number in shorter.words or f"{MEASURE}inches:{number}" in shorter.words
-        return LONGER_CODE if stated else SHORTER_CODE
-    ending = match.rest.partition(" ")[2]
-    is_name = any(each.text[1:].isdigit() for each in (code, their_code))
-    if ending and is_name and match.length < 7 and not _abbreviates_colour(ending, one, other):
-        return OTHER_ENDING
-    return LONGER_CODE
 
 
 def _abbreviates_colour(letters: str, one: Title, other: Title) -> bool:
@@ -156,34 +195,30 @@ def _abbreviates_colour(letters: str, one: Title, other: Title) -> bool:
     return any(colour[0] == letters[0] for colour in colours)
 
 
-def _word_after(title: Title, code: Code) -> str:
-    """The edition that directly follows a code: `4070 Ti`, `RX100 III`."""
-    words = title.sequence
-    following = words[words.index(code.text) + 1 :] if code.text in title.words else ()
-    if following[:1] == ("mark",):
-        return "".join(following[1:2])
-    if (
-        following
-        and following[0] in title.editions
-        and following[0] not in ("ultra", "slim", "super", "premium", "refurbished")
-    ):
-        return following[0]
-    return ""
+def _word_after(title: Title, code: Code, other: Title) -> str:
+    """The edition that directly follows a code: `4070 Ti`, `RX100 Mark III`."""
+    if code.text not in title.words:
+        return ""
+    word, number, *_ = *title.sequence[title.sequence.index(code.text) + 1 :], "", ""
+    if word == "mark":
+        return number
+    return word if word in title.editions and word not in other.words else ""
 
 
-def _conflict(
-    one: Title, other: Title, code_strength: float, code: Code | None, their_code: Code | None
-) -> str:
+def find_conflict(one: Title, other: Title, codes: SharedCode) -> str:
     for kind in sorted(one.facts.keys() & other.facts.keys()):
         own, theirs = one.facts[kind], other.facts[kind]
-        if code_strength:
-            if kind not in _loosely_stated() and not (own <= theirs or theirs <= own):
-                return kind
-        elif not (own <= theirs or theirs <= own):
+        if own <= theirs or theirs <= own or (codes.strength and kind in _loosely_stated()):
+            continue
+        # So long a code fixes the colour, and `silver` is often just the trim.
+        if not (kind == "colour" and codes.length >= COL and "grey" in own ^ theirs):
             return kind
-    if _is_accessory(one, other, code) or _is_accessory(other, one, their_code):
+    if _is_accessory(one, other, codes.own) or _is_accessory(other, one, codes.theirs):
         return "accessory"
     return "brand" if brands_differ(one, other) else ""
+
+
+COL = 10
 
 
 @cache
@@ -231,6 +266,11 @@ def _match_spellings(
     if not own or not theirs:
         return
     found = set()
+    for words, their_words in ((own, theirs), (theirs, own)):
+        for word in words:
+            if word[0] == MEASURE and (figure := word.partition(":")[2]) in their_words:
+                found |= {word, figure}
+                shared.add(word)
     for title, words in ((one, theirs), (other, own)):
         for first, second in pairwise(title.sequence):
             if (joined := first + second) in words or (joined := f"{first}s{second}") in words:
@@ -260,7 +300,7 @@ def _differences(
     one: Title, own: set[str], other: Title, theirs: set[str], code_strength: float
 ) -> list[Difference]:
     found = []
-    if (one.editions & own) or (other.editions & theirs):
+    if code_strength < 0.6 and ((one.editions & own) or (other.editions & theirs)):
         found.append(OTHER_EDITION)
     (names, numbers, codes), (their_names, their_numbers, their_codes) = _sort(own), _sort(theirs)
     if code_strength:
@@ -269,7 +309,9 @@ def _differences(
             found.append(OTHER_NUMBER)
         if len(names) == len(their_names) == len(own) == len(theirs) == 1:
             found.append(OTHER_WORD)
-        return found
+        return [
+            each._replace(penalty=each.penalty * min(1, 3 * (1 - code_strength))) for each in found
+        ]
     if codes and their_codes:
         found.append(OTHER_CODE)
     if numbers and their_numbers:

@@ -31,7 +31,8 @@ _NUMBER_AND_WORD = re.compile(r"(\d{1,4})-?([a-z]{4,})|([a-z]{4,})-?(\d{1,4})")
 _YEAR = re.compile(r"(?:19[89]|20[0-3])\d")
 _SPACED_CODE = re.compile(
     r"[a-z]\d\d? \d{3,5}[a-z]{0,2}(?: ?v\d)?(?= )"  # i7 8700K
-    r"|[a-z]{0,4}\d{2,4}[a-z]? (?:[a-z]{1,2}\d{1,3}[a-z]{0,2}|(?![ax] )[a-z]{1,3} \d{2,3}[a-z]{0,2})(?= )"
+    r"|[a-z]{0,4}\d{2,4}[a-z]? "  # KGN39 VL35, KGN 39 VL 35
+    r"(?:[a-z]{1,2}\d{1,3}[a-z]{0,2}|(?![ax] )[a-z]{1,3} \d{2,3}[a-z]{0,2})(?= )"
 )
 
 _BREAK, _AND = Term("break", ","), Term(lexicon.INCLUDED, "+")
@@ -240,7 +241,19 @@ def _take_codes(tokens: list[_Token], mpn: str | None) -> tuple[Code, ...]:
     part = "".join(filter(str.isalnum, fold(mpn))) if mpn else ""
     if len(part) > 3 and part.isascii() and not part.isalpha():
         codes.insert(0, Code(part, stated=True))
-    return tuple(dict.fromkeys(codes))[:_MAX_CODES]
+    if len(codes) < 2:
+        return tuple(codes)
+    # Of `FX820` and `FX820W`, only the fuller one is kept.
+    codes = sorted(codes[:_MAX_CODES], key=lambda code: (-len(code.text), not code.stated))
+    kept: list[Code] = []
+    for code in codes:
+        if not any(
+            code.text in each.text[: len(code.text) + 4]
+            and (each.text.startswith(code.text) or not code.text.isdigit())
+            for each in kept
+        ):
+            kept.append(code)
+    return tuple(kept)
 
 
 def _join_pieces(tokens: list[_Token], at: int) -> None:
