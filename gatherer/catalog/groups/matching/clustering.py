@@ -25,7 +25,7 @@ THRESHOLD = 0.62
 MIN_LINK = 0.45
 """The lowest score that is worth an admin's look."""
 
-MIN_MARGIN = 0.04
+MIN_MARGIN = 0.03
 SECOND_CHOICE = 0.1
 MIN_SUPPORT = 0.4
 _MAX_WITNESSES = 12
@@ -267,11 +267,11 @@ class _Clusterer:
                     return True
                 if self._links[b].get(c, 0) >= THRESHOLD or not own.may_guess(rival):
                     continue
-                if POP * len(rival.items) <= len(theirs.items) and self._compare(b, c) in (
-                    "",
-                    "suffix",
-                ):
-                    continue
+                if self._compare(b, c) in ("", "suffix", "packaging"):
+                    if POP * len(rival.items) <= len(theirs.items):
+                        continue
+                    if not same_shop and len(own.items) >= max(HUB, len(rival.items)):
+                        continue
                 if (same_shop or self._conflict(theirs, rival)) and self._may_join(own, rival):
                     return True
         return False
@@ -319,8 +319,9 @@ class _Clusterer:
         return own
 
 
-POP = 2
-TOLERANCE = 0.3
+POP = 1.2
+HUB = 2
+TOLERANCE = 0.5
 STRICT = {
     "colour",
     "wearer",

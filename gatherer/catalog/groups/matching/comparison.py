@@ -3,6 +3,7 @@
 `compare` needs only the titles. `score` adds how rare their words are.
 """
 
+import re
 from collections.abc import Callable, Collection
 from functools import cache
 from itertools import pairwise
@@ -33,6 +34,7 @@ OTHER_NUMBER = Difference(0.55, "The titles have different numbers.")
 OTHER_CODE = Difference(0.35, "Each title has a model code that the other lacks.")
 OTHER_EDITION = Difference(0.45, "The titles name different editions.")
 OTHER_ENDING = Difference(0.6, "One model number has a letter more.")
+OTHER_GENERATION = Difference(0.6, "One model code has a number more.")
 LONGER_CODE_NUMBER = Difference(0.4, "One model code leaves out a number.")
 SHORTER_CODE = Difference(0.5, "One model code leaves out a number.")
 LONGER_CODE = Difference(0.2, "One model code is longer than the other.")
@@ -68,11 +70,14 @@ def compare(one: Title, other: Title) -> Comparison:
         own.difference_update(codes.own[:3])
         theirs.difference_update(codes.theirs[:3])
         shared.add(min(codes.own.text, codes.theirs.text))
-    if codes.strength < 1:
-        _match_spellings(one, own, other, theirs, shared)
     found = [*codes.differences]
-    if codes.strength < 1:
-        found += _differences(one, own, other, theirs, codes.strength)
+    if codes.strength < 1 or len(own) == len(theirs) == 1:
+        _match_spellings(one, own, other, theirs, shared)
+        found += (
+            _differences_under_code(one, own, other, theirs, codes)
+            if codes.strength
+            else _differences(one, own, other, theirs)
+        )
     penalty, reason = sum(each.penalty for each in found), max(found)[1] if found else ""
     return Comparison("", shared, own, theirs, codes.strength, penalty, reason)
 
@@ -97,7 +102,7 @@ def shared_code(one: Title, other: Title) -> SharedCode:
     found = []
     if match.relation == Relation.SHORTENED:
         # `65 inch NU7400` says all that `UE65NU7400` does, and `55 inch NU7400` is another model.
-        front, _, back = match.rest.partition(" ")
+        front = match.rest.partition(" ")[0]
         number = "".join(filter(str.isdigit, front))
         stated = _figures(one if len(code.text) < len(their_code.text) else other)
         if number in stated or len(number) > 3:
@@ -105,11 +110,19 @@ def shared_code(one: Title, other: Title) -> SharedCode:
         elif len(number) == 2 and any(len(each) == 2 for each in stated):
             return SharedCode(conflict="model")
         else:
-            found.append(SHORTER_CODE if number else LONGER_CODE_NUMBER)
+            found.append(
+                SHORTER_CODE
+                if number
+                else OTHER_GENERATION
+                if match.length < 9
+                else LONGER_CODE_NUMBER
+            )
     elif match.relation == Relation.EXTENDED:
         ending = match.rest.partition(" ")[2]
-        is_name = match.length < 7 and any(each.text[1:].isdigit() for each in (code, their_code))
-        other_model = ending and is_name and not _abbreviates_colour(ending, one, other)
+        is_name = any(each.text[1:].isdigit() and len(each.text) < 7 for each in (code, their_code))
+        other_model = (
+            0 < len(ending) < 3 and is_name and not _abbreviates_colour(ending, one, other)
+        )
         found.append(OTHER_ENDING if other_model else LONGER_CODE)
     strength = _strength(match, code, their_code)
     if match.length < 8:
@@ -199,9 +212,7 @@ def _word_after(title: Title, code: Code, other: Title) -> str:
     """The edition that directly follows a code: `4070 Ti`, `RX100 Mark III`."""
     if code.text not in title.words:
         return ""
-    word, number, *_ = *title.sequence[title.sequence.index(code.text) + 1 :], "", ""
-    if word == "mark":
-        return number
+    word, *_ = *title.sequence[title.sequence.index(code.text) + 1 :], ""
     return word if word in title.editions and word not in other.words else ""
 
 
@@ -211,7 +222,13 @@ def find_conflict(one: Title, other: Title, codes: SharedCode) -> str:
         if own <= theirs or theirs <= own or (codes.strength and kind in _loosely_stated()):
             continue
         # So long a code fixes the colour, and `silver` is often just the trim.
-        if not (kind == "colour" and codes.length >= COL and "grey" in own ^ theirs):
+        if codes.length >= 8 and kind not in notation()["exactly_stated"]:
+            continue
+        if not (
+            kind == "colour"
+            and codes.length >= COL
+            and ("grey" in own ^ theirs or len(re.findall(r"\d+", codes.own.text)) > 1)
+        ):
             return kind
     if _is_accessory(one, other, codes.own) or _is_accessory(other, one, codes.theirs):
         return "accessory"
@@ -234,14 +251,20 @@ def _is_accessory(one: Title, other: Title, shared_code: Code | None) -> bool:
         if shared_code and shared_code.text in one.made_for:
             return True
         before = one.words - one.made_for - one.brand
-        if before and len(other.words & one.made_for) > max(1, len(other.words & before)):
+        if (
+            before
+            and not shared_code
+            and len(other.words & one.made_for) > max(1, len(other.words & before))
+        ):
             return True
     if not one.parts or not one.parts.isdisjoint(other.words):
         return False
     if not shared_code or shared_code.text not in one.words:
         return True
     # Long after the code, a part is a feature: `UE55 4K smart LED TV, swivel stand`.
-    return not one.parts.isdisjoint(one.sequence[: one.sequence.index(shared_code.text) + 5])
+    at = one.sequence.index(shared_code.text)
+    before = one.sequence[: at if len(shared_code.text) < 10 else min(at, 2)]
+    return not one.parts.isdisjoint(before + one.sequence[at : at + 5])
 
 
 def brands_differ(one: Title, other: Title) -> bool:
@@ -296,22 +319,30 @@ def _are_one_word(one: str, other: str) -> bool:
     return len(short) > 6 and OSA.distance(one, other, score_cutoff=1) <= 1
 
 
-def _differences(
-    one: Title, own: set[str], other: Title, theirs: set[str], code_strength: float
+def _differences_under_code(
+    one: Title, own: set[str], other: Title, theirs: set[str], codes: SharedCode
 ) -> list[Difference]:
+    """The code names the product, so only a swap in otherwise equal titles counts."""
+    if codes.own.stated or codes.theirs.stated:
+        return []
+    (names, numbers, _), (their_names, their_numbers, _) = _sort(own), _sort(theirs)
     found = []
-    if code_strength < 0.6 and ((one.editions & own) or (other.editions & theirs)):
+    if codes.strength < 0.6 and ((one.editions & own) or (other.editions & theirs)):
+        found.append(OTHER_EDITION)
+    if numbers and their_numbers and _in_same_place(one, numbers, other, their_numbers):
+        found.append(OTHER_NUMBER)
+    if len(names) == len(their_names) == len(own) == len(theirs) == 1 and _in_same_place(
+        one, names, other, their_names
+    ):
+        found.append(OTHER_WORD)
+    return [each._replace(penalty=each.penalty + 0.1) for each in found]
+
+
+def _differences(one: Title, own: set[str], other: Title, theirs: set[str]) -> list[Difference]:
+    found = []
+    if (one.editions & own) or (other.editions & theirs):
         found.append(OTHER_EDITION)
     (names, numbers, codes), (their_names, their_numbers, their_codes) = _sort(own), _sort(theirs)
-    if code_strength:
-        # The code names the product, so only a swap in otherwise equal titles counts.
-        if numbers and their_numbers and _in_same_place(one, numbers, other, their_numbers):
-            found.append(OTHER_NUMBER)
-        if len(names) == len(their_names) == len(own) == len(theirs) == 1:
-            found.append(OTHER_WORD)
-        return [
-            each._replace(penalty=each.penalty * min(1, 3 * (1 - code_strength))) for each in found
-        ]
     if codes and their_codes:
         found.append(OTHER_CODE)
     if numbers and their_numbers:
@@ -320,11 +351,8 @@ def _differences(
         alone = len(own) + len(theirs) == 1 and len((numbers or their_numbers)[0]) == 1
         found.append(ADDED_WORD if alone else ADDED_NUMBER)
     if names and their_names:
-        close = len(names) + len(their_names) <= 3
-        same_place = not _neighbours(one, names).isdisjoint(_neighbours(other, their_names))
-        swapped = len(names) + len(their_names) == 2 or (
-            same_place and (close or max(len(names), len(their_names)) <= 3)
-        )
+        most = max(len(names), len(their_names))
+        swapped = most == 1 or (most <= 3 and _in_same_place(one, names, other, their_names))
         found.append(OTHER_WORD if swapped else OWN_WORDS)
     elif _adds_word(one, names, other) or _adds_word(other, their_names, one):
         found.append(ADDED_WORD)

@@ -24,6 +24,8 @@ _PLUS = re.compile(r"(?<=\w[a-z\d])(?<!\ba)\+(?![\w+])")
 _THOUSANDS = re.compile(r"(?<=[1-9])[, ](?=000\b)")
 _ZOOM = re.compile(r"(?<![\w.])(\d{1,3})(?:mm)? ?[- ] ?(\d{2,3}) ?mm\b")
 _TIMES = re.compile(r"(?<!\S)x ?(\d{1,3}) *$|(?<![\w.])(\d{1,2}) ?x ?(?=[\d.,]+ ?(?:[mc]?l|k?g)\b)")
+_DIMENSIONS = re.compile(r"(?<![\w.])(\d{2,4}) ?x ?(\d{2,4})(?: ?x ?(\d{1,4}))?(?: ?[cm]m|p)?\b")
+_CONSONANTS = re.compile(r"(?<!\S)(?:[b-df-hj-np-tv-xz]{3}[a-z]{0,2}|[b-df-hj-np-tvz]{1,2}) $")
 _VERSION = re.compile(r"v?(\d{1,3}(?:\.\d{1,2})*?)(?:\.0)*")
 _RATING = re.compile(r"\d+/\d[\d/]*|\D?/?\d+\.\d{1,2}(?:-.*|\D*)|\d{1,2}-\d{1,3}[a-z]{0,3}")
 """Figures such as `10/100`, `f/4.5-5.6` and `3-8`, which many models share."""
@@ -62,6 +64,8 @@ class Title:
         self.sequence = self._read(tokens)
         """Its words in order, without filler. `0.75 l` and `750ml` are the same word."""
         self.words = frozenset(self.sequence)
+        if description.options:
+            self.facts["option"] = _brand_words(description.options)
         self.brand = _brand_words(description.brand) if description.brand else _NO_WORDS
 
     def _read(self, tokens: list[_Token]) -> tuple[str, ...]:
@@ -70,7 +74,10 @@ class Title:
         for _, (kind, word) in tokens:
             if kind in (lexicon.INCLUDED, lexicon.MADE_FOR, _BREAK.kind):
                 # A comma does not end a list of what is included.
-                clause = clause if clause == lexicon.INCLUDED and kind == _BREAK.kind else kind
+                if (clause, kind) != (lexicon.INCLUDED, _BREAK.kind) and not (
+                    clause == lexicon.MADE_FOR and kind == lexicon.INCLUDED and not self.made_for
+                ):
+                    clause = kind
             elif kind != lexicon.FILLER:
                 if clause == lexicon.MADE_FOR and word not in words:
                     self.made_for |= {word}
@@ -129,29 +136,46 @@ def _mark_amounts(text: str) -> str:
         text = _ZOOM.sub(rf" {MEASURE}lens:\1-\2 ", text)
     if "x" in text:
         text = _TIMES.sub(lambda found: f" {MEASURE}count:{found[1] or found[2]} ", text)
+        text = _DIMENSIONS.sub(_dimensions, text)
     return _amount_pattern().sub(_amount, text)
+
+
+def _dimensions(found: re.Match[str]) -> str:
+    return f" {MEASURE}dimensions:{'x'.join(sorted(filter(None, found.groups())))} "
 
 
 def _amount(found: re.Match[str]) -> str:
     label, labelled, number, gap, unit = found.groups()
     if label:
-        return f" {MEASURE}{_units()[label][0]}:{labelled} "
+        return f" {MEASURE}{_units()[label][0]}:{labelled.replace(',', '.')} "
     kind, factor = _units()[unit]
-    size = float(number.replace(",", ".")) * factor
-    if not _is_plausible(size, gap, unit) or (_YEAR.fullmatch(number) and kind == "count"):
+    figure = float(number.replace(",", "."))
+    if not _is_plausible(figure, gap, unit) or (kind == "count" and _YEAR.fullmatch(number)):
         return found[0]
-    return f" {MEASURE}{kind}:{size:g} "
+    if (
+        len(unit) == 1
+        and unit.isalpha()
+        and figure > 50
+        and _CONSONANTS.search(found.string[: found.start()][-7:])
+    ):
+        return found[0]  # `WML 540 G` is a model code.
+    return f" {MEASURE}{'cache' if unit == 'mb' and figure < 128 else kind}:{figure * factor:g} "
 
 
-def _is_plausible(size: float, gap: str, unit: str) -> bool:
+def _is_plausible(figure: float, gap: str, unit: str) -> bool:
     """A letter after a number may as well be the end of a model code, or another word."""
-    if unit in ("p", "i"):
-        return not gap and size in (480, 576, 720, 1080, 1440, 2160)
-    if unit in ("in", "pc"):
-        return gap != " " and size < 120
-    if unit in ("u", "v"):
-        return size < 250 and not (gap and unit == "u")
-    return not (unit == "g" and size < 6 and not gap) and not (unit == "m" and size > 500_000)
+    match unit:
+        case "p" | "i":
+            return not gap and figure in (480, 576, 720, 1080, 1440, 2160)
+        case "in" | "pc" | "u":
+            return gap != " " and figure < 120
+        case "g":
+            return (figure > 5 or bool(gap)) and (figure < 1000 or not figure % 250)
+        case "w":
+            return figure < 1000 or not figure % 10
+        case "l" | "m" | "v":
+            return figure < 700
+    return True
 
 
 @cache
@@ -171,7 +195,8 @@ def _amount_pattern() -> re.Pattern[str]:
     labels = [w.replace("_", " ") for words in notation()["labels"].values() for w in words.split()]
     units = sorted(_units().keys() - labels, key=len, reverse=True)
     return re.compile(
-        rf"(?<![a-z\d.-])(?:({'|'.join(labels)}) ?(\d{{1,4}})\b"
+        rf"(?<![a-z\d.-])(?:({'|'.join(labels)})[ .:]{{0,2}}"
+        rf"(\d{{1,4}}(?:[.,]5)?|(?<= )(?:x*[sl]|m))\b(?! ?[cm][ml]\b)"
         rf"|(\d{{1,5}}(?:[.,]\d{{1,3}})?)([ -]?)({'|'.join(map(re.escape, units))})(?![\w]|/\w\b))"
     )
 
@@ -270,17 +295,23 @@ def _join_pieces(tokens: list[_Token], at: int) -> None:
 
 
 def _lead(tokens: list[_Token], at: int) -> str:
+    if at > 1 and tokens[at - 1][0] in "3579" and len(tokens[at][0]) > 3:
+        at -= 1  # `Ryzen 5 2600`
     word, term = tokens[at - 1]
-    fits = term.kind == _UNLISTED or (
-        len(word) <= 2 and term.kind != lexicon.WORD and len(word) == 1
-    )
+    fits = term.kind == _UNLISTED or len(word) == 1
     return word if at and fits and len(word) < 7 and word.isascii() and word.isalpha() else ""
 
 
 def _tail(tokens: list[_Token], at: int) -> str:
+    following = tokens[at + 1 : at + 3]
+    meanings = [term.word for _, term in following]
+    if len(meanings) == 2 and meanings[0] == "mark" and meanings[1].isdigit():
+        return f"m{meanings[1]}"
+    if following and following[0][0] in ("ii", "iii", "iv"):
+        return f"m{meanings[0]}"
     tail = ""
-    for word, term in tokens[at + 1 : at + 3]:
-        fits = term.kind == _UNLISTED or (len(word) == 1 and word not in "a")
+    for word, term in following:
+        fits = term.kind == _UNLISTED or (len(word) == 1 and word != "a") or word == "vi"
         if not (fits and len(word) < 4 and word.isascii() and word.isalpha()):
             break
         tail += word
