@@ -162,11 +162,10 @@ def _tally(rows: Iterable[_Row], labels: Callable[..., Iterable[Hashable]]) -> C
 
 def _by_spelling(rows: list[_Row], labels: Callable[..., Iterable[str]]) -> list[FacetValue]:
     """Count labels without case or accents, and show each in its commonest spelling."""
-    spellings = _commonest(_tally(rows, labels), limit=None)
-    shown = {fold(each.value): each.value for each in reversed(spellings)}
-    if len(shown) == len(spellings):
-        return spellings[:_MAX_VALUES]
-    return _commonest(_tally(rows, lambda *values: {shown[fold(x)] for x in labels(*values)}))
+    offers = _tally(((values, count, None) for values, count, _ in rows), labels)
+    shown = {fold(each.value): each.value for each in reversed(_commonest(offers, limit=None))}
+    merged = {label: shown[fold(label)] for label in offers}
+    return _commonest(_tally(rows, lambda *values: {merged[label] for label in labels(*values)}))
 
 
 def _commonest(counts: Counter[str], limit: int | None = _MAX_VALUES) -> list[FacetValue]:

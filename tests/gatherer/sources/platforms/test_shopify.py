@@ -35,6 +35,7 @@ def test_the_home_page_gives_every_variant(shops, shopify, gather_from, server):
     assert options(red) == {"Color": "Red", "Size": "S"}
     assert (blue["variant_group"], mug["variant_group"], options(mug)) == ("1", None, {})
     assert {"name": "variants sku", "value": "SKU-12"} in blue["attributes"]
+    assert shops.found("sku-12") == [blue["id"]]
 
 
 @pytest.mark.parametrize(
