@@ -68,6 +68,7 @@ def test_installation_opens_whole_and_carries_on(source, settings, environment, 
         else:
             assert wrong_answers(new, [CHANGES]) == []
         check_access(new)
+        check_new_filters_are_filled(new)
 
         use_proxy(new, proxy)
         if source == "database" or settings.database_url:  # Once for each kind of database.
@@ -84,6 +85,13 @@ def check_access(new):
     assert new.call("/products", token=KEPT["read"]).status_code == 200
     assert new.call("/admin/sites", token=KEPT["read"]).status_code == 403
     assert new.call("/sites/pushed/feed", token=KEPT["push"]).status_code == 200
+
+
+def check_new_filters_are_filled(new):
+    filters = "option=color:red", "condition=used", "on_sale=true&site=merchant"
+    assert [new.ask(f"/products?{query}")["total"] for query in filters] == [1, 2, 2]
+    [row] = new.ask("/products?id=S1&group_variants=true")["items"]
+    assert (row["variant_count"], row["variant_options"]) == (2, {"color": ["Red", "Blue"]})
 
 
 def use_proxy(new, proxy):
