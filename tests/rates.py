@@ -1,7 +1,8 @@
-"""Files of exchange rates, laid out as the European Central Bank's."""
+"""Files of exchange rates, laid out as the European Central Bank's, and offers to compare."""
 
 from dtd.reading.documents import Document
 from gatherer.admin.rates import import_rates
+from tests.shops import gtin
 
 
 def rates_xml(days):
@@ -21,3 +22,18 @@ def rates_xml(days):
 
 def add_rates(database, days):
     return import_rates(database, Document.from_bytes("rates.xml", rates_xml(days)))
+
+
+def offer(id, price, number, *, ships=(), **more):
+    """An item of `merchant_feed`, in the group with that `number`."""
+    fields = {"id": id, "title": f"Kettle {number}", "price": price, "gtin": gtin(number), **more}
+    body = "".join(f"<g:{tag}>{text}</g:{tag}>" for tag, text in fields.items() if text)
+    for country, cost in ships:
+        place = f"<g:country>{country}</g:country>" if country else ""
+        body += f"<g:shipping>{place}<g:price>{cost}</g:price></g:shipping>"
+    return f"<item>{body}</item>\n"
+
+
+def merchant_feed(*offers):
+    channel = f"<channel>{''.join(offers)}</channel>"
+    return f'<rss version="2.0" xmlns:g="http://base.google.com/ns/1.0">{channel}</rss>'.encode()

@@ -9,6 +9,7 @@ from decimal import Decimal
 from itertools import zip_longest
 
 from gatherer.catalog.offers import PriceState
+from gatherer.catalog.prices.history import GroupPrice
 from gatherer.changes.statistics import ChangeFrequency, Dynamics
 
 _STEPS = (1, 2, 5, 10)
@@ -164,3 +165,15 @@ def price_chart(history: list[PriceState], now: datetime) -> tuple[StepChart | N
         for point, until in zip_longest(history, ends)
     ]
     return step_chart(spans, now), currency
+
+
+def group_price_chart(
+    history: Sequence[GroupPrice], currency: str | None, now: datetime
+) -> StepChart | None:
+    """The chart of a group's cheapest price, as it is displayed in a currency."""
+    ends = [point.since for point in history[1:]]
+    spans = [
+        (point.since, until, point.price if point.currency == currency else point.display_price)
+        for point, until in zip_longest(history, ends)
+    ]
+    return step_chart(spans, now)

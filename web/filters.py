@@ -12,6 +12,7 @@ from pygments.lexers import XmlLexer
 from pygments.token import Comment, Keyword, Name, Operator, String, Text
 
 from dtd.wording import plural
+from gatherer.catalog.priced_offers import cheapest_offer
 from mapper.products.path_names import path_text, with_own_names
 from mapper.values.xml_names import from_xml_name
 from web.context import database
@@ -108,6 +109,7 @@ FILTERS = (
     until,
     utc,
     web_address,
+    cheapest_offer,
     from_xml_name,
     path_text,
 )

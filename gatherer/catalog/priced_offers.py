@@ -1,6 +1,6 @@
 """One product or one group, with the rates and the past prices that are shown beside it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
@@ -14,6 +14,7 @@ from gatherer.catalog.queries import Area
 from gatherer.catalog.rates.storage import rates_at
 from gatherer.store.database import Database, in_batches
 from gatherer.store.history import is_visible_at, snapshot
+from gatherer.store.offer_terms import NO_CURRENCY
 from gatherer.store.tables.core import sites, versions
 
 HISTORY_DAYS = 90
@@ -69,3 +70,24 @@ def priced_group(
             group_history(connection, comparison, members, at, history_days) if history_days else []
         )
         return PricedGroup(offers, comparison, recent, history)
+
+
+def cheapest_offer(
+    group: Sequence[StoredProduct], comparison: PriceComparison
+) -> tuple[StoredProduct | None, list[str]]:
+    """A group's cheapest offer. Or None, with the currencies whose missing rates leave it open."""
+    best, missing = comparison.cheapest([comparison.offer(o.key, o.product) for o in group])
+    return next((o for o in group if best and o.key == best.key), None), missing
+
+
+def lowest_price(
+    item: StoredProduct, group: Sequence[StoredProduct], comparison: PriceComparison
+) -> Decimal | None:
+    """The price of the best offer that can be compared with an item, in the item's currency."""
+    by_price = PriceComparison(comparison.rates)
+    currency = item.product.currency or NO_CURRENCY
+    prices = {by_price.offer(o.key, o.product): o.product.price for o in group}
+    comparable = [offer for offer in prices if by_price.rates.factor(offer.currency, currency)]
+    if not (best := min(comparable, key=by_price.rank, default=None)):
+        return None
+    return prices[best] if best.currency == currency else by_price.price_in(best, currency)

@@ -9,7 +9,7 @@ from gatherer.catalog.affiliated import confirmations
 from gatherer.catalog.change_feed import changes_since
 from gatherer.catalog.facets import FacetValue, PriceRange
 from gatherer.catalog.option_filters import parse_option
-from gatherer.catalog.priced_offers import priced_group, priced_product
+from gatherer.catalog.priced_offers import lowest_price, priced_group, priced_product
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import SearchPage, search
 from gatherer.errors import InvalidError, NotFoundError
@@ -85,7 +85,7 @@ def _result(
 ) -> dict[str, Any]:
     result = prices.priced(item, page.comparison, page.recent_lows)
     if group is not None:
-        lowest = prices.lowest_price(item, group, page.comparison)
+        lowest = amount_text(lowest_price(item, group, page.comparison))
         result |= {"offer_count": len(group), "lowest_price": lowest}
         result |= prices.cheapest(group, page.comparison)
     return result

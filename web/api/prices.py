@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from gatherer.catalog.offers import StoredProduct
+from gatherer.catalog.priced_offers import cheapest_offer
 from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.prices.history import GroupPrice
 from mapper.products.product import amount_text, time_text
@@ -39,26 +40,12 @@ def priced(
 
 def cheapest(group: Sequence[StoredProduct], comparison: PriceComparison) -> dict[str, Any]:
     """A group's cheapest offer, or the rates that it would take to name one."""
-    best, missing = comparison.cheapest([comparison.offer(o.key, o.product) for o in group])
+    best, missing = cheapest_offer(group, comparison)
     shown = None
     if best:
-        item = priced(next(o for o in group if o.key == best.key), comparison, {})
+        item = priced(best, comparison, {})
         shown = {name: item[name] for name in _CHEAPEST_FIELDS if name in item}
     return {"cheapest": shown, "missing_rates": missing}
-
-
-def lowest_price(
-    item: StoredProduct, group: Sequence[StoredProduct], comparison: PriceComparison
-) -> str | None:
-    """The price of the best offer that can be compared with an item, in the item's currency."""
-    currency = comparison.offer(item.key, item.product).currency
-    prices = [(comparison.offer(o.key, o.product), o.product.price) for o in group]
-    comparable = [pair for pair in prices if comparison.rates.factor(pair[0].currency, currency)]
-    if not comparable:
-        return None
-    by_price = PriceComparison(comparison.rates)
-    best, price = min(comparable, key=lambda pair: by_price.rank(pair[0]))
-    return amount_text(price if best.currency == currency else by_price.price_in(best, currency))
 
 
 def conversion(comparison: PriceComparison) -> dict[str, Any]:

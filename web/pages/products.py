@@ -20,7 +20,8 @@ from gatherer.geo.areas import parse_areas
 from gatherer.geo.store.scopes import offers_serving
 from gatherer.run.queue import Task, open_jobs
 from mapper.values.money import parse_amount
-from web.charts import price_chart
+from mapper.values.money_words import currency_code
+from web.charts import group_price_chart, price_chart
 from web.context import database
 from web.downloads import export_response
 from web.pages.forms import go_to
@@ -34,6 +35,7 @@ _SORTS = {
     "": "Best match",
     "price": "Price, low to high",
     "-price": "Price, high to low",
+    "total_price": "Price with shipping",
     "title": "Title",
     "newest": "Latest change",
 }
@@ -91,9 +93,17 @@ def _query(given: dict[str, str]) -> Query:
         max_price=prices.get("max_price"),
         sort=given.get("sort") if given.get("sort") in _SORTS else None,
         one_per_group="grouped" in given,
+        display_currency=_display_currency(given.get("display_currency")),
         as_of=parse_time("as_of", given["as_of"]) if "as_of" in given else None,
         areas=parse_areas(database(), given),
     )
+
+
+def _display_currency(text: str | None) -> str | None:
+    code = currency_code(text.upper()) if text else None
+    if text and not code:
+        raise InvalidError("display_currency", f'"{text[:40]}" is not a currency such as EUR.')
+    return code
 
 
 def _link(given: dict[str, str], changes: dict[str, str | None]) -> str:
@@ -116,7 +126,9 @@ def product(key: int) -> str:
     found, listed = offers.find_product(database(), key)
     history = offers.price_history(database(), key)
     chart, currency = price_chart(history, database().now())
-    group = priced_group(database(), found.group, PriceComparison())
+    choices = PriceComparison(display_currency=found.product.currency)
+    group = priced_group(database(), found.group, choices)
+    lowest = group.history if group else []
     wanted = request.args.get("q", "").replace("\0", "").strip()[:500]
     matches = search(database(), Query(text=wanted), limit=8).items if wanted else []
     return render_template(
@@ -126,7 +138,8 @@ def product(key: int) -> str:
         history=history,
         chart=chart,
         chart_currency=currency,
-        offers=group.offers if group else [],
+        group=group,
+        group_chart=group_price_chart(lowest, found.product.currency, database().now()),
         wanted=wanted,
         matches=[match for match in matches if match.group != found.group],
         regrouping=regrouping,
