@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 
-from sqlalchemy import or_, select
+from sqlalchemy import and_, or_, select
 
 from gatherer.catalog.offers import StoredProduct, member_keys, offers_by_group
 from gatherer.catalog.prices.comparison import PriceComparison
@@ -55,10 +55,10 @@ def priced_group(
         offers = offers_by_group(connection, [group], at, comparison).get(group)
         if not offers:
             return None
-        members = versions.c.product_id.in_(member_keys(group))
         # An offer past its site's age limit has no known end, so its last price is left out.
         fresh = (versions.c.product_id.in_(keys) for keys in in_batches(o.key for o in offers))
-        members &= or_(~is_visible_at(versions, at), *fresh)
+        counts = or_(~is_visible_at(versions, at), *fresh)
+        members = and_(versions.c.product_id.in_(member_keys(group)), counts)
         for area in areas:
             names = set(
                 connection.scalars(select(sites.c.name).where(sites.c.id.in_(area.sites())))

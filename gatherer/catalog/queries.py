@@ -24,7 +24,7 @@ from sqlalchemy import (
 from gatherer.catalog.affiliated_copies import is_preferred_copy
 from gatherer.catalog.option_filters import has_options
 from gatherer.catalog.prices.comparison import PriceComparison
-from gatherer.catalog.prices.ordering import currencies_in_use, is_displayed_between
+from gatherer.catalog.prices.ordering import currencies_in_use, is_displayed_within
 from gatherer.catalog.rates.exchange import Rates
 from gatherer.catalog.versions import name_key, seller_key
 from gatherer.config.names import stored_name
@@ -281,7 +281,7 @@ def _price_limits(
 ) -> Iterator[ColumnElement[bool]]:
     if query.display_currency and query.limits_price:
         codes, limits = currencies_in_use(connection), (query.min_price, query.max_price)
-        yield is_displayed_between(query.comparison, codes, rows, *limits)
+        yield is_displayed_within(query.comparison, codes, rows, limits)
         return
     if query.min_price is not None:
         yield rows.c.price_millionths >= _price_bound(query.min_price, ROUND_CEILING)

@@ -140,7 +140,7 @@ def _segments(connection: Connection, query: Query) -> Iterator[Segment]:
             descending=descending,
             # Text, a code or a category has few rows to sort, and should not walk the price index.
             use_index=not query.is_narrow,
-            unpriced=not query.limits_price,
+            limits=(query.min_price, query.max_price),
         )
     elif sort == "relevance":
         yield Segment("", [], [_rank(connection, query), c.id])

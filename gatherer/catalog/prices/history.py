@@ -128,7 +128,7 @@ def _cheapest_at(time: datetime, comparison: PriceComparison, offers: list[Offer
     )
 
 
-def _shown_versions(at: Snapshot, since: datetime, *columns: Any) -> Select[Any]:
+def _shown_versions(at: Snapshot, since: datetime, *columns: Any) -> Select[*tuple[Any, ...]]:
     """Select from the versions that readers saw at some time from `since` to the snapshot."""
     opened, closed = _OPENED.c.finished_at, _CLOSED.c.finished_at
     is_closed = (_CLOSED.c.id == _c.closed_run) & (_CLOSED.c.sequence <= at.sequence)

@@ -35,9 +35,11 @@ from gatherer.catalog.rates.exchange import BASE
 from gatherer.store.offer_terms import country_key
 from gatherer.store.tables.core import versions
 from gatherer.store.tables.prices import shipping_rates
-from mapper.values.money import MAX_AMOUNT, minor_digits
+from mapper.values.money import minor_digits
 
 Value = ColumnElement[Any]
+Limits = tuple[Decimal | None, Decimal | None]
+"""Any lowest and any highest price."""
 
 
 def currencies_in_use(connection: Connection) -> list[str]:
@@ -77,38 +79,40 @@ def total_value(comparison: PriceComparison, currencies: Sequence[str], rows: Fr
     return price + _shipping_value(comparison, currencies, rows)
 
 
-def is_displayed_between(
-    comparison: PriceComparison,
-    currencies: Sequence[str],
-    rows: FromClause,
-    lowest: Decimal | None,
-    highest: Decimal | None,
+def is_displayed_within(
+    comparison: PriceComparison, currencies: Sequence[str], rows: FromClause, limits: Limits
 ) -> ColumnElement[bool]:
-    """The condition that the display price, as it is rounded, is within limits.
+    """The condition that there is a display price, and that it is within limits."""
+    target, currency = comparison.display_currency or BASE, rows.c.currency.concat("")
+    tests = (
+        and_(currency == code, *converted_limits(rows, limits, factor, target))
+        for code in currencies
+        if (factor := comparison.rates.factor(code, target))
+    )
+    return or_(false(), *tests)
+
+
+def converted_limits(
+    rows: FromClause, limits: Limits, factor: Fraction, target: str
+) -> Iterator[ColumnElement[bool]]:
+    """The conditions for a price times `factor`, as it is rounded, to be within limits.
 
     The limits are converted and not the prices, so that the price index can be used.
     """
-    target = comparison.display_currency or BASE
-    step, half = Fraction(1, 10 ** minor_digits(target)), Fraction(1, 2)
-    price, top = rows.c.price_millionths, MAX_AMOUNT * 10**12
+    (lowest, highest), step = limits, Fraction(1, 10 ** minor_digits(target))
 
-    def limits(factor: Fraction) -> Iterator[ColumnElement[bool]]:
-        def first_shown_as(steps: int) -> int:
-            return min(ceil((steps - half) * step / factor * 10**6), UNKNOWN)
+    def first_shown_as(steps: int) -> int:
+        return min(max(ceil((steps - Fraction(1, 2)) * step / factor * 10**6), 0), UNKNOWN)
 
-        if lowest is not None:
-            yield price >= first_shown_as(ceil(_exact(lowest, top) / step))
-        if highest is not None:
-            yield price < first_shown_as(floor(_exact(highest, top) / step) + 1)
-
-    factors = {code: comparison.rates.factor(code, target) for code in currencies}
-    currency = rows.c.currency.concat("")
-    return or_(false(), *(and_(currency == code, *limits(f)) for code, f in factors.items() if f))
+    if lowest is not None:
+        yield rows.c.price_millionths >= first_shown_as(ceil(_exact(lowest) / step))
+    if highest is not None:
+        yield rows.c.price_millionths < first_shown_as(floor(_exact(highest) / step) + 1)
 
 
-def _exact(limit: Decimal, top: Decimal) -> Fraction:
+def _exact(limit: Decimal) -> Fraction:
     """A limit such as 1e-999999999 would take for ever to turn into a fraction."""
-    return Fraction(min(max(limit, Decimal("1e-12")), top) if limit > 0 else 0)
+    return Fraction(min(max(limit, Decimal("1e-12")), Decimal("1e30")) if limit > 0 else 0)
 
 
 def _value(

@@ -6,10 +6,10 @@ from fractions import Fraction
 from math import ceil, floor
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection
+from sqlalchemy import ColumnElement, Connection, and_
 
 from gatherer.catalog.prices.comparison import UNKNOWN, PriceComparison
-from gatherer.catalog.prices.ordering import total_value
+from gatherer.catalog.prices.ordering import Limits, converted_limits, total_value
 from gatherer.catalog.segments import Segment
 from gatherer.store.tables.core import versions
 
@@ -61,19 +61,24 @@ def price_segments(
     only: str | None,
     descending: bool,
     use_index: bool,
-    unpriced: bool,
+    limits: Limits,
 ) -> Iterator[Segment]:
-    """Known totals if the comparison is `with_shipping`, then other prices, then any `unpriced`.
+    """Known totals if the comparison is `with_shipping`, then other prices, then no price.
 
     `currencies` are those in use, and a search may be for `only` one.
     """
     currencies = [code for code in currencies if only in (None, code)]
     currency = _c.currency if use_index else _c.currency.concat("")
     price, target = _c.price_millionths, comparison.display_currency
-    factors = {code: target and comparison.rates.factor(code, target) for code in currencies}
-    converted = [(code, currency == code, factor) for code, factor in factors.items() if factor]
-    apart = [code for code, factor in factors.items() if not factor]
-    prefix, tests = "", [price.is_not(None)]
+    converted, apart = [], []
+    for code in currencies:
+        if target and (factor := comparison.rates.factor(code, target)):
+            within = converted_limits(versions, limits, factor, target)
+            converted.append((code, and_(currency == code, *within), factor))
+        else:
+            apart.append(code)
+    prefix = ""
+    tests: list[ColumnElement[bool]] = [price.is_not(None)]
     if comparison.with_shipping:
         total = total_value(comparison, currencies, versions)
         known, keys = total.is_not(None), [total.label("total"), _c.id]
@@ -87,5 +92,5 @@ def price_segments(
         yield _ConvertedSegment(prefix + _CONVERTED, tests, [price, _c.id], descending, converted)
     for code in apart:
         yield Segment(prefix + code, [currency == code, *tests], [price, _c.id], descending)
-    for code in currencies if unpriced else ():
+    for code in currencies if limits == (None, None) else ():
         yield Segment(_UNPRICED + code, [currency == code, price.is_(None)], [_c.id])

@@ -91,7 +91,7 @@ def _rates(document: Document) -> Iterator[tuple[int | None, date, str, Decimal]
 
 def _is_markup(document: Document) -> bool:
     try:
-        return next(decode(document, errors="ignore"), b"").lstrip().startswith(b"<")
+        return next(decode(document, errors="replace"), b"").lstrip().startswith(b"<")
     except DocumentError as error:  # Rates are plain text, whose encoding is never in doubt.
         raise DocumentError(document.name, _NOT_RATES) from error
 

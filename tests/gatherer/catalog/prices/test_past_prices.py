@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from gatherer.admin.runs import queue_job, queue_run
+from gatherer.admin.runs import queue_job
 from gatherer.catalog.priced_offers import priced_group
 from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.queries import Query
@@ -24,8 +24,9 @@ def sale(price, days):
 def test_lowest_price_counts_what_could_be_paid_in_the_last_30_days(shops, database, clock):
     def gather(*offers):
         steady = offer("steady", "20.00 EUR", 1, ships=[("DE", "4.00 EUR")])
-        if not shops.gather(merchant_feed(steady, *offers)).succeeded:  # Many prices have moved.
-            queue_run(database, Task.ACCEPT, shops.site())
+        run = shops.gather(merchant_feed(steady, *offers))
+        if not run.succeeded:  # It is held, as many prices have moved.
+            queue_job(database, Task.ACCEPT, shops.site(), run=run.id)
             assert shops.settle().succeeded
         clock.advance(days=5)
 
@@ -55,7 +56,7 @@ def test_lowest_price_counts_what_could_be_paid_in_the_last_30_days(shops, datab
     set_retention(database, Retention(history_days=7))
     queue_job(database, Task.PRUNE)
     shops.settle()
-    assert lows(database) == dict.fromkeys(usual, "None") | {"steady": "20.00"}
+    assert lows(database) == dict.fromkeys(usual, "None") | {"steady": "20.00", "sale": "20.00"}
     assert [point.since.day for point in priced_group(database, 7, PriceComparison()).history] == [
         11
     ]

@@ -4,6 +4,8 @@ import random
 from dataclasses import replace
 from decimal import Decimal
 
+import pytest
+
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import search
 from tests.rates import add_rates, merchant_feed, offer
@@ -35,7 +37,22 @@ def paged(database, query):
     return items
 
 
-def test_database_orders_and_limits_offers_as_they_are_shown(shops, database):
+SEARCHES = [
+    [("-price", "IDR", None)],
+    pytest.param(
+        [
+            ("price", "USD", None),
+            ("total_price", "EUR", None),
+            ("-total_price", "GBP", "DE"),
+            ("total_price", "USD", "AT"),
+        ],
+        marks=pytest.mark.long,
+    ),
+]
+
+
+@pytest.mark.parametrize("searches", SEARCHES)
+def test_database_orders_and_limits_offers_as_they_are_shown(shops, database, searches):
     rng = random.Random(3)
     for name in "abc":
         shops.gather(merchant_feed(*(random_offer(rng, name, n) for n in range(16))), name=name)
@@ -43,13 +60,7 @@ def test_database_orders_and_limits_offers_as_they_are_shown(shops, database):
     stored = search(database, Query(), limit=99).items
     assert {each.product.includes_tax for each in stored} == {None, False}
 
-    for sort, target, ship_to in (
-        ("price", "IDR", None),
-        ("-price", "USD", None),
-        ("total_price", "EUR", None),
-        ("-total_price", "GBP", "DE"),
-        ("total_price", "USD", "AT"),
-    ):
+    for sort, target, ship_to in searches:
         query = Query(sort=sort, display_currency=target, ship_to=ship_to)
         groups = search(database, replace(query, one_per_group=True), limit=99)
         assert len(groups.items) == 16
