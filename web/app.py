@@ -16,6 +16,7 @@ from gatherer.store.database import Database
 from web import errors, filters, metrics, uploads
 from web.api import admin, catalog
 from web.api import changes as api_changes
+from web.api import review as api_review
 from web.api import runs as api_runs
 from web.api import tables as api_tables
 from web.api import views as api_views
@@ -34,6 +35,7 @@ from web.pages import (
     places,
     products,
     rates,
+    review,
     runs,
     schemas,
     site_places,
@@ -47,14 +49,14 @@ from web.pages import (
 _API_BLUEPRINTS = (
     *(catalog.blueprint, api_tables.blueprint, api_views.blueprint, api_runs.push_blueprint),
     *(admin.blueprint, api_runs.blueprint, metrics.blueprint, api_views.admin_blueprint),
-    *(api_changes.blueprint, api_changes.admin_blueprint),
+    *(api_changes.blueprint, api_changes.admin_blueprint, api_review.blueprint),
 )
 """These check a token, and never look at cookies."""
 
 _PAGE_MODULES = (
     *(login, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
     *(places, place_settings, site_places, rates),
-    *(changes, versions, names, infer, access, system),
+    *(changes, versions, review, names, infer, access, system),
 )
 _HEADERS = {
     "Content-Security-Policy": (

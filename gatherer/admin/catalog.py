@@ -1,7 +1,7 @@
 """Correcting the catalogue: shared names and product groups. Each change queues its jobs."""
 
 from gatherer.catalog.aliases import save_alias
-from gatherer.catalog.groups import regrouping
+from gatherer.catalog.groups import overrides, review
 from gatherer.catalog.offers import find_product
 from gatherer.run.queue import Task, enqueue
 from gatherer.store import sites
@@ -22,7 +22,7 @@ def split_group(database: Database, key: int) -> int:
     """Take a product out of its group, for good."""
     product, _ = find_product(database, key)
     with database.writing() as connection:
-        regrouping.split_product(connection, product)
+        overrides.split_product(connection, product)
         return enqueue(connection, Task.GROUP, None, database.now())
 
 
@@ -31,5 +31,12 @@ def join_groups(database: Database, key: int, other_key: int) -> int:
     product, _ = find_product(database, key)
     other, _ = find_product(database, other_key)
     with database.writing() as connection:
-        regrouping.join_products(connection, product, other)
+        overrides.join_products(connection, product, other)
+        return enqueue(connection, Task.GROUP, None, database.now())
+
+
+def answer_doubt(database: Database, key: int, other_key: int, *, same: bool) -> int:
+    """Say whether the products of a pair in the review queue are the same, for good."""
+    with database.writing() as connection:
+        review.answer_pair(connection, key, other_key, same=same)
         return enqueue(connection, Task.GROUP, None, database.now())

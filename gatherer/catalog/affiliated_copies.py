@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, FromClause, case, exists, func
 
 from gatherer.config.site_settings import GathererKind
 from gatherer.store.connections.dialects import sorts_before
-from gatherer.store.database import Database, in_batches
+from gatherer.store.database import Database
 from gatherer.store.history import Snapshot, is_visible_at, snapshot
 from gatherer.store.runs import RunTally
 from gatherer.store.tables.core import products, runs, sites, versions
@@ -62,17 +62,6 @@ def is_preferred_copy(
         *among(other),
     )
     return rows.c.origin.is_(None) | ~better.correlate(rows)
-
-
-def other_copies(connection: Connection, keys: list[int]) -> dict[int, list[int]]:
-    other, found = products.alias(), dict[int, list[int]]()
-    pairs = select(products.c.id, other.c.id).where(
-        other.c.origin_hash == products.c.origin_hash, other.c.id != products.c.id
-    )
-    for batch in in_batches(keys):
-        for key, copy in connection.execute(pairs.where(products.c.id.in_(batch))):
-            found.setdefault(key, []).append(copy)
-    return found
 
 
 def count_rerouted_as_changed(database: Database, run_id: int, tally: RunTally) -> RunTally:

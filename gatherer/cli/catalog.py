@@ -5,13 +5,14 @@ from datetime import datetime
 
 import click
 
-from gatherer.admin.catalog import join_groups, set_alias, split_group
+from gatherer.admin.catalog import answer_doubt, join_groups, set_alias, split_group
 from gatherer.catalog import offers
 from gatherer.catalog.aliases import FIELDS, Aliases
+from gatherer.catalog.groups.review import doubtful_pairs
 from gatherer.catalog.queries import Area
 from gatherer.cli import session
 from gatherer.cli.options import format_option, time_option
-from gatherer.cli.terminal import print_row
+from gatherer.cli.terminal import print_row, printable
 from gatherer.store.sites import site_named
 from mapper.products.export import FORMATS
 
@@ -64,6 +65,31 @@ def join(key: int, other: int) -> None:
     """Put two products in one group, for good."""
     database = session.database()
     session.run_jobs(database, [join_groups(database, key, other)])
+
+
+@group.command()
+@click.option(
+    "--limit", type=click.IntRange(1, 10_000), default=50, show_default=True, help="Pairs to list."
+)
+def review(limit: int) -> None:
+    """List the pairs that were nearly grouped, the likeliest first.
+
+    A line has the two keys, each product's site and title, and the reason for the doubt.
+    """
+    for pair in doubtful_pairs(session.database(), limit):
+        both = pair.product, pair.other
+        named = (text for each in both for text in (each.site, each.product.title or ""))
+        print_row(*(each.key for each in both), *map(printable, (*named, pair.reason)))
+
+
+@group.command()
+@click.argument("key", type=_KEY)
+@click.argument("other", metavar="OTHER-KEY", type=_KEY)
+@click.argument("same", metavar="yes|no", type=click.Choice(["yes", "no"]))
+def answer(key: int, other: int, same: str) -> None:
+    """Say whether a pair that `review` lists is the same product, for good."""
+    database = session.database()
+    session.run_jobs(database, [answer_doubt(database, key, other, same=same == "yes")])
 
 
 @click.group()

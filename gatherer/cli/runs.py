@@ -4,7 +4,7 @@ import click
 
 from gatherer.admin.held_runs import decide_run
 from gatherer.admin.runs import cancel_runs, queue_run, why_not_gathered
-from gatherer.catalog.groups.regrouping import misused_gtins
+from gatherer.catalog.groups.misused_gtins import misused_gtins
 from gatherer.cli import session
 from gatherer.cli.options import THREADS
 from gatherer.cli.terminal import print_row, warn
@@ -40,7 +40,7 @@ def gather(names: tuple[str, ...], threads: int) -> None:
         jobs = [(site, queue_run(database, Task.GATHER, site)) for site in sites]
         session.run_and_report(database, jobs, threads)
     finally:
-        for text in dict.fromkeys(t for s in sites for t in misused_gtins(database, s.name)):
+        for text in misused_gtins(database, *(site.name for site in sites)) if sites else ():
             warn(text)
 
 

@@ -18,7 +18,7 @@ MAX_RUNS_PER_HOST = 4
 """Sites of one server that are gathered at once. The rest wait without taking up a thread."""
 
 _GROUPING_DELAY = timedelta(minutes=1)
-"""Grouping covers the whole catalogue, so it gives runs that are under way this long to end."""
+"""One grouping for many runs costs less, so it gives those under way this long to end."""
 
 
 class Task(StrEnum):

@@ -6,7 +6,19 @@ from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Select, Table, column, inspect, select, table, text
+from sqlalchemy import (
+    BigInteger,
+    Connection,
+    Executable,
+    Select,
+    Table,
+    bindparam,
+    column,
+    inspect,
+    select,
+    table,
+    text,
+)
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
@@ -25,7 +37,9 @@ Writing = Callable[[], AbstractContextManager[Connection]]
 BATCH_SIZE = 900
 """Few enough values for any database's `IN`."""
 
-REVISION = "0015"
+IDS = bindparam("ids", type_=BigInteger, expanding=True)
+
+REVISION = "0016"
 """The newest migration. Knowing it saves importing Alembic on every start."""
 
 SNAPSHOT_ISOLATION = {
@@ -267,3 +281,15 @@ def batches_by_weight(weights: Mapping[int, int], max_weight: int) -> Iterator[l
             batch.append(key)
             total += weights[key]
         yield batch
+
+
+def execute_in_batches(
+    connection: Connection, statement: Executable, ids: Iterable[int]
+) -> list[Any]:
+    """Run a statement that has `.in_(IDS)` for any number of ids. Returns its rows, if any."""
+    rows: list[Any] = []
+    for batch in in_batches(sorted(ids)):
+        result = connection.execute(statement, {"ids": batch})
+        if result.returns_rows:
+            rows += result.all()
+    return rows

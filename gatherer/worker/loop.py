@@ -99,6 +99,7 @@ def _queue_due_jobs(database: Database) -> None:
     scheduler.queue_due_views(database)
     alert_for_sales(database)
     queue_due_rates(database)
+    scheduler.queue_indexing(database)
     scheduler.queue_pruning(database)
     scheduler.queue_planning(database)
     scheduler.queue_places_update(database)

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import func, select, true
 from sqlalchemy.exc import IntegrityError
 
+from gatherer.catalog.groups.index_state import indexed_sequence
 from gatherer.changes.adaptive.budget import budget_use
 from gatherer.errors import StorageError
 from gatherer.run.queue import Task, enqueue
@@ -84,6 +85,16 @@ def queue_places_update(database: Database) -> None:
         with suppress(IntegrityError), database.writing() as connection:
             preferences.write(connection, _PLACED, mark)
             enqueue(connection, Task.PLACE, None, database.now())
+
+
+def queue_indexing(database: Database) -> None:
+    """Queue a grouping if stored products have no match index, as after an upgrade."""
+    with database.reading() as connection:
+        selling = select(sites.c.id).where(sites.c.product_count > 0).limit(1)
+        due = indexed_sequence(connection) is None and connection.scalar(selling)
+    if due:
+        with database.writing() as connection:
+            enqueue(connection, Task.GROUP, None, database.now())
 
 
 def record_worker_alive(database: Database) -> None:

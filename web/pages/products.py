@@ -10,6 +10,7 @@ from flask import Blueprint, Response, render_template, request
 from gatherer.admin.catalog import join_groups, split_group
 from gatherer.catalog import offers
 from gatherer.catalog.affiliated_copies import count_products
+from gatherer.catalog.groups.review import count_doubtful_pairs
 from gatherer.catalog.priced_offers import priced_group
 from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.queries import Query
@@ -25,6 +26,7 @@ from web.charts import group_price_chart, price_chart
 from web.context import database
 from web.downloads import export_response
 from web.pages.forms import go_to
+from web.pages.roles import is_admin
 from web.pages.site_tabs import render_site, site_named
 
 blueprint = Blueprint("products", __name__)
@@ -46,7 +48,8 @@ _FACETED_UP_TO = 50_000
 @blueprint.get("/products")
 def index() -> str:
     total = count_products(database())
-    return render_template("products.html", total=total, **_results(None, total))
+    doubtful = count_doubtful_pairs(database()) if is_admin() else 0
+    return render_template("products.html", total=total, doubtful=doubtful, **_results(None, total))
 
 
 @blueprint.get("/sites/<name>/products")

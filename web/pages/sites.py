@@ -12,7 +12,7 @@ from gatherer.admin.health import health_of_sites
 from gatherer.admin.runs import queue_run
 from gatherer.admin.sites import describe_outcome, edit_site, register_site, settings_for
 from gatherer.catalog.affiliated_copies import count_products
-from gatherer.catalog.groups.regrouping import misused_gtins
+from gatherer.catalog.groups.misused_gtins import misused_gtins
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import search
 from gatherer.config.names import normalise_name

@@ -1,179 +1,151 @@
-"""Computes and stores the products' groups, and an admin's overrides of them.
-
-Overrides refer to permanent keys, so they outlast changes to the products.
-"""
+"""The grouping job. It indexes the offers that changed, then clusters the sets that they touch."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping, Set
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, select
 
-from gatherer.catalog.affiliated_copies import is_preferred_copy, other_copies
-from gatherer.catalog.groups.pairs import GroupItem, Shop, gtin_pairs, mpn_pairs, text_pairs
-from gatherer.catalog.offers import StoredProduct, member_keys
-from gatherer.errors import InvalidError
+from gatherer.catalog.affiliated_copies import route_states
+from gatherer.catalog.groups.connected_sets import ConnectedSets, load_connected_sets
+from gatherer.catalog.groups.indexing import update_index
+from gatherer.catalog.groups.linking import Linker, Pair
+from gatherer.catalog.groups.matching.matcher import Clustering, Doubt, Matcher
+from gatherer.catalog.groups.steps import Step, advance, require_step, waiting_for
 from gatherer.run.leases import Lease
-from gatherer.store import preferences
-from gatherer.store.database import Database, in_batches, reserve_numbers
-from gatherer.store.history import is_visible_at, snapshot
-from gatherer.store.tables.core import group_changes, group_overrides, products, sites, versions
+from gatherer.store.database import IDS, execute_in_batches, insert_rows, reserve_numbers
+from gatherer.store.history import snapshot
+from gatherer.store.tables.core import group_changes, products
+from gatherer.store.tables.groups import doubts, group_overrides, indexed_offers
 
-_MAX_REPORTED = 100
-_REPORT_KEY = "misused_gtins"
+_SETS_AT_ONCE = 900
+_o = indexed_offers.c
+_DELETE_DOUBTS = doubts.delete().where(
+    doubts.c.product_id.in_(select(_o.product_id).where(_o.description_id.in_(IDS)))
+)
 
 
 def regroup(lease: Lease) -> None:
     """Bring the groups up to date with the published catalogue and the admin's overrides."""
     lease.progress = "Grouping products"
-    with lease.database.reading() as connection:
-        names = dict(connection.execute(select(sites.c.id, sites.c.name)).all())
-        selling = connection.scalar(select(func.count()).where(sites.c.product_count > 0)) or 0
-        seller = select(versions.c.id).where(versions.c.seller_key.is_not(None))
-        has_sellers = connection.scalar(
-            seller.where((versions.c.closed_run + 0).is_(None)).limit(1)
-        )
-        several_shops = selling > 1 or has_sellers is not None
-        overrides = connection.execute(select(group_overrides).order_by(group_overrides.c.id)).all()
-        grouped = select(products.c.id, products.c.group_id).where(products.c.group_id.is_not(None))
-        current = dict(connection.execute(grouped).all())
-        named = {key for row in overrides for key in (row.product_id, row.other_id)}
-        items = _load_items(
-            connection, lease.database, None if several_shops else {*current, *named}
-        )
-    groups = _Groups(items, [(r.product_id, r.other_id) for r in overrides if not r.together])
-    for row in overrides:
-        if row.together:
-            groups.join(row.product_id, row.other_id, by_admin=True)
-    misused: list[list[GroupItem]] = []
-    for pair in gtin_pairs(items, misused):
-        groups.join(*pair)
-    doubted = {item.key for found in misused for item in found}
-    if several_shops:
-        for pair in mpn_pairs(items):
-            groups.join(*pair, by_guess=True)
-        trusted = [each._replace(gtin=None) if each.key in doubted else each for each in items]
-        for _, one, other in text_pairs(trusted, groups.shops_by_key()):
-            groups.join(one, other, by_guess=True)
-    numbers = groups.numbered(current)
-    with lease.database.reading() as connection:
-        # A spare copy is in the group of the listed one, whose place it may have to take.
-        for key, copies in other_copies(connection, list(numbers)).items():
-            numbers |= dict.fromkeys(copies, numbers[key])
-    _save_groups(lease, numbers, current)
-    with lease.writing() as connection:
-        report = [_report_entry(found, names) for found in misused[:_MAX_REPORTED]]
-        preferences.write(connection, _REPORT_KEY, report)
-
-
-def misused_gtins(database: Database, site: str | None = None) -> list[str]:
-    with database.reading() as connection:
-        found = preferences.read(connection, _REPORT_KEY) or []
-    return [entry["text"] for entry in found if site is None or site in entry["sites"]]
-
-
-def _load_items(
-    connection: Connection, database: Database, also: set[int] | None
-) -> list[GroupItem]:
-    """Every listed product; or, with one shop, those that share a GTIN and the keys in `also`."""
-    c = versions.c
-    query = select(c.product_id, c.site_id, c.title, c.brand_key, c.mpn, c.gtin, c.options)
-    query = query.add_columns(c.price_millionths, c.currency, c.seller_key)
-    at = snapshot(connection, database.now())
-    query = query.where(is_visible_at(versions, at), is_preferred_copy(connection, versions, at))
-    queries = [query]
-    if also is not None:
-        other = versions.alias()
-        twice = select(other.c.gtin).where(other.c.gtin.is_not(None)).group_by(other.c.gtin)
-        twice = twice.having(func.min(other.c.product_id) < func.max(other.c.product_id))
-        queries = [query.where(c.gtin.in_(twice))]
-        queries += [query.where(c.product_id.in_(batch)) for batch in in_batches(also)]
-    found = {row[0]: GroupItem._make(row) for each in queries for row in connection.execute(each)}
-    return sorted(found.values())
-
-
-class _Groups:
-    """Disjoint sets of products. No set gets two products that an admin has separated."""
-
-    def __init__(self, items: Iterable[GroupItem], separated: list[tuple[int, int]]) -> None:
-        self._items = {item.key: item for item in items}
-        self._members: dict[int, set[int]] = {}
-        self._apart: defaultdict[int, set[int]] = defaultdict(set)
-        for one, other in separated:
-            self._apart[one].add(other)
-            self._apart[other].add(one)
-
-    def join(self, one: int, other: int, *, by_admin: bool = False, by_guess: bool = False) -> None:
-        """Merge two products' groups. A guess may not put two offers of one shop together."""
-        if one not in self._items or other not in self._items:
-            return
-        own, theirs = (self._members.get(key, {key}) for key in (one, other))
-        apart = (self._apart.get(key, ()) for key in own)
-        if own is theirs or (not by_admin and any(map(theirs.intersection, apart))):
-            return
-        if by_guess and (self._shops(own) & self._shops(theirs) or self._gtins_clash(own, theirs)):
-            return
-        merged = own | theirs
-        self._members.update(dict.fromkeys(merged, merged))
-
-    def shops_by_key(self) -> dict[int, set[Shop]]:
-        return {key: self._shops(members) for key, members in self._members.items()}
-
-    def numbered(self, current: dict[int, int]) -> dict[int, int | None]:
-        """Each listed product's group, which keeps its number even if its first product goes."""
-        numbers: dict[int, int | None] = dict.fromkeys(current.keys() & self._items.keys())
-        used: set[int] = set()
-        for key, members in sorted(self._members.items()):
-            if key == min(members):
-                had = sorted({current[m] for m in members if m in current} - used)
-                number = next((n for n in had if n in members or n not in self._items), key)
-                used.add(number)
-                numbers.update(dict.fromkeys(members, number))
-        return numbers
-
-    def _shops(self, keys: set[int]) -> set[Shop]:
-        return {self._items[key].shop for key in keys}
-
-    def _gtins_clash(self, own: set[int], theirs: set[int]) -> bool:
-        a, b = ({self._items[key].gtin for key in keys} - {None} for keys in (own, theirs))
-        return bool(a and b and a.isdisjoint(b))
-
-
-def _save_groups(lease: Lease, numbers: dict[int, int | None], current: dict[int, int]) -> None:
-    changed = [{"key": k, "group_id": n} for k, n in numbers.items() if n != current.get(k)]
-    for batch in in_batches(changed, 5000):
+    overrides = lease.database.rows(select(group_overrides).where(group_overrides.c.seen.is_(None)))
+    linker = Linker(lease)
+    update_index(lease, linker)
+    linker.search()  # A killed job may have left some.
+    lease.progress = "Grouping products: comparing"
+    linker.score()
+    if overrides:
         with lease.writing() as connection:
-            connection.execute(products.update().where(products.c.id == bindparam("key")), batch)
-            sequence = reserve_numbers(connection, "sequence")
-            changes = [{"sequence": sequence, "product_id": row["key"]} for row in batch]
-            connection.execute(group_changes.insert(), changes)
+            keys = {key for row in overrides for key in (row.product_id, row.other_id)}
+            _take_up_overrides(connection, {row.id for row in overrides}, keys)
+    lease.progress = "Grouping products: saving"
+    while _cluster_some(lease, linker):
+        pass
 
 
-def _report_entry(found: list[GroupItem], names: dict[int, str]) -> dict[str, object]:
-    titles = list(dict.fromkeys(f'"{each.title[:60]}" ({names[each.site_id]})' for each in found))
-    gtin = (found[0].gtin or "").removeprefix("0")
-    text = f"GTIN {gtin} is shared by {len(found):,} unlike products, so it does not group them: "
-    site_names = sorted({names[each.site_id] for each in found})
-    return {"sites": site_names, "text": text + ", ".join(titles[:3])}
+def _take_up_overrides(connection: Connection, ids: Set[int], keys: Set[int]) -> None:
+    named = select(_o.description_id).where(_o.product_id.in_(IDS))
+    rows = execute_in_batches(connection, named, keys)
+    require_step(connection, Step.CLUSTER, {row[0] for row in rows})
+    seen = group_overrides.update().where(group_overrides.c.id.in_(IDS)).values(seen=True)
+    execute_in_batches(connection, seen, ids)
 
 
-def split_product(connection: Connection, product: StoredProduct) -> None:
-    others = [key for key in connection.scalars(member_keys(product.group)) if key != product.key]
-    if not others:
-        raise InvalidError("key", f"Product {product.key} is already in a group of its own.")
-    _save_overrides(connection, product.key, others, together=False)
+def _cluster_some(lease: Lease, linker: Linker) -> bool:
+    """Regroup some whole sets in one transaction. False if none was waiting."""
+    with lease.database.reading() as connection:
+        if not (seeds := waiting_for(connection, Step.CLUSTER, _SETS_AT_ONCE)):
+            return False
+        sets = load_connected_sets(connection, seeds)
+        at = snapshot(connection, lease.database.now())
+        spare = _spare_copies(sets, route_states(connection, at) if sets.copies else {})
+    overrides = {
+        (spare.get(one, one), spare.get(other, other)): together
+        for (one, other), together in sorted(sets.overrides.items())
+        if one in sets.items and other in sets.items
+    }
+    found = _cluster(linker.matcher, sets, spare.keys(), overrides)
+    numbers = _number_groups(_with_copies(found.groups, spare), sets.numbers, sets.items.keys())
+    with lease.writing() as connection:
+        _save_numbers(connection, numbers, sets.numbers)
+        _save_misused(connection, found, sets.misused)
+        execute_in_batches(connection, _DELETE_DOUBTS, sets.descriptions)
+        asked = _unanswered(found, numbers, overrides)
+        rows = [(*sorted((each.one, each.other)), each.score, each.reason[:400]) for each in asked]
+        insert_rows(connection, doubts, doubts.c.keys(), rows)
+        advance(connection, None, sets.descriptions)
+    return True
 
 
-def join_products(connection: Connection, product: StoredProduct, other: StoredProduct) -> None:
-    if product.key == other.key:
-        raise InvalidError("other", "Name another product to join this one to.")
-    theirs = list(connection.scalars(member_keys(other.group)))
-    for key in connection.scalars(member_keys(product.group)).all():
-        _save_overrides(connection, key, [k for k in theirs if k != key], together=True)
+def _spare_copies(sets: ConnectedSets, states: Mapping[int, int]) -> dict[int, int]:
+    """For each copy that is not listed, the one that is: by the freshest, then shortest route."""
+    spare = {}
+    for copies in sets.copies.values():
+        ranked = sorted((states.get(sets.items[key].site_id, 0), hops, key) for hops, key in copies)
+        spare |= {key: ranked[0][-1] for *_, key in ranked[1:]}
+    return spare
 
 
-def _save_overrides(connection: Connection, key: int, others: list[int], *, together: bool) -> None:
-    for other in others:
-        low, high = sorted((key, other))
-        pair = {"product_id": low, "other_id": high}
-        connection.execute(group_overrides.delete().filter_by(**pair))
-        connection.execute(group_overrides.insert().values(together=together, **pair))
+def _cluster(
+    matcher: Matcher, sets: ConnectedSets, spare: Set[int], overrides: Mapping[Pair, bool]
+) -> Clustering:
+    items = [item for key, item in sets.items.items() if key not in spare]
+    described = sets.descriptions
+    links = [(described[a], described[b], score) for (a, b), score in sets.links.items() if score]
+    if spare:
+        listed = {item.description for item in items}
+        links = [link for link in links if listed.issuperset(link[:2])]
+    together = [pair for pair, is_together in overrides.items() if is_together]
+    apart = [pair for pair, is_together in overrides.items() if not is_together]
+    return matcher.cluster(items, together, apart, links)
+
+
+def _with_copies(groups: list[list[int]], spare: Mapping[int, int]) -> list[list[int]]:
+    """A spare copy is in the group of the listed one, whose place it may have to take."""
+    copies = defaultdict(list)
+    for key, listed in spare.items():
+        copies[listed].append(key)
+    return [[*keys, *(c for key in copies.keys() & keys for c in copies[key])] for keys in groups]
+
+
+def _number_groups(
+    groups: list[list[int]], current: Mapping[int, int], listed: Set[int]
+) -> dict[int, int]:
+    """Each grouped product's number. A group keeps its own, even if its first product goes.
+
+    It is a member's key, or that of a product that is no longer listed, so no two groups share it.
+    """
+    numbers: dict[int, int] = {}
+    used: set[int] = set()
+    for members in sorted(groups, key=min):
+        had = sorted({current[key] for key in members if key in current} - used)
+        number = next((n for n in had if n in members or n not in listed), min(members))
+        used.add(number)
+        numbers.update(dict.fromkeys(members, number))
+    return numbers
+
+
+def _unanswered(
+    found: Clustering, numbers: Mapping[int, int], overrides: Mapping[Pair, bool]
+) -> Iterator[Doubt]:
+    """The doubts, apart from those between two groups that an admin has decided on."""
+
+    def groups_of(*keys: int) -> frozenset[int]:
+        return frozenset(numbers.get(key, key) for key in keys)
+
+    answered = {groups_of(*pair) for pair in overrides}
+    return (doubt for doubt in found.doubts if groups_of(doubt.one, doubt.other) not in answered)
+
+
+def _save_numbers(connection: Connection, new: Mapping[int, int], old: Mapping[int, int]) -> None:
+    if changed := sorted({key for key, _ in new.items() ^ old.items()}):
+        rows = [{"key": key, "group_id": new.get(key)} for key in changed]
+        connection.execute(products.update().where(products.c.id == bindparam("key")), rows)
+        sequence = reserve_numbers(connection, "sequence")
+        changes = [(sequence, key) for key in changed]
+        insert_rows(connection, group_changes, ("sequence", "product_id"), changes)
+
+
+def _save_misused(connection: Connection, found: Clustering, before: Set[int]) -> None:
+    gtins = {item.key: item.gtin for sharing in found.misused for item in sharing}
+    if rows := [{"key": key, "misused_gtin": gtins.get(key)} for key in gtins.keys() ^ before]:
+        connection.execute(indexed_offers.update().where(_o.product_id == bindparam("key")), rows)

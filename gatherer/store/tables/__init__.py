@@ -3,4 +3,4 @@
 Every module is loaded with the package, as backups and migrations need `metadata` to be complete.
 """
 
-from . import accounts, changes, core, fetching, places, prices, site_tables, views  # noqa: F401
+from . import accounts, changes, core, fetching, groups, places, prices, site_tables, views  # noqa: F401

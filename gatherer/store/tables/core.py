@@ -280,12 +280,6 @@ lapses = id_table(
     Index(None, "product_id", "ended_at"),
 )
 
-group_overrides = id_table(
-    "group_overrides",
-    required("product_id", BigKey, ForeignKey("products.id")),
-    required("other_id", BigKey, ForeignKey("products.id")),
-    required("together", Boolean),
-)
 group_changes = id_table(
     "group_changes",
     required("sequence", BigInteger, index=True),

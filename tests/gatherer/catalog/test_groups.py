@@ -1,7 +1,7 @@
 from collections import defaultdict
 
 from gatherer.admin.catalog import join_groups, split_group
-from gatherer.catalog.groups.regrouping import misused_gtins
+from gatherer.catalog.groups.misused_gtins import misused_gtins
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import search
 from tests.shops import feed, gtin, item
