@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import MISSING, dataclass, fields, is_dataclass
+from functools import cache
 from types import NoneType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
@@ -10,6 +11,7 @@ _T = TypeVar("_T")
 
 _SCALARS = {str: "text", bool: "true or false", int: "a whole number", float: "a number"}
 _MAX_DEPTH = 24
+_field_types = cache(get_type_hints)
 
 
 def parse_json(data: bytes | str, what: str, error: Callable[[str], Exception]) -> Any:
@@ -104,7 +106,7 @@ def dataclass_from_json(
     def build_dataclass(value: dict[str, Any], kind: Any, path: str) -> Any:
         if path.count("].") > _MAX_DEPTH:
             raise error(f"the {name}'s lists are nested too deeply")
-        types = get_type_hints(kind)
+        types = _field_types(kind)
         for key in value.keys() - types.keys():
             raise error(f'{path} has no setting "{key}"; it has {", ".join(types)}')
         for field in fields(kind):

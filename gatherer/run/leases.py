@@ -41,6 +41,7 @@ class Lease:
         """Whether this attempt is left out of the count, as the job did not cause its end."""
         self._stoppable = False
         self._held = (jobs.c.id == job.id) & (jobs.c.lease_owner == owner)
+        self._renewal = jobs.update().where(self._held).returning(jobs.c.cancelled)
 
     @property
     def stop_cause(self) -> str:
@@ -65,8 +66,7 @@ class Lease:
             "lease_until": self.database.now() + LEASE_DURATION,
             "progress": self.progress[:200],
         }
-        renewal = jobs.update().where(self._held).values(**renewed)
-        row = connection.execute(renewal.returning(jobs.c.cancelled)).first()
+        row = connection.execute(self._renewal, renewed).first()
         if row is None:
             self.stopped.set()
             raise LeaseLostError("another process took this run over after its lease ran out.")

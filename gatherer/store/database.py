@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -51,6 +52,12 @@ SNAPSHOT_ISOLATION = {
 _MIGRATION_LOCK = 0x6761_7468
 _ROWS_PER_STATEMENT = (1000, 30, 1)
 _TRANSACTIONS = not_for_oracle("transactions")
+_RESERVE = (
+    counters.update()
+    .where(counters.c.name == bindparam("counter"))
+    .values(value=counters.c.value + bindparam("more"))
+    .returning(counters.c.value)
+)
 
 
 def _utc_now() -> datetime:
@@ -208,14 +215,17 @@ def current_revision(connection: Connection) -> str | None:
 
 def reserve_numbers(connection: Connection, counter: str, count: int = 1) -> int:
     """Take `count` numbers and return the first. The counter stays locked until the commit."""
-    named = counters.c.name == counter
-    connection.execute(counters.update().where(named).values(value=counters.c.value + count))
-    last: int = connection.execute(select(counters.c.value).where(named)).scalar_one()
+    last: int = connection.execute(_RESERVE, {"counter": counter, "more": count}).scalar_one()
     return last - count + 1
 
 
 def insert_row(connection: Connection, table: Table, **values: Any) -> int:
-    return int(connection.execute(table.insert().returning(table.c.id), values).scalar_one())
+    return int(connection.execute(_insert_returning_id(table), values).scalar_one())
+
+
+@lru_cache(maxsize=128)
+def _insert_returning_id(table: Table) -> Executable:
+    return table.insert().returning(table.c.id)
 
 
 def insert_rows(

@@ -1,14 +1,16 @@
 """How much each site stores, and how that grows. Runs measure it, so that showing it is cheap."""
 
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from functools import cache
+from typing import Any, Self
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, func, inspect, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, func, inspect, select
 
 from dtd import limits
-from gatherer.store.database import Database, Writing, in_batches
+from gatherer.store.database import IDS, Database, Writing, execute_in_batches
 from gatherer.store.row_tables import parse_columns, rows_table
 from gatherer.store.tables.core import blob_chunks, blobs, fetches, runs, sites, versions
 from gatherer.store.tables.fetching import link_sets, links, run_archives, site_sizes, visits
@@ -77,9 +79,9 @@ def record_size(
         if has_today and not always and _total(known[-1]) > _LARGE_BYTES:
             return
         parts = {
-            "documents": _document_bytes(connection, site_id),
-            "products": _product_bytes(connection, site_id),
-            "records": _record_bytes(connection, site_id),
+            "documents": _document_bytes(connection, {"site": site_id}),
+            "products": _product_bytes(connection, {"site": site_id}),
+            "records": _record_bytes(connection, {"site": site_id}),
         }
     obsolete = [row.id for row in known if row.measured_at <= now - _GROWTH_PERIOD][:-1]
     obsolete += [known[-1].id] if has_today and len(known) > 1 else []
@@ -99,72 +101,88 @@ def _total(row: Any) -> int:
     return int(row.documents + row.products + row.records)
 
 
-def _run_ids(site_id: int) -> Select[Any]:
-    return select(runs.c.id).filter_by(site_id=site_id)
+@dataclass(frozen=True)
+class _Estimate:
+    """The size of some rows: their number, times the mean size of the first ones."""
+
+    count: Select[Any]
+    sample: Select[Any]
+
+    @classmethod
+    def of(
+        cls, table: Table, *which: ColumnElement[bool], columns: Container[str] | None = None
+    ) -> Self:
+        read = (column for column in table.c if columns is None or column.name in columns)
+        count = select(func.count()).select_from(table).where(*which)
+        return cls(count, select(*read).where(*which).limit(_SAMPLE_ROWS))
+
+    def measure(self, connection: Connection, site: dict[str, int]) -> int:
+        if not (sample := connection.execute(self.sample, site).all()):
+            return 0
+        count = len(sample)
+        if count == _SAMPLE_ROWS:
+            count = connection.scalar(self.count, site) or 0
+        values = (value for row in sample for value in row if value is not None)
+        size = sum(len(value if isinstance(value, bytes) else str(value)) for value in values)
+        return round(count * (size / len(sample) + _ROW_BYTES))
 
 
-def _blob_ids(site_id: int) -> Select[Any]:
-    return select(fetches.c.blob_id).where(fetches.c.run_id.in_(_run_ids(site_id)))
+def _stored_bytes(column: Any, which: ColumnElement[bool]) -> Select[Any]:
+    return select(func.coalesce(func.sum(func.length(column) + _ROW_BYTES), 0)).where(which)
 
 
-def _document_bytes(connection: Connection, site_id: int) -> int:
+class _Queries:
+    """The queries for a site. Building them takes longer than running them for a small one."""
+
+    def __init__(self) -> None:
+        site, base = bindparam("site"), blobs.alias()
+        of_runs = fetches.c.run_id.in_(select(runs.c.id).where(runs.c.site_id == site))
+        own = select(fetches.c.blob_id).where(of_runs)
+        bases = select(base.c.id).join_from(blobs, base, base.c.id == blobs.c.base_id)
+        bases, sets = bases.where(base.c.digest.is_(None)), link_sets.c.blob_id.in_(own)
+        self.chunks = _stored_bytes(blob_chunks.c.data, blob_chunks.c.blob_id.in_(own))
+        self.chunks_of = _stored_bytes(blob_chunks.c.data, blob_chunks.c.blob_id.in_(IDS))
+        self.pruned_bases = bases.where(blobs.c.id.in_(own))
+        self.pruned_bases_of = bases.where(blobs.c.id.in_(IDS))
+        self.blobs = _Estimate.of(blobs, blobs.c.id.in_(own))
+        self.versions = _Estimate.of(versions, versions.c.site_id == site)
+        self.tables = select(*site_tables.c["sql_name", "sql_columns"]).filter_by(site_id=site)
+        self.archives = _stored_bytes(run_archives.c.data, run_archives.c.site_id == site)
+        self.records = (
+            _Estimate.of(runs, runs.c.site_id == site),
+            _Estimate.of(visits, visits.c.site_id == site),
+            _Estimate.of(fetches, of_runs),
+            _Estimate.of(link_sets, sets),
+            _Estimate.of(links, links.c.set_id.in_(select(link_sets.c.id).where(sets))),
+        )
+
+
+_queries = cache(_Queries)
+
+
+def _document_bytes(connection: Connection, site: dict[str, int]) -> int:
     """The site's blobs as they are stored, and the pruned ones that those are stored against."""
-    own = _blob_ids(site_id)
-    total = _bytes_in(connection, blob_chunks.c.data, blob_chunks.c.blob_id.in_(own))
-    total += _estimate_bytes(connection, blobs, blobs.c.id.in_(own))
-    base, pruned = blobs.alias(), set[int]()
-    bases = select(base.c.id).join_from(blobs, base, base.c.id == blobs.c.base_id)
-    bases = bases.where(base.c.digest.is_(None))
-    new = set(connection.scalars(bases.where(blobs.c.id.in_(own))))
+    queries, pruned = _queries(), set[int]()
+    total = connection.scalar(queries.chunks, site) + queries.blobs.measure(connection, site)
+    new = set(connection.scalars(queries.pruned_bases, site))
     while new:
         pruned |= new
-        further = (bases.where(blobs.c.id.in_(batch)) for batch in in_batches(new))
-        new = {key for query in further for key in connection.scalars(query)} - pruned
-    for batch in in_batches(pruned):
-        total += _bytes_in(connection, blob_chunks.c.data, blob_chunks.c.blob_id.in_(batch))
-    return total
+        further = execute_in_batches(connection, queries.pruned_bases_of, new)
+        new = {row.id for row in further} - pruned
+    sizes = execute_in_batches(connection, queries.chunks_of, pruned)
+    return int(total + sum(row[0] for row in sizes))
 
 
-def _product_bytes(connection: Connection, site_id: int) -> int:
-    unindexed = _estimate_bytes(connection, versions, versions.c.site_id == site_id)
-    total = round(_INDEX_FACTOR * unindexed)
-    listed = select(site_tables.c.sql_name, site_tables.c.sql_columns).filter_by(site_id=site_id)
-    for name, columns in connection.execute(listed).all():
+def _product_bytes(connection: Connection, site: dict[str, int]) -> int:
+    total = round(_INDEX_FACTOR * _queries().versions.measure(connection, site))
+    for name, columns in connection.execute(_queries().tables, site).all():
         table = rows_table(name, parse_columns(columns))
         if inspect(connection).has_table(table.name):
             existing = {column["name"] for column in inspect(connection).get_columns(table.name)}
-            total += _estimate_bytes(connection, table, columns=existing)
+            total += _Estimate.of(table, columns=existing).measure(connection, {})
     return total
 
 
-def _record_bytes(connection: Connection, site_id: int) -> int:
-    sets = link_sets.c.blob_id.in_(_blob_ids(site_id))
-    listed = (
-        (runs, runs.c.site_id == site_id),
-        (visits, visits.c.site_id == site_id),
-        (fetches, fetches.c.run_id.in_(_run_ids(site_id))),
-        (link_sets, sets),
-        (links, links.c.set_id.in_(select(link_sets.c.id).where(sets))),
-    )
-    archived = _bytes_in(connection, run_archives.c.data, run_archives.c.site_id == site_id)
-    return archived + sum(_estimate_bytes(connection, *each) for each in listed)
-
-
-def _bytes_in(connection: Connection, column: Any, which: ColumnElement[bool]) -> int:
-    stored = select(func.sum(func.length(column) + _ROW_BYTES)).where(which)
-    return int(connection.scalar(stored) or 0)
-
-
-def _estimate_bytes(
-    connection: Connection,
-    table: Table,
-    *which: ColumnElement[bool],
-    columns: set[str] | None = None,
-) -> int:
-    """The number of rows, times the mean size of some of them."""
-    count = connection.scalar(select(func.count()).select_from(table).where(*which)) or 0
-    read = (column for column in table.c if columns is None or column.name in columns)
-    sample = connection.execute(select(*read).where(*which).limit(_SAMPLE_ROWS)).all()
-    values = (value for row in sample for value in row if value is not None)
-    size = sum(len(value if isinstance(value, bytes) else str(value)) for value in values)
-    return round(count * (size / len(sample) + _ROW_BYTES)) if sample else 0
+def _record_bytes(connection: Connection, site: dict[str, int]) -> int:
+    archived = int(connection.execute(_queries().archives, site).scalar_one())
+    return archived + sum(each.measure(connection, site) for each in _queries().records)

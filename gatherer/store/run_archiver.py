@@ -22,10 +22,14 @@ from gatherer.store.tables.fetching import run_archives, visits
 _MAX_RUNS = 12
 """Per call, so that one run does not archive the whole backlog of an older release."""
 
+_FIRST_TWO_RUNS = select(runs.c.id).filter_by(site_id=bindparam("site")).limit(2)
+
 
 def archive_runs(database: Database, writing: Writing, site_id: int) -> None:
     """Archive the runs before the site's last successful one. The caller holds the site's lease."""
     with database.reading() as connection:
+        if len(connection.execute(_FIRST_TWO_RUNS, {"site": site_id}).all()) < 2:
+            return
         last_good = last_run_id(connection, site_id, *SUCCESSFUL)
         held = last_run_id(connection, site_id, RunStatus.HELD)
     if not last_good:

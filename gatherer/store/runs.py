@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from enum import StrEnum
+from functools import cache, lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, ScalarSelect, Select, func, select
+from sqlalchemy import Connection, ScalarSelect, Select, bindparam, func, select
 
 from gatherer.errors import NotFoundError
 from gatherer.store.database import Database, insert_row
@@ -39,6 +40,7 @@ FINISHED = (
 )
 """The statuses of a run that fetched and read its documents."""
 
+_MAX_ID = 2**31 - 1
 GATHER_KINDS = "gather", "remove"
 """The kinds of run that clear a failed gather. The others only read stored documents."""
 
@@ -172,7 +174,7 @@ def end_run(
         "confirms": confirms,
         **asdict(tally),
     }
-    connection.execute(runs.update().where(runs.c.id == run_id).values(**ended, **details))
+    connection.execute(runs.update().where(runs.c.id == run_id), ended | details)
 
 
 def supersede_held(connection: Connection, site_id: int) -> None:
@@ -205,12 +207,18 @@ def site_runs(
     before: int | None = None,
 ) -> list[Run]:
     """A site's runs, newest first."""
-    query = select(runs).where(runs.c.site_id == site_id).order_by(runs.c.id.desc()).limit(limit)
+    below = min(before, _MAX_ID) if before and before > 0 else _MAX_ID
+    with database.reading() as connection:
+        rows = connection.execute(_newest_first(statuses, limit), {"site": site_id, "below": below})
+        return list(map(_run_from_row, rows))
+
+
+@lru_cache(maxsize=64)
+def _newest_first(statuses: tuple[RunStatus, ...], limit: int) -> Select[Any]:
+    query = select(runs).where(runs.c.site_id == bindparam("site"), runs.c.id < bindparam("below"))
     if statuses:
         query = query.where(runs.c.status.in_([status.value for status in statuses]))
-    if before and before > 0:
-        query = query.where(runs.c.id < min(before, 2**31 - 1))
-    return list(map(_run_from_row, database.rows(query)))
+    return query.order_by(runs.c.id.desc()).limit(limit)
 
 
 def max_run_id(database: Database) -> int:
@@ -230,10 +238,15 @@ def last_run(database: Database, site_id: int, *statuses: RunStatus) -> Run | No
 
 def last_gather_failed(connection: Connection, site_id: int) -> bool:
     """Whether the site's newest gather, ignoring cancelled ones, failed."""
-    newest = newest_run_id(*FINISHED, RunStatus.FAILED, kinds=GATHER_KINDS)
-    last = select(newest).select_from(sites).where(sites.c.id == site_id)
-    status = connection.scalar(select(runs.c.status).where(runs.c.id.in_(last)))
+    status = connection.scalar(_last_gather_status(), {"site": site_id})
     return bool(status == RunStatus.FAILED.value)
+
+
+@cache
+def _last_gather_status() -> Select[Any]:
+    newest = newest_run_id(*FINISHED, RunStatus.FAILED, kinds=GATHER_KINDS)
+    last = select(newest).select_from(sites).where(sites.c.id == bindparam("site"))
+    return select(runs.c.status).where(runs.c.id.in_(last))
 
 
 def largest_run(database: Database, site_id: int) -> Run | None:

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.exc import IntegrityError
 
 from gatherer.config.agent import parameters_in
@@ -25,6 +25,8 @@ from gatherer.store.tables.accounts import tokens
 from gatherer.store.tables.changes import document_states
 from gatherer.store.tables.core import jobs, sites
 from gatherer.store.tables.places import served_places, site_scopes
+
+_SELECT_SITE = select(sites).where(sites.c.id == bindparam("site"))
 
 
 @dataclass(frozen=True)
@@ -213,7 +215,7 @@ def site_named(database: Database, name: str, *, even_removed: bool = False) -> 
 
 def site_with_id(connection: Connection, site_id: int) -> Site:
     """The site, even if it is removed."""
-    return _site_from_row(connection.execute(select(sites).where(sites.c.id == site_id)).one())
+    return _site_from_row(connection.execute(_SELECT_SITE, {"site": site_id}).one())
 
 
 def _first_run(settings: SiteSettings, now: datetime) -> datetime | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from lxml import etree
@@ -290,6 +291,7 @@ def compile_xpath(xpath: str, functions: dict[Any, Any]) -> etree.XPath:
     return etree.XPath(xpath, extensions=functions, smart_strings=False)
 
 
+@lru_cache(maxsize=4096)
 def check_xpath(xpath: str) -> None:
     """Refuse an XPath that does not compile, or that uses a prefix or an unknown function."""
     functions = {(None, name): lambda *_: "" for name in XPATH_FUNCTIONS}

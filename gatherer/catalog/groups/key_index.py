@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from gatherer.catalog.groups.matching.blocking import frequency_class, is_small
+from gatherer.catalog.groups.matching.blocking import IDENTIFIER, frequency_class, is_small
+from gatherer.catalog.groups.matching.items import Description
 from gatherer.store.database import IDS, execute_in_batches, insert_rows
 from gatherer.store.tables.groups import common_keys, postings
 from mapper.values.text import hash64
@@ -90,6 +91,12 @@ class KeyIndex:
         if lost:
             connection.execute(_DELETE_POSTING, [{"hash": k, "holder": h} for k, h in rows(lost)])
         insert_rows(connection, postings, postings.c.keys(), rows(gained))
+
+
+def common_gtins(connection: Connection, descriptions: Iterable[Description]) -> set[str]:
+    """Those of their GTINs that too many descriptions have to be anything but a placeholder."""
+    gtins = {hash64(IDENTIFIER + each.gtin): each.gtin for each in descriptions if each.gtin}
+    return {gtins[row.key_hash] for row in execute_in_batches(connection, _SELECT_COMMON, gtins)}
 
 
 def _invert(keys_by_id: KeysById) -> dict[str, list[int]]:

@@ -59,6 +59,7 @@ class Linker:
     def _empty_caches(self) -> None:
         self._index = KeyIndex()
         self._described: dict[int, Description] = {}
+        self._known_keys: dict[int, Set[str]] = {}
         self.matcher = Matcher(self._index.counts)
 
     def prepare(self, connection: Connection, described: Mapping[int, Description]) -> None:
@@ -142,7 +143,10 @@ class Linker:
         self._index.load(connection, set().union(*map(self._keys, ids)))
 
     def _keys(self, description_id: int) -> Set[str]:
-        return self.matcher.keys(self._described[description_id])
+        if (keys := self._known_keys.get(description_id)) is None:
+            keys = self.matcher.keys(self._described[description_id])
+            self._known_keys[description_id] = keys
+        return keys
 
     def _candidates(self, own: int, batch: Set[int]) -> list[Pair]:
         """The pairs that share enough rare keys. Within a batch, the lower id finds each."""

@@ -8,7 +8,9 @@ from sqlalchemy import Connection, bindparam, select
 from gatherer.catalog.affiliated_copies import route_states
 from gatherer.catalog.groups.connected_sets import ConnectedSets, load_connected_sets
 from gatherer.catalog.groups.indexing import update_index
+from gatherer.catalog.groups.key_index import common_gtins
 from gatherer.catalog.groups.linking import Linker, Pair
+from gatherer.catalog.groups.matching.items import GroupItem
 from gatherer.catalog.groups.matching.matcher import Clustering, Doubt, Matcher
 from gatherer.catalog.groups.steps import Step, advance, require_step, waiting_for
 from gatherer.run.leases import Lease
@@ -58,6 +60,7 @@ def _cluster_some(lease: Lease, linker: Linker) -> bool:
         sets = load_connected_sets(connection, seeds)
         at = snapshot(connection, lease.database.now())
         spare = _spare_copies(sets, route_states(connection, at) if sets.copies else {})
+        placeholders = common_gtins(connection, sets.descriptions.values())
     overrides = {
         (spare.get(one, one), spare.get(other, other)): together
         for (one, other), together in sorted(sets.overrides.items())
@@ -65,9 +68,11 @@ def _cluster_some(lease: Lease, linker: Linker) -> bool:
     }
     found = _cluster(linker.matcher, sets, spare.keys(), overrides)
     numbers = _number_groups(_with_copies(found.groups, spare), sets.numbers, sets.items.keys())
+    misused = [item for sharing in found.misused for item in sharing]
+    misused += [item for item in sets.items.values() if item.gtin in placeholders]
     with lease.writing() as connection:
         _save_numbers(connection, numbers, sets.numbers)
-        _save_misused(connection, found, sets.misused)
+        _save_misused(connection, misused, sets.misused)
         execute_in_batches(connection, _DELETE_DOUBTS, sets.descriptions)
         asked = _unanswered(found, numbers, overrides)
         rows = [(*sorted((each.one, each.other)), each.score, each.reason[:400]) for each in asked]
@@ -96,7 +101,7 @@ def _cluster(
         links = [link for link in links if listed.issuperset(link[:2])]
     together = [pair for pair, is_together in overrides.items() if is_together]
     apart = [pair for pair, is_together in overrides.items() if not is_together]
-    return matcher.cluster(items, together, apart, links)
+    return matcher.cluster(items, together, apart, links=links)
 
 
 def _with_copies(groups: list[list[int]], spare: Mapping[int, int]) -> list[list[int]]:
@@ -145,7 +150,7 @@ def _save_numbers(connection: Connection, new: Mapping[int, int], old: Mapping[i
         insert_rows(connection, group_changes, ("sequence", "product_id"), changes)
 
 
-def _save_misused(connection: Connection, found: Clustering, before: Set[int]) -> None:
-    gtins = {item.key: item.gtin for sharing in found.misused for item in sharing}
+def _save_misused(connection: Connection, misused: list[GroupItem], before: Set[int]) -> None:
+    gtins = {item.key: item.gtin for item in misused}
     if rows := [{"key": key, "misused_gtin": gtins.get(key)} for key in gtins.keys() ^ before]:
         connection.execute(indexed_offers.update().where(_o.product_id == bindparam("key")), rows)
