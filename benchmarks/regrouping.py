@@ -72,7 +72,7 @@ def load(database: Database, name: str, items: list[str]) -> float:
     feed = database.settings.data / f"{name}.xml"
     if not feed.exists():
         feed.touch()
-        sites.add_site(database, name, site_sources.typed_source(str(feed)), SiteSettings())
+        sites.add_site(database, name, site_sources.url_or_path_source(str(feed)), SiteSettings())
     feed.write_text(f"{ROOT}<channel>{''.join(items)}</channel></rss>", encoding="utf-8")
     return job_seconds(database, queue_run(database, Task.GATHER, sites.site_named(database, name)))
 
