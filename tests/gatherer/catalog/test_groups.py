@@ -1,9 +1,12 @@
 from collections import defaultdict
 
-from gatherer.admin.catalog import join_groups, split_group
+from gatherer.admin.catalog import answer_doubt, join_groups, split_group
+from gatherer.admin.runs import queue_run
 from gatherer.catalog.groups.misused_gtins import misused_gtins
+from gatherer.catalog.groups.review import count_doubtful_pairs, doubtful_pairs
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import search
+from gatherer.run.queue import Task
 from tests.shops import feed, gtin, item
 
 
@@ -135,3 +138,31 @@ def test_grouped_search_gives_the_cheapest_matching_offer_once(shops):
     assert shops.found("kettle", one_per_group=True, sites=("a", "c")) == ["a"]
     page = search(shops.database, Query("kettle", one_per_group=True))
     assert [offer.site for offer in page.offers[page.items[0].group]] == ["b", "a", "c"]
+
+
+DOUBTFUL = [
+    ("Fjellby Aurora steel kettle with whistle", "Fjellby Aurora steel kettle cordless"),
+    ("Lumo Vega brass desk lamp dimmable", "Lumo Vega brass desk lamp adjustable"),
+]
+
+
+def gather_doubtful(shops, names="ab"):
+    """Shop `a` has the first title of each pair, and any other shop the second."""
+    for name in names:
+        titles = [pair[name != "a"] for pair in DOUBTFUL]
+        shops.gather(feed(*(item(f"{name}{n}", t) for n, t in enumerate(titles))), name=name)
+
+
+def test_answer_holds_for_both_groups_and_is_never_asked_again(shops):
+    gather_doubtful(shops, "abc")
+    pairs = doubtful_pairs(shops.database, 10)
+    assert [bool(pair.reason) for pair in pairs] == [True, True]
+    for pair in pairs:
+        same = pair.product.product.id == "a0"
+        answer_doubt(shops.database, pair.product.key, pair.other.key, same=same)
+    assert doubtful_pairs(shops.database, 10) == []
+    gather_doubtful(shops, "d")
+    queue_run(shops.database, Task.REMOVE, shops.site("b"))
+    shops.settle("a")
+    assert groups(shops) == ["a0 c0 d0", "c1 d1"]
+    assert count_doubtful_pairs(shops.database) == 0

@@ -130,14 +130,18 @@ def small_limits(monkeypatch):
 
 
 @pytest.mark.usefixtures("small_limits")
-@pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.long) for n in range(2, 21))])
+@pytest.mark.parametrize(
+    "seed", [1, *(pytest.param(n, marks=pytest.mark.long) for n in range(2, 21))]
+)
 def test_any_changes_give_the_groups_of_a_grouping_from_scratch(shops, seed):
     rng, catalogue, largest = random.Random(seed), Catalogue(shops, "abcde"), 0
     for name in "ab":
         catalogue.publish(name, {"kept": offer(name * 9)})
     for _ in range(20):
         name, kept = rng.choice("abcde"), rng.choice([0, 0.6, 1, 1])
-        offers = {k: v for k, v in catalogue.listed[name].items() if k == "kept" or rng.random() < kept}
+        offers = {
+            k: v for k, v in catalogue.listed[name].items() if k == "kept" or rng.random() < kept
+        }
         offers |= {str(rng.randrange(15)): random_offer(rng) for _ in range(rng.choice([0, 1, 14]))}
         catalogue.publish(name, offers)
         if rng.random() < 0.3:

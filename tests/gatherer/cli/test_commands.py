@@ -13,6 +13,7 @@ from lxml import etree
 from gatherer.accounts import tokens, users
 from gatherer.cli import main
 from mapper import product_dtd
+from tests.gatherer.catalog.test_groups import DOUBTFUL, gather_doubtful
 from tests.shops import KITCHEN, feed, gtin, item
 
 ROOT = Path(__file__).parents[3]
@@ -121,6 +122,17 @@ def test_groups_are_ready_when_gather_exits_and_can_be_corrected(run, server):
     run("group", "join", 1, 2)
     run("alias", "set", "brand", "x", "Shared")
     assert (group_count(), rows(run("export"))[0]["brand"]) == (1, "Shared")
+
+
+def test_doubtful_pair_is_listed_and_answered(run, shops):
+    gather_doubtful(shops)
+    first, second = run("group", "review").stdout.splitlines()
+    key, other, *named, reason = first.split("\t")
+    assert (named[::2], tuple(named[1::2]) in DOUBTFUL, bool(reason)) == (["a", "b"], True, True)
+    run("group", "answer", key, other, "yes")
+    assert len({row["group"] for row in rows(run("export"))}) == 3
+    assert run("group", "review").stdout.splitlines() == [second]
+    assert "not a pair in the review" in run("group", "answer", key, other, "no", code=1).stderr
 
 
 def test_token_and_password_print_only_the_secret(run, database):
