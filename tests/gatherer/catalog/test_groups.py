@@ -2,6 +2,7 @@ from collections import defaultdict
 
 from gatherer.admin.catalog import answer_doubt, join_groups, split_group
 from gatherer.admin.runs import queue_run
+from gatherer.catalog.groups.matching import clustering
 from gatherer.catalog.groups.misused_gtins import misused_gtins
 from gatherer.catalog.groups.review import count_doubtful_pairs, doubtful_pairs
 from gatherer.catalog.queries import Query
@@ -141,27 +142,31 @@ def test_grouped_search_gives_the_cheapest_matching_offer_once(shops):
 
 
 DOUBTFUL = [
-    ("Fjellby Aurora steel kettle with whistle", "Fjellby Aurora steel kettle cordless"),
-    ("Lumo Vega brass desk lamp dimmable", "Lumo Vega brass desk lamp adjustable"),
+    ("Fjellby Aurora kettle", "Fjellby Aurora cordless kettle"),
+    ("Lumo Vega desk lamp", "Lumo Vega adjustable desk lamp"),
 ]
 
 
-def gather_doubtful(shops, names="ab"):
-    """Shop `a` has the first title of each pair, and any other shop the second."""
+def gather_doubtful(shops, monkeypatch, names="ab"):
+    """Shop `a` has the first title of each pair, and any other shop the second.
+
+    No score is high enough to join them, so this holds however titles are scored.
+    """
+    monkeypatch.setattr(clustering, "THRESHOLD", 9)
     for name in names:
         titles = [pair[name != "a"] for pair in DOUBTFUL]
         shops.gather(feed(*(item(f"{name}{n}", t) for n, t in enumerate(titles))), name=name)
 
 
-def test_answer_holds_for_both_groups_and_is_never_asked_again(shops):
-    gather_doubtful(shops, "abc")
+def test_answer_holds_for_both_groups_and_is_never_asked_again(shops, monkeypatch):
+    gather_doubtful(shops, monkeypatch, "abc")
     pairs = doubtful_pairs(shops.database, 10)
     assert [bool(pair.reason) for pair in pairs] == [True, True]
     for pair in pairs:
         same = pair.product.product.id == "a0"
         answer_doubt(shops.database, pair.product.key, pair.other.key, same=same)
     assert doubtful_pairs(shops.database, 10) == []
-    gather_doubtful(shops, "d")
+    gather_doubtful(shops, monkeypatch, "d")
     queue_run(shops.database, Task.REMOVE, shops.site("b"))
     shops.settle("a")
     assert groups(shops) == ["a0 c0 d0", "c1 d1"]

@@ -124,8 +124,8 @@ def test_groups_are_ready_when_gather_exits_and_can_be_corrected(run, server):
     assert (group_count(), rows(run("export"))[0]["brand"]) == (1, "Shared")
 
 
-def test_doubtful_pair_is_listed_and_answered(run, shops):
-    gather_doubtful(shops)
+def test_doubtful_pair_is_listed_and_answered(run, shops, monkeypatch):
+    gather_doubtful(shops, monkeypatch)
     first, second = run("group", "review").stdout.splitlines()
     key, other, *named, reason = first.split("\t")
     assert (named[::2], tuple(named[1::2]) in DOUBTFUL, bool(reason)) == (["a", "b"], True, True)

@@ -10,8 +10,8 @@ from tests.web.api.test_admin_api import caller
 from tests.web.chromium import logged_in, needs_chromium
 
 
-def test_pairs_are_answered_on_the_page_and_through_the_api(shops, app, admin):
-    gather_doubtful(shops)
+def test_pairs_are_answered_on_the_page_and_through_the_api(shops, app, admin, monkeypatch):
+    gather_doubtful(shops, monkeypatch)
     api = caller(app, create_token(shops.database, "script", admin=True), "/api/v1/admin")
     queue = api("GET /review").json
     pairs = {each["product"]["id"]: each for each in queue["items"]}
@@ -38,8 +38,8 @@ def test_pairs_are_answered_on_the_page_and_through_the_api(shops, app, admin):
 
 @pytest.mark.long
 @needs_chromium
-def test_pairs_are_skipped_and_answered_with_one_key_each(shops, page, environment):
-    gather_doubtful(shops)
+def test_pairs_are_skipped_and_answered_with_one_key_each(shops, page, environment, monkeypatch):
+    gather_doubtful(shops, monkeypatch)
     with logged_in(page, environment) as address:
         page.goto(address + "review")
         for key, text in (("s", "Pair 2"), ("y", "That was the last pair")):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gatherer.catalog.groups.matching.blocking import part_number
 from gatherer.catalog.groups.matching.comparison import Comparison, compare
-from gatherer.catalog.groups.matching.identifiers import Parse, shared_codes
+from gatherer.catalog.groups.matching.identifiers import Link, Parse, shared_codes
 from gatherer.catalog.groups.matching.items import (
     MAX_PRICE_GAP,
     Description,
@@ -32,7 +32,6 @@ _MAX_WITNESSES = 12
 _MAX_REPEATS = 2
 
 Pairs = Iterable[tuple[int, int]]
-Link = tuple[Description, Description, float]
 
 
 class Doubt(NamedTuple):
@@ -97,7 +96,8 @@ def cluster(
     """Group offers. Each connected set gives the same groups, whatever others come with it."""
     state = _Clusterer(items, cache(parse))
     state.apply_overrides(together, apart)
-    misused = state.join_by_identifiers()
+    links = list(links)
+    misused = state.join_by_identifiers(links)
     state.join_equal_descriptions()
     doubts = state.join_by_links(links)
     return Clustering(state.groups(), doubts, misused)
@@ -141,8 +141,8 @@ class _Clusterer:
             if one in self._group and other in self._group:
                 self._merge(self._group[one], self._group[other]).stated = True
 
-    def join_by_identifiers(self) -> list[list[GroupItem]]:
-        pairs, misused = shared_codes(self._items, lambda item: item.gtin, self._parse)
+    def join_by_identifiers(self, links: list[Link]) -> list[list[GroupItem]]:
+        pairs, misused = shared_codes(self._items, lambda item: item.gtin, self._parse, links)
         for offers in misused:
             for item in offers:
                 self._group[item.key].gtins.discard(item.gtin)
@@ -150,7 +150,7 @@ class _Clusterer:
             own, theirs = self._group[one.key], self._group[other.key]
             if own is not theirs and not own.is_kept_from(theirs):
                 self._merge(own, theirs).stated = True
-        for one, other in shared_codes(self._items, part_number, self._parse).pairs:
+        for one, other in shared_codes(self._items, part_number, self._parse, links).pairs:
             own, theirs = self._group[one.key], self._group[other.key]
             if own.may_guess(theirs):
                 self._merge(own, theirs)

@@ -19,11 +19,11 @@ from gatherer.catalog.groups.matching.clustering import (
     MIN_LINK,
     Clustering,
     Doubt,
-    Link,
     Pairs,
     cluster,
 )
 from gatherer.catalog.groups.matching.comparison import Comparison, compare, score
+from gatherer.catalog.groups.matching.identifiers import Link
 from gatherer.catalog.groups.matching.items import Description, GroupItem
 from gatherer.catalog.groups.matching.lexicon import look_up
 from gatherer.catalog.groups.matching.titles import MEASURE, Title
