@@ -49,6 +49,20 @@ KITCHEN = (
 )
 
 
+def _shirt(id, colour, size, price, stock="in stock", **more):
+    fields = {"item_group_id": "S", "colour": colour, "size": size, "availability": stock}
+    return item(id, "Linen shirt", f"{price} EUR", **fields, material="Linen", **more)
+
+
+CLOTHES = feed(
+    _shirt("S1", "Blue", "S", "19.00", "out of stock"),
+    _shirt("S2", "Blue", "M", "24.00", gtin=gtin(1)),
+    _shirt("S3", "Red/White", "L", "22.00", regular_price="30.00 EUR"),
+    item("T1", "Scarf", "9.99 EUR", colour="BLUE", material="80% Wool", condition="used"),
+    item("T2", "Belt", "120.00 EUR", colour="Écru", size="100%", condition="new"),
+)
+
+
 def eventually(condition, seconds=60):
     """Wait for something that another thread or process does."""
     deadline = time.monotonic() + seconds

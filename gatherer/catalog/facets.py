@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -38,8 +38,24 @@ _WITHOUT_FILTER: dict[str, dict[str, Any]] = {
 
 Conditions = Callable[[Query], list[ColumnElement[bool]]]
 """Gives the conditions for a version to match a query."""
-_Row = tuple[tuple[Any, ...], int, int | None]
-"""Some values, how many versions have them, and the product whose variants those are, if any."""
+
+
+@dataclass(slots=True)
+class _Matches:
+    """The matching versions that have some value."""
+
+    offers: int = 0
+    alone: int = 0
+    """Those that are a result each."""
+    products: set[int] = field(default_factory=set)
+    """The `variant_hash` of the others."""
+
+    @property
+    def results(self) -> int:
+        return self.alone + len(self.products)
+
+
+_ByValue = Mapping[Any, _Matches]
 
 
 class FacetValue(NamedTuple):
@@ -85,92 +101,99 @@ class _FacetCounter:
 
     def __init__(self, connection: Connection, query: Query, conditions: Conditions) -> None:
         self._connection, self._query, self._conditions = connection, query, conditions
-        self._option_rows = cache(self._read_option_rows)
+        self._options = cache(self._read_options)
 
     def column(self, facet: str) -> list[FacetValue]:
         c, query = versions.c, self._without(facet)
         if facet == "on_sale":
-            rows = self._rows(query, [c.on_sale])
-            return _commonest(_tally(rows, lambda on_sale: ["true" if on_sale else "false"]))
+            found = self._read(query, [c.on_sale])
+            return _commonest(_regroup(found, lambda row: ["true" if row[0] else "false"]))
         # Grouping by an expression makes the database filter first, and not walk the facet's index.
         if facet == "site":
             names = dict(self._connection.execute(select(sites.c.id, sites.c.name)).all())
-            rows = self._rows(query, [func.min(c.site_id)], by=[c.site_id + 0])
-            return _commonest(_tally(rows, lambda site_id: [names[site_id]]))
+            found = self._read(query, [func.min(c.site_id)], by=[c.site_id + 0])
+            return _commonest(_regroup(found, lambda row: [names[row[0]]]))
         key = c.get(f"{facet}_key", c[facet])
-        rows = self._rows(query, [func.min(c[facet])], by=[key.concat("")])
+        found = self._read(query, [func.min(c[facet])], by=[key.concat("")])
         depth = max((category.count(">") + 2 for category in query.categories), default=1)
 
-        def labels(value: str | None) -> list[str]:
-            if value is None or (facet, value) == ("currency", NO_CURRENCY):
+        def labels(row: tuple[str | None]) -> list[str]:
+            if (value := row[0]) is None or (facet, value) == ("currency", NO_CURRENCY):
                 return []
             return [" > ".join(value.split(" > ")[:depth]) if facet == "category" else value]
 
-        return _by_spelling(rows, labels)
+        return _commonest(_one_spelling(_regroup(found, labels)))
 
     def option_names(self) -> list[FacetValue]:
-        return _by_spelling(self._option_rows(self._query), dict)
+        return _commonest(_one_spelling(_regroup(self._options(self._query), dict)))
 
     def option_values(self, option: str) -> list[FacetValue]:
         key, query = fold(option), self._query
         others = tuple(pair for pair in query.options if fold(option_name(pair[0])) != key)
-        rows = self._option_rows(replace(query, options=others))
-        return _by_spelling(rows, lambda pairs: [v for name, v in pairs if fold(name) == key])
+        found = self._options(replace(query, options=others))
+        values = _regroup(found, lambda pairs: [v for name, v in pairs if fold(name) == key])
+        return _commonest(_one_spelling(values))
 
     def prices(self) -> list[PriceRange]:
         """The ranges of each currency, the commonest first; or else those of the display prices."""
-        c, by_currency = versions.c, defaultdict[str, list[_Row]](list)
-        columns, unindexed = [c.currency, c.price_millionths], c.currency.concat("")
-        shown = [func.min(column) for column in columns]
-        rows = self._rows(self._without("price"), shown, by=[unindexed, c.price_millionths])
-        target = self._query.display_currency
+        c, target = versions.c, self._query.display_currency
         converter = cache(partial(_converter, self._query.rates, target))
-        for (currency, price), count, product in rows:
+        shown = [func.min(c.currency), c.price_millionths]
+        found = self._read(self._without("price"), shown, by=[c.currency.concat(""), shown[1]])
+        by_currency = defaultdict[str, list[tuple[int, _Matches]]](list)
+        for (currency, price), matches in found.items():
             if price is not None and (convert := converter(currency)):
-                by_currency[target or currency].append(((convert(price),), count, product))
-        found = [list(_ranges(code, rows)) for code, rows in sorted(by_currency.items())]
-        found.sort(key=lambda ranges: -sum(each.results for each in ranges))
-        return [each for ranges in found for each in ranges]
+                by_currency[target or currency].append((convert(price), matches))
+        ranges = [_ranges(code, by_currency[code]) for code in sorted(by_currency)]
+        ranges.sort(key=lambda some: -sum(each.results for each in some))
+        return [each for some in ranges for each in some]
 
     def _without(self, facet: str) -> Query:
         return replace(self._query, **_WITHOUT_FILTER.get(facet, {}))
 
-    def _read_option_rows(self, query: Query) -> list[_Row]:
-        rows = self._rows(query, [versions.c.option_values])
-        return [((read_options(column),), count, product) for (column,), count, product in rows]
+    def _read_options(self, query: Query) -> _ByValue:
+        found = self._read(query, [versions.c.option_values])
+        return {tuple(read_options(column)): matches for (column,), matches in found.items()}
 
-    def _rows(self, query: Query, shown: list[Any], by: list[Any] | None = None) -> list[_Row]:
+    def _read(self, query: Query, shown: list[Any], by: list[Any] | None = None) -> _ByValue:
         product = [versions.c.variant_hash] if query.one_per_product else []
         counted = select(*shown, func.count(), *product).where(*self._conditions(query))
-        rows = self._connection.execute(counted.group_by(*by or shown, *product))
-        width = len(shown)
-        return [(row[:width], row[width], row[-1] if product else None) for row in rows]
+        found, width = defaultdict[Any, _Matches](_Matches), len(shown)
+        for row in self._connection.execute(counted.group_by(*by or shown, *product)).all():
+            matches = found[row[:width]]
+            matches.offers += row[width]
+            if product and row[-1] is not None:
+                matches.products.add(row[-1])
+            else:
+                matches.alone += row[width]
+        return found
 
 
-def _tally(rows: Iterable[_Row], labels: Callable[..., Iterable[Hashable]]) -> Counter[Any]:
-    """How many results have each label. The variants of one product count once."""
-    counts, seen = Counter[Any](), set()
-    for values, count, product in rows:
-        for label in labels(*values):
-            if product is None:
-                counts[label] += count
-            elif (label, product) not in seen:
-                seen.add((label, product))
-                counts[label] += 1
-    return counts
+def _regroup(found: _ByValue, labels: Callable[[Any], Iterable[Hashable]]) -> _ByValue:
+    """The matches under each of their value's labels."""
+    return _merge((label, matches) for value, matches in found.items() for label in labels(value))
 
 
-def _by_spelling(rows: list[_Row], labels: Callable[..., Iterable[str]]) -> list[FacetValue]:
-    """Count labels without case or accents, and show each in its commonest spelling."""
-    offers = _tally(((values, count, None) for values, count, _ in rows), labels)
-    shown = {fold(each.value): each.value for each in reversed(_commonest(offers, limit=None))}
-    merged = {label: shown[fold(label)] for label in offers}
-    return _commonest(_tally(rows, lambda *values: {merged[label] for label in labels(*values)}))
+def _merge(labelled: Iterable[tuple[Hashable, _Matches]]) -> _ByValue:
+    merged = defaultdict[Hashable, _Matches](_Matches)
+    for label, matches in labelled:
+        total = merged[label]
+        total.offers += matches.offers
+        total.alone += matches.alone
+        total.products |= matches.products
+    return merged
 
 
-def _commonest(counts: Counter[str], limit: int | None = _MAX_VALUES) -> list[FacetValue]:
-    ranked = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
-    return list(map(FacetValue._make, ranked[:limit]))
+def _one_spelling(found: _ByValue) -> _ByValue:
+    """Labels that differ in case or accents, under the spelling of the most offers."""
+    ranked = sorted(found, key=lambda label: (-found[label].offers, label))
+    shown = {fold(label): label for label in reversed(ranked)}
+    return _regroup(found, lambda label: [shown[fold(label)]])
+
+
+def _commonest(found: _ByValue) -> list[FacetValue]:
+    values = (FacetValue(label, matches.results) for label, matches in found.items())
+    return sorted(values, key=lambda each: (-each.results, each.value))[:_MAX_VALUES]
 
 
 def _converter(rates: Rates, target: str | None, currency: str) -> Callable[[int], int] | None:
@@ -184,10 +207,15 @@ def _converter(rates: Rates, target: str | None, currency: str) -> Callable[[int
     return lambda price: (2 * price * over + under) // (2 * under) * step
 
 
-def _ranges(currency: str, rows: list[_Row]) -> Iterator[PriceRange]:
-    ranges = price_ranges(_tally(rows, lambda price: [price]))
-    starts = [low for low, _ in ranges]
-    counts = _tally(rows, lambda price: [bisect_right(starts, price) - 1])
-    for at, bounds in enumerate(ranges):
-        low, high = (Decimal(bound).scaleb(-6).normalize() for bound in bounds)
-        yield PriceRange(f"{low:f}–{high:f} {currency}", counts[at], low, high, currency)
+def _ranges(currency: str, prices: list[tuple[int, _Matches]]) -> list[PriceRange]:
+    counts = Counter[int]()
+    for price, matches in prices:
+        counts[price] += matches.results
+    bounds, found = price_ranges(counts), []
+    starts = [low for low, _ in bounds]
+    within = _merge((bisect_right(starts, price) - 1, matches) for price, matches in prices)
+    for at, pair in enumerate(bounds):
+        low, high = (Decimal(bound).scaleb(-6).normalize() for bound in pair)
+        label = f"{low:f}–{high:f} {currency}"
+        found.append(PriceRange(label, within[at].results, low, high, currency))
+    return found

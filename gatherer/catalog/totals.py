@@ -5,6 +5,7 @@ from dataclasses import replace
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from gatherer.catalog.affiliated_copies import route_states
+from gatherer.catalog.prices.ordering import currencies_in_use
 from gatherer.catalog.queries import Query, age_limits, on_sites
 from gatherer.store.history import Snapshot, counter_value
 from gatherer.store.tables.core import products, sites, versions
@@ -19,6 +20,8 @@ def count_rows(connection: Connection, query: Query, tests: list[ColumnElement[b
     elif query.one_per_group:
         count = func.count(func.coalesce(products.c.group_id, products.c.id).distinct())
         tests = [*tests, products.c.id == versions.c.product_id]
+    if query.limits_price and not (query.is_narrow or query.display_currency):
+        tests = [*tests, versions.c.currency.in_(currencies_in_use(connection))]  # For the index.
     return connection.scalar(select(count).select_from(versions).where(*tests)) or 0
 
 

@@ -11,6 +11,7 @@ from gatherer.admin.catalog import join_groups, split_group
 from gatherer.catalog import offers
 from gatherer.catalog.affiliated_copies import count_products
 from gatherer.catalog.groups.review import count_doubtful_pairs
+from gatherer.catalog.option_filters import parse_option
 from gatherer.catalog.priced_offers import priced_group
 from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.queries import Query
@@ -26,13 +27,13 @@ from web.charts import group_price_chart, price_chart
 from web.context import database
 from web.downloads import export_response
 from web.pages.forms import go_to
+from web.pages.product_filters import FACETS, Given, chosen_filters, facet_sections
 from web.pages.roles import is_admin
 from web.pages.site_tabs import render_site, site_named
 
 blueprint = Blueprint("products", __name__)
 
 _PAGE = 25
-_FACETS = ("site", "seller", "category", "brand", "availability", "currency")
 _SORTS = {
     "": "Best match",
     "price": "Price, low to high",
@@ -60,21 +61,28 @@ def of_site(name: str) -> str:
 
 
 def _results(site: str | None, total: int) -> dict[str, Any]:
-    given = {key: value.replace("\0", "").strip() for key, value in request.args.items()}
+    given: Given = {key: value.replace("\0", "").strip() for key, value in request.args.items()}
+    given["option"] = [
+        text.replace("\0", "") for text in request.args.getlist("option")[:50] if text
+    ]
     given = {key: value for key, value in given.items() if value}
     context = {"given": given, "sorts": _SORTS, "link": lambda **changes: _link(given, changes)}
+    context["chosen"] = chosen_filters(given)
     try:
         query = _query(given | ({"site": site} if site else {}))
         counted = total <= _FACETED_UP_TO or query.text
-        facets = [name for name in _FACETS if counted and not (site and name == "site")]
+        facets = [name for name in FACETS if counted and not (site and name == "site")]
         page = search(database(), query, limit=_PAGE, cursor=given.get("cursor"), facets=facets)
         groups = offers_serving(database(), query.areas, page.offers)
-        return context | {"page": replace(page, offers=groups)}
+        return context | {
+            "page": replace(page, offers=groups),
+            "sections": facet_sections(page.facets, given),
+        }
     except InvalidError as error:
         return context | {"page": None, "error": error}
 
 
-def _query(given: dict[str, str]) -> Query:
+def _query(given: Given) -> Query:
     def one(name: str) -> tuple[str, ...]:
         return (given[name],) if name in given else ()
 
@@ -95,6 +103,11 @@ def _query(given: dict[str, str]) -> Query:
         min_price=prices.get("min_price"),
         max_price=prices.get("max_price"),
         sort=given.get("sort") if given.get("sort") in _SORTS else None,
+        options=tuple(map(parse_option, given.get("option", ()))),
+        conditions=one("condition"),
+        on_sale=given["on_sale"] != "false" if "on_sale" in given else None,
+        variants_of=_key("variants_of", given["variants_of"]) if "variants_of" in given else None,
+        one_per_product="group_variants" in given,
         one_per_group="grouped" in given,
         display_currency=_display_currency(given.get("display_currency")),
         as_of=parse_time("as_of", given["as_of"]) if "as_of" in given else None,
@@ -109,10 +122,16 @@ def _display_currency(text: str | None) -> str | None:
     return code
 
 
-def _link(given: dict[str, str], changes: dict[str, str | None]) -> str:
+def _key(name: str, text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", text):
+        raise InvalidError(name, "Choose a product.")
+    return int(text)
+
+
+def _link(given: Given, changes: Given) -> str:
     """This search with some parameters changed, from its first page unless a cursor is one."""
     wanted = {key: value for key, value in {**given, "cursor": None, **changes}.items() if value}
-    return f"?{urlencode(wanted)}"
+    return f"?{urlencode(wanted, doseq=True)}"
 
 
 @blueprint.get("/products.<any(csv, jsonl, xml):form>")
@@ -152,11 +171,9 @@ def product(key: int) -> str:
 @blueprint.post("/products/<int:key>/<any(split, join):change>")
 def regroup(key: int, change: str) -> Response:
     """Take another offer out of this product's group, or bring one in."""
-    other = request.form.get("other", "")
-    if not re.fullmatch(r"[0-9]{1,18}", other):
-        raise InvalidError("other", "Choose a product.")
+    other = _key("other", request.form.get("other", ""))
     if change == "split":
-        split_group(database(), int(other))
+        split_group(database(), other)
     else:
-        join_groups(database(), key, int(other))
+        join_groups(database(), key, other)
     return go_to(".product", "Saved. Later runs will keep to this.", key=key)

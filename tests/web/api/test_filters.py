@@ -4,21 +4,8 @@ import pytest
 
 from gatherer.accounts.tokens import create_token
 from tests.rates import add_rates
-from tests.shops import feed, gtin, item
+from tests.shops import CLOTHES, feed, gtin, item
 
-
-def shirt(id, colour, size, price, stock="in stock", **more):
-    fields = {"item_group_id": "S", "colour": colour, "size": size, "availability": stock}
-    return item(id, "Linen shirt", f"{price} EUR", **fields, material="Linen", **more)
-
-
-CLOTHES = feed(
-    shirt("S1", "Blue", "S", "19.00", "out of stock"),
-    shirt("S2", "Blue", "M", "24.00", gtin=gtin(1)),
-    shirt("S3", "Red/White", "L", "22.00", regular_price="30.00 EUR"),
-    item("T1", "Scarf", "9.99 EUR", colour="BLUE", material="80% Wool", condition="used"),
-    item("T2", "Belt", "120.00 EUR", colour="Écru", size="100%", condition="new"),
-)
 KLEIDER = feed(
     item("K1", "Linen shirt", "25.00 USD", Farbe="Blue", Größe="M", gtin=gtin(1)),
     item("K2", "Mütze", "12.49 USD", Farbe="ecru", Größe="XL"),
