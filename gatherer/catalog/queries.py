@@ -51,8 +51,10 @@ SORTS = (
     "newest",
     "oldest",
 )
-FACETS = ("site", "seller", "brand", "category", "availability", "currency")
-FACETS += ("condition", "on_sale", "price", "option")
+FACETS = (
+    *("site", "seller", "brand", "category", "availability", "currency"),
+    *("condition", "on_sale", "price", "option"),
+)
 _TIME = bindparam("time", type_=UtcTime)
 _AGE_LIMITS = select(
     sites.c.id, sites.c.confirmed_at, sites.c.max_age_hours, *oldest_unconfirmed(sites.c.id, _TIME)
