@@ -32,8 +32,6 @@ from gatherer.store.history import Snapshot, is_visible_at
 from gatherer.store.tables.columns import UtcTime
 from gatherer.store.tables.core import runs, sites, versions
 from gatherer.store.tables.places import served_places
-from gatherer.store.text_index.backends import text_index
-from gatherer.store.text_index.terms import SearchZone, query_words
 from gatherer.store.unconfirmed_offers import last_confirmed_before, oldest_unconfirmed
 from mapper.places.place import EARTH_RADIUS_KM, Point
 from mapper.values.money import MAX_AMOUNT
@@ -120,6 +118,8 @@ class Query:
     """A product's key."""
     one_per_product: bool = False
     """Whether the variants of a product share a row."""
+    exact: bool = False
+    """Whether every word of the text must occur as typed, whole or as a beginning."""
     display_currency: str | None = field(default=None, compare=False)
     ship_to: str | None = field(default=None, compare=False)
     rates: Rates = field(default_factory=Rates, compare=False)
@@ -142,20 +142,6 @@ class Query:
         return bool(self.text.strip() or categories or codes)
 
 
-def text_matches(connection: Connection, query: Query) -> Select[Any] | None:
-    """The ids of the versions that have the query's words, or None if it has no words.
-
-    Each facet and each currency takes a statement of its own, so several terms are looked up once
-    for them all.
-    """
-    if not (words := query_words(query.text)):
-        return None
-    index = text_index(connection)
-    ids = index.matching([(word, SearchZone.ANYWHERE) for word in words])
-    several = sum(len(word.terms) for word in words) > 1
-    return index.materialized(connection, ids) if several else ids
-
-
 def conditions(
     connection: Connection,
     query: Query,
@@ -165,10 +151,11 @@ def conditions(
     *,
     probe: bool = False,
 ) -> list[ColumnElement[bool]]:
-    """The conditions for a version in `rows` to match. `matches` are the query's `text_matches`.
+    """The conditions for a version in `rows` to match. `matches` are the ids that its text finds.
 
     Only the filter that should lead the search is written so that its index can be used; the
     others are made expressions. With `probe`, the versions are found some other way.
+    The first condition is `is_fresh`.
     """
     found = [is_fresh(connection, rows, at)]
     if matches is not None:

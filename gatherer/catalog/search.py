@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, exists, func
+from sqlalchemy import ColumnElement, Connection, Select, exists
 
 from gatherer.catalog.facets import Facets, count_facets
 from gatherer.catalog.offers import StoredProduct, offers_by_group, stored_products
@@ -18,9 +18,14 @@ from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.prices.history import lowest_recent_prices
 from gatherer.catalog.prices.ordering import currencies_in_use, offer_order
 from gatherer.catalog.prices.sorting import price_segments
-from gatherer.catalog.queries import Query, conditions, text_matches
+from gatherer.catalog.queries import Query, conditions
 from gatherer.catalog.rates.storage import rates_at
 from gatherer.catalog.segments import Segment
+from gatherer.catalog.text_search.plan import Plan
+from gatherer.catalog.text_search.planner import plan_search
+from gatherer.catalog.text_search.probes import Probes
+from gatherer.catalog.text_search.ranking import matching_ids, ranked_positions
+from gatherer.catalog.text_search.spellings import Synonyms
 from gatherer.catalog.totals import count_rows, stored_total
 from gatherer.catalog.variants import Variants, variants_by_key
 from gatherer.errors import InvalidError
@@ -29,7 +34,6 @@ from gatherer.store.connections.dialects import sorts_before
 from gatherer.store.database import Database
 from gatherer.store.history import Snapshot, snapshot
 from gatherer.store.tables.core import products, versions
-from gatherer.store.text_index.backends import text_index
 from gatherer.store.text_index.terms import query_words
 
 _RIVAL, _OWN, _THEIRS = versions.alias(), products.alias(), products.alias()
@@ -53,6 +57,12 @@ class SearchPage:
     comparison: PriceComparison = field(default_factory=PriceComparison)
     recent_lows: dict[int, Decimal] = field(default_factory=dict)
     """By key, each item's lowest price of the last 30 days."""
+    corrected: str | None = None
+    """The text that was searched for, if a word of the query's was taken for a typo."""
+    ignored_words: Sequence[str] = ()
+    """The words that the results lack, as nothing had them all."""
+    near_matches: frozenset[int] = frozenset()
+    """The keys of the items that lack a word, and were added because few products have them all."""
 
 
 def search(
@@ -62,6 +72,7 @@ def search(
     limit: int = 20,
     cursor: str | None = None,
     facets: Sequence[str] = (),
+    synonyms: Synonyms | None = None,
 ) -> SearchPage:
     """One page of results. Raises InvalidError for another query's cursor, GoneError if pruned."""
     purpose = cursors.query_purpose("products", query)
@@ -75,8 +86,10 @@ def search(
                 raise InvalidError("cursor", "This is not a cursor of a search.")
             at, (total, edition, *position) = snapshots[0], position
         query = replace(query, rates=rates_at(connection, at.time, edition))
-        matches = text_matches(connection, query)
-        rows = list(_positions(connection, query, matches, at, position, limit + 1))
+        plan = _text_plan(connection, query, at, position, synonyms or {})
+        matches = matching_ids(connection, plan) if plan else None
+        position = position[1:] if plan else position
+        rows = list(_positions(connection, query, plan, matches, at, position, limit + 1))
         items = stored_products(connection, [row[-1] for row in rows[:limit]], at)
         grouped = items if query.one_per_group else []
         more = len(rows) > limit
@@ -84,7 +97,8 @@ def search(
             total = _total(connection, query, matches, at) if more else len(rows)
         matching = partial(conditions, connection, matches=matches, rows=versions, at=at)
         shared = [row[-1] for row in rows[:limit]] if query.one_per_product else []
-        last = [total, query.rates.edition, *rows[limit - 1]] if more else None
+        carried = [plan.encode()] if plan and more else []
+        last = [total, query.rates.edition, *carried, *rows[limit - 1]] if more else None
         return SearchPage(
             items,
             cursors.encode(connection, purpose, [at], last) if last else None,
@@ -95,7 +109,36 @@ def search(
             variants_by_key(connection, shared, at) if shared else {},
             query.comparison,
             lowest_recent_prices(connection, {item.key: item.product for item in items}, at),
+            **_what_was_forgiven(query, plan, rows, items),
         )
+
+
+def _text_plan(
+    connection: Connection, query: Query, at: Snapshot, position: list[Any], synonyms: Synonyms
+) -> Plan | None:
+    """None if the query has no words. Later pages take the first page's plan from their cursor."""
+    if not query_words(query.text):
+        return None
+    if position:
+        return Plan.decode(position[0])
+    fresh, *filters = conditions(
+        connection, replace(query, text=""), None, versions, at, probe=True
+    )
+    probes, ranked = Probes(connection, fresh, filters), _sort_order(query) == "relevance"
+    return plan_search(probes, query.text, synonyms, exact=query.exact, ranked=ranked)
+
+
+def _what_was_forgiven(
+    query: Query, plan: Plan | None, rows: list[list[Any]], items: list[StoredProduct]
+) -> dict[str, Any]:
+    if plan is None:
+        return {}
+    near = (item.key for row, item in zip(rows, items, strict=False) if row[-1] in plan.near)
+    return {
+        "corrected": None if plan.text == query.text else plan.text,
+        "ignored_words": plan.ignored_words,
+        "near_matches": frozenset(near),
+    }
 
 
 def _total(connection: Connection, query: Query, matches: Select[Any] | None, at: Snapshot) -> int:
@@ -110,6 +153,7 @@ def _total(connection: Connection, query: Query, matches: Select[Any] | None, at
 def _positions(
     connection: Connection,
     query: Query,
+    plan: Plan | None,
     matches: Select[Any] | None,
     at: Snapshot,
     position: list[Any],
@@ -118,6 +162,9 @@ def _positions(
     """Each result's position: its segment, then its sort keys, the last of which is its id."""
     tests = conditions(connection, query, matches, versions, at)
     tests += _is_best_offer(connection, query, matches, at)
+    if plan and _sort_order(query) == "relevance":
+        yield from ranked_positions(connection, plan, tests, position, wanted)
+        return
     for segment in _segments(connection, query):
         if position and segment.name < position[0]:
             continue
@@ -142,8 +189,6 @@ def _segments(connection: Connection, query: Query) -> Iterator[Segment]:
             use_index=not query.is_narrow,
             limits=(query.min_price, query.max_price),
         )
-    elif sort == "relevance":
-        yield Segment("", [], [_rank(connection, query), c.id])
     else:
         first = {"title": [c.title_key], "category": [c.category_key]}.get(sort.lstrip("-"), [])
         yield Segment("", [], [*first, c.id], descending)
@@ -158,16 +203,6 @@ def _sort_order(query: Query) -> str:
     if query.limits_price or query.brands or (query.currency and not query.categories):
         return "price"
     return "category" if query.categories else "oldest"
-
-
-def _rank(connection: Connection, query: Query) -> ColumnElement[Any]:
-    """Lower is better: the most `points` for the words, then a short title.
-
-    It uses nothing but the product itself, so later runs cannot reorder a cursor's pages.
-    """
-    score = text_index(connection).score(versions.c.id, query_words(query.text))
-    # With a label, ORDER BY names it and does not work it out again.
-    return (func.length(versions.c.title) - score * 1000).label("relevance")
 
 
 def _is_best_offer(

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
+from gatherer.catalog.text_search.accessories import accessory_level
 from gatherer.run.leases import Lease
 from gatherer.store.database import in_batches, insert_rows, reserve_numbers
 from gatherer.store.filter_columns import (
@@ -28,7 +29,7 @@ from gatherer.store.offer_terms import (
 from gatherer.store.product_origins import ProductOrigin
 from gatherer.store.tables.core import products, runs, versions
 from gatherer.store.tables.prices import shipping_rates
-from gatherer.store.text_index.backends import index_entries, text_index
+from gatherer.store.text_index.backends import add_entries, index_entries, text_index
 from gatherer.store.text_index.terms import indexed_texts
 from mapper.products.product import Product
 from mapper.products.product_xml import from_xml, product_xml
@@ -38,7 +39,7 @@ _COLUMNS = (
     "id site_id opened_run product_id document_id fingerprint siblings shop_id title title_key "
     "offer_tier includes_tax shipping_millionths "
     "price_millionths currency availability brand brand_key category category_key gtin mpn "
-    "options seller seller_key xml"
+    "options accessory seller seller_key xml"
 ).split()
 _COLUMNS += ["variant_hash", *FILTER_COLUMNS]
 _OPEN = versions.c.closed_run.is_(None)
@@ -136,7 +137,7 @@ def write_versions(
         shared = variant_hash(p.variant_name, site_id, origins.get(source[0]))
         rows.append((number, site_id, run_id, *source, *p.columns, p.xml, shared, *p.filters))
     insert_rows(connection, versions, _COLUMNS, rows)
-    text_index(connection).add(connection, [(n, *period.texts) for n, (_, period) in numbered])
+    add_entries(connection, [(n, *period.texts) for n, (_, period) in numbered])
     costs = [(n, *cost) for n, (_, period) in numbered for cost in period.shipping]
     insert_rows(connection, shipping_rates, shipping_rates.c.keys(), costs)
     dated = [
@@ -224,6 +225,7 @@ def _search_columns(product: Product) -> tuple[Any, ...]:
         product.gtin and product.gtin.zfill(14),
         product.mpn and product.mpn[:100],
         " ".join([value for _, value in product.options])[:200] or None,
+        accessory_level(title[:400]) or None,
         product.seller and product.seller[:200],
         seller_key(product.seller),
     )

@@ -19,6 +19,7 @@ from gatherer.store.fetching.visits import prune_visits
 from gatherer.store.history import record_pruned, sequence_at
 from gatherer.store.preferences import MAX_DAYS, retention
 from gatherer.store.tables.core import group_changes, sites
+from gatherer.store.text_index.backends import prune_vocabulary
 from gatherer.store.unconfirmed_offers import prune_unconfirmed
 from gatherer.tables.registry import drop_unpublished, prune_rows
 
@@ -66,6 +67,7 @@ def prune(lease: Lease) -> Pruned:
         pruned.rows = prune_rows(lease, oldest)
         pruned.group_changes = repeat(partial(_prune_group_changes, oldest=oldest))
         repeat(partial(prune_unconfirmed, before=start))
+    prune_vocabulary(lease.writing)
     lease.progress = "Pruning documents"
     before = now - timedelta(days=kept.documents_days) if kept.documents_days else None
     pruned.fetches = prune_fetches(lease.database, lease.writing, before)

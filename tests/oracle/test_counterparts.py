@@ -48,7 +48,9 @@ def test_term_table_passes():
     index.add(oracle, entries)
     index.remove(oracle, entries)
     index.clear(oracle)
-    matching = index.matching([(word, SearchZone.NAMES) for word in query_words("usb-c cab")])
+    matching = index.matching(
+        [(word.phrases, SearchZone.NAMES) for word in query_words("usb-c cab")]
+    )
     assert [statement_faults(statement) for statement in (*oracle.sent, matching)] == [[]] * 4
 
 

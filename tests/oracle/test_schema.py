@@ -4,11 +4,12 @@ import pytest
 from sqlalchemy.schema import CreateIndex, CreateTable
 
 from gatherer.store.tables.columns import metadata
+from gatherer.store.text_index import vocabulary
 from gatherer.store.text_index.backends import term_rows
 from tests.oracle.definitions import migration_sql, sql_faults, table_faults
 from tests.oracle.lint import VERSIONS, dialect_of
 
-TABLES = [*metadata.tables.values(), term_rows]
+TABLES = [*metadata.tables.values(), term_rows, vocabulary.words]
 
 
 def test_tables_are_sound():

@@ -38,7 +38,9 @@ def differences(old, new, place=""):
 
 
 def wrong_answers(new, questions):
-    return [found for q in questions for found in differences(ANSWERS[q], new.ask(q), q)]
+    # The changelog's upgrade step: `q` forgives now, unless told not to.
+    asked = {q: q.replace("?q=", "?exact=true&q=") for q in questions}
+    return [found for q in asked for found in differences(ANSWERS[q], new.ask(asked[q]), q)]
 
 
 @pytest.fixture

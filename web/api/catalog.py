@@ -55,6 +55,10 @@ def search_products(given: dict[str, Any]) -> Response:
     for item, result in zip(page.items, body["items"], strict=True):
         if variants := page.variants.get(item.key):
             result |= {"variant_count": variants.listed, "variant_options": variants.options}
+        if item.key in page.near_matches:
+            result["near_match"] = True
+    if query.text:
+        body |= {"corrected": page.corrected, "ignored_words": list(page.ignored_words)}
     if areas and areas[0].place:
         gazetteer = load_gazetteer(database())
         body["serves"] = _place(gazetteer.place(areas[0].place), gazetteer)

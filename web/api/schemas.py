@@ -120,8 +120,11 @@ class SearchParameters(AsOf, Served, PriceParameters):
     """`GET /products`"""
 
     text = field.string(
-        "Words that must all occur, whole or as beginnings.", data_key="q", validate=SHORT_TEXT
+        "Words to find. Typos, other forms and a word too many are forgiven.",
+        data_key="q",
+        validate=SHORT_TEXT,
     )
+    exact = field.boolean("Forgive nothing: every word of `q` must occur, whole or as a beginning.")
     sites = _repeatable("A site's name.", "site")
     sellers = _repeatable("A seller's name, in any case.", "seller")
     brands = _repeatable("A brand, in any case.", "brand")
@@ -268,6 +271,9 @@ class Result(PricedProduct, Cheapest):
         "With `grouped`: the price of the group's cheapest offer that can be compared with this "
         "item, in this item's currency."
     )
+    near_match = field.boolean(
+        "True if it lacks a word of `q`, and follows a few that have them all."
+    )
     variant_count = field.integer("With `group_variants`: the product's listed variants.")
     variant_options = field.mapping(
         "With `group_variants`: each option's values in the variants that are not sold out.",
@@ -304,6 +310,13 @@ class PageSchema(Conversion):
     items = field.list_of(Result)
     next = field.nullable("The cursor for the next page, or null on the last.")
     total = field.integer("The items of all pages together.")
+    corrected = field.nullable("With `q`: what was searched for instead, if it had a typo.")
+    ignored_words = fields.List(
+        field.string(),
+        metadata={
+            "description": "With `q`: the words that were left out, as nothing had them all."
+        },
+    )
     facets = fields.Dict(field.string(), field.list_of(FacetValue))
     serves = field.nested(PlaceSchema, "With `serves`: the place that it was taken for.")
 

@@ -108,6 +108,7 @@ def _query(given: Given) -> Query:
         on_sale=given["on_sale"] != "false" if "on_sale" in given else None,
         variants_of=_key("variants_of", given["variants_of"]) if "variants_of" in given else None,
         one_per_product="group_variants" in given,
+        exact="exact" in given,
         one_per_group="grouped" in given,
         display_currency=_display_currency(given.get("display_currency")),
         as_of=parse_time("as_of", given["as_of"]) if "as_of" in given else None,

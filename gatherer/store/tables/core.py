@@ -34,7 +34,7 @@ def _sparse_index(first: Column[Any], *rest: Column[Any]) -> Index:
     return Index(None, first, *rest, sqlite_where=filled, postgresql_where=filled)
 
 
-def _key_text(length: int) -> TypeEngine[str]:
+def key_text(length: int) -> TypeEngine[str]:
     """Text that is compared by code point on every database, as range queries need."""
     return String(length).with_variant(String(length, collation="C"), "postgresql")
 
@@ -229,14 +229,14 @@ versions = table(
     required("siblings", Integer),
     Column("shop_id", String(200), index=True),
     required("title", String(400)),
-    required("title_key", _key_text(60), index=True),
+    required("title_key", key_text(60), index=True),
     Column("price_millionths", BigInteger),
-    required("currency", _key_text(3)),
+    required("currency", key_text(3)),
     Column("availability", String(12)),
     Column("brand", String(200)),
     Column("brand_key", String(200)),
     Column("category", String(400)),
-    Column("category_key", _key_text(400), index=True),
+    Column("category_key", key_text(400), index=True),
     Column("gtin", String(14)),
     Column("mpn", String(100)),
     Column("options", String(200)),
@@ -255,6 +255,8 @@ versions = table(
     required("offer_tier", Integer, server_default=text("0")),
     Column("includes_tax", Boolean),
     Column("shipping_millionths", BigInteger),
+    # How clearly the title names an accessory, which ranks below the thing itself. Null if not.
+    Column("accessory", Integer),
     Index("ix_product_versions_price", "currency", "price_millionths", "id"),
     Index("ix_product_versions_brand", "brand_key", "currency", "price_millionths", "id"),
 )

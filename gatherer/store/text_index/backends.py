@@ -3,8 +3,8 @@
 An entry belongs to a product version.
 """
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import reduce
 from operator import add
 from typing import Any, Protocol
@@ -14,13 +14,21 @@ from sqlalchemy import Column, ColumnElement, Connection, Select, func, select
 from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY
 
 from gatherer.store.connections.dialects import not_for_oracle
-from gatherer.store.database import in_batches, insert_into_sqlite, insert_rows
+from gatherer.store.database import (
+    BATCH_SIZE,
+    Writing,
+    in_batches,
+    insert_into_sqlite,
+    insert_rows,
+    reserve_numbers,
+)
 from gatherer.store.tables.columns import metadata
 from gatherer.store.tables.core import versions
+from gatherer.store.text_index import vocabulary
 from gatherer.store.text_index.terms import (
     MAX_TERM_LENGTH,
     IndexEntry,
-    QueryWord,
+    Phrase,
     SearchZone,
     indexed_texts,
     positioned_terms,
@@ -28,7 +36,12 @@ from gatherer.store.text_index.terms import (
 )
 from mapper.products.product_xml import from_xml
 
-ZonedWords = Sequence[tuple[QueryWord, SearchZone]]
+Clause = tuple[Sequence[Phrase], SearchZone]
+"""That a version has any of some phrases in a zone."""
+Scale = Sequence[tuple[Clause, int]]
+"""The points for a word: those of the first clause that holds."""
+Prepared = Callable[[Connection, Sequence[Clause], dict[str, Any]], Sequence[sa.Row[Any]]]
+"""Runs a statement for some clauses, with the values of its other parameters."""
 
 _NATIVE = not_for_oracle("text index")
 _REBUILD_BATCH = 2000
@@ -42,7 +55,6 @@ term_rows = sa.Table(
     sa.Index("ix_product_search_terms_term", "term", "part", "version_id", "place"),
 )
 _INSERT_BATCH_SIZE = 20_000
-_MAX_RANKED_WORDS = 5
 
 
 class TextIndex(Protocol):
@@ -57,16 +69,24 @@ class TextIndex(Protocol):
     def clear(self, connection: Connection) -> None:
         """Remove every entry."""
 
-    def matching(self, wanted: ZonedWords) -> Select[Any]:
-        """The ids of the versions that have every word in its zone."""
+    def matching(self, wanted: Sequence[Clause]) -> Select[Any]:
+        """The ids of the versions for which every clause holds."""
+
+    def prepare(self, around: Callable[[Select[Any]], Select[Any]]) -> Prepared:
+        """For a statement that is built `around` a `matching` query, and run for several."""
+        return lambda connection, wanted, values: connection.execute(
+            around(self.matching(wanted)), values
+        ).all()
 
     def materialized(self, connection: Connection, ids: Select[Any]) -> Select[Any]:
         """Run a `matching` query once, so that several statements can use its result."""
 
-    def score(
-        self, version_id: ColumnElement[int], words: Sequence[QueryWord]
-    ) -> ColumnElement[int]:
-        return relevance_score(words, lambda *test: (version_id + 0).in_(self.matching([test])))
+    def count_named(self, term: ColumnElement[str]) -> Select[Any]:
+        """How many entries have a word of the vocabulary in their title or names."""
+
+    def score(self, version_id: ColumnElement[int], scales: Sequence[Scale]) -> ColumnElement[int]:
+        """The sum of a version's points."""
+        return _points(scales, lambda clause: (version_id + 0).in_(self.matching([clause])))
 
 
 def text_index(connection: Connection) -> TextIndex:
@@ -77,33 +97,71 @@ def index_entries(rows: Iterable[Sequence[Any]]) -> list[IndexEntry]:
     return [(key, *indexed_texts(from_xml(xml))) for key, xml in rows]
 
 
+def add_entries(connection: Connection, entries: Sequence[IndexEntry]) -> None:
+    """Index some versions, and note their words. The caller holds the counter of versions."""
+    text_index(connection).add(connection, entries)
+    vocabulary.add_words(connection, entries)
+
+
+def prune_vocabulary(writing: Writing) -> None:
+    """Delete the words that no stored version has any more, in short transactions."""
+    word, last = vocabulary.words.c.word, " "
+    while True:
+        with writing() as connection:
+            reserve_numbers(connection, "versions", 0)  # No run may add an entry meanwhile.
+            following = select(word).where(word > last).order_by(word).limit(BATCH_SIZE)
+            if not (batch := connection.scalars(following).all()):
+                return
+            last, uses = batch[-1], text_index(connection).count_named(word)
+            unused = word.between(batch[0], last) & (uses.scalar_subquery() == 0)
+            delete = vocabulary.words.delete().where(unused)
+            connection.execute(delete, execution_options=uses.get_execution_options())
+
+
 def rebuild_text_index(connection: Connection) -> None:
     index, last = text_index(connection), 0
     index.clear(connection)
+    # Migrations call this too, some of them before there is a vocabulary.
+    if has_vocabulary := sa.inspect(connection).has_table(vocabulary.words.name):
+        connection.execute(vocabulary.words.delete())
     stored = select(versions.c.id, versions.c.xml).order_by(versions.c.id).limit(_REBUILD_BATCH)
     while entries := index_entries(connection.execute(stored.where(versions.c.id > last))):
         index.add(connection, entries)
+        if has_vocabulary:
+            vocabulary.add_words(connection, entries)
         last = entries[-1][0]
 
 
-def relevance_score(
-    words: Sequence[QueryWord], has: Callable[[QueryWord, SearchZone], ColumnElement[bool]]
+def _points(
+    scales: Sequence[Scale], holds: Callable[[Clause], ColumnElement[bool]]
 ) -> ColumnElement[int]:
-    """Higher is better: a whole word in the title, then in the names, then a prefix in each.
-
-    `has` gives the SQL condition that a product has a word in a zone.
-    """
-    scores: list[ColumnElement[int]] = []
-    for word in words[:_MAX_RANKED_WORDS]:
-        whole = replace(word, prefix=False)
-        cases = [(has(whole, SearchZone.TITLE), 5), (has(whole, SearchZone.NAMES), 4)]
-        if word.prefix:
-            cases += [(has(word, SearchZone.TITLE), 3), (has(word, SearchZone.NAMES), 2)]
-        scores.append(sa.case(*cases, else_=0))
-    return reduce(add, scores)
+    cases = ([(holds(clause), points) for clause, points in scale] for scale in scales)
+    total: ColumnElement[int] = reduce(add, (sa.case(*each, else_=0) for each in cases))
+    return total
 
 
-class _Fts5(TextIndex):
+class _NativeIndex(TextIndex):
+    """One with a query language, so that a single parameter holds any clauses."""
+
+    @abstractmethod
+    def _query(self, wanted: Sequence[Clause]) -> str: ...
+
+    @abstractmethod
+    def _ids(self, query: ColumnElement[str]) -> Select[Any]: ...
+
+    def matching(self, wanted: Sequence[Clause]) -> Select[Any]:
+        return self._ids(sa.literal(self._query(wanted))).execution_options(**_NATIVE)
+
+    def prepare(self, around: Callable[[Select[Any]], Select[Any]]) -> Prepared:
+        # Building a statement costs more than most of these take to run.
+        ids = self._ids(sa.bindparam("query", type_=sa.Text))
+        statement = around(ids).execution_options(**_NATIVE)
+        return lambda connection, wanted, values: connection.execute(
+            statement, {"query": self._query(wanted), **values}
+        ).all()
+
+
+class _Fts5(_NativeIndex):
     _table = sa.table("product_search", sa.column("rowid"), sa.column("product_search"))
 
     _columns = ("rowid", "title", "names", "body")
@@ -126,20 +184,27 @@ class _Fts5(TextIndex):
             for key, *parts in entries
         ]
 
-    def matching(self, wanted: ZonedWords) -> Select[Any]:
+    def _query(self, wanted: Sequence[Clause]) -> str:
         clauses = []
-        for word, zone in wanted:
-            choices = " OR ".join(f'"{" ".join(form)}"{"*" * word.prefix}' for form in word.forms)
+        for phrases, zone in wanted:
+            choices = " OR ".join(f'"{" ".join(p.terms)}"{"*" * p.prefix}' for p in phrases)
             clauses.append(f"{{{' '.join(self._columns[1 : zone.value + 1])}}}: ({choices})")
-        matches = self._table.c.product_search.op("MATCH")(" AND ".join(clauses))
-        return select(self._table.c.rowid).where(matches).execution_options(**_NATIVE)
+        return " AND ".join(clauses)
+
+    def _ids(self, query: ColumnElement[str]) -> Select[Any]:
+        return select(self._table.c.rowid).where(self._table.c.product_search.op("MATCH")(query))
 
     def materialized(self, connection: Connection, ids: Select[Any]) -> Select[Any]:
         found = connection.scalar(ids.with_only_columns(func.json_group_array(self._table.c.rowid)))
         return select(func.json_each(found).table_valued("value")).execution_options(**_NATIVE)
 
+    def count_named(self, term: ColumnElement[str]) -> Select[Any]:
+        query = sa.literal('{title names}: "').concat(term).concat('"')
+        matches = self._table.c.product_search.op("MATCH")(query.self_group())
+        return select(func.count()).where(matches).execution_options(**_NATIVE)
 
-class _TsVector(TextIndex):
+
+class _TsVector(_NativeIndex):
     _table = sa.table("product_search", sa.column("version_id"), sa.column("terms"))
     _insert = sa.text("INSERT INTO product_search VALUES (:id, CAST(:terms AS tsvector))")
 
@@ -154,9 +219,8 @@ class _TsVector(TextIndex):
     def clear(self, connection: Connection) -> None:
         connection.execute(sa.text("TRUNCATE product_search"), execution_options=_NATIVE)
 
-    def matching(self, wanted: ZonedWords) -> Select[Any]:
-        ids = select(self._table.c.version_id).where(self._matches(wanted))
-        return ids.execution_options(**_NATIVE)
+    def _ids(self, query: ColumnElement[str]) -> Select[Any]:
+        return select(self._table.c.version_id).where(self._matches(query))
 
     def materialized(self, connection: Connection, ids: Select[Any]) -> Select[Any]:
         listed = sa.cast(func.array_agg(self._table.c.version_id), sa.Text)
@@ -164,27 +228,33 @@ class _TsVector(TextIndex):
         array = sa.cast(sa.cast(found, sa.Text), ARRAY(sa.BigInteger))
         return select(func.unnest(array)).execution_options(**_NATIVE)
 
-    def score(
-        self, version_id: ColumnElement[int], words: Sequence[QueryWord]
-    ) -> ColumnElement[int]:
-        total = relevance_score(words, lambda *test: self._matches([test]))
+    def count_named(self, term: ColumnElement[str]) -> Select[Any]:
+        matches = self._matches(term.concat(":AB"))
+        return select(func.count()).where(matches).execution_options(**_NATIVE)
+
+    def score(self, version_id: ColumnElement[int], scales: Sequence[Scale]) -> ColumnElement[int]:
+        total = _points(scales, lambda clause: self._matches(self._query([clause])))
         own = select(total).where(self._table.c.version_id == version_id)
         return own.execution_options(**_NATIVE).scalar_subquery()
 
-    def _matches(self, wanted: ZonedWords) -> ColumnElement[bool]:
+    def _matches(self, query: ColumnElement[str] | str) -> ColumnElement[bool]:
+        return self._table.c.terms.bool_op("@@")(sa.cast(query, TSQUERY))
+
+    def _query(self, wanted: Sequence[Clause]) -> str:
         clauses = []
-        for word, zone in wanted:
+        for phrases, zone in wanted:
             weights = "" if zone is SearchZone.ANYWHERE else "AB"[: zone.value]
-            choices = (_phrase(form, weights, prefix=word.prefix) for form in word.forms)
+            choices = (_phrase(phrase, weights) for phrase in phrases)
             clauses.append(f"({' | '.join(choices)})")
-        return self._table.c.terms.bool_op("@@")(sa.cast(" & ".join(clauses), TSQUERY))
+        return " & ".join(clauses)
 
 
 def _tsvector(parts: Sequence[str]) -> str:
     return " ".join(f"'{term}':{at}{'ABD'[part]}" for at, part, term in positioned_terms(parts))
 
 
-def _phrase(words: Sequence[str], weights: str, *, prefix: bool) -> str:
+def _phrase(phrase: Phrase, weights: str) -> str:
+    words, prefix = phrase
     flags = [weights] * (len(words) - 1) + ["*" * prefix + weights]
     pairs = zip(words, flags, strict=True)
     return " <-> ".join(
@@ -207,19 +277,23 @@ class TermTable(TextIndex):
     def clear(self, connection: Connection) -> None:
         connection.execute(term_rows.delete())
 
-    def matching(self, wanted: ZonedWords) -> Select[Any]:
+    def matching(self, wanted: Sequence[Clause]) -> Select[Any]:
         words = []
-        for word, zone in wanted:
-            phrases = [_phrase_query(form, zone, prefix=word.prefix) for form in word.forms]
-            words.append(select(sa.union_all(*phrases).subquery().c.version_id).distinct())
+        for phrases, zone in wanted:
+            choices = [_phrase_query(phrase, zone) for phrase in phrases]
+            words.append(select(sa.union_all(*choices).subquery().c.version_id).distinct())
         return _intersection(words)
 
     def materialized(self, connection: Connection, ids: Select[Any]) -> Select[Any]:
         return ids  # Oracle takes a list of at most 1,000 values.
 
+    def count_named(self, term: ColumnElement[str]) -> Select[Any]:
+        c = term_rows.c
+        return select(func.count()).where(c.term == term, c.part < SearchZone.NAMES.value)
 
-def _phrase_query(terms: Sequence[str], zone: SearchZone, *, prefix: bool) -> Select[Any]:
-    c, found = term_rows.c, []
+
+def _phrase_query(phrase: Phrase, zone: SearchZone) -> Select[Any]:
+    (terms, prefix), c, found = phrase, term_rows.c, []
     for offset, whole in enumerate(terms):
         term = whole[:MAX_TERM_LENGTH]  # It holds neither % nor _.
         test = c.term.like(f"{term}%") if prefix and offset == len(terms) - 1 else c.term == term

@@ -5,8 +5,9 @@ The index holds what these functions gave, so a change here needs a migration th
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
+from typing import NamedTuple
 
 from mapper.products.options import all_options, skus
 from mapper.products.product import Product
@@ -40,6 +41,14 @@ class SearchZone(Enum):
     ANYWHERE = 3
 
 
+class Phrase(NamedTuple):
+    """Terms that must follow each other."""
+
+    terms: tuple[str, ...]
+    prefix: bool = False
+    """Whether the last may be the beginning of a longer term."""
+
+
 @dataclass(frozen=True)
 class QueryWord:
     """One word of a query."""
@@ -49,11 +58,14 @@ class QueryWord:
     joined: str | None = None
     """The same written as one term: `usbc`."""
     prefix: bool = True
+    text: str = field(default="", compare=False)
+    """As typed, but folded."""
 
     @property
-    def forms(self) -> list[tuple[str, ...]]:
-        """The alternative sequences of terms that match this word."""
-        return [self.terms, (self.joined,)] if self.joined else [self.terms]
+    def phrases(self) -> list[Phrase]:
+        """The alternatives that match this word."""
+        forms = [self.terms, (self.joined,)] if self.joined else [self.terms]
+        return [Phrase(form, self.prefix) for form in forms]
 
 
 def tokenize(text: str) -> list[str]:
@@ -79,7 +91,7 @@ def indexed_texts(product: Product) -> tuple[str, str, str]:
     codes, options = " ".join(filter(None, names)), all_options(product.options, product.attributes)
     rest = " ".join([*product.category_path, *(value for _, value in options)])
     description = (product.description or "")[:_MAX_DESCRIPTION_LENGTH]
-    return _with_other_spellings(title), f"{_with_other_spellings(codes)} . {rest}", description
+    return with_other_spellings(title), f"{with_other_spellings(codes)} . {rest}", description
 
 
 def query_words(query: str) -> list[QueryWord]:
@@ -88,13 +100,12 @@ def query_words(query: str) -> list[QueryWord]:
     for typed in fold(query).split():
         for chunk in _UNSPACED_RUN.sub(r" \g<0> ", typed).split():
             if _UNSPACED_RUN.fullmatch(chunk):
-                words.append(QueryWord(tuple(_bigrams(chunk, last=False).split())))
+                words.append(QueryWord(tuple(_bigrams(chunk, last=False).split()), text=chunk))
             elif found := tuple(_TERM.findall(_UNIT_START.sub(" ", chunk))):
                 joined = "".join(found) if len(found) > 1 and not _DECIMAL.search(chunk) else None
                 # A number is whole: 15 must not find 150.
-                words.append(
-                    QueryWord(found, joined, len(found[-1]) > 1 and not found[-1].isdigit())
-                )
+                prefix = len(found[-1]) > 1 and not found[-1].isdigit()
+                words.append(QueryWord(found, joined, prefix, chunk))
     return list(dict.fromkeys(words))[:_MAX_WORDS]
 
 
@@ -105,7 +116,7 @@ def _bigrams(run: str, *, last: bool) -> str:
     return f" {' '.join([*pairs, run[-1]] if last or not pairs else pairs)} "
 
 
-def _with_other_spellings(text: str) -> str:
+def with_other_spellings(text: str) -> str:
     """Add `usbc` for `USB-C`, and `256 gb` for `256GB`, as people type both."""
     spellings = [text]
     for word in text.split():

@@ -47,16 +47,19 @@ def test_words_are_found_in_every_script_and_spelling(shops):
         **{text: ["disk"] for text in ("256 gb", "256gb", "wh-1000", "wh1000xm5", "mens")},
         **{text: ["lead"] for text in ("1.5", "1.5m", "500ml")},
         "near": ["phone150"],
-        "kettle teapot": [],
+        "samovar teapot": [],
     }
     assert {text: shops.found(text) for text in expected} == expected
+    assert {text: shops.found(text, exact=True) for text in expected} == expected
+    assert shops.found("kettle teapot", exact=True) == []
 
 
 def test_no_character_is_an_operator(shops):
     shops.gather(feed(*WORDS))
     assert shops.found('"braided (cable)* ^') == ["usb"]
     for text in ("cable OR hub", "title:cable", "' OR 1=1 --", "%", "\\", "{names}: x", "a & !b"):
-        assert shops.found(text) == []
+        assert shops.found(text, exact=True) == []
+    assert shops.found("cable NOT braided") == ["usb"]
 
 
 def test_title_outranks_brand_which_outranks_description(shops):

@@ -24,9 +24,14 @@ def test_many_short_words_are_looked_up_once_for_all_facets_and_ranks(shops, dat
     sent = []
     event.listen(database.engine, "before_cursor_execute", lambda *call: sent.append(str(call[3])))
 
+    def look_ups():
+        return [sum(bool(re.search(rf"\b{w}\b", values)) for values in sent) for w in BEGINNINGS]
+
     page = search(database, Query(" ".join(BEGINNINGS * 3), one_per_group=True), facets=FACETS)
 
     assert [found.product.id for found in page.items] == ["whole", "begun", "described"]
     assert [count for _, count in page.facets["site"]] == [3]
-    look_ups = [len(re.findall(rf"\b{word}\b", " ".join(sent))) for word in BEGINNINGS]
-    assert look_ups == [5] * 5 + [1] * 5  # The first five words are also ranked, in four ways.
+    with_facets, sent[:] = look_ups(), []
+    search(database, Query(" ".join(BEGINNINGS)))
+    assert look_ups() == with_facets
+    assert max(with_facets) <= 8

@@ -100,7 +100,7 @@ def test_history_inside_retention_is_whole_and_older_is_gone(shops, clock):
     with shops.database.reading() as connection:
         for word, entries in (("samovar", 0), ("urn", 1)):
             matching = text_index(connection).matching(
-                [(query_words(word)[0], SearchZone.ANYWHERE)]
+                [(query_words(word)[0].phrases, SearchZone.ANYWHERE)]
             )
             assert len(connection.scalars(matching).all()) == entries
 

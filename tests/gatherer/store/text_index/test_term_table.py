@@ -43,7 +43,7 @@ def test_it_finds_just_what_the_native_index_finds(database, terms_made):
             index.remove(connection, entries[:10])
         for query in [*VOCABULARY, "방", "ca", "usb-cab", *(text(2) for _ in range(40))]:
             for zone in SearchZone:
-                wanted = [(word, zone) for word in query_words(query)]
+                wanted = [(word.phrases, zone) for word in query_words(query)]
                 found = [set(connection.scalars(i.matching(wanted))) for i in both.values()]
                 assert found[0] == found[-1], (query, zone)
                 hits += bool(found[0])

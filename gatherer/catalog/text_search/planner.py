@@ -1,0 +1,118 @@
+"""Decides what a query's words stand for.
+
+It forgives no more than it must: a word is corrected only if no product has it, and words are left
+out only if nothing is found with them.
+"""
+
+from dataclasses import replace
+
+from gatherer.catalog.text_search.plan import COUNTED, RESCORED, Plan
+from gatherer.catalog.text_search.probes import Probes
+from gatherer.catalog.text_search.related import with_related
+from gatherer.catalog.text_search.relaxing import relax
+from gatherer.catalog.text_search.spellings import (
+    SearchWord,
+    Synonyms,
+    synonym_name,
+    synonyms_for,
+    words_to_look_up,
+)
+from gatherer.catalog.text_search.typos import allowed_edits, nearest
+from gatherer.catalog.text_search.words import letters_of, starts_code
+from gatherer.store.text_index import vocabulary
+from gatherer.store.text_index.terms import query_words, tokenize
+from mapper.values.text import fold
+
+_MAX_CORRECTIONS = 3
+_RIVALS_COUNTED = 200
+_SAMPLED_TITLES = 20
+
+
+def plan_search(
+    probes: Probes, text: str, synonyms: Synonyms, *, exact: bool, ranked: bool
+) -> Plan:
+    """The text must have a word. Only a search that is `ranked` by relevance gets near matches."""
+    plan = _counted(probes, Plan(text, exact=True) if exact else _expand(probes, text, synonyms))
+    if (found := _if_found(probes, plan, ranked=ranked)) or exact:
+        return found or plan
+    known = [
+        n if n and probes.count([w], 1) else 0 for w, n in zip(plan.words, plan.counts, strict=True)
+    ]
+    plan = replace(plan, counts=known)
+    if (corrected := _correct(probes, plan, synonyms)) != text:
+        plan = _counted(probes, _expand(probes, corrected, synonyms), plan)
+        if found := _if_found(probes, plan, ranked=ranked):
+            return found
+    kept = relax(
+        plan,
+        finds=lambda words: bool(probes.count(words, 1, filtered=True)),
+        is_brand=lambda word: _is_brand(probes, word),
+    )
+    relaxed = replace(plan, ignored=[at for at in range(len(plan.words)) if at not in kept])
+    return (_if_found(probes, relaxed, ranked=ranked) if kept else None) or Plan(text, counts=known)
+
+
+def _expand(probes: Probes, text: str, synonyms: Synonyms) -> Plan:
+    words = query_words(text)
+    used = synonyms_for(words, synonyms)
+    known = vocabulary.known_words(probes.connection, words_to_look_up(words, used))
+    return Plan(text, known=sorted(known), synonyms=used)
+
+
+def _counted(probes: Probes, plan: Plan, earlier: Plan | None = None) -> Plan:
+    had = dict(zip(earlier.words, earlier.counts, strict=True)) if earlier else {}
+    counts = [had[w] if w in had else probes.frequency(w, COUNTED) for w in plan.words]
+    return replace(plan, counts=counts)
+
+
+def _if_found(probes: Probes, plan: Plan, *, ranked: bool) -> Plan | None:
+    """The finished plan, unless it finds nothing that passes the filters."""
+    if not all(count or at in plan.ignored for at, count in enumerate(plan.counts)):
+        return None
+    own = probes.count(plan.required, RESCORED + 1, filtered=True)
+    plan = replace(plan, is_small=own <= RESCORED)
+    if plan.exact:
+        return plan
+    plan = with_related(probes, plan, near=ranked and own > 0)
+    return plan if own or (plan.borrowed and probes.any_passes(plan.borrowed)) else None
+
+
+def _correct(probes: Probes, plan: Plan, synonyms: Synonyms) -> str:
+    """The text, with the likeliest known word for each that no product has."""
+    text, typed = plan.text, [word.typed for word in plan.words]
+    context = [word for word, count in zip(plan.words, plan.counts, strict=True) if count]
+    unknown = [at for at, count in enumerate(plan.counts) if not count and allowed_edits(typed[at])]
+    for at in unknown[:_MAX_CORRECTIONS]:
+        word, edits = letters_of(typed[at]), allowed_edits(typed[at])
+        known = vocabulary.words_resembling(probes.connection, word, edits + 2)
+        costs = nearest(word, [*known, *map(synonym_name, synonyms)], edits)
+        if starts_code(typed, at):  # `Noia 216` lacks a letter, but `LSTC 4B00` is another model.
+            costs = {other: cost for other, cost in costs.items() if len(other) > len(word)}
+        if best := _likeliest(probes, costs, context, synonyms):
+            text = " ".join(best if fold(w) == typed[at].text else w for w in text.split())
+    return text
+
+
+def _likeliest(
+    probes: Probes, costs: dict[str, int], context: list[SearchWord], synonyms: Synonyms
+) -> str | None:
+    """The nearest, and then the commonest: with the query's other words if possible, else alone."""
+    words = {
+        text: Plan(text, synonyms=synonyms_for(query_words(text), synonyms)).words for text in costs
+    }
+    for others, filtered in ((context, True), ([], False)):
+        for cost in sorted(set(costs.values())):
+            rivals = [text for text in costs if costs[text] == cost]
+            limit = _RIVALS_COUNTED if len(rivals) > 1 else 1
+            counts = [probes.count(words[t] + others, limit, filtered=filtered) for t in rivals]
+            if any(counts):
+                return rivals[counts.index(max(counts))]
+    return None
+
+
+def _is_brand(probes: Probes, word: SearchWord) -> bool:
+    """Whether most products with a word have it as their brand, or start their title with it."""
+    term = word.typed.terms[0]
+    rows = probes.shortest_named([word], _SAMPLED_TITLES)
+    leading = sum(term in tokenize(row.brand or "") + tokenize(row.title)[:1] for row in rows)
+    return len(rows) > 1 and 2 * leading > len(rows)

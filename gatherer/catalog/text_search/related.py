@@ -1,0 +1,76 @@
+"""The results that lack some of a query's words: other offers of a group, and near matches."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from gatherer.catalog.text_search.plan import MAX_BORROWED, Plan
+from gatherer.catalog.text_search.probes import AnyRow, Probes, score_row
+from gatherer.catalog.text_search.relaxing import by_importance, near_match_needs
+from gatherer.catalog.text_search.scoring import Scorer, contradicts
+from gatherer.catalog.text_search.words import listed
+
+ENOUGH = 10
+"""With fewer good results than this, near matches follow them."""
+
+_MAX_LENDERS = 200
+_MAX_CANDIDATES = 60
+_GOOD_SCORE, _NEAR_SCORE = 780, 600
+_BORROWED_PERCENT, _NEAR_PERCENT = 85, 75
+
+
+def with_related(probes: Probes, plan: Plan, *, near: bool) -> Plan:
+    """Neither kind depends on the filters, so a facet's count is what choosing it gives."""
+    if any(word.typed.text in listed("conditions") for word in plan.required):
+        return plan
+    rows = probes.named(plan.required, _MAX_LENDERS + 1)
+    if len(rows) > _MAX_LENDERS:
+        return plan
+    scorer = Scorer(plan.words, plan.weights)
+    own = {row.id: score_row(scorer, row) for row in rows}
+    borrowed = _best(_other_offers(probes, rows, own), MAX_BORROWED)
+    good = sum(score >= _GOOD_SCORE for score in (*own.values(), *borrowed.values()))
+    if not near or good >= ENOUGH:
+        return replace(plan, borrowed=borrowed)
+    found = _near_matches(probes, plan, scorer, own.keys() | borrowed.keys())
+    return replace(plan, borrowed=borrowed, near=_best(found, ENOUGH - good))
+
+
+def _other_offers(
+    probes: Probes, rows: Sequence[AnyRow], scores: Mapping[int, int]
+) -> dict[int, int]:
+    """The rest of the rows' groups, each a little below its group's best."""
+    best: dict[int, int] = {}
+    for row in rows:
+        if row.group_id is not None:
+            score = scores[row.id] * _BORROWED_PERCENT // 100
+            best[row.group_id] = max(score, best.get(row.group_id, 1))
+    return {key: best[group] for key, group in probes.offers_in(best) if key not in scores}
+
+
+def _near_matches(
+    probes: Probes, plan: Plan, scorer: Scorer, taken: Collection[int]
+) -> dict[int, int]:
+    order = [at for at in by_importance(plan) if at not in plan.ignored]
+    kept = [at for at in order if at in near_match_needs(plan)] or order[:1]
+    if len(kept) == len(order):
+        return {}
+    words = [plan.words[at] for at in kept]
+    count = probes.count(words, _MAX_CANDIDATES + 1)
+    for word in (plan.words[at] for at in order if at not in kept):
+        if count > _MAX_CANDIDATES:
+            narrower = probes.count([*words, word], _MAX_CANDIDATES + 1)
+            if narrower >= len(taken) + ENOUGH:
+                words, count = [*words, word], narrower
+    find = probes.named if count <= _MAX_CANDIDATES else probes.shortest_named
+    rows, scores = [], {}
+    for row in find(words, _MAX_CANDIDATES):
+        score = 0 if row.id in taken else score_row(scorer, row)
+        if score >= _NEAR_SCORE and not contradicts(plan.words, row.title):
+            rows.append(row)
+            scores[row.id] = score * _NEAR_PERCENT // 100
+    others = _other_offers(probes, rows, scores) if len(rows) < ENOUGH else {}
+    return {key: score for key, score in (scores | others).items() if key not in taken}
+
+
+def _best(scores: Mapping[int, int], limit: int) -> dict[int, int]:
+    return dict(sorted(scores.items(), key=lambda pair: (-pair[1], pair[0]))[:limit])

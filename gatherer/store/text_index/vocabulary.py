@@ -1,0 +1,82 @@
+"""The words of products' titles and names, from which corrections and completions are drawn.
+
+It is part of the text index: written with it, left out of backups, and rebuilt with it. It has the
+words of every stored version, published or not, so ask the index before showing one to a user.
+Numbers and codes are left out, as they are never corrected.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import sqlalchemy as sa
+from sqlalchemy import Connection, bindparam, func, select
+
+from gatherer.store.database import in_batches, insert_rows
+from gatherer.store.tables.columns import metadata
+from gatherer.store.tables.core import key_text
+from gatherer.store.text_index.terms import IndexEntry
+from mapper.values.text import fold
+
+_MAX_LENGTH = 40
+_WORD = re.compile(rf"\b[^\W\d_\u0900-\U0010ffff]{{2,{_MAX_LENGTH}}}\b")
+"""Letters of the alphabets that set words apart, up to Arabic."""
+_AFTER_ALL = "\u0900"
+_MAX_AFFIX = 3
+
+words = sa.Table(
+    "product_search_words",
+    sa.MetaData(naming_convention=metadata.naming_convention),
+    sa.Column("word", key_text(_MAX_LENGTH), primary_key=True),
+    # Finds a word whose beginning was mistyped.
+    sa.Column("backwards", key_text(_MAX_LENGTH), nullable=False, index=True),
+    sqlite_with_rowid=False,
+)
+_KNOWN = select(words.c.word).where(words.c.word.in_(bindparam("words", expanding=True)))
+_WITH_AFFIX = select(words.c.word).where(
+    words.c.word.between(bindparam("start"), bindparam("after_start"))
+    | words.c.backwards.between(bindparam("end"), bindparam("after_end")),
+    func.length(words.c.word).between(bindparam("shortest"), bindparam("longest")),
+)
+
+
+def is_word(text: str) -> bool:
+    """Whether folded text is something that the vocabulary could hold."""
+    return bool(_WORD.fullmatch(text))
+
+
+def add_words(connection: Connection, entries: Sequence[IndexEntry]) -> None:
+    """Only one transaction at a time may call this."""
+    chunks = set(" ".join([text for entry in entries for text in entry[1:3]]).split())
+    found = set(_WORD.findall(fold(" ".join(chunks))))
+    new = sorted(found - known_words(connection, found))
+    insert_rows(connection, words, words.c.keys(), [(word, word[::-1]) for word in new])
+
+
+def known_words(connection: Connection, candidates: Iterable[str]) -> set[str]:
+    batches = in_batches(candidates)
+    return {word for some in batches for word in connection.scalars(_KNOWN, {"words": some}).all()}
+
+
+def words_starting(connection: Connection, prefix: str, limit: int) -> list[str]:
+    """The words that begin with some text, shortest first."""
+    word, start = words.c.word, fold(prefix)[:_MAX_LENGTH]
+    found = select(word).where(word.between(start, start + _AFTER_ALL))
+    return list(connection.scalars(found.order_by(func.length(word), word).limit(limit)))
+
+
+def words_resembling(connection: Connection, word: str, edits: int) -> Sequence[str]:
+    """Words of about the same length that begin or end as this one does.
+
+    One slip leaves the beginning or the end whole, so this has every word that is one edit away.
+    """
+    start = word[: min(len(word) // 2, _MAX_AFFIX)]
+    end = word[::-1][: min((len(word) - 1) // 2, _MAX_AFFIX)]
+    bounds = {
+        "start": start,
+        "after_start": start + _AFTER_ALL,
+        "end": end,
+        "after_end": end + _AFTER_ALL,
+        "shortest": len(word) - edits,
+        "longest": len(word) + edits,
+    }
+    return connection.scalars(_WITH_AFFIX, bounds).all()
