@@ -45,7 +45,9 @@ class RateStatus:
         missing = [code for code in self.currencies if self.rates.unit(code) != BASE]
         if missing and len(self.currencies) > 1:
             codes = ", ".join(missing)
-            found.append(f"There is no rate for {codes}, so those offers compare with no others.")
+            found.append(
+                f"There is no rate for {codes}, so those offers cannot be compared with others."
+            )
         return found
 
 
