@@ -10,13 +10,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from xml.sax.saxutils import escape
 
 from gatherer.admin.mappings import save_mapping
+from gatherer.admin.names import set_alias
 from gatherer.admin.runs import queue_run
 from gatherer.catalog.offers import export
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import search
 from gatherer.config.site_settings import SiteSettings
 from gatherer.run.leases import acquire_lease
-from gatherer.run.queue import Task, open_jobs, startable_jobs
+from gatherer.run.queue import Task, enqueue, open_jobs, startable_jobs
 from gatherer.store import mappings, runs, site_sources, sites
 from gatherer.worker.loop import wait_for
 from mapper.products.mapping import Rule
@@ -174,6 +175,12 @@ class Installation:
         own = {field: (Rule(r) if isinstance(r, str) else r,) for field, r in rules.items()}
         part = replace(mapping.parts[0], fields=mapping.parts[0].fields | own)
         save_mapping(self.database, site, replace(mapping, parts=(part,)))
+
+    def queue_remap(self, name="shop"):
+        """Have a site's documents rewritten, under an alias that changes no product."""
+        set_alias(self.database, "brand", "a", "b")
+        with self.database.writing() as connection:
+            enqueue(connection, Task.REMAP, self.site(name).id, self.database.now(), published=True)
 
     def settle(self, name="shop"):
         """Do every waiting job, and return the site's last run."""

@@ -1,75 +1,218 @@
 """One shared list of brands and categories, onto which the shops' own names are mapped."""
 
+import fnmatch
+import re
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
+from unicodedata import normalize
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Select, or_, select
 
-from gatherer.catalog.versions import name_key
+from gatherer.catalog.versions import OWN_NAME_ATTRIBUTES, name_key
 from gatherer.errors import InvalidError
-from gatherer.store.database import Database
+from gatherer.store.database import in_batches, insert_rows
 from gatherer.store.digests import text_digest
-from gatherer.store.tables.core import aliases, versions
+from gatherer.store.tables.core import aliases, sites
 from mapper.products.product import Product
 
 FIELDS = ("brand", "category")
-_MAX_NAMES = 500
+MAX_NAME_LENGTH = 400
+MAX_PATTERNS = 2000
+WILDCARDS = re.compile(r"[*?]")
+
+_ALL_SITES = 0
+_MAX_CACHED = 100_000
+_COLUMNS = "field", "source_key", "source", "target", "site_id", "is_pattern"
+
+AliasKey = tuple[str, str, bool, str]
 
 
 class Alias(NamedTuple):
-    """A shop's name for a brand or category, and the shared one."""
+    """A shop's name for a brand or category, or a pattern for such names, and the shared name."""
 
     field: str
     source: str
     target: str
+    site: str | None = None
+    """The name of the only site that it holds for."""
+    is_pattern: bool = False
+
+    @property
+    def key(self) -> AliasKey:
+        """What an alias has in common with the one that it replaces."""
+        return self.field, self.site or "", self.is_pattern, name_key(self.source)
+
+
+class Resolved(NamedTuple):
+    """The name under which a shop's own is served, and the alias that gives it."""
+
+    name: str
+    alias: Alias | None = None
+
+
+class _Pattern(NamedTuple):
+    longest_part: str
+    regex: re.Pattern[str]
+    alias: Alias
+
+
+class _Scope:
+    """One field's aliases for one site, or for all sites."""
+
+    def __init__(self, entries: list[Alias]) -> None:
+        self._names = {name_key(each.source): each for each in entries if not each.is_pattern}
+        patterns = sorted((each for each in entries if each.is_pattern), key=_precedence)
+        self._patterns = list(map(_compile, patterns))
+        self._cache: dict[str, Resolved | None] = {}
+
+    def resolve(self, field: str, name: str) -> Resolved | None:
+        if name not in self._cache:
+            if len(self._cache) >= _MAX_CACHED:
+                self._cache.clear()
+            self._cache[name] = self._find(levels(field, name))
+        return self._cache[name]
+
+    def _find(self, path: list[str]) -> Resolved | None:
+        """An alias covers all below it, so a category's parents are tried too, nearest first."""
+        starts = [
+            (name_key(" > ".join(path[:depth])), path[depth:]) for depth in range(len(path), 0, -1)
+        ]
+        for key, rest in starts:
+            if alias := self._names.get(key):
+                return Resolved(" > ".join([alias.target, *rest]), alias)
+        whole = starts[0][0]
+        for part, regex, alias in self._patterns:
+            if part in whole:
+                for key, rest in starts:
+                    if regex.match(key):
+                        return Resolved(" > ".join([alias.target, *rest]), alias)
+        return None
+
+
+def _precedence(pattern: Alias) -> tuple[int, str]:
+    key = name_key(pattern.source)
+    return -len(WILDCARDS.sub("", key)), key
+
+
+def _compile(pattern: Alias) -> _Pattern:
+    """`fnmatch` never backtracks past a star, so the time is at most pattern times name."""
+    key = name_key(pattern.source)
+    regex = re.compile(fnmatch.translate(key.replace("[", "[[]")))
+    return _Pattern(max(WILDCARDS.split(key), key=len), regex, pattern)
 
 
 class Aliases:
-    """All aliases, to apply to products as they are loaded."""
+    """Some aliases, ready to apply. `site` is the one whose products `apply` is given."""
 
-    def __init__(self, database: Database) -> None:
-        query = select(aliases.c.field, aliases.c.source, aliases.c.target)
-        rows = database.rows(query.order_by(aliases.c.field, aliases.c.source_key))
-        self.entries = [Alias(*row) for row in rows]
-        self._targets = {(a.field, name_key(a.source)): a.target for a in self.entries}
-        self.digest = text_digest(repr(self._targets))
+    def __init__(self, entries: Iterable[Alias], site: str | None = None) -> None:
+        self.entries, self._site = list(entries), site
+        scopes = defaultdict(list)
+        for alias in self.entries:
+            scopes[alias.field, alias.site].append(alias)
+        self._scopes = {scope: _Scope(own) for scope, own in scopes.items()}
+        # Stored fingerprints depend on this text, so a plain alias must keep its short form.
+        targets = {
+            a.key if a.site or a.is_pattern else (a.field, name_key(a.source)): a.target
+            for a in self.entries
+        }
+        self.digest = text_digest(repr(targets))
+
+    def resolve(self, field: str, name: str, site: str | None) -> Resolved:
+        """A site's own aliases come before those for all sites, and names before patterns."""
+        for owner in (site, None):
+            scope = self._scopes.get((field, owner))
+            if scope and (found := scope.resolve(field, name)):
+                return found
+        return Resolved(name)
 
     def apply(self, product: Product) -> Product:
         """A product under the shared names. The shop's own are kept as attributes."""
-        if not self._targets:
+        if not self._scopes:
             return product
-        brand = self._targets.get(("brand", name_key(product.brand or "")))
-        if brand and product.brand and brand != product.brand:
-            kept = (*product.attributes, ("shop's brand", product.brand))
-            product = product._replace(brand=brand, attributes=kept)
-        path = product.category_path
-        for depth in range(len(path), 0, -1):  # The narrowest alias wins, and covers all below it.
-            if category := self._targets.get(("category", name_key(" > ".join(path[:depth])))):
-                kept = (*product.attributes, ("shop's category", " > ".join(path)))
-                shared = (*category.split(" > "), *path[depth:])
-                return product._replace(category_path=shared, attributes=kept)
+        if own := product.brand:
+            brand = self.resolve("brand", own, self._site).name
+            if brand != own:
+                kept = (*product.attributes, (OWN_NAME_ATTRIBUTES["brand"], own))
+                product = product._replace(brand=brand, attributes=kept)
+        if own := " > ".join(product.category_path):
+            category, alias = self.resolve("category", own, self._site)
+            if alias:
+                kept = (*product.attributes, (OWN_NAME_ATTRIBUTES["category"], own))
+                path = tuple(levels("category", category))
+                product = product._replace(category_path=path, attributes=kept)
         return product
 
 
-def names_in_use(database: Database, field: str) -> list[str]:
-    key = versions.c[f"{field}_key"]
-    query = select(func.min(versions.c[field])).where(key.is_not(None))
-    query = query.where(versions.c.closed_run.is_(None))
-    return list(database.scalars(query.group_by(key).order_by(key).limit(_MAX_NAMES)))
+def levels(field: str, name: str) -> list[str]:
+    """A category's path. A brand has one level."""
+    return name.split(" > ") if field == "category" else [name]
 
 
-def save_alias(connection: Connection, field: str, source: str, target: str) -> None:
-    """Map a name onto a shared one. An empty `target` deletes the alias."""
+def make_alias(
+    field: str, source: str, target: str, site: str | None = None, *, is_pattern: bool = False
+) -> Alias:
+    """A checked alias from what an admin typed. An empty `target` stands for its removal."""
     if field not in FIELDS:
         raise InvalidError("field", "Only a brand or a category can have a shared name.")
     source, target = _normalise(field, source), _normalise(field, target)
-    if not source or len(name_key(source)) > 400 or not (source + target).isprintable():
-        raise InvalidError("source", f"Give the shop's {field}, in up to 400 printable characters.")
-    key = {"field": field, "source_key": name_key(source)}
-    connection.execute(aliases.delete().filter_by(**key))
-    if target:
-        connection.execute(aliases.insert().values(source=source, target=target, **key))
+    limit = f"in up to {MAX_NAME_LENGTH} printable characters"
+    if not name_key(source) or not is_valid_name(source):
+        raise InvalidError("source", f"Give the shop's {field}, {limit}.")
+    if not is_valid_name(target):
+        raise InvalidError("target", f"Give the shared name {limit}.")
+    if is_pattern and not WILDCARDS.search(source):
+        raise InvalidError("source", "A pattern needs * for any text, or ? for one character.")
+    return Alias(field, source, target, site, is_pattern)
+
+
+def is_valid_name(name: str) -> bool:
+    """Whether an alias can hold it. The joiners that Persian and Indic words need are allowed."""
+    visible = name.replace("\u200c", "").replace("\u200d", "")
+    return len(name_key(name)) <= MAX_NAME_LENGTH and visible.isprintable()
 
 
 def _normalise(field: str, name: str) -> str:
-    levels = name.split(">") if field == "category" else [name]
-    return " > ".join(filter(None, (" ".join(level.split()) for level in levels)))
+    name = normalize("NFC", name)
+    parts = name.split(">") if field == "category" else [name]
+    return " > ".join(filter(None, (" ".join(part.split()) for part in parts)))
+
+
+def all_aliases(connection: Connection) -> list[Alias]:
+    """In the same order on every database."""
+    return sorted(_read(connection, _select()), key=lambda alias: alias.key)
+
+
+def site_aliases(connection: Connection, site: str) -> Aliases:
+    """The aliases that hold for one site."""
+    query = _select().where(or_(aliases.c.site_id == _ALL_SITES, sites.c.name == site))
+    order = aliases.c.field, aliases.c.source_key, aliases.c.is_pattern, aliases.c.site_id
+    return Aliases(_read(connection, query.order_by(*order)), site)
+
+
+def _select() -> Select[str, str, str, str, bool]:
+    c = aliases.c
+    query = select(c.field, c.source, c.target, sites.c.name, c.is_pattern)
+    return query.select_from(aliases.outerjoin(sites, sites.c.id == c.site_id))
+
+
+def _read(connection: Connection, query: Select[str, str, str, str, bool]) -> list[Alias]:
+    return [Alias(*row) for row in connection.execute(query)]
+
+
+def save_aliases(connection: Connection, changed: list[Alias]) -> None:
+    """Write aliases with distinct keys. One with an empty target is deleted."""
+    keys = {alias.key for alias in changed}
+    stored = connection.execute(_select().add_columns(aliases.c.id))
+    for batch in in_batches([row.id for row in stored if Alias(*row[:-1]).key in keys]):
+        connection.execute(aliases.delete().where(aliases.c.id.in_(batch)))
+    ids: dict[str | None, int] = {
+        row.name: row.id for row in connection.execute(select(sites.c.name, sites.c.id))
+    }
+    ids[None] = _ALL_SITES
+    rows = [
+        (a.field, name_key(a.source), a.source, a.target, ids[a.site], a.is_pattern)
+        for a in changed
+        if a.target
+    ]
+    insert_rows(connection, aliases, _COLUMNS, rows)

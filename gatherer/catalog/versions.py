@@ -35,11 +35,14 @@ from mapper.products.product import Product
 from mapper.products.product_xml import from_xml, product_xml
 from mapper.values.text import fold, hash64
 
+OWN_NAME_ATTRIBUTES = {"brand": "shop's brand", "category": "shop's category"}
+"""Where a product keeps the names that aliases have replaced."""
+
 _COLUMNS = (
     "id site_id opened_run product_id document_id fingerprint siblings shop_id title title_key "
     "offer_tier includes_tax shipping_millionths "
     "price_millionths currency availability brand brand_key category category_key gtin mpn "
-    "options accessory seller seller_key xml"
+    "options accessory own_brand own_category seller seller_key xml"
 ).split()
 _COLUMNS += ["variant_hash", *FILTER_COLUMNS]
 _OPEN = versions.c.closed_run.is_(None)
@@ -208,6 +211,8 @@ def _search_columns(product: Product) -> tuple[Any, ...]:
     """The columns that queries filter, sort and group by. The XML holds the full values."""
     title = product.title or ""
     category = " > ".join(product.category_path)
+    attributes = dict(product.attributes)
+    own_brand, own_category = map(attributes.get, OWN_NAME_ATTRIBUTES.values())
     return (
         product.id and product.id[:200],
         title[:400] or " ",  # To Oracle, "" is null.
@@ -226,6 +231,8 @@ def _search_columns(product: Product) -> tuple[Any, ...]:
         product.mpn and product.mpn[:100],
         " ".join([value for _, value in product.options])[:200] or None,
         accessory_level(title[:400]) or None,
+        own_brand and own_brand[:200],
+        own_category and own_category[:400],
         product.seller and product.seller[:200],
         seller_key(product.seller),
     )

@@ -1,13 +1,12 @@
-"""`export`, `group` and `alias`."""
+"""`export` and `group`."""
 
 import sys
 from datetime import datetime
 
 import click
 
-from gatherer.admin.catalog import answer_doubt, join_groups, set_alias, split_group
+from gatherer.admin.catalog import answer_doubt, join_groups, split_group
 from gatherer.catalog import offers
-from gatherer.catalog.aliases import FIELDS, Aliases
 from gatherer.catalog.groups.review import doubtful_pairs
 from gatherer.catalog.queries import Area
 from gatherer.cli import session
@@ -90,25 +89,3 @@ def answer(key: int, other: int, same: str) -> None:
     """Say whether a pair that `review` lists is the same product, for good."""
     database = session.database()
     session.run_jobs(database, [answer_doubt(database, key, other, same=same == "yes")])
-
-
-@click.group()
-def alias() -> None:
-    """Map the shops' brands and categories onto one shared list."""
-
-
-@alias.command("set")
-@click.argument("field", type=click.Choice(FIELDS))
-@click.argument("shops_name", metavar="SHOP-NAME")
-@click.argument("shared_name", metavar="SHARED-NAME")
-def change_alias(field: str, shops_name: str, shared_name: str) -> None:
-    """Give a brand or category its shared name. An empty one takes the alias away."""
-    database = session.database()
-    session.run_and_report(database, set_alias(database, field, shops_name, shared_name))
-
-
-@alias.command("list")
-def list_aliases() -> None:
-    """List the aliases."""
-    for entry in Aliases(session.database()).entries:
-        print_row(entry.field, entry.source, entry.target)

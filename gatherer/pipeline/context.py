@@ -3,7 +3,7 @@
 from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING
 
-from gatherer.catalog.aliases import Aliases
+from gatherer.catalog.aliases import Aliases, site_aliases
 from gatherer.fetch.context import FetchContext
 from gatherer.run.context import RunContext
 from gatherer.run.queue import Task
@@ -96,6 +96,8 @@ def step_context(run: RunContext) -> StepContext:
         move = None  # The run only reads the old source's documents again.
     fetches = [] if move else fetches
     last = last_good.report if fetches and last_good else runs.RunReport()
+    with database.reading() as connection:
+        aliases = site_aliases(connection, site.name)
     return StepContext(
         **vars(run),
         previous=[each for each in fetches if each.role not in DERIVED_ROLES],
@@ -105,7 +107,7 @@ def step_context(run: RunContext) -> StepContext:
         last_schema=schemas.site_schema(database, site.id),
         saved=mappings.site_mapping(database, site.id),
         extractor=_extractor(run),
-        aliases=Aliases(database),
+        aliases=aliases,
         last_good=last_good,
         held=held,
         source_run=source_run,

@@ -23,7 +23,7 @@ from gatherer.store.key_filter import KeyFilter
 from gatherer.store.site_sources import SiteSource, SourceKind
 from gatherer.store.tables.accounts import tokens
 from gatherer.store.tables.changes import document_states
-from gatherer.store.tables.core import jobs, sites
+from gatherer.store.tables.core import aliases, jobs, sites
 from gatherer.store.tables.places import served_places, site_scopes
 
 _SELECT_SITE = select(sites).where(sites.c.id == bindparam("site"))
@@ -181,13 +181,13 @@ def set_paused(database: Database, site: Site, paused: bool) -> None:
 
 
 def mark_removed(connection: Connection, site_id: int, now: datetime) -> None:
-    """Take a site off the list, drop its jobs and tokens, and forget any credentials."""
+    """Take a site off the list, drop its jobs, tokens and aliases, and forget any credentials."""
     address = without_credentials(site_with_id(connection, site_id).source.address)
     forgotten = {"source": address, "options": dump_settings(SiteSettings()), "upload_id": None}
     stopped = {"removed_at": now, "next_run_at": None, "paused": False}
     connection.execute(sites.update().filter_by(id=site_id).values(**forgotten, **stopped))
     connection.execute(jobs.delete().filter_by(site_id=site_id))
-    for table in (tokens, served_places, site_scopes):
+    for table in (tokens, aliases, served_places, site_scopes):
         connection.execute(table.delete().filter_by(site_id=site_id))
     _clear_fetch_times(connection, site_id)
 

@@ -3,6 +3,7 @@
 import tempfile
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date, datetime, time
 from typing import IO
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -57,6 +58,13 @@ def is_spreadsheet(document: Document) -> bool:
 
 
 def spreadsheet_to_xml(document: Document, log: RepairLog) -> Iterator[bytes]:
+    with open_sheets(document) as sheets:
+        yield from sheets_to_xml(sheets, log)
+
+
+@contextmanager
+def open_sheets(document: Document) -> Iterator[_Sheets]:
+    """A workbook's visible sheets, each with its name. Damage raises DocumentError."""
     is_ole = document.head(len(_OLE)) == _OLE
     # A workbook is read out of order. The library tells an xls file's faults only by its suffix.
     with tempfile.NamedTemporaryFile(suffix=".xls" if is_ole else "") as file:
@@ -67,7 +75,7 @@ def spreadsheet_to_xml(document: Document, log: RepairLog) -> Iterator[bytes]:
             _check_size(document.name, file.tell())
         file.flush()
         try:
-            yield from sheets_to_xml(_read_sheets(file, document.name), log)
+            yield _read_sheets(file, document.name)
         except PasswordError as error:
             raise DocumentError(document.name, _PROTECTED) from error
         except BaseException as error:

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from mapper.output.json_writer import json_text
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")
 
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> str:
@@ -29,7 +29,7 @@ def csv_records(keys: Sequence[str], records: Iterable[Mapping[str, object]]) ->
 
 def _cell(value: object) -> object:
     if isinstance(value, str):  # A negative number is not text, and stays a number.
-        return f"'{value}" if value.lstrip(" ").startswith(_FORMULA_STARTS) else value
+        return f"'{value}" if value.lstrip(" ").startswith(FORMULA_STARTS) else value
     if value is None or isinstance(value, int):
         return value
     if isinstance(value, Decimal):

@@ -1,16 +1,14 @@
 """Reads an admin's places and keywords from CSV, as any spreadsheet program saves it."""
 
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Collection
 from unicodedata import normalize
 
 from dtd import limits
 from dtd.errors import DocumentError
 from dtd.reading.decoding import decode_text
 from dtd.reading.documents import Document
-from mapper.convert.delimited_format import read_delimited
+from mapper.convert.named_columns import Columns, TableRow, read_table
 from mapper.places.gazetteer import Gazetteer
 from mapper.places.index import name_key
 from mapper.places.place import Keyword, Level, Place, Point
@@ -18,13 +16,11 @@ from mapper.places.place import Keyword, Level, Place, Point
 MAX_CSV_BYTES = 16 * limits.MIB
 
 SEPARATORS = ",;\t|"
-_HEADER_WITHIN_ROWS = 20
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?")
 
 _MAX_NAME = 100
 _MAX_KEY = 200
 
-_Columns = Mapping[str, Collection[str]]
 _PLACE_COLUMNS = {
     "name": ("place", "place name"),
     "parent": ("parent place", "in", "city"),
@@ -40,34 +36,19 @@ _KEYWORD_COLUMNS = {
 }
 
 
-@dataclass(frozen=True)
-class CsvRow:
-    """One row, by the columns that were asked for. A missing cell is empty."""
+def row_point(row: TableRow) -> Point | None:
+    latitude, longitude = _degrees(row, "latitude", 90), _degrees(row, "longitude", 180)
+    if (latitude is None) != (longitude is None):
+        raise row.error("give both latitude and longitude, or neither.")
+    return None if latitude is None or longitude is None else (latitude, longitude)
 
-    source: str
-    line: int
-    cells: Mapping[str, str]
 
-    def __getitem__(self, column: str) -> str:
-        return self.cells.get(column, "")
-
-    def error(self, cause: str) -> DocumentError:
-        return DocumentError(self.source, cause, self.line)
-
-    def point(self) -> Point | None:
-        latitude, longitude = self._degrees("latitude", 90), self._degrees("longitude", 180)
-        if (latitude is None) != (longitude is None):
-            raise self.error("give both latitude and longitude, or neither.")
-        return None if latitude is None or longitude is None else (latitude, longitude)
-
-    def _degrees(self, column: str, limit: int) -> float | None:
-        """A coordinate, with a decimal point or comma."""
-        text = normalize("NFKC", self[column]).replace(",", ".").replace("−", "-").removesuffix("°")
-        if text and not (_NUMBER.fullmatch(text) and abs(float(text)) <= limit):
-            raise self.error(
-                f"the {column} {self[column]!r} is no number from -{limit} to {limit}."
-            )
-        return float(text) if text else None
+def _degrees(row: TableRow, column: str, limit: int) -> float | None:
+    """A coordinate, with a decimal point or comma."""
+    text = normalize("NFKC", row[column]).replace(",", ".").replace("−", "-").removesuffix("°")
+    if text and not (_NUMBER.fullmatch(text) and abs(float(text)) <= limit):
+        raise row.error(f"the {column} {row[column]!r} is no number from -{limit} to {limit}.")
+    return float(text) if text else None
 
 
 def decode_csv(source: str, data: bytes, encoding: str | None = None) -> str:
@@ -82,28 +63,11 @@ def decode_csv(source: str, data: bytes, encoding: str | None = None) -> str:
 
 
 def _read_rows(
-    source: str, data: bytes, encoding: str | None, columns: _Columns, required: Collection[str]
-) -> list[CsvRow]:
-    """The rows under the header. `columns` gives each column's other headings."""
-    text = decode_csv(source, data, encoding)
-    known = {name_key(name): column for column, more in columns.items() for name in (column, *more)}
-    rows = read_delimited([text.rstrip("\n").encode() + b"\n"], source)
-    trimmed = ((line, [" ".join(cell.split()) for cell in cells]) for line, cells in rows)
-    records = (record for record in trimmed if any(record[1]))
-    for _, heading in islice(records, _HEADER_WITHIN_ROWS):
-        names = [known.get(name_key(cell)) for cell in heading]
-        if set(required) <= set(names):
-            return [_row(source, line, names, cells) for line, cells in records if cells != heading]
-    wanted = " and ".join(required)
-    raise DocumentError(source, f"there is no header row with the columns {wanted}.", 1)
-
-
-def _row(source: str, line: int, names: list[str | None], cells: list[str]) -> CsvRow:
-    if any(cells[len(names) :]):
-        cause = "the row has more cells than the header. Quote a cell that holds the separator."
-        raise DocumentError(source, cause, line)
-    pairs = reversed(list(zip(names, cells, strict=False)))
-    return CsvRow(source, line, {name: cell for name, cell in pairs if name})
+    source: str, data: bytes, encoding: str | None, columns: Columns, required: Collection[str]
+) -> list[TableRow]:
+    text = decode_csv(source, data, encoding).rstrip("\n") + "\n"
+    document = Document.from_bytes(source, text.encode(), encoding="utf-8")
+    return read_table(document, columns, required)
 
 
 def read_places(
@@ -118,7 +82,7 @@ def read_places(
         key = f"{parent.key}/{name_key(name).replace(' ', '-')}"
         if len(key.encode()) > _MAX_KEY:
             raise row.error("the names of this place and those above it are too long together.")
-        point = row.point() or parent.point
+        point = row_point(row) or parent.point
         aliases = tuple(alias.strip() for alias in row["aliases"].split("|") if name_key(alias))
         place = Place(key, name, Level.LOCAL, parent.country, parent.key, *point, 0, aliases)
         if places.setdefault(key, place) != place:
@@ -139,7 +103,7 @@ def read_keywords(
     return list(dict.fromkeys(keywords))
 
 
-def _name(row: CsvRow, column: str) -> str:
+def _name(row: TableRow, column: str) -> str:
     if not name_key(row[column]):
         raise row.error(f"the {column} is empty.")
     if len(row[column]) > _MAX_NAME or not row[column].isprintable():
@@ -147,7 +111,7 @@ def _name(row: CsvRow, column: str) -> str:
     return row[column]
 
 
-def _parent(row: CsvRow, earlier: dict[str, list[Place]], gazetteer: Gazetteer) -> Place:
+def _parent(row: TableRow, earlier: dict[str, list[Place]], gazetteer: Gazetteer) -> Place:
     found = set(earlier.get(name_key(row["parent"]), ()))
     # A parish may bear its city's name, and then the rows after it still mean the city.
     if found and any(p.key in {f.parent for f in found} for p in gazetteer.matches(row["parent"])):
@@ -157,7 +121,7 @@ def _parent(row: CsvRow, earlier: dict[str, list[Place]], gazetteer: Gazetteer) 
     return found.pop() if found else _lookup(row, "parent", gazetteer)
 
 
-def _lookup(row: CsvRow, column: str, gazetteer: Gazetteer) -> Place:
+def _lookup(row: TableRow, column: str, gazetteer: Gazetteer) -> Place:
     if not row[column]:
         raise row.error(f"the {column} is empty.")
     text = ", ".join(filter(None, (row[column], row["country"])))

@@ -1,29 +1,149 @@
-"""The shared list of brands and categories."""
+"""The shared list of brands and categories: suggestions, aliases, and import and export."""
 
-from flask import Blueprint, render_template, request
+from collections.abc import Callable, Iterable
+from math import ceil
+from typing import Any, TypeVar
+
+from flask import Blueprint, Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
-from gatherer.admin.catalog import set_alias
-from gatherer.catalog.aliases import FIELDS, Aliases, names_in_use
-from gatherer.errors import InvalidError
+from dtd.errors import DocumentError
+from dtd.reading.documents import Document
+from dtd.wording import plural
+from gatherer.admin import names
+from gatherer.catalog.aliases import FIELDS
+from gatherer.catalog.names.alias_file import MAX_FILE_BYTES, alias_lines
+from gatherer.catalog.names.suggestions import Suggestion
+from gatherer.catalog.versions import name_key
+from gatherer.errors import InvalidError, NotFoundError
+from gatherer.store.digests import text_digest
+from gatherer.store.sites import all_sites
 from web.context import database
-from web.pages.forms import go_to
+from web.downloads import stream_lines
+from web.pages.forms import go_to, id_arg
+from web.uploads import read_upload, upload_encoding
 
 blueprint = Blueprint("names", __name__)
+
+T = TypeVar("T")
+
+_PAGE_SIZE = 50
+_MAX_COMPLETIONS = 500
+_LISTS = ("suggestions", "aliases", "unmapped")
+
+
+def _place() -> dict[str, Any]:
+    """Which list is shown, and how it is narrowed. The page's forms keep this in their address."""
+    place = {name: request.args.get(name) or None for name in ("q", "kind", "page")}
+    field, show = request.values.get("field", "brand"), request.args.get("show", _LISTS[0])
+    if field not in FIELDS or show not in _LISTS:
+        abort(404, "There is no such list of names.")
+    return place | {"field": field, "show": show}
+
+
+def _containing(rows: Iterable[T], texts: Callable[[T], Iterable[str | None]]) -> list[T]:
+    wanted = name_key(request.args.get("q", ""))
+    return [row for row in rows if any(wanted in name_key(text or "") for text in texts(row))]
+
+
+def _suggestions(listed: names.NameList) -> list[Suggestion]:
+    kind = request.args.get("kind")
+    of_kind = (each for each in listed.suggestions if not kind or each.kind == kind)
+    return _containing(of_kind, lambda each: (each.alias.source, each.alias.target, *each.sites))
+
+
+def _digest(suggestions: list[Suggestion]) -> str:
+    """Lets "Accept all" accept no other list than the one that the admin saw."""
+    return text_digest(" ".join(sorted(each.id for each in suggestions)))
+
+
+def _page(error: Exception | None = None) -> ResponseReturnValue:
+    place = _place()
+    listed = names.NameList(database(), place["field"])
+    rows: list[Any]
+    if place["show"] == "suggestions":
+        rows = _suggestions(listed)
+    elif place["show"] == "aliases":
+        rows = _containing(listed.counted_aliases, lambda row: row[0][1:4])
+    else:
+        rows = _containing(listed.unmapped, lambda each: (each.name, *each.sites))
+    pages = max(1, ceil(len(rows) / _PAGE_SIZE))
+    number = min(id_arg("page") or 1, pages)
+    page = render_template(
+        "names/index.html",
+        place=place,
+        listed=listed,
+        rows=rows[(number - 1) * _PAGE_SIZE : number * _PAGE_SIZE],
+        total=len(rows),
+        number=number,
+        pages=pages,
+        digest=_digest(rows) if place["show"] == "suggestions" else None,
+        completions=list(dict.fromkeys(use.served for use in listed.uses))[:_MAX_COMPLETIONS],
+        sites=all_sites(database()),
+        error=error,
+    )
+    return page, 400 if error else 200
 
 
 @blueprint.route("/names", methods=["GET", "POST"])
 def index() -> ResponseReturnValue:
-    error = None
-    if request.method == "POST":
-        try:
-            field, source, target = (request.form.get(n, "") for n in ("field", "source", "target"))
-            set_alias(database(), field, source, target)
-            return go_to(".index", "Saved. The stored products are being updated.")
-        except InvalidError as invalid:
-            error = invalid
-    in_use = {field: names_in_use(database(), field) for field in FIELDS}
-    page = render_template(
-        "names.html", aliases=Aliases(database()).entries, in_use=in_use, error=error
-    )
-    return page, 400 if error else 200
+    if request.method != "POST":
+        return _page()
+    typed = (request.form.get(name, "") for name in ("field", "source", "target", "site"))
+    try:
+        done = names.set_alias(database(), *typed, is_pattern=bool(request.form.get("pattern")))
+    except (InvalidError, NotFoundError) as error:
+        return _page(error)
+    return go_to(".index", str(done), **_place())
+
+
+@blueprint.post("/names/suggestions")
+def decide() -> ResponseReturnValue:
+    place, form = _place(), request.form
+    offered = _suggestions(names.NameList(database(), place["field"]))
+    ids = [one] if (one := form.get("accept") or form.get("dismiss")) else form.getlist("id")
+    try:
+        if "all" in form and form["all"] != _digest(offered):
+            raise InvalidError("all", "The suggestions have changed. Look at them again.")
+        chosen = offered if "all" in form else names.pick_suggestions(offered, ids)
+        if not chosen:
+            raise InvalidError("id", "Select some suggestions first.")
+    except InvalidError as error:
+        return _page(error)
+    if "dismiss" in form:
+        names.dismiss_suggestions(database(), chosen)
+        return go_to(".index", f"Dismissed {plural(len(chosen), 'suggestion')}.", **place)
+    return go_to(".index", str(names.accept_suggestions(database(), chosen)), **place)
+
+
+@blueprint.get("/names/export")
+def export() -> Response:
+    lines = names.export_aliases(database(), with_unmapped="unmapped" in request.args)
+    return stream_lines("names.csv", lines)
+
+
+@blueprint.route("/names/import", methods=["GET", "POST"])
+def import_file() -> ResponseReturnValue:
+    """An upload is a dry run. Its page carries the aliases as CSV, to send back for saving."""
+    if request.method != "POST":
+        return render_template("names/import.html")
+    checked, replace = request.form.get("checked"), "replace" in request.form
+    try:
+        given = names.read_alias_file(database(), _document(checked))
+        done = names.change_aliases(database(), given, replace_all=replace, dry_run=not checked)
+    except (InvalidError, DocumentError) as error:
+        return render_template("names/import.html", errors=str(error).split("\n")), 400
+    if checked:
+        field = done.changes[0][0].field if done.changes else None
+        return go_to(".index", str(done), field=field, show="aliases")
+    checked = "".join(alias_lines((alias, 0) for alias in given))
+    return render_template("names/import.html", done=done, checked=checked, replace=replace)
+
+
+def _document(checked: str | None) -> Document:
+    if checked:
+        return Document.from_bytes("The file", checked.encode(), encoding="utf-8")
+    if not (data := read_upload("file", MAX_FILE_BYTES + 1)):
+        raise InvalidError("file", "Choose a file that is not empty.")
+    name = request.files["file"].filename or "The file"
+    return Document.from_bytes(name, data, encoding=upload_encoding())

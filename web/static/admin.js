@@ -27,3 +27,8 @@ document.addEventListener("keydown", (event) => {
     search.focus();
   }
 });
+
+document.addEventListener("change", (event) => {
+  const name = event.target.dataset.selectAll;
+  if (name) for (const box of document.getElementsByName(name)) box.checked = event.target.checked;
+});

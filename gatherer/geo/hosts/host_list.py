@@ -9,7 +9,8 @@ from dtd.errors import DocumentError
 from gatherer.errors import InvalidError
 from gatherer.geo.hosts.locator import HostSource, Location
 from gatherer.geo.urls import parse_host
-from mapper.places.csv_import import SEPARATORS, CsvRow, decode_csv
+from mapper.convert.named_columns import TableRow
+from mapper.places.csv_import import SEPARATORS, decode_csv, row_point
 from mapper.places.gazetteer import Gazetteer
 from mapper.places.host_names import city_at, city_named, is_ip
 from mapper.places.index import name_key
@@ -49,14 +50,14 @@ def host_cells(location: Location, gazetteer: Gazetteer) -> list[object]:
     return [location.host, location.address, *point, *where]
 
 
-def _location(row: CsvRow, gazetteer: Gazetteer) -> Location:
+def _location(row: TableRow, gazetteer: Gazetteer) -> Location:
     try:
         host = parse_host(row["host"])
     except InvalidError as error:
         raise row.error(str(error)) from error
     if row["address"] and not (is_ip(row["address"]) and len(row["address"]) < 64):
         raise row.error(f"{row['address'][:80]!r} is not an IP address.")
-    point = row.point()
+    point = row_point(row)
     if (place := _place(row, point, gazetteer)) is None:
         return Location(host, row["address"] or None)
     evidence = f"Line {row.line} of {row.source} puts it there."
@@ -64,7 +65,7 @@ def _location(row: CsvRow, gazetteer: Gazetteer) -> Location:
     return Location(host, row["address"] or None, HostSource.ADMIN, evidence, place.key, point)
 
 
-def _place(row: CsvRow, point: Point | None, gazetteer: Gazetteer) -> Place | None:
+def _place(row: TableRow, point: Point | None, gazetteer: Gazetteer) -> Place | None:
     name = ", ".join(filter(None, (row[column] for column in COLUMNS[4:])))
     if point:
         place = city_named(gazetteer, row["city"], point) or city_at(gazetteer, point)
@@ -76,7 +77,7 @@ def _place(row: CsvRow, point: Point | None, gazetteer: Gazetteer) -> Place | No
     return place
 
 
-def _host_rows(source: str, text: str) -> list[CsvRow]:
+def _host_rows(source: str, text: str) -> list[TableRow]:
     """The rows, whatever the order of their columns. Titles and a header may come first."""
     heading: list[str] = []
     separator: str | None = None
@@ -93,7 +94,9 @@ def _host_rows(source: str, text: str) -> list[CsvRow]:
         raise DocumentError(source, "no row has a host name such as www.example.org.")
     columns = _find_columns(heading, [cells for _, cells in records])
     return [
-        CsvRow(source, number, {name: cells[at] for name, at in columns.items() if at < len(cells)})
+        TableRow(
+            source, number, {name: cells[at] for name, at in columns.items() if at < len(cells)}
+        )
         for number, cells in records
     ]
 

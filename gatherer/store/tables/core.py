@@ -13,6 +13,7 @@ from sqlalchemy import (
     String,
     Text,
     UniqueConstraint,
+    false,
     text,
 )
 from sqlalchemy.types import TypeEngine
@@ -198,8 +199,13 @@ aliases = id_table(
     required("source_key", String(400)),
     required("source", Text),
     required("target", Text),
-    UniqueConstraint("field", "source_key"),
+    required("is_pattern", Boolean, server_default=false()),
+    # 0 for all sites, as databases disagree about nulls in a unique key.
+    required("site_id", Integer, server_default=text("0")),
+    UniqueConstraint("field", "source_key", "is_pattern", "site_id"),
 )
+# Suggested aliases that the admin does not want, each as a digest of its two names.
+dismissed_aliases = table("dismissed_aliases", primary_key("pair", String(64)))
 
 products = table(
     "products",
@@ -257,6 +263,9 @@ versions = table(
     Column("shipping_millionths", BigInteger),
     # How clearly the title names an accessory, which ranks below the thing itself. Null if not.
     Column("accessory", Integer),
+    # The shop's own names, where an alias has replaced them.
+    Column("own_brand", String(200)),
+    Column("own_category", String(400)),
     Index("ix_product_versions_price", "currency", "price_millionths", "id"),
     Index("ix_product_versions_brand", "brand_key", "currency", "price_millionths", "id"),
 )

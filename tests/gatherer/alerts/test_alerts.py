@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from gatherer.admin.catalog import set_alias
 from gatherer.admin.health import health_of_sites
 from gatherer.admin.held_runs import accept_run, discard_run
+from gatherer.admin.names import set_alias
 from gatherer.admin.runs import queue_run
 from gatherer.alerts import channels
 from gatherer.alerts.channels import send_test

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gatherer.admin.catalog import set_alias
+from gatherer.admin.names import set_alias
 from gatherer.admin.questions import answer_questions
 from gatherer.config.site_settings import SiteSettings
 from gatherer.store import site_sources, sites
@@ -20,7 +20,7 @@ def sends_lists(shops):
 def test_question_of_an_earlier_list_stays_open_and_its_answer_reaches_that_list(shops):
     shops.gather(UNCLEAR)
     shops.gather(feed({"id": "P1", "price": "9,50"}))
-    set_alias(shops.database, "brand", "Lumo", "LUMO")
+    shops.queue_remap()
     assert shops.settle().tally == RunTally(unchanged=3)
     shops.gather(feed({"id": "P2", "title": "Other"}))
     assert (shops.prices()["P0"], asked(shops)) == (None, ["decimal:price"])

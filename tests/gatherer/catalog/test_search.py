@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from gatherer.admin.catalog import set_alias
+from gatherer.admin.names import set_alias
 from gatherer.catalog.queries import SORTS, Query
 from gatherer.catalog.search import search
 from gatherer.errors import InvalidError

@@ -2,7 +2,6 @@
 
 import pytest
 
-from gatherer.admin.catalog import set_alias
 from gatherer.store.runs import RunStatus
 from tests.gatherer.shop_pages import linking, product_page
 from tests.shops import feed, item
@@ -56,7 +55,7 @@ def test_pages_add_what_a_catalogue_lacks(shops):
     items = [item(f"F{n}", f"Lamp {n}", link=shops.server.url(f"/p{n}")) for n in (0, 1, 2, 7)]
     gather(shops, range(4), feed(*items))
     assert sorted(shops.prices()) == ["F0", "F1", "F2", "F7", "L3"]
-    set_alias(shops.database, "brand", "a", "b")
+    shops.queue_remap()
     assert str(shops.settle().tally) == "5 unchanged"
     assert shops.gather().status is RunStatus.UNCHANGED
     del shops.server.pages["/p3"]

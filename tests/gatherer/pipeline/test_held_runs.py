@@ -2,8 +2,8 @@
 
 import pytest
 
-from gatherer.admin.catalog import set_alias
 from gatherer.admin.held_runs import accept_run
+from gatherer.admin.names import set_alias
 from gatherer.admin.runs import cancel_runs, push_feed
 from gatherer.config.site_settings import SiteSettings
 from gatherer.errors import GathererError

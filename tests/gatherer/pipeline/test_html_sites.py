@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pytest
 
-from gatherer.admin.catalog import set_alias
 from gatherer.admin.runs import queue_run
 from gatherer.admin.sites import save_site
 from gatherer.config.site_settings import CrawlSettings, Mode, SiteSettings
@@ -87,7 +86,7 @@ def test_maintenance_page_fails_the_run_and_lost_markup_holds_it(shop):
 
 def test_stored_pages_are_mapped_again_with_no_fetch(shop):
     asked = len(shop.server.requests)
-    set_alias(shop.database, "brand", "a", "b")
+    shop.queue_remap()
     assert (str(shop.settle().tally), len(shop.server.requests)) == ("4 unchanged", asked)
 
 

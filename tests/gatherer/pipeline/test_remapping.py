@@ -2,9 +2,9 @@
 
 import pytest
 
-from gatherer.admin.catalog import set_alias
 from gatherer.admin.health import health_of
 from gatherer.admin.held_runs import accept_run, decide_run, discard_run, repair_run
+from gatherer.admin.names import set_alias
 from gatherer.admin.sites import save_site
 from gatherer.config.site_settings import SiteSettings
 from gatherer.errors import GathererError

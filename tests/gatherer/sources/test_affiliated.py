@@ -10,8 +10,8 @@ import pytest
 from werkzeug.serving import make_server
 
 from gatherer.accounts.tokens import create_token
-from gatherer.admin.catalog import set_alias
 from gatherer.admin.held_runs import accept_run
+from gatherer.admin.names import set_alias
 from gatherer.admin.runs import queue_job, queue_run
 from gatherer.catalog.affiliated_copies import count_products
 from gatherer.catalog.change_feed import changes_since

@@ -3,7 +3,6 @@
 import pytest
 from sqlalchemy import func, select
 
-from gatherer.admin.catalog import set_alias
 from gatherer.admin.held_runs import accept_run
 from gatherer.admin.sites import save_site
 from gatherer.catalog.offers import find_product
@@ -70,7 +69,7 @@ def test_age_limit_and_history_go_by_the_offer(shop, clock):
     shop.gather()
     then = clock()
     clock.advance(hours=10)
-    set_alias(shop.database, "brand", "a", "b")
+    shop.queue_remap()
     assert shop.settle().report.incomplete
     assert hours_unconfirmed(shop) == dict.fromkeys(ALL, 10) | {"L1": 50}
     assert sorted(shop.found()) == ["L0", "L2", "L3"]

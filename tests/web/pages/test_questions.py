@@ -4,7 +4,7 @@ import pytest
 
 from gatherer.accounts import users
 from gatherer.accounts.tokens import create_token
-from gatherer.admin.catalog import set_alias
+from gatherer.admin.names import set_alias
 from gatherer.admin.runs import queue_run
 from gatherer.run.queue import Task
 from gatherer.store import sites

@@ -3,7 +3,6 @@
 import pytest
 
 from dtd.reading.documents import Document
-from gatherer.admin.catalog import set_alias
 from gatherer.admin.runs import queue_run
 from gatherer.run.queue import Task
 from gatherer.sources.pagination.record_count import count_page
@@ -102,7 +101,7 @@ def test_short_feed_removes_and_confirms_only_what_it_read(shops, clock):
         run = shops.gather(page(6, 0, 1))
         assert "states 6 records, and only 2 were read" in run.report.incomplete[0]
         assert sorted(hours_unconfirmed(shops).values()) == [0, 0, *[hours] * 4]
-    set_alias(shops.database, "brand", "a", "b")
+    shops.queue_remap()
     assert (shops.settle().tally.removed, len(shops.prices())) == (0, 6)
     run = shops.gather(page(5, *range(5)))
     assert (run.tally.removed, run.report.incomplete) == (1, [])

@@ -1,0 +1,1 @@
+"""Keeping the shared names: those in use, suggested aliases, and files of aliases."""
