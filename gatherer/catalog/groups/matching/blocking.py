@@ -4,11 +4,12 @@ import re
 from bisect import bisect_left
 from itertools import pairwise
 
+from gatherer.catalog.groups.matching.amounts import MEASURE
 from gatherer.catalog.groups.matching.codes import code_keys
 from gatherer.catalog.groups.matching.items import Description, GroupItem
-from gatherer.catalog.groups.matching.titles import MEASURE, Title
+from gatherer.catalog.groups.matching.titles import Title
 
-KEYS_VERSION = 2
+KEYS_VERSION = 3
 """Raise it when a change to keys or scores should regroup stored catalogues."""
 
 IDENTIFIER, CODE, WHOLE_TITLE = "@", "#", "="

@@ -42,8 +42,9 @@ class CodeMatch(NamedTuple):
     relation: Relation
     length: int = 0
     """How many characters agree."""
-    rest: str = ""
-    """What only the longer code has."""
+    front: str = ""
+    back: str = ""
+    """What only the longer code has, at each end."""
 
 
 @lru_cache(maxsize=20_000)
@@ -83,18 +84,22 @@ def compare_codes(one: Code, other: Code) -> CodeMatch:
         relation = min(front.relation, back.relation)
         length = front.length + len(core) + back.length
         if length >= _MIN_LENGTH and relation > Relation.UNRELATED:
-            return CodeMatch(relation, length, f"{front.rest} {back.rest}")
+            return CodeMatch(relation, length, front.front, back.front)
     short, long = sorted((one.text, other.text), key=len)
     if (len(short) > 6 and short in long) or (len(short) > 4 and long[:-3].startswith(short)):
-        return CodeMatch(Relation.SHORTENED, len(short), long.replace(short, " "))
+        return CodeMatch(Relation.SHORTENED, len(short), *long.split(short, 1))
     return CodeMatch(Relation.OTHER_MODEL if _of_one_series(one, other) else Relation.UNRELATED)
 
 
 def _compare_fronts(own: str, lead: str, theirs: str, their_lead: str, core: str) -> CodeMatch:
     if own == theirs:
-        if lead == their_lead:
+        if lead == their_lead and (not own or len(lead) <= _MAX_LEAD_CREDIT):
             return CodeMatch(Relation.SAME, len(own) + min(len(lead), _MAX_LEAD_CREDIT))
-        both_short = 0 < len(lead) <= _MIN_LENGTH and 0 < len(their_lead) <= _MIN_LENGTH
+        both_short = (
+            lead != their_lead
+            and 0 < len(lead) <= _MIN_LENGTH
+            and 0 < len(their_lead) <= _MIN_LENGTH
+        )
         if both_short and not own and len(core) <= _MIN_LENGTH:
             return CodeMatch(Relation.OTHER_SUFFIX)
         return CodeMatch(Relation.SAME, len(own))
@@ -127,6 +132,7 @@ def _compare_backs(own: str, tail: str, theirs: str, their_tail: str) -> CodeMat
 
 
 def _left_out(rest: str, length: int) -> CodeMatch:
+    """The match at one end, where one code lacks `rest`."""
     if not rest:
         return CodeMatch(Relation.SAME, length)
     return CodeMatch(Relation.EXTENDED if rest.isalpha() else Relation.SHORTENED, length, rest)

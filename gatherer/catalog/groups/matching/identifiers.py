@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from itertools import combinations
 from typing import NamedTuple
 
-from gatherer.catalog.groups.matching.comparison import brands_differ
+from gatherer.catalog.groups.matching.amounts import MEASURE
+from gatherer.catalog.groups.matching.conflicts import brands_differ
 from gatherer.catalog.groups.matching.items import (
     MAX_PRICE_GAP,
     Description,
@@ -14,12 +15,10 @@ from gatherer.catalog.groups.matching.items import (
     Shop,
     price_band,
 )
-from gatherer.catalog.groups.matching.titles import MEASURE, Title
+from gatherer.catalog.groups.matching.titles import Title
 from mapper.values.text import fold
 
 Parse = Callable[[Description], Title]
-CodeOf = Callable[[GroupItem | Description], str | None]
-Link = tuple[Description, Description, float]
 _MAX_TITLES = 250
 
 
@@ -30,16 +29,13 @@ class SharedCodes(NamedTuple):
 
 
 def shared_codes(
-    items: Iterable[GroupItem], code_of: CodeOf, parse: Parse, links: Iterable[Link]
+    items: Iterable[GroupItem], code_of: Callable[[GroupItem], str | None], parse: Parse
 ) -> SharedCodes:
-    """The pairs come in the order of `items`, and connect all like offers that have one code.
-
-    A code that is too common to link descriptions counts only where other keys have linked them.
-    """
-    sharing, linked = defaultdict(list), _linked_sets(links, code_of)
+    """The pairs come in the order of `items`, and connect all like offers that have one code."""
+    sharing = defaultdict(list)
     for item in items:
         if code := code_of(item):
-            sharing[code, linked.get(item.description) or item.description].append(item)
+            sharing[code].append(item)
     result = SharedCodes([], [])
     for found in sharing.values():
         trusted = _trusted(found, parse)
@@ -54,18 +50,6 @@ def shared_codes(
         if len(trusted) < len(found) or len(alike) < len(pairs):
             result.misused.append(found)
     return result
-
-
-def _linked_sets(links: Iterable[Link], code_of: CodeOf) -> dict[Description, Description]:
-    """For each description that is linked to others with its code, one that stands for them all."""
-    sets: dict[Description, list[Description]] = {}
-    for one, other, _ in links:
-        if (code := code_of(one)) and code == code_of(other):
-            own, theirs = sets.setdefault(one, [one]), sets.setdefault(other, [other])
-            if own is not theirs:
-                own += theirs
-                sets.update(dict.fromkeys(theirs, own))
-    return {each: members[0] for each, members in sets.items()}
 
 
 def _trusted(items: list[GroupItem], parse: Parse) -> list[GroupItem]:

@@ -52,6 +52,12 @@ def singular(word: str) -> str:
     return word[:-2] if word.endswith(("sses", "shes", "ches", "xes")) else word[:-1]
 
 
+def abbreviates(short: str, word: str) -> bool:
+    """Whether `short` is the word's first letter and some of the others: `blk`, `svr`."""
+    letters = iter(word)
+    return short[0] == word[0] and all(letter in letters for letter in short)
+
+
 def look_up(word: str) -> Term | None:
     return _terms().get(word) or _terms().get(singular(word))
 

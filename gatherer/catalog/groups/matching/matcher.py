@@ -15,25 +15,15 @@ from gatherer.catalog.groups.matching.blocking import (
     part_number,
     title_keys,
 )
-from gatherer.catalog.groups.matching.clustering import (
-    MIN_LINK,
-    Clustering,
-    Doubt,
-    Pairs,
-    cluster,
-)
-from gatherer.catalog.groups.matching.comparison import Comparison, compare, score
-from gatherer.catalog.groups.matching.identifiers import Link
+from gatherer.catalog.groups.matching.clustering import Clustering, Link, Pairs, cluster
+from gatherer.catalog.groups.matching.comparison import Comparison, best_score, compare, score
 from gatherer.catalog.groups.matching.items import Description, GroupItem
-from gatherer.catalog.groups.matching.lexicon import look_up
-from gatherer.catalog.groups.matching.titles import MEASURE, Title
+from gatherer.catalog.groups.matching.joining import MIN_LINK, Doubt
+from gatherer.catalog.groups.matching.titles import Title
 
 __all__ = ["Clustering", "Doubt", "Matcher", "match_all"]
 
-WORD_WEIGHTS = (100, 85, 65, 40)
-"""By frequency class, in hundredths: whole numbers add up alike in any order."""
 _CACHED_TITLES = 30_000
-_IDENTIFIER_SCORE = 0.5
 
 
 class Matcher:
@@ -48,19 +38,12 @@ class Matcher:
         return title_keys(self._parse(item.description if isinstance(item, GroupItem) else item))
 
     def may_link(self, one: Description, other: Description) -> bool:
-        """Whether any counts could give these a link."""
-        found = self._compare(one, other)
-        if _share_identifier(one, other):
-            return True
-        if found.conflict:
-            return False
-        return found.code_strength > 0 or 3 * len(found.shared) >= 2 * min(
-            len(found.own), len(found.theirs)
-        )
+        """Whether the titles are alike enough to be worth a score. This needs no counts."""
+        return _share_identifier(one, other) or best_score(self._compare(one, other)) >= MIN_LINK
 
     def link_score(self, one: Description, other: Description) -> float | None:
         """How alike two descriptions are, or None if too little to matter."""
-        found = score(self._compare(one, other), self._weight)
+        found = score(self._compare(one, other), self._frequency_class)
         if found >= MIN_LINK:
             return found
         return MIN_LINK if _share_identifier(one, other) else None
@@ -76,23 +59,10 @@ class Matcher:
         return cluster(items, links, together, apart, self._parse)
 
     def _compare_afresh(self, one: Description, other: Description) -> Comparison:
-        own, theirs = self._parse(one), self._parse(other)
-        if (own.sequence, own.codes) > (theirs.sequence, theirs.codes):
-            own, theirs = theirs, own
-        return compare(own, theirs)
+        return compare(self._parse(one), self._parse(other))
 
-    def _weight(self, word: str) -> int:
-        return _fixed_weight(word) or WORD_WEIGHTS[frequency_class(word, self._counts.get(word, 1))]
-
-
-@lru_cache(100_000)
-def _fixed_weight(word: str) -> int | None:
-    if word[0] == MEASURE:
-        return 35
-    if len(word) > 4 and word.isascii() and not word.isalpha():
-        return 45
-    term = look_up(word)
-    return 30 if term and term.kind in ("platform", "packaging", "colour", "size") else None
+    def _frequency_class(self, word: str) -> int:
+        return frequency_class(word, self._counts.get(word, 1))
 
 
 def _share_identifier(one: Description, other: Description) -> bool:

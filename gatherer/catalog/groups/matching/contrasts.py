@@ -1,0 +1,189 @@
+"""Looks at the words that only one of two titles has. This needs no list of what they mean.
+
+Shops add words freely, so extra words say little. One word swapped for another, in titles that are
+otherwise equal, names another thing: `oak dining chair`, `oak dining table`.
+"""
+
+import re
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
+
+from gatherer.catalog.groups.matching import differences, lexicon
+from gatherer.catalog.groups.matching.amounts import MEASURE, YEAR
+from gatherer.catalog.groups.matching.code_evidence import LONG_CODE, CodeEvidence
+from gatherer.catalog.groups.matching.differences import Difference
+from gatherer.catalog.groups.matching.titles import Title
+
+_NAMING_KINDS = (lexicon.WORD, lexicon.PART, "material")
+_INFLECTIONS = ("e", "n", "en", "es", "ed", "d", "ing", "al")
+_ABBREVIATION = re.compile(r"[a-z][b-df-hj-np-tv-xz]{2,5}")
+_MINOR_VERSION = re.compile(r"(\d+)\.[1-46-9]")
+"""`3.1` may be called `3`. Size 8.5 is not size 8."""
+_MAX_SWAPPED = 3
+
+
+class OwnWords(NamedTuple):
+    """The words of a title that the other lacks. Amounts and attributes are compared elsewhere."""
+
+    title: Title
+    all: set[str]
+    names: list[str]
+    numbers: list[str]
+    codes: list[str]
+
+    @classmethod
+    def of(cls, title: Title, words: set[str]) -> "OwnWords":
+        own = cls(title, words, [], [], [])
+        for word in words:
+            if word.isalpha() or (not word.isascii() and word[0] != MEASURE):
+                term = lexicon.look_up(word)
+                if not term or term.kind in _NAMING_KINDS:
+                    own.names.append(word)
+            elif word[0] != MEASURE:
+                (own.codes if len(word) > 4 and "." not in word else own.numbers).append(word)
+        return own
+
+    @property
+    def leading(self) -> list[str]:
+        """Those before the first shared word, where a shop puts the maker or its own number."""
+        return list(takewhile(self.all.__contains__, self.title.sequence))
+
+
+def match_spellings(one: Title, own: set[str], other: Title, theirs: set[str]) -> set[str]:
+    """Remove and return the words that both have, but split, inflected, cut short or mistyped."""
+    if not own or not theirs:
+        return set()
+    forms: list[tuple[str, ...]] = []
+    for title, words, their_words in ((one, own, theirs), (other, theirs, own)):
+        for first, second in pairwise(title.sequence):
+            if first in words or second in words:
+                joined = their_words.intersection((first + second, f"{first}s{second}"))
+                forms += ((word, first, second) for word in joined)
+        for word in words:
+            if word.isalpha():
+                alike = (each for each in their_words if each[0] == word[0])
+                forms += ((each, word) for each in alike if _is_form_of(word, each))
+            elif (figure := _bare_figure(word)) in their_words:
+                forms.append((word, figure))
+    own.difference_update(*forms)
+    theirs.difference_update(*forms)
+    return {each[0] for each in forms}
+
+
+def _is_form_of(short: str, long: str) -> bool:
+    if (len(short), short) > (len(long), long) or not long.isalpha():
+        return False
+    if len(short) > 3 and long.startswith(short):
+        return len(short) > 7 or long[len(short) :] in _INFLECTIONS
+    if len(long) > len(short) + 2 and _ABBREVIATION.fullmatch(short):
+        return lexicon.abbreviates(short, long)
+    return len(short) > 6 and OSA.distance(short, long, score_cutoff=1) <= 1
+
+
+def _bare_figure(word: str) -> str:
+    if word[0] == MEASURE:
+        return word.partition(":")[2]
+    return found[1] if (found := _MINOR_VERSION.fullmatch(word)) else ""
+
+
+def contrasts(own: OwnWords, theirs: OwnWords) -> list[Difference]:
+    """The differences of two titles that share no model code, or only a short number."""
+    found = [_name_contrast(own, theirs), _number_contrast(own, theirs)]
+    if _editions_differ(own, theirs):
+        found.append(differences.OTHER_EDITION)
+    if _adds_pack(own, theirs) or _adds_pack(theirs, own):
+        found.append(differences.ADDED_PACK)
+    if own.codes and theirs.codes:
+        found.append(differences.OTHER_CODE)
+    return [each for each in found if each]
+
+
+def contrasts_under_code(own: OwnWords, theirs: OwnWords, codes: CodeEvidence) -> list[Difference]:
+    """A shared code names the product, so only the plainest differences count. They count more."""
+    found = []
+    if codes.strength < 0.6 and _editions_differ(own, theirs):
+        found.append(differences.OTHER_EDITION)
+    if _in_same_place(own, own.numbers, theirs, theirs.numbers):
+        found.append(differences.OTHER_NUMBER)
+    if len(own.all) == len(theirs.all) == 1 and _in_same_place(
+        own, own.names, theirs, theirs.names
+    ):
+        found.append(differences.OTHER_WORD)
+    if len(own.all) + len(theirs.all) == 1 and codes.length < LONG_CODE:
+        last = codes.pair[0].text in (own.title.sequence[-1], theirs.title.sequence[-1])
+        if not last and (_adds_word(own, theirs) or _adds_word(theirs, own)):
+            found.append(differences.ADDED_WORD)
+    return [each._replace(penalty=each.penalty + 0.22) for each in found]
+
+
+def _editions_differ(own: OwnWords, theirs: OwnWords) -> bool:
+    return any(not side.title.editions.isdisjoint(side.all) for side in (own, theirs))
+
+
+def _name_contrast(own: OwnWords, theirs: OwnWords) -> Difference | None:
+    if not own.names or not theirs.names:
+        added = _adds_word(own, theirs) or _adds_word(theirs, own)
+        return differences.ADDED_WORD if added else None
+    fewest, most = sorted((len(own.names), len(theirs.names)))
+    is_close = most <= _MAX_SWAPPED and (fewest < _MAX_SWAPPED or not own.names[0].isascii())
+    if is_close and _in_same_place(own, own.names, theirs, theirs.names):
+        return differences.OTHER_WORD
+    if most > 1 or bool(own.names[0] in own.leading) != bool(theirs.names[0] in theirs.leading):
+        return differences.OWN_WORDS
+    return differences.OWN_WORD
+
+
+def _adds_word(own: OwnWords, theirs: OwnWords) -> bool:
+    """`Kettle descaler` is not a `kettle`; and `Lumo kettle` is not another brand's kettle."""
+    names = [name for name in own.names if name not in ("set", "kit")] or own.names
+    if len(names) != 1 or own.codes or own.numbers or theirs.numbers or theirs.names:
+        return False
+    title, other, name = own.title, theirs.title, names[0]
+    at = title.sequence.index(name)
+    if at == 0:
+        return bool(other.brand) and other.brand.isdisjoint(title.words | title.brand)
+    if len(name) == 1:
+        return name.isascii() and len(own.all) + len(theirs.all) == 1
+    last = next((word for word in reversed(other.sequence) if _is_plain(word)), "")
+    follows_name = title.sequence[at - 1] == last and (last.isalpha() or not lexicon.look_up(name))
+    return follows_name and name not in title.made_for
+
+
+def _adds_pack(own: OwnWords, theirs: OwnWords) -> bool:
+    counts = own.title.facts.get("count", frozenset()) & own.all
+    return bool(counts - {f"{MEASURE}count:1"}) and "count" not in theirs.title.facts
+
+
+def _is_plain(word: str) -> bool:
+    term = lexicon.look_up(word)
+    return word[0] != MEASURE and (not term or term.kind in (lexicon.WORD, lexicon.PART))
+
+
+def _number_contrast(own: OwnWords, theirs: OwnWords) -> Difference | None:
+    if own.numbers and theirs.numbers:
+        years = all(any(map(YEAR.fullmatch, side.numbers)) for side in (own, theirs))
+        alone = len(own.numbers) == len(theirs.numbers) == 1 and not (own.names and theirs.names)
+        if years or alone or _in_same_place(own, own.numbers, theirs, theirs.numbers):
+            return differences.OTHER_NUMBER
+        return differences.OWN_NUMBERS
+    if numbers := own.numbers or theirs.numbers:
+        is_sequel = len(own.all) + len(theirs.all) == 1 and numbers[0] in ("2", "3", "4")
+        return differences.ADDED_WORD if is_sequel else differences.ADDED_NUMBER
+    return None
+
+
+def _in_same_place(
+    own: OwnWords, words: list[str], theirs: OwnWords, their_words: list[str]
+) -> bool:
+    """Whether one of each title's words follows the same word, or is followed by it."""
+    if not words or not their_words:
+        return False
+    return not _neighbours(own.title, words).isdisjoint(_neighbours(theirs.title, their_words))
+
+
+def _neighbours(title: Title, words: list[str]) -> set[tuple[str, str]]:
+    pairs = list(pairwise(title.sequence))
+    before = {(first, "") for first, second in pairs if second in words}
+    return before | {("", second) for first, second in pairs if first in words}
