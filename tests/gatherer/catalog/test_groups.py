@@ -2,7 +2,7 @@ from collections import defaultdict
 
 from gatherer.admin.catalog import answer_doubt, join_groups, split_group
 from gatherer.admin.runs import queue_run
-from gatherer.catalog.groups.matching import clustering
+from gatherer.catalog.groups.matching import joining
 from gatherer.catalog.groups.misused_gtins import misused_gtins
 from gatherer.catalog.groups.review import count_doubtful_pairs, doubtful_pairs
 from gatherer.catalog.queries import Query
@@ -152,7 +152,7 @@ def gather_doubtful(shops, monkeypatch, names="ab"):
 
     No score is high enough to join them, so this holds however titles are scored.
     """
-    monkeypatch.setattr(clustering, "THRESHOLD", 9)
+    monkeypatch.setattr(joining, "THRESHOLD", 9)
     for name in names:
         titles = [pair[name != "a"] for pair in DOUBTFUL]
         shops.gather(feed(*(item(f"{name}{n}", t) for n, t in enumerate(titles))), name=name)
