@@ -52,6 +52,20 @@ class Change(NamedTuple):
     excerpt: str | None = None
 
 
+_SITE = bindparam("site")
+_LAST_COUNTED = select(func.coalesce(func.max(run_counts.c.run_id), 0)).filter_by(site_id=_SITE)
+_UNCOUNTED_RUNS = (
+    select(core.runs.c.id)
+    .where(core.runs.c.site_id == _SITE, core.runs.c.id > _LAST_COUNTED.scalar_subquery())
+    .order_by(core.runs.c.id)
+)
+_STORED_DOCUMENTS = (
+    select(core.documents.c.id, core.documents.c.address, document_states)
+    .select_from(core.documents.outerjoin(document_states))
+    .where(core.documents.c.site_id == _SITE)
+)
+
+
 @dataclass(frozen=True)
 class Observation:
     """One document, as a run found it."""
@@ -67,12 +81,9 @@ class Observation:
 
 def track(lease: Lease, site_id: int) -> None:
     """Record the site's runs that have ended since the last call. Safe to interrupt."""
-    counted = select(func.max(run_counts.c.run_id)).filter_by(site_id=site_id)
     with lease.database.reading() as connection:
         site = site_with_id(connection, site_id)
-        newer = core.runs.c.id > (connection.scalar(counted) or 0)
-        waiting = select(core.runs.c.id).filter_by(site_id=site.id).where(newer)
-        run_ids = connection.scalars(waiting.order_by(core.runs.c.id)).all()
+        run_ids = connection.scalars(_UNCOUNTED_RUNS, {"site": site_id}).all()
     for run_id in run_ids:
         _track_run(lease, site, runs.run_with_id(lease.database, run_id))
     alert_for_sales(lease.database)
@@ -115,7 +126,7 @@ def _track_run(lease: Lease, site: Site, run: Run) -> None:
     alerts = run.succeeded and not _is_correction(lease.database, run)
     with lease.writing() as connection:
         own = {"run_id": run.id, "site_id": site.id, "finished_at": ended}
-        connection.execute(run_counts.insert().values(**own, **counts))
+        connection.execute(run_counts.insert(), own | counts)
         if alerts:
             alert_for_changes(connection, site, run, changed)
         if site.settings.is_adaptive:
@@ -184,10 +195,7 @@ def _versions_from(database: Database, run: Run, fetches: list[FetchedDocument])
 
 
 def _stored_documents(connection: Connection, site: Site) -> dict[str, Any]:
-    documents = core.documents
-    query = select(documents.c.id, documents.c.address, document_states)
-    query = query.select_from(documents.outerjoin(document_states))
-    return {r.address: r for r in connection.execute(query.where(documents.c.site_id == site.id))}
+    return {row.address: row for row in connection.execute(_STORED_DOCUMENTS, {"site": site.id})}
 
 
 def _observe(

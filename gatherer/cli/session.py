@@ -17,6 +17,8 @@ from gatherer.store.sites import Site, key_filter_of, site_named
 from mapper.questions import Question
 
 _RUNS_BEFORE = "gatherer.runs_before"
+_THREADS_FOR_FILES = 3
+"""With no server to wait for, more threads only get in each other's way."""
 _ENDED = [each for each in RunStatus if each is not RunStatus.RUNNING]
 
 
@@ -59,6 +61,7 @@ def run_and_report(
 
     Each site is reported as it ends. One that fails does not stop the others.
     """
+    from gatherer.cli.extra_processes import extra_processes
     from gatherer.worker.loop import wait_for
 
     waiting = {job_id: site for site, job_id in jobs if job_id}
@@ -70,7 +73,11 @@ def run_and_report(
             errors.append(_report(database, waiting.pop(job_id)))
         show_status(_progress_text(left, waiting))
 
-    with status_line():
+    local = [job_id for job_id, site in waiting.items() if not site.source.host]
+    if len(local) == len(waiting) and database.engine.dialect.name == "sqlite":
+        threads = min(threads, _THREADS_FOR_FILES)
+    shared = local if threads > 1 and not database.settings.broker_url else []
+    with status_line(), extra_processes(shared, min(threads, _THREADS_FOR_FILES)):
         wait_for(database, *waiting, show=show, threads=threads)
     follow_ups = Task.GROUP, Task.ALERT, Task.PLAN
     run_jobs(database, [job.id for job in open_jobs(database) if job.task in follow_ups])

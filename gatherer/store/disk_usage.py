@@ -88,7 +88,7 @@ def record_size(
     with writing() as connection:
         if obsolete:
             connection.execute(site_sizes.delete().where(_c.id.in_(obsolete)))
-        connection.execute(site_sizes.insert().values(site_id=site_id, measured_at=now, **parts))
+        connection.execute(site_sizes.insert(), {"site_id": site_id, "measured_at": now, **parts})
 
 
 def _site_size(first: Any, last: Any) -> SiteSize:

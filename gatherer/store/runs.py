@@ -41,6 +41,9 @@ FINISHED = (
 """The statuses of a run that fetched and read its documents."""
 
 _MAX_ID = 2**31 - 1
+_LAST_RUN_ID = select(func.max(runs.c.id)).where(
+    runs.c.site_id == bindparam("site"), runs.c.status.in_(bindparam("statuses", expanding=True))
+)
 GATHER_KINDS = "gather", "remove"
 """The kinds of run that clear a failed gather. The others only read stored documents."""
 
@@ -227,9 +230,8 @@ def max_run_id(database: Database) -> int:
 
 
 def last_run_id(connection: Connection, site_id: int, *statuses: RunStatus) -> int:
-    wanted = runs.c.status.in_([status.value for status in statuses])
-    query = select(func.max(runs.c.id)).filter_by(site_id=site_id).where(wanted)
-    return connection.scalar(query) or 0
+    wanted = {"site": site_id, "statuses": [status.value for status in statuses]}
+    return connection.scalar(_LAST_RUN_ID, wanted) or 0
 
 
 def last_run(database: Database, site_id: int, *statuses: RunStatus) -> Run | None:
@@ -257,8 +259,7 @@ def largest_run(database: Database, site_id: int) -> Run | None:
 
 
 def has_held_run(connection: Connection, site_id: int) -> bool:
-    held = select(runs.c.id).filter_by(site_id=site_id, status=RunStatus.HELD.value).limit(1)
-    return connection.scalar(held) is not None
+    return bool(last_run_id(connection, site_id, RunStatus.HELD))
 
 
 def last_asked(database: Database, site_id: int, key: str) -> Question | None:

@@ -10,12 +10,18 @@ from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy import Column, ColumnElement, Connection, FromClause, func, select
+from sqlalchemy import Column, ColumnElement, Connection, FromClause, bindparam, func, select
 
 from gatherer.store.database import delete_some, in_batches
 from gatherer.store.tables.core import lapses
 
 _c = lapses.c
+_OPEN_LAPSES = {
+    column: select(_c.id, column, _c.confirmed_at).where(
+        _c.site_id == bindparam("site"), _c.ended_at.is_(None), column.is_not(None)
+    )
+    for column in (_c.document_id, _c.product_id)
+}
 
 
 def save_unconfirmed(
@@ -26,11 +32,10 @@ def save_unconfirmed(
     now: datetime,
 ) -> None:
     """Replace a site's open lapses for `column` (document or product) with `times`, by id."""
-    current = select(_c.id, column, _c.confirmed_at).where(
-        _c.site_id == site_id, _c.ended_at.is_(None), column.is_not(None)
-    )
     new, ended = dict(times), []
-    for lapse_id, key, confirmed_at in connection.execute(current).all():
+    for lapse_id, key, confirmed_at in connection.execute(
+        _OPEN_LAPSES[column], {"site": site_id}
+    ).all():
         if new.get(key) == confirmed_at:
             del new[key]
         else:

@@ -192,9 +192,9 @@ class _TermFinder:
     def _exclusion(self, sibling: Sibling) -> str:
         """A test for an amount that is for some buyers only, by weight, or for a rental."""
         texts = sibling.texts
-        restricted = set(filter(_is_restriction, texts))
         is_audience = sibling.is_audience
         if is_audience and sibling.is_attached:
+            restricted = set(filter(_is_restriction, texts))
             open_to_all = {text for text in texts if mentions(text, "everyone")} - restricted
             if open_to_all or sibling.column.fill_rate < 1 or sibling.column.share(is_flag) == 1:
                 if not _is_group_name(sibling, self.siblings):
@@ -202,10 +202,10 @@ class _TermFinder:
                 is_public = xpath_one_of(sibling.path, {"", *open_to_all})
                 return f"not({is_public})"
         elif sibling.is_attached:
-            restricted = restricted if has_role(sibling.name, "price_kind") else set()
+            texts = texts if has_role(sibling.name, "price_kind") else set()
         elif not (is_audience and means(sibling.name, "customer", "price")):
-            restricted = restricted if is_price_unit(sibling.name) else set()
-        return xpath_one_of(sibling.path, restricted)
+            texts = texts if is_price_unit(sibling.name) else set()
+        return xpath_one_of(sibling.path, set(filter(_is_restriction, texts)))
 
     def _scale(self, siblings: list[Sibling]) -> dict[str, str]:
         """The `decimals` or `plus` term that turns a whole number into an amount."""

@@ -8,7 +8,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -24,6 +24,7 @@ _Table = dict[str, Any]
 _REFERENCE = re.compile(r"\{([\w-]+)\}")
 _WORD = re.compile(r"\w+")
 _GOOGLE_NAMESPACE = "base.google.com/ns/"
+_load_mapping = lru_cache(maxsize=64)(load_mapping)
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Profile:
 
     def mapping(self, present: Set[str]) -> Mapping:
         saved = {**FORMAT.header, **_apply_conditions(self.content, present)}
-        return load_mapping(json.dumps(saved))
+        return _load_mapping(json.dumps(saved))
 
 
 def matching_profile(tree: StructureTree) -> tuple[Profile, Mapping] | None:

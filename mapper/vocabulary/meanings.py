@@ -39,12 +39,17 @@ _Parts = tuple[str, ...]
 
 
 def words_of(name: str) -> list[str]:
+    return list(_words_of(name))
+
+
+@lru_cache(maxsize=8192)
+def _words_of(name: str) -> tuple[str, ...]:
     name = _NUMBER_SIGN.sub(" nr ", _HINT.sub(" ", from_xml_name(name)))
     name = _IN_ABBREVIATION.sub("", name)
     if not name.isascii():
         name = _SIGN_OR_WORD.sub(_as_currency_code, normalize("NFKC", name))
     spaced = _BOUNDARY.sub(" ", _B2B.sub(" wholesale ", _PERCENT_SIGN.sub(" percent ", name)))
-    return list(filter(None, _SEPARATORS.split(fold(spaced))))
+    return tuple(filter(None, _SEPARATORS.split(fold(spaced))))
 
 
 def _as_currency_code(sign: re.Match[str]) -> str:

@@ -8,16 +8,26 @@ from functools import cached_property
 from pathlib import Path
 from uuid import uuid4
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import bindparam, exists, func, select
 
 from dtd.reading.documents import Document
 from gatherer.store.blob_storage import blobs
 from gatherer.store.blob_storage.blob_reader import open_blob
-from gatherer.store.database import Database
+from gatherer.store.database import IDS, Database
 from gatherer.store.documents.fetches import DERIVED_ROLES, FetchedDocument
 from gatherer.store.runs import SUCCESSFUL, last_run_id
 from gatherer.store.tables.core import blobs as blob_table
 from gatherer.store.tables.core import documents, fetches, runs
+
+_LAST_WITH_FETCHES = select(func.max(runs.c.id)).where(
+    runs.c.site_id == bindparam("site"), exists().where(fetches.c.run_id == runs.c.id)
+)
+_BLOBS_OF_RUNS = (
+    select(documents.c.address, fetches.c.role, blob_table.c.id, blob_table.c.size)
+    .select_from(fetches.join(documents).join(blob_table))
+    .where(fetches.c.run_id.in_(IDS))
+    .order_by(fetches.c.id)
+)
 
 
 class DocumentCache:
@@ -115,12 +125,8 @@ class DeltaBases:
     @cached_property
     def _by_address(self) -> dict[tuple[str, bool], tuple[int, int]]:
         """The size and id of the newest blob, by its address and whether it is derived."""
-        last = select(func.max(runs.c.id)).filter_by(site_id=self._site_id)
-        last = last.where(exists().where(fetches.c.run_id == runs.c.id))
-        query = select(documents.c.address, fetches.c.role, blob_table.c.id, blob_table.c.size)
-        query = query.select_from(fetches.join(documents).join(blob_table)).order_by(fetches.c.id)
         with self._database.reading() as connection:
             good = last_run_id(connection, self._site_id, *SUCCESSFUL)
-            query = query.where(fetches.c.run_id.in_([good, connection.scalar(last) or 0]))
-            rows = connection.execute(query)
+            last = connection.scalar(_LAST_WITH_FETCHES, {"site": self._site_id})
+            rows = connection.execute(_BLOBS_OF_RUNS, {"ids": [good, last or 0]})
             return {(row.address, row.role in DERIVED_ROLES): (row.size, row.id) for row in rows}

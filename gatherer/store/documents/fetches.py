@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Select, bindparam, select
 
 from dtd.reading.documents import Document
 from gatherer.errors import GathererError, GoneError
@@ -113,18 +113,22 @@ def record_fetches(
 def run_fetches(database: Database, run: Run | None) -> list[FetchedDocument]:
     if run is None:
         return []
+    with database.reading() as connection:
+        # Read the rows first: they are deleted only once their archive exists.
+        rows = connection.execute(_select_fetches(), {"run": run.id}).all()
+        return _archived_fetches(connection, run.id) or [_from_columns(*row) for row in rows]
+
+
+@cache
+def _select_fetches() -> Select[Any]:
     seen = core.fetches.c
-    query = (
+    return (
         select(core.documents.c.address, seen.blob_id, core.blobs.c.size)
         .add_columns(*seen[_HTTP_COLUMNS], seen.role)
         .select_from(core.fetches.join(core.documents).join(core.blobs))
-        .where(seen.run_id == run.id)
+        .where(seen.run_id == bindparam("run"))
         .order_by(seen.id)
     )
-    with database.reading() as connection:
-        # Read the rows first: they are deleted only once their archive exists.
-        rows = connection.execute(query).all()
-        return _archived_fetches(connection, run.id) or [_from_columns(*row) for row in rows]
 
 
 def content_digest(connection: Connection, run_id: int) -> str:
