@@ -18,7 +18,9 @@ from gatherer.store.sites import Site, all_sites, site_named
 
 @click.command()
 @click.argument("names", metavar="[NAME]...", nargs=-1)
-@click.option("--threads", type=THREADS, default=32, show_default=True, help="Sites at once.")
+@click.option(
+    "--threads", type=THREADS, default=32, show_default=True, help="Sites at once, at most."
+)
 def gather(names: tuple[str, ...], threads: int) -> None:
     """Gather the named sites, or all that are neither paused nor pushed, and wait.
 

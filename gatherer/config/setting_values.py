@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate
@@ -90,9 +91,15 @@ def _stripped(value: Any, *, strip: bool = True) -> Any:
     return value
 
 
+@cache
+def _settings_schema() -> Schema:
+    schema: Schema = SettingsSchema()
+    return schema
+
+
 def _load(values: dict[str, Any]) -> Any:
     try:
-        return SettingsSchema().load(values)
+        return _settings_schema().load(values)
     except ValidationError as error:
         name = next(iter(error.messages_dict))
         message: Any = error.messages_dict[name]

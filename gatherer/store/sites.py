@@ -26,6 +26,7 @@ from gatherer.store.tables.changes import document_states
 from gatherer.store.tables.core import aliases, jobs, sites
 from gatherer.store.tables.places import served_places, site_scopes
 
+_SELECT_NAMED = select(sites).where(sites.c.name == bindparam("name"))
 _SELECT_SITE = select(sites).where(sites.c.id == bindparam("site"))
 
 
@@ -83,7 +84,9 @@ def check_name(database: Database, name: str) -> None:
     validate_name(name, "A site's name")
     with database.reading() as connection:
         name = _stored_name(connection, name)
-        if connection.scalar(select(sites.c.id).filter_by(name=name, removed_at=None)):
+        if (
+            row := connection.execute(_SELECT_NAMED, {"name": name}).first()
+        ) and not row.removed_at:
             raise InvalidError("name", f"There is already a site named {name}.")
 
 
@@ -206,8 +209,8 @@ def all_sites(database: Database) -> list[Site]:
 def site_named(database: Database, name: str, *, even_removed: bool = False) -> Site:
     """Raises NotFoundError if there is none."""
     with database.reading() as connection:
-        named = sites.c.name == _stored_name(connection, name.replace("\0", ""))
-        row = connection.execute(select(sites).where(named)).first()
+        stored = _stored_name(connection, name.replace("\0", ""))
+        row = connection.execute(_SELECT_NAMED, {"name": stored}).first()
     if row is None or (row.removed_at and not even_removed):
         raise NotFoundError(f"There is no site named {name}.")
     return _site_from_row(row)

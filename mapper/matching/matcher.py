@@ -8,7 +8,7 @@ from dtd.reading.documents import Document
 from dtd.reading.parser import Element
 from mapper.matching.candidates import Candidate, find_candidates, with_variants
 from mapper.matching.product_detection import are_products, keep_product_types
-from mapper.matching.profiles import matching_profile, overlay_profile, pages_part
+from mapper.matching.profiles import matching_profile, overlay_profile, pages_part, record_names
 from mapper.matching.references import are_nested, find_join
 from mapper.matching.row_families import with_family
 from mapper.matching.rule_builder import build_part
@@ -41,7 +41,8 @@ def _suggest_for_feeds(
     if profile and profile.complete:
         return fitted
     roots = sample_documents(tree, documents)
-    found = [with_variants(keep_product_types(each)) for each in find_candidates(tree, roots)]
+    candidates = _without_envelopes(list(find_candidates(tree, roots)), fitted, len(roots))
+    found = [with_variants(keep_product_types(each)) for each in candidates]
     products = sorted(filter(are_products, found), key=lambda candidate: -candidate.score)
     lookups: dict[str, Lookup] = {}
     if join := find_join(products, found):
@@ -54,6 +55,18 @@ def _suggest_for_feeds(
         parts = [build_part(with_family(c), roots, lookups) for c in _choose_candidates(products)]
     mapping = Mapping(tuple(parts), lookups)
     return overlay_profile(mapping, profile, fitted) if profile else mapping
+
+
+def _without_envelopes(found: list[Candidate], fitted: Mapping, documents: int) -> list[Candidate]:
+    """Leave out `rss` and the like, around a standard's products. They cost most to judge."""
+    names = {name for part in fitted.parts for name in record_names(part)}
+    records = [each for each in found if each.name in names and are_products(each)]
+    around = {outer for each in records for outer in each.elements[0].iterancestors()}
+    return [
+        each
+        for each in found
+        if each in records or each.count > documents or not around.issuperset(each.elements)
+    ]
 
 
 def _choose_candidates(products: list[Candidate]) -> list[Candidate]:

@@ -53,8 +53,8 @@ def matching_profile(tree: StructureTree) -> tuple[Profile, Mapping] | None:
         mapping = profile.mapping(present)
         if found := [part for part in mapping.parts if _occurs(part, present)]:
             # The same records may come in another wrapper later, as an update does.
-            kinds = {kind for part in found for kind in _record_names(part)}
-            found += [p for p in mapping.parts if p not in found and _record_names(p) & kinds]
+            kinds = {kind for part in found for kind in record_names(part)}
+            found += [p for p in mapping.parts if p not in found and record_names(p) & kinds]
             if all(part.details for part in found):
                 found = [replace(part, details=False) for part in found]
             parts = tuple(_with_reasons(part, profile.name) for part in found)
@@ -75,7 +75,7 @@ def overlay_profile(mapping: Mapping, profile: Profile, fitted: Mapping) -> Mapp
     [standard] = fitted.parts
     parts = (
         _overlay_part(part, standard, profile.owns)
-        if _record_names(part) & _record_names(standard) and not part.variants
+        if record_names(part) & record_names(standard) and not part.variants
         else part
         for part in mapping.parts
     )
@@ -100,7 +100,7 @@ def _overlay_part(part: Part, standard: Part, owned: list[str]) -> Part:
     )
 
 
-def _record_names(part: Part) -> set[str]:
+def record_names(part: Part) -> set[str]:
     return {without_predicates(path).strip().rpartition("/")[2] for path in part.record.split("|")}
 
 

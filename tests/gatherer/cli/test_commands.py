@@ -11,7 +11,8 @@ import click
 from lxml import etree
 
 from gatherer.accounts import tokens, users
-from gatherer.cli import main
+from gatherer.cli import extra_processes, main
+from gatherer.worker.pool import JobPool
 from mapper import product_dtd
 from tests.gatherer.catalog.test_groups import DOUBTFUL, gather_doubtful
 from tests.shops import KITCHEN, feed, gtin, item
@@ -165,3 +166,19 @@ def test_every_command_and_flag_is_documented():
             yield from (max(p.opts, key=len) for p in command.params if isinstance(p, click.Option))
 
     assert [name for name in names(main, ["gatherer"]) if name not in manual] == []
+
+
+def test_many_files_are_shared_with_another_process(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(extra_processes, "_JOBS_PER_PROCESS", 2)
+    monkeypatch.setattr(extra_processes, "_usable_cores", lambda: 2)
+    monkeypatch.setattr(JobPool, "start", _only_grouping(JobPool.start))
+    for name in "ab":
+        (tmp_path / name).write_bytes(feed(item(name, "Orbex kettle TX4000")))
+        run("site", "add", name, tmp_path / name)
+    assert sorted(run("gather").stdout.splitlines()) == ["a: 1 added", "b: 1 added"]
+    assert len({row["group"] for row in rows(run("export"))}) == 1
+
+
+def _only_grouping(start):
+    """This process starts no site's job, so only another can do them."""
+    return lambda pool, jobs: start(pool, [job for job in jobs if not job.site_id])
