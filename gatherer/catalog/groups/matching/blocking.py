@@ -5,7 +5,6 @@ from bisect import bisect_left
 from itertools import pairwise
 
 from gatherer.catalog.groups.matching.amounts import MEASURE
-from gatherer.catalog.groups.matching.codes import code_keys
 from gatherer.catalog.groups.matching.items import Description, GroupItem
 from gatherer.catalog.groups.matching.titles import Title
 
@@ -37,7 +36,7 @@ def title_keys(title: Title) -> frozenset[str]:
     codes = {code.text for code in title.codes if len(code.text) >= _MIN_SELECTIVE_CODE}
     words = [word for word in title.sequence if word[0] != MEASURE and word not in codes]
     keys = {*words[:_MAX_WORDS], *title.brand}
-    keys.update(CODE + key for code in title.codes for key in code_keys(code))
+    keys.update(CODE + key for key in title.code_keys)
     if all(map(str.isdigit, codes)) and title.words:
         keys.update(" ".join(sorted(pair)) for pair in pairwise(words[: _MAX_PAIRS + 1]))
         keys.add(WHOLE_TITLE + " ".join(sorted(title.words | title.brand)))

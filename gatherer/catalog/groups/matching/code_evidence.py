@@ -44,6 +44,8 @@ _CONFLICTS = {
 
 def code_evidence(one: Title, other: Title) -> CodeEvidence:
     """Go by the two codes that agree over the greatest length, unless longer ones conflict."""
+    if not one.codes or not other.codes:
+        return _NONE
     agreeing, clashing = [], []
     for own in one.codes:
         for theirs in other.codes:
@@ -54,7 +56,7 @@ def code_evidence(one: Title, other: Title) -> CodeEvidence:
                 agreeing.append((match.length, match, own, theirs))
             elif match.relation:
                 clashing.append((match.relation, own, theirs))
-    best = max(agreeing, default=None)
+    best = max(agreeing) if agreeing else None
     for relation, own, theirs in clashing:
         is_longer = min(len(own.text), len(theirs.text)) > (best[0] if best else 3)
         if is_longer and not any(own in each or theirs in each for each in agreeing):
@@ -63,7 +65,7 @@ def code_evidence(one: Title, other: Title) -> CodeEvidence:
 
 
 def _as_one_colour(one: Title, own: Code, other: Title, theirs: Code) -> CodeMatch | None:
-    """`RX863BK` and `RX863BLK` are one code, if the product is black."""
+    """`AV417BK` and `AV417BLK` are one code, if the product is black."""
     stem = own.text.rstrip(ascii_lowercase)
     if stem == theirs.text.rstrip(ascii_lowercase) and stem not in (own.text, theirs.text):
         for colour in (*one.facts.get("colour", ()), *other.facts.get("colour", ())):
@@ -100,7 +102,7 @@ def _weigh(one: Title, other: Title, match: CodeMatch, own: Code, theirs: Code) 
 
 
 def _missing_number(match: CodeMatch, shorter: Title) -> Difference | None:
-    """`65 inch NU7400` says all that `UE65NU7400` does, and `55 inch NU7400` is another model."""
+    """`65 inch RV6300` says all that `OX65RV6300` does, and `55 inch RV6300` is another model."""
     number = "".join(filter(str.isdigit, match.front))
     if not number:
         is_generation = len(match.back) < 4 and match.length <= LONG_CODE

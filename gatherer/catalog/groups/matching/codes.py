@@ -3,18 +3,20 @@
 import re
 from enum import IntEnum
 from functools import cache, lru_cache
+from string import ascii_lowercase, digits
 from typing import NamedTuple
 
 from gatherer.catalog.groups.matching.lexicon import word_lists
 
 _DIGITS = re.compile(r"\d+")
+_SHAPE = str.maketrans(ascii_lowercase + digits, "a" * 26 + "0" * 10)
 _MAX_NUMBERS = 6
 _MIN_LENGTH = 4
 _MAX_LEAD_CREDIT = 3
 
 
 class Code(NamedTuple):
-    """A word with digits, and the short words around it that may belong to it: `HBC 2B19 X`."""
+    """A word with digits, and the short words around it that may belong to it: `KDC 4F27 X`."""
 
     text: str
     lead: str = ""
@@ -28,13 +30,13 @@ class Relation(IntEnum):
 
     UNRELATED = 0
     OTHER_MODEL = 1
-    """`KDL40V4100` and `KDL46V4100`."""
+    """`ODL40V7300` and `ODL46V7300`."""
     OTHER_SUFFIX = 2
-    """`FFB536ZM` and `FFB536ZW`: two colours or markets, or two spellings of one."""
+    """`GGD471ZM` and `GGD471ZW`: two colours or markets, or two spellings of one."""
     SHORTENED = 3
-    """`NU7400` and `UE65NU7400`: one leaves out a number."""
+    """`RV6300` and `OX65RV6300`: one leaves out a number."""
     EXTENDED = 4
-    """`DSCW120` and `DSCW120B`: one leaves out letters."""
+    """`CAMW310` and `CAMW310B`: one leaves out letters."""
     SAME = 5
 
 
@@ -149,7 +151,6 @@ def _markets() -> frozenset[str]:
 
 def _of_one_series(one: Code, other: Code) -> bool:
     """Whether two codes start alike, or have their letters and digits in the same places."""
-    starts = [{code.text[:2], (code.lead + code.text)[:3]} for code in (one, other)]
-    if not starts[0].isdisjoint(starts[1]):
+    if one.text[:2] == other.text[:2] or (one.lead + one.text)[:3] == (other.lead + other.text)[:3]:
         return True
-    return [c.isdigit() for c in one.text] == [c.isdigit() for c in other.text]
+    return one.text.translate(_SHAPE) == other.text.translate(_SHAPE)

@@ -9,7 +9,7 @@ from math import sqrt
 from typing import NamedTuple
 
 from gatherer.catalog.groups.matching.amounts import MEASURE
-from gatherer.catalog.groups.matching.code_evidence import code_evidence
+from gatherer.catalog.groups.matching.code_evidence import LONG_CODE, code_evidence
 from gatherer.catalog.groups.matching.conflicts import find_conflict
 from gatherer.catalog.groups.matching.contrasts import (
     OwnWords,
@@ -21,12 +21,14 @@ from gatherer.catalog.groups.matching.lexicon import look_up
 from gatherer.catalog.groups.matching.titles import Title
 
 # Weights are whole numbers, which add up alike in any order.
-_WORD_WEIGHTS = (100, 85, 65, 40)
+_COMMON = 40
+_WORD_WEIGHTS = (100, 85, 65, _COMMON)
 """By frequency class, from the rarest."""
 _ATTRIBUTE_WEIGHTS = {"colour": 30, "size": 30, "packaging": 15, "platform": 40}
 _AMOUNT_WEIGHT, _CODE_WEIGHT, _DEFAULT_PLATFORM_WEIGHT = 35, 25, 10
 
 _WEAK_CODE = 0.45
+_MAX_RESPELLED = 4
 _CONTRAST = 0.5
 _VAGUENESS_PENALTY = 0.35
 _SPECIFIC = 80
@@ -53,7 +55,24 @@ class Comparison(NamedTuple):
         return self.penalty >= _CONTRAST and len(self.own) + len(self.theirs) <= 2
 
 
-_UNRELATED = Comparison()
+def is_worth_comparing(one: Title, other: Title) -> bool:
+    """A quick look that turns most candidates away: they share no code, and too few words."""
+    for key in one.code_keys:
+        if key in other.code_keys:
+            return True
+    shared = len(one.words & other.words)
+    if one.brand or other.brand:
+        shared += len(one.brand & other.words - one.words) + len(
+            other.brand & one.words - other.words
+        )
+    shortest, longest = sorted((len(one.words), len(other.words)))
+    if _has_long_code(one) and _has_long_code(other):
+        return shared >= longest - 1
+    return shared >= min(0.6 * shortest, shortest - 2)
+
+
+def _has_long_code(title: Title) -> bool:
+    return bool(title.codes) and len(title.codes[0].text) >= LONG_CODE
 
 
 def compare(one: Title, other: Title) -> Comparison:
@@ -71,11 +90,10 @@ def compare(one: Title, other: Title) -> Comparison:
         for words, code in zip((own, theirs), codes.pair, strict=True):
             words.difference_update((code.lead, code.text, code.tail))
         shared.add(min(codes.pair).text)
-    elif min(len(own), len(theirs)) > len(shared) + 2:
-        return _UNRELATED
     found = list(codes.differences)
     if codes.strength < 1 or max(len(own), len(theirs)) == 1:
-        shared |= match_spellings(one, own, other, theirs)
+        if min(len(own), len(theirs)) <= _MAX_RESPELLED:
+            shared |= match_spellings(one, own, other, theirs)
         sides = OwnWords.of(one, own), OwnWords.of(other, theirs)
         if codes.strength < _WEAK_CODE:
             found += contrasts(*sides)
@@ -85,15 +103,13 @@ def compare(one: Title, other: Title) -> Comparison:
     return Comparison("", shared, own, theirs, codes.strength, penalty, reason)
 
 
-def score(comparison: Comparison, frequency_class: Callable[[str], int]) -> float:
+def score(comparison: Comparison, weight: Callable[[str], int]) -> float:
     """1 for equal titles, and up to 1.2 with a shared model code."""
-    shared, own, theirs = (
-        [_fixed_weight(word) or _WORD_WEIGHTS[frequency_class(word)] for word in words]
-        for words in (comparison.shared, comparison.own, comparison.theirs)
-    )
-    similarity = _similarity(sum(shared), sum(own), sum(theirs))
+    shared = list(map(weight, comparison.shared))
+    own, theirs = sum(map(weight, comparison.own)), sum(map(weight, comparison.theirs))
+    similarity = _similarity(sum(shared), own, theirs)
     if own or theirs:
-        rarity = sum(max(0, weight - _WORD_WEIGHTS[-1]) for weight in shared)
+        rarity = sum([each - _COMMON for each in shared if each > _COMMON])
         similarity -= _VAGUENESS_PENALTY * max(0, 1 - rarity / _SPECIFIC)
     by_code = comparison.code_strength * (1 - (1 - _WORDS_UNDER_CODE) * similarity)
     return round(similarity + by_code - comparison.penalty, 4)
@@ -113,6 +129,10 @@ def _similarity(shared: int, own: int, theirs: int) -> float:
         return 0
     cosine = shared / sqrt((shared + own) * (shared + theirs))
     return (cosine + shared / (shared + min(own, theirs))) / 2
+
+
+def word_weight(word: str, frequency_class: int) -> int:
+    return _fixed_weight(word) or _WORD_WEIGHTS[frequency_class]
 
 
 @lru_cache(maxsize=100_000)

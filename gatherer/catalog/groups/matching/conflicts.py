@@ -48,7 +48,7 @@ def _is_accessory(one: Title, other: Title, shared: Code | None) -> bool:
         return False
     if not shared or shared.text not in one.words:
         return True
-    # Far from the code, a part is a feature: `UE55NU7400 4K smart LED TV, swivel stand`.
+    # Far from the code, a part is a feature: `OX55RV6300 4K smart LED TV, swivel stand`.
     at = one.sequence.index(shared.text)
     if len(shared.text) < PART_NUMBER_LENGTH:
         return not one.parts.isdisjoint(one.sequence[: at + 5])

@@ -5,6 +5,7 @@ otherwise equal, names another thing: `oak dining chair`, `oak dining table`.
 """
 
 import re
+from functools import lru_cache
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -35,20 +36,27 @@ class OwnWords(NamedTuple):
 
     @classmethod
     def of(cls, title: Title, words: set[str]) -> "OwnWords":
-        own = cls(title, words, [], [], [])
+        lists: tuple[list[str], list[str], list[str]] = [], [], []
         for word in words:
-            if word.isalpha() or (not word.isascii() and word[0] != MEASURE):
-                term = lexicon.look_up(word)
-                if not term or term.kind in _NAMING_KINDS:
-                    own.names.append(word)
-            elif word[0] != MEASURE:
-                (own.codes if len(word) > 4 and "." not in word else own.numbers).append(word)
-        return own
+            if (place := _place(word)) is not None:
+                lists[place].append(word)
+        return cls(title, words, *lists)
 
     @property
     def leading(self) -> list[str]:
         """Those before the first shared word, where a shop puts the maker or its own number."""
         return list(takewhile(self.all.__contains__, self.title.sequence))
+
+
+@lru_cache(maxsize=100_000)
+def _place(word: str) -> int | None:
+    """0 for a name, 1 for a number and 2 for a code."""
+    if word[0] == MEASURE:
+        return None
+    if word.isalpha() or not word.isascii():
+        term = lexicon.look_up(word)
+        return 0 if not term or term.kind in _NAMING_KINDS else None
+    return 2 if len(word) > 4 and "." not in word else 1
 
 
 def match_spellings(one: Title, own: set[str], other: Title, theirs: set[str]) -> set[str]:
@@ -57,14 +65,18 @@ def match_spellings(one: Title, own: set[str], other: Title, theirs: set[str]) -
         return set()
     forms: list[tuple[str, ...]] = []
     for title, words, their_words in ((one, own, theirs), (other, theirs, own)):
+        by_initial: dict[str, list[str]] = {}
+        for word in their_words:
+            by_initial.setdefault(word[0], []).append(word)
         for first, second in pairwise(title.sequence):
-            if first in words or second in words:
-                joined = their_words.intersection((first + second, f"{first}s{second}"))
-                forms += ((word, first, second) for word in joined)
+            for word in by_initial.get(first[0], ()):
+                if word.endswith(second) and word in (first + second, f"{first}s{second}"):
+                    forms.append((word, first, second))
         for word in words:
             if word.isalpha():
-                alike = (each for each in their_words if each[0] == word[0])
-                forms += ((each, word) for each in alike if _is_form_of(word, each))
+                for each in by_initial.get(word[0], ()):
+                    if _is_form_of(word, each):
+                        forms.append((each, word))
             elif (figure := _bare_figure(word)) in their_words:
                 forms.append((word, figure))
     own.difference_update(*forms)
@@ -138,7 +150,14 @@ def _name_contrast(own: OwnWords, theirs: OwnWords) -> Difference | None:
 def _adds_word(own: OwnWords, theirs: OwnWords) -> bool:
     """`Kettle descaler` is not a `kettle`; and `Lumo kettle` is not another brand's kettle."""
     names = [name for name in own.names if name not in ("set", "kit")] or own.names
-    if len(names) != 1 or own.codes or own.numbers or theirs.numbers or theirs.names:
+    if (
+        len(names) != 1
+        or own.codes
+        or own.numbers
+        or theirs.numbers
+        or theirs.names
+        or theirs.codes
+    ):
         return False
     title, other, name = own.title, theirs.title, names[0]
     at = title.sequence.index(name)
@@ -147,8 +166,11 @@ def _adds_word(own: OwnWords, theirs: OwnWords) -> bool:
     if len(name) == 1:
         return name.isascii() and len(own.all) + len(theirs.all) == 1
     last = next((word for word in reversed(other.sequence) if _is_plain(word)), "")
-    follows_name = title.sequence[at - 1] == last and (last.isalpha() or not lexicon.look_up(name))
-    return follows_name and name not in title.made_for
+    if title.sequence[at - 1] != last or name in title.made_for:
+        return False
+    # After a number, a word such as `phone` only says what kind of thing it is.
+    is_variant = not lexicon.look_up(name) and title.sequence.count(name) == 1
+    return last.isalpha() or (is_variant and not YEAR.fullmatch(last))
 
 
 def _adds_pack(own: OwnWords, theirs: OwnWords) -> bool:

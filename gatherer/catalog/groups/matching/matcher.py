@@ -16,7 +16,14 @@ from gatherer.catalog.groups.matching.blocking import (
     title_keys,
 )
 from gatherer.catalog.groups.matching.clustering import Clustering, Link, Pairs, cluster
-from gatherer.catalog.groups.matching.comparison import Comparison, best_score, compare, score
+from gatherer.catalog.groups.matching.comparison import (
+    Comparison,
+    best_score,
+    compare,
+    is_worth_comparing,
+    score,
+    word_weight,
+)
 from gatherer.catalog.groups.matching.items import Description, GroupItem
 from gatherer.catalog.groups.matching.joining import MIN_LINK, Doubt
 from gatherer.catalog.groups.matching.titles import Title
@@ -39,11 +46,15 @@ class Matcher:
 
     def may_link(self, one: Description, other: Description) -> bool:
         """Whether the titles are alike enough to be worth a score. This needs no counts."""
-        return _share_identifier(one, other) or best_score(self._compare(one, other)) >= MIN_LINK
+        if _share_identifier(one, other):
+            return True
+        if not is_worth_comparing(self._parse(one), self._parse(other)):
+            return False
+        return best_score(self._compare(one, other)) >= MIN_LINK
 
     def link_score(self, one: Description, other: Description) -> float | None:
         """How alike two descriptions are, or None if too little to matter."""
-        found = score(self._compare(one, other), self._frequency_class)
+        found = score(self._compare(one, other), self._weight)
         if found >= MIN_LINK:
             return found
         return MIN_LINK if _share_identifier(one, other) else None
@@ -61,8 +72,13 @@ class Matcher:
     def _compare_afresh(self, one: Description, other: Description) -> Comparison:
         return compare(self._parse(one), self._parse(other))
 
-    def _frequency_class(self, word: str) -> int:
-        return frequency_class(word, self._counts.get(word, 1))
+    def _weight(self, word: str) -> int:
+        return _weight_by_count(word, self._counts.get(word, 1))
+
+
+@lru_cache(maxsize=100_000)
+def _weight_by_count(word: str, count: int) -> int:
+    return word_weight(word, frequency_class(word, count))
 
 
 def _share_identifier(one: Description, other: Description) -> bool:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from gatherer.catalog.groups.matching.amounts import YEAR
-from gatherer.catalog.groups.matching.codes import Code
+from gatherer.catalog.groups.matching.codes import Code, code_keys
 from gatherer.catalog.groups.matching.items import Description
 from gatherer.catalog.groups.matching.lexicon import (
     EDITION,
@@ -45,14 +45,15 @@ class Title:
     """What one description says, in the form in which it is compared."""
 
     __slots__ = (
-        "brand", "codes", "description", "editions", "facts", "made_for", "parts", "sequence",
-        "words",
+        "brand", "code_keys", "codes", "description", "editions", "facts", "made_for", "parts",
+        "sequence", "words",
     )  # fmt: skip
 
     def __init__(self, description: Description) -> None:
         self.description = description
         tokens = split_text(f"{description.title[:_MAX_LENGTH]} , {description.options or ''}")
         self.codes = _take_codes(tokens, description.mpn)
+        self.code_keys = tuple(key for code in self.codes for key in code_keys(code))
         self.brand = _words_of(description.brand) if description.brand else _NO_WORDS
         self.facts: dict[str, frozenset[str]] = {}
         """By kind: sizes by their unit, the pack count, colours, the wearer."""
@@ -120,7 +121,7 @@ def _take_codes(tokens: list[Token], mpn: str | None) -> tuple[Code, ...]:
 
 
 def _fullest(codes: list[Code]) -> tuple[Code, ...]:
-    """Drop `FX820` beside `FX820W`, and `NU7400` beside `UE65NU7400`."""
+    """Drop `PD640` beside `PD640W`, and `RV6300` beside `OX65RV6300`."""
     kept: list[Code] = []
     for code in sorted(codes, key=lambda code: (-len(code.text), not code.stated)):
         reach = len(code.text) + (0 if code.text.isdigit() else 4)

@@ -8,11 +8,11 @@ from gatherer.catalog.groups.matching.matcher import match_all
 SAME = """
 Orbex turntable TX-350H with belt drive | Orbex TX350H Stereo Turntable
 Kelda KGN39VL35 fridge freezer | kelda kgn 39 vl 35 frost free
-Kelda HBC 2B19 X dishwasher | Kelda Geschirrspüler hbc2b19xuk
+Kelda KDC 4F27 X dishwasher | Kelda Geschirrspüler kdc4f27xuk
 Kelda WML 540 G washing machine | kelda wml540g 5kg washer
-Orbex UE65NU7400 smart TV | Orbex 65 inch NU7400 television
-Orbex UE65NU7400UXXU 4K LED TV with remote | ue65nu7400
-Orbex KD55XF8096 55" smart LED TV, swivel stand | Orbex KD-55XF8096 139 cm
+Orbex OX65RV6300 smart TV | Orbex 65 inch RV6300 television
+Orbex OX65RV6300UXAB 4K LED TV with remote | ox65rv6300
+Orbex OD55ZF4071 55" smart LED TV, swivel stand | Orbex OD-55ZF4071 139 cm
 Corvo Core i7-8700K 3.7GHz processor | corvo bx80684i78700k core i7 8700k 4.7 ghz cpu
 Corvo Xenon E5-2620 v4 | corvo xenon e5 2620v4 2.1ghz 20mb socket 2011
 Corvo Rizon 3 2200G with cooler | corvo rizon 3 2200g 3.5ghz quad core am4 processor
@@ -28,21 +28,21 @@ Strider Pegas 40 | Strider Pegas 40 running shoes
 Pearphone 15 Pro 256GB blue | Pearphone 15 Pro (256 GB) - Blue, SIM free
 Tallgrove Aria oak dining chair | Dining chair Aria in oak by Tallgrove
 Paintwell Elements 5.0 | Arden Paintwell Elements 5 for Windows
-Mabel Teaches Typing 17 | Encora Software 13921 - Mabel Teaches Typing 17 (Win 98 Me 2000 XP)
+Mabel Teaches Typing 17 | Encora Software 58204 - Mabel Teaches Typing 17 (Win 98 Me 2000 XP)
 Ledgerly Professional 2007 version upgrade | ledgerly(r) pro 2007 upg win32 english cd
-Recordmaker Server 9 | Recordmaker TL972LL/A recordmaker svr 9
+Recordmaker Server 9 | Recordmaker RM410XZ/A recordmaker svr 9
 Resume Builder Deluxe 12 | ResumeBuilder deluxe edition v12.0
-Clipworld 950 000 image library | Clipworld 950,000 Image Library (DVD-ROM)
+Clipworld 400 000 image library | Clipworld 400,000 Image Library (DVD-ROM)
 Чайник Fjellby Nord 1,7 л белый | Fjellby Nord чайник электрический белый 1.7л
 피엘비 보온 물병 750ml 블랙 | [정품] 피엘비 보온물병 블랙 750ml
 """
 
 DIFFERENT = """
-Orbex television KDL-40V4100 | Orbex television KDL-46V4100
-Kelda FFB53600ZM dishwasher | Kelda FFB53600ZW dishwasher
+Orbex television ODL-40V7300 | Orbex television ODL-46V7300
+Kelda GGD47100ZM dishwasher | Kelda GGD47100ZW dishwasher
 Kelda WML 540 G washing machine | Kelda WML 540 P washing machine
-Kelda iQ500 SN658D00MG dishwasher | Kelda iQ500 SR65T081GB dishwasher
-Orbex UE55NU7400 smart TV | Orbex 65 inch NU7400 smart TV
+Kelda eX500 KN417D20MG dishwasher | Kelda eX500 KR41T062GB dishwasher
+Orbex OX55RV6300 smart TV | Orbex 65 inch RV6300 smart TV
 Corvo Core i7-8700 processor | Corvo Core i7-8700K processor
 Corvo Rizon 5 2600 | Corvo Rizon 5 2600X
 Corvo Xenon E5-2620 v3 | Corvo Xenon E5-2620 v4
@@ -115,7 +115,7 @@ Paintwell CS3 for Mac | Paintwell CS3 for Windows
 Arden Paintwell CS3 | Arden Vectra CS3
 Nordguard antivirus, 1 user | Nordguard antivirus, 3 users
 Zoo Magnate | Zoo Magnate 2
-Instant Immersive Spanish 2.0 | Topical 40248 Instant Immersive French v2.0
+Instant Immersive Spanish 2.0 | Topical 77105 Instant Immersive French v2.0
 """
 
 
