@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, Integer, bindparam, func, select
 
 from dtd.errors import DocumentError
 from gatherer.alerts.change_alerts import alert_for_changes, alert_for_sales
@@ -52,7 +52,7 @@ class Change(NamedTuple):
     excerpt: str | None = None
 
 
-_SITE = bindparam("site")
+_SITE = bindparam("site", type_=Integer)
 _LAST_COUNTED = select(func.coalesce(func.max(run_counts.c.run_id), 0)).filter_by(site_id=_SITE)
 _UNCOUNTED_RUNS = (
     select(core.runs.c.id)

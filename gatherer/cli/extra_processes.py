@@ -10,11 +10,15 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import click
 
+from gatherer.cli.terminal import hide_keys
 from gatherer.errors import GathererError
+from gatherer.store.database import Database
+from gatherer.store.sites import key_filter_of
+from gatherer.worker.loop import wait_for
 
 _JOBS_PER_PROCESS = 40
 """Fewer small feeds are done before another process has started."""
@@ -74,16 +78,16 @@ def _stop_with_parent() -> None:
 @click.command()
 @click.argument("threads", type=int)
 def _main(threads: int) -> None:
-    from gatherer.cli import session
-    from gatherer.worker.loop import wait_for
-
     gc.set_threshold(100_000, 10, 10)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits "ignore".
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as unbuffered:
         job_ids = list(map(int, unbuffered.readline().split()))
     # Whatever this process leaves undone, the command does, and reports any error.
-    with suppress(GathererError, KeyboardInterrupt):
-        database = session.database()
+    with (
+        suppress(GathererError, KeyboardInterrupt),
+        closing(Database.from_environment()) as database,
+    ):
+        hide_keys(key_filter_of(database))
         threading.Thread(target=_stop_with_parent, daemon=True).start()
         wait_for(database, *job_ids, threads=threads)
 

@@ -7,7 +7,17 @@ from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, func, inspect, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Integer,
+    Select,
+    Table,
+    bindparam,
+    func,
+    inspect,
+    select,
+)
 
 from dtd import limits
 from gatherer.store.database import IDS, Database, Writing, execute_in_batches
@@ -135,7 +145,7 @@ class _Queries:
     """The queries for a site. Building them takes longer than running them for a small one."""
 
     def __init__(self) -> None:
-        site, base = bindparam("site"), blobs.alias()
+        site, base = bindparam("site", type_=Integer), blobs.alias()
         of_runs = fetches.c.run_id.in_(select(runs.c.id).where(runs.c.site_id == site))
         own = select(fetches.c.blob_id).where(of_runs)
         bases = select(base.c.id).join_from(blobs, base, base.c.id == blobs.c.base_id)

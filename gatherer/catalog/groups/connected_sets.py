@@ -49,7 +49,7 @@ class ConnectedSets:
 def load_connected_sets(connection: Connection, seeds: Set[int]) -> ConnectedSets:
     """The sets that hold some descriptions."""
     sets, new, seen_groups = ConnectedSets(), set(seeds), set[int]()
-    has_overrides = connection.scalar(select(group_overrides.c.id).limit(1)) is not None
+    any_overrides = has_overrides(connection)
     while new:
         sets.descriptions |= load_descriptions(connection, new)
         links = pairs_of(connection, new, candidate_pairs.c.score.is_not(None))
@@ -57,13 +57,17 @@ def load_connected_sets(connection: Connection, seeds: Set[int]) -> ConnectedSet
         groups, origins = _add_offers(sets, execute_in_batches(connection, _SELECT_OFFERS, new))
         groups -= seen_groups
         seen_groups |= groups
-        joined = _add_overrides(connection, sets, new) if has_overrides else set()
+        joined = _add_overrides(connection, sets, new) if any_overrides else set()
         # A group's number is a product's key, and that product's group depends on who uses it.
         keys = (groups | joined).difference(sets.items)
         related = {"id": keys, "group_id": groups, "origin_hash": origins}
         new = ends_of(links).union(*(_descriptions(connection, *each) for each in related.items()))
         new = new.difference(sets.descriptions)
     return sets
+
+
+def has_overrides(connection: Connection) -> bool:
+    return connection.scalar(select(group_overrides.c.id).limit(1)) is not None
 
 
 def _add_offers(sets: ConnectedSets, rows: Iterable[Any]) -> tuple[set[int], set[int]]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, select
 
 from gatherer.catalog.groups.matching.blocking import IDENTIFIER, frequency_class, is_small
-from gatherer.catalog.groups.matching.items import Description
 from gatherer.store.database import IDS, execute_in_batches, insert_rows
 from gatherer.store.tables.groups import common_keys, postings
 from mapper.values.text import hash64
@@ -93,10 +92,10 @@ class KeyIndex:
         insert_rows(connection, postings, postings.c.keys(), rows(gained))
 
 
-def common_gtins(connection: Connection, descriptions: Iterable[Description]) -> set[str]:
-    """Those of their GTINs that too many descriptions have to be anything but a placeholder."""
-    gtins = {hash64(IDENTIFIER + each.gtin): each.gtin for each in descriptions if each.gtin}
-    return {gtins[row.key_hash] for row in execute_in_batches(connection, _SELECT_COMMON, gtins)}
+def common_gtins(connection: Connection, gtins: Iterable[str | None]) -> set[str]:
+    """Those GTINs that too many descriptions have to be anything but a placeholder."""
+    hashed = {hash64(IDENTIFIER + gtin): gtin for gtin in gtins if gtin}
+    return {hashed[row.key_hash] for row in execute_in_batches(connection, _SELECT_COMMON, hashed)}
 
 
 def _invert(keys_by_id: KeysById) -> dict[str, list[int]]:

@@ -1,6 +1,5 @@
 """Keeps the stored descriptions, their index keys and their scored pairs in step."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
@@ -17,7 +16,7 @@ from gatherer.store.tables.groups import candidate_pairs, descriptions
 
 _SEARCHED_AT_ONCE = 2500
 _SCORED_AT_ONCE = 500
-_MAX_CACHED = 25_000
+_MAX_CACHED = 16_000
 """Parsed descriptions. With their keys' postings, they are most of the job's memory."""
 
 _COLUMNS = ("id", *Description._fields)
@@ -150,16 +149,23 @@ class Linker:
 
     def _candidates(self, own: int, batch: Set[int]) -> list[Pair]:
         """The pairs that share enough rare keys. Within a batch, the lower id finds each."""
-        shared: defaultdict[int, int] = defaultdict(int)
+        found, seen, seen_twice, light = set[int](), set[int](), set[int](), []
         for key in self._keys(own):
-            holders = self._index.holders.get(key, ())
-            if len(holders) > 1 and (weight := key_weight(key, len(holders))):
-                for other in holders:
-                    shared[other] += weight
+            if len(holders := self._index.holders.get(key, ())) < 2:
+                continue
+            if (weight := key_weight(key, len(holders))) >= MIN_SHARED_WEIGHT:
+                found.update(holders)
+            else:
+                light.append((weight, holders))
+                seen_twice.update(seen.intersection(holders))
+                seen.update(holders)
+        for other in seen_twice.difference(found, [own]):
+            if sum([weight for weight, holders in light if other in holders]) >= MIN_SHARED_WEIGHT:
+                found.add(other)
         return [
             (own, other) if own < other else (other, own)
-            for other, weight in shared.items()
-            if weight >= MIN_SHARED_WEIGHT and (own < other or other not in batch)
+            for other in found
+            if own < other or other not in batch
         ]
 
     def _is_candidate(self, one: int, other: int) -> bool:

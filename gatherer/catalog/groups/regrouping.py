@@ -12,6 +12,7 @@ from gatherer.catalog.groups.key_index import common_gtins
 from gatherer.catalog.groups.linking import Linker, Pair
 from gatherer.catalog.groups.matching.items import GroupItem
 from gatherer.catalog.groups.matching.matcher import Clustering, Doubt, Matcher
+from gatherer.catalog.groups.plain_sets import find_plain_sets
 from gatherer.catalog.groups.steps import Step, advance, require_step, waiting_for
 from gatherer.run.leases import Lease
 from gatherer.store.database import IDS, execute_in_batches, insert_rows, reserve_numbers
@@ -40,8 +41,9 @@ def regroup(lease: Lease) -> None:
             keys = {key for row in overrides for key in (row.product_id, row.other_id)}
             _take_up_overrides(connection, {row.id for row in overrides}, keys)
     lease.progress = "Grouping products: saving"
-    while _cluster_some(lease, linker):
-        pass
+    while seeds := _next_to_cluster(lease):
+        if others := seeds - _save_plain_sets(lease, seeds):
+            _cluster_sets(lease, linker, others)
 
 
 def _take_up_overrides(connection: Connection, ids: Set[int], keys: Set[int]) -> None:
@@ -52,15 +54,30 @@ def _take_up_overrides(connection: Connection, ids: Set[int], keys: Set[int]) ->
     execute_in_batches(connection, seen, ids)
 
 
-def _cluster_some(lease: Lease, linker: Linker) -> bool:
-    """Regroup some whole sets in one transaction. False if none was waiting."""
+def _next_to_cluster(lease: Lease) -> set[int]:
     with lease.database.reading() as connection:
-        if not (seeds := waiting_for(connection, Step.CLUSTER, _SETS_AT_ONCE)):
-            return False
+        return waiting_for(connection, Step.CLUSTER, _SETS_AT_ONCE)
+
+
+def _save_plain_sets(lease: Lease, seeds: Set[int]) -> set[int]:
+    """Returns the descriptions that this has settled."""
+    with lease.database.reading() as connection:
+        plain = find_plain_sets(connection, seeds)
+    if plain.description_ids:
+        with lease.writing() as connection:
+            _save_numbers(connection, plain.numbers, {})
+            execute_in_batches(connection, _DELETE_DOUBTS, plain.description_ids)
+            advance(connection, None, plain.description_ids)
+    return plain.description_ids
+
+
+def _cluster_sets(lease: Lease, linker: Linker, seeds: Set[int]) -> None:
+    """Regroup the whole sets of some descriptions, in one transaction."""
+    with lease.database.reading() as connection:
         sets = load_connected_sets(connection, seeds)
         at = snapshot(connection, lease.database.now())
         spare = _spare_copies(sets, route_states(connection, at) if sets.copies else {})
-        placeholders = common_gtins(connection, sets.descriptions.values())
+        placeholders = common_gtins(connection, (d.gtin for d in sets.descriptions.values()))
     overrides = {
         (spare.get(one, one), spare.get(other, other)): together
         for (one, other), together in sorted(sets.overrides.items())
@@ -78,12 +95,11 @@ def _cluster_some(lease: Lease, linker: Linker) -> bool:
         rows = [(*sorted((each.one, each.other)), each.score, each.reason[:400]) for each in asked]
         insert_rows(connection, doubts, doubts.c.keys(), rows)
         advance(connection, None, sets.descriptions)
-    return True
 
 
 def _spare_copies(sets: ConnectedSets, states: Mapping[int, int]) -> dict[int, int]:
     """For each copy that is not listed, the one that is: by the freshest, then shortest route."""
-    spare = {}
+    spare: dict[int, int] = {}
     for copies in sets.copies.values():
         ranked = sorted((states.get(sets.items[key].site_id, 0), hops, key) for hops, key in copies)
         spare |= {key: ranked[0][-1] for *_, key in ranked[1:]}

@@ -105,6 +105,8 @@ def random_offer(rng):
     """One of a few products, as some shop might describe it."""
     number = rng.randrange(12)
     own = random.Random(number)
+    if rng.random() < 0.3:  # Some have one title everywhere, and nothing like them.
+        return offer(rng.choice("wxyz") * 9, rng.choice([10, 10, 10, 20, 29, 40, 0]))
     brand, words = own.choice(BRANDS), own.sample(WORDS, 3)
     words = rng.sample(words, rng.choice([2, 3, 3])) + rng.sample(WORDS, rng.choice([0, 0, 1]))
     code = f"TX{4000 + number}" if number % 2 and rng.random() < 0.7 else None
@@ -197,6 +199,15 @@ def test_product_that_comes_back_as_another_takes_its_number_with_it(kettles):
     kettles.publish("a", {"k": offer("Wool scarf")})
     kettles.regroup()
     assert kettles.groups() == {group - {first}}
+
+
+def test_product_that_comes_back_does_not_bring_the_number_of_another(kettles):
+    kettles.publish("b", {})
+    kettles.publish("c", {"own": offer("c" * 9)})
+    kettles.regroup()
+    kettles.publish("b", {"k": offer("c" * 9)})
+    kettles.regroup()
+    assert list(map(len, kettles.groups())) == [2]
 
 
 def test_removal_is_noticed_though_its_history_was_pruned_first(kettles):
