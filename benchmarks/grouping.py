@@ -1,58 +1,95 @@
-"""Scores grouping by text on two shops with known pairs, whole and with partners removed.
+"""Scores the matching of offers against known products.
 
     python benchmarks/grouping.py FOLDER
+    python benchmarks/grouping.py OFFERS.csv.gz
 
-FOLDER holds left.xml and right.xml (`<product>` elements with an `<id>`) and pairs.csv, whose
-columns `left` and `right` give the ids that are the same product.
+FOLDER holds two shops: left.xml and right.xml (`<product>` elements with `<id>`, `<title>` and
+perhaps `<price>`), and pairs.csv, whose columns `left` and `right` give the ids that are the same
+product. They are scored whole, with partners removed, and with the model codes removed.
+
+OFFERS holds many shops, in the columns `title`, `shop`, `product` and `category`.
 """
 
 import csv
-import json
+import gzip
 import random
+import re
 import sys
-import tempfile
+import time
 from collections import defaultdict
-from itertools import product
+from collections.abc import Iterable
+from itertools import combinations
 from pathlib import Path
 
 from lxml import etree
 
-from gatherer.admin.runs import queue_run
-from gatherer.catalog.offers import export
-from gatherer.config.installation import InstallationSettings
-from gatherer.run.queue import Task, open_jobs
-from gatherer.store import site_sources, sites
-from gatherer.store.database import Database
-from gatherer.worker.loop import wait_for
+from gatherer.catalog.groups.matching.items import GroupItem
+from gatherer.catalog.groups.matching.matcher import match_all
+
+Pairs = set[tuple[int, int]]
+MODEL_CODE = re.compile(r" - [A-Z\d/.-]+$|(?<!\S)(?![\d.]+-?[A-Za-z]+(?!\S))(?=\S*\d)[A-Z\d/-]{5,}")
 
 
-def score(folder: Path, kept: dict[str, float], work: Path) -> str:
-    database, rng = Database(InstallationSettings(work)), random.Random(1)
-    for side, share in kept.items():
-        root = etree.parse(folder / f"{side}.xml").getroot()
-        root[:] = rng.sample(root[:], round(share * len(root)))
-        (work / f"{side}.xml").write_bytes(etree.tostring(root))
-        site = sites.add_site(
-            database, side, site_sources.url_or_path_source(str(work / f"{side}.xml"))
-        )
-        queue_run(database, Task.GATHER, site)
-    while jobs := open_jobs(database):
-        wait_for(database, jobs[0].id)
-    rows = list(map(json.loads, export(database, "jsonl")))
-    groups: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for row in rows:
-        groups[row["group"]][row["site"]].append(row["id"])
-    found = {pair for sides in groups.values() for pair in product(sides["left"], sides["right"])}
-    present = {(row["site"], row["id"]) for row in rows}
-    with (folder / "pairs.csv").open() as file:
-        true = {(r["left"], r["right"]) for r in csv.DictReader(file) if present >= set(r.items())}
+def pairs_across_shops(groups: Iterable[list[int]], items: list[GroupItem]) -> Pairs:
+    pairs = (pair for group in groups for pair in combinations(sorted(group), 2))
+    return {(a, b) for a, b in pairs if items[a].shop != items[b].shop}
+
+
+def figures(found: Pairs, true: Pairs) -> str:
     right = len(found & true)
     f1 = 2 * right / (len(found) + len(true))
-    return f"precision {right / len(found):.3f}, recall {right / len(true):.3f}, F1 {f1:.3f}"
+    return (
+        f"precision {right / max(len(found), 1):.3f}, recall {right / len(true):.3f}, F1 {f1:.3f}"
+    )
+
+
+def two_shops(folder: Path, kept: dict[str, float], *, codes: bool) -> str:
+    rng, keys = random.Random(1), {}
+    items: list[GroupItem] = []
+    for site, (side, share) in enumerate(kept.items()):
+        products = list(etree.parse(folder / f"{side}.xml").getroot())
+        for product in rng.sample(products, round(share * len(products))):
+            title, price = product.findtext("title", ""), product.findtext("price", "0")
+            key = keys[side, product.findtext("id")] = len(items)
+            title = title if codes else MODEL_CODE.sub("", title)
+            items.append(GroupItem(key, site, title, price=round(float(price) * 1e6)))
+    with (folder / "pairs.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if keys.keys() >= set(row.items())]
+    true = {(keys["left", row["left"]], keys["right", row["right"]]) for row in rows}
+    return figures(pairs_across_shops(match_all(items).groups, items), true)
+
+
+def many_shops(path: Path) -> None:
+    with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    items = [GroupItem(key, int(row["shop"]), row["title"]) for key, row in enumerate(rows)]
+    products = defaultdict(list)
+    for key, row in enumerate(rows):
+        products[row["product"]].append(key)
+    start = time.process_time()
+    result = match_all(items)
+    print(f"{len(items):,} offers: {time.process_time() - start:.1f} s of CPU")
+    found, true = (pairs_across_shops(each, items) for each in (result.groups, products.values()))
+    for category in sorted({row["category"] for row in rows}):
+        own = {key for key, row in enumerate(rows) if row["category"] == category}
+        print(
+            f"{category}:", figures(*(set(filter(own.issuperset, each)) for each in (found, true)))
+        )
+    right = sum(rows[each.one]["product"] == rows[each.other]["product"] for each in result.doubts)
+    print(f"{len(result.doubts):,} doubtful pairs, of which {right:,} are one product")
+
+
+def main(path: Path) -> None:
+    if not path.is_dir():
+        many_shops(path)
+        return
+    for codes in (True, False):
+        for left, right in ((1, 1), (1, 0.25), (0.25, 1), (0.4, 0.4)):
+            name = (
+                f"{left:.0%} of the left, {right:.0%} of the right{'' if codes else ', no codes'}"
+            )
+            print(f"{name}: {two_shops(path, {'left': left, 'right': right}, codes=codes)}")
 
 
 if __name__ == "__main__":
-    for left, right in ((1, 1), (1, 0.25), (0.25, 1), (0.4, 0.4)):
-        with tempfile.TemporaryDirectory() as scratch:
-            figures = score(Path(sys.argv[1]), {"left": left, "right": right}, Path(scratch))
-        print(f"{left:.0%} of the left, {right:.0%} of the right: {figures}")
+    main(Path(sys.argv[1]))

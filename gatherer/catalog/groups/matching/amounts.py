@@ -18,7 +18,7 @@ _TIMES = re.compile(
 )
 _DIMENSIONS = re.compile(
     r"(?<![\w.])(\d{2,4})(?:x| x )(\d{2,4})(?: ?x ?(\d{1,4}))?"
-    r"(?: ?[cm]m|px?)?\b(?! ?(?:[mc]?l|k?g)\b)"
+    r"(?: ?[cm]m|px?|pixels)?\b(?! ?(?:[mc]?l|k?g)\b)"
 )
 _CODE_LETTERS = re.compile(r"(?<!\S)(?:[b-df-hj-np-tv-xz]{3}[a-z]{0,2}|[b-df-hj-np-tvz]{1,2}) $")
 _MIN_STORAGE_MB = 128

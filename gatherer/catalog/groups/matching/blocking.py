@@ -8,7 +8,7 @@ from gatherer.catalog.groups.matching.amounts import MEASURE
 from gatherer.catalog.groups.matching.items import Description, GroupItem
 from gatherer.catalog.groups.matching.titles import Title
 
-KEYS_VERSION = 3
+KEYS_VERSION = 4
 """Raise it when a change to keys or scores should regroup stored catalogues."""
 
 IDENTIFIER, CODE, WHOLE_TITLE = "@", "#", "="
@@ -21,7 +21,6 @@ _WORD_WEIGHTS = (6, 4, 3, 0)
 _PAIR_WEIGHTS = (6, 6, 3, 0)
 _WORD_STEPS = (4, 16, 64)
 _OTHER_STEPS = (250,)
-_MAX_WORDS = 14
 _MAX_PAIRS = 5
 _MIN_SELECTIVE_CODE = 5
 _NO_MPN = ("none", "unknown", "doesnotapply", "notapplicable")
@@ -35,7 +34,8 @@ def title_keys(title: Title) -> frozenset[str]:
     """Its identifiers, codes and words; and, if no code will find it, combinations of words."""
     codes = {code.text for code in title.codes if len(code.text) >= _MIN_SELECTIVE_CODE}
     words = [word for word in title.sequence if word[0] != MEASURE and word not in codes]
-    keys = {*words[:_MAX_WORDS], *title.brand}
+    # A score may read the count of any word, so each is a key.
+    keys = {*words, *title.brand, *({code.text for code in title.codes} - codes)}
     keys.update(CODE + key for key in title.code_keys)
     if all(map(str.isdigit, codes)) and title.words:
         keys.update(" ".join(sorted(pair)) for pair in pairwise(words[: _MAX_PAIRS + 1]))

@@ -132,7 +132,7 @@ def _join_by_identifiers(
     for one, other in shared_codes(items, part_number, parse).pairs:
         own, theirs = groups[one.key], groups[other.key]
         if own.may_guess(theirs):
-            groups.merge(own, theirs)
+            groups.merge(own, theirs).stated = True
     return misused
 
 

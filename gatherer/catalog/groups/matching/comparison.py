@@ -22,7 +22,7 @@ from gatherer.catalog.groups.matching.titles import Title
 
 # Weights are whole numbers, which add up alike in any order.
 _COMMON = 40
-_WORD_WEIGHTS = (100, 85, 65, _COMMON)
+WORD_WEIGHTS = (100, 85, 65, _COMMON)
 """By frequency class, from the rarest."""
 _ATTRIBUTE_WEIGHTS = {"colour": 30, "size": 30, "packaging": 15, "platform": 40}
 _AMOUNT_WEIGHT, _CODE_WEIGHT, _DEFAULT_PLATFORM_WEIGHT = 35, 25, 10
@@ -131,12 +131,8 @@ def _similarity(shared: int, own: int, theirs: int) -> float:
     return (cosine + shared / (shared + min(own, theirs))) / 2
 
 
-def word_weight(word: str, frequency_class: int) -> int:
-    return _fixed_weight(word) or _WORD_WEIGHTS[frequency_class]
-
-
 @lru_cache(maxsize=100_000)
-def _fixed_weight(word: str) -> int | None:
+def fixed_weight(word: str) -> int | None:
     """The weight of a word that shops give or leave out as they please."""
     if word[0] == MEASURE:
         return _AMOUNT_WEIGHT

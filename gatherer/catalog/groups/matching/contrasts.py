@@ -108,7 +108,9 @@ def contrasts(own: OwnWords, theirs: OwnWords) -> list[Difference]:
     if _adds_pack(own, theirs) or _adds_pack(theirs, own):
         found.append(differences.ADDED_PACK)
     if own.codes and theirs.codes:
-        found.append(differences.OTHER_CODE)
+        # A row of digits beside a model code is more likely the shop's own number.
+        kinds = {all(map(str.isdigit, side.codes)) for side in (own, theirs)}
+        found.append(differences.OTHER_CODE if len(kinds) == 1 else differences.OTHER_KIND_OF_CODE)
     return [each for each in found if each]
 
 

@@ -19,6 +19,7 @@ OTHER_GENERATION = Difference(0.72, "One model code has a number more.")
 
 # These tip the balance where the titles differ anyway.
 OTHER_CODE = Difference(0.45, "Each title has a model code that the other lacks.")
+OTHER_KIND_OF_CODE = OTHER_CODE._replace(penalty=0.15)
 SHORTER_CODE = Difference(0.5, "One model code leaves out a number.")
 LONGER_CODE = Difference(0.2, "One model code is longer than the other.")
 OWN_WORD = Difference(0.3, "Each title has a word that the other lacks.")

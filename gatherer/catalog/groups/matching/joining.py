@@ -84,12 +84,22 @@ class Joiner:
 
     def _objection(self, a: int, own: Group, b: int, theirs: Group) -> str:
         """Why a strong link is not enough to join two groups, if it is not."""
-        linked = sum(y in self._links[x] for x in own.descriptions for y in theirs.descriptions)
-        if linked < _MIN_SUPPORT * len(own.descriptions) * len(theirs.descriptions):
+        if self._support(own, theirs) < _MIN_SUPPORT:
             return "The offer is like only some of the group's offers."
         if self._has_rival(a, own, b, theirs) or self._has_rival(b, theirs, a, own):
             return "Another product fits as well."
         return ""
+
+    def _support(self, own: Group, theirs: Group) -> float:
+        """The share of pairs that are linked. Any title of a stated group speaks for all of it."""
+        if own.stated and theirs.stated:
+            return 1
+        if own.stated:
+            own, theirs = theirs, own
+        linked = [self._links[a].keys() & theirs.descriptions for a in own.descriptions]
+        if theirs.stated:
+            return sum(map(bool, linked)) / len(linked)
+        return sum(map(len, linked)) / (len(linked) * len(theirs.descriptions))
 
     def _conflict(self, own: Group, theirs: Group) -> bool:
         """Whether their titles contradict each other, so that a vague title cannot chain them."""

@@ -17,12 +17,13 @@ from gatherer.catalog.groups.matching.blocking import (
 )
 from gatherer.catalog.groups.matching.clustering import Clustering, Link, Pairs, cluster
 from gatherer.catalog.groups.matching.comparison import (
+    WORD_WEIGHTS,
     Comparison,
     best_score,
     compare,
+    fixed_weight,
     is_worth_comparing,
     score,
-    word_weight,
 )
 from gatherer.catalog.groups.matching.items import Description, GroupItem
 from gatherer.catalog.groups.matching.joining import MIN_LINK, Doubt
@@ -73,12 +74,12 @@ class Matcher:
         return compare(self._parse(one), self._parse(other))
 
     def _weight(self, word: str) -> int:
-        return _weight_by_count(word, self._counts.get(word, 1))
+        return fixed_weight(word) or _weight_by_count(word, self._counts.get(word, 1))
 
 
 @lru_cache(maxsize=100_000)
 def _weight_by_count(word: str, count: int) -> int:
-    return word_weight(word, frequency_class(word, count))
+    return WORD_WEIGHTS[frequency_class(word, count)]
 
 
 def _share_identifier(one: Description, other: Description) -> bool:

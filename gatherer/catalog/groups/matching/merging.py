@@ -19,7 +19,7 @@ class Group:
         band = price_band(item.price)
         self.prices = {} if band is None else {item.currency: [band]}
         self.stated = False
-        """Whether an admin or a GTIN has joined some of its offers."""
+        """Whether an admin, a GTIN or an MPN has joined some of its offers."""
 
     def is_kept_from(self, other: "Group") -> bool:
         return bool(self.apart) and not self.apart.isdisjoint(other.keys)

@@ -29,12 +29,15 @@ from gatherer.catalog.groups.matching.tokens import (
 from mapper.values.text import fold
 
 _MAX_LENGTH = 300
+_MAX_WORDS = 30
 _MAX_CODES = 5
 _SPACED_CODE = re.compile(
     r"[a-z]\d\d? \d{3,5}[a-z]{0,2}(?: ?v\d)?(?= )"  # i7 8700K
     r"|[a-z]{0,4}\d{2,5}[a-z]? "  # KGN39 VL35, and KGN 39 VL 35
     r"(?:[a-z]{1,2}\d{1,3}[a-z]{0,2}|(?![ax] )[a-z]{1,3} \d{2,3}[a-z]{0,2})(?= )"
 )
+_TIERS = ("3", "5", "7", "9", "bronze", "silver", "gold", "platinum")
+"""These may stand between a line's name and the model's number."""
 _ROMAN = ("ii", "iii", "iv")
 _CLAUSES = (INCLUDED, MADE_FOR, BREAK)
 _NO_FACT = (UNLISTED, WORD, CODE, NUMBER)
@@ -80,7 +83,7 @@ class Title:
                 words.append(word)
                 if kind not in _NO_FACT and word not in self.brand:
                     self._note(kind, word, clause)
-        return tuple(words)
+        return tuple(words[:_MAX_WORDS])
 
     def _note(self, kind: str, word: str, clause: str) -> None:
         if kind not in (PART, EDITION):
@@ -143,8 +146,8 @@ def _join_pieces(tokens: list[Token], at: int) -> None:
 
 def _lead(tokens: list[Token], at: int) -> str:
     """The word before a code, if it may be the code's first letters."""
-    if at > 1 and tokens[at - 1][0] in ("3", "5", "7", "9") and len(tokens[at][0]) > 3:
-        at -= 1  # A tier, as in `Ryzen 5 2600`.
+    if at > 1 and tokens[at - 1][0] in _TIERS and len(tokens[at][0]) > 3:
+        at -= 1
     word, term = tokens[at - 1]
     fits = at and (term.kind == UNLISTED or len(word) == 1)
     return word if fits and len(word) < 7 and word.isascii() and word.isalpha() else ""
