@@ -1,7 +1,6 @@
 """What is stored beside a product's XML so that the database can compare offers."""
 
 from decimal import Decimal
-from typing import NamedTuple
 
 from mapper.products.product import Product
 from mapper.values.money import minor_digits
@@ -12,13 +11,8 @@ NO_CURRENCY = "XXX"
 SECOND_HAND, SOLD_OUT, UNPRICED = 1, 2, 4
 """The parts of an offer's tier. An offer of a lower tier comes first, whatever it costs."""
 
-
-class ShippingCost(NamedTuple):
-    """The cost of delivery to one country."""
-
-    country: str
-    cost_millionths: int
-    currency: str
+ShippingCost = tuple[str, int, str]
+"""A country, a cost in millionths, and its currency. A plain tuple is quicker to pickle."""
 
 
 def millionths(amount: Decimal | None) -> int | None:
@@ -46,8 +40,8 @@ def country_key(country: str) -> str:
 
 def shipping_costs(product: Product) -> tuple[ShippingCost, ...]:
     """A product's `shipping`, with each country once."""
-    found = {
-        country_key(country): (int(cost.scaleb(6)), currency or product.currency or NO_CURRENCY)
-        for country, cost, currency in product.shipping
-    }
-    return tuple(ShippingCost(country, *cost) for country, cost in found.items())
+    found = {}
+    for country, cost, currency in product.shipping:
+        key = country_key(country)
+        found[key] = key, int(cost.scaleb(6)), currency or product.currency or NO_CURRENCY
+    return tuple(found.values())

@@ -110,7 +110,7 @@ class PriceComparison:
 
     def _shipping(self, product: Product) -> tuple[int, str] | None:
         """A cost that names no country holds for every country."""
-        costs = {each.country: each[1:] for each in shipping_costs(product)}
+        costs = {country: (cost, currency) for country, cost, currency in shipping_costs(product)}
         if self.ship_to and costs:
             return costs.get(country_key(self.ship_to))
         if (cost := millionths(product.shipping_cost)) is not None:

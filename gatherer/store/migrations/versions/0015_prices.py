@@ -69,7 +69,7 @@ def _fill(connection: sa.Connection, shipping: sa.Table) -> None:
         ]
         connection.execute(versions.update().where(c.id == sa.bindparam("number")), values)
         costs = [
-            {"version_id": number, **cost._asdict()}
+            dict(zip(shipping.c.keys(), (number, *cost), strict=True))
             for number, product in products.items()
             for cost in shipping_costs(product)
         ]
