@@ -3,7 +3,6 @@
     python benchmarks/tables.py [PAGE...]
 
 Pages are HTML files, plain or compressed. Each time is the least processor time of several runs,
-from mapper.convert.html_format import XML_AND_HTML_FILES, has_page_name, starts_like_table
 from the page's bytes to all its typed rows. pandas comes with the `bench` extra.
 """
 
