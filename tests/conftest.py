@@ -54,6 +54,11 @@ def compiled_once():
         yield
 
 
+@pytest.fixture
+def rendering():
+    """Lets a test start Chromium."""
+
+
 @pytest.fixture(autouse=True)
 def no_rendering(request, monkeypatch):
     """A shell starts Chromium only in a test that asks for `rendering`."""

@@ -154,7 +154,7 @@ def _check_for_content(run: StepContext, collected: Collected) -> bool:
             return True
         has_text |= _has_content(page) or (not run.site.product_count and _is_short_text(page))
     if first and is_shell(first) and not has_text:
-        raise shell_error(first)
+        raise GathererError(collected.warnings[0]) if collected.warnings else shell_error(first)
     if collected.feed_failed or not has_text:
         nearly_empty = f"{first and first.name}: this is an HTML page with next to nothing on it."
         raise GathererError(collected.no_xml or nearly_empty)

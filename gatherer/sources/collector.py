@@ -13,11 +13,13 @@ from gatherer.errors import GathererError
 from gatherer.fetch.client import Client
 from gatherer.fetch.context import FetchContext
 from gatherer.fetch.request import FetchRequest
-from gatherer.sources.crawl.crawler import Crawler, VisitResult
+from gatherer.sources.crawl.checkpoints import CrawlCheckpoints
+from gatherer.sources.crawl.crawler import Crawler
 from gatherer.sources.crawl.feed_pages import FeedPages
 from gatherer.sources.crawl.frontier import FrontierEntry
 from gatherer.sources.crawl.result import crawl_result
-from gatherer.sources.crawl.visitor import CrawlCheckpoints, SiteVisitor
+from gatherer.sources.crawl.visitor import SiteVisitor
+from gatherer.sources.crawl.visits import VisitResult
 from gatherer.sources.pagination.totals import MAX_RECOUNTED_BYTES, shortfalls_of_files
 from gatherer.sources.platforms.shop_collector import Diversion, ShopCollector
 from gatherer.sources.result import Collected, Gap
@@ -84,7 +86,7 @@ def _crawl(
     notes = [*collected.notes, *visit.notes()]
     if checkpoints.resumed:
         notes.append(f"Pages taken over from an interrupted run: {checkpoints.resumed:,}.")
-    return replace(collected, notes=notes)
+    return replace(collected, notes=notes, warnings=[*collected.warnings, *visit.warnings()])
 
 
 def _collect_listed(client: Client, context: FetchContext) -> Collected:

@@ -14,13 +14,19 @@ from gatherer.fetch import errors
 from gatherer.fetch.client import Client
 from gatherer.fetch.errors import SkippedError, SkipReason, StatusError
 from gatherer.fetch.request import FetchRequest
-from gatherer.sources.crawl.classify import DocumentClassifier, is_standalone_page, page_of
-from gatherer.sources.crawl.crawler import Crawler, VisitResult
+from gatherer.sources.crawl.classify import (
+    DocumentClassifier,
+    html_page,
+    is_standalone_page,
+    page_of,
+)
+from gatherer.sources.crawl.crawler import Crawler
 from gatherer.sources.crawl.feed_pages import FeedPages
 from gatherer.sources.crawl.frontier import FrontierEntry
 from gatherer.sources.crawl.rendering import PageRenderer
 from gatherer.sources.crawl.result import no_xml_cause
 from gatherer.sources.crawl.visitor import failure_of, with_masked_links
+from gatherer.sources.crawl.visits import VisitResult
 from gatherer.sources.platforms.recognition import sample_api
 from gatherer.sources.platforms.shop_api import ShopResponse
 from gatherer.sources.samples import leading_xml, suggested_feed
@@ -246,7 +252,8 @@ class _PreviewVisitor:
             self._start = ShopResponse(download.hints.base, document, download.headers)
         truncated = len(data) == _limit_for(data)
         renderer = PageRenderer(client, _MAX_LIST_STEPS)
-        if rendered := renderer.rendered(download, document, starts_crawl=entry.is_start):
+        parsed = html_page(document)
+        if rendered := parsed and renderer.rendered(download, parsed, starts_crawl=entry.is_start):
             download, data = rendered
             document = Document.from_bytes(address, data, download.charset)
         incomplete = renderer.incomplete.get(download.address)

@@ -1,10 +1,11 @@
 """An HTML page, decoded in Python and then parsed as a browser would parse it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, wraps
+from typing import Any, TypeVar, TypeVarTuple
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser
@@ -22,6 +23,9 @@ _BLOCKS = "article|aside|blockquote|center|div|dl|fieldset|figure|main|nav|ol|se
 _BLOCK = re.compile(f"<(?:{_BLOCKS})", re.IGNORECASE)
 _BLOCK_OR_CELL = re.compile(rf"<(/?)(?:{_BLOCKS}|(t[dh]))\b", re.IGNORECASE)
 
+_Result = TypeVar("_Result")
+_Arguments = TypeVarTuple("_Arguments")
+
 
 @dataclass(frozen=True)
 class Page:
@@ -32,6 +36,15 @@ class Page:
     tree: LexborHTMLParser
     url: str | None = None
     """Where it was fetched from, if that is known."""
+
+    def at(self, url: str) -> "Page":
+        """The page as served from an address."""
+        return self if url == self.url else replace(self, url=url)
+
+    @cached_property
+    def cache(self) -> dict[object, Any]:
+        """The results of `once_per_page` functions."""
+        return {}
 
     @cached_property
     def base(self) -> str | None:
@@ -61,6 +74,21 @@ class Page:
             keys = (attribute(meta, key).lower() for key in ("http-equiv", "name", "property"))
             if {"content-language", "language", "og:locale"}.intersection(keys):
                 yield meta.attrs.get("content")
+
+
+def once_per_page(
+    read: Callable[[Page, *_Arguments], _Result],
+) -> Callable[[Page, *_Arguments], _Result]:
+    """Cache a function's results for as long as the page lives."""
+
+    @wraps(read)
+    def cached(page: Page, *arguments: *_Arguments) -> _Result:
+        if (key := (read, *arguments)) not in page.cache:
+            page.cache[key] = read(page, *arguments)
+        result: _Result = page.cache[key]
+        return result
+
+    return cached
 
 
 def read_page(document: Document, url: str | None = None) -> Page:

@@ -19,7 +19,7 @@ from gatherer.fetch.headers import ResponseHints
 from gatherer.fetch.request import FetchRequest
 from gatherer.fetch.transports.base import Download
 from gatherer.sources.agents.forms import forms_of
-from gatherer.sources.crawl.classify import page_of
+from gatherer.sources.crawl.classify import html_page, page_of
 from gatherer.sources.crawl.rendering import PageRenderer
 from gatherer.store.database import Database
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
@@ -133,7 +133,8 @@ class Browser:
         return LoadedPage(download.address, document, is_html, download.hints)
 
     def _rendered(self, download: Download, document: Document) -> tuple[Download, bytes] | None:
-        rendered = self.renderer.rendered(download, document)
+        page = html_page(document)
+        rendered = self.renderer.rendered(download, page) if page else None
         if cause := self.renderer.incomplete.get(download.address):
             self.report_incomplete(f"{download.address}: {cause}")
         return rendered

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from urllib.parse import urlsplit
 
@@ -70,6 +70,7 @@ class DocumentClassifier:
         hints: ResponseHints,
         sitemaps: Sequence[Link] = (),
         shell_cause: str | None = None,
+        parsed: Page | None = None,
     ) -> tuple[DocumentRole, list[Link]]:
         """A shell may lead on by the site's `sitemaps`. `shell_cause` is why it is not rendered."""
         detection = detect_format(document)
@@ -82,11 +83,11 @@ class DocumentClassifier:
             raise SkippedError(document.name, detection.error.cause)
         role = self._role(detection)
         if role is DocumentRole.PAGE:
-            page = page_of(document)
+            page = parsed or page_of(document)
             self._refuse_error_page(page)
             found = _distinct(page_links(page, hints.base))
             if shell_cause and not ((found or sitemaps) and self.entry.is_start) and is_shell(page):
-                self._refuse_empty_shell(replace(page, url=hints.base), shell_cause)
+                self._refuse_empty_shell(page.at(hints.base), shell_cause)
             return role, [] if self.mode is Mode.NEVER else found
         if self.mode is Mode.NEVER:
             return role, []
@@ -205,6 +206,11 @@ def notice_error(page: Page, asked_for: Iterable[str] = ()) -> DocumentError | N
 def page_of(document: Document) -> Page:
     with closing(unpack(document)) as inner:
         return read_page(next(inner))
+
+
+def html_page(document: Document) -> Page | None:
+    """None for a document in another format."""
+    return page_of(document) if detect_format(document).format is Format.HTML else None
 
 
 def _distinct(links: Iterable[Link]) -> list[Link]:

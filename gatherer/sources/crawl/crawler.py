@@ -1,91 +1,27 @@
 """The crawl's scheduler: one request at a time per host, and several hosts at once."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, replace
-from enum import Enum, auto
+from dataclasses import replace
 
 from gatherer.config.site_settings import Mode, SiteSettings
 from gatherer.fetch.errors import SkipReason
-from gatherer.fetch.headers import ResponseHints
 from gatherer.fetch.timeouts import CancelToken
 from gatherer.fetch.urls import is_one_time, normalise_url
 from gatherer.sources.crawl.frontier import CrawlScope, Frontier, FrontierEntry, Rank
 from gatherer.sources.crawl.guesses import AddressGuesses, is_page_guess
 from gatherer.sources.crawl.linked_files import has_flat_name, likely_feeds
-from gatherer.sources.crawl.order import CrawlOrder, PageContents
+from gatherer.sources.crawl.order import CrawlOrder
+from gatherer.sources.crawl.visits import Verifier, Visitor, VisitResult
 from gatherer.sources.pagination import html_pagers, query
-from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
+from gatherer.store.documents.fetches import DocumentRole
 from gatherer.store.fetching.links import Link, LinkKind
 
 _MAX_CONCURRENT_HOSTS = 16
 _MAX_REPEATED_LIST_PAGES = 20
 """After this many pages in a row that list nothing new, a list counts as endless."""
 _MAX_SKIPPED = 1000
-
-
-class Failure(Enum):
-    """What a failed visit says about the page."""
-
-    ABSENT = auto()
-    """The server answers as servers do past a feed's last page."""
-    REFUSED = auto()
-    """The server answers with something else, such as a login page."""
-    FAULT = auto()
-    """The server or the connection failed, or the document is broken."""
-
-
-@dataclass(frozen=True, slots=True)
-class VisitResult:
-    """The outcome of visiting one address."""
-
-    role: DocumentRole | None = None
-    """After an error, the role of the last good copy."""
-    hints: ResponseHints | None = None
-    content: object = None
-    """Equal for pages with the same bytes."""
-    fetch: FetchedDocument | None = None
-    links: Sequence[Link] = ()
-    """A page's are dropped once the crawler has followed them."""
-    error: str | None = None
-    gone: bool = False
-    skipped: SkipReason | None = None
-    is_standalone: bool = False
-    """Whether it is a start page of which only the frames are followed."""
-    not_due: bool = False
-    """Whether an adaptive schedule skipped it, so that no request was made."""
-    spared: bool = False
-    """Whether a listing shows that this product page is unchanged, so that no request was made."""
-    contents: PageContents | None = None
-    """For a page that was read for products."""
-    denied: bool = False
-    """Whether the error is that the page is closed to visitors."""
-    fingerprint: int | None = None
-    """For a later page of a list: equal for pages that list the same things."""
-    failure: Failure | None = None
-    headers: Sequence[tuple[str, str]] = ()
-    """For the start, if it was fetched by this run: its response's headers."""
-
-    @property
-    def next_link(self) -> str | None:
-        """A feed's next page, from its headers or its body."""
-        in_body = self.links[0].target if self.links else None
-        return (self.hints and self.hints.next) or in_body
-
-    @property
-    def is_data(self) -> bool:
-        return self.role is DocumentRole.DATA
-
-    @property
-    def is_page(self) -> bool:
-        return self.role is DocumentRole.PAGE
-
-
-Visitor = Callable[[FrontierEntry], VisitResult]
-"""Fetches an entry. It raises only if the whole crawl must fail."""
-Verifier = Callable[[list[str], Callable[[str], VisitResult]], None]
-"""Is given the spared pages, and a function that fetches one of them after all."""
 
 
 class Crawler:

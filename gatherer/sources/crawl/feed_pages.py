@@ -10,8 +10,9 @@ from dtd.reading.documents import Document
 from gatherer.fetch.context import FetchContext
 from gatherer.fetch.errors import SkipReason
 from gatherer.fetch.urls import is_one_time
-from gatherer.sources.crawl.crawler import Crawler, Failure, VisitResult
+from gatherer.sources.crawl.crawler import Crawler
 from gatherer.sources.crawl.linked_files import is_folder_index, unwanted_files
+from gatherer.sources.crawl.visits import Failure, VisitResult
 from gatherer.sources.pagination import query, totals
 from gatherer.sources.pagination.envelope import names_at_ends, read_envelope
 from gatherer.sources.pagination.paged_feed import PagedFeed, may_hide_pages, shows_paging

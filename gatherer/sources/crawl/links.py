@@ -18,7 +18,7 @@ from gatherer.sources.crawl.linked_files import has_flat_name
 from gatherer.store.fetching.links import Link, LinkKind
 from mapper.html.elements import attribute
 from mapper.html.links import LINK_SELECTOR, link_label, link_target
-from mapper.html.page import Page
+from mapper.html.page import Page, once_per_page
 
 _FEED_TYPE = re.compile(r"\s*(?:application|text)/(?:(?:rss|atom|rdf)\+)?(?:xml|csv)\s*(?:;|$)")
 _NEXT_CLASS = re.compile(r"(?:^|[\s_-])next(?:[_-](?:page|link))?(?:\s|$)", re.IGNORECASE)
@@ -30,9 +30,17 @@ def page_links(page: Page, address: str) -> Iterator[Link]:
 
     They come in document order, and then those that only its embedded state has.
     """
+    return iter(_all_links(page.at(address), address))
+
+
+@once_per_page
+def _all_links(page: Page, address: str) -> list[Link]:
+    return list(_find_links(page, address))
+
+
+def _find_links(page: Page, address: str) -> Iterator[Link]:
     from mapper.shops.state.links import state_links  # A feed's run does not need it.
 
-    page = replace(page, url=address)
     base, kinds = page.base or address, {}
     page_nofollow = any(
         attribute(meta, "name").lower() in ("robots", "gatherer")

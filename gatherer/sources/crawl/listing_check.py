@@ -10,14 +10,15 @@ from sqlalchemy import ColumnElement, select
 from gatherer.config.site_settings import ChangeAlert, Mode
 from gatherer.fetch.context import FetchContext
 from gatherer.fetch.headers import ResponseHints
-from gatherer.sources.crawl.crawler import VisitResult
 from gatherer.sources.crawl.order import PageContents
+from gatherer.sources.crawl.visits import VisitResult
 from gatherer.store import runs
 from gatherer.store.database import in_batches
 from gatherer.store.digests import text_digest
 from gatherer.store.documents.fetches import FetchedDocument
 from gatherer.store.tables.core import documents, versions
 from mapper.html.links import url_key
+from mapper.html.page import Page
 from mapper.products.product import Product
 from mapper.products.product_xml import from_xml
 from mapper.values.text import hash64
@@ -61,13 +62,15 @@ class ListingCheck:
         """Products whose page was fetched, perhaps at a second address."""
         self.notes: list[str] = []
 
-    def read(self, fetch: FetchedDocument, hints: ResponseHints | None) -> PageContents | None:
+    def read(
+        self, fetch: FetchedDocument, hints: ResponseHints | None, parsed: Page | None
+    ) -> PageContents | None:
         """What a page that this run has fetched sells. None if the site's pages are not read."""
         if not self._reads:
             return None
         if self._is_product_page(fetch.address):
             return PageContents(is_product_page=True)
-        products = self._products(fetch)
+        products = self._products(fetch, parsed)
         tiles = [each for each in products if each.listed]
         if self._is_on:
             for each in products:
@@ -158,14 +161,14 @@ class ListingCheck:
             return True
         return _own_offers(self._outline(page.fetch)) != _own_offers(self._outline(last))
 
-    def _products(self, fetch: FetchedDocument) -> list["PageProduct"]:
-        outline = self._outline(fetch)
+    def _products(self, fetch: FetchedDocument, parsed: Page | None = None) -> list["PageProduct"]:
+        outline = self._outline(fetch, parsed)
         return outline.products if outline else []
 
-    def _outline(self, fetch: FetchedDocument) -> "PageOutline | None":
+    def _outline(self, fetch: FetchedDocument, parsed: Page | None = None) -> "PageOutline | None":
         from gatherer.sources.crawl.outlines import outline_of
 
-        return outline_of(self._context, fetch)
+        return outline_of(self._context, fetch, parsed)
 
 
 def _may_spare(context: FetchContext) -> bool:

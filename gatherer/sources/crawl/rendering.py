@@ -3,7 +3,7 @@
 from collections.abc import Set
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from datetime import datetime
 
 from dtd.errors import DocumentError, HtmlPageError
 from dtd.reading.documents import Document
@@ -13,29 +13,27 @@ from gatherer.fetch.browser.job import ROBOT_CHECK, RenderedPage, RenderJob
 from gatherer.fetch.browser.network import BrowserResponse
 from gatherer.fetch.client import Client
 from gatherer.fetch.errors import SoftNotFoundError
-from gatherer.fetch.request import FetchRequest
 from gatherer.fetch.transports.base import Download
 from gatherer.fetch.urls import normalise_url, origin_of
 from gatherer.sources.crawl.classify import notice_error, page_of
-from gatherer.sources.crawl.frontier import CrawlScope
-from gatherer.sources.crawl.links import page_links, sitemap_links
+from gatherer.sources.crawl.links import page_links
+from gatherer.sources.crawl.menus import has_click_only_menu
 from gatherer.sources.crawl.probes import RenderProbes
 from gatherer.sources.crawl.scripted_lists import doubtful_loaders, has_more_by_script
+from gatherer.sources.crawl.served_prices import PriceDoubts, prices_differ
+from gatherer.sources.crawl.sitemap_sample import sample_sitemaps
 from gatherer.sources.pagination import html_pagers
 from gatherer.sources.result import Gap
-from gatherer.store.fetching.links import Link, LinkKind
-from mapper.convert.detection import detect_format
-from mapper.convert.formats import Format
+from gatherer.store.fetching.links import Link
 from mapper.html.javascript_shells import is_shell
 from mapper.html.links import hash_route, url_key
-from mapper.html.page import MAX_PAGE_BYTES, Page
+from mapper.html.page import Page
 from mapper.html.text import leading_text
 
 MAX_LIST_STEPS = 200
 _RENDERED_MARK = "<!--rendered-->"
 _MARK_BYTES = 100
 _MIN_NEW_LINKS = 2
-_MAX_SITEMAP_REQUESTS = 6
 _MAX_CHECK_LENGTH = 400
 """A page with more text than this is no check for robots, though it may have a captcha."""
 
@@ -52,7 +50,10 @@ class PageRenderer:
         """The site's sitemaps, if its start page is a shell."""
         self.untried: str | None = None
         """The first doubtful page, if there is no browser to try it in."""
-        self._probes = RenderProbes()
+        self._probes, self._price_probes = RenderProbes(), RenderProbes()
+        self._now = client.config.context.started_at if client.config.context else None
+        self._price_doubts = PriceDoubts(client, self._now)
+        self._click_only_start: str | None = None
         self._read_from_state: dict[str, bool] = {}
         """The unrendered shells whose state has something, and whether each starts the crawl."""
         self._listed: set[str] = set()
@@ -67,6 +68,14 @@ class PageRenderer:
         is_start = self._read_from_state[address]
         return bool(self._listed) if is_start else url_key(address) in self._listed
 
+    def warnings(self) -> list[str]:
+        if self._listed or not self._click_only_start:
+            return []
+        return [
+            f"{self._click_only_start}: its menu opens only by a click, so the pages behind it "
+            "were not read. Give the address of a category or of a sitemap instead."
+        ]
+
     def gaps(self) -> list[Gap]:
         """One for each cause, so that a missing browser is reported once."""
         by_cause: dict[str, list[str]] = {}
@@ -79,13 +88,23 @@ class PageRenderer:
         ]
 
     def rendered(
-        self, download: Download, document: Document, *, starts_crawl: bool = False
+        self, download: Download, page: Page, *, starts_crawl: bool = False
     ) -> tuple[Download, bytes] | None:
-        """The rendered page, or None if the document is to be read as it is."""
+        """The rendered page, or None if it is to be read as it is."""
+        result = self._render_if_needed(download, page, starts_crawl=starts_crawl)
+        if starts_crawl and download.status and self._settings.crawl.mode is not Mode.NEVER:
+            document = result and Document.from_bytes(download.hints.base, result[1])
+            if has_click_only_menu(page_of(document) if document else page):
+                self._click_only_start = download.address
+        return result
+
+    def _render_if_needed(
+        self, download: Download, page: Page, *, starts_crawl: bool
+    ) -> tuple[Download, bytes] | None:
         mode, name = self._settings.render, download.address
-        if download.status is None or detect_format(document).format is not Format.HTML:
+        if download.status is None:
             return None
-        page = replace(page_of(document), url=download.hints.base)
+        page = page.at(download.hints.base)
         if _is_robot_check(page):
             raise HtmlPageError(name, ROBOT_CHECK)
         if not page.tree.css_first("script"):
@@ -95,13 +114,19 @@ class PageRenderer:
 
         is_empty, is_enough = needs_rendering(page), False
         if starts_crawl and self._settings.crawl.mode is not Mode.NEVER and is_unfinished(page):
-            self.sitemaps, is_enough = self._read_sitemaps(download.hints.base)
-        is_wanted = is_empty or mode is Mode.ALWAYS or hash_route(name) or has_more_by_script(page)
-        slots = frozenset() if is_wanted or mode is Mode.NEVER else _doubtful_slots(page)
-        if not (is_wanted or slots) or notice_error(page):
+            self.sitemaps, is_enough = sample_sitemaps(self._client, download.hints.base)
+        is_wanted = is_empty or mode is Mode.ALWAYS or bool(hash_route(name))
+        is_wanted = is_wanted or has_more_by_script(page, self._now)
+        may_try = not is_wanted and mode is not Mode.NEVER
+        slots = _doubtful_slots(page, self._now) if may_try else frozenset()
+        if not (is_wanted or slots):
+            return self._check_prices(download, page) if may_try else None
+        if notice_error(page):
             return None
         if slots and not self._was_rendered(name):
-            return self._probe(download, page, slots)
+            if (rendered := self._probe(download, page, slots)) or name in self.incomplete:
+                return rendered
+            return self._check_prices(download, page)
         if is_empty and is_enough and mode is not Mode.ALWAYS:
             return None
         if mode is Mode.NEVER and not is_empty:
@@ -152,6 +177,30 @@ class PageRenderer:
             self.incomplete.pop(name, None)
         return rendered if gained else None
 
+    def _check_prices(self, download: Download, page: Page) -> tuple[Download, bytes] | None:
+        """Render a few pages whose prices are in doubt, and all of a kind that showed others."""
+        name, probes = download.address, self._price_probes
+        advice, was_rendered = chromium.what_to_install(), self._was_rendered(name)
+        if not (kind := self._price_doubts.kind_of(page, reads_files=was_rendered or not advice)):
+            return None
+        if was_rendered or probes.is_proven(kind):
+            if advice:
+                raise HtmlPageError(name, f"its prices are set by JavaScript. {advice}")
+            rendered = self._render(download, page)
+            if prices_differ(page, rendered[1], self._now):
+                probes.record(kind, name, gained=True)
+            return rendered
+        if advice or not probes.may_try(kind, name):
+            return None
+        with suppress(DocumentError):
+            rendered = self._render(download, page)
+            if prices_differ(page, rendered[1], self._now):
+                probes.record(kind, name, gained=True)
+                return rendered
+        probes.record(kind, name, gained=False)
+        self.incomplete.pop(name, None)
+        return None
+
     def _render(self, download: Download, page: Page) -> tuple[Download, bytes]:
         name, http, base = download.address, self._client.http, download.hints.base
         url = base if "#" in base else base + hash_route(name)
@@ -183,47 +232,13 @@ class PageRenderer:
         fresh = replace(download, stored=None, etag=None, last_modified=None, charset=encoding)
         return replace(fresh, hints=download.hints._replace(base=base)), data
 
-    def _read_sitemaps(self, start: str) -> tuple[list[Link], bool]:
-        """The site's sitemaps, and whether their pages give products without a browser."""
-        from mapper.shops.page_products import page_products
-        from mapper.shops.state.shells import needs_rendering
 
-        client, origin = self._client, origin_of(start)
-        named = filter(
-            None, (normalise_url(each, start) for each in client.http.robots.sitemaps(origin))
-        )
-        roots = list(dict.fromkeys(named)) or [f"{origin}/sitemap.xml"]
-        scope = CrawlScope(self._settings.crawl, start)
-        waiting, has_sitemap = [Link(each, LinkKind.SITEMAP) for each in roots], False
-        found = list(waiting)
-        for _ in range(_MAX_SITEMAP_REQUESTS):
-            if not (waiting := [link for link in waiting if not scope.skip_reason(link)]):
-                break
-            link = waiting.pop(0)
-            with suppress(DocumentError):
-                download, document = client.read(
-                    FetchRequest(link.target, max_bytes=MAX_PAGE_BYTES)
-                )
-                kind = detect_format(document).format
-                if kind is Format.SITEMAP:
-                    has_sitemap = True
-                    listed = sitemap_links(document, download.hints.base, client.cancel.progress)
-                    # Products' addresses tend to say so, and to be the longest.
-                    ranked = sorted(islice(listed, 1000), key=_product_likeness, reverse=True)
-                    waiting = ranked[:2] + waiting
-                elif kind is Format.HTML and link.kind is LinkKind.LISTED:
-                    page = page_of(document)
-                    if not needs_rendering(page) and page_products(page):
-                        return found, True
-        return found if has_sitemap else [], False
-
-
-def _doubtful_slots(page: Page) -> frozenset[str]:
+def _doubtful_slots(page: Page, now: datetime | None) -> frozenset[str]:
     from mapper.shops.state.placeholders import doubtful_slots
     from mapper.shops.state.shells import has_usable_state
 
     slots = doubtful_slots(page)
-    return slots if slots and not has_usable_state(page) else doubtful_loaders(page)
+    return slots if slots and not has_usable_state(page) else doubtful_loaders(page, now)
 
 
 def _targets(page: Page) -> set[str]:
@@ -240,10 +255,6 @@ def _is_of_use(page: Page, *, is_start: bool) -> bool:
 
     menu = state_links(page).written if is_start else ()
     return origin_of(page.url or "") in map(origin_of, menu) or has_usable_state(page)
-
-
-def _product_likeness(link: Link) -> tuple[bool, int]:
-    return "produ" in link.target.lower(), len(link.target)
 
 
 def _source(page: Page) -> str:

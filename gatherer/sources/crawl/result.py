@@ -10,8 +10,9 @@ from gatherer.errors import GathererError
 from gatherer.fetch.context import FetchContext
 from gatherer.fetch.errors import SkipReason
 from gatherer.fetch.urls import looks_like_data, looks_like_feed
-from gatherer.sources.crawl.crawler import Crawler, VisitResult
+from gatherer.sources.crawl.crawler import Crawler
 from gatherer.sources.crawl.linked_files import has_flat_name
+from gatherer.sources.crawl.visits import VisitResult
 from gatherer.sources.result import Collected, Gap, limit_lines
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
 from mapper.convert.detection import detect_format

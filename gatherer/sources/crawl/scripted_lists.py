@@ -1,6 +1,7 @@
 """Detects listings whose further products come only by script: by a button, or by scrolling."""
 
 import re
+from datetime import datetime
 
 from selectolax.lexbor import LexborNode
 
@@ -43,16 +44,16 @@ _MAX_LOADER_LENGTH = 5000
 _PART_OF_WHOLE = re.compile(r"(?<![\d.,])(\d{1,3}) ?(?:/|[^\W\d]{1,4}) ?(\d{1,6})(?![.,]?\d)")
 
 
-def has_more_by_script(page: Page) -> bool:
+def has_more_by_script(page: Page, now: datetime | None = None) -> bool:
     """Whether a page lists products, has no pager of links, and shows a sign of having more."""
     text = leading_text(page.tree.body, _MAX_TEXT_LENGTH)
     counts = {int(part) for part, whole in _PART_OF_WHOLE.findall(text) if int(part) < int(whole)}
     has_sign = _has_scroll_loader(page) or any(map(_leads_to_more, page.tree.css(_CONTROLS)))
-    length = _unpaged_length(page) if has_sign or counts else 0
+    length = _unpaged_length(page, now) if has_sign or counts else 0
     return bool(length) and (has_sign or length in counts)
 
 
-def doubtful_loaders(page: Page) -> frozenset[str]:
+def doubtful_loaders(page: Page, now: datetime | None = None) -> frozenset[str]:
     """The names of what may load more of a list that has no pager, and the list's length.
 
     Lists that go on have the same length, so that short ones are a kind of their own.
@@ -64,21 +65,21 @@ def doubtful_loaders(page: Page) -> frozenset[str]:
         for node in page.tree.css(_LOADERS)[:_MAX_LOADERS]
         if _is_bare(node) and not (_OTHER_LOADERS.search(_names(node)) or _is_beside_the_list(node))
     }
-    length = _unpaged_length(page) if names else 0
+    length = _unpaged_length(page, now) if names else 0
     return frozenset({*names, str(length)} if length else ())
 
 
-def _unpaged_length(page: Page) -> int:
+def _unpaged_length(page: Page, now: datetime | None) -> int:
     """How many products a listing with no pager of links has. 0 for any other page."""
-    from mapper.shops.page_products import page_products
+    from gatherer.sources.crawl.outlines import page_outline
 
     address = page.url or page.name
     if html_pagers.has_page_number(address):
         return 0
     if html_pagers.next_page_link(list(page_links(page, address)), address):
         return 0
-    products = page_products(page)
-    return len(products) if len(products) > 1 and not any(each.main for each in products) else 0
+    outline = page_outline(page, now)
+    return len(outline.products) if len(outline.products) > 1 and not outline.product else 0
 
 
 def _leads_to_more(control: LexborNode) -> bool:

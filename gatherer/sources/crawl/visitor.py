@@ -1,12 +1,9 @@
-"""Visits a run's pages: fetches, stores and checkpoints each, and tells failed from gone."""
+"""Visits a run's pages: fetches and stores each, and tells failed from gone."""
 
-import json
 from contextlib import suppress
-from dataclasses import asdict, replace
-from datetime import datetime, timedelta
+from dataclasses import replace
 from itertools import count
 
-from sqlalchemy import ColumnElement, and_, select
 from sqlalchemy.exc import IntegrityError
 
 from dtd import limits
@@ -23,78 +20,22 @@ from gatherer.fetch.request import FetchRequest
 from gatherer.fetch.retry import is_outage
 from gatherer.fetch.robots import MAX_ROBOTS_BYTES
 from gatherer.sources.crawl import classify
-from gatherer.sources.crawl.classify import DocumentClassifier, page_of
-from gatherer.sources.crawl.crawler import Failure, VisitResult
+from gatherer.sources.crawl.checkpoints import CrawlCheckpoints
+from gatherer.sources.crawl.classify import DocumentClassifier, html_page, page_of
 from gatherer.sources.crawl.frontier import FrontierEntry
 from gatherer.sources.crawl.listing_check import ListingCheck
 from gatherer.sources.crawl.rendering import PageRenderer
+from gatherer.sources.crawl.visits import GONE, Failure, VisitResult
 from gatherer.sources.pagination import html_pagers, query
 from gatherer.sources.pagination.totals import MAX_RECOUNTED_BYTES
 from gatherer.sources.pagination.vocabulary import words
 from gatherer.sources.result import Gap
-from gatherer.store.database import delete_some, repeat_in_transactions
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
 from gatherer.store.fetching.links import Link, LinkKind, save_links, saved_links
-from gatherer.store.tables.fetching import frontier
 
-_CHECKPOINT_MAX_AGE = timedelta(days=1)
 _DENIED = (401, 403, 405)
 _PAST_END = (204, 400, 404, 410, 416, 422)
 _UNCHECKED_LIST_PAGES = 3
-_GONE = VisitResult(gone=True, failure=Failure.ABSENT)
-
-
-class CrawlCheckpoints:
-    """The pages that a job's crawl has finished, so that another run can resume it."""
-
-    def __init__(self, context: FetchContext) -> None:
-        self._context = context
-        self._key = {"site_id": context.site.id, "job_id": context.lease.job.id}
-        recent = frontier.c.finished_at >= context.database.now() - _CHECKPOINT_MAX_AGE
-        query = select(frontier.c.page).filter_by(**self._key).where(recent).order_by(frontier.c.id)
-        self._pages = dict(map(_load_result, context.database.scalars(query)))
-        self._in_use = bool(self._pages)
-        self.resumed = 0
-
-    def take(self, address: str) -> VisitResult | None:
-        """The page, if an earlier run of this job finished it."""
-        page = self._pages.pop(address, None)
-        self.resumed += page is not None
-        return page
-
-    def save(self, address: str, page: VisitResult) -> None:
-        """Save a page. The first call deletes the checkpoints of the site's earlier jobs."""
-        context, fetch = self._context, page.fetch
-        if not self._in_use:
-            self._in_use = True
-            self._delete(frontier.c.job_id != context.lease.job.id)
-        saved = [address, page.hints, fetch and asdict(fetch), page.gone, page.skipped]
-        row = {
-            "page": json.dumps(saved, default=datetime.isoformat),
-            "blob_id": fetch and fetch.blob_id,  # Retention keeps it while this row exists.
-            "finished_at": context.database.now(),
-        }
-        with context.writing() as connection:
-            connection.execute(frontier.insert(), self._key | row)
-
-    def discard(self) -> None:
-        """Delete a failed crawl's checkpoints, so that a retry fetches everything."""
-        if self._in_use:
-            self._delete()
-
-    def _delete(self, *only: ColumnElement[bool]) -> None:
-        which = and_(frontier.c.site_id == self._context.site.id, *only)
-        repeat_in_transactions(self._context.writing, lambda c: delete_some(c, frontier, which))
-
-
-def _load_result(text: str) -> tuple[str, VisitResult]:
-    address, hints, saved, gone, skipped = json.loads(text)
-    if saved is None:
-        return address, _GONE if gone else VisitResult(skipped=SkipReason(skipped))
-    for name in ("downloaded_at", "confirmed_at"):
-        saved[name] = saved[name] and datetime.fromisoformat(saved[name])
-    fetch = FetchedDocument(**saved | {"role": DocumentRole(saved["role"])})
-    return address, VisitResult(fetch.role, ResponseHints(*hints), fetch.blob_id, fetch)
 
 
 class SiteVisitor:
@@ -134,7 +75,7 @@ class SiteVisitor:
         page = page or self._spared(entry, last) or self._visit(entry, last)
         if page.is_page and (page.error or page.not_due) and entry.address in self._context.partial:
             self._still_partial.add(entry.address)
-        page = self._with_page_facts(entry, page)
+        page = replace(self._with_page_facts(entry, page), parsed=None)
         sells = page.contents and (page.contents.tiles or page.contents.is_product_page)
         self._has_data |= bool(sells or page.is_data)
         return with_masked_links(page, self._client.http.keyring)
@@ -144,6 +85,9 @@ class SiteVisitor:
         if self._has_data or not (page := self._renderer.untried):
             return self.listings.notes
         return [*self.listings.notes, f"{page} may need JavaScript. {chromium.what_to_install()}"]
+
+    def warnings(self) -> list[str]:
+        return self._renderer.warnings()
 
     def gaps(self) -> list[Gap]:
         """The pages that were not rendered to their end, and the old copies of such pages."""
@@ -182,13 +126,13 @@ class SiteVisitor:
             alone = classify.is_standalone_page(copies.document(fetch), page.links, settings)
             page = replace(page, is_standalone=alone)
         if not (page.not_due or page.is_standalone):
-            page = replace(page, contents=self.listings.read(fetch, page.hints))
+            page = replace(page, contents=self.listings.read(fetch, page.hints, page.parsed))
         if page.contents and not entry.is_start:
             self._renderer.note_listed(page.contents.tiles)
         if entry.list_position > _UNCHECKED_LIST_PAGES:
             if page.contents and page.contents.tiles:
                 return replace(page, fingerprint=hash(page.contents.tiles))
-            parsed = page_of(copies.document(fetch))
+            parsed = page.parsed or page_of(copies.document(fetch))
             return replace(
                 page, fingerprint=html_pagers.list_fingerprint(parsed, page.links, entry.address)
             )
@@ -230,7 +174,7 @@ class SiteVisitor:
             except DocumentError as error:
                 if entry.is_start or not is_gone_error(error):
                     raise
-        return _GONE
+        return GONE
 
     def _fetch(self, entry: FrontierEntry, last: FetchedDocument | None) -> VisitResult:
         classifier, follows = self._classifier(entry, last), self._mode is not Mode.NEVER
@@ -240,10 +184,13 @@ class SiteVisitor:
         with self._client.fetch(request) as fetched:
             response = replace(fetched, download=replace(fetched.download, address=entry.address))
             renderer, is_feed = self._renderer, last and last.is_data
-            if not is_feed and entry.kind not in (LinkKind.SITEMAP, LinkKind.GUESS):
-                given = response.download, response.document()
+            may_be_page = not is_feed and entry.kind is not LinkKind.SITEMAP
+            parsed = html_page(response.document()) if may_be_page else None
+            if parsed and entry.kind is not LinkKind.GUESS:
+                given = response.download, parsed
                 if rendered := renderer.rendered(*given, starts_crawl=entry.is_start):
                     response = response.with_body(*rendered)
+                    parsed = page_of(response.document())
             sitemaps = renderer.sitemaps if entry.is_start else []
             hints, copy = response.download.hints, response.download.stored
             saved = copy and saved_links(self._context.database, copy.blob_id, hints.base)
@@ -253,8 +200,9 @@ class SiteVisitor:
             if saved and is_cached and (entry.included or saved[0] is not DocumentRole.DATA):
                 role, links = saved
             else:
+                cause = renderer.incomplete.get(entry.address)
                 role, links = classifier.classify(
-                    response.document(), hints, sitemaps, renderer.incomplete.get(entry.address)
+                    response.document(), hints, sitemaps, cause, parsed
                 )
                 if last and role is DocumentRole.PAGE and hints.base != entry.address:
                     self._check_redirect(entry, last, response.document(), hints.base)
@@ -266,7 +214,8 @@ class SiteVisitor:
             with suppress(IntegrityError), self._context.writing() as connection:
                 save_links(connection, fetch.blob_id, hints.base, role, links)
         headers = response.download.headers if entry.is_start else ()
-        return VisitResult(role, hints, fetch.blob_id, fetch, [*links, *sitemaps], headers=headers)
+        links = [*links, *sitemaps]
+        return VisitResult(role, hints, fetch.blob_id, fetch, links, parsed=parsed, headers=headers)
 
     def _may_trust_304(self, entry: FrontierEntry, last: FetchedDocument | None) -> bool:
         """Not where a stored cursor may have expired, or the paging in the headers changed."""

@@ -12,7 +12,7 @@ from gatherer.fetch.client import Client
 from gatherer.fetch.context import FetchContext
 from gatherer.fetch.errors import DisallowedError, StatusError, is_gone_error
 from gatherer.sources.crawl.classify import page_of
-from gatherer.sources.crawl.crawler import VisitResult
+from gatherer.sources.crawl.visits import VisitResult
 from gatherer.sources.platforms import recognition
 from gatherer.sources.platforms.shop_api import (
     API_COOKIE,

@@ -86,6 +86,7 @@ class SiteIndex:
         self.shared_links |= _repeated({(item.url, item.title) for item in tiles})
         choices = {(item.plain_url, hash((item.title, item.price))) for item in tiles}
         self.shared_links |= _repeated(choices)
+        self.shared_links |= _links_of_several([i for i in items if not (i.main or i.listed)])
 
     def find_namesakes(self) -> None:
         """Add the titles whose tiles have a picture of their own for each link, across lists."""
@@ -114,6 +115,14 @@ def _repeated(pairs: set[tuple[int, int]]) -> set[int]:
     """The first parts that go with several second parts."""
     counts = Counter(first for first, _ in pairs)
     return {first for first, count in counts.items() if first and count > 1}
+
+
+def _links_of_several(marked: list[Fingerprint]) -> set[int]:
+    """The links that markup gives to several products. Two syntaxes may name one differently."""
+    titles = {(link, item.title) for item in marked for link in (item.url, item.plain_url)}
+    priced = _repeated({(link, i.price) for i in marked for link in (i.url, i.plain_url)})
+    counts = Counter(link for link, _ in titles)
+    return {link for link in _repeated(titles) if link in priced or counts[link] > 2}
 
 
 def _fingerprint(

@@ -23,6 +23,9 @@ from mapper.html.links import absolute_url, is_home_page, is_home_url, url_key
 from mapper.html.page import Page
 from mapper.shops.page_products import PageReading, read_products
 from mapper.shops.product import PageProduct
+from mapper.shops.site.category_pages import onward_links
+from mapper.shops.state.page_state import PageState
+from mapper.shops.state.placeholders import lacks_content
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.page_text import PageText, TextBox
 from mapper.shops.visible.shown_product import ShownProduct
@@ -85,6 +88,10 @@ class PageOutline:
     """What the `title`, `price`, `sku`, `stock`, `markup` and `list` may have been read from."""
     guesses: frozenset[str]
     """Which of `title` and `price` the reader is not sure of."""
+    bare_numbers: frozenset[Decimal] = frozenset()
+    """If it shows no price, its state's whole numbers that may be units or cents."""
+    onward_links: frozenset[int] = frozenset()
+    """If it offers nothing, digests of the links that follow its heading."""
 
     @property
     def product(self) -> PageProduct | None:
@@ -161,6 +168,7 @@ def read_outline(page: Page, now: datetime | None, known: PageProduct | None = N
     else:
         titles = [each.title for each in reading.products if each.listed and each.title]
         sources = {"list": _lines_of_titles(titles, lines)}
+    is_priced = any(each.has_price for each in reading.products)
     return PageOutline(
         page.name,
         page.url,
@@ -179,7 +187,17 @@ def read_outline(page: Page, now: datetime | None, known: PageProduct | None = N
         ],
         sources={name: found for name, found in sources.items() if found},
         guesses=frozenset(_guesses(main, reading.shown) if main else ()),
+        bare_numbers=_bare_numbers(page, reading),
+        onward_links=frozenset() if is_priced else onward_links(page, reading.text),
     )
+
+
+def _bare_numbers(page: Page, reading: PageReading) -> frozenset[Decimal]:
+    shown = {each.value for each in reading.amounts}
+    if any(each.price in shown for each in reading.products):
+        return frozenset()
+    is_unfinished = lacks_content(page, (reading.text, reading.amounts))
+    return PageState(page, shown).bare_numbers() if is_unfinished else frozenset()
 
 
 def _translations(page: Page) -> frozenset[str]:

@@ -2,13 +2,16 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 from datetime import datetime
+from decimal import Decimal
 from types import MappingProxyType
 
 from mapper.html.page import Page
-from mapper.shops.site.addresses import link_key
+from mapper.shops.product import without_price
+from mapper.shops.site.addresses import link_key, page_key
+from mapper.shops.site.category_pages import category_pages
 from mapper.shops.site.deduplication import deduplicate
 from mapper.shops.site.editions import in_one_edition
 from mapper.shops.site.outline import PageOutline
@@ -17,6 +20,7 @@ from mapper.shops.site.rereading import correction, reread
 from mapper.shops.site.spool import Spool, spool_of
 from mapper.shops.site.templates import SiteTemplate, learn_template
 from mapper.shops.site.tile_facts import TileFacts, TileIndex
+from mapper.shops.state.prices import are_likely_cents
 from mapper.values.text import hash64
 
 PageOpener = Callable[[Container[str]], Iterable[Page]]
@@ -35,15 +39,43 @@ def site_products(
     """The pages in order of name, each with the products that it is the best source of."""
     with spool_of(PageOutline) as spool:
         tiles: defaultdict[int, set[TileFacts]] = defaultdict(set)
+        listings, bare_numbers, onward = set[int](), set[Decimal](), {}
         for outline in outlines:
             spool.add(outline)
+            bare_numbers |= outline.bare_numbers
+            if outline.is_listing:
+                listings.add(_page_digest(outline))
+            elif outline.onward_links:
+                onward[_page_digest(outline)] = outline.onward_links
             for each in outline.products:
                 if each.listed and each.url:
                     tiles[hash64(link_key(each.url, outline.name))].add(TileFacts.of(each))
         template = learn_template(_sample(spool), tiles)
         corrected = in_one_edition(_corrected(spool, template, tiles, reopen, now))
+        categories = category_pages(onward, listings)
+        corrected = (_without_categories(each, categories) for each in corrected)
+        if are_likely_cents(bare_numbers):
+            corrected = map(_without_bare_prices, corrected)
         pages = (_products(each, template, ages.get(each.name, PageAge())) for each in corrected)
         yield from deduplicate(pages, template.list_parameters)
+
+
+def _page_digest(page: PageOutline) -> int:
+    return hash64(page_key(page.url, page.name))
+
+
+def _without_categories(page: PageOutline, categories: Set[int]) -> PageOutline:
+    if not categories:
+        return page
+    products = [] if _page_digest(page) in categories else page.products
+    kept = [each for each in products if hash64(link_key(each.url, page.name)) not in categories]
+    return replace(page, products=kept)
+
+
+def _without_bare_prices(page: PageOutline) -> PageOutline:
+    if not page.bare_numbers:
+        return page
+    return replace(page, products=[without_price(each) for each in page.products if each.main])
 
 
 def _sample(outlines: Spool[PageOutline]) -> list[PageOutline]:

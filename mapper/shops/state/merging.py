@@ -10,7 +10,7 @@ from mapper.shops.product import PageProduct, fill_gaps, without_codes, without_
 from mapper.shops.state.form_variants import choice_variants, form_variants
 from mapper.shops.state.page_state import PageState
 from mapper.shops.state.paging import is_paged
-from mapper.shops.state.placeholders import is_unfinished
+from mapper.shops.state.placeholders import lacks_content
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.page_text import PageText
 from mapper.shops.visible.shown_product import ShownProduct
@@ -98,7 +98,7 @@ def with_state_list(
         by_url = {url_key(row.url): row for row in rows if row.url}
         return [_filled(tile, by_url.get(url_key(tile.url))) for tile in tiles]
     rows = [row for row in rows if row.has_price]
-    if not rows or is_unfinished(page, (text, amounts)):
+    if not rows or lacks_content(page, (text, amounts)):
         return rows
     lines = {
         bigrams(text.excerpt(*line)) for line in text.lines() if not text.box_at(line[0]).aside

@@ -19,7 +19,7 @@ from mapper.shops.state.details import read_details, variant_options
 from mapper.shops.state.keys import mentions_price
 from mapper.shops.state.objects import Entry, StateItem, StatePlace, as_text, find_items, text_of
 from mapper.shops.state.paging import is_paged
-from mapper.shops.state.prices import priced, whole_number_scales
+from mapper.shops.state.prices import Scales, priced, whole_number_scales
 from mapper.shops.state.quotes import KeyPath, has_own_amount, stated_currency
 from mapper.shops.state.urls import PageAddresses, last_segment, slug_of, written_url
 from mapper.shops.words import MAX_NAME_LENGTH, bigrams, name_similarity
@@ -61,7 +61,7 @@ class PageState:
         if own is None:
             return []
         place, item = own
-        parent, variants = self._read(item, self._scales(own))
+        parent, variants = self._read(item, self._scales(own).divisors)
         if place.is_under("analytics") or len(variants) < 2:
             parent = fill_gaps(parent, replace(variants[0], options=())) if variants else parent
             return [replace(parent, needs_confirmation=place.is_under("analytics"))]
@@ -75,7 +75,7 @@ class PageState:
         """The main list, with one row for each product at its lowest price."""
         if not self.main_list:
             return []
-        scales = self._scales(self.main_list[0])
+        scales = self._scales(self.main_list[0]).divisors
         rows = (self._read(item, scales)[0] for _, item in self.main_list)
         return [
             replace(row, url=url, listed=True)
@@ -88,6 +88,11 @@ class PageState:
     def entries(self) -> list[Entry]:
         """The objects of all products, in whichever list."""
         return [item.entry for group in self._groups for _, item in group]
+
+    def bare_numbers(self) -> frozenset[Decimal]:
+        """The whole prices that nothing but their size shows to be units or cents."""
+        found = self._own(None) or next(iter(self.main_list), None)
+        return self._scales(found).bare_numbers if found else frozenset()
 
     def has_products(self) -> bool:
         return any(row.has_price for row in self.own_rows() or self.list_rows())
@@ -167,7 +172,7 @@ class PageState:
                 return True
         return False if url or slug else None
 
-    def _scales(self, found: Found) -> dict[KeyPath, int]:
+    def _scales(self, found: Found) -> Scales:
         source = next(each for each in self._sources if found in each)
         items = (each for _, item in source for each in (item, *item.variants))
         return whole_number_scales(

@@ -4,7 +4,7 @@ import re
 
 from mapper.html.elements import attribute
 from mapper.html.javascript_shells import MOUNT_POINTS, has_scripts, is_shell, states_an_offer
-from mapper.html.page import Page
+from mapper.html.page import Page, once_per_page
 from mapper.shops.visible.amounts import ShownAmount, find_amounts
 from mapper.shops.visible.page_text import PageText, TextBox
 from mapper.shops.words import phrases
@@ -49,8 +49,14 @@ _MAX_BOXES = 5000
 _MAX_SCRIPT_LENGTH = 100_000
 
 
-def is_unfinished(page: Page, shown: tuple[PageText, list[ShownAmount]] | None = None) -> bool:
+@once_per_page
+def is_unfinished(page: Page) -> bool:
     """Whether the page is a shell, or shows no price and has an empty slot for its content."""
+    return lacks_content(page, None)
+
+
+def lacks_content(page: Page, shown: tuple[PageText, list[ShownAmount]] | None) -> bool:
+    """Like `is_unfinished`, with the page's text and amounts if they have been read."""
     if is_shell(page):
         return True
     if not has_scripts(page) or states_an_offer(page):
@@ -65,7 +71,7 @@ def is_unfinished(page: Page, shown: tuple[PageText, list[ShownAmount]] | None =
     }
     if not slots:
         return False
-    text = shown[0] if shown else PageText(page)
+    text = shown[0] if shown else _text(page)
     own = _own_length(text)
     if not any(
         own <= slots.get(box.node.mem_id, -1) and _is_own(box) and _is_empty(box, text)
@@ -83,7 +89,7 @@ def doubtful_slots(page: Page) -> frozenset[str]:
     """
     if not has_scripts(page) or states_an_offer(page) or _has_filled_prices(page):
         return frozenset()
-    text = PageText(page)
+    text = _text(page)
     own = [box for box in text.boxes[:_MAX_BOXES] if _is_own(box)]
     is_bare = _own_length(text) <= _MAX_OWN_LENGTH[_OTHER_SLOTS]
     is_bare &= sum(box.tag == "a" for box in own) <= _MAX_BARE_LINKS
@@ -117,9 +123,15 @@ def _slot_name(box: TextBox, quoted: set[str], is_bare: bool) -> str | None:
     return re.sub(r"\d+", "", found[0]) or box.tag
 
 
+@once_per_page
 def _has_filled_prices(page: Page) -> bool:
     prices = (node.text()[:99] for node in page.tree.css(_PRICE_SLOTS)[:20])
     return sum(bool(re.search("[1-9]", text)) for text in prices) > 2
+
+
+@once_per_page
+def _text(page: Page) -> PageText:
+    return PageText(page)
 
 
 def _own_length(text: PageText) -> int:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Set
 from decimal import Decimal
+from typing import NamedTuple
 
 from mapper.shops.product import PageProduct
 from mapper.shops.state.quotes import KeyPath, StateQuote
@@ -10,11 +11,20 @@ from mapper.values.data_files import load_data
 from mapper.values.money import minor_digits
 from mapper.vocabulary.meanings import means
 
+_LIKELY_CENTS = 1000
+
+
+class Scales(NamedTuple):
+    divisors: dict[KeyPath, int]
+    """What to divide the whole numbers under each path by. A path that stays open is left out."""
+    bare_numbers: frozenset[Decimal] = frozenset()
+    """The numbers that only their size speaks for, scaled as if the currency were the euro."""
+
 
 def whole_number_scales(
     objects: Iterable[list[StateQuote]], shown: Set[Decimal], currency: str | None
-) -> dict[KeyPath, int]:
-    """What to divide the whole numbers under each path by. A path with no evidence is left out."""
+) -> Scales:
+    """Whether the whole numbers of one state count units or cents."""
     votes: dict[KeyPath, set[int]] = defaultdict(set)
     wholes: dict[KeyPath, set[Decimal]] = defaultdict(set)
     has_decimals = set()
@@ -40,22 +50,34 @@ def whole_number_scales(
     # The amounts of one state are on one scale.
     common = set(scales.values()) or ({1} if has_decimals else set())
     every = set().union(*wholes.values())
-    if not common and every and _look_like_units(every, currency):
+    size = _currency_size(currency)
+    bare = frozenset(each / size for each in every) if size and not common else frozenset()
+    if not common and every and (not size or _look_like_units(every, size)):
         common = {1}
-    return dict.fromkeys(wholes, common.pop()) | scales if len(common) == 1 else scales
+    if len(common) == 1:
+        scales = dict.fromkeys(wholes, common.pop()) | scales
+    return Scales(scales, bare)
 
 
-def _look_like_units(values: set[Decimal], currency: str | None) -> bool:
-    """Whether whole numbers would be too low for prices if they were cents."""
+def are_likely_cents(bare_numbers: Set[Decimal]) -> bool:
+    """Whether most of a whole shop's bare numbers are high, so that its low ones may be cents."""
+    return 2 * sum(each >= _LIKELY_CENTS for each in bare_numbers) > len(bare_numbers)
+
+
+def _currency_size(currency: str | None) -> int | None:
+    """About how many of its units make a euro. None if prices in it have no cents."""
     sizes = load_data("mapper.shops", "state")["currencies"]
     size = next((size for size, names in sizes.items() if currency in names.split()), "1")
-    if size == "none" or minor_digits(currency) == 0:
-        return True
-    limit = 1000 * int(size)
+    return None if size == "none" or minor_digits(currency) == 0 else int(size)
+
+
+def _look_like_units(values: set[Decimal], size: int) -> bool:
+    """Whether whole numbers would be too low for prices if they were cents."""
+    limit = _LIKELY_CENTS * size
     low = sum(value < limit / 10 for value in values)
     if max(values) >= limit:
         return low >= max(len(values) / 3, 2)  # One thing in a shop may well cost 99 cents.
-    if size != "1":
+    if size != 1:
         return True
     cent_endings = sum(value % 100 in (49, 50, 90, 95, 99) for value in values)
     return low == len(values) or (cent_endings <= len(values) / 2 and len(values) + low > 2)

@@ -28,11 +28,6 @@ const tile = (p) => `<li class="c"><img src="/${p.id}.jpg"><a href="${p.url}">${
 """
 
 
-@pytest.fixture
-def rendering():
-    """Lets a test start Chromium."""
-
-
 def long(*values):
     return pytest.param(*values, marks=pytest.mark.long)
 

@@ -35,11 +35,6 @@ const view = async (path, base) => {
 """
 
 
-@pytest.fixture
-def rendering():
-    """Lets a test start Chromium."""
-
-
 def page(body, script=None):
     scripts = f'<script src="/app.js"></script><script>{script}</script>' if script else ""
     return f'<!doctype html><html lang="en"><title>Hearth</title><body>{body}{scripts}'.encode()

@@ -90,3 +90,13 @@ def test_a_feed_beside_pages_is_mapped_too():
     feed = feeds.shop("<id>{n}</id><name>{title}</name><price>{n}.50</price>").encode()
     documents = [Document.from_bytes("feed", feed), *records(("/a", detail("Lamp")))]
     assert [each["title"] for each in mapped(documents)] == [*feeds.TITLES, "Lamp"]
+
+
+@pytest.mark.parametrize("url", ["/menu", "/order?from=menu"])
+def test_marked_up_products_with_one_link_and_no_sku_stay_apart(url):
+    items = [product(name, price, url=url) for name, price in (("Tea", "2.50"), ("Bun", "3.50"))]
+    found = mapped(records(("/menu", listing(*items))))
+    assert sorted((each["title"], each["price"]) for each in found) == [
+        ("Bun", "3.50"),
+        ("Tea", "2.50"),
+    ]
