@@ -51,7 +51,8 @@ def test_admin_teaches_by_clicking_and_finds_the_products(page, environment, ser
         assert len(server.requests) == fetched
 
         page.get_by_role("button", name="Save and use").click()
-        expect(page.locator(".stats")).to_contain_text("12 added")
+        # The list was read without an extractor at first, and its products keep their keys.
+        expect(page.locator(".stats")).to_contain_text("12 changed")
         page.goto(f"{address}products?q=owls")
         expect(page.locator(".products li")).to_contain_text("7.95")
 
