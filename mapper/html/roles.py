@@ -17,6 +17,8 @@ _ROLE_BY_TAG = {
     "sup": "cents",
     "dialog": "overlay",
 }
+_TAG_ROLES = {tag: frozenset([role]) for tag, role in _ROLE_BY_TAG.items()}
+_NO_ROLES: frozenset[str] = frozenset()
 _NAMING_ATTRIBUTES = ("class", "id", "data-testid", "data-price-type")
 _MAX_CLASS_LENGTH = 300
 _ABOUT_OTHER_ELEMENTS = re.compile(
@@ -29,17 +31,18 @@ _SECTION_ID = re.compile(r"template--\d+")
 
 def element_roles(tag: str, attributes: Attributes) -> frozenset[str]:
     """The keys of `[roles]` in `markup.toml` that apply to an element, and `heading`."""
-    if not attributes and tag not in _ROLE_BY_TAG:
-        return frozenset()
-    roles = {_ROLE_BY_TAG[tag]} if tag in _ROLE_BY_TAG else set()
+    roles = _TAG_ROLES.get(tag, _NO_ROLES)
+    if not attributes:
+        return roles
     for key in (*_NAMING_ATTRIBUTES, "src") if tag == "input" else _NAMING_ATTRIBUTES:
-        if names := attributes.get(key):
-            roles |= _attribute_roles(names[:_MAX_CLASS_LENGTH])
+        if key in attributes and (names := attributes[key]):
+            named = _attribute_roles(names[:_MAX_CLASS_LENGTH])
+            roles = roles | named if roles else named
     if "style" in attributes and is_struck_out(tag, attributes):
-        roles.add("struck")
+        roles |= {"struck"}
     if "itemprop" in attributes and (attributes["itemprop"] or "").lower() in ("price", "lowprice"):
-        roles.add("price")
-    return frozenset(roles)
+        roles |= {"price"}
+    return roles
 
 
 def may_hold_cents(tag: str, attributes: Attributes) -> bool:
@@ -50,12 +53,16 @@ def may_hold_cents(tag: str, attributes: Attributes) -> bool:
 
 @lru_cache(maxsize=8192)
 def _attribute_roles(names: str) -> frozenset[str]:
-    return frozenset(role for name in names.split() for role in _name_roles(name))
+    return _NO_ROLES.union(*map(_name_roles, names.split()))
 
 
 @lru_cache(maxsize=16384)
 def _name_roles(name: str) -> tuple[str, ...]:
-    words = " ".join(name_words(_SECTION_ID.sub("", name)))
+    return _word_roles(" ".join(name_words(_SECTION_ID.sub("", name))))
+
+
+@lru_cache(maxsize=16384)
+def _word_roles(words: str) -> tuple[str, ...]:
     if _ABOUT_OTHER_ELEMENTS.search(words):
         return ()
     return tuple(role for role, pattern in _role_patterns().items() if pattern.search(words))

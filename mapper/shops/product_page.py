@@ -82,8 +82,8 @@ def page_features(page: Page, visible: ShownProduct, *, has_price: bool) -> Feat
     is_in_a_shop, has_button = visible.is_in_a_shop, visible.button_count > 0
     has_order_words = not has_button and price is not None and _has_order_words(visible, price)
     may_order = has_button or has_order_words
-    is_followed = price is not None and any(_follows(visible, b, price) for b in area.page.boxes)
-    has_picture = any(_is_picture(visible, box) for box in area.page.boxes)
+    is_followed = price is not None and any(_follows(visible, b, price) for b in area.boxes_in_reach)
+    has_picture = any(_is_picture(visible, box) for box in area.boxes_in_reach)
     is_offer = may_order or is_followed or (has_picture and bool(price and price.is_labelled))
     actions = " | ".join(_button_labels(visible))
     features = {
@@ -95,8 +95,8 @@ def page_features(page: Page, visible: ShownProduct, *, has_price: bool) -> Feat
         "no_cart": not (is_offer or is_in_a_shop or visible.fact_count),
         "headline": _has(fold(heading.text), "headlines"),
         "service_page": _has(fold(heading.text), "service_pages"),
-        "dated": any(_is_date_line(visible, box) for box in area.page.boxes),
-        "quantity_field": any(_is_quantity_field(visible, box) for box in area.page.boxes),
+        "dated": any(_is_date_line(visible, box) for box in area.boxes_in_reach),
+        "quantity_field": any(_is_quantity_field(visible, box) for box in area.boxes_in_reach),
         "cart_form": any(_is_cart_form(visible, box) for box in area.page.boxes),
         "choice": any(_is_choice(visible, line) for line in area.near_lines),
         "facts": visible.fact_count,
@@ -143,7 +143,7 @@ def _has(text: str, name: str) -> bool:
 def _button_labels(visible: ShownProduct) -> Iterator[str]:
     """The labels of the buttons and links in the part of the page below the name."""
     area = visible.area
-    for box in area.page.boxes:
+    for box in area.boxes_in_reach:
         if box.tag in ("a", "button", "input") and 3 < box.length <= _MAX_HEADING_LENGTH:
             is_close = 0 < area.distance(box.start) <= _PANEL_LINES / 2
             if is_close and area.is_own(box, box.start):

@@ -8,6 +8,7 @@ from mapper.values.text import fold, fold_prose, phrase_pattern, plain_text
 
 MAX_NAME_LENGTH = 250
 _MAX_BRAND_LENGTH = 60
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
 @cache
@@ -32,10 +33,10 @@ def brand_name(text: str) -> str | None:
 
 def bare(text: str) -> str:
     """The letters and digits of a text, without case or accents."""
-    return "".join(filter(str.isalnum, fold(text)))
+    return _NOT_ALPHANUMERIC.sub("", fold(text))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def bigrams(text: str) -> frozenset[str]:
     """The pairs of neighbouring letters and digits, which compare texts in any script."""
     letters = bare(text[:MAX_NAME_LENGTH])
@@ -44,5 +45,9 @@ def bigrams(text: str) -> frozenset[str]:
 
 def name_similarity(name: str | None, *others: str | None) -> float:
     """A name's similarity to the closest of some others, from 0 to 1, by shared bigrams."""
-    own, rest = bigrams(name or ""), (bigrams(other or "") for other in others)
-    return max((2 * len(own & each) / (len(own) + len(each) or 1) for each in rest), default=0.0)
+    own, best = bigrams(name or ""), 0.0
+    for other in others:
+        each = bigrams(other or "")
+        if shared := len(own & each):
+            best = max(best, 2 * shared / (len(own) + len(each)))
+    return best

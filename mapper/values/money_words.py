@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from mapper.values.data_files import load_data
-from mapper.values.text import WORD_EDGE
+from mapper.values.text import WORD_EDGE, longest_of
 
 _PUNCTUATION = frozenset(" .,:;*()[]=!\"'|†-–—")
 _MAX_WORD_LENGTH = 20
@@ -103,8 +103,14 @@ def money_words_in(text: str) -> tuple[MoneyWord, ...] | None:
 
 def leading_scale(text: str) -> WordKind | None:
     """CENTS or MULTIPLIER, if the text after a number starts with such a word."""
-    found = _word_at(text.partition("\n")[0].lstrip(), 0)
+    text = text.partition("\n")[0].lstrip()
+    found = _word_at(text, 0) if text.casefold().startswith(_scale_words()) else None
     return found[0].kind if found and found[0].kind in _SCALES else None
+
+
+@cache
+def _scale_words() -> tuple[str, ...]:
+    return tuple(text for text, word in _vocabulary().items() if word.kind in _SCALES)
 
 
 def multiplier(word: str, money: set[str]) -> int | None:
@@ -235,12 +241,22 @@ def is_also_a_word(sign: str) -> bool:
 
 
 @cache
-def sign_pattern() -> re.Pattern[str]:
+def _page_signs() -> tuple[str, ...]:
     data = _sign_data()
     plain = " ".join(_data()["currencies"].values()).split()
     signs = {*plain, *data["shared"], *data["own"], *data["pages"]["codes"].lower().split()}
-    either = "|".join(map(re.escape, sorted(signs, key=lambda sign: (-len(sign), sign))))
-    return re.compile(rf"{WORD_EDGE}(?:{either}){WORD_EDGE}", re.IGNORECASE)
+    return tuple({sign.lower() for sign in signs})
+
+
+@cache
+def sign_pattern() -> re.Pattern[str]:
+    return re.compile(rf"{WORD_EDGE}(?:{longest_of(_page_signs())}){WORD_EDGE}", re.IGNORECASE)
+
+
+def may_end_with_sign(text: str) -> bool:
+    """A quick test, which spares most texts a search with `sign_pattern`."""
+    lowered = text.lower()
+    return lowered.endswith(_page_signs()) or lowered.removesuffix(".").endswith(_page_signs())
 
 
 def may_mean(sign: str, currency: str) -> bool:

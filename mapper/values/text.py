@@ -4,6 +4,7 @@ import hashlib
 import html
 import re
 import unicodedata
+from collections.abc import Iterable
 from urllib.parse import urljoin
 
 _REFERENCE = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
@@ -24,9 +25,9 @@ _PLAIN_LETTERS = str.maketrans(
 
 PLACEHOLDERS = frozenset(r"nan NaN null Null NULL nil None n/a N/A #N/A undefined - -- \N".split())
 """What exports write where they have no value."""
-# These scripts put no spaces between words.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-LETTER = rf"[^\W\d_{_UNSPACED}]"
+# The scripts that put spaces between words. The others' ranges are long, and slow to compile.
+_SPACED = "A-\u06ff\u0900-\u0dff\u10a0-\u10ff\u1200-\u137f\u1e00-\u1fff"
+LETTER = rf"(?:(?=[{_SPACED}])[^\W\d_])"
 WORD_EDGE = rf"(?:(?<!{LETTER})|(?!{LETTER}))"
 
 
@@ -91,13 +92,21 @@ def split_phrases(phrases: str) -> list[str]:
     return [" ".join(fold(phrase).split()) for phrase in phrases.split(",") if phrase.strip()]
 
 
+def longest_of(words: Iterable[str]) -> str:
+    """A pattern for the longest of some words. It tries only those with the right first letter."""
+    endings: dict[str, list[str]] = {}
+    for word in sorted(words, key=lambda word: (-len(word), word)):
+        first = "..." if word.startswith("...") else word[0]
+        endings.setdefault(first, []).append(re.escape(word[len(first) :]))
+    return "|".join(f"{re.escape(first)}(?:{'|'.join(rest)})" for first, rest in endings.items())
+
+
 def phrase_pattern(phrases: str) -> re.Pattern[str]:
     """A pattern for the longest phrase of a comma-separated list, as whole words in folded text.
 
     In a phrase, `*` stands for any letters and `...` for any words.
     """
-    either = "|".join(map(re.escape, sorted(split_phrases(phrases), key=len, reverse=True)))
-    either = either.replace(r"\*", r"\w{0,20}").replace(r"\.\.\.", ".{0,100}")
+    either = longest_of(split_phrases(phrases)).replace(r"\*", r"\w{0,20}").replace(r"\.\.\.", ".{0,100}")
     return re.compile(f"{WORD_EDGE}(?:{either}){WORD_EDGE}")
 
 

@@ -15,6 +15,7 @@ from mapper.values.money_words import (
     is_also_a_unit,
     is_also_a_word,
     leading_scale,
+    may_end_with_sign,
     possible_currencies,
     rare_sign_currencies,
     sign_pattern,
@@ -214,6 +215,8 @@ def _gap_width(gap: str) -> int:
 def _sign_before(text: str, start: int, consumed: int) -> _Sign | None:
     low = max(start - _CONTEXT_LENGTH, consumed, 0)
     end = low + len(text[low:start].rstrip())
+    if not may_end_with_sign(text[low:end]):
+        return None
     signs = [found for found in sign_pattern().finditer(text, low, start) if found.end() >= end - 1]
     if not signs or text[signs[0].end() : end] not in ("", ".") or signs[0][0].endswith("-"):
         return None

@@ -78,10 +78,21 @@ def find_headings(
     finder = _HeadingFinder(page, amounts, names, lines_above_offer(page, amounts, cards))
     marked = (box for box in page.boxes if box.tag == "h1" or "title" in box.roles)
     spans = {(box.start, box.end) for box in marked} | set(islice(page.lines(), _MAX_LINES))
-    found = (finder.heading(*span) for span in spans if 2 < span[1] - span[0] <= MAX_NAME_LENGTH)
+    short = (span for span in spans if 2 < span[1] - span[0] <= MAX_NAME_LENGTH)
+    found = (finder.heading(*span) for span in short if not _is_menu_entry(page, *span))
     shop = bigrams(site or "")
     good = {each for each in found if each and each.score >= 0 and bigrams(each.text) != shop}
     return sorted(good, key=lambda each: (-each.score, each.start, each.end))[:_MAX_CANDIDATES]
+
+
+def _is_menu_entry(page: PageText, start: int, end: int) -> bool:
+    """Whether a line is only a link in a menu, a side list or a hidden part, as most lines are."""
+    box = page.box_at(start)
+    region = box.aside or box.hidden
+    if region is None or 2 * region.length >= len(page.text):
+        return False
+    is_link = any(a.tag == "a" and a.end >= end and "link" in a.contents for a in box.lineage())
+    return is_link and not box.is_within("h1")
 
 
 class _HeadingFinder:
@@ -112,7 +123,7 @@ class _HeadingFinder:
         length = end - start
         start, end, has_prefix = self._trimmed(start, end)
         text, box = page.excerpt(start, end), page.box_at(start)
-        around = [each for each in box.lineage() if each.length <= 4 * MAX_NAME_LENGTH]
+        around = [each for each in box.lineage() if each.end - each.start <= 4 * MAX_NAME_LENGTH]
         tags, folded = {each.tag for each in around}, fold(text)
         is_titled = any("title" in each.roles for each in around[:3])
         is_marked = is_titled or not tags.isdisjoint(("h1", "h2", "h3", "h4", "b", "strong"))
@@ -215,6 +226,8 @@ class _HeadingFinder:
 
     def _opens_title(self, folded: str) -> bool:
         """Whether a text and a title start with the same three words, and then differ."""
+        if folded[:_PREFIX_LENGTH] not in self._prefixes:
+            return False
         *words, _ = f"{folded} ".split(" ", 3)
         opening = " ".join(words)
         is_telling = len(words) == 3 and len(opening) >= _PREFIX_LENGTH and folded[-1] != "."

@@ -1,7 +1,7 @@
 """A shop page as lines of text, with the element and its roles at each position."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -88,6 +88,11 @@ class PageText:
     def box_at(self, position: int) -> TextBox:
         return self._owners[max(bisect_right(self._starts, position) - 1, 0)]
 
+    def boxes_from(self, start: int, end: int) -> list[TextBox]:
+        """The elements that start in a span."""
+        low, high = (bisect_left(self.boxes, at, key=lambda box: box.start) for at in (start, end))
+        return self.boxes[low:high]
+
     def box_around(self, node: LexborNode) -> TextBox | None:
         """The box of an element or, for one that has none, such as an option, of its ancestor."""
         return next(filter(None, (self._by_node.get(each.mem_id) for each in lineage(node))), None)
@@ -105,6 +110,10 @@ class PageText:
     def line(self, number: int) -> tuple[int, int]:
         return self._breaks[number - 1] + 1, self._breaks[number]
 
+    def line_start(self, number: int) -> int:
+        """Where a line's break is, for any number: lines beyond the text are empty."""
+        return 0 if number < 1 else self._breaks[min(number, len(self._breaks)) - 1]
+
     def lines(self) -> Iterator[tuple[int, int]]:
         return zip((at + 1 for at in self._breaks), self._breaks[1:], strict=False)
 
@@ -116,7 +125,10 @@ class PageText:
         # A hidden element is read and marked: it may wrap the whole product, or be a closed tab.
         for event, tag, node in islice(walk(body, _SKIPPED_TAGS, skip=None), _MAX_EVENTS):
             if event == "text":
-                self._write(node.text_content or "", box)
+                if (text := node.text_content or "").isspace():
+                    self._gap = self._gap or " "
+                else:
+                    self._write(text, box)
             elif event == "start":
                 box = self._open(node, tag, box)
             elif event == "end" and box.parent:
@@ -129,7 +141,8 @@ class PageText:
         attributes = node.attributes
         roles = element_roles(tag, attributes)
         box = TextBox(node, tag, parent, roles, self._length)
-        box.hidden = box if "overlay" in roles or is_hidden(attributes) else parent.hidden
+        is_closed = "overlay" in roles or (attributes and is_hidden(attributes))
+        box.hidden = box if is_closed else parent.hidden
         box.aside = box if "aside" in roles else parent.aside
         box.margin = box if "margin" in roles else parent.margin
         self.boxes.append(box)
@@ -157,9 +170,6 @@ class PageText:
             self._gap = "\n"
 
     def _write(self, text: str, box: TextBox) -> None:
-        if text.isspace():
-            self._gap = self._gap or " "
-            return
         words = " ".join(
             (text if text.isascii() else _repaired(text).translate(_PLAIN_MARKS)).split()
         )

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from mapper.html.elements import attribute
 from mapper.shops.visible.amounts import ShownAmount
@@ -99,7 +100,7 @@ class ProductArea:
 
     @cached_property
     def _later_headings(self) -> list[TextBox]:
-        later = (box for box in self.page.boxes if box.start >= self.heading.end and box.length)
+        later = (box for box in self.boxes_in_reach if box.start >= self.heading.end and box.length)
         headings = (box for box in later if "heading" in box.roles or self._heads_a_teaser(box))
         return [box for box in headings if not self.is_separate(box.hidden)]
 
@@ -110,9 +111,16 @@ class ProductArea:
         return phrases("teasers", "page_kinds").fullmatch(text) is not None
 
     @cached_property
+    def boxes_in_reach(self) -> list[TextBox]:
+        """The elements that start in the lines around the heading, the product's own or not."""
+        page, here = self.page, self.page.line_number(self.heading.start)
+        end = page.line_start(here + self.reach + 1) + 1
+        return page.boxes_from(page.line_start(here - _LINES_BEFORE), end)
+
+    @cached_property
     def near_lines(self) -> list[tuple[int, int]]:
         here = self.page.line_number(self.heading.start)
-        lines = list(self.page.lines())[max(here - _LINES_BEFORE, 0) : here + self.reach]
+        lines = islice(self.page.lines(), max(here - _LINES_BEFORE, 0), here + self.reach)
         return [line for line in lines if self.is_own(self.page.box_at(line[0]), line[0])]
 
     @cached_property

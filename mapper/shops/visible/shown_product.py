@@ -31,7 +31,7 @@ _GTIN_ATTRIBUTES = ("data-ean", "data-gtin", "data-upc", "data-barcode", "data-f
 class ShownProduct:
     """The product under one heading, as a visitor sees it."""
 
-    def __init__(self, area: ProductArea, amounts: list[ShownAmount], names: list[str]) -> None:
+    def __init__(self, area: ProductArea, amounts: list[ShownAmount]) -> None:
         self.area, self.heading = area, area.heading
         buttons = buy_buttons(area)
         self.prices = prices_near(area, amounts, [area.distance(each.start) for each in buttons])
@@ -70,7 +70,7 @@ class ShownProduct:
     def brand_elements(self) -> list[str]:
         """The texts of the elements near the name whose class says that they hold a brand."""
         area, texts = self.area, []
-        for box in area.page.boxes:
+        for box in area.boxes_in_reach:
             if "brand" not in box.roles or abs(area.distance(box.start)) > 10 or box.length >= 60:
                 continue
             classes = attribute(box.node, "class").lower()
@@ -132,7 +132,7 @@ class ShownProduct:
         values = {each.value for each in competing if each.score >= min_score}
         return len(values) >= _MIN_LISTING_SIZE
 
-    @property
+    @cached_property
     def is_in_a_shop(self) -> bool:
         links = (box.node.attrs.get("href") for box in self.area.page.boxes if box.tag == "a")
         return any(phrases("cart_links").search(link.lower()) for link in links if link)
@@ -148,7 +148,7 @@ def find_shown_product(
     cards = find_cards(page, amounts)
     headings = find_headings(page, amounts, names, site, cards)
     products = (
-        ShownProduct(ProductArea(page, heading, cards), amounts, names)
+        ShownProduct(ProductArea(page, heading, cards), amounts)
         for heading in headings
         if heading.score > headings[0].score - 2 and not _is_in_card(heading, cards)
     )
@@ -161,7 +161,7 @@ def find_shown_product(
     ):
         return best
     # A long description may come before the price and its button.
-    far = ShownProduct(replace(best.area, reach=_FAR_LINES), amounts, names)
+    far = ShownProduct(replace(best.area, reach=_FAR_LINES), amounts)
     is_offer = far.button_count == 1 and far.price and far.price.features["before_button"]
     return far if is_offer else best
 

@@ -42,7 +42,7 @@ def buy_buttons(area: ProductArea) -> list[TextBox]:
     page = area.page
     return [
         box
-        for box in page.boxes
+        for box in area.boxes_in_reach
         if box.length <= _MAX_LABEL_LENGTH * (3 if box.tag == "button" else 1)
         and (box.tag in _CONTROLS or "buy" in box.roles or _is_styled_as_button(area, box))
         and area.is_near(box, box.start)
@@ -185,8 +185,8 @@ def _phrase_signs(
 
 def _image_signs(area: ProductArea, last: int) -> Iterator[StockSign]:
     """Old shops show their stock as a picture, just after the price."""
-    for box in area.page.boxes:
-        if box.tag == "img" and area.heading.start < box.start <= last + _MAX_STATEMENT_LENGTH:
+    for box in area.page.boxes_from(area.heading.start + 1, last + _MAX_STATEMENT_LENGTH + 1):
+        if box.tag == "img":
             name = attribute(box.node, "src").rpartition("/")[2]
             text = image_alt(box.node) or re.sub("[-_]", " ", name.partition(".")[0])
             state, share = phrase_in(fold_prose(text[:_MAX_LABEL_LENGTH]))
