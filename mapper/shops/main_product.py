@@ -15,6 +15,8 @@ from mapper.shops.words import MAX_NAME_LENGTH, bigrams, has_phrase, name_simila
 from mapper.values.text import fold
 
 _SEPARATOR = re.compile(r"\s[-–—:»>/•·]+\s|\s?[|｜]\s?|:\s| by ")
+_MIN_DESCRIPTION_LENGTH = 90
+"""So much more than the heading is a description that was joined to the name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +135,8 @@ def best_title(
         return name
     if _is_padded(name, visible, titles) and name_similarity(name, heading.text) > 0.5:
         return heading.text
+    if shown <= own and len(name) > len(heading.text) + _MIN_DESCRIPTION_LENGTH:
+        return heading.text if heading.features["same_as_title"] else name
     if shown <= own or _stands_alone(name, visible):
         return name
     is_for_search_engines = bool(heading.features["h1"]) and own in map(bigrams, titles[:1])

@@ -11,9 +11,11 @@ from mapper.shops.main_product import ProductCandidate
 from mapper.shops.product import PageProduct
 from mapper.shops.ranking import Features, load_ranker
 from mapper.shops.structured.items import MarkupItem
+from mapper.shops.visible.order_form import has_cart_form, has_quantity_field
 from mapper.shops.visible.page_text import TextBox
 from mapper.shops.visible.price_kinds import ShownPrice
 from mapper.shops.visible.shown_product import ShownProduct
+from mapper.shops.visible.stock import judge_availability
 from mapper.shops.words import phrases
 from mapper.values.text import fold
 
@@ -82,22 +84,30 @@ def page_features(page: Page, visible: ShownProduct, *, has_price: bool) -> Feat
     is_in_a_shop, has_button = visible.is_in_a_shop, visible.button_count > 0
     has_order_words = not has_button and price is not None and _has_order_words(visible, price)
     may_order = has_button or has_order_words
-    is_followed = price is not None and any(_follows(visible, b, price) for b in area.boxes_in_reach)
+    is_followed = price is not None and any(
+        _follows(visible, b, price) for b in area.boxes_in_reach
+    )
     has_picture = any(_is_picture(visible, box) for box in area.boxes_in_reach)
     is_offer = may_order or is_followed or (has_picture and bool(price and price.is_labelled))
+    is_sold_out = (
+        price is None
+        and heading.is_sure
+        and not visible.lists_products
+        and judge_availability(PageProduct(), visible.stock_signs) == "out_of_stock"
+    )
     actions = " | ".join(_button_labels(visible))
     features = {
         "cart_button": has_button,
         "outbound_button": has_button and all(_leads_away(page, b) for b in visible.buttons),
         "order_words": has_order_words,
-        "other_action": not may_order and _has(actions, "other_actions"),
+        "other_action": not (may_order or is_sold_out) and _has(actions, "other_actions"),
         "checkout": not may_order and _has(actions, "checkout"),
         "no_cart": not (is_offer or is_in_a_shop or visible.fact_count),
         "headline": _has(fold(heading.text), "headlines"),
         "service_page": _has(fold(heading.text), "service_pages"),
         "dated": any(_is_date_line(visible, box) for box in area.boxes_in_reach),
-        "quantity_field": any(_is_quantity_field(visible, box) for box in area.boxes_in_reach),
-        "cart_form": any(_is_cart_form(visible, box) for box in area.page.boxes),
+        "quantity_field": has_quantity_field(area),
+        "cart_form": has_cart_form(area),
         "choice": any(_is_choice(visible, line) for line in area.near_lines),
         "facts": visible.fact_count,
         "named_by_title": heading.is_in_title,
@@ -110,6 +120,7 @@ def page_features(page: Page, visible: ShownProduct, *, has_price: bool) -> Feat
         "home_page": links.is_home_page(page),
         "list_first": _starts_with_list(visible),
         "no_price": price is None,
+        "sold_out": is_sold_out,
         "amounts_and_no_price": price is None
         and len({each.value for each in visible.prices}) >= _MANY_AMOUNTS,
         "list_and_no_price": price is None and visible.lists_products,
@@ -164,22 +175,6 @@ def _leads_away(page: Page, button: TextBox) -> bool:
 
 def _is_date_line(visible: ShownProduct, box: TextBox) -> bool:
     return box.tag == "time" and abs(visible.area.distance(box.start)) <= _CLOSE_LINES / 2
-
-
-def _is_quantity_field(visible: ShownProduct, box: TextBox) -> bool:
-    if box.tag != "input" or not visible.area.is_near(box, box.start):
-        return False
-    names = " ".join(attribute(box.node, key) for key in ("name", "id", "class"))
-    is_typed = attribute(box.node, "type").lower() in ("number", "text", "tel", "")
-    is_number = is_typed and attribute(box.node, "value") == "1"
-    return is_number or _has(" ".join(name_words(names)), "quantity_fields")
-
-
-def _is_cart_form(visible: ShownProduct, box: TextBox) -> bool:
-    if box.tag != "form" or not visible.area.is_near(box, max(box.start, box.end - 1)):
-        return False
-    action = attribute(box.node, "action").lower()
-    return box.end > visible.heading.end and phrases("cart_links").search(action) is not None
 
 
 def _is_choice(visible: ShownProduct, line: tuple[int, int]) -> bool:

@@ -38,11 +38,6 @@ class Ranker:
     def score(self, features: Features) -> float:
         return sum(self.weights.get(name, 0) * value for name, value in features.items() if value)
 
-    def reasons(self, features: Features) -> list[tuple[str, float]]:
-        """The features that count, each with its part of the score, the weightiest first."""
-        parts = ((name, self.weights.get(name, 0) * value) for name, value in features.items())
-        return sorted((part for part in parts if part[1]), key=lambda part: -abs(part[1]))
-
     def rank(
         self,
         candidates: Sequence[Features],

@@ -106,7 +106,11 @@ def phrase_pattern(phrases: str) -> re.Pattern[str]:
 
     In a phrase, `*` stands for any letters and `...` for any words.
     """
-    either = longest_of(split_phrases(phrases)).replace(r"\*", r"\w{0,20}").replace(r"\.\.\.", ".{0,100}")
+    either = (
+        longest_of(split_phrases(phrases))
+        .replace(r"\*", r"\w{0,20}")
+        .replace(r"\.\.\.", ".{0,100}")
+    )
     return re.compile(f"{WORD_EDGE}(?:{either}){WORD_EDGE}")
 
 

@@ -7,10 +7,18 @@ from mapper.html import links
 from mapper.shops.listings.content_signals import ContentSignals
 from mapper.shops.listings.landmarks import Landmarks
 from mapper.shops.listings.place_signals import place_signals
-from mapper.shops.listings.sections import CAROUSEL, PICK, SORTABLE, ListSection, find_sections
+from mapper.shops.listings.sections import (
+    CAROUSEL,
+    HIDDEN,
+    PICK,
+    SORTABLE,
+    ListSection,
+    find_sections,
+)
 from mapper.shops.listings.titles import TileText
 
 _MIN_SEQUEL_SCORE = -2.5
+_SURE_SCORE = 2
 
 
 def scored_sections(
@@ -29,7 +37,9 @@ def scored_sections(
 def main_list(sections: list[ListSection], landmarks: Landmarks) -> list[ListSection]:
     """The best section and those that continue it, in the page's order."""
     passing = [each for each in sections if each.score >= 0]
-    results = [s for s in passing if s.score >= 2 and s.signals[SORTABLE] and not s.side_signals]
+    results = [
+        s for s in passing if s.score >= _SURE_SCORE and s.signals[SORTABLE] and not s.side_signals
+    ]
     if results:  # However few they are, they beat the shop's picks that follow them.
         passing = [s for s in passing if not s.signals[PICK] or s.start < results[0].start]
     if not passing:
@@ -42,6 +52,8 @@ def _continues(section: ListSection, best: ListSection, landmarks: Landmarks) ->
     sides = section.side_signals - best.side_signals
     if best.signals[PICK] or links.is_home_page(landmarks.page):
         sides -= {PICK, CAROUSEL}
+    if len(best.titles) == 1 < len(section.titles) and not landmarks.heading and sides <= {HIDDEN}:
+        return section.score >= _SURE_SCORE  # One product is featured, and the rest are in a tab.
     if sides or section.score < _MIN_SEQUEL_SCORE:
         return False
     one, other = section.titles[0].tile, best.titles[0].tile

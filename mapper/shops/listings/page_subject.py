@@ -1,11 +1,13 @@
 """Decides whether a page is about its main list, or about one product that it shows above it."""
 
-from mapper.shops.listings.buttons import BUTTON_TAGS, is_buy_button
+from mapper.shops.listings.buttons import BUTTON_TAGS, has_buy_button, is_buy_button
 from mapper.shops.listings.landmarks import Landmarks
 from mapper.shops.listings.sections import SORTABLE, ListSection
 from mapper.shops.product import PageProduct
 from mapper.shops.visible.shown_product import ShownProduct
 from mapper.shops.words import bigrams, name_similarity
+
+_MAX_TEASERS = 4
 
 
 class PageSubject:
@@ -20,6 +22,8 @@ class PageSubject:
 
     def is_the_list(self, own: PageProduct | None, shown: ShownProduct | None) -> bool:
         """`own` and `shown` are what the page gives when it is read as one product's."""
+        if own and shown and self._is_among_teasers(shown):
+            return False
         if own and (self._is_an_entry(own) or self._has_a_tiles_price(own, shown)):
             return True
         for_product = self._own_evidence(own) if own else 0
@@ -48,6 +52,14 @@ class PageSubject:
         has_price = at < self._best.end and not self._is_listed(at)
         has_button = self._has_own_button(start, self._main[0].start)
         return (3 if is_product or has_price else 1.5) * has_button + (1 + is_product) * has_price
+
+    def _is_among_teasers(self, shown: ShownProduct) -> bool:
+        """Whether the tiles are a page's columns: one to buy from, and others that link away."""
+        own = [t for t in self._prices if t.tile.start <= shown.heading.start < t.tile.end]
+        others = [title for title in self._prices if title not in own]
+        if len(own) != 1 or own[0].link or not 0 < len(others) <= _MAX_TEASERS:
+            return False
+        return has_buy_button(own[0]) and all(t.link and not has_buy_button(t) for t in others)
 
     def _is_an_entry(self, own: PageProduct) -> bool:
         """Whether the product is one of the tiles, and the page is not named after it."""

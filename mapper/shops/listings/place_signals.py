@@ -1,7 +1,7 @@
 """Signals of whether a section is the page's content, or something around it."""
 
 from mapper.shops.listings.landmarks import Landmarks
-from mapper.shops.listings.sections import CAROUSEL, PICK, SORTABLE, ListSection
+from mapper.shops.listings.sections import CAROUSEL, HIDDEN, PICK, SORTABLE, ListSection
 from mapper.shops.visible.page_text import TextBox
 from mapper.shops.words import has_phrase
 from mapper.values.text import fold
@@ -36,7 +36,7 @@ def place_signals(section: ListSection, landmarks: Landmarks, low: int) -> dict[
         "it is in a menu, header or footer": max(
             bool(tags & {"nav", "footer", "header"}), 0.6 * ("frame" in kinds and not is_paged)
         ),
-        "it is hidden": is_hidden and section.share(lambda t: t.tile.parts[0].hidden) == 1,
+        HIDDEN: is_hidden and section.share(lambda t: t.tile.parts[0].hidden) == 1,
         "it is beside the content": is_beside * (0.25 if is_large else 1),
         PICK: "picks" in kinds or has_phrase(caption, "picks", "listings"),
         CAROUSEL: "carousel" in kinds,

@@ -12,6 +12,7 @@ from mapper.values.data_files import load_data
 
 PICK = "it is the shop's pick"
 CAROUSEL = "it is a carousel"
+HIDDEN = "it is hidden"
 SORTABLE = "the page can be sorted or paged"
 
 _SAMPLE_SIZE = 6
@@ -20,7 +21,7 @@ _MAX_GAP = 300
 _SIDE_SIGNALS = (
     "it is shown because of another product",
     "it is in a menu, header or footer",
-    "it is hidden",
+    HIDDEN,
     "it is beside the content",
     PICK,
     CAROUSEL,

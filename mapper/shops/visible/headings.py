@@ -13,13 +13,13 @@ from mapper.html.visibility import is_for_screen_readers
 from mapper.shops.ranking import NO_CANDIDATE, Features, load_ranker
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.offer_lines import lines_above_offer
+from mapper.shops.visible.page_names import name_in_title, shop_names
 from mapper.shops.visible.page_text import BOUNDARY, PIECE, PageText, TextBox
 from mapper.shops.words import MAX_NAME_LENGTH, bigrams, name_similarity, phrases
 from mapper.values.price_labels import has_label
 from mapper.values.text import fold
 
 _ELEMENT_STARTS = (BOUNDARY, "\n")
-_COPYRIGHT = re.compile(r"(?:©|[Cc]opyright)(?:[\s\d©,.–-]|by\b){1,20}+([^\n]{1,60})")
 _CODE = re.compile(r"[\[(#]?[A-Z\d./-]*\d[A-Z\d./-]*[\])]?")
 _LARGE_FONT = re.compile(r"font-size: ?(?:(?:1[6-9]|[2-6]\d)p|1[3-5]pt|(?:x+-)?large)")
 _LABEL = re.compile(r"[^\n:：]{2,14}[:：][^\S\n]*(?=\S)")
@@ -82,6 +82,8 @@ def find_headings(
     found = (finder.heading(*span) for span in short if not _is_menu_entry(page, *span))
     shop = bigrams(site or "")
     good = {each for each in found if each and each.score >= 0 and bigrams(each.text) != shop}
+    if not good:
+        return finder.unshown_name()
     return sorted(good, key=lambda each: (-each.score, each.start, each.end))[:_MAX_CANDIDATES]
 
 
@@ -103,7 +105,7 @@ class _HeadingFinder:
     ) -> None:
         self._offer = offer
         self._page, self._ranker = page, load_ranker("title")
-        self._copyright = [fold(owner) for owner in _COPYRIGHT.findall(page.text)[:5]]
+        self._shop_names = shop_names(page, names, offer)
         self._names = [name for name in names if not self._is_shop_name(name)]
         self._folded_names = [fold(name) for name in self._names]
         self._prefixes = {name[:_PREFIX_LENGTH] for name in self._folded_names}
@@ -174,6 +176,15 @@ class _HeadingFinder:
         score = self._ranker.score(features) - self._ranker.score(NO_CANDIDATE)
         return Heading(text, start, end, box, score, similar, has_prefix, features)
 
+    def unshown_name(self) -> list[Heading]:
+        """The name in the page's title, as if it stood above the page's one offer."""
+        page, offer = self._page, self._offer
+        name = name_in_title(page, self._names, offer) if offer else None
+        if name is None:
+            return []
+        at, features = page.line(offer[0])[0], dict.fromkeys(self._ranker.weights, False)
+        return [Heading(name, at, at, page.box_at(at), 0, 0, False, features)]
+
     def _trimmed(self, start: int, end: int) -> tuple[int, int, bool]:
         """A span less a price, a badge or words for screen readers, and whether it had those."""
         page = self._page
@@ -241,7 +252,7 @@ class _HeadingFinder:
 
     def _is_shop_name(self, text: str) -> bool:
         folded = fold(text)
-        rests = (owner[len(folded) :] for owner in self._copyright if owner.startswith(folded))
+        rests = (name[len(folded) :] for name in self._shop_names if name.startswith(folded))
         return any(not rest[:1].isalnum() for rest in rests)
 
     def _price_follows(self, position: int) -> bool:

@@ -15,6 +15,7 @@ from mapper.html.page import Page
 from mapper.html.roles import element_roles
 from mapper.html.text import walk
 from mapper.html.visibility import is_hidden
+from mapper.shops.visible.form_values import chosen_amount, field_value
 
 BOUNDARY = "\x1f"
 """Separates the texts of two elements in one line. To `\\s` and `split` it is white space."""
@@ -27,7 +28,6 @@ _BUTTON_TYPES = ("submit", "button", "image")
 _NOT_A_PAGE_LINK = re.compile(r"(?i)^(?:#|javascript:)|\.(?:jpe?g|png|webp|gif)(?:\?|$)")
 _PLAIN_MARKS = str.maketrans("٫٬￥＄￡￦，．￠", ".,¥$£₩,.¢", "\u200b\u200e\u200f\ufeff")
 _ENCODED_TWICE = re.compile("[Â-Ã][\x80-\xbf]|â[\x80-\x84€‚„]")
-_FIELD_AMOUNT = re.compile(r"\D{0,4}\d[\d., ]{0,12}[.,]\d\d\D{0,4}")
 _MAX_EVENTS = 200_000
 _ROLE_DEPTH = 4
 """A role applies to a text only within this many elements of it."""
@@ -134,6 +134,8 @@ class PageText:
             elif event == "end" and box.parent:
                 self._close(box)
                 box = box.parent
+            elif tag == "select" and (amount := chosen_amount(node)):
+                self._write_choice(node, amount, box)
         for unfinished in box.lineage(_MAX_EVENTS):
             self._close(unfinished)
 
@@ -146,10 +148,9 @@ class PageText:
         box.aside = box if "aside" in roles else parent.aside
         box.margin = box if "margin" in roles else parent.margin
         self.boxes.append(box)
-        amount = _amount_in_field(node) if tag == "input" else None
-        if amount:
+        if tag == "input" and (value := field_value(node)):
             box.hidden = box if attributes.get("type") == "hidden" else box.hidden
-            self._write(amount, box)
+            self._write(value, box)
         elif tag not in _SAME_LINE_TAGS:
             self._gap = "\n"
         if tag == "a" and not _NOT_A_PAGE_LINK.search(attributes.get("href") or "#"):
@@ -159,6 +160,15 @@ class PageText:
         elif tag == "input" and (attributes.get("type") or "").lower() in _BUTTON_TYPES:
             self._write(attributes.get("alt") or attributes.get("value") or "", box)
         return box
+
+    def _write_choice(self, select: LexborNode, amount: str, parent: TextBox) -> None:
+        """Add a drop-down's price as hidden text, which counts only if no other is shown."""
+        box = self._open(select, "select", parent)
+        box.hidden = box.hidden or box
+        self._gap = "\n"
+        self._write(amount, box)
+        self._close(box)
+        self._gap = "\n"
 
     def _close(self, box: TextBox) -> None:
         box.end = self._length
@@ -185,20 +195,6 @@ class PageText:
         self._parts += [gap, words]
         self._length += len(gap) + len(words)
         self._gap = " " if text[-1].isspace() else ""
-
-
-def _amount_in_field(field: LexborNode) -> str | None:
-    """The amount in a field that cannot be edited, or that a payment button posts."""
-    attributes = field.attributes
-    value, kind = attributes.get("value") or "", (attributes.get("type") or "text").lower()
-    if not _FIELD_AMOUNT.fullmatch(value):
-        return None
-    if kind == "text" and ("readonly" in attributes or "disabled" in attributes):
-        return value
-    if kind == "hidden" and attributes.get("name") == "amount" and field.parent:
-        currency = field.parent.css_first('input[name="currency_code"][value]')
-        return f" {value} {currency.attrs['value']}" if currency else None
-    return None
 
 
 def _repaired(text: str) -> str:

@@ -10,6 +10,7 @@ from mapper.shops.ranking import load_ranker
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.headings import Heading, find_headings
 from mapper.shops.visible.labels import LabelledValue, labelled_values
+from mapper.shops.visible.order_form import has_cart_form, has_quantity_field
 from mapper.shops.visible.page_text import PageText, TextBox
 from mapper.shops.visible.prices import current_price, prices_near
 from mapper.shops.visible.product_area import ProductArea, find_cards
@@ -20,6 +21,7 @@ from mapper.values import codes
 
 _MIN_LISTING_SIZE = 3
 _FAR_LINES = 800
+_PANEL_LINES = 15
 _MAX_ELEMENTS = 200
 _GTIN = re.compile(
     r"(?:EAN|GTIN|UPC|ISBN|JAN|Ean|[Bb]arcode|Штрих-?код)(?:[ -]?1[234]|[ -][Cc]ode)?"
@@ -61,9 +63,14 @@ class ShownProduct:
     def stock_signs(self) -> list[StockSign]:
         positions = [self.heading.end, *(button.start for button in self.buttons[:1])]
         positions += [self.price.amount.start] if self.price else []
+        if len(positions) == 1 and self.heading.is_sure:  # A notice may stand in place of both.
+            page = self.area.page
+            positions.append(page.line_start(page.line_number(self.heading.end) + _PANEL_LINES))
         signs = stock_signs(self.area, self.labelled["stock"], self.buttons, max(positions))
         if self.price and not self.buttons and self.is_in_a_shop:
             signs.append(StockSign("in_stock", {"priced_in_a_shop": 1}))
+        elif not self.buttons and (has_quantity_field(self.area) or has_cart_form(self.area)):
+            signs.append(StockSign("in_stock", {"order_form": 1}))
         return signs
 
     @cached_property
@@ -123,9 +130,8 @@ class ShownProduct:
     def has_competing_prices(self) -> bool:
         min_score = self.price.score - 2.7 if self.price else 0
         competing = [each for each in self.prices if each.kind in ("plain", "sale", "regular")]
-        if (
-            self.price and self.button_count == 1
-        ):  # Prices for larger quantities are the product's too.
+        # Prices for larger quantities are the product's too.
+        if self.price and self.button_count == 1:
             tables = (box for box in self.price.amount.box.lineage(6) if box.tag == "table")
             if (table := next(tables, None)) and self.area.is_separate(table):
                 competing = [each for each in competing if not table.covers(each.amount.start)]

@@ -26,11 +26,6 @@ def test_weak_candidates_give_no_answer(candidates):
     assert RANKER.rank(candidates).best is None
 
 
-def test_reasons_come_weightiest_first():
-    features = {"bold": True, "hidden": True, "near": False}
-    assert RANKER.reasons(features) == [("hidden", -3), ("bold", 1)]
-
-
 def test_huge_scores_do_not_overflow():
     assert softmax([5000, 5000]) == [0.5, 0.5]
 
