@@ -110,7 +110,8 @@ def read_products(
             rows.append(fill_gaps(replace(row, url=link), shared))
         rows = with_state_details(rows, embedded)
     marked = [row for each in candidates for row in each.rows]
-    tiles = [] if known else Listing(page, page_text, amounts, marked).products(rows, visible)
+    is_settled = known is not None or (bool(rows) and _is_plainly_one_product(rows[0], visible))
+    tiles = [] if is_settled else Listing(page, page_text, amounts, marked).products(rows, visible)
     taken = set(main)
     listed = (row for each in candidates if each not in taken for row in each.rows)
     rows += other_products((drop_unshown_price(row, amounts) for row in listed), rows)
@@ -118,6 +119,15 @@ def read_products(
         rows = with_style_groups(with_state_list(tiles, state, page, page_text, amounts))
     rows = with_currency_guess(rows, page, page_text.text, amounts)
     return PageReading(rows, page_text, amounts, visible)
+
+
+def _is_plainly_one_product(product: PageProduct, visible: ShownProduct | None) -> bool:
+    """Whether code, name, price and button leave no doubt, so that no list need be looked for."""
+    if not (visible and visible.price and visible.buttons and (product.sku or product.gtin)):
+        return False
+    heading = visible.heading
+    is_named = heading.is_sure and bool(heading.features["h1"]) and heading.text == product.title
+    return is_named and visible.price.is_certain and visible.price.value in product.readings
 
 
 def _scripted_currency(
