@@ -101,7 +101,7 @@ def read_products(
         shared = PageProduct(
             currency=first.currency or _scripted_currency(page, first, visible),
             brand=first.brand or find_brand(page, visible, title or ""),
-            category=breadcrumb_category(items, title, url),
+            category=breadcrumb_category(items, [title, name], url),
             main=True,
         )
         own = [first, *(correct_variant(first, stated, each) for each in variants)]

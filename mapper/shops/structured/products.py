@@ -224,7 +224,7 @@ def _properties(item: MarkupItem) -> Pairs:
 
 
 def breadcrumb_category(
-    items: list[MarkupItem], title: str | None, url: str | None
+    items: list[MarkupItem], titles: list[str | None], url: str | None
 ) -> tuple[str, ...]:
     """The steps of the first BreadcrumbList, without the home page and the product itself."""
     inner = (trail for item in items for trail in item.items("breadcrumb"))
@@ -238,6 +238,6 @@ def breadcrumb_category(
         is_own = link and url and url_key(absolute_url(link, url)) == url_key(url)
         if name and not is_top and not is_own:
             levels.append(name)
-    if levels and name_similarity(levels[-1], title) > 0.7:
+    if levels and name_similarity(levels[-1], *titles) > 0.7:
         levels.pop()
     return tuple(levels)
