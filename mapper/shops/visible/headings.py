@@ -13,13 +13,13 @@ from mapper.html.visibility import is_for_screen_readers
 from mapper.shops.ranking import NO_CANDIDATE, Features, load_ranker
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.offer_lines import lines_above_offer
+from mapper.shops.visible.page_names import name_in_title, shop_names
 from mapper.shops.visible.page_text import BOUNDARY, PIECE, PageText, TextBox
 from mapper.shops.words import MAX_NAME_LENGTH, bigrams, name_similarity, phrases
 from mapper.values.price_labels import has_label
 from mapper.values.text import fold
 
 _ELEMENT_STARTS = (BOUNDARY, "\n")
-_COPYRIGHT = re.compile(r"(?:©|[Cc]opyright)(?:[\s\d©,.–-]|by\b){1,20}+([^\n]{1,60})")
 _CODE = re.compile(r"[\[(#]?[A-Z\d./-]*\d[A-Z\d./-]*[\])]?")
 _LARGE_FONT = re.compile(r"font-size: ?(?:(?:1[6-9]|[2-6]\d)p|1[3-5]pt|(?:x+-)?large)")
 _LABEL = re.compile(r"[^\n:：]{2,14}[:：][^\S\n]*(?=\S)")
@@ -78,10 +78,23 @@ def find_headings(
     finder = _HeadingFinder(page, amounts, names, lines_above_offer(page, amounts, cards))
     marked = (box for box in page.boxes if box.tag == "h1" or "title" in box.roles)
     spans = {(box.start, box.end) for box in marked} | set(islice(page.lines(), _MAX_LINES))
-    found = (finder.heading(*span) for span in spans if 2 < span[1] - span[0] <= MAX_NAME_LENGTH)
+    short = (span for span in spans if 2 < span[1] - span[0] <= MAX_NAME_LENGTH)
+    found = (finder.heading(*span) for span in short if not _is_menu_entry(page, *span))
     shop = bigrams(site or "")
     good = {each for each in found if each and each.score >= 0 and bigrams(each.text) != shop}
+    if not good:
+        return finder.unshown_name()
     return sorted(good, key=lambda each: (-each.score, each.start, each.end))[:_MAX_CANDIDATES]
+
+
+def _is_menu_entry(page: PageText, start: int, end: int) -> bool:
+    """Whether a line is only a link in a menu, a side list or a hidden part, as most lines are."""
+    box = page.box_at(start)
+    region = box.aside or box.hidden
+    if region is None or 2 * region.length >= len(page.text):
+        return False
+    is_link = any(a.tag == "a" and a.end >= end and "link" in a.contents for a in box.lineage())
+    return is_link and not box.is_within("h1")
 
 
 class _HeadingFinder:
@@ -92,7 +105,7 @@ class _HeadingFinder:
     ) -> None:
         self._offer = offer
         self._page, self._ranker = page, load_ranker("title")
-        self._copyright = [fold(owner) for owner in _COPYRIGHT.findall(page.text)[:5]]
+        self._shop_names = shop_names(page, names, offer)
         self._names = [name for name in names if not self._is_shop_name(name)]
         self._folded_names = [fold(name) for name in self._names]
         self._prefixes = {name[:_PREFIX_LENGTH] for name in self._folded_names}
@@ -112,7 +125,7 @@ class _HeadingFinder:
         length = end - start
         start, end, has_prefix = self._trimmed(start, end)
         text, box = page.excerpt(start, end), page.box_at(start)
-        around = [each for each in box.lineage() if each.length <= 4 * MAX_NAME_LENGTH]
+        around = [each for each in box.lineage() if each.end - each.start <= 4 * MAX_NAME_LENGTH]
         tags, folded = {each.tag for each in around}, fold(text)
         is_titled = any("title" in each.roles for each in around[:3])
         is_marked = is_titled or not tags.isdisjoint(("h1", "h2", "h3", "h4", "b", "strong"))
@@ -162,6 +175,15 @@ class _HeadingFinder:
         }
         score = self._ranker.score(features) - self._ranker.score(NO_CANDIDATE)
         return Heading(text, start, end, box, score, similar, has_prefix, features)
+
+    def unshown_name(self) -> list[Heading]:
+        """The name in the page's title, as if it stood above the page's one offer."""
+        page, offer = self._page, self._offer
+        name = name_in_title(page, self._names, offer) if offer else None
+        if name is None:
+            return []
+        at, features = page.line(offer[0])[0], dict.fromkeys(self._ranker.weights, False)
+        return [Heading(name, at, at, page.box_at(at), 0, 0, False, features)]
 
     def _trimmed(self, start: int, end: int) -> tuple[int, int, bool]:
         """A span less a price, a badge or words for screen readers, and whether it had those."""
@@ -215,6 +237,8 @@ class _HeadingFinder:
 
     def _opens_title(self, folded: str) -> bool:
         """Whether a text and a title start with the same three words, and then differ."""
+        if folded[:_PREFIX_LENGTH] not in self._prefixes:
+            return False
         *words, _ = f"{folded} ".split(" ", 3)
         opening = " ".join(words)
         is_telling = len(words) == 3 and len(opening) >= _PREFIX_LENGTH and folded[-1] != "."
@@ -228,7 +252,7 @@ class _HeadingFinder:
 
     def _is_shop_name(self, text: str) -> bool:
         folded = fold(text)
-        rests = (owner[len(folded) :] for owner in self._copyright if owner.startswith(folded))
+        rests = (name[len(folded) :] for name in self._shop_names if name.startswith(folded))
         return any(not rest[:1].isalnum() for rest in rests)
 
     def _price_follows(self, position: int) -> bool:

@@ -1,7 +1,7 @@
 """A shop page as lines of text, with the element and its roles at each position."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,6 +15,7 @@ from mapper.html.page import Page
 from mapper.html.roles import element_roles
 from mapper.html.text import walk
 from mapper.html.visibility import is_hidden
+from mapper.shops.visible.form_values import chosen_amount, field_value
 
 BOUNDARY = "\x1f"
 """Separates the texts of two elements in one line. To `\\s` and `split` it is white space."""
@@ -27,7 +28,6 @@ _BUTTON_TYPES = ("submit", "button", "image")
 _NOT_A_PAGE_LINK = re.compile(r"(?i)^(?:#|javascript:)|\.(?:jpe?g|png|webp|gif)(?:\?|$)")
 _PLAIN_MARKS = str.maketrans("٫٬￥＄￡￦，．￠", ".,¥$£₩,.¢", "\u200b\u200e\u200f\ufeff")
 _ENCODED_TWICE = re.compile("[Â-Ã][\x80-\xbf]|â[\x80-\x84€‚„]")
-_FIELD_AMOUNT = re.compile(r"\D{0,4}\d[\d., ]{0,12}[.,]\d\d\D{0,4}")
 _MAX_EVENTS = 200_000
 _ROLE_DEPTH = 4
 """A role applies to a text only within this many elements of it."""
@@ -88,6 +88,11 @@ class PageText:
     def box_at(self, position: int) -> TextBox:
         return self._owners[max(bisect_right(self._starts, position) - 1, 0)]
 
+    def boxes_from(self, start: int, end: int) -> list[TextBox]:
+        """The elements that start in a span."""
+        low, high = (bisect_left(self.boxes, at, key=lambda box: box.start) for at in (start, end))
+        return self.boxes[low:high]
+
     def box_around(self, node: LexborNode) -> TextBox | None:
         """The box of an element or, for one that has none, such as an option, of its ancestor."""
         return next(filter(None, (self._by_node.get(each.mem_id) for each in lineage(node))), None)
@@ -105,6 +110,10 @@ class PageText:
     def line(self, number: int) -> tuple[int, int]:
         return self._breaks[number - 1] + 1, self._breaks[number]
 
+    def line_start(self, number: int) -> int:
+        """Where a line's break is, for any number: lines beyond the text are empty."""
+        return 0 if number < 1 else self._breaks[min(number, len(self._breaks)) - 1]
+
     def lines(self) -> Iterator[tuple[int, int]]:
         return zip((at + 1 for at in self._breaks), self._breaks[1:], strict=False)
 
@@ -116,12 +125,17 @@ class PageText:
         # A hidden element is read and marked: it may wrap the whole product, or be a closed tab.
         for event, tag, node in islice(walk(body, _SKIPPED_TAGS, skip=None), _MAX_EVENTS):
             if event == "text":
-                self._write(node.text_content or "", box)
+                if (text := node.text_content or "").isspace():
+                    self._gap = self._gap or " "
+                else:
+                    self._write(text, box)
             elif event == "start":
                 box = self._open(node, tag, box)
             elif event == "end" and box.parent:
                 self._close(box)
                 box = box.parent
+            elif tag == "select" and (amount := chosen_amount(node)):
+                self._write_choice(node, amount, box)
         for unfinished in box.lineage(_MAX_EVENTS):
             self._close(unfinished)
 
@@ -129,14 +143,14 @@ class PageText:
         attributes = node.attributes
         roles = element_roles(tag, attributes)
         box = TextBox(node, tag, parent, roles, self._length)
-        box.hidden = box if "overlay" in roles or is_hidden(attributes) else parent.hidden
+        is_closed = "overlay" in roles or (attributes and is_hidden(attributes))
+        box.hidden = box if is_closed else parent.hidden
         box.aside = box if "aside" in roles else parent.aside
         box.margin = box if "margin" in roles else parent.margin
         self.boxes.append(box)
-        amount = _amount_in_field(node) if tag == "input" else None
-        if amount:
+        if tag == "input" and (value := field_value(node)):
             box.hidden = box if attributes.get("type") == "hidden" else box.hidden
-            self._write(amount, box)
+            self._write(value, box)
         elif tag not in _SAME_LINE_TAGS:
             self._gap = "\n"
         if tag == "a" and not _NOT_A_PAGE_LINK.search(attributes.get("href") or "#"):
@@ -146,6 +160,15 @@ class PageText:
         elif tag == "input" and (attributes.get("type") or "").lower() in _BUTTON_TYPES:
             self._write(attributes.get("alt") or attributes.get("value") or "", box)
         return box
+
+    def _write_choice(self, select: LexborNode, amount: str, parent: TextBox) -> None:
+        """Add a drop-down's price as hidden text, which counts only if no other is shown."""
+        box = self._open(select, "select", parent)
+        box.hidden = box.hidden or box
+        self._gap = "\n"
+        self._write(amount, box)
+        self._close(box)
+        self._gap = "\n"
 
     def _close(self, box: TextBox) -> None:
         box.end = self._length
@@ -157,9 +180,6 @@ class PageText:
             self._gap = "\n"
 
     def _write(self, text: str, box: TextBox) -> None:
-        if text.isspace():
-            self._gap = self._gap or " "
-            return
         words = " ".join(
             (text if text.isascii() else _repaired(text).translate(_PLAIN_MARKS)).split()
         )
@@ -175,20 +195,6 @@ class PageText:
         self._parts += [gap, words]
         self._length += len(gap) + len(words)
         self._gap = " " if text[-1].isspace() else ""
-
-
-def _amount_in_field(field: LexborNode) -> str | None:
-    """The amount in a field that cannot be edited, or that a payment button posts."""
-    attributes = field.attributes
-    value, kind = attributes.get("value") or "", (attributes.get("type") or "text").lower()
-    if not _FIELD_AMOUNT.fullmatch(value):
-        return None
-    if kind == "text" and ("readonly" in attributes or "disabled" in attributes):
-        return value
-    if kind == "hidden" and attributes.get("name") == "amount" and field.parent:
-        currency = field.parent.css_first('input[name="currency_code"][value]')
-        return f" {value} {currency.attrs['value']}" if currency else None
-    return None
 
 
 def _repaired(text: str) -> str:

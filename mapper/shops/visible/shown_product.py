@@ -10,6 +10,7 @@ from mapper.shops.ranking import load_ranker
 from mapper.shops.visible.amounts import ShownAmount
 from mapper.shops.visible.headings import Heading, find_headings
 from mapper.shops.visible.labels import LabelledValue, labelled_values
+from mapper.shops.visible.order_form import has_cart_form, has_quantity_field
 from mapper.shops.visible.page_text import PageText, TextBox
 from mapper.shops.visible.prices import current_price, prices_near
 from mapper.shops.visible.product_area import ProductArea, find_cards
@@ -20,6 +21,7 @@ from mapper.values import codes
 
 _MIN_LISTING_SIZE = 3
 _FAR_LINES = 800
+_PANEL_LINES = 15
 _MAX_ELEMENTS = 200
 _GTIN = re.compile(
     r"(?:EAN|GTIN|UPC|ISBN|JAN|Ean|[Bb]arcode|Штрих-?код)(?:[ -]?1[234]|[ -][Cc]ode)?"
@@ -31,7 +33,7 @@ _GTIN_ATTRIBUTES = ("data-ean", "data-gtin", "data-upc", "data-barcode", "data-f
 class ShownProduct:
     """The product under one heading, as a visitor sees it."""
 
-    def __init__(self, area: ProductArea, amounts: list[ShownAmount], names: list[str]) -> None:
+    def __init__(self, area: ProductArea, amounts: list[ShownAmount]) -> None:
         self.area, self.heading = area, area.heading
         buttons = buy_buttons(area)
         self.prices = prices_near(area, amounts, [area.distance(each.start) for each in buttons])
@@ -61,16 +63,21 @@ class ShownProduct:
     def stock_signs(self) -> list[StockSign]:
         positions = [self.heading.end, *(button.start for button in self.buttons[:1])]
         positions += [self.price.amount.start] if self.price else []
+        if len(positions) == 1 and self.heading.is_sure:  # A notice may stand in place of both.
+            page = self.area.page
+            positions.append(page.line_start(page.line_number(self.heading.end) + _PANEL_LINES))
         signs = stock_signs(self.area, self.labelled["stock"], self.buttons, max(positions))
         if self.price and not self.buttons and self.is_in_a_shop:
             signs.append(StockSign("in_stock", {"priced_in_a_shop": 1}))
+        elif not self.buttons and (has_quantity_field(self.area) or has_cart_form(self.area)):
+            signs.append(StockSign("in_stock", {"order_form": 1}))
         return signs
 
     @cached_property
     def brand_elements(self) -> list[str]:
         """The texts of the elements near the name whose class says that they hold a brand."""
         area, texts = self.area, []
-        for box in area.page.boxes:
+        for box in area.boxes_in_reach:
             if "brand" not in box.roles or abs(area.distance(box.start)) > 10 or box.length >= 60:
                 continue
             classes = attribute(box.node, "class").lower()
@@ -123,16 +130,15 @@ class ShownProduct:
     def has_competing_prices(self) -> bool:
         min_score = self.price.score - 2.7 if self.price else 0
         competing = [each for each in self.prices if each.kind in ("plain", "sale", "regular")]
-        if (
-            self.price and self.button_count == 1
-        ):  # Prices for larger quantities are the product's too.
+        # Prices for larger quantities are the product's too.
+        if self.price and self.button_count == 1:
             tables = (box for box in self.price.amount.box.lineage(6) if box.tag == "table")
             if (table := next(tables, None)) and self.area.is_separate(table):
                 competing = [each for each in competing if not table.covers(each.amount.start)]
         values = {each.value for each in competing if each.score >= min_score}
         return len(values) >= _MIN_LISTING_SIZE
 
-    @property
+    @cached_property
     def is_in_a_shop(self) -> bool:
         links = (box.node.attrs.get("href") for box in self.area.page.boxes if box.tag == "a")
         return any(phrases("cart_links").search(link.lower()) for link in links if link)
@@ -148,7 +154,7 @@ def find_shown_product(
     cards = find_cards(page, amounts)
     headings = find_headings(page, amounts, names, site, cards)
     products = (
-        ShownProduct(ProductArea(page, heading, cards), amounts, names)
+        ShownProduct(ProductArea(page, heading, cards), amounts)
         for heading in headings
         if heading.score > headings[0].score - 2 and not _is_in_card(heading, cards)
     )
@@ -161,7 +167,7 @@ def find_shown_product(
     ):
         return best
     # A long description may come before the price and its button.
-    far = ShownProduct(replace(best.area, reach=_FAR_LINES), amounts, names)
+    far = ShownProduct(replace(best.area, reach=_FAR_LINES), amounts)
     is_offer = far.button_count == 1 and far.price and far.price.features["before_button"]
     return far if is_offer else best
 
