@@ -20,10 +20,11 @@ from gatherer.catalog.text_search.spellings import (
 from gatherer.catalog.text_search.typos import allowed_edits, nearest
 from gatherer.catalog.text_search.words import letters_of, starts_code
 from gatherer.store.text_index import vocabulary
-from gatherer.store.text_index.terms import query_words, tokenize
+from gatherer.store.text_index.terms import Phrase, query_words, tokenize
 from mapper.values.text import fold
 
 _MAX_CORRECTIONS = 3
+_CHANCE_MATCHES = 3
 _RIVALS_COUNTED = 200
 _SAMPLED_TITLES = 20
 
@@ -81,26 +82,45 @@ def _correct(probes: Probes, plan: Plan, synonyms: Synonyms) -> str:
     """The text, with the likeliest known word for each that no product has."""
     text, typed = plan.text, [word.typed for word in plan.words]
     context = [word for word, count in zip(plan.words, plan.counts, strict=True) if count]
-    unknown = [at for at, count in enumerate(plan.counts) if not count and allowed_edits(typed[at])]
+    unknown = [at for at in range(len(typed)) if _may_be_mistyped(probes, plan, at)]
     for at in unknown[:_MAX_CORRECTIONS]:
         word, edits = letters_of(typed[at]), allowed_edits(typed[at])
         known = vocabulary.words_resembling(probes.connection, word, edits + 2)
         costs = nearest(word, [*known, *map(synonym_name, synonyms)], edits)
         if starts_code(typed, at):  # `Noia 216` lacks a letter, but `LSTC 4B00` is another model.
             costs = {other: cost for other, cost in costs.items() if len(other) > len(word)}
-        if best := _likeliest(probes, costs, context, synonyms):
+        if plan.counts[at]:  # It is not for the first letter to make `tables` into `cables`.
+            costs = {other: cost for other, cost in costs.items() if other[0] == word[0]}
+        others = [each for each in context if each is not plan.words[at]]
+        best = _likeliest(probes, costs, others, synonyms, alone=not plan.counts[at])
+        if best is None and not plan.counts[at] and typed[at].joined:
+            best = " ".join(typed[at].terms)  # `steel-kettle`
+        if best:
             text = " ".join(best if fold(w) == typed[at].text else w for w in text.split())
     return text
 
 
+def _may_be_mistyped(probes: Probes, plan: Plan, at: int) -> bool:
+    """Whether no product has a word, or a few seem to, as it begins or resembles one of theirs."""
+    word, count = plan.words[at].typed, plan.counts[at]
+    if not allowed_edits(word) or count > _CHANCE_MATCHES or (count and len(plan.words) == 1):
+        return False
+    return not count or not probes.count([SearchWord(word, (Phrase(word.terms),))], 1)
+
+
 def _likeliest(
-    probes: Probes, costs: dict[str, int], context: list[SearchWord], synonyms: Synonyms
+    probes: Probes,
+    costs: dict[str, int],
+    context: list[SearchWord],
+    synonyms: Synonyms,
+    *,
+    alone: bool,
 ) -> str | None:
-    """The nearest, and then the commonest: with the query's other words if possible, else alone."""
+    """The nearest, and then the commonest: with the query's other words, or else `alone`."""
     words = {
         text: Plan(text, synonyms=synonyms_for(query_words(text), synonyms)).words for text in costs
     }
-    for others, filtered in ((context, True), ([], False)):
+    for others, filtered in [(context, True)] + [([], False)] * alone:
         for cost in sorted(set(costs.values())):
             rivals = [text for text in costs if costs[text] == cost]
             limit = _RIVALS_COUNTED if len(rivals) > 1 else 1

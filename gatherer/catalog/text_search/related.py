@@ -51,7 +51,8 @@ def _near_matches(
     probes: Probes, plan: Plan, scorer: Scorer, taken: Collection[int]
 ) -> dict[int, int]:
     order = [at for at in by_importance(plan) if at not in plan.ignored]
-    kept = [at for at in order if at in near_match_needs(plan)] or order[:1]
+    needed = near_match_needs(plan)
+    kept = [at for at in order if at in needed] or order[:1]
     if len(kept) == len(order):
         return {}
     words = [plan.words[at] for at in kept]

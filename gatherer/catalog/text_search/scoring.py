@@ -20,8 +20,10 @@ _PREFIX, _MADE_FOR, _PREFIX_IN_NAMES, _ELSEWHERE = 60, 50, 40, 10
 FULL_SCORE = 1000
 _IN_ORDER = 60
 _OTHER_EDITION, _OTHER_EDITION_OF_MODEL = 100, 300
+_DESCRIBES_ANOTHER = 20
 _ACCESSORY = 450
 
+_PLUS = re.compile(r"(?<=\d)\+(?!\S)")
 _DECIMAL = re.compile(r"\d+[.,]\d+")
 _NUMBER_AND_UNIT = re.compile(r"(?<![\w.,])(\d+(?:[.,]\d+)?) ?([^\W\d_]+)")
 
@@ -54,6 +56,8 @@ class Scorer:
         self._patterns = list(map(_patterns, words))
         self._weights = weights
         terms = {term for word in words for term in word.typed.terms}
+        self._wants_plus = any(_PLUS.search(word.typed.text) for word in words)
+        terms |= {"plus"} if self._wants_plus else set()
         self._other_editions = listed("editions") - terms
         names_model = any(map(has_digit, terms))
         self._edition_penalty = _OTHER_EDITION_OF_MODEL if names_model else _OTHER_EDITION
@@ -68,7 +72,11 @@ class Scorer:
         pairs = [(a, b) for a, b in pairwise(hits) if a and b]
         in_order = sum(a == b or a.rstrip() + b in parsed.whole for a, b in pairs)
         score += _IN_ORDER * in_order // max(len(hits) - 1, 1)
-        if any(_word_after(hit, parsed.whole) in self._other_editions for hit in hits if hit):
+        following = [_word_after(hit, parsed.whole) for hit in hits]
+        if _is_name(following[-1]):  # `Dishwasher tablets` are no dishwasher.
+            score -= _DESCRIBES_ANOTHER
+        lacks_plus = self._wants_plus and "plus" not in following
+        if lacks_plus or not self._other_editions.isdisjoint(following):
             score -= self._edition_penalty
         return score - _ACCESSORY * (accessory == SURELY and not self._wants_accessory)
 
@@ -130,6 +138,11 @@ def _word_after(hit: str, text: str) -> str:
     return text.partition(hit)[2].partition(" ")[0] if hit.endswith(" ") else ""
 
 
+def _is_name(word: str) -> bool:
+    is_listed = any(word in listed(name) for name in ("fillers", "attributes", "colours", "units"))
+    return word.isalpha() and not is_listed and role_of(word) is not Role.COMES_WITH
+
+
 def _patterns(word: SearchWord) -> _Patterns:
     def whole(phrases: Iterable[Phrase]) -> list[str]:
         return [_between_spaces(phrase.terms) for phrase in phrases]
@@ -142,7 +155,7 @@ def _patterns(word: SearchWord) -> _Patterns:
 
 @lru_cache(maxsize=5000)
 def _parse(title: str) -> _Title:
-    terms = tokenize(title)
+    terms = tokenize(_PLUS.sub(" plus", title))
     rests = {Role.MADE_FOR: _MADE_FOR, Role.COMES_WITH: _COMES_WITH}
     ends = ((at, rests[role]) for at, role in enumerate(map(role_of, terms)) if role in rests)
     end, rest_earns = next(ends, (len(terms), _EXACT))

@@ -205,8 +205,8 @@ def _joined(words: Sequence[QueryWord], is_known: IsKnown) -> tuple[list[Phrase]
     ):
         return [], []
     if has_digit(text):
-        is_code = all(has_digit(part) or len(part) <= _MAX_CODE_PIECE for part in texts)
-        if any(map(is_quantity, texts)) or not (is_code or len(words) == 2):
+        is_piece = (has_digit(part) or len(part) <= _MAX_CODE_PIECE for part in texts)
+        if len(words) > 2 and (not all(is_piece) or any(map(is_quantity, texts))):
             return [], []
         is_open = len(text) >= _MIN_COMPOUND and not (texts[-1].isdigit() or is_quantity(text))
         # `E5-2620 v4` may be `E52620v4`, or keep the gap that was typed: `E5 2620v4`.
