@@ -47,7 +47,9 @@ def compare(data: Path, count: int) -> None:
 
     def seconds(words: list[str], **more: str) -> float:
         start, asked = time.process_time(), {"q": " ".join(words), **more}
-        assert client.get("/api/v1/products", query_string=asked, headers=headers).status_code == 200
+        assert (
+            client.get("/api/v1/products", query_string=asked, headers=headers).status_code == 200
+        )
         return time.process_time() - start
 
     items = search(database, Query(sort="title"), limit=count * 50).items

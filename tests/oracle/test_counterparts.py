@@ -17,6 +17,7 @@ from gatherer.store.database import SNAPSHOT_ISOLATION, Database, insert_rows
 from gatherer.store.tables.core import products, runs, sites
 from gatherer.store.text_index.backends import TermTable, text_index
 from gatherer.store.text_index.terms import SearchZone, query_words
+from gatherer.store.text_index.vocabulary import words
 from tests.oracle.definitions import sql_faults
 from tests.oracle.lint import dialect_of, statement_faults
 from tests.oracle.watch import COUNTERPARTS
@@ -52,6 +53,11 @@ def test_term_table_passes():
         [(word.phrases, SearchZone.NAMES) for word in query_words("usb-c cab")]
     )
     assert [statement_faults(statement) for statement in (*oracle.sent, matching)] == [[]] * 4
+
+
+def test_term_table_counts_the_uses_of_the_vocabulary():
+    uses = TermTable().count_named(words.c.word).scalar_subquery()
+    assert statement_faults(words.delete().where(uses == 0)) == []
 
 
 def test_many_rows_are_inserted_by_a_plain_statement():

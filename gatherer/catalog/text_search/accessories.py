@@ -1,8 +1,10 @@
 """Tells from a title whether a product is an accessory. This runs for every product loaded."""
 
 import re
+from collections.abc import Callable
 from enum import IntEnum
 from functools import cache, lru_cache
+from operator import methodcaller
 
 from gatherer.catalog.text_search.words import is_quantity, listed
 from mapper.values.text import fold
@@ -34,21 +36,28 @@ def role_of(word: str) -> Role:
     forms = word, word.removesuffix("s")
     if not listed("accessories").isdisjoint(forms):
         return Role.ACCESSORY
-    is_part = not listed("parts").isdisjoint(forms) or word.endswith(_part_endings())
+    is_part = not listed("parts").isdisjoint(forms) or _ends_like_part()(word)
     return Role.PART if is_part else Role.NONE
 
 
 @cache
-def _part_endings() -> tuple[str, ...]:
-    """As in `Handyhülle`."""
-    return tuple(listed("part_endings"))
+def _ends_like_part() -> Callable[[str], bool]:
+    """As `Handyhülle` does."""
+    return methodcaller("endswith", tuple(listed("part_endings")))
+
+
+@cache
+def _telling_words() -> frozenset[str]:
+    """Most titles have none of them, which is quick to see."""
+    things = listed("accessories") | listed("parts")
+    return things | {f"{thing}s" for thing in things} | listed("made_for")
 
 
 def accessory_level(title: str) -> int:
     """SURELY for `Phone case`, MAYBE for `Whistle for kettles`, and 0 for `Phone with case`."""
     folded = fold(title)
     words = folded.encode().translate(_PUNCTUATION).decode().split()
-    if not any(map(role_of, filter(str.isalpha, words))):
+    if _telling_words().isdisjoint(words) and not any(map(_ends_like_part(), words)):
         return 0
     tokens = _TOKEN.findall(folded)
     for at, role in enumerate(map(role_of, tokens)):

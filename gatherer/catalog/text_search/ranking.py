@@ -37,7 +37,7 @@ def matching_ids(connection: Connection, plan: Plan) -> Select[Any]:
     index = text_index(connection)
     clauses = [(word.phrases, SearchZone.ANYWHERE) for word in plan.required]
     ids = index.matching(clauses)
-    if sum(len(phrase.terms) for phrases, _ in clauses for phrase in phrases) > 1:
+    if sum(len(word.typed.terms) for word in plan.required) > 1:
         ids = index.materialized(connection, ids)
     if not plan.related:
         return ids

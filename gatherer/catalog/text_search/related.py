@@ -29,6 +29,8 @@ def with_related(probes: Probes, plan: Plan, *, near: bool) -> Plan:
     own = {row.id: score_row(scorer, row) for row in rows}
     borrowed = _best(_other_offers(probes, rows, own), MAX_BORROWED)
     good = sum(score >= _GOOD_SCORE for score in (*own.values(), *borrowed.values()))
+    if near and good < ENOUGH:  # Those that have a word only in their description count too.
+        good += probes.count(plan.required, len(rows) + ENOUGH) - len(rows)
     if not near or good >= ENOUGH:
         return replace(plan, borrowed=borrowed)
     found = _near_matches(probes, plan, scorer, own.keys() | borrowed.keys())

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -29,14 +29,13 @@ _NUMBER_AND_UNIT = re.compile(r"(?<![\w.,])(\d+(?:[.,]\d+)?) ?([^\W\d_]+)")
 
 
 class _Title(NamedTuple):
-    """Terms between spaces."""
+    """A title, and its terms between spaces."""
 
+    text: str
     whole: str
     name: str
     """Up to a word such as `for` or `with`."""
     rest_earns: int
-    respelt: str
-    without_decimals: str
 
 
 class _Patterns(NamedTuple):
@@ -105,7 +104,7 @@ def _features(text: str) -> dict[str, set[float]]:
 
 def _find(word: _Patterns, title: _Title, names: str) -> tuple[int, str]:
     """What a word earns, and the terms of the title that are a match for it."""
-    if word.is_number and not _first(word.exact, title.without_decimals):
+    if word.is_number and not _first(word.exact, _without_decimals(title.text)):
         title = title._replace(name="", whole="")  # The 5 of 5.8 is no better than that of 5GB.
     whole = (word.exact, _EXACT), (word.variants, _VARIANT), (word.longer_codes, _LONGER_CODE)
     for patterns, earns in whole:
@@ -115,13 +114,13 @@ def _find(word: _Patterns, title: _Title, names: str) -> tuple[int, str]:
         if hit := _first(patterns, title.whole):
             return earns * title.rest_earns // 100, hit
     for patterns, earns in whole:
-        if _first(patterns, title.respelt):
+        if _first(patterns, _spaced(title.text)):
             return _INSIDE_QUANTITY if word.is_number else min(earns, _LONGER_CODE), ""
     spaced_names = _spaced(names)
     for patterns, earns in whole:
         if _first(patterns, spaced_names):
             return earns * _IN_NAMES // 100, ""
-    if hit := _first(word.prefixes, title.respelt):
+    if hit := _first(word.prefixes, _spaced(title.text)):
         return _PREFIX if hit in title.name else _PREFIX * title.rest_earns // 100, hit
     return _PREFIX_IN_NAMES if _first(word.prefixes, spaced_names) else _ELSEWHERE, ""
 
@@ -138,6 +137,7 @@ def _word_after(hit: str, text: str) -> str:
     return text.partition(hit)[2].partition(" ")[0] if hit.endswith(" ") else ""
 
 
+@lru_cache(maxsize=5000)
 def _is_name(word: str) -> bool:
     is_listed = any(word in listed(name) for name in ("fillers", "attributes", "colours", "units"))
     return word.isalpha() and not is_listed and role_of(word) is not Role.COMES_WITH
@@ -155,16 +155,21 @@ def _patterns(word: SearchWord) -> _Patterns:
 
 @lru_cache(maxsize=5000)
 def _parse(title: str) -> _Title:
-    terms = tokenize(_PLUS.sub(" plus", title))
-    rests = {Role.MADE_FOR: _MADE_FOR, Role.COMES_WITH: _COMES_WITH}
-    ends = ((at, rests[role]) for at, role in enumerate(map(role_of, terms)) if role in rests)
-    end, rest_earns = next(ends, (len(terms), _EXACT))
-    integers = _between_spaces(
-        tokenize(_DECIMAL.sub(" ", title)) if _DECIMAL.search(title) else terms
-    )
-    return _Title(
-        _between_spaces(terms), _between_spaces(terms[:end]), rest_earns, _spaced(title), integers
-    )
+    terms = tokenize(_PLUS.sub(" plus", title) if "+" in title else title)
+    whole = _between_spaces(terms)
+    if not (end := next(filter(_ends_of_names().__contains__, terms), None)):
+        return _Title(title, whole, whole, _EXACT)
+    earns = _MADE_FOR if end in listed("made_for") else _COMES_WITH
+    return _Title(title, whole, _between_spaces(terms[: terms.index(end)]), earns)
+
+
+@cache
+def _ends_of_names() -> frozenset[str]:
+    return listed("made_for") | listed("comes_with")
+
+
+def _without_decimals(title: str) -> str:
+    return _parse(_DECIMAL.sub(" ", title)).whole
 
 
 @lru_cache(maxsize=5000)

@@ -47,7 +47,9 @@ def is_word(text: str) -> bool:
 def add_words(connection: Connection, entries: Sequence[IndexEntry]) -> None:
     """Only one transaction at a time may call this."""
     chunks = set(" ".join([text for entry in entries for text in entry[1:3]]).split())
-    found = set(_WORD.findall(fold(" ".join(chunks))))
+    # Most chunks are ids and codes, which have no word in them.
+    with_words = [chunk for chunk in chunks if chunk.isalpha() or not chunk.isalnum()]
+    found = set(_WORD.findall(fold(" ".join(with_words))))
     new = sorted(found - known_words(connection, found))
     insert_rows(connection, words, words.c.keys(), [(word, word[::-1]) for word in new])
 

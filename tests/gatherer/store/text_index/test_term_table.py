@@ -9,6 +9,7 @@ from gatherer.store.text_index import backends as indexes
 from gatherer.store.text_index.backends import TermTable, term_rows
 from gatherer.store.text_index.terms import SearchZone, query_words
 from tests.gatherer.catalog import test_search
+from tests.gatherer.catalog.text_search import test_planner
 from tests.shops import KITCHEN, feed
 
 VOCABULARY = (
@@ -56,6 +57,7 @@ def test_it_finds_just_what_the_native_index_finds(database, terms_made):
         test_search.test_words_are_found_in_every_script_and_spelling,
         test_search.test_no_character_is_an_operator,
         test_search.test_title_outranks_brand_which_outranks_description,
+        test_planner.test_no_more_is_forgiven_than_must_be,
     ],
 )
 def test_searches_go_the_same_way(shops, as_on_oracle, scenario):

@@ -1,0 +1,103 @@
+"""Forgiving search, on a real index."""
+
+from gatherer.catalog.queries import Query
+from gatherer.catalog.search import search
+from gatherer.catalog.text_search import planner, ranking
+from tests.shops import feed, gtin, item
+
+HOME = feed(
+    item("kettle", "Fjellby steel kettle", "30.00 EUR", brand="Fjellby"),
+    item("glass", "Lumo glass kettle", "20.00 EUR", brand="Lumo"),
+    item("descaler", "Kettle descaler", "3.00 EUR"),
+    item("spoon", "Steel spoon", "2.00 EUR"),
+    item("nettle", "Nettle tea", "4.00 EUR", brand="Teekamp"),
+    item("washer", "Fjellby SMS46MI05G dishwasher", "400.00 EUR", brand="Fjellby"),
+    item("phone", "Novaphone 15 128GB", "500.00 EUR"),
+    item("sofa", "Corner sofa", "700.00 EUR"),
+    item("blanket", "Heating blanket", "25.00 EUR"),
+    item("russian", "Чайник стальной", "15.00 EUR"),
+)
+
+
+def answer(shops, text, synonyms=None, **filters):
+    page = search(shops.database, Query(text, **filters), synonyms=synonyms)
+    said = [page.corrected] * bool(page.corrected) + [f"-{word}" for word in page.ignored_words]
+    return " ".join([*(found.product.id for found in page.items), *(f"[{s}]" for s in said)])
+
+
+def test_no_more_is_forgiven_than_must_be(shops):
+    shops.gather(HOME)
+    expected = {
+        "kettles": "glass kettle descaler",
+        "steel kettle": "kettle",
+        "dish washers": "washer",
+        "SMS 46MI05G": "washer",
+        "Steel ketlte": "kettle [Steel kettle]",
+        "jellby dishwahsers": "washer [fjellby dishwasher]",
+        "mettle tea": "nettle [nettle tea]",
+        "steel mettle": "kettle [steel kettle]",
+        "heated blanket": "blanket [heating blanket]",
+        "чайнек": "russian [чайник]",
+        "fjellby-kettle": "kettle [fjellby kettle]",
+        "cheap red glass kettle": "glass [-cheap] [-red]",
+        "corner fjellby dishwasher": "washer [-corner]",
+        "novaphoen 15 512gb": "phone [novaphone 15 512gb] [-512gb]",
+        "quiet tall xylophonic SMS46MI05G": "washer [-quiet] [-tall] [-xylophonic]",
+        **dict.fromkeys(["novaphone 16", "fjellby SMS46MI06G", "fjellby SMV 46MI05G"], ""),
+        **dict.fromkeys(["qwzx", "blorf snargle", "the blorf", "blorf snargle wug kettle"], ""),
+    }
+    assert {text: answer(shops, text) for text in expected} == expected
+
+    assert answer(shops, "steel kettle", brands=("Lumo",)) == "glass [-steel]"
+    assert answer(shops, "kettle", brands=("Teekamp",)) == ""
+    assert answer(shops, "steel kettle", sort="price") == "kettle"
+    assert [answer(shops, text, exact=True) for text in ("ketlte", "kettles", "red sofa")] == [
+        ""
+    ] * 3
+    assert answer(shops, "coutch", {"couch": ["sofa"]}) == "sofa [couch]"
+
+
+def test_offer_is_found_by_its_group_and_later_pages_keep_to_the_first(shops):
+    shops.gather(feed(item("named", "Samovar Deluxe, used", "9.00 EUR", gtin=gtin(1))))
+    for name in ("a", "b"):
+        shops.gather(feed(item(name, f"Deluxe SV-{name}", "8.00 EUR", gtin=gtin(1))), name)
+    assert answer(shops, "samovar") == "named a b"
+    assert answer(shops, "samovar", sites=("b",)) == "b"
+    assert answer(shops, "used samovar") == answer(shops, "samovar", exact=True) == "named"
+
+    first = search(shops.database, Query("samovr"), limit=1)
+    shops.gather(feed(item("named", "Samovr", "9.00 EUR", gtin=gtin(2))))
+    rest = search(shops.database, Query("samovr"), cursor=first.next)
+    assert [found.product.id for found in first.items + rest.items] == ["named", "a", "b"]
+    assert (rest.corrected, rest.total) == ("samovar", 3)
+    # A word that only past versions have is unknown.
+    assert answer(shops, "samovar") == "named [samovr]"
+
+
+def test_near_matches_follow_a_few_results_and_many_are_paged_in_order(shops, monkeypatch):
+    shops.gather(
+        feed(
+            item("all", "Lumo Z7 64GB dual sim"),
+            item("near", "Lumo Z7 64GB"),
+            item("larger", "Lumo Z7 128GB"),
+            item("other", "Lumo Z8 64GB dual sim"),
+            *(item(f"case{n}", f"Nova case {n}") for n in range(6)),
+            *(item(f"nova{n}", f"Nova {n} in a long title, dual sim") for n in range(12)),
+        )
+    )
+    page = search(shops.database, Query("lumo z7 64gb dual sim"))
+    assert [(i.product.id, i.key in page.near_matches) for i in page.items] == [
+        ("all", False),
+        ("near", True),
+    ]
+    assert answer(shops, "lumo z7 64gb dual sim", sort="price") == "all"
+
+    whole = shops.found("nova")
+    assert [key[:4] for key in whole] == ["nova"] * 12 + ["case"] * 6
+    for module in (planner, ranking):
+        monkeypatch.setattr(module, "RESCORED", 5)
+    paged, cursor = [], None
+    while not paged or cursor:
+        page = search(shops.database, Query("nova"), limit=3, cursor=cursor)
+        paged, cursor = paged + [found.product.id for found in page.items], page.next
+    assert paged == whole

@@ -1,0 +1,43 @@
+import pytest
+
+from gatherer.catalog.text_search.accessories import accessory_level
+from gatherer.catalog.text_search.plan import Plan
+from gatherer.catalog.text_search.scoring import Scorer, contradicts
+
+
+def scores(query, titles, counts=None):
+    plan = Plan(query, known=["kettle", "kettles"], counts=counts or [5] * len(query.split()))
+    scorer = Scorer(plan.words, plan.weights)
+    return [scorer.score(title, "", accessory_level(title)) for title in titles]
+
+
+@pytest.mark.parametrize(
+    ("query", "best_first"),
+    [
+        ("kettles", ["Two kettles", "Kettle", "Whistle for kettles"]),
+        ("kettle", ["Steel kettle", "Kettle whistle", "Stove with kettle", "Kettle descaler"]),
+        ("nova 8", ["Nova 8 64GB", "8 Nova", "Nova 7 8GB"]),
+        ("nova 8", ["Nova 8", "Nova 8 Plus", "Nova 8 case"]),
+        ("nova 8", ["Nova tablet 8", "Nova tablet 5.8"]),
+        ("nova s8+", ["Nova S8+ black", "Nova S8 black"]),
+        ("nova s8", ["Nova S8 black", "Nova S8+ black"]),
+        ("nova case", ["Nova case", "Nova with case"]),
+        ("UE55KU6400", ["UE 55KU6400", "UE55KU6400U"]),
+    ],
+)
+def test_order_of_titles(query, best_first):
+    found = scores(query, best_first)
+    assert found == sorted(set(found), reverse=True)
+
+
+def test_the_rare_word_counts_for_more():
+    titles = ["Enamel mug", "Large mug"]
+    enamel, large = scores("large enamel", titles, counts=[900, 4])
+    assert enamel > large
+    assert scores("large enamel", titles, counts=[4, 900]) == [large, enamel]
+
+
+def test_another_colour_or_amount_contradicts_the_query():
+    words = Plan("nova black 64gb").words
+    titles = ["Nova", "Nova schwarz 4GB/64 GB", "Nova white", "Nova black 128GB"]
+    assert [contradicts(words, title) for title in titles] == [False, False, True, True]
