@@ -26,6 +26,7 @@ from gatherer.catalog.text_search.planner import plan_search
 from gatherer.catalog.text_search.probes import Probes
 from gatherer.catalog.text_search.ranking import matching_ids, ranked_positions
 from gatherer.catalog.text_search.spellings import Synonyms
+from gatherer.catalog.text_search.typos import with_accents
 from gatherer.catalog.totals import count_rows, stored_total
 from gatherer.catalog.variants import Variants, variants_by_key
 from gatherer.errors import InvalidError
@@ -91,6 +92,9 @@ def search(
         position = position[1:] if plan else position
         rows = list(_positions(connection, query, plan, matches, at, position, limit + 1))
         items = stored_products(connection, [row[-1] for row in rows[:limit]], at)
+        if plan and not cursor and plan.text != query.text:
+            titles = (item.product.title or "" for item in items)
+            plan = replace(plan, text=with_accents(plan.text, query.text, titles))
         grouped = items if query.one_per_group else []
         more = len(rows) > limit
         if total is None:

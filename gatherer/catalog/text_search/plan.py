@@ -12,6 +12,7 @@ from gatherer.catalog.text_search.spellings import SearchWord, exact_words, forg
 from gatherer.catalog.text_search.words import has_digit, listed
 from gatherer.errors import InvalidError
 from gatherer.store.text_index.terms import query_words
+from mapper.values.text import fold
 
 RESCORED = 100
 """So many results are scored in full."""
@@ -55,7 +56,9 @@ class Plan:
 
     @property
     def ignored_words(self) -> list[str]:
-        return [self.words[at].typed.text for at in self.ignored]
+        as_typed = {fold(word): word for word in self.text.split()}
+        folded = [self.words[at].typed.text for at in self.ignored]
+        return [as_typed.get(word, word) for word in folded]
 
     @property
     def related(self) -> dict[int, int]:

@@ -53,19 +53,19 @@ def relax(
 
 
 def near_match_needs(plan: Plan) -> set[int]:
-    """Codes, editions and accessories; without a model code, also the main word and rare ones."""
+    """Codes, editions and accessories; without a model code, also the rarest words."""
     words = [word.typed for word in plan.words]
     codes = [at for at in _needed_codes(plan) if not is_year(words[at])]
     is_named = any(is_model_code(words[at]) for at in codes)
-    main = [at for at in by_importance(plan) if words[at].text.isalpha() and plan.weights[at] > 1]
-    main = [at for at in main if words[at].text not in listed("editions")][:1]
+    plain = [at for at, word in enumerate(words) if word.text.isalpha() and at not in plan.ignored]
+    rarest = min(plain, key=plan.counts.__getitem__, default=None)
     return {
         at
         for at, word in enumerate(words)
         if at in codes
         or word.text in listed("editions")
         or role_of(word.text) in (Role.ACCESSORY, Role.PART)
-        or (not is_named and (at in main or plan.counts[at] < _COMMON))
+        or (not is_named and (at == rarest or plan.counts[at] < _COMMON))
     }
 
 

@@ -1,11 +1,13 @@
 """Which known words a mistyped one may have been meant for."""
 
+import re
 from collections.abc import Iterable
 
 from gatherer.catalog.text_search.spellings import inflections
 from gatherer.catalog.text_search.words import letters_of, listed
 from gatherer.store.text_index.terms import QueryWord
 from gatherer.store.text_index.vocabulary import is_word
+from mapper.values.text import fold
 
 _ONE_EDIT_FROM, _TWO_EDITS_FROM = 4, 8
 _MIN_STEM = 4
@@ -41,6 +43,13 @@ def nearest(word: str, known: Iterable[str], edits: int) -> dict[str, int]:
                 cost = 2 * int(distance) + other_start + (form != word)
                 costs[other] = min(cost, costs.get(other, cost))
     return dict(sorted(costs.items(), key=lambda pair: pair[::-1])[:_MAX_CANDIDATES])
+
+
+def with_accents(corrected: str, typed: str, sources: Iterable[str]) -> str:
+    """The vocabulary is folded, so spell each correction as the first of some texts does."""
+    words = reversed(re.findall(r"\w+", " ".join(sources).lower()))
+    written, kept = {fold(word): word for word in words}, typed.split()
+    return " ".join(word if word in kept else written.get(word, word) for word in corrected.split())
 
 
 def _stems(word: str) -> set[str]:

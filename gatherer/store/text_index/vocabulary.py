@@ -62,7 +62,7 @@ def known_words(connection: Connection, candidates: Iterable[str]) -> set[str]:
 def words_starting(connection: Connection, prefix: str, limit: int) -> list[str]:
     """The words that begin with some text, shortest first."""
     word, start = words.c.word, fold(prefix)[:_MAX_LENGTH]
-    found = select(word).where(word.between(start, start + _AFTER_ALL))
+    found = select(word).where(word.between(start or " ", start + _AFTER_ALL))
     return list(connection.scalars(found.order_by(func.length(word), word).limit(limit)))
 
 

@@ -31,7 +31,7 @@ def test_order_of_titles(query, best_first):
 
 
 def test_the_rare_word_counts_for_more():
-    titles = ["Enamel mug", "Large mug"]
+    titles = ["Enamel", "Large"]
     enamel, large = scores("large enamel", titles, counts=[900, 4])
     assert enamel > large
     assert scores("large enamel", titles, counts=[4, 900]) == [large, enamel]
