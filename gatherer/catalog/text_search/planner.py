@@ -17,14 +17,15 @@ from gatherer.catalog.text_search.spellings import (
     synonyms_for,
     words_to_look_up,
 )
-from gatherer.catalog.text_search.typos import allowed_edits, nearest
-from gatherer.catalog.text_search.words import letters_of, starts_code
+from gatherer.catalog.text_search.typos import TWO_EDITS, allowed_edits, nearest
+from gatherer.catalog.text_search.words import letters_of, listed, starts_code
 from gatherer.store.text_index import vocabulary
 from gatherer.store.text_index.terms import Phrase, query_words, tokenize
 from mapper.values.text import fold
 
 _MAX_CORRECTIONS = 3
 _CHANCE_MATCHES = 3
+_MIN_FIRST_PART = 4
 _RIVALS_COUNTED = 200
 _SAMPLED_TITLES = 20
 
@@ -36,12 +37,10 @@ def plan_search(
     plan = _counted(probes, Plan(text, exact=True) if exact else _expand(probes, text, synonyms))
     if (found := _if_found(probes, plan, ranked=ranked)) or exact:
         return found or plan
-    known = [
-        n if n and probes.count([w], 1) else 0 for w, n in zip(plan.words, plan.counts, strict=True)
-    ]
-    plan = replace(plan, counts=known)
-    if (corrected := _correct(probes, plan, synonyms)) != text:
-        plan = _counted(probes, _expand(probes, corrected, synonyms), plan)
+    pairs = zip(plan.words, plan.counts, strict=True)
+    typed = plan = replace(plan, counts=[n if n and probes.count([w], 1) else 0 for w, n in pairs])
+    if (corrected := _correct(probes, typed, synonyms)) != text:
+        plan = _counted(probes, _expand(probes, corrected, synonyms), typed)
         if found := _if_found(probes, plan, ranked=ranked):
             return found
     kept = relax(
@@ -49,8 +48,19 @@ def plan_search(
         finds=lambda words: bool(probes.count(words, 1, filtered=True)),
         is_brand=lambda word: _is_brand(probes, word),
     )
+    if not kept or _is_guesswork(typed, plan, kept):
+        return typed
     relaxed = replace(plan, ignored=[at for at in range(len(plan.words)) if at not in kept])
-    return (_if_found(probes, relaxed, ranked=ranked) if kept else None) or Plan(text, counts=known)
+    return _if_found(probes, relaxed, ranked=ranked) or typed
+
+
+def _is_guesswork(typed: Plan, corrected: Plan, kept: list[int]) -> bool:
+    """Whether a strange word would be left out, and none kept as typed: `xyzzy plugh`."""
+    as_typed = {word.typed for word in typed.words}
+    return not any(corrected.words[at].typed in as_typed for at in kept) and any(
+        not count and allowed_edits(word.typed) and word.typed.text not in listed("colours")
+        for word, count in zip(corrected.words, corrected.counts, strict=True)
+    )
 
 
 def _expand(probes: Probes, text: str, synonyms: Synonyms) -> Plan:
@@ -93,11 +103,17 @@ def _correct(probes: Probes, plan: Plan, synonyms: Synonyms) -> str:
             costs = {other: cost for other, cost in costs.items() if other[0] == word[0]}
         others = [each for each in context if each is not plan.words[at]]
         best = _likeliest(probes, costs, others, synonyms, alone=not plan.counts[at])
-        if best is None and not plan.counts[at] and typed[at].joined:
-            best = " ".join(typed[at].terms)  # `steel-kettle`
+        if not plan.counts[at] and (best is None or costs[best] >= TWO_EDITS):
+            best = _as_several_words(plan.words[at]) or best
         if best:
             text = " ".join(best if fold(w) == typed[at].text else w for w in text.split())
     return text
+
+
+def _as_several_words(word: SearchWord) -> str | None:
+    """`steel kettle` for `steel-kettle` or `steelkettle`, as the two need not be side by side."""
+    splits = [phrase.terms for phrase in word.spellings if len(phrase.terms) > 1]
+    return next((" ".join(terms) for terms in splits if len(terms[0]) >= _MIN_FIRST_PART), None)
 
 
 def _may_be_mistyped(probes: Probes, plan: Plan, at: int) -> bool:

@@ -70,7 +70,7 @@ def near_match_needs(plan: Plan) -> set[int]:
 
 
 def by_importance(plan: Plan) -> list[int]:
-    """Codes and editions, then names, quantities, attributes and fillers. The rarer first."""
+    """Codes and editions, other words, what follows `for`, attributes, fillers; the rarer first."""
     words, weights = [word.typed for word in plan.words], plan.rarities
 
     def importance(at: int) -> tuple[int, int]:
@@ -81,6 +81,8 @@ def by_importance(plan: Plan) -> list[int]:
             return 0, weights[at]
         if text in listed("attributes") or text in listed("colours"):
             return 1, weights[at]
+        if any(role_of(word.text) in (Role.MADE_FOR, Role.COMES_WITH) for word in words[1:at]):
+            return 2, weights[at]
         if measures(words, at) or text in listed("units"):
             return 3, weights[at]
         return 3, weights[at] * (_LAST_WORD_FACTOR if at == len(words) - 1 else 1)

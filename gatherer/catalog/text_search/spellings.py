@@ -23,7 +23,7 @@ IsKnown = Callable[[str], bool]
 """Whether the vocabulary has a word. It keeps guesses that nobody wrote out of the query."""
 
 _RUNS = re.compile(r"\d+|\D+")
-_DECIMAL = re.compile(r"(\d+)[.,](\d+)([^\W\d_]*)")
+_DECIMAL = re.compile(r"\W*(\d+)[.,](\d+)([^\W\d_]*)\W*")
 _UMLAUT = re.compile("(?<=[aou])e")
 _VOWEL = re.compile("(?<=[aou])(?!e)")
 _MAX_JOINED_WORDS = 3
@@ -149,6 +149,10 @@ def _spellings(word: QueryWord, is_known: IsKnown) -> Iterator[Phrase]:
         yield from _same_number(*decimal.groups())
     elif has_digit(text) and not text.isdigit() and (word.joined or len(word.terms) == 1):
         yield from _code_spellings(word)
+        letters = _RUNS.findall(text)[0]
+        for at in range(_MIN_COMPOUND, len(letters)) if is_word(letters) else ():
+            if is_known(text[:at]):  # `galaxys9`
+                yield Phrase((text[:at], text[at:]))
     else:
         yield from word.phrases
         if is_word(text):

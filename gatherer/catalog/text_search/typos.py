@@ -9,15 +9,19 @@ from gatherer.store.text_index.terms import QueryWord
 from gatherer.store.text_index.vocabulary import is_word
 from mapper.values.text import fold
 
+TWO_EDITS = 4
+"""Their cost. Half an edit is added for another first letter, and for another ending."""
+
 _ONE_EDIT_FROM, _TWO_EDITS_FROM = 4, 8
+_SPELT_RIGHT = ("letter_codes", "fillers", "attributes", "accessories", "conditions")
 _MIN_STEM = 4
 _MAX_CANDIDATES = 8
 
 
 def allowed_edits(word: QueryWord) -> int:
-    """None in a number, a code, a short word or a word that says nothing of the product."""
+    """None in a number, a code, a short word, or one that the word lists have."""
     text = letters_of(word)
-    is_fixed = text in listed("letter_codes") or text in listed("fillers")
+    is_fixed = any(text in listed(name) for name in _SPELT_RIGHT)
     if is_fixed or not is_word(text) or len(text) < _ONE_EDIT_FROM:
         return 0
     return 1 if len(text) < _TWO_EDITS_FROM else 2

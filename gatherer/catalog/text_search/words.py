@@ -12,7 +12,7 @@ from mapper.values.text import fold
 _GROUPING = "gatherer.catalog.groups.matching"
 _QUANTITY = re.compile(r"\d{1,4}(?:[.,-]\d+)*(\D+)")
 _MODEL_NUMBER = re.compile(r"\d{3,}\D")
-_APERTURE = re.compile(r"f/?\d\.\d[\d.-]*l?")
+_APERTURE = re.compile(r"f/?\d\.\d[\d.-]*[a-z]?")
 _YEAR = re.compile(r"20[0-4]\d")
 _PUNCTUATION = ",.;()[]"
 _MIN_MODEL_CODE = 5

@@ -39,12 +39,16 @@ def test_no_more_is_forgiven_than_must_be(shops):
         "heated blanket": "blanket [heating blanket]",
         "чайнек": "russian [чайник]",
         "fjellby-kettle": "kettle [fjellby kettle]",
+        "fjellbykettle": "kettle [fjellby kettle]",
+        "dishwasher for corner": "washer [-for] [-corner]",
         "cheap red glass kettle": "glass [-cheap] [-red]",
         "corner fjellby dishwasher": "washer [-corner]",
         "novaphoen 15 512gb": "phone [novaphone 15 512gb] [-512gb]",
         "quiet tall xylophonic SMS46MI05G": "washer [-quiet] [-tall] [-xylophonic]",
         **dict.fromkeys(["novaphone 16", "fjellby SMS46MI06G", "fjellby SMV 46MI05G"], ""),
-        **dict.fromkeys(["qwzx", "blorf snargle", "the blorf", "blorf snargle wug kettle"], ""),
+        **dict.fromkeys(
+            ["qwzx", "xyzzy spoom", "blorf snargle", "the blorf", "blorf snargle wug kettle"], ""
+        ),
     }
     assert {text: answer(shops, text) for text in expected} == expected
 

@@ -32,7 +32,8 @@ def test_singular_and_plural_find_each_other():
 
 def test_words_and_codes_may_be_split_or_joined_otherwise():
     same = pairs(
-        """dish washer/Dishwasher; dishwashers/dish washer; dish washers/dishwasher; smarttv/Smart TV;
+        """dish washer/Dishwasher; dishwashers/dish washer; dish washers/dishwasher;
+        smarttv/Smart TV; novaphones9/Novaphone S9;
         SMS 46MI05G/SMS46MI05G; SMS46MI05G/SMS 46MI05G; sms-46-mi05g/SMS46MI05G; ue-55/UE55KU6400;
         UE 55KU6400/UE55KU6400UXXU; UE55KU6400/UE 55KU6400U; nova15/Nova 15; nova 15/Nova15;
         HIP 4O22 WGT C/HIP4O22WGTC; E5-2620 v4/E5 2620v4; ZWM 496W/ZWM496W; SN 636X00KG/SN636X00KG;
