@@ -129,7 +129,8 @@ class Linker:
 
     def _start_batch(self, connection: Connection, ids: Set[int]) -> None:
         self._lease.check()
-        if len(self._described) > _MAX_CACHED:
+        is_prepared = self._known_keys.keys() >= ids
+        if len(self._described) > _MAX_CACHED * (3 if is_prepared else 1):
             self._empty_caches()
         self._load_descriptions(connection, ids)
         self._load_keys(connection, ids)
