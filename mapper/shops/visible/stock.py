@@ -28,6 +28,7 @@ _MARKS = {"○": "in_stock", "◎": "in_stock", "△": "in_stock", "×": "out_of
 _CONTROLS = ("a", "button", "input")
 _CLAUSE_END = re.compile(r"[.!](?:\s|$)| [-–] ")
 _DAYS = re.compile(r"\d ?(?:\w+ )?(?:days?|\w*tage|jours|dias|giorni|\w*dagen|dni|дн\w*|h\b)")
+_HIDING_RULE = re.compile(r"(?i)display\s*:\s*none|visibility|opacity|@import")
 _BUTTON_CLASS = re.compile(r"(?i)btn|button|buy|cart|basket")
 
 
@@ -66,8 +67,11 @@ def stock_signs(
     signs += _image_signs(area, last)
     for at, (state, features) in enumerate(signs):
         if state == "out_of_stock":
+            is_contradicted = can_buy and not features.get("labelled")
+            is_plain = bool(features.get("whole_text")) and not features["after_qualifier"]
             context = {
-                "despite_button": can_buy and not features.get("labelled"),
+                "despite_button": is_contradicted,
+                "surely_shown": is_contradicted and is_plain and not _may_hide_text(area),
                 "in_place_of_button": not can_buy and features.get("short_sentence", False),
             }
             signs[at] = StockSign(state, {**features, **context})
@@ -108,6 +112,14 @@ def judge_availability(product: PageProduct, signs: list[StockSign]) -> str | No
     return shown if is_clear else stated
 
 
+def _may_hide_text(area: ProductArea) -> bool:
+    """Whether the page has a style sheet or a script that could hide a badge."""
+    tree = area.page.boxes[0].node.parser
+    if tree.css_first('link[rel~="stylesheet" i], script:not([type*="json" i])'):
+        return True
+    return any(_HIDING_RULE.search(style.text()) for style in tree.css("style"))
+
+
 def _labelled_signs(area: ProductArea, labelled: list[LabelledValue]) -> Iterator[StockSign]:
     for text, start in labelled:
         folded = fold_prose(text)
@@ -131,10 +143,12 @@ def _phrase_signs(
     taken = {value.start for value in labelled}
     last_line = min(area.distance(last), _MAX_PANEL_LINES) + _LINES_AFTER
     seen: set[object] = set()
+    line = ""
     for start, end in area.near_lines:
         distance = area.distance(start)
         if not -2 * _LINES_BEFORE <= distance <= last_line + 2 * _LINES_AFTER:
             continue
+        previous = line
         line = fold_prose(page.excerpt(start, min(end, start + _MAX_STATEMENT_LENGTH)))
         if (time := phrases("delivery_time").search(line)) and _DAYS.search(line, time.end()):
             yield StockSign("in_stock", {"delivery_time": 1})
@@ -176,6 +190,7 @@ def _phrase_signs(
                 "in_name": start == area.heading.start and share < 0.9,
                 "of_a_variant": _is_of_a_variant(area, box, piece[0], last),
                 "qualified": is_qualified(context),
+                "after_qualifier": is_qualified(previous),
                 "far": not -_LINES_BEFORE <= distance <= last_line,
             }
             if (key := (state, *features.values())) not in seen:  # Themes repeat a badge.

@@ -6,6 +6,8 @@ from tests.mapper.shops.panel import BUY, offer, panel_product
 
 IN, OUT = "in_stock", "out_of_stock"
 DISABLED = "<button disabled>Add to cart</button>"
+SCRIPT = '<script src="/app.js"></script>'
+STYLES = '<link rel="stylesheet" href="/theme.css">'
 SIZES = '<ul class="sizes"><li class="disabled">S</li><li>M</li></ul>'
 
 SHOWN = [
@@ -13,12 +15,13 @@ SHOWN = [
     ("", IN),
     ('<input type="image" src="/buy.gif" alt="In den Warenkorb">', IN),
     (f'<p style="display:none">Sold out</p>{BUY}', IN),
-    (f'<span class="badge">Sold out</span>{BUY}', IN),
-    (f'<p class="stock">In stock</p><p class="stock">Out of stock</p>{BUY}', IN),
-    (f'<p ng-if="!item.stock">This product is out of stock</p>{BUY}', IN),
-    (f'<p v-show="soldOut" class="stock">Ausverkauft</p>{BUY}', IN),
+    (f'{STYLES}<span class="badge">Sold out</span>{BUY}', IN),
+    (f'{STYLES}<p class="stock">In stock</p><p class="stock">Out of stock</p>{BUY}', IN),
+    (f'{SCRIPT}<p ng-if="!item.stock">This product is out of stock</p>{BUY}', IN),
+    (f'{SCRIPT}<p v-show="soldOut" class="stock">Ausverkauft</p>{BUY}', IN),
+    (f"<style>.a {{ display: none }}</style><p class=a>Sold out</p>{BUY}", IN),
     (f"{BUY}<form><p>Notify me when available</p><input type=email></form>", IN),
-    (f"{BUY}<p>Sorry, this item is out of stock.</p><p>Enter your email</p><input type=email>", IN),
+    (f"{SCRIPT}{BUY}<p>Sorry, this item is out of stock.</p><p>Enter your email</p><input>", IN),
     (f"{BUY}<p>Click and collect: not available</p>", IN),
     (f"{BUY}<ul><li><b>Leeds</b> <span>Out of stock</span></li><li><b>York</b> In stock</ul>", IN),
     (f"<div><h4>Store pickup</h4><p class='stock'>Out of stock</p></div>{BUY}", IN),
@@ -73,6 +76,8 @@ SHOWN = [
     ("<p>在庫数：0個</p>", OUT),
     ("<p>Stock: 0</p>", OUT),
     (f"<p>Availability: Out of stock</p>{BUY}", OUT),
+    (f"<p>Out of stock</p>{BUY}", OUT),
+    (f'<style>p {{ color: red }}</style><p class="stock">Sold out</p>{BUY}', OUT),
     (f"<p>0 in stock</p>{DISABLED}", OUT),
     ("<button disabled>Sold out</button>", OUT),
     ("<button>Notify me</button>", OUT),
@@ -118,7 +123,7 @@ AGAINST_MARKUP = [
     ("InStock", "<button disabled>Sold out</button>", OUT),
     ("InStock", "<p>Нет в наличии</p>", OUT),
     ("InStock", f"<p>Sold out</p>{BUY}", IN),
-    ("InStock", f"<p class='stock'>Sorry, this item is sold out</p>{BUY}", IN),
+    ("InStock", f"{STYLES}<p class='stock'>Sorry, this item is sold out</p>{BUY}", IN),
     ("InStock", "<button>Notify me</button>", IN),
     ("InStock", DISABLED, IN),
     ("InStock", '<p>Out of stock</p><div id="buy-root"></div><p>In stock</p>', IN),
