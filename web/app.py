@@ -18,9 +18,11 @@ from web.api import admin, catalog
 from web.api import changes as api_changes
 from web.api import review as api_review
 from web.api import runs as api_runs
+from web.api import suggest as api_suggest
 from web.api import tables as api_tables
 from web.api import views as api_views
 from web.api.schemas import Error
+from web.api.unknown_parameters import refuse_unknown_parameters
 from web.key_filter import hide_keys
 from web.pages import (
     access,
@@ -40,6 +42,7 @@ from web.pages import (
     schemas,
     site_places,
     sites,
+    synonyms,
     system,
     tables,
     versions,
@@ -50,12 +53,13 @@ _API_BLUEPRINTS = (
     *(catalog.blueprint, api_tables.blueprint, api_views.blueprint, api_runs.push_blueprint),
     *(admin.blueprint, api_runs.blueprint, metrics.blueprint, api_views.admin_blueprint),
     *(api_changes.blueprint, api_changes.admin_blueprint, api_review.blueprint),
+    api_suggest.blueprint,
 )
 """These check a token, and never look at cookies."""
 
 _PAGE_MODULES = (
     *(login, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
-    *(places, place_settings, site_places, rates),
+    *(places, place_settings, site_places, rates, synonyms),
     *(changes, versions, review, names, infer, access, system),
 )
 _HEADERS = {
@@ -143,6 +147,11 @@ def create_app(database: Database, *, demo_token: str | None = None) -> APIFlask
     @app.doc(hide=True)
     def openapi() -> Response:
         return jsonify(app.spec)
+
+    @app.before_request
+    def check_spec_parameters() -> None:
+        if request.endpoint == "openapi.spec":
+            refuse_unknown_parameters()
 
     app.after_request(hide_keys)
 

@@ -21,6 +21,7 @@ from gatherer.catalog.prices.sorting import price_segments
 from gatherer.catalog.queries import Query, conditions
 from gatherer.catalog.rates.storage import rates_at
 from gatherer.catalog.segments import Segment
+from gatherer.catalog.synonyms.storage import stored_synonyms
 from gatherer.catalog.text_search.plan import Plan
 from gatherer.catalog.text_search.planner import plan_search
 from gatherer.catalog.text_search.probes import Probes
@@ -87,7 +88,7 @@ def search(
                 raise InvalidError("cursor", "This is not a cursor of a search.")
             at, (total, edition, *position) = snapshots[0], position
         query = replace(query, rates=rates_at(connection, at.time, edition))
-        plan = _text_plan(connection, query, at, position, synonyms or {})
+        plan = _text_plan(connection, query, at, position, synonyms)
         matches = matching_ids(connection, plan) if plan else None
         position = position[1:] if plan else position
         rows = list(_positions(connection, query, plan, matches, at, position, limit + 1))
@@ -118,7 +119,11 @@ def search(
 
 
 def _text_plan(
-    connection: Connection, query: Query, at: Snapshot, position: list[Any], synonyms: Synonyms
+    connection: Connection,
+    query: Query,
+    at: Snapshot,
+    position: list[Any],
+    synonyms: Synonyms | None,
 ) -> Plan | None:
     """None if the query has no words. Later pages take the first page's plan from their cursor."""
     if not query_words(query.text):
@@ -128,6 +133,8 @@ def _text_plan(
     fresh, *filters = conditions(
         connection, replace(query, text=""), None, versions, at, probe=True
     )
+    if synonyms is None:
+        synonyms = stored_synonyms(connection)
     probes, ranked = Probes(connection, fresh, filters), _sort_order(query) == "relevance"
     return plan_search(probes, query.text, synonyms, exact=query.exact, ranked=ranked)
 

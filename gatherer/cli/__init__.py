@@ -34,6 +34,7 @@ _COMMANDS = {
     "export": "catalog:export",
     "group": "catalog:group",
     "rates": "rates:rates",
+    "synonym": "synonyms:synonym",
     "alias": "names:alias",
     "token": "accounts:token",
     "user": "accounts:user",

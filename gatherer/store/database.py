@@ -40,7 +40,7 @@ BATCH_SIZE = 900
 
 IDS = bindparam("ids", type_=BigInteger, expanding=True)
 
-REVISION = "0018"
+REVISION = "0019"
 """The newest migration. Knowing it saves importing Alembic on every start."""
 
 SNAPSHOT_ISOLATION = {

@@ -12,6 +12,7 @@ from gatherer.admin.private_data import has_private_data
 from gatherer.config.names import normalise_name
 from gatherer.store import preferences
 from gatherer.store.sites import Site
+from web.api.unknown_parameters import refuse_unknown_parameters
 from web.context import database
 from web.errors import error_response
 
@@ -69,6 +70,7 @@ class TokenBlueprint(APIBlueprint):
     ) -> None:
         super().__init__(name, __name__, url_prefix=f"/api/v1{path}", tag=tag)
         self.before_request(check)
+        self.before_request(refuse_unknown_parameters)
         self._errors: Any = {401: "No valid token"} | ({403: forbidden} if forbidden else {})
 
     def add_url_rule(  # type: ignore[override]

@@ -51,9 +51,7 @@ def _is_facet(name: str) -> None:
         raise ValidationError(f"Must be one of: {', '.join(FACETS)}, option:NAME.")
 
 
-def _repeatable(
-    description: str, data_key: str | None = None, choices: tuple[str, ...] = ()
-) -> Any:
+def repeatable(description: str, data_key: str | None = None, choices: tuple[str, ...] = ()) -> Any:
     each = field.string(validate=validate.OneOf(choices) if choices else SHORT_TEXT)
     text, at_most = f"{description} Repeat it for several.", validate.Length(max=50)
     return field.described(fields.List, text, each, validate=at_most, data_key=data_key)
@@ -125,14 +123,14 @@ class SearchParameters(AsOf, Served, PriceParameters):
         validate=SHORT_TEXT,
     )
     exact = field.boolean("Forgive nothing: every word of `q` must occur, whole or as a beginning.")
-    sites = _repeatable("A site's name.", "site")
-    sellers = _repeatable("A seller's name, in any case.", "seller")
-    brands = _repeatable("A brand, in any case.", "brand")
-    categories = _repeatable("A category such as `Kitchen > Pans`, with all below it.", "category")
-    availability = _repeatable("A state.", choices=AVAILABILITY)
-    conditions = _repeatable("A condition that the shop states.", "condition", CONDITIONS)
+    sites = repeatable("A site's name.", "site")
+    sellers = repeatable("A seller's name, in any case.", "seller")
+    brands = repeatable("A brand, in any case.", "brand")
+    categories = repeatable("A category such as `Kitchen > Pans`, with all below it.", "category")
+    availability = repeatable("A state.", choices=AVAILABILITY)
+    conditions = repeatable("A condition that the shop states.", "condition", CONDITIONS)
     on_sale = field.boolean("Whether the price is below the `regular_price`.")
-    options = _repeatable(
+    options = repeatable(
         "A name and a value, such as `color:Blue`, in any case. Any value of one option will do, "
         "and every option is needed.",
         "option",
@@ -193,7 +191,7 @@ class ExportParameters(AsOf, Served):
     """`GET /export`"""
 
     site = field.string("Only this site's products.", validate=SHORT_TEXT)
-    sellers = _repeatable("Only this seller's offers.", "seller")
+    sellers = repeatable("Only this seller's offers.", "seller")
     format = field.choice(FORMATS, "The format.", load_default="jsonl")
 
 

@@ -9,6 +9,7 @@ from marshmallow import fields
 from gatherer.admin import views
 from gatherer.errors import InvalidError, NotFoundError
 from gatherer.views import exports, rows, store
+from gatherer.views.joiner import STALE
 from gatherer.views.plan import same_name
 from gatherer.views.plan_file import MAX_PLAN_BYTES, dump_plan, load_plan
 from mapper.products.product import time_text
@@ -17,6 +18,7 @@ from web.api.admin_schemas import QueuedSchema
 from web.api.auth import admin_api, check_rows, read_api
 from web.api.catalog import conditional
 from web.api.schemas import AsOf
+from web.api.unknown_parameters import FREE_PREFIX, checks_own_parameters
 from web.context import database
 from web.downloads import attachment, view_export_response
 
@@ -82,6 +84,7 @@ def list_views() -> Response:
 @blueprint.get("/<name>/rows")
 @blueprint.query(ViewRowParameters)
 @blueprint.output(ViewRows)
+@checks_own_parameters
 def list_rows(name: str, given: dict[str, Any]) -> Response:
     """List a view's rows
 
@@ -90,10 +93,18 @@ def list_rows(name: str, given: dict[str, Any]) -> Response:
     """
     view = store.view_named(database(), name, even_removed="as_of" in given)
     check_rows(view.site)
-    own = ViewRowParameters().fields
+    own = {*ViewRowParameters().fields, *_free_parameters(view, given)}
     filters = {k.removeprefix("where."): v for k, v in request.args.items() if k not in own}
     page = rows.rows_of(database(), view, filters=filters, **given)
     return jsonify(items=page.items, next=page.next)
+
+
+def _free_parameters(view: store.View, given: dict[str, Any]) -> list[str]:
+    """Those that start with `_`, unless they name a column, as `_source` does."""
+    free = [name for name in request.args if name.startswith(FREE_PREFIX)]
+    table = rows.table_of(database(), view, given.get("as_of")) if free else None
+    columns = {column.casefold() for column in rows.columns_of(table)} if table else set()
+    return [name for name in free if name.casefold() not in {*columns, STALE}]
 
 
 @blueprint.get("/<name>/export")

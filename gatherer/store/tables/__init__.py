@@ -3,4 +3,15 @@
 Every module is loaded with the package, as backups and migrations need `metadata` to be complete.
 """
 
-from . import accounts, changes, core, fetching, groups, places, prices, site_tables, views  # noqa: F401
+from . import (  # noqa: F401
+    accounts,
+    changes,
+    core,
+    fetching,
+    groups,
+    places,
+    prices,
+    site_tables,
+    synonyms,
+    views,
+)

@@ -109,6 +109,11 @@ def query_words(query: str) -> list[QueryWord]:
     return list(dict.fromkeys(words))[:_MAX_WORDS]
 
 
+def is_unspaced(text: str) -> bool:
+    """Whether text is in a script whose words are not reliably set apart."""
+    return bool(_UNSPACED_RUN.fullmatch(text))
+
+
 def _bigrams(run: str, *, last: bool) -> str:
     """`last` adds the final character, so that any one character is the start of some term."""
     run = run.replace(" ", "")

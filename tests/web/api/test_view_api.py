@@ -20,6 +20,8 @@ def test_view_is_managed_and_served(app, shops):
     first = reader("GET /views/all/rows?brand=Fjellby&limit=1").json
     second = reader(f"GET /views/all/rows?brand=Fjellby&limit=1&cursor={first['next']}").json
     assert [row["id"] for row in first["items"] + second["items"]] == ["K1", "K2"]
+    assert len(reader("GET /views/all/rows?_=1").json["items"]) == 4
+    assert reader("GET /views/all/rows?_source=other").json["items"] == []
     assert reader("GET /views/All/rows?colour=red", 400).json["parameter"] == "colour"
     assert reader("GET /views/All/export?format=dtorf").text.count("<TUPLE") == 4
     assert app.test_client().get("/api/v1/views").status_code == 401

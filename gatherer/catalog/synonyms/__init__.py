@@ -1,0 +1,1 @@
+"""The synonyms that an admin gives to search."""
