@@ -36,6 +36,7 @@ from gatherer.store.connections.dialects import sorts_before
 from gatherer.store.database import Database
 from gatherer.store.history import Snapshot, snapshot
 from gatherer.store.tables.core import products, versions
+from gatherer.store.text_index.backends import text_index
 from gatherer.store.text_index.terms import query_words
 
 _RIVAL, _OWN, _THEIRS = versions.alias(), products.alias(), products.alias()
@@ -128,6 +129,7 @@ def _text_plan(
     """None if the query has no words. Later pages take the first page's plan from their cursor."""
     if not query_words(query.text):
         return None
+    text_index(connection).begin_search(connection)
     if position:
         return Plan.decode(position[0])
     fresh, *filters = conditions(

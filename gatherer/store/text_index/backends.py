@@ -69,6 +69,10 @@ class TextIndex(Protocol):
     def clear(self, connection: Connection) -> None:
         """Remove every entry."""
 
+    def begin_search(self, connection: Connection) -> None:
+        """Set up a transaction that is about to search."""
+        return
+
     def matching(self, wanted: Sequence[Clause]) -> Select[Any]:
         """The ids of the versions for which every clause holds."""
 
@@ -207,6 +211,13 @@ class _Fts5(_NativeIndex):
 class _TsVector(_NativeIndex):
     _table = sa.table("product_search", sa.column("version_id"), sa.column("terms"))
     _insert = sa.text("INSERT INTO product_search VALUES (:id, CAST(:terms AS tsvector))")
+    # The planner underrates what `@@` costs, and under a limit would try it on every row. A generic
+    # plan would also parse the query again for each. A forced scan looks dear enough to compile.
+    _settings = select(
+        func.set_config("enable_seqscan", "off", sa.true()),
+        func.set_config("plan_cache_mode", "force_custom_plan", sa.true()),
+        func.set_config("jit", "off", sa.true()),
+    )
 
     def add(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
         if rows := [{"id": key, "terms": _tsvector(parts)} for key, *parts in entries]:
@@ -218,6 +229,9 @@ class _TsVector(_NativeIndex):
 
     def clear(self, connection: Connection) -> None:
         connection.execute(sa.text("TRUNCATE product_search"), execution_options=_NATIVE)
+
+    def begin_search(self, connection: Connection) -> None:
+        connection.execute(self._settings, execution_options=_NATIVE)
 
     def _ids(self, query: ColumnElement[str]) -> Select[Any]:
         return select(self._table.c.version_id).where(self._matches(query))
