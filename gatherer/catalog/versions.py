@@ -29,7 +29,8 @@ from gatherer.store.offer_terms import (
 from gatherer.store.product_origins import ProductOrigin
 from gatherer.store.tables.core import products, runs, versions
 from gatherer.store.tables.prices import shipping_rates
-from gatherer.store.text_index.backends import add_entries, index_entries, text_index
+from gatherer.store.text_index.backends import text_index
+from gatherer.store.text_index.maintenance import add_entries, index_entries
 from gatherer.store.text_index.terms import indexed_texts
 from mapper.products.product import Product
 from mapper.products.product_xml import from_xml, product_xml

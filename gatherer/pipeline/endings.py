@@ -24,6 +24,7 @@ from gatherer.store import history, mappings, runs, schemas, sites, source_chang
 from gatherer.store.documents.fetches import DocumentRole
 from gatherer.store.runs import RunReport, RunStatus, RunTally
 from gatherer.store.tables.core import lapses
+from gatherer.store.text_index.backends import text_index
 from gatherer.store.unconfirmed_offers import save_unconfirmed
 from gatherer.tables.writer import store_tables
 from mapper.products.mapping import Mapping
@@ -47,6 +48,8 @@ def publish(
         asked = {question.key for question in report.questions}
         report.questions += [q for q in run.last_good.report.questions if q.key not in asked]
     with run.writing() as connection:
+        if tally.added or tally.changed:
+            text_index(connection).flush(connection)
         count = 0 if site.is_view else site.product_count + tally.added - tally.removed
         history.publish(connection, site.id, run.run_id, count)
         now = run.database.now()

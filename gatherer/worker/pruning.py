@@ -19,7 +19,7 @@ from gatherer.store.fetching.visits import prune_visits
 from gatherer.store.history import record_pruned, sequence_at
 from gatherer.store.preferences import MAX_DAYS, retention
 from gatherer.store.tables.core import group_changes, sites
-from gatherer.store.text_index.backends import prune_vocabulary
+from gatherer.store.text_index.maintenance import prune_vocabulary
 from gatherer.store.unconfirmed_offers import prune_unconfirmed
 from gatherer.tables.registry import drop_unpublished, prune_rows
 

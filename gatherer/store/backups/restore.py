@@ -29,7 +29,7 @@ from gatherer.store.history import invalidate_cursors_and_logins
 from gatherer.store.tables.columns import metadata
 from gatherer.store.tables.core import counters, jobs
 from gatherer.store.tables.site_tables import site_tables
-from gatherer.store.text_index.backends import rebuild_text_index
+from gatherer.store.text_index.maintenance import rebuild_text_index
 
 _LEASE_COLUMNS = ("holds", "lease_owner", "lease_until", "progress", "announced_at")
 _NATIVE = not_for_oracle("whole tables")

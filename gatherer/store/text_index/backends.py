@@ -4,7 +4,7 @@ An entry belongs to a product version.
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import add
 from typing import Any, Protocol
@@ -15,26 +15,19 @@ from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY
 
 from gatherer.store.connections.dialects import not_for_oracle
 from gatherer.store.database import (
-    BATCH_SIZE,
-    Writing,
     in_batches,
     insert_into_sqlite,
     insert_rows,
-    reserve_numbers,
 )
 from gatherer.store.tables.columns import metadata
-from gatherer.store.tables.core import versions
-from gatherer.store.text_index import vocabulary
 from gatherer.store.text_index.terms import (
     MAX_TERM_LENGTH,
     IndexEntry,
     Phrase,
     SearchZone,
-    indexed_texts,
     positioned_terms,
     tokenize,
 )
-from mapper.products.product_xml import from_xml
 
 Clause = tuple[Sequence[Phrase], SearchZone]
 """That a version has any of some phrases in a zone."""
@@ -44,7 +37,6 @@ Prepared = Callable[[Connection, Sequence[Clause], dict[str, Any]], Sequence[sa.
 """Runs a statement for some clauses, with the values of its other parameters."""
 
 _NATIVE = not_for_oracle("text index")
-_REBUILD_BATCH = 2000
 term_rows = sa.Table(
     "product_search_terms",
     sa.MetaData(naming_convention=metadata.naming_convention),
@@ -68,6 +60,10 @@ class TextIndex(Protocol):
 
     def clear(self, connection: Connection) -> None:
         """Remove every entry."""
+
+    def flush(self, connection: Connection) -> None:
+        """Make the entries that were added as quick to search as the rest."""
+        return
 
     def begin_search(self, connection: Connection) -> None:
         """Set up a transaction that is about to search."""
@@ -95,45 +91,6 @@ class TextIndex(Protocol):
 
 def text_index(connection: Connection) -> TextIndex:
     return INDEXES[connection.dialect.name]
-
-
-def index_entries(rows: Iterable[Sequence[Any]]) -> list[IndexEntry]:
-    return [(key, *indexed_texts(from_xml(xml))) for key, xml in rows]
-
-
-def add_entries(connection: Connection, entries: Sequence[IndexEntry]) -> None:
-    """Index some versions, and note their words. The caller holds the counter of versions."""
-    text_index(connection).add(connection, entries)
-    vocabulary.add_words(connection, entries)
-
-
-def prune_vocabulary(writing: Writing) -> None:
-    """Delete the words that no stored version has any more, in short transactions."""
-    word, last = vocabulary.words.c.word, " "
-    while True:
-        with writing() as connection:
-            reserve_numbers(connection, "versions", 0)  # No run may add an entry meanwhile.
-            following = select(word).where(word > last).order_by(word).limit(BATCH_SIZE)
-            if not (batch := connection.scalars(following).all()):
-                return
-            last, uses = batch[-1], text_index(connection).count_named(word)
-            unused = word.between(batch[0], last) & (uses.scalar_subquery() == 0)
-            delete = vocabulary.words.delete().where(unused)
-            connection.execute(delete, execution_options=uses.get_execution_options())
-
-
-def rebuild_text_index(connection: Connection) -> None:
-    index, last = text_index(connection), 0
-    index.clear(connection)
-    # Migrations call this too, some of them before there is a vocabulary.
-    if has_vocabulary := sa.inspect(connection).has_table(vocabulary.words.name):
-        connection.execute(vocabulary.words.delete())
-    stored = select(versions.c.id, versions.c.xml).order_by(versions.c.id).limit(_REBUILD_BATCH)
-    while entries := index_entries(connection.execute(stored.where(versions.c.id > last))):
-        index.add(connection, entries)
-        if has_vocabulary:
-            vocabulary.add_words(connection, entries)
-        last = entries[-1][0]
 
 
 def _points(
@@ -211,6 +168,11 @@ class _Fts5(_NativeIndex):
 class _TsVector(_NativeIndex):
     _table = sa.table("product_search", sa.column("version_id"), sa.column("terms"))
     _insert = sa.text("INSERT INTO product_search VALUES (:id, CAST(:terms AS tsvector))")
+    # Every look-up reads the whole list of pending entries. Only the owner may merge it.
+    _flush = sa.text(
+        "SELECT gin_clean_pending_list(oid) FROM pg_class "
+        "WHERE oid = to_regclass('ix_product_search_terms') AND pg_has_role(relowner, 'USAGE')"
+    )
     # The planner underrates what `@@` costs, and under a limit would try it on every row. A generic
     # plan would also parse the query again for each. A forced scan looks dear enough to compile.
     _settings = select(
@@ -229,6 +191,9 @@ class _TsVector(_NativeIndex):
 
     def clear(self, connection: Connection) -> None:
         connection.execute(sa.text("TRUNCATE product_search"), execution_options=_NATIVE)
+
+    def flush(self, connection: Connection) -> None:
+        connection.execute(self._flush, execution_options=_NATIVE)
 
     def begin_search(self, connection: Connection) -> None:
         connection.execute(self._settings, execution_options=_NATIVE)

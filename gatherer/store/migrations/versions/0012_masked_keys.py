@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from gatherer.config.keys.masking import AddressKeys, keys_of
-from gatherer.store.text_index.backends import index_entries, rebuild_text_index
+from gatherer.store.text_index.maintenance import index_entries, rebuild_text_index
 
 revision = "0012"
 down_revision = "0011"

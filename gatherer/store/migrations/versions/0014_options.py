@@ -11,7 +11,7 @@ from gatherer.store.filter_columns import (
     variant_hash,
     variant_name,
 )
-from gatherer.store.text_index.backends import rebuild_text_index
+from gatherer.store.text_index.maintenance import rebuild_text_index
 from mapper.products.product_xml import from_xml
 
 revision = "0014"

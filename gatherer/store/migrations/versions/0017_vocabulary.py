@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from gatherer.catalog.text_search.accessories import accessory_level
-from gatherer.store.text_index.backends import index_entries
+from gatherer.store.text_index.maintenance import index_entries
 from gatherer.store.text_index.vocabulary import add_words
 
 revision = "0017"

@@ -1,4 +1,5 @@
-from gatherer.store.text_index.backends import add_entries, prune_vocabulary, text_index
+from gatherer.store.text_index.backends import text_index
+from gatherer.store.text_index.maintenance import add_entries, prune_vocabulary
 from gatherer.store.text_index.vocabulary import words_resembling, words_starting
 
 ENTRIES = [
