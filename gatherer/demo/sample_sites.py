@@ -12,6 +12,7 @@ from gatherer.admin.runs import queue_run, queue_samples
 from gatherer.config.schedules import Schedule
 from gatherer.config.site_settings import SiteSettings
 from gatherer.demo import cinema, city_guides, town
+from gatherer.demo.comparison import set_up_comparison
 from gatherer.demo.files import samples_folder
 from gatherer.errors import GathererError
 from gatherer.run.queue import Task, open_jobs
@@ -84,13 +85,16 @@ def gather_samples(database: Database, server: SampleServer) -> None:
     def add(name: str, path: str, settings: SiteSettings) -> sites.Site:
         return sites.add_site(database, name, site_sources.url_source(address + path), settings)
 
+    set_up_comparison(database, _HISTORY)
     settings = SiteSettings(defaults=Defaults(base_url=address))
+    past = _HISTORY
     for feed in feeds:
         site = add(feed.stem, feed.name, settings)
         if (feed.parent / "earlier" / feed.name).exists():
             path = f"/{feed.name}"
             server.versions[path] = f"/earlier{path}"
-            _gather_earlier(database, site, _HISTORY)
+            _gather_earlier(database, site, past)
+            past /= 2
             server.versions[path] = path
     daily = SiteSettings(schedule=Schedule("@daily"))
     quotes = add("quotes", _QUOTES[1:], daily)

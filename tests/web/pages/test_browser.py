@@ -42,7 +42,7 @@ def test_demo_fits_a_phone_searches_in_korean_and_keeps_out_of_real_data(
 ):
     page.set_viewport_size({"width": 375, "height": 700})
     with logged_in(page, environment, "--demo") as address:
-        expect(page.locator("#sites tbody tr")).to_have_count(19)
+        expect(page.locator("#sites tbody tr")).to_have_count(20)
         tabs = ("", "/schema", "/tree", "/mapping", "/products", "/runs", "/settings")
         others = (
             "",
@@ -50,6 +50,7 @@ def test_demo_fits_a_phone_searches_in_korean_and_keeps_out_of_real_data(
             "products",
             "products/1",
             "names",
+            "synonyms",
             "infer",
             "access",
             "system",
@@ -67,8 +68,12 @@ def test_demo_fits_a_phone_searches_in_korean_and_keeps_out_of_real_data(
             assert page.goto(address + path).ok
             assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
         page.get_by_label("Search").fill("가방")
-        expect(page.locator(".cards > li")).to_have_count(1)
-        expect(page.locator(".cards .price")).to_have_text("₩24,500")
+        page.keyboard.press("Enter")
+        expect(page.locator("#results > li")).to_have_count(1)
+        expect(page.locator("#results .prices")).to_contain_text("₩24,500")
+        page.locator("#results a").click()
+        expect(page.locator(".offers .price")).to_have_text("≈ €19.60")
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
         page.goto(address + "changes?tag=most+visited")
         bars = [bar.bounding_box()["height"] for bar in page.locator("#versions rect").all()]
