@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 CASES = ["cases/cases.json", "cases/prices.json", "cases/rows.json"]
+MAP = "gatherer map {file} --format jsonl"
 
 # Each scorer's arguments, the figures that may not fall, and those that may not rise.
 SCORERS = [
@@ -28,13 +29,13 @@ SCORERS = [
         {"failures": 0},
     ),
     (
-        ["feeds/score.py", "--command", "gatherer map {file} --format jsonl"],
+        ["feeds/score.py", "--command", MAP],
         # Of 26 files, one is labelled with a price whose last day was in 2001.
         {"f1": 0.99, "id_title_price_right": 25},
         {"wrong_prices": 0, "false_products": 0},
     ),
     (
-        ["flat-feeds/score.py", "--command", "gatherer map {file} --format jsonl"],
+        ["flat-feeds/score.py", "--command", MAP],
         {"f1": 0.99},
         {"wrong_prices": 0, "false_products": 0},
     ),
@@ -45,9 +46,19 @@ SCORERS = [
         {"errors": 0},
     ),
     (
-        ["pages/score.py", "products", "--command", "gatherer map {file} --format jsonl"],
+        ["pages/score.py", "products", "--command", MAP],
         {"score": 0.995},
         {"errors": 0},
+    ),
+    (
+        ["pages/score.py", "products", "--cases", "pages/shops.json", "--command", MAP],
+        {"score": 0.99},
+        {"errors": 0},
+    ),
+    (
+        ["pages/score.py", "listings", "--command", MAP],
+        {"score": 0.99},
+        {"errors": 0, "wrong_prices": 0, "false_products": 0},
     ),
     (
         [
