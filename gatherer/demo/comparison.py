@@ -20,5 +20,5 @@ def set_up_comparison(database: Database, history: timedelta) -> None:
         for then in (now - history, now):
             save_rates(connection, {then.date(): rates}, then)
     categories = settings["categories"].items()
-    change_aliases(database, [make_alias("category", *names, None) for names in categories])
+    change_aliases(database, [make_alias("category", own, shared) for own, shared in categories])
     add_rules(database, map(parse_rule, settings["synonyms"]))

@@ -16,6 +16,7 @@ Words = tuple[str, ...]
 _BREAK = re.compile(r"[,.:](?:\s|$)|\s[-–—/+]+\s|[;|()\[\]{}<>!?•、。（）【】「」]")
 _EDGES = "\"'`*,.:-/®™“”„‘’«»"
 _PUNCTUATION = re.compile(r"[^\w.]|_|(?<!\d)\.|\.(?!\d)")
+_NUMBER = re.compile(r"\d[\d.,-]*")
 _MORE_WORDS = 2
 _MAX_WORD_LENGTH = 40
 _MAX_NAME_LENGTH = 300
@@ -46,37 +47,44 @@ def word_key(word: str) -> str:
 
 
 def completions(typed: Sequence[TypedWord], products: Iterable[Sequence[str]]) -> list[str]:
-    """The phrases that most of some products' names have come first, and then the shortest."""
+    """The phrases that most of some products' names have word for word come first."""
     counts: Counter[Words] = Counter()
+    verbatim: Counter[Words] = Counter()
     spellings: dict[Words, Counter[str]] = {}
     for names in products:
-        own = {tuple(map(word_key, words)): words for words in _phrases(typed, names)}
+        found = list(_phrases(typed, names))
+        own = {tuple(map(word_key, words)): words for words, _ in found}
         counts.update(own.keys())
+        verbatim.update({tuple(map(word_key, words)) for words, follows in found if follows})
         for key, words in own.items():
             spellings.setdefault(key, Counter())[" ".join(words)] += 1
     # `cast iron` adds nothing to `cast` and `cast iron pan`, if `pan` always follows.
     halfway = {k[:-1] for k in counts if len(k) > len(typed) + 1 and counts[k[:-1]] == counts[k]}
-    ranked = sorted(counts.keys() - halfway, key=lambda key: (-counts[key], len(key), key))
+    ranked = sorted(counts.keys() - halfway, key=lambda k: (-verbatim[k], -counts[k], len(k), k))
     return list(dict.fromkeys(spellings[key].most_common(1)[0][0] for key in ranked))
 
 
-def _phrases(typed: Sequence[TypedWord], names: Sequence[str]) -> Iterator[Words]:
-    """The earlier words in full, the last completed, and the words that follow it in a name."""
+def _phrases(typed: Sequence[TypedWord], names: Sequence[str]) -> Iterator[tuple[Words, bool]]:
+    """The earlier words in full, the last completed, and the words that follow it in a name.
+
+    Each comes with whether the name has the last word right after the one that was typed before.
+    """
     *earlier, last = typed
-    runs = [run for name in names for run in _runs(name)]
+    whole = frozenset(word.text for word in typed if word.is_whole)
+    runs = [run for name in names for run in _runs(name, whole)]
     if (start := _in_full(earlier, list(chain(*runs)))) is None:
         return
     for run in runs:
         for at, word in enumerate(run):
             if word not in start and (found := last.found_in(word)):
-                phrase = (*start, found)
-                yield phrase
+                phrase, follows = (*start, found), (at > 0 and (run[at - 1],) == start[-1:])
+                yield phrase, follows
                 for following in run[at + 1 : at + 1 + _MORE_WORDS]:
                     if following in phrase:
                         break
                     phrase = (*phrase, following)
                     if word_key(following) not in listed("fillers"):
-                        yield phrase
+                        yield phrase, follows
 
 
 def _in_full(earlier: Sequence[TypedWord], words: Sequence[str]) -> Words | None:
@@ -91,15 +99,16 @@ def _in_full(earlier: Sequence[TypedWord], words: Sequence[str]) -> Words | None
 
 
 @lru_cache(maxsize=5000)
-def _runs(name: str) -> list[list[str]]:
-    """A name's words between its punctuation. A number and its unit are one."""
+def _runs(name: str, typed: frozenset[str]) -> list[list[str]]:
+    """The words between punctuation. A number and its unit are one, unless it was `typed`."""
     if len(name) > _MAX_NAME_LENGTH:
         name = name[:_MAX_NAME_LENGTH].rpartition(" ")[0]
     runs = []
     for part in _BREAK.split(name.lower()):
         run: list[str] = []
         for word in (chunk.strip(_EDGES) for chunk in part.split()):
-            if run and run[-1][0].isdigit() and run[-1][-1].isdigit() and word in listed("units"):
+            is_unit = word in listed("units") and run and _NUMBER.fullmatch(run[-1])
+            if is_unit and run[-1] not in typed:
                 run[-1] += f" {word}"
             elif word_key(word) and len(word) <= _MAX_WORD_LENGTH:
                 run.append(word)

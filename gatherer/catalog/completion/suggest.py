@@ -22,7 +22,7 @@ _SAMPLE = 300
 _MIN_SAMPLE = 30
 _CANDIDATES = 1500
 """Matches in the index, which has past versions too, that the sample is first looked for in."""
-_MAX_WORDS = 6
+_MAX_WORDS = 8
 _MAX_CORRECTED = 2
 _MAX_CORRECTIONS = 8
 _MAX_COMPARED = 5000
