@@ -7,6 +7,7 @@
 """
 
 import argparse
+import gc
 import random
 import re
 import resource
@@ -121,6 +122,7 @@ def main() -> None:
     parser.add_argument("--no-gtins", action="store_true")
     parser.add_argument("--after-each", action="store_true", help="group after every shop")
     options = parser.parse_args()
+    gc.set_threshold(100_000, 10, 10)  # As every command does.
     with tempfile.TemporaryDirectory() as folder:
         measures[options.measure](options, Path(folder))
 
