@@ -2,7 +2,6 @@
 
     python benchmarks/loading.py load   --generator make_feed.py --baseline baseline.py
     python benchmarks/loading.py scale  --generator make_feed.py
-    python benchmarks/loading.py groups --generator make_feed.py
     python benchmarks/loading.py formats --generator make_feed.py
 
 `GENERATOR N [--changed SHARE]` prints a Google Merchant feed of N products, and
@@ -168,22 +167,8 @@ def scale(options: argparse.Namespace, work: Path) -> None:
         print(f"{name}: {small * 1000:.1f} ms, then {large * 1000:.1f} ms: {large / small:.2f}x")
 
 
-def groups(options: argparse.Namespace, work: Path) -> None:
-    """Two shops with the same products and, in the second, no GTINs: all matching is by text."""
-    first = generated(options.generator, work / "first.xml", options.products)
-    with first.open("rb") as lines, (work / "second.xml").open("wb") as second:
-        second.writelines(line for line in lines if b"<g:gtin>" not in line)
-    seconds = []
-    for name in ("first", "second"):
-        gatherer(work / "data", "site", "add", name, work / f"{name}.xml")
-        taken, peak, _ = gatherer(work / "data", "gather", name)
-        seconds.append(taken)
-        print(f"{name} site: {taken:.0f} s, {peak:.0f} MB at the peak", flush=True)
-    print(f"with text matching: {seconds[1] / seconds[0]:.2f}x")
-
-
 def main() -> None:
-    jobs = {"load": load, "scale": scale, "groups": groups, "formats": formats}
+    jobs = {"load": load, "scale": scale, "formats": formats}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
