@@ -5,12 +5,15 @@ words of every stored version, published or not, so ask the index before showing
 Numbers and codes are left out, as they are never corrected.
 """
 
+import json
 import re
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 
 import sqlalchemy as sa
 from sqlalchemy import Connection, bindparam, func, select
 
+from gatherer.store.connections.dialects import not_for_oracle
 from gatherer.store.database import in_batches, insert_rows
 from gatherer.store.tables.columns import metadata
 from gatherer.store.tables.core import key_text
@@ -32,6 +35,9 @@ words = sa.Table(
     sqlite_with_rowid=False,
 )
 _KNOWN = select(words.c.word).where(words.c.word.in_(bindparam("words", expanding=True)))
+_UNKNOWN_IN_SQLITE = sa.text(
+    f"SELECT value FROM json_each(:words) WHERE value NOT IN (SELECT word FROM {words.name})"
+).execution_options(**not_for_oracle("text index"))
 _WITH_AFFIX = select(words.c.word).where(
     words.c.word.between(bindparam("start"), bindparam("after_start"))
     | words.c.backwards.between(bindparam("end"), bindparam("after_end")),
@@ -47,11 +53,18 @@ def is_word(text: str) -> bool:
 def add_words(connection: Connection, entries: Sequence[IndexEntry]) -> None:
     """Only one transaction at a time may call this."""
     chunks = set(" ".join([text for entry in entries for text in entry[1:3]]).split())
-    # Most chunks are ids and codes, which have no word in them.
-    with_words = [chunk for chunk in chunks if chunk.isalpha() or not chunk.isalnum()]
-    found = set(_WORD.findall(fold(" ".join(with_words))))
-    new = sorted(found - known_words(connection, found))
+    plain = set(filter(str.isalpha, chunks))
+    # Most other chunks are ids and codes, which have no word in them.
+    with_words = [*plain, *filterfalse(str.isalnum, chunks - plain)]
+    new = sorted(_unknown(connection, set(_WORD.findall(fold(" ".join(with_words))))))
     insert_rows(connection, words, words.c.keys(), [(word, word[::-1]) for word in new])
+
+
+def _unknown(connection: Connection, candidates: set[str]) -> Iterable[str]:
+    if connection.dialect.name != "sqlite":
+        return candidates - known_words(connection, candidates)
+    # One parameter, and no row for each known word: this runs for every batch of a load.
+    return connection.scalars(_UNKNOWN_IN_SQLITE, {"words": json.dumps(list(candidates))}).all()
 
 
 def known_words(connection: Connection, candidates: Iterable[str]) -> set[str]:
