@@ -50,15 +50,14 @@ def search_products(given: dict[str, Any]) -> Response:
         "items": [_result(item, groups.get(item.group), page) for item in page.items],
         "next": page.next,
         "total": page.total,
+        "corrected": page.corrected,
+        "ignored_words": list(page.ignored_words),
         **prices.conversion(page.comparison),
     }
     for item, result in zip(page.items, body["items"], strict=True):
         if variants := page.variants.get(item.key):
             result |= {"variant_count": variants.listed, "variant_options": variants.options}
-        if item.key in page.near_matches:
-            result["near_match"] = True
-    if query.text:
-        body |= {"corrected": page.corrected, "ignored_words": list(page.ignored_words)}
+        result["near_match"] = item.key in page.near_matches
     if areas and areas[0].place:
         gazetteer = load_gazetteer(database())
         body["serves"] = _place(gazetteer.place(areas[0].place), gazetteer)
