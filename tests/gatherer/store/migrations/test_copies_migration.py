@@ -28,7 +28,7 @@ def test_stored_copies_are_found_and_followers_start_again(settings, clock):
         for key, via in ((1, ["b"]), (2, [])):
             origin = json.dumps({"installation": "a", "site": "shop", "key": "7", "via": via})
             add(connection, tables.tables["products"], clock(), id=key, identity=key)
-            version = {"id": key, "product_id": key, "origin": origin}
+            version = {"id": key, "product_id": key, "origin": origin, "xml": "<product/>"}
             add(connection, tables.tables["product_versions"], clock(), **version)
         era = counter_value(connection, "era")
     with closing(Database(settings)) as new, new.reading() as connection:
