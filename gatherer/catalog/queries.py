@@ -155,7 +155,6 @@ def conditions(
 
     Only the filter that should lead the search is written so that its index can be used; the
     others are made expressions. With `probe`, the versions are found some other way.
-    The first condition is `is_fresh`.
     """
     found = [is_fresh(connection, rows, at)]
     if matches is not None:

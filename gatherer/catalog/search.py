@@ -18,7 +18,7 @@ from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.prices.history import lowest_recent_prices
 from gatherer.catalog.prices.ordering import currencies_in_use, offer_order
 from gatherer.catalog.prices.sorting import price_segments
-from gatherer.catalog.queries import Query, conditions
+from gatherer.catalog.queries import Query, conditions, is_fresh
 from gatherer.catalog.rates.storage import rates_at
 from gatherer.catalog.segments import Segment
 from gatherer.catalog.synonyms.storage import stored_synonyms
@@ -26,6 +26,7 @@ from gatherer.catalog.text_search.plan import Plan
 from gatherer.catalog.text_search.planner import plan_search
 from gatherer.catalog.text_search.probes import Probes
 from gatherer.catalog.text_search.ranking import matching_ids, ranked_positions
+from gatherer.catalog.text_search.related import for_group_rows
 from gatherer.catalog.text_search.spellings import Synonyms
 from gatherer.catalog.text_search.typos import with_accents
 from gatherer.catalog.totals import count_rows, stored_total
@@ -132,13 +133,11 @@ def _text_plan(
     text_index(connection).begin_search(connection)
     if position:
         return Plan.decode(position[0])
-    fresh, *filters = conditions(
-        connection, replace(query, text=""), None, versions, at, probe=True
-    )
     if synonyms is None:
         synonyms = stored_synonyms(connection)
-    probes, ranked = Probes(connection, fresh, filters), _sort_order(query) == "relevance"
-    return plan_search(probes, query.text, synonyms, exact=query.exact, ranked=ranked)
+    probes = Probes(connection, is_fresh(connection, versions, at))
+    plan = plan_search(probes, query.text, synonyms, exact=query.exact)
+    return for_group_rows(plan) if query.one_per_group else plan
 
 
 def _what_was_forgiven(
@@ -178,7 +177,10 @@ def _positions(
     if plan and _sort_order(query) == "relevance":
         yield from ranked_positions(connection, plan, tests, position, wanted)
         return
-    for segment in _segments(connection, query):
+    segments = list(_segments(connection, query))
+    if plan and plan.near:
+        segments = _near_matches_last(segments, plan)
+    for segment in segments:
         if position and segment.name < position[0]:
             continue
         after = position[1:] if position and segment.name == position[0] else ()
@@ -205,6 +207,16 @@ def _segments(connection: Connection, query: Query) -> Iterator[Segment]:
     else:
         first = {"title": [c.title_key], "category": [c.category_key]}.get(sort.lstrip("-"), [])
         yield Segment("", [], [*first, c.id], descending)
+
+
+def _near_matches_last(segments: list[Segment], plan: Plan) -> list[Segment]:
+    """So that the cheapest result has the words."""
+    is_near = versions.c.id.in_(plan.near)
+    return [
+        replace(segment, name=part + segment.name, tests=[*segment.tests, test])
+        for part, test in (("0", ~is_near), ("1", is_near))
+        for segment in segments
+    ]
 
 
 def _sort_order(query: Query) -> str:

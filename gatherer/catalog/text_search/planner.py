@@ -1,15 +1,18 @@
 """Decides what a query's words stand for.
 
 It forgives no more than it must: a word is corrected only if no product has it, and words are left
-out only if nothing is found with them.
+out only if nothing is found with them. Neither filters nor the order change a plan, so a filter
+only narrows the results, and a facet's count is what choosing it gives.
 """
 
 from dataclasses import replace
 
+from gatherer.catalog.text_search.accessories import SURELY
 from gatherer.catalog.text_search.plan import COUNTED, RESCORED, Plan
-from gatherer.catalog.text_search.probes import Probes
+from gatherer.catalog.text_search.probes import Probes, stated_by
 from gatherer.catalog.text_search.related import with_related
 from gatherer.catalog.text_search.relaxing import relax
+from gatherer.catalog.text_search.scoring import contradictions, features
 from gatherer.catalog.text_search.spellings import (
     SearchWord,
     Synonyms,
@@ -18,7 +21,13 @@ from gatherer.catalog.text_search.spellings import (
     words_to_look_up,
 )
 from gatherer.catalog.text_search.typos import TWO_EDITS, allowed_edits, nearest
-from gatherer.catalog.text_search.words import letters_of, listed, starts_code
+from gatherer.catalog.text_search.words import (
+    COLOUR,
+    is_model_code,
+    letters_of,
+    listed,
+    starts_code,
+)
 from gatherer.store.text_index import vocabulary
 from gatherer.store.text_index.terms import Phrase, query_words, tokenize
 from mapper.values.text import fold
@@ -30,28 +39,43 @@ _RIVALS_COUNTED = 200
 _SAMPLED_TITLES = 20
 
 
-def plan_search(
-    probes: Probes, text: str, synonyms: Synonyms, *, exact: bool, ranked: bool
-) -> Plan:
-    """The text must have a word. Only a search that is `ranked` by relevance gets near matches."""
+def plan_search(probes: Probes, text: str, synonyms: Synonyms, *, exact: bool) -> Plan:
+    """The text must have a word."""
     plan = _counted(probes, Plan(text, exact=True) if exact else _expand(probes, text, synonyms))
-    if (found := _if_found(probes, plan, ranked=ranked)) or exact:
+    if (found := _if_found(probes, plan)) or exact:
         return found or plan
     pairs = zip(plan.words, plan.counts, strict=True)
     typed = plan = replace(plan, counts=[n if n and probes.count([w], 1) else 0 for w, n in pairs])
     if (corrected := _correct(probes, typed, synonyms)) != text:
         plan = _counted(probes, _expand(probes, corrected, synonyms), typed)
-        if found := _if_found(probes, plan, ranked=ranked):
+        if found := _if_found(probes, plan):
             return found
     kept = relax(
         plan,
-        finds=lambda words: bool(probes.count(words, 1, filtered=True)),
+        finds=lambda words: bool(probes.count(words, 1)),
         is_brand=lambda word: _is_brand(probes, word),
     )
     if not kept or _is_guesswork(typed, plan, kept):
         return typed
     relaxed = replace(plan, ignored=[at for at in range(len(plan.words)) if at not in kept])
-    return _if_found(probes, relaxed, ranked=ranked) or typed
+    return typed if _finds_another(probes, relaxed) else _if_found(probes, relaxed) or typed
+
+
+def _finds_another(probes: Probes, relaxed: Plan) -> bool:
+    """Whether most results would have another amount or wearer: 128GB for `phone 512gb`.
+
+    A model code names the product whatever else is said, and another colour will do.
+    """
+    if any(is_model_code(word.typed) for word in relaxed.required):
+        return False
+    asked = features(" ".join(word.typed.text for word in relaxed.words))
+    kept = features(" ".join(word.typed.text for word in relaxed.required))
+    if not (left_out := asked.keys() - kept.keys() - {COLOUR}):
+        return False
+    rows = probes.shortest_named(relaxed.required, _SAMPLED_TITLES)
+    things = [row for row in rows if row.accessory != SURELY]
+    others = sum(bool(left_out & contradictions(relaxed.words, stated_by(row))) for row in things)
+    return 2 * others > len(things)
 
 
 def _is_guesswork(typed: Plan, corrected: Plan, kept: list[int]) -> bool:
@@ -76,16 +100,14 @@ def _counted(probes: Probes, plan: Plan, earlier: Plan | None = None) -> Plan:
     return replace(plan, counts=counts)
 
 
-def _if_found(probes: Probes, plan: Plan, *, ranked: bool) -> Plan | None:
-    """The finished plan, unless it finds nothing that passes the filters."""
+def _if_found(probes: Probes, plan: Plan) -> Plan | None:
+    """The finished plan, unless it finds nothing."""
     if not all(count or at in plan.ignored for at, count in enumerate(plan.counts)):
         return None
-    own = probes.count(plan.required, RESCORED + 1, filtered=True)
+    if not (own := probes.count(plan.required, RESCORED + 1)):
+        return None
     plan = replace(plan, is_small=own <= RESCORED)
-    if plan.exact:
-        return plan
-    plan = with_related(probes, plan, near=ranked and own > 0)
-    return plan if own or (plan.borrowed and probes.any_passes(plan.borrowed)) else None
+    return plan if plan.exact else with_related(probes, plan)
 
 
 def _correct(probes: Probes, plan: Plan, synonyms: Synonyms) -> str:
@@ -136,11 +158,11 @@ def _likeliest(
     words = {
         text: Plan(text, synonyms=synonyms_for(query_words(text), synonyms)).words for text in costs
     }
-    for others, filtered in [(context, True)] + [([], False)] * alone:
+    for others in [context, []] if alone else [context]:
         for cost in sorted(set(costs.values())):
             rivals = [text for text in costs if costs[text] == cost]
             limit = _RIVALS_COUNTED if len(rivals) > 1 else 1
-            counts = [probes.count(words[t] + others, limit, filtered=filtered) for t in rivals]
+            counts = [probes.count(words[t] + others, limit) for t in rivals]
             if any(counts):
                 return rivals[counts.index(max(counts))]
     return None

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Integer, Row, Select, bindpara
 
 from gatherer.catalog.text_search.scoring import Scorer
 from gatherer.catalog.text_search.spellings import SearchWord
-from gatherer.store.tables.core import products, versions
+from gatherer.store.tables.core import products, sites, versions
 from gatherer.store.text_index.backends import Prepared, TextIndex, text_index
 from gatherer.store.text_index.terms import SearchZone
 
@@ -21,6 +21,7 @@ SCORED_COLUMNS = (
 )
 _LIMIT = bindparam("limit", type_=Integer)
 _OF_PRODUCT = products.c.id == _c.product_id
+_CATALOGUE_SIZE = select(func.sum(sites.c.product_count))
 _IN_GROUPS = (
     select(_c.id, products.c.group_id)
     .join_from(products, versions, _OF_PRODUCT)
@@ -34,31 +35,32 @@ def score_row(scorer: Scorer, row: AnyRow) -> int:
     return scorer.score(title, " . ".join(filter(None, names)), accessory)
 
 
-class Probes:
-    """For one search: of the versions that it sees, or of those that pass its filters too."""
+def stated_by(row: AnyRow) -> str:
+    """The title and options, which say what colour, size and so on a product has."""
+    return f"{row.title} . {row.option_values or ''}"
 
-    def __init__(
-        self,
-        connection: Connection,
-        visible: ColumnElement[bool],
-        filters: Sequence[ColumnElement[bool]],
-    ) -> None:
+
+class Probes:
+    """For one search, of the versions that it sees. Its filters play no part."""
+
+    def __init__(self, connection: Connection, visible: ColumnElement[bool]) -> None:
         self.connection = connection
         self._index = text_index(connection)
         self._visible = visible
-        self._filtered = [visible, *filters]
+
+    def catalogue_size(self) -> int:
+        return int(self.connection.scalar(_CATALOGUE_SIZE) or 0)
 
     def frequency(self, word: SearchWord, limit: int) -> int:
         """How many entries of the index have a word. It is quick, as past versions count too."""
         return int(self._ask(_entry_count(type(self._index)), [word], limit)[0][0])
 
-    def count(self, words: Iterable[SearchWord], limit: int, *, filtered: bool = False) -> int:
+    def count(self, words: Iterable[SearchWord], limit: int) -> int:
         """How many products have all the words."""
-        question = self._filtered_count if filtered else self._visible_count
-        return int(self._ask(question, words, limit)[0][0])
+        return int(self._ask(self._count, words, limit)[0][0])
 
     def named(self, words: Iterable[SearchWord], limit: int) -> Sequence[AnyRow]:
-        """The group and `SCORED_COLUMNS` of any products with the words in their title or names."""
+        """Any products with the words in their title or names, as `score_row` takes them."""
         return self._ask(self._rows, words, limit, SearchZone.NAMES)
 
     def shortest_named(self, words: Iterable[SearchWord], limit: int) -> Sequence[AnyRow]:
@@ -72,10 +74,6 @@ class Probes:
         wanted = {"groups": list(groups)}
         return self.connection.execute(self._offers, wanted).all() if wanted["groups"] else []
 
-    def any_passes(self, ids: Iterable[int]) -> bool:
-        passing = select(_c.id).where(_c.id.in_(list(ids)), *self._filtered)
-        return self.connection.scalar(passing.limit(1)) is not None
-
     def _ask(
         self,
         question: Prepared,
@@ -86,12 +84,8 @@ class Probes:
         return question(self.connection, [(word.phrases, zone) for word in words], {"limit": limit})
 
     @cached_property
-    def _visible_count(self) -> Prepared:
+    def _count(self) -> Prepared:
         return self._index.prepare(lambda ids: _counted(_joined(ids, _c.id).where(self._visible)))
-
-    @cached_property
-    def _filtered_count(self) -> Prepared:
-        return self._index.prepare(lambda ids: _counted(_joined(ids, _c.id).where(*self._filtered)))
 
     @cached_property
     def _rows(self) -> Prepared:
@@ -102,8 +96,8 @@ class Probes:
         return _IN_GROUPS.where(self._visible)
 
     def _select_rows(self, ids: Select[Any]) -> Select[Any]:
-        rows = _joined(ids, products.c.group_id, *SCORED_COLUMNS).join(products, _OF_PRODUCT)
-        return rows.where(self._visible).limit(_LIMIT)
+        rows = _joined(ids, products.c.group_id, _c.variant_hash, *SCORED_COLUMNS)
+        return rows.join(products, _OF_PRODUCT).where(self._visible).limit(_LIMIT)
 
 
 @cache

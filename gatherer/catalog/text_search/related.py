@@ -4,13 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from gatherer.catalog.text_search.plan import MAX_BORROWED, Plan
-from gatherer.catalog.text_search.probes import AnyRow, Probes, score_row
+from gatherer.catalog.text_search.probes import AnyRow, Probes, score_row, stated_by
 from gatherer.catalog.text_search.relaxing import by_importance, near_match_needs
-from gatherer.catalog.text_search.scoring import Scorer, contradicts
+from gatherer.catalog.text_search.scoring import Scorer, contradictions
 from gatherer.catalog.text_search.words import listed
 
 ENOUGH = 10
 """With fewer good results than this, near matches follow them."""
+MIN_CATALOGUE = 1000
+"""Among fewer products, how often a word occurs does not tell whether a title may lack it."""
 
 _MAX_LENDERS = 200
 _MAX_CANDIDATES = 60
@@ -18,8 +20,7 @@ _GOOD_SCORE, _NEAR_SCORE = 780, 600
 _BORROWED_PERCENT, _NEAR_PERCENT = 85, 75
 
 
-def with_related(probes: Probes, plan: Plan, *, near: bool) -> Plan:
-    """Neither kind depends on the filters, so a facet's count is what choosing it gives."""
+def with_related(probes: Probes, plan: Plan) -> Plan:
     if any(word.typed.text in listed("conditions") for word in plan.required):
         return plan
     rows = probes.named(plan.required, _MAX_LENDERS + 1)
@@ -29,12 +30,19 @@ def with_related(probes: Probes, plan: Plan, *, near: bool) -> Plan:
     own = {row.id: score_row(scorer, row) for row in rows}
     borrowed = _best(_other_offers(probes, rows, own), MAX_BORROWED)
     good = sum(score >= _GOOD_SCORE for score in (*own.values(), *borrowed.values()))
-    if near and good < ENOUGH:  # Those that have a word only in their description count too.
+    if good < ENOUGH:  # Those that have a word only in their description count too.
         good += probes.count(plan.required, len(rows) + ENOUGH) - len(rows)
-    if not near or good >= ENOUGH:
+    if good >= ENOUGH or probes.catalogue_size() < MIN_CATALOGUE:
         return replace(plan, borrowed=borrowed)
-    found = _near_matches(probes, plan, scorer, own.keys() | borrowed.keys())
+    matched = {row.variant_hash for row in rows} - {None}
+    found = _near_matches(probes, plan, scorer, own.keys() | borrowed.keys(), matched)
     return replace(plan, borrowed=borrowed, near=_best(found, ENOUGH - good))
+
+
+def for_group_rows(plan: Plan) -> Plan:
+    """An offer that stands for its group ranks as the offer that has the words would."""
+    scores = {key: score * 100 // _BORROWED_PERCENT for key, score in plan.borrowed.items()}
+    return replace(plan, borrowed=scores)
 
 
 def _other_offers(
@@ -50,8 +58,9 @@ def _other_offers(
 
 
 def _near_matches(
-    probes: Probes, plan: Plan, scorer: Scorer, taken: Collection[int]
+    probes: Probes, plan: Plan, scorer: Scorer, taken: Collection[int], matched: Collection[int]
 ) -> dict[int, int]:
+    """None is `taken`, nor a variant of a product that has `matched`, whose row it might take."""
     order = [at for at in by_importance(plan) if at not in plan.ignored]
     needed = near_match_needs(plan)
     kept = [at for at in order if at in needed] or order[:1]
@@ -67,8 +76,8 @@ def _near_matches(
     find = probes.named if count <= _MAX_CANDIDATES else probes.shortest_named
     rows, scores = [], {}
     for row in find(words, _MAX_CANDIDATES):
-        score = 0 if row.id in taken else score_row(scorer, row)
-        if score >= _NEAR_SCORE and not contradicts(plan.words, row.title):
+        score = 0 if row.id in taken or row.variant_hash in matched else score_row(scorer, row)
+        if score >= _NEAR_SCORE and not contradictions(plan.words, stated_by(row)):
             rows.append(row)
             scores[row.id] = score * _NEAR_PERCENT // 100
     others = _other_offers(probes, rows, scores) if len(rows) < ENOUGH else {}

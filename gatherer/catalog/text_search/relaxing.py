@@ -4,11 +4,21 @@ from collections.abc import Callable
 
 from gatherer.catalog.text_search.accessories import Role, role_of
 from gatherer.catalog.text_search.plan import Plan
+from gatherer.catalog.text_search.scoring import features
 from gatherer.catalog.text_search.spellings import SearchWord
-from gatherer.catalog.text_search.words import is_code, is_model_code, is_year, listed, measures
+from gatherer.catalog.text_search.words import (
+    WEARER,
+    is_code,
+    is_model_code,
+    is_year,
+    listed,
+    measures,
+)
 
 _LAST_WORD_FACTOR = 2
 """The last word tends to name the thing, and those before it to describe it."""
+_MIN_MODEL_DIGITS = 3
+_DESCRIBING = ("fillers", "attributes", "colours", "units", "editions", "conditions")
 _COMMON = 10
 """A near match may lack only words that this many products have."""
 
@@ -49,16 +59,26 @@ def relax(
             return kept
         kept = max(kept, most_with(needed, rest), key=size)
     is_enough = 2 * size(kept) >= len(meant) and size(kept) > (known[0] not in kept)
-    return kept if is_enough else []
+    return kept if is_enough and any(_is_name(plan, at) for at in kept) else []
+
+
+def _is_name(plan: Plan, at: int) -> bool:
+    """Whether a word can say what is wanted, as `wireless`, `men's`, `15` and `128gb` cannot."""
+    words = [word.typed for word in plan.words]
+    text = words[at].text
+    if measures(words, at) or (text.isdigit() and len(text) < _MIN_MODEL_DIGITS):
+        return False
+    return WEARER not in features(text) and not any(text in listed(name) for name in _DESCRIBING)
 
 
 def near_match_needs(plan: Plan) -> set[int]:
-    """Codes, editions and accessories; without a model code, also the rarest words."""
+    """Codes, editions and accessories; with no model code, also rare words and the rarest name."""
     words = [word.typed for word in plan.words]
     codes = [at for at in _needed_codes(plan) if not is_year(words[at])]
     is_named = any(is_model_code(words[at]) for at in codes)
     plain = [at for at, word in enumerate(words) if word.text.isalpha() and at not in plan.ignored]
-    rarest = min(plain, key=plan.counts.__getitem__, default=None)
+    names = [at for at in plain if words[at].text not in listed("attributes")]
+    rarest = min(names or plain, key=plan.counts.__getitem__, default=None)
     return {
         at
         for at, word in enumerate(words)

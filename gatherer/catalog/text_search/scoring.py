@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gatherer.catalog.text_search.accessories import SURELY, Role, role_of
 from gatherer.catalog.text_search.spellings import SearchWord
-from gatherer.catalog.text_search.words import colour_names, has_digit, listed
+from gatherer.catalog.text_search.words import COLOUR, WEARER, has_digit, listed, value_names
 from gatherer.store.text_index.terms import Phrase, tokenize, with_other_spellings
 from mapper.values.text import fold
 
@@ -23,6 +23,7 @@ _OTHER_EDITION, _OTHER_EDITION_OF_MODEL = 100, 300
 _DESCRIBES_ANOTHER = 20
 _ACCESSORY = 450
 
+_WORD = re.compile(r"\w+")
 _PLUS = re.compile(r"(?<=\d)\+(?!\S)")
 _DECIMAL = re.compile(r"\d+[.,]\d+")
 _NUMBER_AND_UNIT = re.compile(r"(?<![\w.,])(\d+(?:[.,]\d+)?) ?([^\W\d_]+)")
@@ -85,20 +86,23 @@ def wants_accessory(words: Sequence[SearchWord]) -> bool:
     return bool(roles & {Role.ACCESSORY, Role.PART})
 
 
-def contradicts(words: Sequence[SearchWord], title: str) -> bool:
-    """Whether a title has another colour than the query, or another amount of the same unit."""
-    asked, given = _features(" ".join(word.typed.text for word in words)), _features(fold(title))
-    return any(kind in given and values.isdisjoint(given[kind]) for kind, values in asked.items())
+def contradictions(words: Sequence[SearchWord], text: str) -> set[str]:
+    """The `features` of which a text states other values than the query."""
+    asked, given = features(" ".join(word.typed.text for word in words)), features(fold(text))
+    return {kind for kind in asked.keys() & given if asked[kind].isdisjoint(given[kind])}
 
 
 @lru_cache(maxsize=5000)
-def _features(text: str) -> dict[str, set[float]]:
+def features(text: str) -> dict[str, set[float]]:
+    """The colours, the wearers and the amounts of each unit that a folded text states."""
     found: dict[str, set[float]] = {}
     for number, unit in _NUMBER_AND_UNIT.findall(text):
         if unit in listed("units"):
             found.setdefault(unit, set()).add(float(number.replace(",", ".")))
-    if names := colour_names().keys() & tokenize(text):
-        found["colour"] = {colour_names()[name] for name in names}
+    terms = _WORD.findall(text)
+    for attribute in (COLOUR, WEARER):
+        if names := value_names(attribute).keys() & terms:
+            found[attribute] = {value_names(attribute)[name] for name in names}
     return found
 
 

@@ -10,6 +10,7 @@ from mapper.values.data_files import load_data
 from mapper.values.text import fold
 
 _GROUPING = "gatherer.catalog.groups.matching"
+COLOUR, WEARER = "colour", "wearer"
 _QUANTITY = re.compile(r"\d{1,4}(?:[.,-]\d+)*(\D+)")
 _MODEL_NUMBER = re.compile(r"\d{3,}\D")
 _APERTURE = re.compile(r"f/?\d\.\d[\d.-]*[a-z]?")
@@ -37,10 +38,10 @@ def listed(name: str) -> frozenset[str]:
 
 
 @cache
-def colour_names() -> dict[str, int]:
-    """The names of one colour, in any language, have one number."""
-    colours = load_data(_GROUPING, "words")["attributes"]["colour"]
-    return {name: at for at, names in enumerate(colours) for name in fold(names).split()}
+def value_names(attribute: str) -> dict[str, int]:
+    """The names of one value, such as a colour's in every language, have one number."""
+    values = load_data(_GROUPING, "words")["attributes"][attribute]
+    return {name: at for at, names in enumerate(values) for name in fold(names).split()}
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search import search
-from gatherer.catalog.text_search import planner, ranking
+from gatherer.catalog.text_search import planner, ranking, related
 from tests.shops import feed, gtin, item
 
 HOME = feed(
@@ -15,6 +15,7 @@ HOME = feed(
     item("phone", "Novaphone 15 128GB", "500.00 EUR"),
     item("sofa", "Corner sofa", "700.00 EUR"),
     item("blanket", "Heating blanket", "25.00 EUR"),
+    item("jacket", "Women's leather jacket", "90.00 EUR"),
     item("russian", "Чайник стальной", "15.00 EUR"),
 )
 
@@ -43,7 +44,10 @@ def test_no_more_is_forgiven_than_must_be(shops):
         "dishwasher for corner": "washer [-for] [-corner]",
         "cheap red glass kettle": "glass [-cheap] [-red]",
         "corner fjellby dishwasher": "washer [-corner]",
-        "novaphoen 15 512gb": "phone [novaphone 15 512gb] [-512gb]",
+        "novaphoen 15 6.1in": "phone [novaphone 15 6.1in] [-6.1in]",
+        # What is left would be another thing.
+        **dict.fromkeys(["novaphone 15 512gb", "men's jacket", "leather wallet", "pixel 15"], ""),
+        "women's wallet": "",
         "quiet tall xylophonic SMS46MI05G": "washer [-quiet] [-tall] [-xylophonic]",
         **dict.fromkeys(["novaphone 16", "fjellby SMS46MI06G", "fjellby SMV 46MI05G"], ""),
         **dict.fromkeys(
@@ -52,7 +56,9 @@ def test_no_more_is_forgiven_than_must_be(shops):
     }
     assert {text: answer(shops, text) for text in expected} == expected
 
-    assert answer(shops, "steel kettle", brands=("Lumo",)) == "glass [-steel]"
+    # A filter only narrows.
+    assert answer(shops, "steel kettle", brands=("Lumo",)) == ""
+    assert answer(shops, "red kettle", brands=("Lumo",)) == "glass [-red]"
     assert answer(shops, "kettle", brands=("Teekamp",)) == ""
     assert answer(shops, "steel kettle", sort="price") == "kettle"
     assert [answer(shops, text, exact=True) for text in ("ketlte", "kettles", "red sofa")] == [
@@ -77,6 +83,12 @@ def test_offer_is_found_by_its_group_and_later_pages_keep_to_the_first(shops):
     # A word that only past versions have is unknown.
     assert answer(shops, "samovar") == "named [samovr]"
 
+    # A group's row ranks by the offer that has the words, though it shows a cheaper one.
+    urn = item("urn", "Deluxe tea urn", "9.00 EUR", gtin=gtin(1))
+    shops.gather(feed(urn, item("tray", "Tea urn tray", "1.00 EUR")), "c")
+    assert answer(shops, "tea urn") == "urn tray a b"
+    assert answer(shops, "tea urn", one_per_group=True) == "a tray"
+
 
 def test_near_matches_follow_a_few_results_and_many_are_paged_in_order(shops, monkeypatch):
     shops.gather(
@@ -89,12 +101,19 @@ def test_near_matches_follow_a_few_results_and_many_are_paged_in_order(shops, mo
             *(item(f"nova{n}", f"Nova {n} in a long title, dual sim") for n in range(12)),
         )
     )
+    assert answer(shops, "lumo z7 64gb dual sim") == "all"
+    monkeypatch.setattr(related, "MIN_CATALOGUE", 20)
     page = search(shops.database, Query("lumo z7 64gb dual sim"))
     assert [(i.product.id, i.key in page.near_matches) for i in page.items] == [
         ("all", False),
         ("near", True),
     ]
-    assert answer(shops, "lumo z7 64gb dual sim", sort="price") == "all"
+    for sort in ("price", "-price", "title", "newest"):
+        query = Query("lumo z7 64gb dual sim", sort=sort)
+        first = search(shops.database, query, limit=1)
+        rest = search(shops.database, query, cursor=first.next)
+        assert [found.product.id for found in first.items + rest.items] == ["all", "near"]
+        assert first.total == 2
 
     whole = shops.found("nova")
     assert [key[:4] for key in whole] == ["nova"] * 12 + ["case"] * 6

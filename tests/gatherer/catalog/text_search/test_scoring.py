@@ -2,7 +2,7 @@ import pytest
 
 from gatherer.catalog.text_search.accessories import accessory_level
 from gatherer.catalog.text_search.plan import Plan
-from gatherer.catalog.text_search.scoring import Scorer, contradicts
+from gatherer.catalog.text_search.scoring import Scorer, contradictions
 
 
 def scores(query, titles, counts=None):
@@ -37,7 +37,14 @@ def test_the_rare_word_counts_for_more():
     assert scores("large enamel", titles, counts=[4, 900]) == [large, enamel]
 
 
-def test_another_colour_or_amount_contradicts_the_query():
-    words = Plan("nova black 64gb").words
-    titles = ["Nova", "Nova schwarz 4GB/64 GB", "Nova white", "Nova black 128GB"]
-    assert [contradicts(words, title) for title in titles] == [False, False, True, True]
+def test_another_colour_amount_or_wearer_contradicts_the_query():
+    words = Plan("men's nova black 64gb").words
+    expected = {
+        "Nova": set(),
+        "Herren Nova schwarz 4GB/64 GB": set(),
+        "Nova white": {"colour"},
+        "Nova black 128GB": {"gb"},
+        "Women's Nova": {"wearer"},
+        "여성 Nova 화이트": {"wearer", "colour"},
+    }
+    assert {title: contradictions(words, title) for title in expected} == expected
