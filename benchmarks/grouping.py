@@ -20,6 +20,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import combinations
 from pathlib import Path
+from typing import NamedTuple
 
 from lxml import etree
 
@@ -28,6 +29,13 @@ from gatherer.catalog.groups.matching.matcher import match_all
 
 Pairs = set[tuple[int, int]]
 MODEL_CODE = re.compile(r" - [A-Z\d/.-]+$|(?<!\S)(?![\d.]+-?[A-Za-z]+(?!\S))(?=\S*\d)[A-Z\d/-]{5,}")
+
+
+class Labelled(NamedTuple):
+    items: list[GroupItem]
+    """Each one's key is its place in the list."""
+    true: Pairs
+    """The offers of two shops that are one product, the lower key first."""
 
 
 def pairs_across_shops(groups: Iterable[list[int]], items: list[GroupItem]) -> Pairs:
@@ -43,10 +51,13 @@ def figures(found: Pairs, true: Pairs) -> str:
     )
 
 
-def two_shops(folder: Path, kept: dict[str, float], *, codes: bool) -> str:
-    rng, keys = random.Random(1), {}
+def read_two_shops(
+    folder: Path, shares: tuple[float, float], *, codes: bool, seed: int = 1
+) -> Labelled:
+    """A random share of each shop's products."""
+    rng, keys = random.Random(seed), {}
     items: list[GroupItem] = []
-    for site, (side, share) in enumerate(kept.items()):
+    for site, (side, share) in enumerate(zip(("left", "right"), shares, strict=True)):
         products = list(etree.parse(folder / f"{side}.xml").getroot())
         for product in rng.sample(products, round(share * len(products))):
             title, price = product.findtext("title", ""), product.findtext("price", "0")
@@ -55,27 +66,35 @@ def two_shops(folder: Path, kept: dict[str, float], *, codes: bool) -> str:
             items.append(GroupItem(key, site, title, price=round(float(price) * 1e6)))
     with (folder / "pairs.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if keys.keys() >= set(row.items())]
-    true = {(keys["left", row["left"]], keys["right", row["right"]]) for row in rows}
-    return figures(pairs_across_shops(match_all(items).groups, items), true)
+    return Labelled(
+        items, {(keys["left", row["left"]], keys["right", row["right"]]) for row in rows}
+    )
 
 
-def many_shops(path: Path) -> None:
+def read_many_shops(path: Path) -> tuple[Labelled, list[str]]:
+    """The offers, and the category of each."""
     with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     items = [GroupItem(key, int(row["shop"]), row["title"]) for key, row in enumerate(rows)]
     products = defaultdict(list)
     for key, row in enumerate(rows):
         products[row["product"]].append(key)
+    true = pairs_across_shops(products.values(), items)
+    return Labelled(items, true), [row["category"] for row in rows]
+
+
+def many_shops(path: Path) -> None:
+    (items, true), categories = read_many_shops(path)
     start = time.process_time()
     result = match_all(items)
     print(f"{len(items):,} offers: {time.process_time() - start:.1f} s of CPU")
-    found, true = (pairs_across_shops(each, items) for each in (result.groups, products.values()))
-    for category in sorted({row["category"] for row in rows}):
-        own = {key for key, row in enumerate(rows) if row["category"] == category}
+    found = pairs_across_shops(result.groups, items)
+    for category in sorted(set(categories)):
+        own = {key for key, each in enumerate(categories) if each == category}
         print(
             f"{category}:", figures(*(set(filter(own.issuperset, each)) for each in (found, true)))
         )
-    right = sum(rows[each.one]["product"] == rows[each.other]["product"] for each in result.doubts)
+    right = sum(tuple(sorted(each[:2])) in true for each in result.doubts)
     print(f"{len(result.doubts):,} doubtful pairs, of which {right:,} are one product")
 
 
@@ -88,7 +107,8 @@ def main(path: Path) -> None:
             name = (
                 f"{left:.0%} of the left, {right:.0%} of the right{'' if codes else ', no codes'}"
             )
-            print(f"{name}: {two_shops(path, {'left': left, 'right': right}, codes=codes)}")
+            items, true = read_two_shops(path, (left, right), codes=codes)
+            print(f"{name}: {figures(pairs_across_shops(match_all(items).groups, items), true)}")
 
 
 if __name__ == "__main__":

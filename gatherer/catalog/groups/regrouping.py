@@ -111,7 +111,11 @@ def _cluster(
 ) -> Clustering:
     items = [item for key, item in sets.items.items() if key not in spare]
     described = sets.descriptions
-    links = [(described[a], described[b], score) for (a, b), score in sets.links.items() if score]
+    links = [
+        (described[a], described[b], score)
+        for (a, b), score in sets.links.items()
+        if score is not None
+    ]
     if spare:
         listed = {item.description for item in items}
         links = [link for link in links if listed.issuperset(link[:2])]

@@ -8,7 +8,7 @@ from gatherer.catalog.groups.matching.amounts import MEASURE
 from gatherer.catalog.groups.matching.items import Description, GroupItem
 from gatherer.catalog.groups.matching.titles import Title
 
-KEYS_VERSION = 4
+KEYS_VERSION = 5
 """Raise it when a change to keys or scores should regroup stored catalogues."""
 
 IDENTIFIER, CODE, WHOLE_TITLE = "@", "#", "="
@@ -36,7 +36,7 @@ def title_keys(title: Title) -> frozenset[str]:
     words = [word for word in title.sequence if word[0] != MEASURE and word not in codes]
     # A score may read the count of any word, so each is a key.
     keys = {*words, *title.brand, *({code.text for code in title.codes} - codes)}
-    keys.update(CODE + key for key in title.code_keys)
+    keys.update(CODE + key for key in (*title.code_keys, *title.short_codes))
     if all(map(str.isdigit, codes)) and title.words:
         keys.update(" ".join(sorted(pair)) for pair in pairwise(words[: _MAX_PAIRS + 1]))
         keys.add(WHOLE_TITLE + " ".join(sorted(title.words | title.brand)))

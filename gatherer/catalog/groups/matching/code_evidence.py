@@ -84,20 +84,22 @@ def _weigh(one: Title, other: Title, match: CodeMatch, own: Code, theirs: Code) 
     elif match.relation == Relation.EXTENDED:
         is_variant = _is_numeric_name(own) or _is_numeric_name(theirs)
         is_variant = is_variant and 0 < len(match.back) < 3 and not _is_colour(match, one, other)
-        found = (differences.OTHER_ENDING if is_variant else differences.LONGER_CODE,)
+        longer_by = differences.ADDED_LETTER if len(match.back) == 1 else differences.LONGER_CODE
+        found = (differences.OTHER_ENDING if is_variant else longer_by,)
     # Digits alone are more often shared by chance.
     length = match.length + (own.stated or theirs.stated) - (own.text + theirs.text).isdigit()
     strength = min(1, (length - 1) / (_FULL_STRENGTH_LENGTH - 1))
     if match.length < PART_NUMBER_LENGTH:
         longer = _has_longer_code(one, own, match) + _has_longer_code(other, theirs, match)
-        if not (own.stated or theirs.stated) and _names_component(one, own, other, theirs):
+        may_be_part = match.length < LONG_CODE and not (own.stated or theirs.stated)
+        if may_be_part and _names_component(one, own, other, theirs):
             longer = 2
         strength *= _SERIES_STRENGTH[longer]
         found += (differences.OTHER_CODE,) * (longer == 2)
     if min(len(own.text), len(theirs.text)) < LONG_CODE and (
         _edition_after(one, own, other) or _edition_after(other, theirs, one)
     ):
-        found += (differences.OTHER_EDITION._replace(penalty=0.9),)
+        found += (differences.OTHER_EDITION,)
     return CodeEvidence((own, theirs), match.length, strength, found)
 
 

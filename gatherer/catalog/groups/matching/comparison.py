@@ -1,14 +1,8 @@
-"""Compares two titles, and scores how likely they are one product.
+"""Finds what two titles share and where they differ. This needs no counts of words."""
 
-`compare` needs only the titles. `score` adds how rare their words are.
-"""
-
-from collections.abc import Callable, Collection
-from functools import lru_cache
-from math import sqrt
+from collections.abc import Collection
 from typing import NamedTuple
 
-from gatherer.catalog.groups.matching.amounts import MEASURE
 from gatherer.catalog.groups.matching.code_evidence import LONG_CODE, code_evidence
 from gatherer.catalog.groups.matching.conflicts import find_conflict
 from gatherer.catalog.groups.matching.contrasts import (
@@ -17,24 +11,11 @@ from gatherer.catalog.groups.matching.contrasts import (
     contrasts_under_code,
     match_spellings,
 )
-from gatherer.catalog.groups.matching.lexicon import look_up
+from gatherer.catalog.groups.matching.differences import Difference
 from gatherer.catalog.groups.matching.titles import Title
-
-# Weights are whole numbers, which add up alike in any order.
-_COMMON = 40
-WORD_WEIGHTS = (100, 85, 65, _COMMON)
-"""By frequency class, from the rarest."""
-_ATTRIBUTE_WEIGHTS = {"colour": 30, "size": 30, "packaging": 15, "platform": 40}
-_AMOUNT_WEIGHT, _CODE_WEIGHT, _DEFAULT_PLATFORM_WEIGHT = 35, 25, 10
 
 _WEAK_CODE = 0.45
 _MAX_RESPELLED = 4
-_CONTRAST = 0.5
-_VAGUENESS_PENALTY = 0.35
-_SPECIFIC = 80
-"""The weight, beyond that of common words, that shared words need to identify a product."""
-_WORDS_UNDER_CODE = 0.2
-"""How much the other words still count beside a code of full strength."""
 
 
 class Comparison(NamedTuple):
@@ -45,14 +26,24 @@ class Comparison(NamedTuple):
     theirs: Collection[str] = ()
     """The words of each that the other lacks."""
     code_strength: float = 0
-    penalty: float = 0
-    reason: str = ""
-    """The greatest difference, in a sentence."""
+    differences: Collection[Difference] = ()
+    shares_short_code: bool = False
+    """Whether both have a name such as `A7` or `80D`, which is too short to go by alone."""
+
+    @property
+    def is_decided(self) -> bool:
+        return any(each.decisive for each in self.differences)
 
     @property
     def is_contrast(self) -> bool:
         """Whether titles that are otherwise much alike differ in a telling word or number."""
-        return self.penalty >= _CONTRAST and len(self.own) + len(self.theirs) <= 2
+        return len(self.own) + len(self.theirs) <= 2 and self.is_decided
+
+    @property
+    def reason(self) -> str:
+        """The plainest difference, in a sentence."""
+        found = max(self.differences, key=lambda each: each.decisive, default=None)
+        return found.reason if found else ""
 
 
 def is_worth_comparing(one: Title, other: Title) -> bool:
@@ -68,7 +59,7 @@ def is_worth_comparing(one: Title, other: Title) -> bool:
     shortest, longest = sorted((len(one.words), len(other.words)))
     if _has_long_code(one) and _has_long_code(other):
         return shared >= longest - 1
-    return shared >= min(0.6 * shortest, shortest - 2)
+    return shared >= min(0.5 * shortest, shortest - 2)
 
 
 def _has_long_code(title: Title) -> bool:
@@ -99,45 +90,5 @@ def compare(one: Title, other: Title) -> Comparison:
             found += contrasts(*sides)
         elif not codes.stated:
             found += contrasts_under_code(*sides, codes)
-    penalty, reason = sum(each.penalty for each in found), max(found).reason if found else ""
-    return Comparison("", shared, own, theirs, codes.strength, penalty, reason)
-
-
-def score(comparison: Comparison, weight: Callable[[str], int]) -> float:
-    """1 for equal titles, and up to 1.2 with a shared model code."""
-    shared = list(map(weight, comparison.shared))
-    own, theirs = sum(map(weight, comparison.own)), sum(map(weight, comparison.theirs))
-    similarity = _similarity(sum(shared), own, theirs)
-    if own or theirs:
-        rarity = sum([each - _COMMON for each in shared if each > _COMMON])
-        similarity -= _VAGUENESS_PENALTY * max(0, 1 - rarity / _SPECIFIC)
-    by_code = comparison.code_strength * (1 - (1 - _WORDS_UNDER_CODE) * similarity)
-    return round(similarity + by_code - comparison.penalty, 4)
-
-
-def best_score(comparison: Comparison) -> float:
-    """About the most that `score` can give, however rare the words are."""
-    if comparison.conflict:
-        return 0
-    sizes = len(comparison.shared) * 2, len(comparison.own), len(comparison.theirs)
-    return 1.2 * max(_similarity(*sizes), 2 * comparison.code_strength) - comparison.penalty
-
-
-def _similarity(shared: int, own: int, theirs: int) -> float:
-    """The mean of the cosine and of how much of the shorter title is in the longer."""
-    if not shared:
-        return 0
-    cosine = shared / sqrt((shared + own) * (shared + theirs))
-    return (cosine + shared / (shared + min(own, theirs))) / 2
-
-
-@lru_cache(maxsize=100_000)
-def fixed_weight(word: str) -> int | None:
-    """The weight of a word that shops give or leave out as they please."""
-    if word[0] == MEASURE:
-        return _AMOUNT_WEIGHT
-    if len(word) > 4 and word.isascii() and not word.isalpha():
-        return _CODE_WEIGHT
-    if word == "windows":
-        return _DEFAULT_PLATFORM_WEIGHT
-    return _ATTRIBUTE_WEIGHTS.get(term.kind) if (term := look_up(word)) else None
+    is_named = not one.short_codes.isdisjoint(shared) or not other.short_codes.isdisjoint(shared)
+    return Comparison("", shared, own, theirs, codes.strength, found, is_named)

@@ -11,6 +11,7 @@ from gatherer.catalog.groups.matching.codes import Code
 from gatherer.catalog.groups.matching.lexicon import notation
 from gatherer.catalog.groups.matching.titles import Title
 
+_MIN_CAPACITY_ML = 50_000
 _MODEL_NAME_LENGTH = 5
 """A longer code at the end of an accessory's title is its own, not that of what it fits."""
 
@@ -35,7 +36,13 @@ def _is_outweighed(kind: str, values: frozenset[str], codes: CodeEvidence) -> bo
         return "grey" in values or len(re.findall(r"\d+", codes.pair[0].text)) > 1
     if codes.length >= LONG_CODE:
         return kind not in notation()["exactly_stated"]
-    return kind in notation()["loosely_stated"]
+    return kind in notation()["loosely_stated"] or (kind == "volume" and _are_near(values))
+
+
+def _are_near(amounts: frozenset[str]) -> bool:
+    """One shop gives an appliance's gross capacity, and another its net one."""
+    sizes = [float(word.partition(":")[2]) for word in amounts]
+    return min(sizes) >= max(_MIN_CAPACITY_ML, 0.85 * max(sizes))
 
 
 def _is_accessory(one: Title, other: Title, shared: Code | None) -> bool:
@@ -50,9 +57,9 @@ def _is_accessory(one: Title, other: Title, shared: Code | None) -> bool:
         return True
     # Far from the code, a part is a feature: `OX55RV6300 4K smart LED TV, swivel stand`.
     at = one.sequence.index(shared.text)
-    if len(shared.text) < PART_NUMBER_LENGTH:
+    if len(shared.text) < LONG_CODE:
         return not one.parts.isdisjoint(one.sequence[: at + 5])
-    return not one.parts.isdisjoint(one.sequence[:1] + one.sequence[at : at + 4])
+    return not one.parts.isdisjoint(one.sequence[:1] + one.sequence[max(0, at - 1) : at + 4])
 
 
 def _is_made_for(one: Title, other: Title, shared: Code | None) -> bool:

@@ -22,7 +22,7 @@ _INFLECTIONS = ("e", "n", "en", "es", "ed", "d", "ing", "al")
 _ABBREVIATION = re.compile(r"[a-z][b-df-hj-np-tv-xz]{2,5}")
 _MINOR_VERSION = re.compile(r"(\d+)\.[1-46-9]")
 """`3.1` may be called `3`. Size 8.5 is not size 8."""
-_MAX_SWAPPED = 3
+_MAX_SWAPPED = 2
 
 
 class OwnWords(NamedTuple):
@@ -79,6 +79,10 @@ def match_spellings(one: Title, own: set[str], other: Title, theirs: set[str]) -
                         forms.append((each, word))
             elif (figure := _bare_figure(word)) in their_words:
                 forms.append((word, figure))
+    if one.sequence[0] in own and other.sequence[0] in theirs:
+        short, long = sorted((one.sequence[0], other.sequence[0]))
+        if len(short) > 3 and long.isalpha() and long.startswith(short):
+            forms.append((short, long))  # A maker's name, cut short.
     own.difference_update(*forms)
     theirs.difference_update(*forms)
     return {each[0] for each in forms}
@@ -107,15 +111,15 @@ def contrasts(own: OwnWords, theirs: OwnWords) -> list[Difference]:
         found.append(differences.OTHER_EDITION)
     if _adds_pack(own, theirs) or _adds_pack(theirs, own):
         found.append(differences.ADDED_PACK)
-    if own.codes and theirs.codes:
-        # A row of digits beside a model code is more likely the shop's own number.
-        kinds = {all(map(str.isdigit, side.codes)) for side in (own, theirs)}
-        found.append(differences.OTHER_CODE if len(kinds) == 1 else differences.OTHER_KIND_OF_CODE)
+    # A row of digits beside a model code is more likely the shop's own number.
+    kinds = {all(map(str.isdigit, side.codes)) for side in (own, theirs)}
+    if own.codes and theirs.codes and len(kinds) == 1:
+        found.append(differences.OTHER_CODE)
     return [each for each in found if each]
 
 
 def contrasts_under_code(own: OwnWords, theirs: OwnWords, codes: CodeEvidence) -> list[Difference]:
-    """A shared code names the product, so only the plainest differences count. They count more."""
+    """A shared code names the product, so only the plainest differences count."""
     found = []
     if codes.strength < 0.6 and _editions_differ(own, theirs):
         found.append(differences.OTHER_EDITION)
@@ -129,24 +133,37 @@ def contrasts_under_code(own: OwnWords, theirs: OwnWords, codes: CodeEvidence) -
         last = codes.pair[0].text in (own.title.sequence[-1], theirs.title.sequence[-1])
         if not last and (_adds_word(own, theirs) or _adds_word(theirs, own)):
             found.append(differences.ADDED_WORD)
-    return [each._replace(penalty=each.penalty + 0.22) for each in found]
+    return found
 
 
 def _editions_differ(own: OwnWords, theirs: OwnWords) -> bool:
-    return any(not side.title.editions.isdisjoint(side.all) for side in (own, theirs))
+    return _adds_edition(own) or _adds_edition(theirs)
+
+
+def _adds_edition(own: OwnWords) -> bool:
+    """Away from the shared words, `professional` only describes the product."""
+    if not (added := own.title.editions & own.all):
+        return False
+    if not added.isdisjoint(lexicon.word_lists()["never_unsaid"]):
+        return True
+    beside = {word for pair in _neighbours(own.title, [*added]) for word in pair if word}
+    return not beside or any(word not in own.all or _place(word) != 0 for word in beside)
 
 
 def _name_contrast(own: OwnWords, theirs: OwnWords) -> Difference | None:
     if not own.names or not theirs.names:
         added = _adds_word(own, theirs) or _adds_word(theirs, own)
         return differences.ADDED_WORD if added else None
-    fewest, most = sorted((len(own.names), len(theirs.names)))
-    is_close = most <= _MAX_SWAPPED and (fewest < _MAX_SWAPPED or not own.names[0].isascii())
-    if is_close and _in_same_place(own, own.names, theirs, theirs.names):
+    most = max(len(own.names), len(theirs.names))
+    # The last word often says what the thing is. Chinese and Korean take more tokens for a word.
+    is_telling = not "".join(own.names).isascii() or any(
+        side.names == [side.title.sequence[-1]] for side in (own, theirs)
+    )
+    if most <= _MAX_SWAPPED + is_telling and _in_same_place(own, own.names, theirs, theirs.names):
         return differences.OTHER_WORD
-    if most > 1 or bool(own.names[0] in own.leading) != bool(theirs.names[0] in theirs.leading):
-        return differences.OWN_WORDS
-    return differences.OWN_WORD
+    if most == 1 and (own.names[0] in own.leading) == (theirs.names[0] in theirs.leading):
+        return differences.OWN_WORD
+    return None
 
 
 def _adds_word(own: OwnWords, theirs: OwnWords) -> bool:
@@ -192,10 +209,8 @@ def _number_contrast(own: OwnWords, theirs: OwnWords) -> Difference | None:
         if years or alone or _in_same_place(own, own.numbers, theirs, theirs.numbers):
             return differences.OTHER_NUMBER
         return differences.OWN_NUMBERS
-    if numbers := own.numbers or theirs.numbers:
-        is_sequel = len(own.all) + len(theirs.all) == 1 and numbers[0] in ("2", "3", "4")
-        return differences.ADDED_WORD if is_sequel else differences.ADDED_NUMBER
-    return None
+    is_sequel = own.all | theirs.all in ({"2"}, {"3"}, {"4"})
+    return differences.ADDED_WORD if is_sequel else None
 
 
 def _in_same_place(

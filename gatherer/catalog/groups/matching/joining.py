@@ -7,16 +7,19 @@ from itertools import product
 from typing import NamedTuple
 
 from gatherer.catalog.groups.matching.comparison import Comparison
+from gatherer.catalog.groups.matching.differences import ADDED_LETTER
 from gatherer.catalog.groups.matching.merging import Group, Partition
+from gatherer.catalog.groups.matching.scoring import (
+    MIN_LINK,
+    THRESHOLD,
+    price_signals,
+    probability,
+    weigh,
+)
 
-THRESHOLD = 0.56
-"""The score at which two offers are joined."""
-MIN_LINK = 0.42
-"""The lowest score that is worth an admin's look."""
-
-_MIN_MARGIN = 0.03
+_MIN_MARGIN = 0.15
 """By how much a link must beat one to a different product."""
-_SECOND_CHOICE = 0.1
+_SECOND_CHOICE = 0.8
 """An offer is not joined to one that scores this much less than another of the same shop."""
 _MIN_SUPPORT = 0.4
 """The share of the pairs between two groups that must be linked."""
@@ -26,8 +29,9 @@ _OUTVOTED = ("model", "suffix")
 """Conflicts that may come from one shop's spelling, and count only if most pairs have them."""
 _OFTEN_UNSAID = ("", "suffix", "packaging")
 """Differences that shops leave unsaid when they mean the usual variant."""
+_ESTABLISHED = 2
+"""If this many shops write a code in each of two ways, it may well be two codes."""
 _MAX_DOUBTS = 2
-_PRICE_STEP = 0.05
 
 
 class Doubt(NamedTuple):
@@ -56,7 +60,10 @@ class Joiner:
     def join(self, links: Iterable[tuple[int, int, float]]) -> list[Doubt]:
         ranked = []
         for a, b, text_score in links:
-            score = self._links[a][b] = self._links[b][a] = text_score + self._price_evidence(a, b)
+            score = text_score + self._price_evidence(a, b)
+            if score >= THRESHOLD > text_score and self._compare(min(a, b), max(a, b)).is_decided:
+                score = text_score
+            self._links[a][b] = self._links[b][a] = score
             ranked.append((-score, min(a, b), max(a, b)))
         unsure = []
         for _, a, b in sorted(ranked):
@@ -66,26 +73,28 @@ class Joiner:
                     continue
                 score = self._links[a][b]
                 if score < THRESHOLD:
-                    unsure.append((Doubt(one, other, round(score, 3), ""), a, b))
+                    unsure.append((Doubt(one, other, score, ""), a, b))
                 elif self._conflict(own, theirs):
                     continue
                 elif reason := self._objection(a, own, b, theirs):
-                    unsure.append((Doubt(one, other, round(score, 3), reason), a, b))
+                    unsure.append((Doubt(one, other, score, reason), a, b))
                 else:
                     self._groups.merge(own, theirs)
         return self._open_doubts(unsure)
 
     def _price_evidence(self, a: int, b: int) -> float:
-        """Prices within a fifth of each other speak for one product, and twofold ones against."""
         if not self._holders[a] or not self._holders[b]:
             return 0
         gap = self._groups[self._holders[a][0]].price_gap(self._groups[self._holders[b][0]])
-        return 0 if gap is None else _PRICE_STEP * min(1, 2 - gap)
+        return 0 if gap is None else weigh(price_signals(gap))
 
     def _objection(self, a: int, own: Group, b: int, theirs: Group) -> str:
         """Why a strong link is not enough to join two groups, if it is not."""
         if self._support(own, theirs) < _MIN_SUPPORT:
             return "The offer is like only some of the group's offers."
+        is_established = min(len(own.shops), len(theirs.shops)) >= _ESTABLISHED
+        if is_established and ADDED_LETTER in self._compare(a, b).differences:
+            return ADDED_LETTER.reason
         if self._has_rival(a, own, b, theirs) or self._has_rival(b, theirs, a, own):
             return "Another product fits as well."
         return ""
@@ -110,7 +119,7 @@ class Joiner:
         return 2 * len(kinds) >= len(pairs) or any(kind not in _OUTVOTED for kind in kinds)
 
     def _kind_of_conflict(self, a: int, b: int) -> str:
-        if a == b or self._links[a].get(b, 0) >= THRESHOLD:
+        if a == b or self._links[a].get(b, MIN_LINK) >= THRESHOLD:
             return ""
         found = self._compare(min(a, b), max(a, b))
         return found.conflict or ("model" if found.is_contrast else "")
@@ -132,7 +141,7 @@ class Joiner:
 
     def _is_other_product(self, own: Group, b: int, theirs: Group, c: int, rival: Group) -> bool:
         """Whether `rival` is a different product from `theirs`, and as likely to be `own`."""
-        if self._links[b].get(c, 0) >= THRESHOLD:
+        if self._links[b].get(c, MIN_LINK) >= THRESHOLD:
             return False
         one_shop_sells_both = not rival.shops.isdisjoint(theirs.shops)
         if self._kind_of_conflict(b, c) in _OFTEN_UNSAID:
@@ -162,7 +171,8 @@ class Joiner:
             ):
                 asked.update(pair)
                 reason = doubt.reason or self._compare(a, b).reason
-                doubts.append(doubt._replace(reason=reason or "The titles are only partly alike."))
+                reason = reason or "The titles are only partly alike."
+                doubts.append(Doubt(*doubt[:2], round(probability(doubt.score), 3), reason))
         return doubts
 
     def _conflict_in_doubt(self, own: Group, theirs: Group) -> bool:

@@ -16,17 +16,16 @@ from gatherer.catalog.groups.matching.blocking import (
     title_keys,
 )
 from gatherer.catalog.groups.matching.clustering import Clustering, Link, Pairs, cluster
-from gatherer.catalog.groups.matching.comparison import (
+from gatherer.catalog.groups.matching.comparison import Comparison, compare, is_worth_comparing
+from gatherer.catalog.groups.matching.items import Description, GroupItem
+from gatherer.catalog.groups.matching.joining import Doubt
+from gatherer.catalog.groups.matching.scoring import (
+    MIN_LINK,
     WORD_WEIGHTS,
-    Comparison,
     best_score,
-    compare,
     fixed_weight,
-    is_worth_comparing,
     score,
 )
-from gatherer.catalog.groups.matching.items import Description, GroupItem
-from gatherer.catalog.groups.matching.joining import MIN_LINK, Doubt
 from gatherer.catalog.groups.matching.titles import Title
 
 __all__ = ["Clustering", "Doubt", "Matcher", "match_all"]
@@ -45,18 +44,24 @@ class Matcher:
     def keys(self, item: GroupItem | Description) -> frozenset[str]:
         return title_keys(self._parse(item.description if isinstance(item, GroupItem) else item))
 
+    def comparison(self, one: Description, other: Description) -> Comparison | None:
+        """None if a quick look or a conflict rules the pair out."""
+        if not is_worth_comparing(self._parse(one), self._parse(other)):
+            return None
+        found = self._compare(one, other)
+        return None if found.conflict else found
+
     def may_link(self, one: Description, other: Description) -> bool:
         """Whether the titles are alike enough to be worth a score. This needs no counts."""
         if _share_identifier(one, other):
             return True
-        if not is_worth_comparing(self._parse(one), self._parse(other)):
-            return False
-        return best_score(self._compare(one, other)) >= MIN_LINK
+        found = self.comparison(one, other)
+        return found is not None and best_score(found) >= MIN_LINK
 
     def link_score(self, one: Description, other: Description) -> float | None:
         """How alike two descriptions are, or None if too little to matter."""
-        found = score(self._compare(one, other), self._weight)
-        if found >= MIN_LINK:
+        comparison = self._compare(one, other)
+        if not comparison.conflict and (found := score(comparison, self.word_weight)) >= MIN_LINK:
             return found
         return MIN_LINK if _share_identifier(one, other) else None
 
@@ -73,13 +78,8 @@ class Matcher:
     def _compare_afresh(self, one: Description, other: Description) -> Comparison:
         return compare(self._parse(one), self._parse(other))
 
-    def _weight(self, word: str) -> int:
-        return fixed_weight(word) or _weight_by_count(word, self._counts.get(word, 1))
-
-
-@lru_cache(maxsize=100_000)
-def _weight_by_count(word: str, count: int) -> int:
-    return WORD_WEIGHTS[frequency_class(word, count)]
+    def word_weight(self, word: str) -> int:
+        return fixed_weight(word) or WORD_WEIGHTS[frequency_class(word, self._counts.get(word, 1))]
 
 
 def _share_identifier(one: Description, other: Description) -> bool:
@@ -93,18 +93,25 @@ def _share_identifier(one: Description, other: Description) -> bool:
 def match_all(items: Iterable[GroupItem], together: Pairs = (), apart: Pairs = ()) -> Clustering:
     """Group a whole catalogue in memory."""
     items = list(items)
-    descriptions = list(dict.fromkeys(item.description for item in items))
-    counts: Counter[str] = Counter()
-    matcher = Matcher(counts)
-    keys = [tuple(matcher.keys(each)) for each in descriptions]
-    counts.update(key for own in keys for key in own)
-    pairs = ((descriptions[a], descriptions[b]) for a, b in _candidates(keys, counts))
+    matcher, pairs = find_candidates(items)
     links = [
         (one, other, found)
         for one, other in pairs
         if matcher.may_link(one, other) and (found := matcher.link_score(one, other)) is not None
     ]
     return matcher.cluster(items, together, apart, links=links)
+
+
+def find_candidates(
+    items: Iterable[GroupItem],
+) -> tuple[Matcher, Iterator[tuple[Description, Description]]]:
+    """A matcher with a whole catalogue's counts, and the pairs that share enough rare keys."""
+    descriptions = list(dict.fromkeys(item.description for item in items))
+    counts: Counter[str] = Counter()
+    matcher = Matcher(counts)
+    keys = [tuple(matcher.keys(each)) for each in descriptions]
+    counts.update(key for own in keys for key in own)
+    return matcher, ((descriptions[a], descriptions[b]) for a, b in _candidates(keys, counts))
 
 
 def _candidates(keys: list[tuple[str, ...]], counts: Counter[str]) -> Iterator[tuple[int, int]]:

@@ -31,6 +31,8 @@ from mapper.values.text import fold
 _MAX_LENGTH = 300
 _MAX_WORDS = 30
 _MAX_CODES = 5
+_NAME_LENGTH = 6
+_SHORT_CODE = re.compile(r"[a-z]{1,2}\d{1,2}[a-z]?|\d{1,2}[a-z]")
 _SPACED_CODE = re.compile(
     r"[a-z]\d\d? \d{3,5}[a-z]{0,2}(?: ?v\d)?(?= )"  # i7 8700K
     r"|[a-z]{0,4}\d{2,5}[a-z]? "  # KGN39 VL35, and KGN 39 VL 35
@@ -49,7 +51,7 @@ class Title:
 
     __slots__ = (
         "brand", "code_keys", "codes", "description", "editions", "facts", "made_for", "parts",
-        "sequence", "words",
+        "sequence", "short_codes", "words",
     )  # fmt: skip
 
     def __init__(self, description: Description) -> None:
@@ -68,6 +70,7 @@ class Title:
         self.sequence = self._read(tokens)
         """Its words in order, without filler, and each listed one in its standard spelling."""
         self.words = frozenset(self.sequence)
+        self.short_codes = frozenset(filter(_is_short_code, self.sequence[:_NAME_LENGTH]))
 
     def _read(self, tokens: list[Token]) -> tuple[str, ...]:
         words: list[str] = []
@@ -94,6 +97,11 @@ class Title:
             self.parts = _with(self.parts, word)
         elif clause != INCLUDED:
             self.editions = _with(self.editions, word)
+
+
+@lru_cache(maxsize=100_000)
+def _is_short_code(word: str) -> bool:
+    return bool(_SHORT_CODE.fullmatch(word)) and not is_standard(word)
 
 
 @lru_cache(maxsize=10_000)
@@ -159,6 +167,8 @@ def _tail(tokens: list[Token], at: int) -> str:
     match following:
         case [(_, Term(word="mark")), (_, term)] if term.word.isdigit():
             return f"m{term.word}"
+        case [(_, Term(word="mark")), ("v", _)]:
+            return "m5"
         case [(word, term), *_] if word in _ROMAN:
             return f"m{term.word}"
     tail = ""

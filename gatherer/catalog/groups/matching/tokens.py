@@ -26,6 +26,10 @@ _RANGE = re.compile(r"(\d{1,2})-(\d{1,2})")
 _RATING = re.compile(r"\d+/\d[\d/]*|\D?/?\d+\.\d{1,2}(?:-.*|\D*)|\d{1,2}-\d{1,3}[a-z]{0,3}")
 """Figures such as `10/100` and `f/4.5-5.6`, which many models share."""
 _NUMBER_AND_WORD = re.compile(r"(\d{1,4})-?([a-z]{4,})|([a-z]{4,})-?(\d{1,4})|(\d)-([a-z]{3})")
+_GENERATION = re.compile(r"(.*\d[a-hj-z]?)??(?:(mk)(\d|i{2,3}|iv)|(i{2,3}|iv))")
+"""`MkII` and `A7III`."""
+_REVISION = re.compile(r"(?<=\d[a-z])(?:\.\d)+$|(?<=\d[a-z]{2})(?:\.\d)+$")
+"""`KZA36P.1` is sold as `KZA36P`."""
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
 
 
@@ -77,6 +81,8 @@ def _split(chunk: str) -> tuple[Token, ...]:
         return ((chunk, Term(lexicon.INCLUDED if chunk in "+&" else BREAK, chunk)),)
     if term := look_up(chunk):
         return ((chunk, term),)
+    if (found := _GENERATION.fullmatch(chunk)) and (found[1] or found[2]):
+        return _split_all(*found.groups())
     if chunk.isascii() and any(map(str.isdigit, chunk)):
         return _split_figures(chunk)
     pieces = _JOINER.split(chunk) if _JOINER.search(chunk) else lexicon.split_compound(chunk)
@@ -109,7 +115,7 @@ def _split_figures(chunk: str) -> tuple[Token, ...]:
         first, second = filter(None, found.groups())
         if len(first) < 3 or look_up(first) or look_up(second):
             return _split_all(first, second)
-    word = _JOINER.sub("", chunk)
+    word = _JOINER.sub("", _REVISION.sub("", chunk))
     if is_standard(word):
         return ((word, Term(NUMBER, _ORDINAL.sub("", word))),)
     is_code = len(word) > 3 or sum(map(str.isdigit, word)) > 1

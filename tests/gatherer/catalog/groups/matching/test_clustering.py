@@ -62,6 +62,23 @@ def test_shop_that_sells_both_shows_that_a_longer_code_is_another_product():
     assert groups(f"a: {plain}", f"b: {longer}", f"a: {longer}") == [[1, 2]]
 
 
+def test_letter_more_is_a_doubt_once_several_shops_write_each_code():
+    plain = ("a: Kelda HMT75M421 microwave", "b: Kelda HMT75M421")
+    longer = ("c: Kelda HMT75M421B microwave", "d: Kelda HMT75M421B")
+    assert groups(*plain, longer[0]) == [[0, 1, 2]]
+    result = match_all(offers(*plain, *longer))
+    assert result.groups == [[0, 1], [2, 3]]
+    assert [doubt.reason for doubt in result.doubts] == ["One model code has a letter more."]
+
+
+def test_terse_title_joins_the_wordy_one_that_has_most_of_it():
+    assert groups(
+        "a: Noel's Zoo Activity Center",
+        "b: Victor Multimedia 61208 The Beginners Library: Noel's Zoo Activity Center, ages 3-8",
+        "b: Victor Multimedia 61311 The Beginners Library: Noel's Zoo Songs and Stories",
+    ) == [[0, 1]]
+
+
 def test_title_that_a_shop_repeats():
     lamp = "Lumo Aria arc lamp"
     assert groups(f"a: {lamp}", f"a: {lamp}") == []

@@ -17,6 +17,15 @@ Corvo Core i7-8700K 3.7GHz processor | corvo bx80684i78700k core i7 8700k 4.7 gh
 Corvo Xenon E5-2620 v4 | corvo xenon e5 2620v4 2.1ghz 20mb socket 2011
 Corvo Rizon 3 2200G with cooler | corvo rizon 3 2200g 3.5ghz quad core am4 processor
 Snapix RX100 III camera | Snapix RX100 Mark 3 compact camera
+Snapix RX100 III camera | Snapix RX100 mk3
+Snapix A7 III mirrorless camera body | snapix a7iii body
+Snapixfilm X-T2 mirrorless camera body | Snapix X-T2 body only
+Corvo Pentor G4560 processor | corvo pentor g4560 s 1151 dual core 14nm
+Kelda KZA36P freezer | kelda kza36p.1 60cm freezer
+Kelda GT6122 chest freezer, 572 litres | Kelda GT6122 freezer 605 l gross
+Kelda GSN33VW3P Gefrierschrank | Kelda Stand Gefrierschrank NoFrost GSN33VW3P
+Kelda HMT75M421 microwave | Mikrowellengerät HMT 75M421
+Arden Motionfx CS3 | Arden Motionfx CS3 video effects for professional editors
 Snapix ZX-900 camera, black | Snapix ZX900B digital camera with case
 Snapix EOS 80D with 18-55mm lens | snapix eos 80d dslr camera 18 55 mm
 Leather case for Snapix ZX-900 | Snapix ZX-900 leather case
@@ -86,6 +95,11 @@ Lumo Aria table lamp | Lumo Aria table lampshade
 Tallgrove oak dining chair | Tallgrove oak dining table
 Tallgrove Aria oak dining chair | Tallgrove Aria Dining Table - Solid Oak, Free Delivery
 Tallgrove oak chair | Tallgrove oak armchair
+Tallgrove Aria oak dining chair | Tallgrove Aria oak dining table, solid, extendable
+Verdana argan shampoo for dry hair | Verdana argan dry hair conditioner
+Snapix A7 II camera body | Snapix A7III camera body
+Kelda KT20 kettle 1.5 l | Kelda KT20 kettle 1.7 l
+Ledgerly Accounts 2007 | Ledgerly Accounts 2007 boxed single seat upgrade
 Lumo Aria floor lamp, brass | Lumo table lamp Aria in brass
 Verdana argan oil shampoo dry hair 250 ml | Verdana argan oil conditioner dry hair 250ml
 Verdana Nuit eau de parfum 50 ml | Verdana Nuit eau de toilette 50 ml
