@@ -46,6 +46,9 @@ def code_evidence(one: Title, other: Title) -> CodeEvidence:
     """Go by the two codes that agree over the greatest length, unless longer ones conflict."""
     if not one.codes or not other.codes:
         return _NONE
+    own, theirs = one.codes[0], other.codes[0]
+    if len(own.text) >= PART_NUMBER_LENGTH and own.text == theirs.text and own.tail == theirs.tail:
+        return CodeEvidence((own, theirs), len(own.text), 1)
     agreeing, clashing = [], []
     for own in one.codes:
         for theirs in other.codes:

@@ -49,6 +49,9 @@ class CodeMatch(NamedTuple):
     """What only the longer code has, at each end."""
 
 
+_OTHER_MODEL = CodeMatch(Relation.OTHER_MODEL)
+
+
 @lru_cache(maxsize=20_000)
 def _cores(text: str) -> dict[str, tuple[str, str]]:
     """Each stretch from the start of a number to the end of one, with what is before and after."""
@@ -75,8 +78,29 @@ def code_keys(code: Code) -> list[str]:
 
 
 @lru_cache(maxsize=100_000)
+def are_other_models(own: tuple[Code, ...], theirs: tuple[Code, ...]) -> bool:
+    """Whether two titles' codes clash and none agree, as with most candidates."""
+    clash = False
+    for one in own:
+        for other in theirs:
+            relation = compare_codes(one, other).relation
+            if relation > Relation.OTHER_MODEL:
+                return False
+            if relation and min(len(one.text), len(other.text)) >= _MIN_LENGTH:
+                clash = True
+    return clash
+
+
+@lru_cache(maxsize=20_000)
+def _shape(text: str) -> str:
+    return text.translate(_SHAPE)
+
+
+@lru_cache(maxsize=100_000)
 def compare_codes(one: Code, other: Code) -> CodeMatch:
     """Align two codes on their longest common core, and compare what is left at both ends."""
+    if _differ_in_figures(one.text, other.text):
+        return _OTHER_MODEL
     own, theirs = _cores(one.text), _cores(other.text)
     shared = own.keys() & theirs.keys()
     if shared:
@@ -91,6 +115,11 @@ def compare_codes(one: Code, other: Code) -> CodeMatch:
     if (len(short) > 6 and short in long) or (len(short) > 4 and long[:-3].startswith(short)):
         return CodeMatch(Relation.SHORTENED, len(short), *long.split(short, 1))
     return CodeMatch(Relation.OTHER_MODEL if _of_one_series(one, other) else Relation.UNRELATED)
+
+
+def _differ_in_figures(own: str, theirs: str) -> bool:
+    """A short cut for codes that are built alike, and have other figures."""
+    return _shape(own) == _shape(theirs) and _DIGITS.findall(own) != _DIGITS.findall(theirs)
 
 
 def _compare_fronts(own: str, lead: str, theirs: str, their_lead: str, core: str) -> CodeMatch:
@@ -109,11 +138,11 @@ def _compare_fronts(own: str, lead: str, theirs: str, their_lead: str, core: str
     if (lead + short).endswith(long):
         return CodeMatch(Relation.SAME, len(long))
     if not long.endswith(short):
-        return CodeMatch(Relation.OTHER_MODEL)
+        return _OTHER_MODEL
     if lead and long.endswith(lead + short):
         short = lead + short
     elif not short and 0 < len(lead) <= _MIN_LENGTH and long[0] == lead[0] and long.isalpha():
-        return CodeMatch(Relation.OTHER_MODEL)
+        return _OTHER_MODEL
     return _left_out(long.removesuffix(short), len(short))
 
 
@@ -153,4 +182,4 @@ def _of_one_series(one: Code, other: Code) -> bool:
     """Whether two codes start alike, or have their letters and digits in the same places."""
     if one.text[:2] == other.text[:2] or (one.lead + one.text)[:3] == (other.lead + other.text)[:3]:
         return True
-    return one.text.translate(_SHAPE) == other.text.translate(_SHAPE)
+    return _shape(one.text) == _shape(other.text)

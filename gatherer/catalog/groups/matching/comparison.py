@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from gatherer.catalog.groups.matching.code_evidence import LONG_CODE, code_evidence
+from gatherer.catalog.groups.matching.codes import are_other_models
 from gatherer.catalog.groups.matching.conflicts import find_conflict
 from gatherer.catalog.groups.matching.contrasts import (
     OwnWords,
@@ -32,7 +33,7 @@ class Comparison(NamedTuple):
 
     @property
     def is_decided(self) -> bool:
-        return any(each.decisive for each in self.differences)
+        return bool(self.differences) and any(each.decisive for each in self.differences)
 
     @property
     def is_contrast(self) -> bool:
@@ -47,7 +48,9 @@ class Comparison(NamedTuple):
 
 
 def is_worth_comparing(one: Title, other: Title) -> bool:
-    """A quick look that turns most candidates away: they share no code, and too few words."""
+    """A quick look that turns most candidates away: other models, or too few shared words."""
+    if one.codes and other.codes and are_other_models(one.codes, other.codes):
+        return False
     for key in one.code_keys:
         if key in other.code_keys:
             return True
@@ -59,7 +62,7 @@ def is_worth_comparing(one: Title, other: Title) -> bool:
     shortest, longest = sorted((len(one.words), len(other.words)))
     if _has_long_code(one) and _has_long_code(other):
         return shared >= longest - 1
-    return shared >= min(0.5 * shortest, shortest - 2)
+    return shared >= min(0.6 * shortest, shortest - 2)
 
 
 def _has_long_code(title: Title) -> bool:
@@ -90,5 +93,5 @@ def compare(one: Title, other: Title) -> Comparison:
             found += contrasts(*sides)
         elif not codes.stated:
             found += contrasts_under_code(*sides, codes)
-    is_named = not one.short_codes.isdisjoint(shared) or not other.short_codes.isdisjoint(shared)
+    is_named = not (shared.isdisjoint(one.short_codes) and shared.isdisjoint(other.short_codes))
     return Comparison("", shared, own, theirs, codes.strength, found, is_named)

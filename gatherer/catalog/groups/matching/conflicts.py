@@ -22,9 +22,10 @@ def find_conflict(one: Title, other: Title, codes: CodeEvidence) -> str:
         own, theirs = one.facts[kind], other.facts[kind]
         if not (own <= theirs or theirs <= own or _is_outweighed(kind, own ^ theirs, codes)):
             return kind
-    code, their_code = codes.pair or (None, None)
-    if _is_accessory(one, other, code) or _is_accessory(other, one, their_code):
-        return "accessory"
+    if one.parts or other.parts or one.made_for or other.made_for:
+        code, their_code = codes.pair or (None, None)
+        if _is_accessory(one, other, code) or _is_accessory(other, one, their_code):
+            return "accessory"
     return "brand" if brands_differ(one, other) else ""
 
 

@@ -40,6 +40,7 @@ class Matcher:
         self._counts = counts
         self._parse = lru_cache(_CACHED_TITLES)(Title)
         self._compare = lru_cache(_CACHED_TITLES)(self._compare_afresh)
+        self._weight_by_count = lru_cache(_CACHED_TITLES)(_weight_by_count)
 
     def keys(self, item: GroupItem | Description) -> frozenset[str]:
         return title_keys(self._parse(item.description if isinstance(item, GroupItem) else item))
@@ -56,7 +57,7 @@ class Matcher:
         if _share_identifier(one, other):
             return True
         found = self.comparison(one, other)
-        return found is not None and best_score(found) >= MIN_LINK
+        return found is not None and (found.code_strength == 1 or best_score(found) >= MIN_LINK)
 
     def link_score(self, one: Description, other: Description) -> float | None:
         """How alike two descriptions are, or None if too little to matter."""
@@ -79,7 +80,11 @@ class Matcher:
         return compare(self._parse(one), self._parse(other))
 
     def word_weight(self, word: str) -> int:
-        return fixed_weight(word) or WORD_WEIGHTS[frequency_class(word, self._counts.get(word, 1))]
+        return fixed_weight(word) or self._weight_by_count(word, self._counts.get(word, 1))
+
+
+def _weight_by_count(word: str, count: int) -> int:
+    return WORD_WEIGHTS[frequency_class(word, count)]
 
 
 def _share_identifier(one: Description, other: Description) -> bool:
