@@ -26,7 +26,7 @@ from statistics import median
 from lxml import etree
 
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search.results import search
 from gatherer.config.installation import InstallationSettings
 from gatherer.store.database import Database
 

@@ -20,7 +20,7 @@ from loading import gatherer, generated
 
 from gatherer.accounts.tokens import create_token
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search.results import search
 from gatherer.config.installation import InstallationSettings
 from gatherer.store.database import Database
 from web.app import create_app

@@ -14,7 +14,7 @@ from gatherer.admin.names import set_alias
 from gatherer.admin.runs import queue_run
 from gatherer.catalog.offers import export
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search.results import search
 from gatherer.config.site_settings import SiteSettings
 from gatherer.run.leases import acquire_lease
 from gatherer.run.queue import Task, enqueue, open_jobs, startable_jobs

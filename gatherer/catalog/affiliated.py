@@ -12,9 +12,9 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from dtd.reading.documents import Document
-from gatherer.catalog.aliases import Aliases
-from gatherer.catalog.batches import Batch, PendingOffer, validate_offers
-from gatherer.catalog.identities import known_keys
+from gatherer.catalog.loading.batches import Batch, PendingOffer, validate_offers
+from gatherer.catalog.loading.identities import known_keys
+from gatherer.catalog.names.aliases import Aliases
 from gatherer.catalog.offers import stored_products
 from gatherer.catalog.versions import make_period
 from gatherer.store.database import Database, in_batches

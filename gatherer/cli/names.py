@@ -6,7 +6,7 @@ import click
 
 from dtd.wording import plural
 from gatherer.admin import names
-from gatherer.catalog.aliases import FIELDS, WILDCARDS, Alias, all_aliases
+from gatherer.catalog.names.aliases import FIELDS, WILDCARDS, Alias, all_aliases
 from gatherer.catalog.names.suggestions import KINDS, Suggestion
 from gatherer.cli import session
 from gatherer.cli.options import encoding_option

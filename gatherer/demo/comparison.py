@@ -4,7 +4,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 from gatherer.admin.names import change_aliases
-from gatherer.catalog.aliases import make_alias
+from gatherer.catalog.names.aliases import make_alias
 from gatherer.catalog.rates.storage import save_rates
 from gatherer.catalog.synonyms.rules import parse_rule
 from gatherer.catalog.synonyms.storage import add_rules

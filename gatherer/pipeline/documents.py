@@ -7,7 +7,7 @@ from functools import cached_property
 from dtd.inference.structure import StructureTree
 from dtd.reading.documents import Document
 from dtd.wording import plural
-from gatherer.catalog.loader import MAX_WARNINGS
+from gatherer.catalog.loading.loader import MAX_WARNINGS
 from gatherer.pipeline.context import StepContext
 from gatherer.sources.result import Collected
 from gatherer.store.database import in_batches

@@ -10,8 +10,8 @@ from sqlalchemy import Connection
 
 from gatherer.alerts.run_alerts import alert_for_run
 from gatherer.catalog.affiliated import save_confirmations
-from gatherer.catalog.inventory import Inventory
-from gatherer.catalog.loader import LoadResult
+from gatherer.catalog.loading.inventory import Inventory
+from gatherer.catalog.loading.loader import LoadResult
 from gatherer.catalog.versions import close_products
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments, with_fetching_of

@@ -3,7 +3,7 @@
 from contextlib import closing
 from dataclasses import replace
 
-from gatherer.catalog.loader import LoadResult
+from gatherer.catalog.loading.loader import LoadResult
 from gatherer.pipeline import endings, tables
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.convert import convert

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, distinct, func, select
 
-from gatherer.catalog.loader import LoadResult
+from gatherer.catalog.loading.loader import LoadResult
 from gatherer.pipeline import drift
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments, XmlDocuments

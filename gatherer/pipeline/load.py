@@ -12,10 +12,10 @@ from dtd.reading.documents import Document
 from dtd.reading.parser import XmlReader
 from gatherer.catalog.affiliated import affiliated_batches
 from gatherer.catalog.affiliated_copies import count_rerouted_as_changed
-from gatherer.catalog.identities import retire_keys
-from gatherer.catalog.inventory import UnreadParts
-from gatherer.catalog.loader import Loader, LoadResult
-from gatherer.catalog.partial_feeds import is_standalone, lists_to_replay
+from gatherer.catalog.loading.identities import retire_keys
+from gatherer.catalog.loading.inventory import UnreadParts
+from gatherer.catalog.loading.loader import Loader, LoadResult
+from gatherer.catalog.loading.partial_feeds import is_standalone, lists_to_replay
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments
 from gatherer.store.documents.fetches import DERIVED_ROLES, FetchedDocument

@@ -5,7 +5,7 @@ from itertools import islice
 from sqlalchemy import select
 
 from dtd.inference.structure import StructureTree
-from gatherer.catalog.batches import rules_only
+from gatherer.catalog.loading.batches import rules_only
 from gatherer.pipeline import drift
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments, XmlDocuments

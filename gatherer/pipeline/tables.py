@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from dtd.wording import plural
-from gatherer.catalog.loader import LoadResult
+from gatherer.catalog.loading.loader import LoadResult
 from gatherer.config.site_settings import Mode
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from gatherer.catalog.identities import twin_identity
+from gatherer.catalog.loading.identities import twin_identity
 from gatherer.config.agent_file import load_agent, stable_repr
 from gatherer.fetch.headers import ResponseHints
 from gatherer.geo.urls import link_key

@@ -7,11 +7,11 @@ from flask import Response, json, jsonify, request
 from gatherer.catalog import offers
 from gatherer.catalog.affiliated import confirmations
 from gatherer.catalog.change_feed import changes_since
-from gatherer.catalog.facets import FacetValue, PriceRange
 from gatherer.catalog.option_filters import parse_option
 from gatherer.catalog.priced_offers import lowest_price, priced_group, priced_product
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import SearchPage, search
+from gatherer.catalog.search.facets import FacetValue, PriceRange
+from gatherer.catalog.search.results import SearchPage, search
 from gatherer.errors import InvalidError, NotFoundError
 from gatherer.geo.areas import PARAMETERS, parse_areas
 from gatherer.geo.store.imports import load_gazetteer
@@ -21,7 +21,7 @@ from gatherer.store.digests import text_digest
 from mapper.places.gazetteer import Gazetteer
 from mapper.places.place import Place
 from mapper.products.product import amount_text, time_text
-from web.api import field, prices, schemas
+from web.api import field, parameters, prices, schemas
 from web.api.auth import read_api
 from web.context import database
 from web.downloads import export_response
@@ -30,7 +30,7 @@ blueprint = read_api("api", "", "Catalogue")
 
 
 @blueprint.get("/products")
-@blueprint.query(schemas.SearchParameters)
+@blueprint.query(parameters.SearchParameters)
 @blueprint.output(schemas.PageSchema)
 def search_products(given: dict[str, Any]) -> Response:
     """Search products
@@ -95,7 +95,7 @@ def _result(
 
 
 @blueprint.get("/products/<int:key>")
-@blueprint.query(schemas.ProductParameters)
+@blueprint.query(parameters.ProductParameters)
 @blueprint.output(schemas.ProductDetail)
 def one_product(key: int, given: dict[str, Any]) -> Response:
     """Get one product, with its price history"""
@@ -118,7 +118,7 @@ def one_product(key: int, given: dict[str, Any]) -> Response:
 
 
 @blueprint.get("/groups/<int:group>")
-@blueprint.query(schemas.GroupParameters)
+@blueprint.query(parameters.GroupParameters)
 @blueprint.output(schemas.Group)
 def one_group(group: int, given: dict[str, Any]) -> Response:
     """List a group's offers
@@ -142,7 +142,7 @@ def one_group(group: int, given: dict[str, Any]) -> Response:
 
 
 @blueprint.get("/changes")
-@blueprint.query(schemas.ChangeParameters)
+@blueprint.query(parameters.ChangeParameters)
 @blueprint.output(schemas.ChangesSchema)
 def changes(given: dict[str, Any]) -> Response:
     """Follow the changes
@@ -174,7 +174,7 @@ def list_confirmations() -> Response:
 
 
 @blueprint.get("/sites")
-@blueprint.query(schemas.Served)
+@blueprint.query(parameters.Served)
 @blueprint.output(field.items("Sites", schemas.SiteSchema))
 def list_sites(given: dict[str, str]) -> Response:
     """List the sites"""
@@ -189,7 +189,7 @@ def list_sites(given: dict[str, str]) -> Response:
 
 
 @blueprint.get("/export")
-@blueprint.query(schemas.ExportParameters)
+@blueprint.query(parameters.ExportParameters)
 @blueprint.doc(security="token", responses={200: "A stream of products", 401: "No valid token"})
 def export(given: dict[str, Any]) -> Response:
     """Export the catalogue

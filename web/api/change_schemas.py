@@ -8,7 +8,7 @@ from marshmallow import fields
 from gatherer.changes.documents import KINDS, SORTS, STATES
 from mapper.diff import counts
 from web.api import field
-from web.api.schemas import SHORT_TEXT, Parameters, time_field
+from web.api.parameters import SHORT_TEXT, Parameters, time_field
 
 
 def _levels(shape: type[Any], description: str, **more: Any) -> Any:

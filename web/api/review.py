@@ -7,14 +7,14 @@ from marshmallow import validate
 
 from gatherer.admin.catalog import answer_doubt
 from gatherer.catalog.groups.review import count_doubtful_pairs, doubtful_pairs
-from web.api import admin_schemas, field, schemas
+from web.api import admin_schemas, field, parameters, schemas
 from web.api.auth import admin_api
 from web.context import database
 
 blueprint = admin_api("admin_review", "/review", "Groups")
 
 
-class ReviewParameters(schemas.Parameters):
+class ReviewParameters(parameters.Parameters):
     """`GET /admin/review`"""
 
     limit = field.limit(50, 500)

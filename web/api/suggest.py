@@ -11,7 +11,7 @@ from gatherer.geo.areas import parse_areas
 from web.api import field
 from web.api.auth import read_api
 from web.api.catalog import conditional
-from web.api.schemas import SHORT_TEXT, AsOf, Served, repeatable
+from web.api.parameters import SHORT_TEXT, AsOf, Served, repeatable
 from web.context import database
 
 blueprint = read_api("api_suggest", "", "Search box")

@@ -15,7 +15,7 @@ from mapper.tables.model import TableKind
 from web.api import field
 from web.api.auth import check_rows, read_api
 from web.api.catalog import conditional
-from web.api.schemas import AsOf
+from web.api.parameters import AsOf
 from web.context import database
 
 blueprint = read_api("api_tables", "", "Tables", forbidden="A shop's tables need an admin token")

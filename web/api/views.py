@@ -17,7 +17,7 @@ from web.api import field
 from web.api.admin_schemas import QueuedSchema
 from web.api.auth import admin_api, check_rows, read_api
 from web.api.catalog import conditional
-from web.api.schemas import AsOf
+from web.api.parameters import AsOf
 from web.api.unknown_parameters import FREE_PREFIX, checks_own_parameters
 from web.context import database
 from web.downloads import attachment, view_export_response

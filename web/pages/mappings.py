@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 
 from gatherer.admin.mappings import path_notation, preview_mapping, save_mapping
-from gatherer.catalog.batches import rules_only
+from gatherer.catalog.loading.batches import rules_only
 from gatherer.errors import InvalidError
 from gatherer.store import mappings
 from gatherer.store.mappings import MappingOrigin

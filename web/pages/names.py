@@ -11,8 +11,8 @@ from dtd.errors import DocumentError
 from dtd.reading.documents import Document
 from dtd.wording import plural
 from gatherer.admin import names
-from gatherer.catalog.aliases import FIELDS
 from gatherer.catalog.names.alias_file import MAX_FILE_BYTES, alias_lines
+from gatherer.catalog.names.aliases import FIELDS
 from gatherer.catalog.names.suggestions import Suggestion
 from gatherer.catalog.versions import name_key
 from gatherer.errors import InvalidError, NotFoundError

@@ -3,7 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from gatherer.catalog.facets import ALL_OPTIONS, OPTION_PREFIX, Facets, FacetValue, PriceRange
+from gatherer.catalog.search.facets import (
+    ALL_OPTIONS,
+    OPTION_PREFIX,
+    Facets,
+    FacetValue,
+    PriceRange,
+)
 from mapper.products.product import amount_text
 from mapper.values.text import fold
 

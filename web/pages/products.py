@@ -15,7 +15,7 @@ from gatherer.catalog.option_filters import parse_option
 from gatherer.catalog.priced_offers import priced_group
 from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search.results import search
 from gatherer.config.times import parse_time
 from gatherer.errors import InvalidError
 from gatherer.geo.areas import parse_areas

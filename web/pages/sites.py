@@ -14,7 +14,7 @@ from gatherer.admin.sites import describe_outcome, edit_site, register_site, set
 from gatherer.catalog.affiliated_copies import count_products
 from gatherer.catalog.groups.misused_gtins import misused_gtins
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search.results import search
 from gatherer.config.names import normalise_name
 from gatherer.config.site_settings import SiteSettings
 from gatherer.errors import InvalidError

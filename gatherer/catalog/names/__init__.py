@@ -1,1 +1,1 @@
-"""Keeping the shared names: those in use, suggested aliases, and files of aliases."""
+"""Shared brands and categories: aliases, the names in use, suggestions, and files of aliases."""

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from gatherer.catalog.aliases import Alias, Aliases, AliasKey, is_valid_name
+from gatherer.catalog.names.aliases import Alias, Aliases, AliasKey, is_valid_name
 from gatherer.catalog.names.brands import match_brands
 from gatherer.catalog.names.candidates import GroupEvidence, Match, candidates
 from gatherer.catalog.names.categories import match_categories

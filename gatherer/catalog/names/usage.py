@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, func, select
 
-from gatherer.catalog.aliases import Alias, Aliases
+from gatherer.catalog.names.aliases import Alias, Aliases
 from gatherer.catalog.versions import name_key
 from gatherer.store.history import is_visible_at, snapshot
 from gatherer.store.tables.core import products, sites, versions

@@ -14,7 +14,7 @@ from dtd.errors import DocumentError
 from dtd.reading.documents import Document
 from dtd.reading.parser import XmlReader
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search.results import search
 from gatherer.errors import GathererError
 from gatherer.fetch.urls import normalise_url
 from gatherer.geo.store.scopes import dump_references, save_site

@@ -6,7 +6,7 @@ from gatherer.catalog.groups.matching import joining
 from gatherer.catalog.groups.misused_gtins import misused_gtins
 from gatherer.catalog.groups.review import count_doubtful_pairs, doubtful_pairs
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search.results import search
 from gatherer.run.queue import Task
 from tests.shops import feed, gtin, item
 

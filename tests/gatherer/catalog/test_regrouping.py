@@ -17,7 +17,7 @@ from gatherer.catalog.groups.matching import blocking
 from gatherer.catalog.groups.matching.items import GroupItem
 from gatherer.catalog.groups.matching.matcher import Matcher, match_all
 from gatherer.catalog.groups.misused_gtins import misused_gtins
-from gatherer.catalog.identities import product_keys
+from gatherer.catalog.loading.identities import product_keys
 from gatherer.errors import InvalidError
 from gatherer.run.queue import Task, open_jobs
 from gatherer.store import history, runs

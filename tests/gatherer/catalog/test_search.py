@@ -5,7 +5,7 @@ import pytest
 
 from gatherer.admin.names import set_alias
 from gatherer.catalog.queries import SORTS, Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search.results import search
 from gatherer.errors import InvalidError
 from tests.shops import KITCHEN, feed, gtin, item
 

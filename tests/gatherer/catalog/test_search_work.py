@@ -5,7 +5,7 @@ import re
 from sqlalchemy import event
 
 from gatherer.catalog.queries import FACETS, Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search.results import search
 from tests.shops import feed, item
 
 BEGINNINGS = "ba bi bu de do fa fi fu ge go".split()

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from gatherer.admin.runs import push_feed
-from gatherer.catalog import batches
+from gatherer.catalog.loading import batches
 from gatherer.cli import main
 from gatherer.config.site_settings import SiteSettings
 from gatherer.store import site_sources, sites

@@ -16,7 +16,7 @@ from gatherer.admin.runs import queue_job, queue_run
 from gatherer.catalog.affiliated_copies import count_products
 from gatherer.catalog.change_feed import changes_since
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search.results import search
 from gatherer.config.installation import InstallationSettings
 from gatherer.config.site_settings import GathererKind, HttpSettings, SiteSettings
 from gatherer.run.queue import Task

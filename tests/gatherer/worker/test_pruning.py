@@ -7,7 +7,7 @@ from gatherer.admin.held_runs import accept_run
 from gatherer.admin.runs import queue_run
 from gatherer.catalog.change_feed import changes_since
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search.results import search
 from gatherer.errors import GoneError, InvalidError
 from gatherer.run.queue import Task, enqueue
 from gatherer.store import cursors, site_sources, sites

@@ -7,8 +7,8 @@ import pytest
 
 from dtd.errors import DocumentError
 from dtd.reading.documents import Document
-from gatherer.catalog.aliases import Alias
 from gatherer.catalog.names.alias_file import alias_lines, read_aliases
+from gatherer.catalog.names.aliases import Alias
 from gatherer.errors import InvalidError
 from tests.mapper.convert.tables import xlsx
 

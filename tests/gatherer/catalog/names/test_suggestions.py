@@ -2,7 +2,7 @@
 
 import pytest
 
-from gatherer.catalog.aliases import Alias, Aliases
+from gatherer.catalog.names.aliases import Alias, Aliases
 from gatherer.catalog.names.suggestions import suggest
 from gatherer.catalog.names.usage import NameUse
 from gatherer.catalog.versions import name_key

@@ -4,7 +4,7 @@ from gatherer.admin.runs import queue_job
 from gatherer.catalog.priced_offers import priced_group
 from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search.results import search
 from gatherer.run.queue import Task
 from gatherer.store.preferences import Retention, set_retention
 from tests.rates import merchant_feed, offer

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search.results import search
 from tests.rates import add_rates, merchant_feed, offer
 
 PRICES = {

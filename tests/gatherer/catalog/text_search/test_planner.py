@@ -1,7 +1,7 @@
 """Forgiving search, on a real index."""
 
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search.results import search
 from gatherer.catalog.text_search import planner, ranking, related
 from tests.shops import feed, gtin, item
 

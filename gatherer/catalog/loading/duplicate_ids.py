@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import islice
 from typing import NamedTuple
 
-from gatherer.catalog.batches import PendingOffer
+from gatherer.catalog.loading.batches import PendingOffer
 from gatherer.catalog.versions import make_period
 from mapper.products.price_questions import choose_by_answer
 from mapper.products.product import Product, amount_text

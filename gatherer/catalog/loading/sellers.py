@@ -10,9 +10,9 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, select
 
-from gatherer.catalog.batches import PendingOffer
-from gatherer.catalog.identities import are_alike, known_keys, twin_identity
-from gatherer.catalog.inventory import Inventory
+from gatherer.catalog.loading.batches import PendingOffer
+from gatherer.catalog.loading.identities import are_alike, known_keys, twin_identity
+from gatherer.catalog.loading.inventory import Inventory
 from gatherer.catalog.versions import seller_key
 from gatherer.store.database import in_batches
 from gatherer.store.tables.core import products, versions

@@ -10,13 +10,14 @@ from typing import Any
 from sqlalchemy import Connection
 
 from dtd.reading.repairs import Repair
-from gatherer.catalog import batches, duplicate_ids, partial_feeds, versions
-from gatherer.catalog.aliases import Aliases
-from gatherer.catalog.batches import Batch, PendingOffer, RewriteRequest, rules_only
-from gatherer.catalog.identities import are_alike, known_keys, product_keys, twin_identity
-from gatherer.catalog.inventory import IdSet, Inventory, UnreadParts, unconfirmed_products
-from gatherer.catalog.rewrite_process import RewriteProcess
-from gatherer.catalog.sellers import separate_sellers
+from gatherer.catalog import versions
+from gatherer.catalog.loading import batches, duplicate_ids, partial_feeds
+from gatherer.catalog.loading.batches import Batch, PendingOffer, RewriteRequest, rules_only
+from gatherer.catalog.loading.identities import are_alike, known_keys, product_keys, twin_identity
+from gatherer.catalog.loading.inventory import IdSet, Inventory, UnreadParts, unconfirmed_products
+from gatherer.catalog.loading.rewrite_process import RewriteProcess
+from gatherer.catalog.loading.sellers import separate_sellers
+from gatherer.catalog.names.aliases import Aliases
 from gatherer.catalog.versions import NewVersion, PricePeriod, make_period
 from gatherer.run.context import RunContext
 from gatherer.store.database import in_batches
@@ -105,7 +106,7 @@ class Loader:
         same_pages: bool,
     ) -> None:
         """Before `load`, give the products in pages' records the keys that they have had."""
-        from gatherer.catalog.page_keys import carry_keys_over
+        from gatherer.catalog.loading.page_keys import carry_keys_over
 
         progress = self._run.progress("Recognising products", records)
         found = batches.rewrite_batches(self._request(mapping, records), progress, lambda _: False)

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, and_
 
 from gatherer.catalog.prices.comparison import UNKNOWN, PriceComparison
 from gatherer.catalog.prices.ordering import Limits, converted_limits, total_value
-from gatherer.catalog.segments import Segment
+from gatherer.catalog.search.segments import Segment
 from gatherer.store.tables.core import versions
 
 _c = versions.c

@@ -12,15 +12,17 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, exists
 
-from gatherer.catalog.facets import Facets, count_facets
 from gatherer.catalog.offers import StoredProduct, offers_by_group, stored_products
 from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.prices.history import lowest_recent_prices
 from gatherer.catalog.prices.ordering import currencies_in_use, offer_order
-from gatherer.catalog.prices.sorting import price_segments
 from gatherer.catalog.queries import Query, conditions, is_fresh
 from gatherer.catalog.rates.storage import rates_at
-from gatherer.catalog.segments import Segment
+from gatherer.catalog.search.facets import Facets, count_facets
+from gatherer.catalog.search.price_segments import price_segments
+from gatherer.catalog.search.segments import Segment
+from gatherer.catalog.search.totals import count_rows, stored_total
+from gatherer.catalog.search.variants import Variants, variants_by_key
 from gatherer.catalog.synonyms.storage import stored_synonyms
 from gatherer.catalog.text_search.plan import Plan
 from gatherer.catalog.text_search.planner import plan_search
@@ -29,8 +31,6 @@ from gatherer.catalog.text_search.ranking import matching_ids, ranked_positions
 from gatherer.catalog.text_search.related import for_group_rows
 from gatherer.catalog.text_search.spellings import Synonyms
 from gatherer.catalog.text_search.typos import with_accents
-from gatherer.catalog.totals import count_rows, stored_total
-from gatherer.catalog.variants import Variants, variants_by_key
 from gatherer.errors import InvalidError
 from gatherer.store import cursors
 from gatherer.store.connections.dialects import sorts_before

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from gatherer.catalog.price_ranges import price_ranges
 from gatherer.catalog.queries import Query
 from gatherer.catalog.rates.exchange import Rates
+from gatherer.catalog.search.price_ranges import price_ranges
 from gatherer.store.filter_columns import option_name, read_options
 from gatherer.store.offer_terms import NO_CURRENCY
 from gatherer.store.tables.core import sites, versions

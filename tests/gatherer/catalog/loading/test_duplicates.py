@@ -3,7 +3,7 @@
 import pytest
 
 from gatherer.admin.questions import answer_questions
-from gatherer.catalog import batches
+from gatherer.catalog.loading import batches
 from gatherer.store import site_sources, sites
 from gatherer.store.runs import RunTally
 from gatherer.store.tables import core

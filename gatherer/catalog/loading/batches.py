@@ -9,7 +9,7 @@ from typing import Any
 
 from dtd.reading.documents import Document
 from dtd.reading.repairs import Repair
-from gatherer.catalog.aliases import Aliases
+from gatherer.catalog.names.aliases import Aliases
 from gatherer.catalog.versions import PricePeriod, make_period
 from gatherer.config.keys.masking import AddressKeys, keys_of
 from mapper.convert.conversion import to_xml

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from gatherer.catalog.price_ranges import price_ranges
+from gatherer.catalog.search.price_ranges import price_ranges
 
 
 def ranges(prices):

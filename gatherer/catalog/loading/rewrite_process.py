@@ -16,8 +16,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dtd.errors import DocumentError
-from gatherer.catalog.batches import Batch, RewriteRequest, rewrite_batches
-from gatherer.catalog.inventory import Inventory
+from gatherer.catalog.loading.batches import Batch, RewriteRequest, rewrite_batches
+from gatherer.catalog.loading.inventory import Inventory
 from gatherer.errors import GathererError
 from mapper.products.mapping import MappingError
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from gatherer.catalog import batches
 from gatherer.catalog.groups.matching.items import GroupItem
 from gatherer.catalog.groups.matching.matcher import match_all
+from gatherer.catalog.loading import batches
 from gatherer.catalog.offers import price_history
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import search
+from gatherer.catalog.search.results import search
 from gatherer.store.runs import RunTally
 from mapper.products.mapping import Rule
 from tests.shops import KITCHEN, feed, gtin, item

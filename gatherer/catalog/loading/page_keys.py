@@ -14,8 +14,8 @@ from decimal import Decimal
 
 from sqlalchemy import func, select
 
-from gatherer.catalog.batches import PendingOffer
-from gatherer.catalog.identities import move_identities
+from gatherer.catalog.loading.batches import PendingOffer
+from gatherer.catalog.loading.identities import move_identities
 from gatherer.run.context import RunContext
 from gatherer.store.tables.core import documents, products, versions
 from mapper.html.links import url_key

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gatherer.catalog.aliases import Alias, Aliases, make_alias
+from gatherer.catalog.names.aliases import Alias, Aliases, make_alias
 from gatherer.errors import InvalidError
 from gatherer.store.digests import text_digest
 

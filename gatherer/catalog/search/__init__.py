@@ -1,0 +1,1 @@
+"""Searching the catalogue: pages of results, their order, totals and facets."""
