@@ -8,7 +8,7 @@ from gatherer.catalog.groups.matching.amounts import MEASURE
 from gatherer.catalog.groups.matching.items import Description, GroupItem
 from gatherer.catalog.groups.matching.titles import Title
 
-KEYS_VERSION = 5
+KEYS_VERSION = 6
 """Raise it when a change to keys or scores should regroup stored catalogues."""
 
 IDENTIFIER, CODE, WHOLE_TITLE = "@", "#", "="

@@ -12,9 +12,10 @@ from gatherer.catalog.groups.matching.comparison import Comparison
 from gatherer.catalog.groups.matching.lexicon import look_up
 from mapper.values.data_files import load_data
 
-THRESHOLD = -0.7
-"""The score at which two offers are joined."""
-MIN_LINK = -1.6
+THRESHOLD = -1.0
+"""The score at which two offers are joined. It is below even odds, as the weights are learned on
+hard cases, and a rival or a conflict can still keep the two apart."""
+MIN_LINK = -1.7
 """The lowest score that is worth an admin's look."""
 _IN_DOUBT = THRESHOLD - 0.1
 
