@@ -39,7 +39,12 @@ SCORERS = [
         {"f1": 0.99},
         {"wrong_prices": 0, "false_products": 0},
     ),
-    (["matching/score.py", "matching/abt-buy"], {"f1": 0.905, "precision": 0.99}, {}),
+    (
+        ["comparison/score.py"],
+        {"search": 0.87, "group_f1": 0.81, "group_precision": 0.9, "stored": 1},
+        {},
+    ),
+    (["matching/score.py", "matching/abt-buy"], {"f1": 0.915, "precision": 0.99}, {}),
     (
         ["pages/score.py", "tables", "--command", "gatherer tables {file} --format json"],
         {"score": 0.995},

@@ -11,6 +11,7 @@ from dtd.inference.structure import learn_document
 from dtd.names import assumed_namespace
 from tests.dtd.generators import Grammar, draw, learned, random_model, trickling, with_children
 from tests.dtd.oracles import dtd_errors, is_deterministic, models_in, written_xsd, xsd_errors
+from tests.marks import first_in_ci
 
 SEEDS = range(4)
 
@@ -99,7 +100,7 @@ def test_samples_of_any_model_give_a_sound_deterministic_one(seed):
     assert dtd_errors(tree, [document]) == []
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", first_in_ci(range(3)))
 def test_all_holds_for_more_and_longer_sequences_than_the_sample_keeps(seed, tmp_path):
     rng = Random(seed)
     names = [f"n{number}" for number in range(12)]

@@ -17,6 +17,7 @@ from gatherer.store.runs import RunStatus
 from gatherer.store.tables.changes import document_states
 from gatherer.store.tables.core import documents
 from gatherer.worker import scheduler
+from tests.marks import first_in_ci
 from tests.shops import KITCHEN, feed, item
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
@@ -52,6 +53,7 @@ def states(shops):
         return {"/" + row.address.rpartition("/")[2]: row for row in rows}
 
 
+@pytest.mark.long
 def test_busy_page_is_fetched_often_and_quiet_ones_seldom_and_none_is_lost(shops, server, clock):
     server.pages |= {"/shop": page("Home", "/news", "/about", "/broken"), "/about": page("About")}
     add(shops, shortest_interval="2h", longest_interval="2d")
@@ -115,7 +117,7 @@ def test_feed_in_pages_is_fetched_whole_or_not_at_all(shops, server, clock):
         assert step(shops, clock)[1] == ["/shop", "/more"]
 
 
-@pytest.mark.parametrize("form", ["header", "text", "folder"])
+@pytest.mark.parametrize("form", first_in_ci(["header", "text", "folder"]))
 def test_what_is_fetched_whole_keeps_to_the_budget(shops, server, clock, tmp_path, form):
     def put_up(number, price):
         body = feed(item(f"K{number}", f"Steel kettle {number}", f"{price}.00 EUR"))

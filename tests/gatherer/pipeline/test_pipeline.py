@@ -19,6 +19,7 @@ from gatherer.store.documents.fetches import run_fetches
 from gatherer.store.runs import RunStatus, RunTally, run_with_id
 from gatherer.store.tables import core
 from mapper.products.mapping import Defaults
+from tests.marks import first_in_ci
 from tests.shops import KITCHEN, feed, item
 
 PRICES = {"K1": "34.90", "K2": "54.00", "K3": "9.50", "K4": "64.00"}
@@ -260,7 +261,7 @@ def test_removed_site_leaves_the_catalogue_but_keeps_its_history(shops, clock):
     assert [row["key"] for row in shops.products()] == keys
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", first_in_ci(range(3)))
 def test_any_series_of_feeds_gives_the_last_good_one_and_keeps_every_past(shops, clock, seed):
     rng = random.Random(seed)
     stock = {f"P{n}": "5.00" for n in range(12)}

@@ -21,6 +21,7 @@ from gatherer.store.tables.changes import document_versions
 from mapper.diff.counts import Counts
 from tests.gatherer.store.blob_storage.test_deltas import stored_bytes
 from tests.gatherer.worker.test_pruning import count, documents, pruned
+from tests.marks import first_in_ci
 from tests.shops import feed, item
 
 _RNG = random.Random(1)
@@ -66,7 +67,7 @@ def guide(shops):
     return gather
 
 
-@pytest.mark.parametrize("way", ["address", "file", "push", "upload"])
+@pytest.mark.parametrize("way", first_in_ci(["address", "file", "push", "upload"]))
 def test_feed_whose_date_changes_costs_little_however_it_arrives(shops, tmp_path, way):
     database, file = shops.database, tmp_path / "feed.xml"
 
@@ -147,6 +148,7 @@ def test_links_that_the_release_stored_are_found_by_their_address(shops, guide):
     assert saved_links(database, fetch.blob_id, fetch.address + "other/") is None
 
 
+@pytest.mark.long
 def test_earlier_runs_give_the_same_answers_from_few_rows(shops, clock, guide, monkeypatch):
     monkeypatch.setattr(archives, "ROWS_PER_PART", 4)
     database, seen, rows, answers = shops.database, [], [], []

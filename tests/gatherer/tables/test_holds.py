@@ -81,6 +81,7 @@ def test_one_product_does_not_quietly_end_a_sites_tables(shops):
     assert run.status is RunStatus.HELD and "now has products" in run.cause
 
 
+@pytest.mark.long
 def test_a_table_that_runs_low_every_day_is_held_only_the_first_time(shops):
     shops.gather(as_page(range(40)))
     assert shops.gather(as_page(range(34, 40))).status is RunStatus.HELD
@@ -90,6 +91,7 @@ def test_a_table_that_runs_low_every_day_is_held_only_the_first_time(shops):
     assert shops.gather(as_page([])).status is RunStatus.HELD
 
 
+@pytest.mark.long
 def test_a_slow_decline_is_not_held(shops, clock):
     for size in (40, 22, 12):
         assert shops.gather(as_page(range(size))).succeeded

@@ -19,6 +19,7 @@ from gatherer.tables import shape_inference, writer
 from gatherer.tables.row_diff import renumber
 from gatherer.worker.loop import wait_for
 from tests.gatherer.tables.pages import ALBA, BDLL, CLSC, EMBR, QUOTES, ask, page, priced, table
+from tests.marks import first_in_ci
 
 ALL = "SELECT codigo, preco_medio, opened_run, closed_run FROM t_shop_cotacoes_rows ORDER BY 1, 3"
 OTHER = table(("a", "1"), ("b", "2"), caption="Moedas", header=("Moeda", "Valor"))
@@ -126,7 +127,7 @@ main(["gather"])
 """
 
 
-@pytest.mark.parametrize("transactions", [2, 4, 6])
+@pytest.mark.parametrize("transactions", first_in_ci([2, 4, 6]))
 def test_killed_run_is_cleared_by_the_next(shops, quotes, environment, transactions):
     shops.gather(first := page(table(*QUOTES)))
     before, stored = quotes.rows(), ask(shops.database, ALL)
@@ -218,7 +219,7 @@ def test_numbers_and_times_come_back_as_they_went_in(shops, quotes):
     assert quotes.rows("t_shop_i") == wanted
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", first_in_ci(range(4)))
 def test_every_version_reads_back_after_any_series_of_changes(shops, quotes, seed):
     rng, versions = random.Random(seed), []
     for _ in range(8):

@@ -18,6 +18,7 @@ from gatherer.views.plan import MatchMode, RefreshPolicy, Union, ViewPlan
 from gatherer.views.rows import rows_of
 from gatherer.views.store import freshness_of
 from tests.gatherer.views.nodes import dependent, primary
+from tests.marks import first_in_ci
 
 CARDS = {
     "Tide": {"title": "Tide", "year": "2029"},
@@ -226,7 +227,7 @@ def test_removed_view_keeps_its_history_and_frees_its_name(cities, clock):
     assert (len(cities.rows(as_of=then)), cities.rows()) == (4, [])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", first_in_ci(range(3)))
 def test_incremental_equals_rebuilt_after_any_series_of_changes(cinema, seed):
     chance = random.Random(seed)
     titles = [f"T{n}" for n in range(9)]

@@ -8,6 +8,7 @@ import pytest
 from mapper.products.mapping import Defaults
 from mapper.products.mapping_file import dump_mapping, load_mapping
 from tests.mapper.feeds import column, products, questions, shop, suggested, warnings
+from tests.marks import first_in_ci
 
 
 def priced(fields):
@@ -280,7 +281,7 @@ def test_a_groups_price_is_no_attribute():
     assert "9.00" not in json.dumps(products(priced(PAID["a customer group"])))
 
 
-@pytest.mark.parametrize("blank", ["", "0", "0.00", "0,00 €", "NULL"])
+@pytest.mark.parametrize("blank", first_in_ci(["", "0", "0.00", "0,00 €", "NULL"]))
 def test_a_sale_column_counts_however_late_it_is_filled(blank):
     row = "<row><id>{}</id><name>Lamp {}</name><price>40.00</price><offer>{}</offer></row>".format
     rows = [row(n, n, "29.90" if n == 4321 else blank) for n in range(5000)]

@@ -6,6 +6,7 @@ from mapper.convert.conversion import to_xml
 from mapper.convert.products import learn_feed
 from mapper.matching.sampler import sample_documents
 from tests.mapper.feeds import column, documents
+from tests.marks import first_in_ci
 
 COUNT = 9000
 
@@ -22,19 +23,22 @@ def large(extra, at=8765, before=""):
 
 @pytest.mark.parametrize(
     "late",
-    [
-        "<sale_price>15.00</sale_price>",
-        "<x:sale_price>15.00</x:sale_price>",
-        "<undeclared:sale_price>15.00</undeclared:sale_price>",
-        "<sale><price>15.00</price></sale>",
-        '<sale price="15.00"/>',
-        '<param name="sale price">15.00</param>',
-    ],
+    first_in_ci(
+        [
+            "<sale_price>15.00</sale_price>",
+            "<x:sale_price>15.00</x:sale_price>",
+            "<undeclared:sale_price>15.00</undeclared:sale_price>",
+            "<sale><price>15.00</price></sale>",
+            '<sale price="15.00"/>',
+            '<param name="sale price">15.00</param>',
+        ]
+    ),
 )
 def test_a_sale_price_that_first_appears_late_is_not_missed(late):
     assert column("price", large(late))[8764:8767] == ["20.00", "15.00", "20.00"]
 
 
+@pytest.mark.long
 def test_a_table_of_thousands_of_categories_is_looked_up():
     table = "".join(
         f"<category><id>{n}</id><name>Shelf {n}</name><rank>1</rank><note>x</note></category>"

@@ -28,7 +28,8 @@ def test_reading_needs_a_valid_token_unless_it_is_public(app, database):
             assert (response.status_code, response.headers["WWW-Authenticate"]) == (401, "Bearer")
     assert client.get("/healthz").json == {"status": "ok"}
     set_access(database, public=True, origins=[])
-    assert client.get("/api/v1/products").json == {"items": [], "next": None, "total": 0}
+    forgiven = {"corrected": None, "ignored_words": []}
+    assert client.get("/api/v1/products").json == {"items": [], "next": None, "total": 0} | forgiven
 
 
 def test_search_gives_the_contracts_fields(api):

@@ -1,5 +1,6 @@
 """The Agent tab in real Chromium."""
 
+import pytest
 from playwright.sync_api import expect
 
 from gatherer.demo.sample_sites import SampleServer
@@ -10,6 +11,7 @@ from tests.web.pages import agent_clicks
 pytestmark = needs_chromium
 
 
+@pytest.mark.long
 def test_admin_teaches_three_agents_by_clicking_on_a_phone(page, environment, database):
     page.set_viewport_size({"width": 375, "height": 700})
     loaded = []

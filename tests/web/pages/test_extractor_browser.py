@@ -1,5 +1,6 @@
 """Teaching an extractor in real Chromium."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.mapper.extractors.sites import BOOKS, LISTS, framed
@@ -57,6 +58,7 @@ def test_admin_teaches_by_clicking_and_finds_the_products(page, environment, ser
         expect(page.locator(".products li")).to_contain_text("7.95")
 
 
+@pytest.mark.long
 def test_teaching_works_by_keyboard_and_by_selecting_on_a_phone(page, environment, server):
     page.set_viewport_size({"width": 375, "height": 700})
     with logged_in(page, environment):

@@ -20,6 +20,7 @@ def every_url(app, method):
         "switch": "pause",
         "what": "role",
         "kind": "places",
+        "action": "fetch",
     }
     for rule in app.url_map.iter_rules():
         if (

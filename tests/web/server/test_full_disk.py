@@ -36,6 +36,7 @@ def installation(tmp_path, server):
     return os.environ | own, bearer(token)
 
 
+@pytest.mark.long
 def test_commands_export(installation):
     def gatherer(line):
         return subprocess.run(

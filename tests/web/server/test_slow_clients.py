@@ -13,6 +13,7 @@ import pytest
 
 from gatherer.accounts import tokens
 from gatherer.store.tables import core
+from tests.marks import first_in_ci
 from tests.shops import eventually, feed, item
 from tests.web.server.live_server import answer, bearer, served
 
@@ -77,6 +78,7 @@ def test_search_beside_stalled_exports_and_idle_connections(shops, run, token, e
         assert stalled[1].read() == catalogue("10.00 EUR")
 
 
+@pytest.mark.long
 def test_more_connections_than_open_files(run, token, environment):
     with served(environment, "--no-jobs", files=256) as server:
         download = answer(server.begin(EXPORT, token))
@@ -99,6 +101,7 @@ def test_downloads_past_the_limit_are_told_to_come_back(run, token, environment)
         assert [server.ask(EXPORT, token).status for _ in range(2)] == [200, 200]
 
 
+@pytest.mark.long
 def test_the_stalled_are_dropped_and_the_slow_are_not(run, token, environment):
     with served(environment, "--no-jobs", setting="connections.STALL_SECONDS = 2") as server:
         silent = unfinished_requests(server)
@@ -122,7 +125,7 @@ def test_the_stalled_are_dropped_and_the_slow_are_not(run, token, environment):
                 answer(client).read()
 
 
-@pytest.mark.parametrize("version", ["1.0", "1.1"])
+@pytest.mark.parametrize("version", first_in_ci(["1.0", "1.1"]))
 def test_download_that_fails_half_way_does_not_look_whole(shops, token, environment, version):
     run = shops.gather(
         feed(item("A", "Kettle"))

@@ -1,6 +1,8 @@
 import gzip
 import threading
 
+import pytest
+
 from gatherer.config.site_settings import CrawlExtent, Mode
 from gatherer.store.documents.fetches import DocumentRole
 from tests.gatherer.servers import answer, asked, html, redirect, sitemap, stock
@@ -51,6 +53,7 @@ def test_robots_txt_leads_through_sitemaps_which_add_no_depth(site_at, server):
     assert site.paths(DocumentRole.INDEX) == ["/robots.txt", "/1.gz", "/2.txt", "/index"]
 
 
+@pytest.mark.long
 def test_largest_sitemap_is_read_and_its_feeds_go_first(site_at, server):
     pages = (server.url(f"/p/{number}") for number in range(49_999))
     server.pages |= {"/sitemap.xml": sitemap(*pages, server.url("/z.xml")), "/z.xml": stock("z")}
