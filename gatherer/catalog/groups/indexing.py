@@ -62,7 +62,8 @@ def update_index(lease: Lease, linker: Linker) -> None:
     for start in range(0, len(keys), _OFFERS_AT_ONCE):
         lease.progress = f"Grouping products: {start:,} of {len(keys):,} indexed"
         _index_offers(lease, linker, keys[start : start + _OFFERS_AT_ONCE], wanted, at)
-        linker.search()
+        if linker.is_full:  # Otherwise it waits, as words that get commoner give fewer candidates.
+            linker.search()
     if several_shops and since != at.sequence:
         with lease.writing() as connection:
             save_indexed_sequence(connection, at.sequence)

@@ -61,9 +61,14 @@ class Linker:
         self._known_keys: dict[int, Set[str]] = {}
         self.matcher = Matcher(self._index.counts)
 
+    @property
+    def is_full(self) -> bool:
+        """Whether the next `prepare` will drop the descriptions that have been parsed."""
+        return len(self._described) > _MAX_CACHED
+
     def prepare(self, connection: Connection, described: Mapping[int, Description]) -> None:
         """Parse descriptions and read their keys, so that `update` holds the write lock briefly."""
-        if len(self._described) > _MAX_CACHED:
+        if self.is_full:
             self._empty_caches()
         self._described.update(described)
         self._load_keys(connection, described)
@@ -85,15 +90,18 @@ class Linker:
 
     def search(self) -> None:
         """Store the candidate pairs of every description that waits for them."""
+        searched: set[int] = set()
         while True:
             with self._lease.database.reading() as connection:
                 if not (ids := waiting_for(connection, Step.SEARCH, _SEARCHED_AT_ONCE)):
                     return
                 self._start_batch(connection, ids)
                 known = pairs_of(connection, ids)
-                found = {
-                    pair for each in ids for pair in self._candidates(each, ids)
-                } - known.keys()
+                found: set[Pair] = set()
+                for each in ids:
+                    searched.add(each)
+                    found.update(self._candidates(each, searched))
+                found.difference_update(known)
                 self._load_descriptions(connection, ends_of(found))
             described, may_link = self._described, self.matcher.may_link
             new = sorted(pair for pair in found if may_link(described[pair[0]], described[pair[1]]))
@@ -148,8 +156,8 @@ class Linker:
             self._known_keys[description_id] = keys
         return keys
 
-    def _candidates(self, own: int, batch: Set[int]) -> list[Pair]:
-        """The pairs that share enough rare keys. Within a batch, the lower id finds each."""
+    def _candidates(self, own: int, searched: Set[int]) -> list[Pair]:
+        """The pairs that share enough rare keys, but for those that `searched` have found."""
         found, seen, seen_twice, light = set[int](), set[int](), set[int](), []
         for key in self._keys(own):
             if len(holders := self._index.holders.get(key, ())) < 2:
@@ -160,14 +168,10 @@ class Linker:
                 light.append((weight, holders))
                 seen_twice.update(seen.intersection(holders))
                 seen.update(holders)
-        for other in seen_twice.difference(found, [own]):
+        for other in seen_twice - found - searched:
             if sum([weight for weight, holders in light if other in holders]) >= MIN_SHARED_WEIGHT:
                 found.add(other)
-        return [
-            (own, other) if own < other else (other, own)
-            for other in found
-            if own < other or other not in batch
-        ]
+        return [(own, other) if own < other else (other, own) for other in found - searched]
 
     def _is_candidate(self, one: int, other: int) -> bool:
         counts, shared = self._index.counts, self._keys(one) & self._keys(other)

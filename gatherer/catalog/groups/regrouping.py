@@ -33,8 +33,8 @@ def regroup(lease: Lease) -> None:
     overrides = lease.database.rows(select(group_overrides).where(group_overrides.c.seen.is_(None)))
     linker = Linker(lease)
     update_index(lease, linker)
-    linker.search()  # A killed job may have left some.
     lease.progress = "Grouping products: comparing"
+    linker.search()
     linker.score()
     if overrides:
         with lease.writing() as connection:

@@ -52,11 +52,6 @@ def part_number(item: GroupItem | Description) -> str | None:
     return f"{brand} {mpn}" if brand and len(mpn) >= 3 and mpn not in _NO_MPN else None
 
 
-def max_block(key: str) -> int:
-    """How many descriptions may have this key, for it to make them candidates."""
-    return _steps(key)[-1]
-
-
 def is_small(key: str, count: int) -> bool:
     return count <= _steps(key)[-1]
 

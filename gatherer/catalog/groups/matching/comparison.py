@@ -94,4 +94,6 @@ def compare(one: Title, other: Title) -> Comparison:
         elif not codes.stated:
             found += contrasts_under_code(*sides, codes)
     is_named = not (shared.isdisjoint(one.short_codes) and shared.isdisjoint(other.short_codes))
-    return Comparison("", shared, own, theirs, codes.strength, found, is_named)
+    # Many are kept until they are scored, and tuples take a third of the memory of sets.
+    words_found = tuple(shared), tuple(own), tuple(theirs)
+    return Comparison("", *words_found, codes.strength, tuple(found), is_named)

@@ -31,6 +31,7 @@ from gatherer.catalog.groups.matching.titles import Title
 __all__ = ["Clustering", "Doubt", "Matcher", "match_all"]
 
 _CACHED_TITLES = 30_000
+_CACHED_COMPARISONS = 50_000
 
 
 class Matcher:
@@ -39,7 +40,8 @@ class Matcher:
     def __init__(self, counts: Mapping[str, int]) -> None:
         self._counts = counts
         self._parse = lru_cache(_CACHED_TITLES)(Title)
-        self._compare = lru_cache(_CACHED_TITLES)(self._compare_afresh)
+        self._unscored: dict[tuple[Description, Description], Comparison] = {}
+        """What `may_link` found of the pairs that it let through, kept for `link_score`."""
         self._weight_by_count = lru_cache(_CACHED_TITLES)(_weight_by_count)
 
     def keys(self, item: GroupItem | Description) -> frozenset[str]:
@@ -47,9 +49,10 @@ class Matcher:
 
     def comparison(self, one: Description, other: Description) -> Comparison | None:
         """None if a quick look or a conflict rules the pair out."""
-        if not is_worth_comparing(self._parse(one), self._parse(other)):
+        own, theirs = self._parse(one), self._parse(other)
+        if not is_worth_comparing(own, theirs):
             return None
-        found = self._compare(one, other)
+        found = compare(own, theirs)
         return None if found.conflict else found
 
     def may_link(self, one: Description, other: Description) -> bool:
@@ -57,11 +60,16 @@ class Matcher:
         if _share_identifier(one, other):
             return True
         found = self.comparison(one, other)
-        return found is not None and (found.code_strength == 1 or best_score(found) >= MIN_LINK)
+        if found is None or (found.code_strength < 1 and best_score(found) < MIN_LINK):
+            return False
+        if len(self._unscored) < _CACHED_COMPARISONS:
+            self._unscored[one, other] = found
+        return True
 
     def link_score(self, one: Description, other: Description) -> float | None:
         """How alike two descriptions are, or None if too little to matter."""
-        comparison = self._compare(one, other)
+        kept = self._unscored.pop((one, other), None)
+        comparison = kept or compare(self._parse(one), self._parse(other))
         if not comparison.conflict and (found := score(comparison, self.word_weight)) >= MIN_LINK:
             return found
         return MIN_LINK if _share_identifier(one, other) else None
@@ -75,9 +83,6 @@ class Matcher:
         links: Iterable[Link],
     ) -> Clustering:
         return cluster(items, links, together, apart, self._parse)
-
-    def _compare_afresh(self, one: Description, other: Description) -> Comparison:
-        return compare(self._parse(one), self._parse(other))
 
     def word_weight(self, word: str) -> int:
         return fixed_weight(word) or self._weight_by_count(word, self._counts.get(word, 1))
