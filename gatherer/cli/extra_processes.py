@@ -27,10 +27,14 @@ _MAX_PROCESSES = 3
 _STOP_SECONDS = 10
 
 
+def process_count(jobs: int) -> int:
+    """How many more processes are worth starting for this many jobs."""
+    return min(_usable_cores() - 1, jobs // _JOBS_PER_PROCESS, _MAX_PROCESSES)
+
+
 @contextmanager
-def extra_processes(job_ids: Sequence[int], threads: int) -> Iterator[None]:
+def extra_processes(count: int, job_ids: Sequence[int], threads: int) -> Iterator[None]:
     """Let other cores help with some jobs during a block. They stop as the block does."""
-    count = min(_usable_cores() - 1, len(job_ids) // _JOBS_PER_PROCESS, _MAX_PROCESSES)
     with ExitStack() as stack:
         for _ in range(count):
             stack.enter_context(_process(job_ids, threads))

@@ -48,6 +48,8 @@ def site_argument(command: Callable[..., None]) -> Callable[..., None]:
 
 def run_jobs(database: Database, job_ids: Iterable[int]) -> None:
     """Do some jobs now, showing their progress on a terminal."""
+    if not (job_ids := list(job_ids)):
+        return
     from gatherer.worker.loop import wait_for
 
     with status_line():
@@ -61,10 +63,19 @@ def run_and_report(
 
     Each site is reported as it ends. One that fails does not stop the others.
     """
-    from gatherer.cli.extra_processes import extra_processes
+    waiting = {job_id: site for site, job_id in jobs if job_id}
+    failed = _run_sites(database, waiting, threads) if waiting else []
+    follow_ups = Task.GROUP, Task.ALERT, Task.PLAN
+    run_jobs(database, [job.id for job in open_jobs(database) if job.task in follow_ups])
+    if failed:
+        raise GathererError("\nError: ".join(failed))
+
+
+def _run_sites(database: Database, waiting: dict[int, Site], threads: int) -> list[str]:
+    """Do some jobs, given by id, and report each. Returns the errors."""
+    from gatherer.cli.extra_processes import extra_processes, process_count
     from gatherer.worker.loop import wait_for
 
-    waiting = {job_id: site for site, job_id in jobs if job_id}
     errors: list[str | None] = []
 
     def show(left: list[Job]) -> None:
@@ -74,15 +85,14 @@ def run_and_report(
         show_status(_progress_text(left, waiting))
 
     local = [job_id for job_id, site in waiting.items() if not site.source.host]
+    extra = process_count(len(local)) if threads > 1 and not database.settings.broker_url else 0
+    for_files = min(threads, _THREADS_FOR_FILES)
     if len(local) == len(waiting) and database.engine.dialect.name == "sqlite":
-        threads = min(threads, _THREADS_FOR_FILES)
-    shared = local if threads > 1 and not database.settings.broker_url else []
-    with status_line(), extra_processes(shared, min(threads, _THREADS_FOR_FILES)):
+        # A thread that waits for the GIL while it has the write lock holds up every process.
+        threads = for_files = 1 if extra else for_files
+    with status_line(), extra_processes(extra, local, for_files):
         wait_for(database, *waiting, show=show, threads=threads)
-    follow_ups = Task.GROUP, Task.ALERT, Task.PLAN
-    run_jobs(database, [job.id for job in open_jobs(database) if job.task in follow_ups])
-    if failed := sorted(filter(None, errors)):
-        raise GathererError("\nError: ".join(failed))
+    return sorted(filter(None, errors))
 
 
 def describe_question(site: Site, question: Question) -> str:

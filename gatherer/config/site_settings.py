@@ -9,7 +9,7 @@ import json
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from enum import StrEnum
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from gatherer.config import validators
@@ -525,6 +525,7 @@ def dump_settings(settings: SiteSettings) -> str:
     return json.dumps(asdict(settings) | {"agent": SETTINGS["agent"].to_json(settings.agent)})
 
 
+@lru_cache(maxsize=256)
 def load_settings(text: str) -> SiteSettings:
     """The reverse of `dump_settings`. A setting that the text lacks gets its default."""
     stored = json.loads(text)

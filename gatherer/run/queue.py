@@ -20,6 +20,12 @@ MAX_RUNS_PER_HOST = 4
 _GROUPING_DELAY = timedelta(minutes=1)
 """One grouping for many runs costs less, so it gives those under way this long to end."""
 
+_OPEN_JOBS = select(
+    *jobs.c["id", "kind", "site_id", "argument", "created_at", "attempts", "progress", "host"],
+    *jobs.c["blob_id", "cancelled", "lease_owner", "lease_until", "not_before", "announced_at"],
+).order_by(jobs.c.id)
+"""The columns are in the order of `Job`'s fields."""
+
 
 class Task(StrEnum):
     """What a job does. The first five are runs of one site."""
@@ -108,9 +114,11 @@ def cancel_jobs(connection: Connection, site_id: int) -> int:
 
 
 def open_jobs(database: Database, site_id: int | None = None) -> list[Job]:
-    query = select(jobs).order_by(jobs.c.id)
-    rows = database.rows(query.filter_by(site_id=site_id) if site_id else query)
-    return list(map(_job, rows))
+    rows = database.rows(_OPEN_JOBS.where(jobs.c.site_id == site_id) if site_id else _OPEN_JOBS)
+    return [
+        Job(key, Task(kind), site, json.loads(argument), *rest)
+        for key, kind, site, argument, *rest in rows
+    ]
 
 
 def startable_jobs(
@@ -131,22 +139,3 @@ def startable_jobs(
         if not host_is_busy and not (job.not_before and job.not_before > now):
             hosts[job.host] += 1
             yield job
-
-
-def _job(row: Any) -> Job:
-    return Job(
-        id=row.id,
-        task=Task(row.kind),
-        site_id=row.site_id,
-        argument=json.loads(row.argument),
-        created_at=row.created_at,
-        attempts=row.attempts,
-        progress=row.progress,
-        host=row.host,
-        blob_id=row.blob_id,
-        cancelled=row.cancelled,
-        owner=row.lease_owner,
-        lease_until=row.lease_until,
-        not_before=row.not_before,
-        announced_at=row.announced_at,
-    )
