@@ -249,7 +249,7 @@ def test_browser_has_no_way_round_the_client(shops, rendering, other_server):
     ("script", "cause"),
     [
         ("while (true);", "ran for longer than the limit"),
-        long("a = []; setInterval(() => a.push(new Uint8Array(5e7).fill(1)))", "more memory"),
+        long("for (a = []; ; ) a.push(new Uint8Array(5e7).fill(1))", "more memory"),
         long("document.cookie = 'pass=1'; location.reload()", "check for robots"),
         long("root.innerHTML = '<i>a</i>'.repeat(2000)", "elements"),
         long("", "stays empty"),
