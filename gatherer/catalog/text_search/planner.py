@@ -10,7 +10,7 @@ from dataclasses import replace
 from gatherer.catalog.text_search.accessories import SURELY
 from gatherer.catalog.text_search.plan import COUNTED, RESCORED, Plan
 from gatherer.catalog.text_search.probes import Probes, stated_by
-from gatherer.catalog.text_search.related import with_related
+from gatherer.catalog.text_search.related import by_short_code, with_related
 from gatherer.catalog.text_search.relaxing import relax
 from gatherer.catalog.text_search.scoring import contradictions, features
 from gatherer.catalog.text_search.spellings import (
@@ -55,7 +55,9 @@ def plan_search(probes: Probes, text: str, synonyms: Synonyms, *, exact: bool) -
         finds=lambda words: bool(probes.count(words, 1)),
         is_brand=lambda word: _is_brand(probes, word),
     )
-    if not kept or _is_guesswork(typed, plan, kept):
+    if not kept:
+        return by_short_code(probes, plan) or typed
+    if _is_guesswork(typed, plan, kept):
         return typed
     relaxed = replace(plan, ignored=[at for at in range(len(plan.words)) if at not in kept])
     return typed if _finds_another(probes, relaxed) else _if_found(probes, relaxed) or typed

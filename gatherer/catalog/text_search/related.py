@@ -7,6 +7,7 @@ from gatherer.catalog.text_search.plan import MAX_BORROWED, Plan
 from gatherer.catalog.text_search.probes import AnyRow, Probes, score_row, stated_by
 from gatherer.catalog.text_search.relaxing import by_importance, near_match_needs
 from gatherer.catalog.text_search.scoring import Scorer, contradictions
+from gatherer.catalog.text_search.short_codes import short_code
 from gatherer.catalog.text_search.words import listed
 
 ENOUGH = 10
@@ -17,7 +18,9 @@ MIN_CATALOGUE = 1000
 _MAX_LENDERS = 200
 _MAX_CANDIDATES = 60
 _GOOD_SCORE, _NEAR_SCORE = 780, 600
-_BORROWED_PERCENT, _NEAR_PERCENT = 85, 75
+_BORROWED_PERCENT, _NEAR_PERCENT, _SHORT_CODE_PERCENT = 85, 75, 55
+
+_Scored = list[tuple[AnyRow, int]]
 
 
 def with_related(probes: Probes, plan: Plan) -> Plan:
@@ -35,8 +38,20 @@ def with_related(probes: Probes, plan: Plan) -> Plan:
     if good >= ENOUGH or probes.catalogue_size() < MIN_CATALOGUE:
         return replace(plan, borrowed=borrowed)
     matched = {row.variant_hash for row in rows} - {None}
-    found = _near_matches(probes, plan, scorer, own.keys() | borrowed.keys(), matched)
-    return replace(plan, borrowed=borrowed, near=_best(found, ENOUGH - good))
+    taken = own.keys() | borrowed.keys()
+    near = _near(probes, plan, _lacking_words(probes, plan, scorer, len(taken)), taken, matched)
+    if good + len(near) < ENOUGH:
+        near = _near(probes, plan, _with_short_code(probes, plan), taken, matched) | near
+    return replace(plan, borrowed=borrowed, near=_best(near, ENOUGH - good))
+
+
+def by_short_code(probes: Probes, plan: Plan) -> Plan | None:
+    """Near matches alone, for a query whose code no product has in full."""
+    found = _with_short_code(probes, plan)
+    if not found or probes.catalogue_size() < MIN_CATALOGUE:
+        return None
+    near = _near(probes, plan, found, (), ())
+    return replace(plan, near=_best(near, ENOUGH)) if near else None
 
 
 def for_group_rows(plan: Plan) -> Plan:
@@ -57,31 +72,55 @@ def _other_offers(
     return {key: best[group] for key, group in probes.offers_in(best) if key not in scores}
 
 
-def _near_matches(
-    probes: Probes, plan: Plan, scorer: Scorer, taken: Collection[int], matched: Collection[int]
+def _near(
+    probes: Probes, plan: Plan, found: _Scored, taken: Collection[int], matched: Collection[int]
 ) -> dict[int, int]:
     """None is `taken`, nor a variant of a product that has `matched`, whose row it might take."""
+    rows, scores = [], {}
+    for row, score in found:
+        is_new = row.id not in taken and row.variant_hash not in matched
+        if is_new and not contradictions(plan.words, stated_by(row)):
+            rows.append(row)
+            scores[row.id] = score
+    others = _other_offers(probes, rows, scores) if len(rows) < ENOUGH else {}
+    return {key: score for key, score in (scores | others).items() if key not in taken}
+
+
+def _lacking_words(probes: Probes, plan: Plan, scorer: Scorer, taken: int) -> _Scored:
+    """Products that have the words that matter, such as the code."""
     order = [at for at in by_importance(plan) if at not in plan.ignored]
     needed = near_match_needs(plan)
     kept = [at for at in order if at in needed] or order[:1]
     if len(kept) == len(order):
-        return {}
+        return []
     words = [plan.words[at] for at in kept]
     count = probes.count(words, _MAX_CANDIDATES + 1)
     for word in (plan.words[at] for at in order if at not in kept):
         if count > _MAX_CANDIDATES:
             narrower = probes.count([*words, word], _MAX_CANDIDATES + 1)
-            if narrower >= len(taken) + ENOUGH:
+            if narrower >= taken + ENOUGH:
                 words, count = [*words, word], narrower
     find = probes.named if count <= _MAX_CANDIDATES else probes.shortest_named
-    rows, scores = [], {}
-    for row in find(words, _MAX_CANDIDATES):
-        score = 0 if row.id in taken or row.variant_hash in matched else score_row(scorer, row)
-        if score >= _NEAR_SCORE and not contradictions(plan.words, stated_by(row)):
-            rows.append(row)
-            scores[row.id] = score * _NEAR_PERCENT // 100
-    others = _other_offers(probes, rows, scores) if len(rows) < ENOUGH else {}
-    return {key: score for key, score in (scores | others).items() if key not in taken}
+    return _fitting(find(words, _MAX_CANDIDATES), scorer, _NEAR_PERCENT)
+
+
+def _with_short_code(probes: Probes, plan: Plan) -> _Scored:
+    """Products that have the query's model code without its ending."""
+    code = short_code([word.typed for word in plan.words])
+    if not code or not set(code.places).isdisjoint(plan.ignored):
+        return []
+    (stem,) = Plan(code.forms[-1]).words
+    words = [stem if at in code.places else word for at, word in enumerate(plan.words)]
+    known = replace(plan, counts=[n or at in code.places for at, n in enumerate(plan.counts)])
+    needed = near_match_needs(known) - {*code.places, *plan.ignored}
+    rows = probes.shortest_named([stem, *(words[at] for at in sorted(needed))], _MAX_CANDIDATES)
+    rows = [row for row in rows if code.is_in(f"{row.title} , {row.mpn or ''}")]
+    return _fitting(rows, Scorer(words, plan.weights), _SHORT_CODE_PERCENT) if rows else []
+
+
+def _fitting(rows: Sequence[AnyRow], scorer: Scorer, percent: int) -> _Scored:
+    scored = ((row, score_row(scorer, row)) for row in rows)
+    return [(row, score * percent // 100) for row, score in scored if score >= _NEAR_SCORE]
 
 
 def _best(scores: Mapping[int, int], limit: int) -> dict[int, int]:

@@ -29,6 +29,7 @@ def listed(name: str) -> frozenset[str]:
         "comes_with": [theirs["included"]],
         "parts": theirs["marks"]["part"],
         "part_endings": [theirs["compounds"]["ends"]],
+        "markets": [theirs["markets"]],
         "colours": theirs["attributes"]["colour"],
     }
     if name == "units":
