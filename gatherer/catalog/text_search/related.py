@@ -2,13 +2,15 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from operator import itemgetter
 
+from gatherer.catalog.text_search.lookalikes import Portrait
 from gatherer.catalog.text_search.plan import MAX_BORROWED, Plan
 from gatherer.catalog.text_search.probes import AnyRow, Probes, score_row, stated_by
 from gatherer.catalog.text_search.relaxing import by_importance, near_match_needs
 from gatherer.catalog.text_search.scoring import Scorer, contradictions
 from gatherer.catalog.text_search.short_codes import short_code
-from gatherer.catalog.text_search.words import listed
+from gatherer.catalog.text_search.words import listed, names_model
 
 ENOUGH = 10
 """With fewer good results than this, near matches follow them."""
@@ -17,6 +19,9 @@ MIN_CATALOGUE = 1000
 
 _MAX_LENDERS = 200
 _MAX_CANDIDATES = 60
+_MAX_LOOKALIKES = 2
+_MAX_OF_A_KIND = 500
+"""Where a brand has more offers of one kind, looks do not tell its models apart."""
 _GOOD_SCORE, _NEAR_SCORE = 780, 600
 _BORROWED_PERCENT, _NEAR_PERCENT, _SHORT_CODE_PERCENT = 85, 75, 55
 
@@ -42,6 +47,10 @@ def with_related(probes: Probes, plan: Plan) -> Plan:
     near = _near(probes, plan, _lacking_words(probes, plan, scorer, len(taken)), taken, matched)
     if good + len(near) < ENOUGH:
         near = _near(probes, plan, _with_short_code(probes, plan), taken, matched) | near
+    if good + len(near) < ENOUGH:
+        best = [row for row in rows if own[row.id] >= _GOOD_SCORE]
+        alike = _without_code(probes, plan, best, taken | near.keys())
+        near |= _near(probes, plan, alike, taken, matched)
     return replace(plan, borrowed=borrowed, near=_best(near, ENOUGH - good))
 
 
@@ -111,11 +120,27 @@ def _with_short_code(probes: Probes, plan: Plan) -> _Scored:
         return []
     (stem,) = Plan(code.forms[-1]).words
     words = [stem if at in code.places else word for at, word in enumerate(plan.words)]
-    known = replace(plan, counts=[n or at in code.places for at, n in enumerate(plan.counts)])
+    known = replace(plan, counts=[n or int(at in code.places) for at, n in enumerate(plan.counts)])
     needed = near_match_needs(known) - {*code.places, *plan.ignored}
     rows = probes.shortest_named([stem, *(words[at] for at in sorted(needed))], _MAX_CANDIDATES)
     rows = [row for row in rows if code.is_in(f"{row.title} , {row.mpn or ''}")]
     return _fitting(rows, Scorer(words, plan.weights), _SHORT_CODE_PERCENT) if rows else []
+
+
+def _without_code(
+    probes: Probes, plan: Plan, best: Sequence[AnyRow], taken: Collection[int]
+) -> _Scored:
+    """Offers in no group that look like the best results for a model code."""
+    if not best or not names_model([word.typed for word in plan.required]):
+        return []
+    portrait = Portrait(best)
+    words = Plan(" ".join(portrait.key_words), exact=True).words
+    if not words or probes.count(words, _MAX_OF_A_KIND + 1) > _MAX_OF_A_KIND:
+        return []
+    rows = probes.shortest_named(words, _MAX_CANDIDATES)
+    alone = (row for row in rows if row.group_id is None and row.id not in taken)
+    found = [(row, portrait.likeness(row)) for row in alone]
+    return sorted(filter(itemgetter(1), found), key=itemgetter(1), reverse=True)[:_MAX_LOOKALIKES]
 
 
 def _fitting(rows: Sequence[AnyRow], scorer: Scorer, percent: int) -> _Scored:

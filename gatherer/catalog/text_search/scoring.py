@@ -73,7 +73,7 @@ class Scorer:
         in_order = sum(a == b or a.rstrip() + b in parsed.whole for a, b in pairs)
         score += _IN_ORDER * in_order // max(len(hits) - 1, 1)
         following = [_word_after(hit, parsed.whole) for hit in hits]
-        if _is_name(following[-1]):  # `Dishwasher tablets` are no dishwasher.
+        if is_name(following[-1]):  # `Dishwasher tablets` are no dishwasher.
             score -= _DESCRIBES_ANOTHER
         lacks_plus = self._wants_plus and "plus" not in following
         if lacks_plus or not self._other_editions.isdisjoint(following):
@@ -142,7 +142,7 @@ def _word_after(hit: str, text: str) -> str:
 
 
 @lru_cache(maxsize=5000)
-def _is_name(word: str) -> bool:
+def is_name(word: str) -> bool:
     is_listed = any(word in listed(name) for name in ("fillers", "attributes", "colours", "units"))
     return word.isalpha() and not is_listed and role_of(word) is not Role.COMES_WITH
 

@@ -95,6 +95,11 @@ def starts_code(words: Sequence[QueryWord], at: int) -> bool:
     return rest[0].isdigit() and len(rest) > 2 and not measures(words, at + 1)
 
 
+def names_model(words: Sequence[QueryWord]) -> bool:
+    """Whether there is a model code among some words, whole or typed apart."""
+    return any(is_model_code(word) or starts_code(words, at) for at, word in enumerate(words))
+
+
 def is_code(words: Sequence[QueryWord], at: int) -> bool:
     """Whether a word is a number or a code, or part of one, but no quantity."""
     return not measures(words, at) and (has_digit(words[at].text) or starts_code(words, at))

@@ -124,3 +124,35 @@ def test_near_matches_follow_a_few_results_and_many_are_paged_in_order(shops, mo
         page = search(shops.database, Query("nova"), limit=3, cursor=cursor)
         paged, cursor = paged + [found.product.id for found in page.items], page.next
     assert paged == whole
+
+
+def test_near_matches_have_the_code_without_its_ending_or_no_code(shops, monkeypatch):
+    titles = {
+        "full": "Fjellby WQ714XS tabletop slimline dishwasher, 8 litres, white",
+        "short": "Fjellby WQ714X dishwasher",
+        "alike": "Fjellby table top slimline dishwasher in white",
+        "ending": "Fjellby WQ714XB tabletop slimline dishwasher, 8 litres, white",
+        "number": "Fjellby WQ715X tabletop slimline dishwasher, 8 litres, white",
+        "black": "Fjellby table top slimline dishwasher in black",
+        "larger": "Fjellby table top slimline dishwasher, 9 litres",
+        "vague": "Fjellby dishwasher",
+        "cover": "Cover for Fjellby WQ714X tabletop slimline dishwasher",
+    }
+    shops.gather(feed(*(item(key, title) for key, title in titles.items())))
+    assert [answer(shops, text) for text in ("WQ714XS", "WQ714XT")] == ["full", ""]
+    monkeypatch.setattr(related, "MIN_CATALOGUE", 5)
+    expected = {
+        "fjellby WQ714XS": "full short alike",
+        "fjellby WQ 714XS": "full short alike",
+        "fjelby WQ714XT": "short [fjellby WQ714XT]",
+        "WQ714XT cover": "cover",
+        "fjellby WQ716XS": "",
+    }
+    assert {text: answer(shops, text) for text in expected} == expected
+    assert answer(shops, "WQ714XT", exact=True) == ""
+
+    query = Query("WQ714XS-80", sort="title")
+    first = search(shops.database, query, limit=1)
+    rest = search(shops.database, query, cursor=first.next)
+    assert [found.product.id for found in first.items + rest.items] == ["short", "full"]
+    assert first.near_matches and rest.near_matches
