@@ -97,11 +97,11 @@ class Linker:
                     return
                 self._start_batch(connection, ids)
                 known = pairs_of(connection, ids)
-                found: set[Pair] = set()
-                for each in ids:
+                found: list[Pair] = []
+                # Like titles have the same candidates, which then stay in the processor's cache.
+                for each in sorted(ids, key=lambda each: self._described[each].title):
                     searched.add(each)
-                    found.update(self._candidates(each, searched))
-                found.difference_update(known)
+                    found += (p for p in self._candidates(each, searched) if p not in known)
                 self._load_descriptions(connection, ends_of(found))
             described, may_link = self._described, self.matcher.may_link
             new = sorted(pair for pair in found if may_link(described[pair[0]], described[pair[1]]))
