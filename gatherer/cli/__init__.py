@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it runs, so `infer` starts fast."""
 
+import atexit
 import gc
 import io
 import os
@@ -51,6 +52,12 @@ _COMMANDS = {
 }
 
 
+def tune_garbage_collector() -> None:
+    """Loading makes millions of short-lived tuples and hardly a cycle among them."""
+    gc.set_threshold(100_000, 10, 10)
+    atexit.register(gc.freeze)  # Searching full caches for cycles would only delay the exit.
+
+
 class LazyGroup(click.Group):
     """A group that imports a command, `module:function` in this package, only when it is used."""
 
@@ -80,8 +87,7 @@ class _MainGroup(LazyGroup):
         return {entry.name: entry.value for entry in entry_points(group="gatherer.commands")}
 
     def invoke(self, ctx: click.Context) -> Any:
-        # Loading makes millions of short-lived tuples and hardly a cycle among them.
-        gc.set_threshold(100_000, 10, 10)
+        tune_garbage_collector()
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -3,7 +3,6 @@
 They take jobs from the same queue as the command, as any worker would, and the command reports all.
 """
 
-import gc
 import os
 import signal
 import subprocess
@@ -14,6 +13,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 
 import click
 
+from gatherer.cli import tune_garbage_collector
 from gatherer.cli.terminal import hide_keys
 from gatherer.errors import GathererError
 from gatherer.store.database import Database
@@ -82,7 +82,7 @@ def _stop_with_parent() -> None:
 @click.command()
 @click.argument("threads", type=int)
 def _main(threads: int) -> None:
-    gc.set_threshold(100_000, 10, 10)
+    tune_garbage_collector()
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits "ignore".
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as unbuffered:
         job_ids = list(map(int, unbuffered.readline().split()))
