@@ -60,7 +60,8 @@ def with_page_code(
     """A page's product and its variants, with the code that the page goes by as the first's sku.
 
     Sizes at one price become one product under that code. Of other variants, the one that the page
-    opens with takes a shown code, and the rest keep their own skus.
+    opens with takes a shown code, and the rest keep their own skus. All keep theirs if they differ
+    in price and the code is a part of each sku.
     """
     rows = list(map(_without_placeholder, rows))
     candidates = code_candidates(rows, page, visible)
@@ -82,7 +83,9 @@ def with_page_code(
     # Markup with no code for the group lends it that of the cheapest variant.
     has_group = first.variant_group not in (None, *(row.sku for row in rows))
     first, *others = rows if has_group else [replace(row, variant_group=code.text) for row in rows]
-    return [_with_sku(first, code.text, [first]) if code.features.get("shown") else first, *others]
+    names_all = code.features.get("stem_of_skus") and len({row.price for row in rows}) > 1
+    is_of_first = code.features.get("shown") and not names_all
+    return [_with_sku(first, code.text, [first]) if is_of_first else first, *others]
 
 
 def code_candidates(

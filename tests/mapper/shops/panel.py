@@ -11,8 +11,12 @@ _RELATED = "".join(
 )
 
 
-def panel_product(html, *, path="/shop/lamp", name="Harbour Lamp", button=BUY, **markup):
-    """The first product of a page with `html` under its price. `markup` goes into its JSON-LD."""
+def panel_product(html, **details):
+    return panel_products(html, **details)[0]
+
+
+def panel_products(html, *, path="/shop/lamp", name="Harbour Lamp", button=BUY, **markup):
+    """The products of a page with `html` under its price. `markup` goes into its JSON-LD."""
     heading = "" if "<h1" in html else f'<h1>{name}</h1><p class="price">€49.50</p>'
     return page_products(
         page(
@@ -23,7 +27,7 @@ def panel_product(html, *, path="/shop/lamp", name="Harbour Lamp", button=BUY, *
             "<footer><p>Quay 4, 20457 Hamburg</p><p>Company no. 08812345</p></footer>",
             path,
         )
-    )[0]
+    )
 
 
 def offer(availability=None, **more):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.mapper.shops.panel import offer, panel_product
+from tests.mapper.shops.panel import offer, panel_product, panel_products
 
 HEADING = '<h1>Harbour Lamp</h1><p class="price">€49.50</p>'
 PROSE = "<p>A lamp of brass and glass.</p>" * 35
@@ -222,6 +222,14 @@ def test_sizes_of_the_shown_colour_become_one_product():
     found = panel_product("<p>Item no. HL55A</p>", offers=sizes)
     assert (found.sku, found.variant) == ("HL55A", "Black")
     assert dict(found.properties)["sizes"] == "S, M"
+
+
+def test_sizes_at_their_own_prices_keep_their_skus_under_the_pages_code():
+    prices = {"HL55-S": "49.50", "HL55-M": "59.50", "HL55-L": "69.50"}
+    sizes = [offer(sku=sku, price=price) for sku, price in prices.items()]
+    found = panel_products("<p>SKU: HL55</p>", offers=sizes)
+    assert {each.sku: str(each.price) for each in found} == prices
+    assert {each.variant_group for each in found} == {"HL55"}
 
 
 def test_the_colour_that_the_page_opens_with_takes_its_code():
