@@ -8,7 +8,6 @@ words replaced.
 """
 
 import difflib
-import gc
 import random
 import re
 import resource
@@ -24,6 +23,7 @@ from itertools import chain
 from pathlib import Path
 
 from dtd.reading.documents import Document
+from gatherer.cli import tune_garbage_collector
 from mapper.diff.comparison import compare
 from mapper.diff.inputs import read_input
 from mapper.diff.words import words_in
@@ -162,7 +162,7 @@ def real_pages(paths: list[str]) -> None:
 
 
 def main() -> None:
-    gc.set_threshold(100_000, 10, 10)  # As the command line does.
+    tune_garbage_collector()
     if sys.argv[1:]:
         return real_pages(sys.argv[1:])
     peers = f"{'diff s':>8}{'same':>10}{'difflib s':>11}{'same':>10}"

@@ -8,7 +8,6 @@ extra. It reads only the four kinds of markup that Gatherer reads too, and none 
 """
 
 import argparse
-import gc
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +18,7 @@ import extruct
 
 from dtd.reading.archives import unpack
 from dtd.reading.documents import Document
+from gatherer.cli import tune_garbage_collector
 from mapper.convert.html_format import XML_AND_HTML_FILES
 from mapper.html.page import read_page
 from mapper.shops.page_products import page_products
@@ -56,7 +56,7 @@ def main() -> None:
     pages = [b"".join(each.chunks()) for file in files for each in unpack(file, XML_AND_HTML_FILES)]
     if len(pages) <= WARM_UP_PAGES + 1:
         parser.error(f"give at least {WARM_UP_PAGES + 2} pages")
-    gc.set_threshold(100_000, 10, 10)  # As the command line does. It helps all three.
+    tune_garbage_collector()
     rows = [[milliseconds(read, page) for read in READERS.values()] for page in pages]
     columns = list(zip(*rows[WARM_UP_PAGES:], strict=True))
     title = f"{len(columns[0])} pages"

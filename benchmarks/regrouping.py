@@ -7,7 +7,6 @@
 """
 
 import argparse
-import gc
 import random
 import re
 import resource
@@ -21,6 +20,7 @@ from pathlib import Path
 from statistics import median
 
 from gatherer.admin.runs import queue_run
+from gatherer.cli import tune_garbage_collector
 from gatherer.config.installation import InstallationSettings
 from gatherer.config.site_settings import SiteSettings
 from gatherer.run.queue import Task, open_jobs
@@ -122,7 +122,7 @@ def main() -> None:
     parser.add_argument("--no-gtins", action="store_true")
     parser.add_argument("--after-each", action="store_true", help="group after every shop")
     options = parser.parse_args()
-    gc.set_threshold(100_000, 10, 10)  # As every command does.
+    tune_garbage_collector()
     with tempfile.TemporaryDirectory() as folder:
         measures[options.measure](options, Path(folder))
 

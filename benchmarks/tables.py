@@ -6,7 +6,6 @@ Pages are HTML files, plain or compressed. Each time is the least processor time
 from the page's bytes to all its typed rows. pandas comes with the `bench` extra.
 """
 
-import gc
 import io
 import sys
 import time
@@ -19,6 +18,7 @@ import pandas
 
 from dtd.reading.archives import unpack
 from dtd.reading.documents import Document
+from gatherer.cli import tune_garbage_collector
 from mapper.convert.html_format import XML_AND_HTML_FILES
 from mapper.html.page import read_page
 from mapper.tables.html_tables import page_tables
@@ -66,7 +66,7 @@ def report(name: str, ours: float, theirs: float) -> None:
 
 
 def main() -> None:
-    gc.set_threshold(100_000, 10, 10)  # As the command line does. It helps both.
+    tune_garbage_collector()
     print(f"{'page':<32}{'Gatherer ms':>12}{'pandas ms':>12}{'ratio':>9}")
     times = [
         compare(path.name, b"".join(document.chunks()), runs=7)
