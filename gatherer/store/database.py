@@ -25,6 +25,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from gatherer.config.installation import InstallationSettings
 from gatherer.errors import StorageError
+from gatherer.store.connections.bulk_copy import copy_rows
 from gatherer.store.connections.dialects import not_for_oracle
 from gatherer.store.connections.engines import MAX_CONNECTIONS, READ_ONLY, engine_for
 from gatherer.store.connections.wal_checkpoint import checkpoint_if_disk_is_low
@@ -234,6 +235,8 @@ def insert_rows(
     """Insert many rows of plain values, without SQLAlchemy's work on each parameter."""
     if connection.dialect.name == "sqlite":
         insert_into_sqlite(connection, table.name, columns, rows)
+    elif rows and connection.dialect.name == "postgresql":
+        copy_rows(connection, table.name, columns, rows)
     elif rows:
         connection.execute(table.insert(), [dict(zip(columns, row, strict=True)) for row in rows])
 

@@ -13,6 +13,7 @@ from sqlalchemy.pool import ConnectionPoolEntry
 
 from gatherer.config.installation import InstallationSettings
 from gatherer.errors import StorageError
+from gatherer.store.connections.bulk_copy import enable_copy
 
 SQLITE_POOL_SIZE = 8
 MAX_CONNECTIONS = 24
@@ -36,7 +37,9 @@ def engine_for(settings: InstallationSettings, timeout: float) -> Engine:
     url = _database_url(settings)
     if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
         query = {**_POSTGRESQL_DEFAULTS, **url.query}
-        return _server_engine(url.set(drivername="postgresql+psycopg", query=query), timeout)
+        engine = _server_engine(url.set(drivername="postgresql+psycopg", query=query), timeout)
+        enable_copy(engine)
+        return engine
     if url.drivername in ("oracle", "oracle+oracledb"):
         if url.drivername == "oracle" and url.database and "service_name" not in url.query:
             # As in Oracle's own host/service form. SQLAlchemy would take it for a SID.

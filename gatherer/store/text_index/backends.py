@@ -5,7 +5,7 @@ An entry belongs to a product version.
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import cache, reduce
 from operator import add
 from typing import Any, Protocol
 
@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy import Column, ColumnElement, Connection, Select, func, select
 from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY
 
+from gatherer.store.connections.bulk_copy import copy_rows
 from gatherer.store.connections.dialects import not_for_oracle
 from gatherer.store.database import (
     in_batches,
@@ -21,6 +22,7 @@ from gatherer.store.database import (
 )
 from gatherer.store.tables.columns import metadata
 from gatherer.store.text_index.terms import (
+    MAX_POSITION,
     MAX_TERM_LENGTH,
     IndexEntry,
     Phrase,
@@ -167,7 +169,6 @@ class _Fts5(_NativeIndex):
 
 class _TsVector(_NativeIndex):
     _table = sa.table("product_search", sa.column("version_id"), sa.column("terms"))
-    _insert = sa.text("INSERT INTO product_search VALUES (:id, CAST(:terms AS tsvector))")
     # Every look-up reads the whole list of pending entries. Only the owner may merge it.
     _flush = sa.text(
         "SELECT gin_clean_pending_list(oid) FROM pg_class "
@@ -182,8 +183,9 @@ class _TsVector(_NativeIndex):
     )
 
     def add(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
-        if rows := [{"id": key, "terms": _tsvector(parts)} for key, *parts in entries]:
-            connection.execute(self._insert, rows, execution_options=_NATIVE)
+        if entries:  # Lazily, so that the server indexes some while the next are made.
+            rows = ((key, _tsvector(parts)) for key, *parts in entries)
+            copy_rows(connection, self._table.name, self._table.c.keys(), rows)
 
     def remove(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
         which = self._table.c.version_id.in_([entry[0] for entry in entries])
@@ -229,7 +231,16 @@ class _TsVector(_NativeIndex):
 
 
 def _tsvector(parts: Sequence[str]) -> str:
-    return " ".join(f"'{term}':{at}{'ABD'[part]}" for at, part, term in positioned_terms(parts))
+    # A term holds no space, quote or colon, so it needs no quoting.
+    pieces: list[str] = []
+    for weight, (first, terms) in zip("ABD", positioned_terms(parts), strict=True):
+        pieces += map(add, terms, _position_marks(weight)[first : first + len(terms)])
+    return " ".join(pieces)
+
+
+@cache
+def _position_marks(weight: str) -> list[str]:
+    return [f":{position}{weight}" for position in range(MAX_POSITION + 1)]
 
 
 def _phrase(phrase: Phrase, weights: str) -> str:
@@ -245,7 +256,12 @@ class TermTable(TextIndex):
     """The `TextIndex` for Oracle, in plain SQL: one row for each term of each version."""
 
     def add(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
-        rows = ((key, *placed) for key, *parts in entries for placed in positioned_terms(parts))
+        rows = (
+            (key, place, part, term)
+            for key, *parts in entries
+            for part, (first, terms) in enumerate(positioned_terms(parts))
+            for place, term in enumerate(terms, first)
+        )
         for batch in in_batches(rows, _INSERT_BATCH_SIZE):
             insert_rows(connection, term_rows, term_rows.c.keys(), batch)
 

@@ -17,19 +17,20 @@ IndexEntry = tuple[int, str, str, str]
 """A version's id, and its three `indexed_texts`."""
 
 MAX_TERM_LENGTH = 200
+MAX_POSITION = 16_000
 
 _UNSPACED = "\u0e00-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff"
 """Scripts whose words are not reliably set apart: Thai, Lao, Japanese, Chinese and Korean."""
 
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+(?: [{_UNSPACED}]+)*")
 _TERM = re.compile(r"(?:[^\W_]|[\u0900-\u0eff])+")
+_FOLD_ASCII = "".join(c.lower() if c.isalnum() else " " for c in map(chr, range(128)))
 _JOINING = "-./'’‐‑"
 _JOINERS = str.maketrans("", "", _JOINING)
 _COMPOUND = re.compile(rf"\b\w+(?:[{_JOINING}]\w+)+")
 _DECIMAL = re.compile(r"(?<![\d.])\d+[.,]\d+(?![\d.])")
 _UNIT_START = re.compile(r"(?<=\d)(?=[^\W\d_])")
 _MAX_WORDS = 10
-_MAX_POSITIONS = 16_000
 _MAX_DESCRIPTION_LENGTH = 10_000
 
 
@@ -70,18 +71,20 @@ class QueryWord:
 
 def tokenize(text: str) -> list[str]:
     """Folded words, with unspaced scripts as overlapping pairs of characters."""
+    if text.isascii():
+        return text.translate(_FOLD_ASCII).split()
     return _TERM.findall(_UNSPACED_RUN.sub(lambda run: _bigrams(run[0], last=True), fold(text)))
 
 
-def positioned_terms(texts: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-    """Yield each term's position, the index of its text, and the term. No phrase spans texts."""
-    position = 0
-    for part, text in enumerate(texts):
-        for term in tokenize(text):
-            if (position := position + 1) > _MAX_POSITIONS:
-                return
-            yield position, part, term[:MAX_TERM_LENGTH]
-        position += 1
+def positioned_terms(texts: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+    """Yield each text's terms, after the position of the first. No phrase spans texts."""
+    first = 1
+    for text in texts:
+        terms = tokenize(text)[: max(MAX_POSITION + 1 - first, 0)]
+        if terms and max(map(len, terms)) > MAX_TERM_LENGTH:
+            terms = [term[:MAX_TERM_LENGTH] for term in terms]
+        yield first, terms
+        first += len(terms) + 1
 
 
 def indexed_texts(product: Product) -> tuple[str, str, str]:
