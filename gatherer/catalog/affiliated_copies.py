@@ -4,48 +4,57 @@ Which copy is listed is worked out when reading, so history needs nothing more, 
 takes over in the very transaction that closes the first.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, case, exists, func, select, true
+from sqlalchemy import Connection, FromClause, Select, case, exists, func, select, true
 
 from gatherer.config.site_settings import GathererKind
 from gatherer.store.connections.dialects import sorts_before
 from gatherer.store.database import Database
 from gatherer.store.history import Snapshot, is_visible_at, snapshot
 from gatherer.store.runs import RunTally
+from gatherer.store.statements import Condition, sql_template
 from gatherer.store.tables.core import products, runs, sites, versions
 
-SiteFilter = Callable[[FromClause], list[ColumnElement[bool]]]
+SiteFilter = Callable[[FromClause], Sequence[Condition]]
 """Given a table with a `site_id`, the filters for the sites that a reader asks about."""
 
 _BEHIND_AFTER = timedelta(days=2)
 _CURRENT, _BEHIND, _EXPIRED = range(3)
+_ALWAYS = sql_template(true)()
 
 
 def route_states(connection: Connection, at: Snapshot) -> dict[int, int]:
     """For each affiliated site, whether it is current, behind, or past its age limit."""
-    affiliated = sites.c.options.like(f'%"{GathererKind.AFFILIATED.value}"%')
-    confirming = select(runs.c.finished_at).filter_by(confirms=True).order_by(runs.c.id.desc())
-    confirming = confirming.where(runs.c.finished_at <= at.time).limit(1)
     states = {}
-    for site_id, hours in connection.execute(
-        select(sites.c.id, sites.c.max_age_hours).where(affiliated)
-    ).all():
-        age = at.time - (connection.scalar(confirming.filter_by(site_id=site_id)) or at.time)
+    for site_id, hours in _affiliated_sites().rows(connection):
+        age = at.time - (_last_confirmed(site=site_id, time=at.time).scalar(connection) or at.time)
         expired = hours and age > timedelta(hours=hours)
         states[site_id] = _EXPIRED if expired else _BEHIND if age > _BEHIND_AFTER else _CURRENT
     return states
 
 
+@sql_template
+def _affiliated_sites() -> Select[Any, Any]:
+    affiliated = sites.c.options.like(f'%"{GathererKind.AFFILIATED.value}"%')
+    return select(sites.c.id, sites.c.max_age_hours).where(affiliated)
+
+
+@sql_template
+def _last_confirmed(*, site: Any, time: Any) -> Select[Any]:
+    confirming = select(runs.c.finished_at).filter_by(confirms=True, site_id=site)
+    return confirming.where(runs.c.finished_at <= time).order_by(runs.c.id.desc()).limit(1)
+
+
 def is_preferred_copy(
     connection: Connection, rows: FromClause, at: Snapshot, among: SiteFilter = lambda _: []
-) -> ColumnElement[bool]:
+) -> Condition:
     """A filter for versions with no copy that came by a fresher, shorter or older route."""
     if not (states := route_states(connection, at)):
-        return true()
+        return _ALWAYS
     own, other, rival = products.alias(), products.alias(), versions.alias()
     late = {site_id: state for site_id, state in states.items() if state}
 

@@ -6,20 +6,10 @@ from datetime import datetime, timedelta
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from functools import partial
 from math import cos, pi, radians, sin
+from operator import eq, ge, le
 from typing import Any
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    FromClause,
-    Select,
-    and_,
-    bindparam,
-    false,
-    func,
-    select,
-    true,
-)
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, func, select, true
 
 from gatherer.catalog.affiliated_copies import is_preferred_copy
 from gatherer.catalog.option_filters import has_options
@@ -28,8 +18,9 @@ from gatherer.catalog.prices.ordering import currencies_in_use, is_displayed_wit
 from gatherer.catalog.rates.exchange import Rates
 from gatherer.catalog.versions import name_key, seller_key
 from gatherer.config.names import stored_name
-from gatherer.store.history import Snapshot, is_visible_at
-from gatherer.store.tables.columns import UtcTime
+from gatherer.store.conditions import NEVER, all_of, any_of, compares, indexed_if, is_in
+from gatherer.store.history import Snapshot, is_visible_at, visible
+from gatherer.store.statements import BoundSql, Condition, sql_template
 from gatherer.store.tables.core import runs, sites, versions
 from gatherer.store.tables.places import served_places
 from gatherer.store.unconfirmed_offers import last_confirmed_before, oldest_unconfirmed
@@ -53,10 +44,6 @@ FACETS = (
     *("site", "seller", "brand", "category", "availability", "currency"),
     *("condition", "on_sale", "price", "option"),
 )
-_TIME = bindparam("time", type_=UtcTime)
-_AGE_LIMITS = select(
-    sites.c.id, sites.c.confirmed_at, sites.c.max_age_hours, *oldest_unconfirmed(sites.c.id, _TIME)
-).where(sites.c.max_age_hours > 0)
 
 
 @dataclass(frozen=True)
@@ -145,12 +132,12 @@ class Query:
 def conditions(
     connection: Connection,
     query: Query,
-    matches: Select[Any] | None,
+    matches: Select[Any] | BoundSql | None,
     rows: FromClause,
     at: Snapshot,
     *,
     probe: bool = False,
-) -> list[ColumnElement[bool]]:
+) -> list[Condition]:
     """The conditions for a version in `rows` to match. `matches` are the ids that its text finds.
 
     Only the filter that should lead the search is written so that its index can be used; the
@@ -158,9 +145,9 @@ def conditions(
     """
     found = [is_fresh(connection, rows, at)]
     if matches is not None:
-        found.append((rows.c.id + 0 if probe else rows.c.id).in_(matches))
+        found.append(_is_among(rows.c.id, not probe, matches))
     elif query.text.strip():
-        found.append(false())
+        found.append(NEVER)
     # A site's index leads only if that is the whole search: then it gives the order too.
     alone = not probe and query == Query(sites=query.sites[:1], as_of=query.as_of)
     among = partial(on_sites, connection, query)
@@ -169,65 +156,90 @@ def conditions(
         leads = not (probe or query.is_narrow or query.brands)
         found.append(is_sold_by(rows, query.sellers, leads=leads))
     if query.brands:
-        brand = rows.c.brand_key.concat("") if probe or query.is_narrow else rows.c.brand_key
-        found.append(brand.in_([name_key(brand)[:200] for brand in query.brands]))
+        keys = [name_key(brand)[:200] for brand in query.brands]
+        found.append(is_in(rows.c.brand_key, not (probe or query.is_narrow), values=keys))
     if query.categories:
         leads = not (probe or matches is not None or query.brands or query.gtin or query.shop_id)
-        key = rows.c.category_key if leads else rows.c.category_key.concat("")
-        found.append(_in_categories(key, query.categories))
+        found.append(any_of(*(_in_category(rows, each, leads) for each in query.categories)))
     if query.availability:
-        found.append(rows.c.availability.in_(query.availability))
+        found.append(is_in(rows.c.availability, values=list(query.availability)))
     if query.currency:
-        found.append(rows.c.currency.concat("") == query.currency)
+        found.append(compares(rows.c.currency, eq, False, value=query.currency))
     found += _price_limits(connection, query, rows)
     if query.gtin:
-        found.append(rows.c.gtin == query.gtin.zfill(14))
+        found.append(compares(rows.c.gtin, eq, value=query.gtin.zfill(14)))
     if query.shop_id:
-        found.append(rows.c.shop_id == query.shop_id[:200])
+        found.append(compares(rows.c.shop_id, eq, value=query.shop_id[:200]))
     return found + _variant_conditions(connection, query, rows, at)
+
+
+@sql_template
+def _is_among(key: ColumnElement[int], use_index: bool, ids: Select[Any]) -> ColumnElement[bool]:
+    return indexed_if(use_index, key).in_(ids)
 
 
 def _variant_conditions(
     connection: Connection, query: Query, rows: FromClause, at: Snapshot
-) -> list[ColumnElement[bool]]:
+) -> list[Condition]:
     found = has_options(rows.c.option_keys, query.options)
     if query.conditions:
-        found.append(rows.c.condition.in_(query.conditions))
+        found.append(is_in(rows.c.condition, values=list(query.conditions)))
     if query.on_sale is not None:
-        found.append(rows.c.on_sale == query.on_sale)
+        found.append(compares(rows.c.on_sale, eq, value=query.on_sale))
     if (key := query.variants_of) is not None:
         own = select(versions.c.variant_hash).where(versions.c.product_id == key)
         shared = connection.scalar(own.where(is_visible_at(versions, at)))
-        found.append(rows.c.product_id == key if shared is None else rows.c.variant_hash == shared)
+        column, value = ("product_id", key) if shared is None else ("variant_hash", shared)
+        found.append(compares(rows.c[column], eq, value=value))
     return found
 
 
-def is_sold_by(
-    rows: FromClause, sellers: Sequence[str], *, leads: bool = False
-) -> ColumnElement[bool]:
-    key = rows.c.seller_key if leads else rows.c.seller_key.concat("")
-    return key.in_([seller_key(seller) or " " for seller in sellers])
+def is_sold_by(rows: FromClause, sellers: Sequence[str], *, leads: bool = False) -> Condition:
+    return is_in(rows.c.seller_key, leads, values=[seller_key(name) or " " for name in sellers])
 
 
-def is_fresh(connection: Connection, rows: FromClause, at: Snapshot) -> ColumnElement[bool]:
+def is_fresh(connection: Connection, rows: FromClause, at: Snapshot) -> Condition:
     """The condition that a version is visible, and confirmed within its site's age limit."""
-    return and_(is_visible_at(rows, at), *age_limits(connection, rows, at))
+    is_visible = visible(rows, sequence=at.sequence, time=at.time)
+    limits = age_limits(connection, rows, at)
+    return all_of(is_visible, *limits) if limits else is_visible
 
 
-def age_limits(connection: Connection, rows: FromClause, at: Snapshot) -> list[ColumnElement[bool]]:
+def age_limits(connection: Connection, rows: FromClause, at: Snapshot) -> list[Condition]:
     """The conditions that leave out versions which are too old. Usually there are none."""
     stale = []
     partly_stale: dict[datetime, list[int]] = {}
-    for row in connection.execute(_AGE_LIMITS, {"time": at.time}).all():
-        (site_id, latest, hours), oldest = row[:3], row[3:]
+    for site_id, latest, hours, *oldest in _sites_with_age_limit(time=at.time).rows(connection):
         confirmed = site_confirmed_at(connection, site_id, latest, at)
         limit = at.time - timedelta(hours=hours)
         if confirmed and confirmed < limit:
             stale.append(site_id)
         elif any(time and time < limit for time in oldest):
             partly_stale.setdefault(limit, []).append(site_id)
-    tests = [~last_confirmed_before(rows, ids, time, at.time) for time, ids in partly_stale.items()]
-    return [*tests, rows.c.site_id.not_in(stale)] if stale else tests
+    tests: list[Condition] = [
+        _is_confirmed_since(rows, site_ids=ids, since=since, time=at.time)
+        for since, ids in partly_stale.items()
+    ]
+    return [*tests, _is_not_on(rows, site_ids=stale)] if stale else tests
+
+
+@sql_template
+def _sites_with_age_limit(*, time: Any) -> Select[Any]:
+    c = sites.c
+    limits = select(c.id, c.confirmed_at, c.max_age_hours, *oldest_unconfirmed(c.id, time))
+    return limits.where(c.max_age_hours > 0)
+
+
+@sql_template
+def _is_confirmed_since(
+    rows: FromClause, *, site_ids: Any, since: Any, time: Any
+) -> ColumnElement[bool]:
+    return ~last_confirmed_before(rows, site_ids, since, time)
+
+
+@sql_template
+def _is_not_on(rows: FromClause, *, site_ids: Any) -> ColumnElement[bool]:
+    return rows.c.site_id.not_in(site_ids)
 
 
 def site_confirmed_at(
@@ -242,39 +254,51 @@ def site_confirmed_at(
 
 def on_sites(
     connection: Connection, query: Query, rows: FromClause, *, leads: bool = False
-) -> list[ColumnElement[bool]]:
-    found: list[ColumnElement[bool]] = []
+) -> list[Condition]:
+    found: list[Condition] = []
     if query.sites:
-        known = dict(connection.execute(select(sites.c.name, sites.c.id)).all())
+        known = dict(_site_ids().rows(connection))
         names = (name if name in known else stored_name(name, known) for name in query.sites)
         ids = [known[name] for name in names if name in known]
-        found.append((rows.c.site_id if leads else rows.c.site_id + 0).in_(ids))
+        found.append(is_in(rows.c.site_id, leads, values=ids))
     for area in query.areas:
         served = connection.execute(area.sites().limit(1)).first()
-        found.append((rows.c.site_id + 0).in_(area.sites()) if served else false())
+        found.append((rows.c.site_id + 0).in_(area.sites()) if served else NEVER)
     return found
 
 
-def _in_categories(key: ColumnElement[str], categories: tuple[str, ...]) -> ColumnElement[bool]:
+@sql_template
+def _site_ids() -> Select[str, int]:
+    return select(sites.c.name, sites.c.id)
+
+
+def _in_category(rows: FromClause, category: str, leads: bool) -> Condition:
     """A category covers all that are below it."""
-    test: ColumnElement[bool] = false()
-    for category in categories:
-        own = name_key(" > ".join(level.strip() for level in category.split(">")))
-        test |= key.between(own, f"{own} ?") & ((key == own) | (key >= f"{own} > "))
-    return test
+    own = name_key(" > ".join(level.strip() for level in category.split(">")))
+    return _is_at_or_below(rows.c.category_key, leads, own=own, first=f"{own} > ", last=f"{own} ?")
 
 
-def _price_limits(
-    connection: Connection, query: Query, rows: FromClause
-) -> Iterator[ColumnElement[bool]]:
+@sql_template
+def _is_at_or_below(
+    column: ColumnElement[str], use_index: bool, *, own: Any, first: Any, last: Any
+) -> ColumnElement[bool]:
+    key = indexed_if(use_index, column)
+    return key.between(own, last) & ((key == own) | (key >= first))
+
+
+def _price_limits(connection: Connection, query: Query, rows: FromClause) -> Iterator[Condition]:
     if query.display_currency and query.limits_price:
         codes, limits = currencies_in_use(connection), (query.min_price, query.max_price)
         yield is_displayed_within(query.comparison, codes, rows, limits)
         return
     if query.min_price is not None:
-        yield rows.c.price_millionths >= _price_bound(query.min_price, ROUND_CEILING)
+        yield compares(
+            rows.c.price_millionths, ge, value=_price_bound(query.min_price, ROUND_CEILING)
+        )
     if query.max_price is not None:
-        yield rows.c.price_millionths <= _price_bound(query.max_price, ROUND_FLOOR)
+        yield compares(
+            rows.c.price_millionths, le, value=_price_bound(query.max_price, ROUND_FLOOR)
+        )
 
 
 def _price_bound(amount: Decimal, rounding: str) -> int:

@@ -9,16 +9,17 @@ import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Column, ColumnElement, Connection, FromClause, func, select
 
 from gatherer.errors import GoneError
 from gatherer.store.database import BATCH_SIZE, Writing, repeat_in_transactions, reserve_numbers
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import counters, runs, sites
 
 _RUN = runs.alias()
-_COUNTER = select(counters.c.value).where(counters.c.name == sa.bindparam("name"))
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,13 @@ def sequence_at(connection: Connection, time: datetime) -> int:
 
 
 def counter_value(connection: Connection, name: str) -> int:
-    value: int = connection.execute(_COUNTER, {"name": name}).scalar_one()
+    value: int = _counter(name=name).scalar(connection)
     return value
+
+
+@sql_template
+def _counter(*, name: Any) -> sa.Select[Any]:
+    return select(counters.c.value).where(counters.c.name == name)
 
 
 def check_not_pruned(connection: Connection, at: Snapshot) -> None:
@@ -130,6 +136,12 @@ def is_visible_at(rows: FromClause, at: Snapshot) -> ColumnElement[bool]:
         & sa.or_(rows.c.valid_from.is_(None), rows.c.valid_from <= at.time)
         & sa.or_(rows.c.valid_until.is_(None), rows.c.valid_until > at.time)
     )
+
+
+@sql_template
+def visible(rows: FromClause, *, sequence: Any, time: Any) -> ColumnElement[bool]:
+    """`is_visible_at`, for a statement that is built once."""
+    return is_visible_at(rows, Snapshot(sequence, time))
 
 
 def publish(connection: Connection, site_id: int, run_id: int, product_count: int) -> None:

@@ -9,6 +9,8 @@ import sqlalchemy
 from sqlalchemy import Engine, event
 
 import gatherer
+from gatherer.store import statements
+from tests import sent_statements
 from tests.oracle.definitions import table_faults
 from tests.oracle.lint import Faults, ValueRules, statement_faults
 
@@ -25,6 +27,7 @@ _SQLALCHEMY, _ALEMBIC, _GATHERER = (
     f"{Path(module.__file__).parent}/" for module in (sqlalchemy, alembic, gatherer)
 )
 _REFLECTION = (f"{_SQLALCHEMY}dialects/", _ALEMBIC)
+_PASS_ON = (statements.__file__, sent_statements.__file__)
 
 
 class Watch:
@@ -35,8 +38,10 @@ class Watch:
         self._folder = str(folder)
         self._found = {}
         event.listen(Engine, "before_cursor_execute", self._check)
+        self._stop_listening = sent_statements.on_direct_statement(self._check_direct)
 
     def close(self):
+        self._stop_listening()
         event.remove(Engine, "before_cursor_execute", self._check)
 
     @contextmanager
@@ -48,24 +53,32 @@ class Watch:
         reports += [f"{place}: {fault}\n{sql[:1500]}" for (place, fault), sql in found.items()]
 
     def _check(self, connection, cursor, sql, parameters, context, many):
+        marked = context.execution_options.get("oracle_counterpart")
+        rows = getattr(context, "compiled_parameters", ())
+        self._lint(context.compiled, marked, sql, rows, context._expanded_parameters.values())
+
+    def _check_direct(self, compiled, values):
+        marked = compiled.statement.get_execution_options().get("oracle_counterpart")
+        named = {f"v{at}": value for at, value in enumerate(values)}
+        self._lint(compiled, marked, None, [named], [v for v in values if isinstance(v, list)])
+
+    def _lint(self, compiled, marked, sql, rows, lists):
         place = self._place()
         if place is None:
             return
-        compiled, marked = context.compiled, context.execution_options.get("oracle_counterpart")
         key = marked or getattr(compiled, "string", sql)
         if key not in self.checked:
             self.checked[key] = _linted(compiled, marked)
         faults, rules = self.checked[key]
         if rules:
-            lists = context._expanded_parameters.values()
-            faults = [*faults, *rules.faults(context.compiled_parameters, lists)]
+            faults = [*faults, *rules.faults(rows, lists)]
         for fault in faults:
             self._found[place, fault] = key
 
     def _place(self):
         """The line that issued the statement, unless it is a test's or a library's own."""
-        frame = sys._getframe(2)
-        while (file := frame.f_code.co_filename).startswith((_SQLALCHEMY, "<")):
+        frame = sys._getframe(3)
+        while (file := frame.f_code.co_filename).startswith((_SQLALCHEMY, "<", *_PASS_ON)):
             if file.startswith(_REFLECTION):
                 return None
             frame = frame.f_back

@@ -6,12 +6,13 @@ from sqlalchemy import event
 
 from gatherer.catalog.queries import FACETS, Query
 from gatherer.catalog.search.results import search
+from tests.sent_statements import on_direct_statement
 from tests.shops import feed, item
 
 BEGINNINGS = "ba bi bu de do fa fi fu ge go".split()
 
 
-def test_many_short_words_are_looked_up_once_for_all_facets_and_ranks(shops, database):
+def test_many_short_words_are_looked_up_once_for_all_facets_and_ranks(shops, database, request):
     longer = " ".join(f"{word}x" for word in BEGINNINGS)
     shops.gather(
         feed(
@@ -23,6 +24,7 @@ def test_many_short_words_are_looked_up_once_for_all_facets_and_ranks(shops, dat
     )
     sent = []
     event.listen(database.engine, "before_cursor_execute", lambda *call: sent.append(str(call[3])))
+    request.addfinalizer(on_direct_statement(lambda _, values: sent.append(str(values))))
 
     def look_ups():
         return [sum(bool(re.search(rf"\b{w}\b", values)) for values in sent) for w in BEGINNINGS]

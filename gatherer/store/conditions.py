@@ -1,0 +1,42 @@
+"""The common SQL conditions on one column, as templates. See `statements`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sqlalchemy import ColumnElement, String, and_, false, or_
+
+from gatherer.store.statements import Condition, sql_template
+
+Column = ColumnElement[Any]
+
+NEVER = sql_template(false)()
+
+
+def indexed_if(use_index: bool, column: Column) -> Column:
+    """The column, or else an equal expression, for which a database uses no index."""
+    if use_index:
+        return column
+    return column.concat("") if isinstance(column.type, String) else column + 0
+
+
+@sql_template
+def is_in(column: Column, use_index: bool = True, *, values: Any) -> ColumnElement[bool]:
+    return indexed_if(use_index, column).in_(values)
+
+
+@sql_template
+def compares(
+    column: Column, operator: Callable[[Any, Any], Any], use_index: bool = True, *, value: Any
+) -> Any:
+    """`operator` is one such as `operator.le`."""
+    return operator(indexed_if(use_index, column), value)
+
+
+@sql_template
+def all_of(*tests: Condition) -> ColumnElement[bool]:
+    return and_(*tests)
+
+
+@sql_template
+def any_of(*tests: Condition) -> ColumnElement[bool]:
+    return or_(*tests)

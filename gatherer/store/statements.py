@@ -1,0 +1,195 @@
+"""Statements and conditions that are built and compiled once, and then run with other values.
+
+Building a statement costs SQLAlchemy twenty times what SQLite needs to answer a small one.
+
+    @sql_template
+    def _costs(rows, *, most):                  # Positional arguments decide the SQL,
+        return rows.c.price <= most             # and keywords arrive as bound parameters.
+
+    @sql_template
+    def _first(*tests, limit):
+        return select(versions.c.id).where(*tests).limit(limit)
+
+    _first(_costs(versions, most=5), limit=20).rows(connection)
+
+A template's SQL must depend on nothing but its positional arguments. Those are hashable values,
+tables, their columns, what other templates return, and lists of these. Any other SQL expression is
+allowed too, but then the statement is built for each run, as an ordinary one is.
+"""
+
+import re
+import sqlite3
+from collections import namedtuple
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from functools import cached_property, lru_cache, partial, wraps
+from itertools import count
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import ClauseElement, ColumnElement, Connection, Dialect, bindparam
+from sqlalchemy.exc import DBAPIError
+
+from gatherer.store.tables.columns import UtcTime
+
+_MAX_SHAPES = 600
+_LIST_MARK = re.compile(r"__\[POSTCOMPILE_\w+\]")
+_TYPES: dict[type, Any] = {
+    bool: sa.Boolean,
+    int: sa.BigInteger,
+    str: sa.String,
+    datetime: UtcTime,
+    list: None,  # For `in_`, which gives it the column's type.
+}
+
+
+class BoundSql:
+    """A template's SQL with its values. SQLAlchemy takes it wherever it takes an expression."""
+
+    __slots__ = ("_built", "_shape", "_values")
+
+    def __init__(self, shape: "_Shape", values: list[Any]) -> None:
+        self._shape, self._values = shape, values
+        self._built: Any = None
+
+    def __clause_element__(self) -> Any:
+        if self._built is None:
+            values = iter(self._values)
+            self._built = self._shape.build(lambda kind: _parameter(None, kind, value=next(values)))
+        return self._built
+
+    def rows(self, connection: Connection) -> Sequence[Any]:
+        """Run a `SELECT`. Each row is a named tuple."""
+        shape = self._shape
+        if not shape.is_reusable:
+            return connection.execute(self.__clause_element__()).all()
+        if connection.dialect.name == "sqlite":
+            return shape.for_sqlite(connection.dialect).rows(connection, self._values)
+        named = {f"v{at}": value for at, value in enumerate(self._values)}
+        return connection.execute(shape.statement, named).all()
+
+    def scalars(self, connection: Connection) -> list[Any]:
+        return [row[0] for row in self.rows(connection)]
+
+    def scalar(self, connection: Connection) -> Any:
+        rows = self.rows(connection)
+        return rows[0][0] if rows else None
+
+
+Condition = ColumnElement[bool] | BoundSql
+
+
+def sql_template(build: Callable[..., Any]) -> Callable[..., BoundSql]:
+    """Decorate a function that builds SQL. A keyword's value is a bool, int, str, time or list."""
+
+    @wraps(build)
+    def bind(*arguments: Any, **own: Any) -> BoundSql:
+        parts: list[Any] = []
+        values: list[Any] = []
+        is_reusable = True
+        for part in arguments:
+            if type(part) is list:
+                part = _listed(*part)
+            if isinstance(part, BoundSql):
+                values += part._values
+                part = part._shape
+                is_reusable &= part.is_reusable
+            elif isinstance(part, ClauseElement):
+                is_reusable &= isinstance(part, sa.TableClause | sa.Alias | sa.ColumnClause)
+            parts.append(part)
+        values += own.values()
+        key = build, tuple(parts), tuple(own), tuple(map(type, own.values()))
+        return BoundSql(_kept_shape(*key) if is_reusable else _Shape(*key, False), values)
+
+    return bind
+
+
+@sql_template
+def _listed(*parts: Any) -> list[Any]:
+    return list(parts)
+
+
+def _parameter(name: str | None, kind: type, **value: Any) -> sa.BindParameter[Any]:
+    return bindparam(name, type_=_TYPES[kind], expanding=kind is list, **value)
+
+
+class _Shape:
+    """One call of a template, less its values."""
+
+    def __init__(
+        self,
+        template: Callable[..., Any],
+        parts: tuple[Any, ...],
+        names: tuple[str, ...],
+        kinds: tuple[type, ...],
+        is_reusable: bool = True,
+    ) -> None:
+        self._template, self._parts = template, parts
+        self._kinds = dict(zip(names, kinds, strict=True))
+        self._sqlite: SqliteStatement | None = None
+        self.is_reusable = is_reusable
+
+    def build(self, parameter: Callable[[type], sa.BindParameter[Any]]) -> Any:
+        """`parameter` is called for each value, in their order."""
+        parts = [p.build(parameter) if isinstance(p, _Shape) else p for p in self._parts]
+        return self._template(*parts, **{n: parameter(kind) for n, kind in self._kinds.items()})
+
+    @cached_property
+    def statement(self) -> Any:
+        """Its parameters are named `v0`, `v1` and so on."""
+        names: Iterator[str] = (f"v{at}" for at in count())
+        return self.build(lambda kind: _parameter(next(names), kind))
+
+    def for_sqlite(self, dialect: Dialect) -> "SqliteStatement":
+        if self._sqlite is None:
+            self._sqlite = SqliteStatement(self.statement, dialect)
+        return self._sqlite
+
+
+_kept_shape = lru_cache(maxsize=_MAX_SHAPES)(_Shape)
+
+
+class SqliteStatement:
+    """A compiled `SELECT` that goes straight to the driver, in the connection's transaction."""
+
+    def __init__(self, statement: Any, dialect: Dialect) -> None:
+        self.compiled = compiled = statement.compile(dialect=dialect)
+        self._sql: str = compiled.string
+        self._around_lists = _LIST_MARK.split(self._sql)
+        self._parameters = []
+        for name in compiled.positiontup:
+            bind = compiled.binds[name]
+            convert = bind.type.dialect_impl(dialect).bind_processor(dialect)
+            place = int(name[1:]) if bind.required else None
+            self._parameters.append((place, bind.effective_value, convert, bind.expanding))
+        columns = statement.selected_columns
+        readers = (c.type.dialect_impl(dialect).result_processor(dialect, None) for c in columns)
+        self._readers = [(at, read) for at, read in enumerate(readers) if read]
+        row = namedtuple("row", map(str, columns.keys()), rename=True)  # type: ignore[misc]
+        self._row = partial(tuple.__new__, row)
+
+    def rows(self, connection: Connection, values: Sequence[Any]) -> list[Any]:
+        flat: list[Any] = []
+        marks = []
+        for place, constant, convert, is_list in self._parameters:
+            value = constant if place is None else values[place]
+            if is_list:
+                flat += map(convert, value) if convert else value
+                marks.append(("?," * len(value))[:-1])
+            else:
+                flat.append(convert(value) if convert else value)
+        sql = self._sql
+        if marks:
+            sql = "".join(map(str.__add__, self._around_lists, [*marks, ""]))
+        driver: Any = connection.connection.dbapi_connection
+        try:
+            rows = driver.execute(sql, flat).fetchall()
+        except sqlite3.Error as error:
+            raise DBAPIError.instance(sql, flat, error, sqlite3.Error) from error
+        if self._readers:
+            rows = list(map(list, rows))
+            for at, read in self._readers:
+                for row in rows:
+                    if row[at] is not None:
+                        row[at] = read(row[at])
+        return list(map(self._row, rows))
