@@ -1,7 +1,8 @@
 """Recovers the prefixes and namespace declarations that lxml's tags leave out."""
 
 import re
-from collections.abc import Sized
+from collections.abc import Iterator, Sized
+from itertools import islice
 
 from lxml import etree
 
@@ -27,26 +28,18 @@ class NameResolver:
         self._reader = reader
         self._bindings: dict[str | None, str] = {}
         self._prefixes: dict[str, str | None] = {}
-        self._declared: dict[Element, list[tuple[str, str]]] = {}
         self._names: dict[str, str] = {}
-        self._seen = 0
+        self._root: Element | None = None
 
     def update(self, root: Element) -> None:
-        count = self._reader.namespace_declarations
-        if count == self._seen:
-            return
-        self._seen = count
-        self._bindings = root.nsmap
-        self._prefixes = {uri: prefix for prefix, uri in self._bindings.items()}
-        self.per_element = count > len(self._prefixes)
-        self._declared = {root: [(prefix or "", uri) for prefix, uri in self._bindings.items()]}
-        if self.per_element:
-            pending: list[tuple[str, str]] = []
-            for _, subject in etree.iterwalk(root, events=("start-ns", "start")):
-                if isinstance(subject, tuple):
-                    pending.append(subject)
-                elif pending and subject is not None:
-                    self._declared[subject], pending = pending, []
+        """Look at what the reader's last step has added."""
+        if self._root is None:
+            self._root, self._bindings = root, root.nsmap
+            self._prefixes = {uri: prefix for prefix, uri in self._bindings.items()}
+            self.per_element = len(self._bindings) > len(self._prefixes)
+        if self.per_element or self._reader.may_have_declared_namespace():
+            declarations = etree.iterwalk(root, events=("start-ns",))
+            self.per_element = any(islice(declarations, len(self._prefixes), None))
 
     def resolve(self, element: Element) -> tuple[str, list[str], list[str]]:
         """An element's name, attribute names and values, with declarations as attributes."""
@@ -59,7 +52,7 @@ class NameResolver:
                 keys[index] = _RESOLVED + names.full_name(key, names.prefix_of(as_written))
                 if key == f"{{{names.XSI}}}type":
                     values[index] = _expand_type(values[index], element.nsmap)
-        for prefix, uri in self._declared.get(element, ()):
+        for prefix, uri in _declarations(element):
             keys.append(_RESOLVED + (f"xmlns:{prefix}" if prefix else "xmlns"))
             values.append(uri)
         return _RESOLVED + names.full_name(str(element.tag), element.prefix), keys, values
@@ -85,6 +78,14 @@ class NameResolver:
 
     def type_name(self, value: str) -> str:
         return value if value.startswith("{") else _expand_type(value, self._bindings)
+
+
+def _declarations(element: Element) -> Iterator[tuple[str, str]]:
+    """The prefixes and namespaces that an element itself declares."""
+    for _, subject in etree.iterwalk(element, events=("start-ns", "start")):
+        if not isinstance(subject, tuple):
+            return
+        yield subject
 
 
 def _expand_type(value: str, bindings: dict[str | None, str]) -> str:

@@ -1,8 +1,8 @@
-"""Bytes to text, for every format: one call to chardet, then Python's strict codec."""
+"""Bytes to text, for every format: UTF-8 or the guess of chardet, then a strict codec."""
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from operator import ne
 
@@ -58,6 +58,8 @@ def detect_encoding(data: bytes, charset: str | None = None) -> tuple[str, float
     label = min(filter(None, labels), key=lambda codec: codec in ("utf-8", "cp1252"), default=None)
     if declared and label == "utf-8":
         return label, None
+    if _is_utf8_beyond_ascii(data):
+        return "utf-8", None
 
     import chardet
 
@@ -74,6 +76,14 @@ def detect_encoding(data: bytes, charset: str | None = None) -> tuple[str, float
     if label == "cp1252" != guess and found["confidence"] > _OVERRULING_CONFIDENCE:
         return guess, 0  # Any bytes are valid Latin-1, so only chardet can tell that it is false.
     return (label, None) if label else (guess, found["confidence"])
+
+
+def _is_utf8_beyond_ascii(data: bytes) -> bool:
+    """Text in another encoding is next to never valid UTF-8. The last character may be cut."""
+    try:
+        return b"\0" not in data and not codecs.utf_8_decode(data)[0].isascii()
+    except UnicodeDecodeError:
+        return False
 
 
 def _is_unsound(data: bytes, guess: str, confidence: float) -> bool:
@@ -112,11 +122,11 @@ def decode(
                 cause = f"its encoding is unclear, and may be {codec}. {_ADVICE}."
                 raise DocumentError(document.name, cause)
             log.note(f"no label names the encoding; read it as {codec} (see --encoding)", 1)
-    decoder = codecs.getincrementaldecoder(codec.removesuffix("-sig"))(handler or errors)
+    to_utf8 = _transcoder(codec.removesuffix("-sig"), handler or errors)
     start = b"" if head else codecs.BOM_UTF8
     for data in chain([chunk], chunks):
         try:
-            text = decoder.decode(data).encode()
+            text = to_utf8(data, False)
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
                 line += error.object[: error.start].count(b"\n")
@@ -126,10 +136,27 @@ def decode(
         yield text.removeprefix(start)
         start, line = b"", line + text.count(b"\n")
     try:
-        yield decoder.decode(b"", final=True).encode()
+        yield to_utf8(b"", True)
     except UnicodeError as error:
         cause = f"the document ends inside a character of {codec}, so it was cut off."
         raise DocumentError(document.name, cause, line) from error
+
+
+def _transcoder(codec: str, errors: str) -> Callable[[bytes, bool], bytes]:
+    """Turns the next bytes, and whether they are the last, into whole characters of UTF-8."""
+    if (codec, errors) != ("utf-8", "strict"):
+        decoder = codecs.getincrementaldecoder(codec)(errors)
+        return lambda data, final: decoder.decode(data, final).encode()
+    held = b""
+
+    def check(data: bytes, final: bool) -> bytes:
+        nonlocal held
+        data = held + data
+        end = len(data) if data.isascii() else codecs.utf_8_decode(data, errors, final)[1]
+        held = data[end:]
+        return data[:end]
+
+    return check
 
 
 def decode_text(document: Document, errors: str = "strict") -> str:

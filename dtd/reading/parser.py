@@ -33,6 +33,8 @@ _EXPLANATIONS = (
     (r"StartTag: invalid element name", "a < that starts no tag must be written as &lt;."),
     (r"Entity '(\S+)' not defined", r"&\1; is an external or undeclared entity."),
 )
+_MARKER = b"<?marker?>"
+"""Fed after a tag to see where the parser stands. Events for tags would slow every element."""
 _VALUE = re.compile(rb""">\s*+[^<]|=\s*+["'][^"']|<!\[CDATA\[[^\]]""")
 
 
@@ -61,7 +63,7 @@ class XmlReader:
         self.prolog: Prolog
         """Set once iteration has begun."""
         self.done = False
-        self.namespace_declarations = 0
+        self._latest = b""
         self._keep_blanks = keep_blanks
         self._progress = progress
         self._entities = entities
@@ -73,6 +75,10 @@ class XmlReader:
     @property
     def repairs(self) -> list[Repair]:
         return self._log.repairs()
+
+    def may_have_declared_namespace(self) -> bool:
+        """False if no element that the last step added below the root declares a namespace."""
+        return b"xmlns" in self._latest or bool(self.prolog.doctype.strip())
 
     def whole(self) -> Element:
         *_, root = self
@@ -91,12 +97,16 @@ class XmlReader:
             density.add(chunk, repairer.line)
             # Feeding stops at the root's end, so that what follows can be judged on its own.
             at = 0
-            first_tag = [_start_tag_end(chunk)] if self._root is None else []
-            for end in chain(first_tag, (m.end() for m in root_end.finditer(chunk)), [len(chunk)]):
+            first_tag = _start_tag_end(chunk) if self._root is None else 0
+            self._latest = chunk[first_tag:]
+            tag_ends = [first_tag, *(found.end() for found in root_end.finditer(chunk))]
+            for end in [*tag_ends, len(chunk)]:
                 if end > at:
                     if self._tap:
                         self._tap(chunk[at:end], repairer.line)
                     self._feed(parser, repairer.repair(chunk[at:end]))
+                    if end <= tag_ends[-1] and not repairer.in_section:
+                        self._locate(parser)
                     at = end
                 if self.done and self.document.converted_from:
                     self._log.add_epilog(b"".join([chunk[at:], *chunks]))
@@ -110,7 +120,12 @@ class XmlReader:
                 with suppress(etree.XMLSyntaxError):  # Only errors that were already repaired.
                     parser.close()
                 return
-        raise self._cut_off_error(parser, repairer.line)
+        try:
+            root = parser.close()  # It is whole if its end tag was only hidden by a bad character.
+        except etree.XMLSyntaxError:
+            raise self._cut_off_error(parser, repairer.line) from None
+        self.done = True
+        yield root
 
     def _chunks(self) -> Iterator[bytes]:
         for chunk in self.document.chunks():
@@ -120,8 +135,7 @@ class XmlReader:
 
     def _parser(self, prolog: Prolog) -> Any:
         parser = etree.XMLPullParser(
-            events=("start", "end", "start-ns"),
-            tag=[prolog.root, "{*}" + (names.local(prolog.root) or prolog.root)],
+            events=("pi",),
             encoding="utf-8",
             huge_tree=True,
             resolve_entities="internal",
@@ -133,19 +147,21 @@ class XmlReader:
         self._feed(parser, b'<?xml version="1.0"?>' + prolog.doctype)
         return parser
 
-    def _feed(self, parser: Any, data: bytes) -> None:
+    def _feed(self, parser: Any, data: bytes) -> list[Element]:
+        """Returns the processing instructions that were parsed."""
         try:
             parser.feed(data)
         except etree.XMLSyntaxError as error:
             raise self._syntax_error(parser, error) from error
-        for event, subject in parser.read_events():
-            if event == "start-ns":
-                self.namespace_declarations += 1
-            elif self._root is None:
-                self._root = subject.getroottree().getroot()
-            elif event == "end" and subject is self._root:
-                self.done = True
         self._note_undeclared(parser, data)
+        return [instruction for _, instruction in parser.read_events()]
+
+    def _locate(self, parser: Any) -> None:
+        """After a tag, find the root element, and whether the tag has ended it."""
+        for marker in self._feed(parser, _MARKER):
+            self._root = marker.getroottree().getroot()
+            self.done = marker.getparent() is None
+            self._root.makeelement("removed").append(marker)
 
     def _note_undeclared(self, parser: Any, data: bytes) -> None:
         """libxml2 carries on past an undeclared prefix, and keeps `g:price` as the whole name."""
@@ -174,8 +190,6 @@ class XmlReader:
     def _cut_off_error(self, parser: Any, line: int) -> DocumentError:
         self._check_not_html()
         inside = f"<{self.prolog.root}>"
-        with suppress(etree.XMLSyntaxError):
-            parser.close()
         for entry in parser.feed_error_log.filter_from_fatals():
             if found := re.search(r"(?:in tag|Start Tag|mismatch:) (\S+)", entry.message):
                 inside = f"<{found[1]}>"

@@ -17,10 +17,12 @@ _BREAKS_TO_SPACES = bytes.maketrans(_BREAKS, b"  ")
 _DROPPED = _CONTROLS.translate(None, _BREAKS)
 _ORDINARY = bytes(byte for byte in range(256) if byte not in _CONTROLS + b"\n")
 
-_SECTION = re.compile(rb"<(?:!--|!\[CDATA\[|\?)")
-_CLOSERS = {b"<!--": b"-->", b"<![CDATA[": b"]]>", b"<?": b"?>"}
+_CDATA = b"<![CDATA["
+_COMMENT_OR_INSTRUCTION = re.compile(rb"<(?:!--|\?)")
+_CLOSERS = {b"<!--": b"-->", _CDATA: b"]]>", b"<?": b"?>"}
 _SUSPECT = re.compile(
-    rb"""& (?! (?: amp | lt | gt | quot | apos | \#3[2-9] | \#[4-9]\d | \#[1-9]\d{2,3} ) ; )
+    rb"""& (?! (?: amp | lt | gt | quot | apos | \#1[03] | \#3[2-9] | \#[4-9]\d
+               | \#[1-9]\d{2,3} | \#[1-4]\d{4} | \#x[2-9a-cA-C][0-9a-fA-F]{1,3} ) ; )
     (?: (?P<numbers> \# (?: \d{1,20} | [xX][0-9a-fA-F]{1,20} ) ;
                      (?: &\# (?: \d{1,20} | [xX][0-9a-fA-F]{1,20} ) ; )* )
       | (?P<name> [A-Za-z_\x80-\xff] [\w.\x80-\xff-]*+ ) ; )?""",
@@ -122,6 +124,11 @@ class Repairer:
         self._section_bytes = 0
         self._chunk = b""
 
+    @property
+    def in_section(self) -> bool:
+        """Whether the last chunk ended inside CDATA, a comment or a processing instruction."""
+        return self._closer is not None
+
     def repair(self, chunk: bytes) -> bytes:
         """Repair the next chunk, which must not end inside a tag, a reference or a marker."""
         unusual = chunk.translate(None, _ORDINARY)
@@ -129,14 +136,14 @@ class Repairer:
         if lines < len(unusual) or (b"\xef" in chunk and _NON_CHARACTER.search(chunk)):
             chunk = self._without_controls(chunk, len(unusual) - lines)
         self._chunk = chunk
-        first = chunk.find(b"&")
-        suspect = first >= 0 and _SUSPECT.search(chunk, first) is not None
         pieces: list[bytes] = []
         copied = 0
-        for start, end in self._outside_sections(chunk):
-            for found in _SUSPECT.finditer(chunk, start, end) if suspect else ():
-                pieces += chunk[copied : found.start()], self._reference(found)
-                copied = found.end()
+        for found in self._suspects(chunk):
+            pieces += chunk[copied : found.start()], self._reference(found)
+            copied = found.end()
+        if self._closer:
+            self._section_bytes += len(chunk)
+            _check_length(self._log.source, self._section_bytes)
         self.line += lines
         return b"".join([*pieces, chunk[copied:]])
 
@@ -147,23 +154,37 @@ class Repairer:
         self._log.note("removed a control character that XML forbids", line, controls + others)
         return chunk.translate(_BREAKS_TO_SPACES, _DROPPED)
 
-    def _outside_sections(self, chunk: bytes) -> Iterator[tuple[int, int]]:
-        """The spans that are not CDATA, a comment or a processing instruction."""
-        marked = b"!" in chunk or b"?" in chunk  # Far quicker than a search that finds nothing.
+    def _suspects(self, chunk: bytes) -> Iterator[re.Match[bytes]]:
+        """The references that may need a repair, but none of those in a section."""
+        # A search for one byte is far quicker than any other that finds nothing.
+        has_sections = self._closer or b"!" in chunk or b"?" in chunk
+        first = chunk.find(b"&")
+        suspects = _SUSPECT.finditer(chunk, first) if first >= 0 else ()
+        if not has_sections:
+            yield from suspects
+            return
         at = 0
+        for found in suspects:
+            start = found.start()
+            if start >= at and (at := self._skip_sections(chunk, at, start)) == start:
+                yield found
+        self._skip_sections(chunk, at, len(chunk))
+
+    def _skip_sections(self, chunk: bytes, at: int, stop: int) -> int:
+        """Move on to `stop`, or to the end of the section that holds it. Returns that place."""
         while True:
             if self._closer:
-                at = chunk.find(self._closer, at)
-                if at < 0:
-                    self._section_bytes += len(chunk)
-                    _check_length(self._log.source, self._section_bytes)
-                    return
-                self._closer, self._section_bytes = None, 0
-            opening = _SECTION.search(chunk, at) if marked else None
-            yield at, opening.start() if opening else len(chunk)
-            if not opening:
-                return
-            at, self._closer = opening.end(), _CLOSERS[opening[0]]
+                if (end := chunk.find(self._closer, at)) < 0:
+                    return len(chunk)
+                at, self._closer, self._section_bytes = end + len(self._closer), None, 0
+            other = _COMMENT_OR_INSTRUCTION.search(chunk, at, stop)
+            # In a run of CDATA sections, only the last can still be open.
+            if (last := chunk.rfind(_CDATA, at, other.start() if other else stop)) >= 0:
+                at, self._closer = last + len(_CDATA), _CLOSERS[_CDATA]
+            elif other:
+                at, self._closer = other.end(), _CLOSERS[other[0]]
+            else:
+                return max(at, stop)
 
     def _reference(self, found: re.Match[bytes]) -> bytes:
         if found["numbers"]:

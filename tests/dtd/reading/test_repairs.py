@@ -1,6 +1,7 @@
 """Faults with one meaning are repaired, and reported with a count and a first line."""
 
 import pytest
+from lxml import etree
 
 from dtd.reading.documents import Document
 from dtd.reading.parser import XmlReader
@@ -14,6 +15,8 @@ REPAIRED = [
     ("<a>\nR&D\n& co &amp;</a>", "\nR&D\n& co &", "bare &", 2, 2),
     ('<a>x\n<b c="?d=1&e=2"/></a>', "x\n", "bare &", 2, 1),
     ("<a>\n\n&eacute;&nbsp;&euro;</a>", "\n\né\xa0€", "HTML entity", 3, 3),
+    ("<a><![CDATA[&]]><![CDATA[<!--]]>\n&<!--<![CDATA[&-->&</a>", "&<!--\n&&", "bare &", 2, 2),
+    ("<a>1</\x01a>", "1", "a control character", 1, 1),
     ("<a>&shopname;</a>", "&shopname;", "as plain text", 1, 1),
     ("<a>\nx\x00y\x0bz\ufffe</a>", "\nxy z", "a control character", 2, 3),
     ("<a>\nx&#2;y&#xB;z</a>", "\nxy z", "reference to a control", 2, 2),
@@ -41,6 +44,7 @@ CLEAN = [
     (f"<a><![CDATA[{DECLARATION}<b/>]]></a>", f"{DECLARATION}<b/>"),
     ("<a><a>1</a><a>2</a ></a\n>", "12"),
     ('<a b="x>y"/>', ""),
+    ("<a><![CDATA[1]]><![CDATA[<![CDATA[</a>&]]><!--<![CDATA[--></a>", "1<![CDATA[</a>&"),
 ]
 
 
@@ -65,6 +69,12 @@ def test_well_formed_xml_is_left_alone(text, expected):
         reading = XmlReader(document)
         assert reading.whole().xpath("string()") == expected
         assert reading.repairs == []
+
+
+@pytest.mark.parametrize("text", ["<a/>", "<a> </a>", "<a><?marker?><a>1</a>2<a><a/></a></a>"])
+def test_finding_the_roots_end_leaves_no_trace(text):
+    for document in documents(text):
+        assert etree.tostring(XmlReader(document).whole().getroottree()).decode() == text
 
 
 def test_elements_keep_their_lines_after_noise_and_a_doctype():
