@@ -88,6 +88,7 @@ def empty(settings):
                 source = " FROM DUAL" if dialect == "oracle" else ""
                 connection.execute(text(f"CREATE VIEW {_CLAIM} AS SELECT 1 AS one{source}"))
             if dialect == "sqlite":  # It takes its own tables with it.
+                connection.execute(text("DROP TABLE IF EXISTS product_search_instances"))
                 connection.execute(text("DROP TABLE IF EXISTS product_search"))
             quote = connection.dialect.identifier_preparer.quote
             for view in set(found.get_view_names()) - {_CLAIM}:

@@ -141,7 +141,7 @@ def write_versions(
         shared = variant_hash(p.variant_name, site_id, origins.get(source[0]))
         rows.append((number, site_id, run_id, *source, *p.columns, p.xml, shared, *p.filters))
     insert_rows(connection, versions, _COLUMNS, rows)
-    add_entries(connection, [(n, *period.texts) for n, (_, period) in numbered])
+    add_entries(connection, [(n, *p.texts, len(p.columns[1])) for n, (_, p) in numbered])
     costs = [(n, *cost) for n, (_, period) in numbered for cost in period.shipping]
     insert_rows(connection, shipping_rates, shipping_rates.c.keys(), costs)
     dated = [
@@ -171,7 +171,9 @@ def close_versions(connection: Connection, run_id: int, product_ids: Sequence[in
 
 
 def _unindex(connection: Connection, ids: Sequence[int]) -> None:
-    rows = connection.execute(select(versions.c.id, versions.c.xml).where(versions.c.id.in_(ids)))
+    rows = connection.execute(
+        select(*versions.c["id", "xml", "title"]).where(versions.c.id.in_(ids))
+    )
     text_index(connection).remove(connection, index_entries(rows))
     connection.execute(shipping_rates.delete().where(shipping_rates.c.version_id.in_(ids)))
 

@@ -41,7 +41,7 @@ BATCH_SIZE = 900
 
 IDS = bindparam("ids", type_=BigInteger, expanding=True)
 
-REVISION = "0019"
+REVISION = "0020"
 """The newest migration. Knowing it saves importing Alembic on every start."""
 
 SNAPSHOT_ISOLATION = {

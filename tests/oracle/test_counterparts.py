@@ -43,7 +43,7 @@ def test_every_counterpart_has_its_test():
 
 
 def test_term_table_passes():
-    oracle, entries = Recorder(), [(1, "USB-C cable", "K1", "")]
+    oracle, entries = Recorder(), [(1, "USB-C cable", "K1", "", 11)]
     index = text_index(oracle)
     assert isinstance(index, TermTable)
     index.add(oracle, entries)

@@ -6,8 +6,9 @@ An entry belongs to a product version.
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cache, reduce
+from itertools import chain
 from operator import add
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import sqlalchemy as sa
 from sqlalchemy import Column, ColumnElement, Connection, Select, func, select
@@ -21,6 +22,7 @@ from gatherer.store.database import (
     insert_rows,
 )
 from gatherer.store.tables.columns import metadata
+from gatherer.store.text_index.sampling import sample_terms
 from gatherer.store.text_index.terms import (
     MAX_POSITION,
     MAX_TERM_LENGTH,
@@ -125,9 +127,14 @@ class _NativeIndex(TextIndex):
 
 
 class _Fts5(_NativeIndex):
+    """An entry's rowid is its title's length and then its id, the order in which ties rank."""
+
+    _ID_BITS = 40
     _table = sa.table("product_search", sa.column("rowid"), sa.column("product_search"))
+    _id = _table.c.rowid.op("&", return_type=sa.BigInteger)(sa.literal_column(str(2**_ID_BITS - 1)))
 
     _columns = ("rowid", "title", "names", "body")
+    _zones: ClassVar = dict(zip(SearchZone, ("title: ", "{title names}: ", ""), strict=True))
 
     def add(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
         insert_into_sqlite(connection, "product_search", self._columns, self._rows(entries))
@@ -139,26 +146,31 @@ class _Fts5(_NativeIndex):
     def clear(self, connection: Connection) -> None:
         insert_into_sqlite(connection, "product_search", ["product_search"], [["delete-all"]])
 
-    @staticmethod
-    def _rows(entries: Sequence[IndexEntry]) -> list[tuple[int | str, ...]]:
-        # FTS5's ascii tokenizer gives ASCII text the same terms as `tokenize` does, and faster.
-        return [
-            (key, *[part if part.isascii() else " ".join(tokenize(part)) for part in parts])
-            for key, *parts in entries
-        ]
+    def _rows(self, entries: Sequence[IndexEntry]) -> list[tuple[int, str, str, str]]:
+        rows = []
+        for key, title, names, body, length in entries:
+            # FTS5's ascii tokenizer gives ASCII text the same terms as `tokenize` does, and faster.
+            if not (title.isascii() and names.isascii() and body.isascii()):
+                parts = title, names, body
+                title, names, body = (p if p.isascii() else " ".join(tokenize(p)) for p in parts)
+            if marks := sample_terms(key):
+                body = f"{body} {marks}"
+            rows.append((length << self._ID_BITS | key, title, names, body))
+        rows.sort()  # FTS5 starts a new segment whenever a rowid is lower than the last.
+        return rows
 
     def _query(self, wanted: Sequence[Clause]) -> str:
         clauses = []
         for phrases, zone in wanted:
             choices = " OR ".join(f'"{" ".join(p.terms)}"{"*" * p.prefix}' for p in phrases)
-            clauses.append(f"{{{' '.join(self._columns[1 : zone.value + 1])}}}: ({choices})")
+            clauses.append(f"{self._zones[zone]}({choices})")
         return " AND ".join(clauses)
 
     def _ids(self, query: ColumnElement[str]) -> Select[Any]:
-        return select(self._table.c.rowid).where(self._table.c.product_search.op("MATCH")(query))
+        return select(self._id.label("id")).where(self._table.c.product_search.op("MATCH")(query))
 
     def materialized(self, connection: Connection, ids: Select[Any]) -> Select[Any]:
-        found = connection.scalar(ids.with_only_columns(func.json_group_array(self._table.c.rowid)))
+        found = connection.scalar(ids.with_only_columns(func.json_group_array(self._id)))
         return select(func.json_each(found).table_valued("value")).execution_options(**_NATIVE)
 
     def count_named(self, term: ColumnElement[str]) -> Select[Any]:
@@ -184,7 +196,7 @@ class _TsVector(_NativeIndex):
 
     def add(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
         if entries:  # Lazily, so that the server indexes some while the next are made.
-            rows = ((key, _tsvector(parts)) for key, *parts in entries)
+            rows = ((e[0], f"{_tsvector(e[1:4])} {sample_terms(e[0])}") for e in entries)
             copy_rows(connection, self._table.name, self._table.c.keys(), rows)
 
     def remove(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
@@ -258,11 +270,16 @@ class TermTable(TextIndex):
     def add(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
         rows = (
             (key, place, part, term)
-            for key, *parts in entries
-            for part, (first, terms) in enumerate(positioned_terms(parts))
+            for key, title, names, body, _ in entries
+            for part, (first, terms) in enumerate(positioned_terms((title, names, body)))
             for place, term in enumerate(terms, first)
         )
-        for batch in in_batches(rows, _INSERT_BATCH_SIZE):
+        marks = (
+            (key, -place, SearchZone.NAMES.value, term)
+            for key, *_ in entries
+            for place, term in enumerate(sample_terms(key).split(), 1)
+        )
+        for batch in in_batches(chain(rows, marks), _INSERT_BATCH_SIZE):
             insert_rows(connection, term_rows, term_rows.c.keys(), batch)
 
     def remove(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:

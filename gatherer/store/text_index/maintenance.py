@@ -24,7 +24,8 @@ _REBUILD_BATCH = 2000
 
 
 def index_entries(rows: Iterable[Sequence[Any]]) -> list[IndexEntry]:
-    return [(key, *indexed_texts(from_xml(xml))) for key, xml in rows]
+    """Each row has a version's id, XML and title."""
+    return [(key, *indexed_texts(from_xml(xml)), len(title)) for key, xml, title in rows]
 
 
 def add_entries(connection: Connection, entries: Sequence[IndexEntry]) -> None:
@@ -54,7 +55,7 @@ def rebuild_text_index(connection: Connection) -> None:
     # Migrations call this too, some of them before there is a vocabulary.
     if has_vocabulary := sa.inspect(connection).has_table(vocabulary.words.name):
         connection.execute(vocabulary.words.delete())
-    stored = select(versions.c.id, versions.c.xml).order_by(versions.c.id).limit(_REBUILD_BATCH)
+    stored = select(*versions.c["id", "xml", "title"]).order_by("id").limit(_REBUILD_BATCH)
     while entries := index_entries(connection.execute(stored.where(versions.c.id > last))):
         index.add(connection, entries)
         if has_vocabulary:

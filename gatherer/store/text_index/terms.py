@@ -13,8 +13,8 @@ from mapper.products.options import all_options, skus
 from mapper.products.product import Product
 from mapper.values.text import fold
 
-IndexEntry = tuple[int, str, str, str]
-"""A version's id, and its three `indexed_texts`."""
+IndexEntry = tuple[int, str, str, str, int]
+"""A version's id, its three `indexed_texts`, and the length of its column `title`."""
 
 MAX_TERM_LENGTH = 200
 MAX_POSITION = 16_000

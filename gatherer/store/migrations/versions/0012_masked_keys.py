@@ -67,9 +67,10 @@ def _mask_site(
     for row in _rows(connection, versions, own):
         if new := _changes(row, keys.mask_data):
             _update(connection, versions, row, **new)
-            reindex |= index_entries([(0, row.xml)]) != index_entries(
-                [(0, new.get("xml", row.xml))]
+            before, after = index_entries(
+                (0, xml, "") for xml in (row.xml, new.get("xml", row.xml))
             )
+            reindex |= before != after
     return reindex
 
 

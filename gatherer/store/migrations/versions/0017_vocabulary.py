@@ -34,7 +34,7 @@ def _fill(connection: sa.Connection) -> None:
     stored = sa.select(c.id, c.xml, c.title).order_by(c.id).limit(_BATCH_SIZE)
     update = _VERSIONS.update().where(c.id == sa.bindparam("key"))
     while rows := connection.execute(stored.where(c.id > last)).all():
-        add_words(connection, index_entries(row[:2] for row in rows))
+        add_words(connection, index_entries(rows))
         levels = [{"key": row.id, "accessory": accessory_level(row.title)} for row in rows]
         if accessories := [values for values in levels if values["accessory"]]:
             connection.execute(update, accessories)

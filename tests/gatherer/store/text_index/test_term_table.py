@@ -35,7 +35,7 @@ def test_it_finds_just_what_the_native_index_finds(database, terms_made):
     def text(most):
         return " ".join(rng.choices(VOCABULARY, k=rng.randint(1, most)))
 
-    entries = [(number, text(4), text(3), text(8)) for number in range(1, 80)]
+    entries = [(number, text(4), text(3), text(8), number % 7) for number in range(1, 80)]
     hits = 0
     with database.writing() as connection:
         both = {type(index): index for index in (indexes.text_index(connection), TermTable())}

@@ -3,8 +3,8 @@ from gatherer.store.text_index.maintenance import add_entries, prune_vocabulary
 from gatherer.store.text_index.vocabulary import words_resembling, words_starting
 
 ENTRIES = [
-    (1, "Kettle KT200, Küche", "Fjellby . Kettles", "ketchup"),
-    (2, "Kettle-bell 水壶 ketone", "K2 4006381333931", ""),
+    (1, "Kettle KT200, Küche", "Fjellby . Kettles", "ketchup", 19),
+    (2, "Kettle-bell 水壶 ketone", "K2 4006381333931", "", 21),
 ]
 
 
