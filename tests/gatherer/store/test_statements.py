@@ -81,6 +81,6 @@ def test_a_statement_is_built_once_for_all_values(connection):
 
 
 def test_a_failure_is_a_storage_error(database):
-    missing = sql_template(lambda: select(table("nowhere", column("nothing"))))
+    missing = sql_template(lambda: select(table("nowhere", column("id"))))
     with pytest.raises(StorageError, match="nowhere"), database.reading() as connection:
         missing().rows(connection)
