@@ -1,0 +1,259 @@
+"""Compares a run's offers with the stored products, and writes only what differs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Set
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from gatherer.catalog import versions
+from gatherer.catalog.loading import batches, duplicate_ids, partial_feeds
+from gatherer.catalog.loading.batches import Batch, PendingOffer
+from gatherer.catalog.loading.identities import are_alike, known_keys, product_keys, twin_identity
+from gatherer.catalog.loading.inventory import IdSet, Inventory
+from gatherer.catalog.loading.sellers import separate_sellers
+from gatherer.catalog.names.aliases import Aliases
+from gatherer.catalog.versions import NewVersion, PricePeriod, make_period
+from gatherer.run.context import RunContext
+from gatherer.store.database import in_batches
+from gatherer.store.documents.fetches import document_id
+from gatherer.store.runs import RunTally
+from mapper.products.notices import Notices
+from mapper.products.product import Product
+from mapper.products.product_xml import from_xml
+from mapper.products.rewriter import Offer
+from mapper.values.text import hash64
+
+_MAX_SET_ASIDE_LISTED = 100
+
+_Unwritten = dict[int, list[PricePeriod]]
+"""The products of a batch that has yet to be written, by key."""
+
+
+class ProductWriter:
+    """Gives the offers of one load their keys, counts them, and writes the new and changed ones."""
+
+    def __init__(
+        self,
+        run: RunContext,
+        inventory: Inventory,
+        aliases: Aliases,
+        document_ids: dict[str, int],
+        now: datetime,
+    ) -> None:
+        self._run, self._inventory, self._aliases, self._now = run, inventory, aliases, now
+        self.document_ids = dict(document_ids)
+        self.mapped_fields: Set[str] = frozenset()
+        self.shop_pages: Set[str] = frozenset()
+        """The documents whose records share a key only if they are of one product."""
+        self.changes_only = run.site.settings.changes_only
+        self.tally = RunTally()
+        self.affects_groups = False
+        self.notices = Notices()
+        self.set_aside: list[str] = []
+        self.withdrawn = IdSet()
+        answer = dict(run.site.settings.defaults.answers).get(duplicate_ids.QUESTION_KEY)
+        self.duplicates = duplicate_ids.Duplicates(answer)
+        if answer in duplicate_ids.BY_ORDER:
+            inventory.skip_nothing()
+        self._twins = Counter[int]()
+        self._stored: dict[int, list[Any]] = {}
+
+    def write(self, stream: Iterable[Batch]) -> None:
+        # The database releases the GIL, so it writes one batch while the next is being read.
+        with ThreadPoolExecutor(1, "writer") as thread:
+            written = thread.submit(lambda: None)
+            for batch in stream:
+                self._inventory.mark_skipped(batch.unchanged)
+                self.changes_only |= batch.changes_only
+                for layer in _layers(batch):
+                    written.result()
+                    self._assign_keys(layer)
+                    if batch.changes_only:
+                        self._apply_changes(layer)
+                    written = thread.submit(self._write, *self._classify(layer))
+            written.result()
+        self._resolve_duplicates()
+
+    def _assign_keys(self, batch: list[PendingOffer]) -> None:
+        with self._run.writing() as connection:
+            if "seller" in self.mapped_fields:
+                site = connection, self._run.site.id, self._inventory
+                separate_sellers(*site, batch, changes_only=self.changes_only)
+            keys = product_keys(connection, self._run.site.id, (e.offer.identity for e in batch))
+            self._stored = self._open_versions(connection, keys.values())
+            for entry in batch:
+                entry.key = keys[entry.offer.identity]
+            # Each route from another Gatherer gets a document, by which it is confirmed.
+            for route in {entry.address for entry in batch}.difference(self.document_ids):
+                self.document_ids[route] = document_id(connection, self._run.site.id, route)
+            if self._inventory.open and not self.changes_only:
+                self._keep_twins_apart(connection, batch)
+
+    def _keep_twins_apart(self, connection: Connection, batch: list[PendingOffer]) -> None:
+        """Keep the stored key of a product that shares its id, wherever it is in the feed."""
+        identities = [twin_identity(entry.whole_offer, 1) for entry in batch]
+        twins = known_keys(connection, self._run.site.id, identities)
+        for entry, identity in zip(batch, identities, strict=True):
+            first = self._stored.get(entry.key)
+            if twins.get(identity, 0) not in self._inventory.open:
+                continue
+            if not (first and are_alike(from_xml(first[0].xml), entry.whole_offer.product)):
+                entry.key, entry.fingerprint = twins[identity], None
+                self._stored.update(self._open_versions(connection, [entry.key]))
+                if first:
+                    self._warn_of_shared_id(entry.whole_offer)
+
+    def _open_versions(self, connection: Connection, keys: Iterable[int]) -> dict[int, list[Any]]:
+        stored = filter(self._inventory.has_open_version, keys)
+        return versions.open_versions(connection, stored, self._now)
+
+    def _apply_changes(self, changes: list[PendingOffer]) -> None:
+        """Fill in the values that each change leaves out from the stored product."""
+        has_list_prices = "regular_price" in self.mapped_fields
+        for entry in changes:
+            if entry.offer.hidden or entry.origin:  # Another Gatherer sends the whole product.
+                continue
+            change = entry.offer._replace(product=self._aliases.apply(entry.offer.product))
+            stored = [
+                (row.valid_from if number else None, from_xml(row.xml))
+                for number, row in enumerate(self._stored.get(entry.key, []))
+            ]
+            found = partial_feeds.apply_change(change, stored, self._now, has_list_prices)
+            entry.periods = [make_period(start, product) for start, product in found]
+        batches.validate_offers(changes)
+
+    def _classify(self, batch: list[PendingOffer]) -> tuple[list[NewVersion], list[NewVersion]]:
+        """Count the offers. Returns those that are new or changed, and the unchanged ones."""
+        new, same = list[NewVersion](), list[NewVersion]()
+        unwritten: _Unwritten = {}
+        for entry in batch:
+            self.tally.hidden += entry.offer.hidden and not entry.origin
+            # A document may turn out to be a list of changes only further on.
+            (self.withdrawn.add if entry.offer.hidden else self.withdrawn.discard)(entry.key)
+            if entry.error:
+                self._set_aside(entry.offer, entry.error)
+            if entry.error or entry.offer.hidden:
+                continue
+            if entry.key in self._inventory.seen and not self.changes_only:
+                with self._run.writing() as connection:
+                    if not self._assign_other_key(connection, entry, unwritten):
+                        continue
+            changed = self._count_change(entry)
+            self._inventory.seen.add(entry.key)
+            unwritten[entry.key] = entry.periods
+            source = self.document_ids[entry.address], entry.fingerprint, entry.siblings
+            version = NewVersion(entry.key, *source, entry.periods, entry.origin)
+            (new if changed else same).append(version)
+        return new, same
+
+    def _write(self, new: list[NewVersion], same: list[NewVersion]) -> None:
+        replaced = [each.product_id for each in new if each.product_id in self._stored]
+        with self._run.writing() as connection:
+            versions.update_sources(connection, same)
+            versions.close_versions(connection, self._run.run_id, replaced)
+            versions.write_versions(connection, self._run.site.id, self._run.run_id, new)
+
+    def _assign_other_key(
+        self, connection: Connection, entry: PendingOffer, unwritten: _Unwritten
+    ) -> bool:
+        """Assign another key to an offer whose own is taken. False if it is only a duplicate."""
+        offer, key = entry.whole_offer, entry.key
+        first = self._period_xmls(connection, key, unwritten)
+        self._warn_of_shared_id(offer)
+        identity = twin_identity(offer, 1)
+        self._twins[hash64(identity)] = count = self._twins[hash64(identity)] + 1
+        alike = are_alike(from_xml(first[0]), offer.product)
+        if offer.product.id and count > 1 and not alike:  # It repeats a twin.
+            key = known_keys(connection, self._run.site.id, [identity]).get(identity, 0)
+            if alike := key in self._inventory.seen:
+                first = self._period_xmls(connection, key, unwritten)
+        if first[0] == entry.periods[0].xml and not offer.product.id:
+            self._set_aside(offer, "it repeats an earlier product")
+            return False
+        if alike and (offer.product.id or entry.address in self.shop_pages):
+            is_in_order = key not in self._inventory.skipped
+            disagrees = self.duplicates.add(key, first, entry, is_in_order=is_in_order)
+            reason = "it repeats an earlier product" + " at another price" * disagrees
+            self._set_aside(offer, reason)
+            return False
+        while entry.key in self._inventory.seen:
+            identity = twin_identity(offer, count)
+            entry.key = product_keys(connection, self._run.site.id, [identity])[identity]
+            count += 1
+        entry.fingerprint = None
+        self._stored.update(self._open_versions(connection, [entry.key]))
+        return True
+
+    def _period_xmls(self, connection: Connection, key: int, unwritten: _Unwritten) -> list[str]:
+        found = unwritten.get(key) or self._open_versions(connection, [key])[key]
+        return [period.xml for period in found]
+
+    def _resolve_duplicates(self) -> None:
+        """Redo the products whose records disagree, as if each had come as one record."""
+        for keys in in_batches(self.duplicates.conflicting_keys()):
+            with self._run.writing() as connection:
+                unwritten = self._open_versions(connection, keys)
+                written = versions.roll_back_versions(connection, self._run.run_id, keys)
+                self._stored = self._open_versions(connection, keys)
+            for key in keys:
+                is_new = key not in self._inventory.open
+                self.tally.added -= is_new
+                self.tally.changed -= key in written and not is_new
+                self.tally.unchanged -= key not in written
+                self._inventory.seen.discard(key)
+            entries = [self.duplicates.resolve(key, unwritten[key][0].xml) for key in keys]
+            for entry in entries:
+                if not self.duplicates.is_priced(entry.key):
+                    what = "records of one product have different prices, so it has none"
+                    name = self.duplicates.name(entry.key)
+                    self.notices.add(what, name, serious=True, place=entry.offer.place)
+            self._write(*self._classify(entries))
+
+    def _count_change(self, entry: PendingOffer) -> bool:
+        """Count an offer as added, changed or unchanged. Returns whether it must be written."""
+        old = self._stored.get(entry.key)
+        if not old:
+            self.tally.added += 1
+            self.affects_groups = True
+            return True
+        counted = entry.key in self._inventory.seen  # An earlier change in this very run.
+        if [row.xml for row in old] == [period.xml for period in entry.periods]:
+            self.tally.unchanged += not counted
+            return False
+        self.tally.changed += not counted
+        if not self.affects_groups:
+            before, after = from_xml(old[0].xml), entry.periods[0].product
+            self.affects_groups = _grouping_fields(before) != _grouping_fields(after)
+        return True
+
+    def _warn_of_shared_id(self, offer: Offer) -> None:
+        if offer.product.id:
+            what = "several products have the same id"
+            self.notices.add(what, offer.product.id, serious=True, place=offer.place)
+
+    def _set_aside(self, offer: Offer, reason: str) -> None:
+        self.tally.set_aside += 1
+        name = offer.product.id or offer.product.title or ""
+        what = f"a product was set aside because {reason}"
+        self.notices.add(what, name, serious=True, place=offer.place)
+        if len(self.set_aside) < _MAX_SET_ASIDE_LISTED:
+            self.set_aside.append(f"{offer.place}: {name[:80] or 'a product'}: {reason}")
+
+
+def _layers(batch: Batch) -> list[list[PendingOffer]]:
+    """Split a list of changes so that a product's second change is written after its first."""
+    if not batch.changes_only:
+        return [batch.pending]
+    layers: defaultdict[int, list[PendingOffer]] = defaultdict(list)
+    counts: Counter[str] = Counter()
+    for entry in batch.pending:
+        counts[entry.offer.identity] += 1
+        layers[counts[entry.offer.identity]].append(entry)
+    return list(layers.values())
+
+
+def _grouping_fields(product: Product) -> tuple[object, ...]:
+    return product.title, product.brand, product.gtin, product.mpn, product.options, product.seller
