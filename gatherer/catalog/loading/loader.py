@@ -54,6 +54,7 @@ class Loader:
         self._now = run.database.now()
         self._inventory = Inventory(run.database, run.site.id)
         self._writer = ProductWriter(run, self._inventory, aliases, document_ids, self._now)
+        self.report.set_aside = self._writer.set_aside
         self._child: RewriteProcess | None = None
         self._merged: set[int] = set()
 
@@ -130,7 +131,6 @@ class Loader:
         writer.write(map(noted, stream))
         self.report.questions += [*questions.values(), *writer.duplicates.questions()]
         self.report.changes_only = writer.changes_only
-        self.report.set_aside += writer.set_aside
         self._report_notices([*notices, *writer.notices.all()], repairs)
         unconfirmed = self._close_missing(repairs)
         writer.tally.unchanged += len(self._inventory.skipped)
