@@ -1,9 +1,23 @@
 """Turn documents into products. docs/reference/mapping.md describes these names."""
 
-from mapper.convert.products import read_products
-from mapper.products.mapping import MappingError
-from mapper.products.mapping_file import load_mapping
-from mapper.products.product import Product
-from mapper.products.product_xml import product_dtd
+from typing import TYPE_CHECKING
+
+from dtd.lazy_exports import lazy_exports
+
+if TYPE_CHECKING:
+    from mapper.convert.products import read_products
+    from mapper.products.mapping import MappingError
+    from mapper.products.mapping_file import load_mapping
+    from mapper.products.product import Product
+    from mapper.products.product_xml import product_dtd
+else:
+    __getattr__ = lazy_exports(
+        __name__,
+        read_products="convert.products",
+        MappingError="products.mapping",
+        load_mapping="products.mapping_file",
+        Product="products.product",
+        product_dtd="products.product_xml",
+    )
 
 __all__ = ["MappingError", "Product", "load_mapping", "product_dtd", "read_products"]

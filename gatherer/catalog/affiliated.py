@@ -13,25 +13,16 @@ from sqlalchemy import Connection, func, select
 
 from dtd.reading.documents import Document
 from gatherer.catalog.loading.batches import Batch, PendingOffer, validate_offers
-from gatherer.catalog.loading.identities import known_keys
 from gatherer.catalog.names.aliases import Aliases
 from gatherer.catalog.offers import stored_products
 from gatherer.catalog.versions import make_period
 from gatherer.store.database import Database, in_batches
-from gatherer.store.documents.fetches import document_id
 from gatherer.store.history import Snapshot, is_visible_at, snapshot
-from gatherer.store.product_origins import Confirmations, ProductOrigin
+from gatherer.store.product_origins import ProductOrigin
 from gatherer.store.sites import Site, all_sites
 from gatherer.store.tables.core import lapses, versions
-from gatherer.store.unconfirmed_offers import save_unconfirmed
 from mapper.products.product import Product, from_json, time_text
 from mapper.products.rewriter import Offer
-
-
-def stored_confirmations(document: Document) -> Confirmations | None:
-    with document.open() as lines:
-        confirmations: Confirmations | None = json.loads(lines.readline()).get("confirmations")
-    return confirmations
 
 
 def affiliated_batches(document: Document, aliases: Aliases, now: datetime) -> Iterator[Batch]:
@@ -100,17 +91,3 @@ def _routes(connection: Connection, site: Site, at: Snapshot) -> Iterator[dict[s
 
 def _entry(site: str, origin: ProductOrigin | None, time: datetime | None) -> dict[str, Any]:
     return {"site": site, "origin": origin and origin.as_json(), "confirmed_at": time_text(time)}
-
-
-def save_confirmations(
-    connection: Connection, site_id: int, received: Confirmations, now: datetime
-) -> None:
-    """Store another Gatherer's confirmation times as the lapses of the site that follows it."""
-    routes = {route: document_id(connection, site_id, route) for route in received["routes"]}
-    products = known_keys(connection, site_id, received["products"])
-    for column, ids, times in (
-        (lapses.c.document_id, routes, received["routes"]),
-        (lapses.c.product_id, products, received["products"]),
-    ):
-        found = {key: datetime.fromisoformat(times[name]) for name, key in ids.items()}
-        save_unconfirmed(connection, site_id, column, found, now)

@@ -4,11 +4,11 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
+from gatherer.catalog.name_keys import OWN_NAME_ATTRIBUTES, name_key
 from gatherer.catalog.text_search.accessories import accessory_level
 from gatherer.run.leases import Lease
 from gatherer.store.database import in_batches, insert_rows, reserve_numbers
@@ -35,9 +35,6 @@ from gatherer.store.text_index.terms import indexed_texts
 from mapper.products.product import Product
 from mapper.products.product_xml import from_xml, product_xml
 from mapper.values.text import fold, hash64
-
-OWN_NAME_ATTRIBUTES = {"brand": "shop's brand", "category": "shop's category"}
-"""Where a product keeps the names that aliases have replaced."""
 
 _COLUMNS = (
     "id site_id opened_run product_id document_id fingerprint siblings shop_id title title_key "
@@ -88,12 +85,6 @@ class NewVersion(NamedTuple):
     siblings: int
     periods: Sequence[PricePeriod]
     origin: str | None = None
-
-
-@lru_cache(maxsize=8192)
-def name_key(name: str) -> str:
-    """The normalised form by which brands, categories and sellers are compared."""
-    return " ".join(fold(name).split())
 
 
 def seller_key(seller: str | None) -> str | None:

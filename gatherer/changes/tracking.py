@@ -15,7 +15,6 @@ from gatherer.alerts.change_alerts import alert_for_changes, alert_for_sales
 from gatherer.changes.adaptive import due_times
 from gatherer.changes.adaptive.budget import current_plan
 from gatherer.changes.adaptive.intervals import DAY, Market
-from gatherer.changes.adaptive.planner import share_interval
 from gatherer.changes.rates import Evidence
 from gatherer.errors import GoneError
 from gatherer.run.leases import Lease
@@ -109,6 +108,8 @@ def _track_run(lease: Lease, site: Site, run: Run) -> None:
             untimed = {"gone_at": ended, "next_fetch_at": None, "interval_days": None}
             connection.execute(document_states.update().where(_c.document_id.in_(ids)), untimed)
     if site.settings.is_adaptive and observed:
+        from gatherer.changes.adaptive.planner import share_interval
+
         share_interval(lease, site, min(each.at for each in observed), market)
     is_gather = run.kind == Task.GATHER
     fresh = [f for f in fetches if is_gather and (f.confirmed_at or ended) >= run.started_at]

@@ -2,7 +2,6 @@
 
 import click
 
-from gatherer.admin.held_runs import decide_run
 from gatherer.admin.runs import cancel_runs, queue_run, why_not_gathered
 from gatherer.catalog.groups.misused_gtins import misused_gtins
 from gatherer.cli import session
@@ -93,6 +92,8 @@ def _add_decision(decision: str, text: str) -> None:
     @session.site_argument
     @click.option("--run", type=int, metavar="RUN", help="Only if that run is what is held.")
     def decide(database: Database, site: Site, run: int | None) -> None:
+        from gatherer.admin.held_runs import decide_run
+
         session.run_and_report(database, [(site, decide_run(database, site, decision, run))])
 
 

@@ -19,7 +19,6 @@ from gatherer.fetch.request import FetchRequest
 from gatherer.fetch.timeouts import CancelToken, Timeouts
 from gatherer.fetch.transports import transport_for
 from gatherer.fetch.transports.base import Download, TransportConfig
-from gatherer.fetch.transports.http import HttpTransport
 from gatherer.run.leases import Lease
 from gatherer.store.database import Database
 from gatherer.store.documents.cache import DocumentCache
@@ -28,6 +27,7 @@ from gatherer.store.site_sources import SiteSource
 
 if TYPE_CHECKING:
     from gatherer.fetch.browser.renderer import Renderer
+    from gatherer.fetch.transports.http import HttpTransport
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Client:
     def __init__(self, config: TransportConfig) -> None:
         self.config, self.cancel = config, config.cancel
         self.transport = transport_for(config.source)(config)
-        self._http = self.transport if isinstance(self.transport, HttpTransport) else None
+        self._http: HttpTransport | None = None
         self._renderer: Renderer | None = None
         self._lock = threading.Lock()
 
@@ -116,8 +116,12 @@ class Client:
             client.close()
 
     @property
-    def http(self) -> HttpTransport:
+    def http(self) -> "HttpTransport":
         """The transport for web addresses, which even a local site may have for its schema."""
+        from gatherer.fetch.transports.http import HttpTransport
+
+        if isinstance(self.transport, HttpTransport):
+            return self.transport
         self._http = self._http or HttpTransport(self.config)
         return self._http
 

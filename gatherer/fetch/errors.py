@@ -2,8 +2,6 @@
 
 from enum import StrEnum
 
-import httpx2 as httpx
-
 from dtd.errors import DocumentError
 from gatherer.errors import GathererError
 
@@ -21,7 +19,9 @@ class StatusError(DocumentError):
     """The server answered with an error status."""
 
     def __init__(self, source: str, status: int) -> None:
-        words = f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
+        from httpx2 import codes  # Only a site on the web needs the library.
+
+        words = f"{status} {codes.get_reason_phrase(status)}".strip()
         super().__init__(source, f"the server answered {words}. {_ADVICE.get(status, '')}".strip())
         self.status = status
 

@@ -16,6 +16,7 @@ from gatherer.config.site_settings import HttpSettings
 from gatherer.fetch import address_guard, errors
 from gatherer.fetch.address_guard import Resolver, WebOrigin
 from gatherer.fetch.credentials import Credentials
+from gatherer.fetch.guarded_network import DeadlineError, GuardedNetwork
 from gatherer.fetch.request import FormPost
 from gatherer.fetch.timeouts import CancelToken, Timeouts
 from gatherer.fetch.urls import normalise_url, origin_of
@@ -65,7 +66,7 @@ class HttpSession:
         self._http, self._timeouts = http, timeouts
         self.credentials = Credentials(site_url, http)
         self._guard = address_guard.AddressGuard(resolver)
-        self._network = address_guard.GuardedNetwork(self._guard, cancel, proxied=bool(http.proxy))
+        self._network = GuardedNetwork(self._guard, cancel, proxied=bool(http.proxy))
         self._pool = _connection_pool(http, self._network)
         if site_url:
             self.trust(site_url)
@@ -114,7 +115,7 @@ class HttpSession:
             cause = f"it leads to a private address on another host or port ({error})"
             advice = "If that server is yours, register its URL."
             raise errors.RefusedError(name, f"{cause}, which is refused. {advice}") from error
-        except address_guard.DeadlineError as error:
+        except DeadlineError as error:
             cause = f"the download took longer than the limit of {seconds:g} seconds."
             raise errors.FetchTimeoutError(name, cause) from error
         except (httpx.HTTPError, UnicodeError) as error:
@@ -192,9 +193,7 @@ def tls_context(http: HttpSettings) -> ssl.SSLContext:
     return _system_context(os.getenv("SSL_CERT_FILE"), os.getenv("SSL_CERT_DIR"))
 
 
-def _connection_pool(
-    http: HttpSettings, network: address_guard.GuardedNetwork
-) -> httpx.HTTPTransport:
+def _connection_pool(http: HttpSettings, network: GuardedNetwork) -> httpx.HTTPTransport:
     ssl_context, proxy = tls_context(http), None
     if http.proxy:
         url = parse_url(http.proxy, "the proxy")

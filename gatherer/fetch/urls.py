@@ -5,8 +5,6 @@ from functools import lru_cache
 from string import ascii_letters, digits
 from urllib.parse import quote, urljoin, urlsplit
 
-import httpx2 as httpx
-
 from gatherer.fetch.address_guard import DEFAULT_PORTS
 from mapper.html.links import hash_route
 
@@ -56,7 +54,7 @@ def normalise_url(link: str, base: str = "", *, keep_session: bool = False) -> s
         absolute = link if link.startswith(("http://", "https://")) else urljoin(base, link)
         url = _normalise(absolute, keep_session)
         return url and url + _normalise_route(url + mark + fragment)
-    except (ValueError, httpx.InvalidURL):
+    except ValueError:
         return None
 
 
@@ -70,7 +68,7 @@ def _normalise(url: str, keep_session: bool) -> str | None:
     parts = urlsplit(url)
     host = parts.hostname or ""
     if not host.isascii():
-        host = httpx.URL(scheme="http", host=host).raw_host.decode()
+        host = _ascii_host(host)
     if parts.scheme not in DEFAULT_PORTS or not _HOST.fullmatch(host) or parts.port == 0:
         return None
     host = f"[{host}]" if ":" in host else host
@@ -83,6 +81,16 @@ def _normalise(url: str, keep_session: bool) -> str | None:
         if pair and not _TRACKING.match(pair) and (keep_session or not _SESSION.match(pair))
     )
     return f"{parts.scheme}://{host}{port}{path}{'?' if query else ''}{query}"
+
+
+def _ascii_host(host: str) -> str:
+    """An international name as the HTTP library will send it. Empty if it is not valid."""
+    import httpx2 as httpx
+
+    try:
+        return httpx.URL(scheme="http", host=host).raw_host.decode()
+    except httpx.InvalidURL:
+        return ""
 
 
 def _normalise_escapes(text: str) -> str:

@@ -16,7 +16,7 @@ from gatherer.store.documents.fetches import (
     have_same_content,
     run_fetches,
 )
-from mapper.products.feed import REWRITER_VERSION
+from mapper.products.version import REWRITER_VERSION
 
 if TYPE_CHECKING:
     from gatherer.store.extractors import SavedExtractor

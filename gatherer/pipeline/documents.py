@@ -7,7 +7,6 @@ from functools import cached_property
 from dtd.inference.structure import StructureTree
 from dtd.reading.documents import Document
 from dtd.wording import plural
-from gatherer.catalog.loading.loader import MAX_WARNINGS
 from gatherer.pipeline.context import StepContext
 from gatherer.sources.result import Collected
 from gatherer.store.database import in_batches
@@ -18,10 +17,8 @@ from gatherer.store.documents.fetches import (
     product_documents,
     record_fetches,
 )
-from gatherer.store.runs import Run, RunReport
+from gatherer.store.runs import MAX_WARNINGS, Run, RunReport
 from mapper.convert.conversion import to_xml
-from mapper.convert.products import learn_feed
-from mapper.matching.matcher import suggest_mapping
 from mapper.products.mapping import Mapping
 
 
@@ -42,11 +39,15 @@ class XmlDocuments:
 
     def tree(self, progress: Callable[[int], None] | None = None) -> StructureTree:
         if self._tree is None:
+            from mapper.convert.products import learn_feed
+
             self._tree, _ = learn_feed(self.packed(), progress)
         return self._tree
 
     @cached_property
     def suggestion(self) -> Mapping:
+        from mapper.matching.matcher import suggest_mapping
+
         self._run.step("Matching fields")
         return suggest_mapping(self.tree(), self.open())
 

@@ -1,42 +1,41 @@
-"""The ways in which a run ends: publish, confirm, hold, fail and remove.
+"""The ways in which a run ends: publish, confirm, hold and fail.
 
 Each takes one transaction, which also queues the run's alerts.
 """
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 
 from gatherer.alerts.run_alerts import alert_for_run
-from gatherer.catalog.affiliated import save_confirmations
-from gatherer.catalog.loading.inventory import Inventory
-from gatherer.catalog.loading.loader import LoadResult
-from gatherer.catalog.versions import close_products
+from gatherer.catalog.confirmations import save_confirmations
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments, with_fetching_of
-from gatherer.pipeline.holds import Hold
-from gatherer.pipeline.learn import LearnedSchema
 from gatherer.pipeline.report import ReportBuilder
 from gatherer.run.context import RunContext
 from gatherer.run.queue import Task, enqueue
-from gatherer.store import history, mappings, runs, schemas, sites, source_changes
+from gatherer.store import history, mappings, runs, schemas, source_changes
 from gatherer.store.documents.fetches import DocumentRole
 from gatherer.store.runs import RunReport, RunStatus, RunTally
 from gatherer.store.tables.core import lapses
 from gatherer.store.text_index.backends import text_index
 from gatherer.store.unconfirmed_offers import save_unconfirmed
-from gatherer.tables.writer import store_tables
 from mapper.products.mapping import Mapping
 from mapper.products.mapping_file import dump_mapping
+
+if TYPE_CHECKING:
+    from gatherer.catalog.loading.loader import LoadResult
+    from gatherer.pipeline.holds import Hold
+    from gatherer.pipeline.learn import LearnedSchema
 
 
 def publish(
     run: StepContext,
     documents: RunDocuments,
     builder: ReportBuilder,
-    loaded: LoadResult,
-    learned: LearnedSchema | None = None,
+    loaded: "LoadResult",
+    learned: "LearnedSchema | None" = None,
     mapping: Mapping | None = None,
 ) -> None:
     """Make the run's products, rows, schema and mapping visible, all at once."""
@@ -75,7 +74,7 @@ def publish(
         if loaded.affects_groups:
             enqueue(connection, Task.GROUP, None, now)
         columns = _settle(connection, run, documents, version, schema.version if schema else None)
-        _end(connection, run, RunStatus.PUBLISHED, tally, report, **columns)
+        end(connection, run, RunStatus.PUBLISHED, tally, report, **columns)
 
 
 def confirm(run: StepContext, documents: RunDocuments, builder: ReportBuilder) -> None:
@@ -94,10 +93,10 @@ def confirm(run: StepContext, documents: RunDocuments, builder: ReportBuilder) -
     )
     with run.writing() as connection:
         columns = _settle(connection, run, documents, run.mapping_version, last.schema_version)
-        _end(connection, run, RunStatus.UNCHANGED, tally, report, **columns)
+        end(connection, run, RunStatus.UNCHANGED, tally, report, left_rows=False, **columns)
 
 
-def hold(run: StepContext, builder: ReportBuilder, tally: RunTally, why: Hold) -> None:
+def hold(run: StepContext, builder: ReportBuilder, tally: RunTally, why: "Hold") -> None:
     """End unpublished, until an admin decides."""
     if run.remaps_published and run.held:
         cause = f"{why.reason}; first decide on run {run.held.id}."
@@ -106,7 +105,7 @@ def hold(run: StepContext, builder: ReportBuilder, tally: RunTally, why: Hold) -
     cause = f"{why.reason}. {_unchanged_text(run)}"
     proposal = why.repair and dump_mapping(why.repair)
     with run.writing() as connection:
-        _end(connection, run, RunStatus.HELD, tally, builder.build(), cause, proposal=proposal)
+        end(connection, run, RunStatus.HELD, tally, builder.build(), cause, proposal=proposal)
 
 
 def fail(
@@ -117,18 +116,7 @@ def fail(
     with run.writing() as connection:
         # A connection can drop after the publishing has been committed.
         if runs.is_running(connection, run.run_id):
-            _end(connection, run, status, RunTally(), builder.build(), cause)
-
-
-def remove(run: RunContext, builder: ReportBuilder) -> None:
-    """Take the site, its products and its rows out of the catalogue. Their history stays."""
-    store_tables(run, [], {})
-    closed = close_products(run.lease, run.run_id, Inventory(run.database, run.site.id).open)
-    with run.writing() as connection:
-        history.publish(connection, run.site.id, run.run_id, 0)
-        sites.mark_removed(connection, run.site.id, run.database.now())
-        enqueue(connection, Task.GROUP, None, run.database.now())
-        _end(connection, run, RunStatus.PUBLISHED, RunTally(removed=closed), builder.build())
+            end(connection, run, status, RunTally(), builder.build(), cause)
 
 
 def _settle(
@@ -161,7 +149,7 @@ def _settle(
     return {"confirms": confirms, "recipe": run.config_hash(mapping_version), **versions}
 
 
-def _end(
+def end(
     connection: Connection,
     run: RunContext,
     status: RunStatus,
@@ -172,6 +160,7 @@ def _end(
     confirms: bool = False,
     **columns: Any,
 ) -> None:
+    """Record how a run ended, and queue its alerts."""
     now, report = run.database.now(), replace(report, warnings=report.fetching + report.warnings)
     outcome: dict[str, Any] = {"report": report, "cause": cause, "confirms": confirms}
     columns["supersedes"] = not run.remaps_published

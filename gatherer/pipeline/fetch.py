@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gatherer.catalog.affiliated import stored_confirmations
+from gatherer.catalog.confirmations import stored_confirmations
 from gatherer.changes.adaptive.due_times import documents_not_due
 from gatherer.config.site_settings import GathererKind
 from gatherer.errors import GathererError

@@ -1,4 +1,4 @@
-"""The steps of a run, in order. Each takes the earlier ones' results and returns a value."""
+"""The steps of a run after fetching. Each takes the earlier ones' results and returns a value."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -6,7 +6,6 @@ from dataclasses import replace
 from gatherer.catalog.loading.loader import LoadResult
 from gatherer.pipeline import endings, tables
 from gatherer.pipeline.context import StepContext
-from gatherer.pipeline.convert import convert
 from gatherer.pipeline.documents import RunDocuments, record, run_documents
 from gatherer.pipeline.fetch import fetch
 from gatherer.pipeline.holds import Hold, check_load, is_never_held, product_hold
@@ -18,13 +17,8 @@ from gatherer.pipeline.validate import validate
 from gatherer.store.runs import RunReport, RunTally
 
 
-def gather(run: StepContext, report: ReportBuilder) -> None:
-    """Take a site from its raw documents to published products and tables, or hold the run."""
-    collected = fetch(run)
-    documents = record(run, report.add(convert(run, collected)))
-    if documents.unchanged:
-        return endings.confirm(run, documents, report)
-
+def gather(run: StepContext, documents: RunDocuments, report: ReportBuilder) -> None:
+    """Take a site from its changed documents to published products and tables, or hold the run."""
     with large_load_slot(run, documents):
         if run.site.is_affiliated:
             return _copy_affiliated(run, documents, report)

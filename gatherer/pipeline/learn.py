@@ -1,8 +1,12 @@
 """The learn step: the site's structure tree grows by the documents that it has not seen."""
 
+import zlib
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from dtd.inference.structure import StructureTree
+from dtd.writers.comparison import describe_changes
+from dtd.writers.dtd import extract_dtd
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments, XmlDocuments
 from gatherer.run.queue import Task
@@ -35,7 +39,7 @@ def learn(run: StepContext, documents: RunDocuments) -> LearnedSchema:
     tree.merge(unseen.tree(run.progress("Learning the structure", unseen.fetches)))
     if last and not afresh:
         tree.merge(last.tree)
-    schema, changes = schemas.next_schema(last, tree, run.database.now()), []
+    schema, changes = _next_schema(last, tree, run.database.now()), []
     if last and schema.version > last.version:
         schema = replace(schema, changes=list(map(from_xml_name, schema.changes)))
         if documents.another_shop:
@@ -44,3 +48,15 @@ def learn(run: StepContext, documents: RunDocuments) -> LearnedSchema:
         else:
             changes = schema.changes
     return LearnedSchema(schema, set(new), afresh, RunReport(schema_changes=changes))
+
+
+def _next_schema(
+    last: schemas.SchemaVersion | None, tree: StructureTree, now: datetime
+) -> schemas.SchemaVersion:
+    """A tree's schema: a new version if it differs from `last`, or else `last` with this tree."""
+    dtd, packed = extract_dtd(tree), zlib.compress(tree.dumps())
+    if last is None:
+        return schemas.SchemaVersion(1, now, dtd, [], packed)
+    if changes := describe_changes(last.tree, tree):
+        return schemas.SchemaVersion(last.version + 1, now, dtd, changes, packed)
+    return schemas.SchemaVersion(last.version, last.created_at, dtd, last.changes, packed)

@@ -4,8 +4,8 @@ import time
 from typing import Protocol, TypeVar
 
 from gatherer.store.runs import RunReport
-from mapper.products.feed import REWRITER_VERSION
 from mapper.products.path_names import with_own_names
+from mapper.products.version import REWRITER_VERSION
 
 
 class _HasReport(Protocol):

@@ -5,28 +5,27 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from functools import partial
 
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
-from gatherer.catalog.versions import PRODUCT_VERSIONS
 from gatherer.changes.tracking import track
 from gatherer.errors import GathererError, StorageError
-from gatherer.pipeline import endings, flow
-from gatherer.pipeline.context import step_context
+from gatherer.pipeline import endings
+from gatherer.pipeline.context import StepContext, step_context
+from gatherer.pipeline.convert import convert
+from gatherer.pipeline.documents import record
+from gatherer.pipeline.fetch import fetch
 from gatherer.pipeline.report import ReportBuilder
 from gatherer.run.context import RunContext
 from gatherer.run.leases import Lease, LeaseLostError, StoppedError
 from gatherer.run.queue import Task
 from gatherer.store import disk_usage, mappings, runs, sites, source_changes
-from gatherer.store.database import repeat_in_transactions
 from gatherer.store.documents.cache import DocumentCache
 from gatherer.store.run_archiver import archive_runs
 from gatherer.store.runs import RunStatus
 from gatherer.store.tables import core
-from gatherer.tables.registry import roll_back_tables
-from mapper.products.feed import REWRITER_VERSION
 from mapper.products.mapping import MappingError
+from mapper.products.version import REWRITER_VERSION
 
 _log = logging.getLogger(__name__)
 
@@ -117,13 +116,26 @@ def _dispatch(run: RunContext, report: ReportBuilder) -> None:
     elif run.site.removed:
         endings.fail(run, report, "the site has been removed.", RunStatus.CANCELLED)
     elif run.task is Task.REMOVE:
-        endings.remove(run, report)
-    elif run.site.parameters:
-        flow.gather_samples(step_context(run), report)
-    elif run.site.is_view:
-        flow.refresh_view(step_context(run), report)
+        from gatherer.pipeline.removal import remove
+
+        remove(run, report)
     else:
-        flow.gather(step_context(run), report)
+        _gather(step_context(run), report)
+
+
+def _gather(run: StepContext, report: ReportBuilder) -> None:
+    """Fetch a site's documents. Most runs find them unchanged, and import no later step."""
+    documents = None
+    if not (run.site.parameters or run.site.is_view):
+        documents = record(run, report.add(convert(run, fetch(run))))
+        if documents.unchanged:
+            return endings.confirm(run, documents, report)
+
+    from gatherer.pipeline import flow
+
+    if documents:
+        return flow.gather(run, documents, report)
+    return (flow.gather_samples if run.site.parameters else flow.refresh_view)(run, report)
 
 
 @contextmanager
@@ -172,14 +184,8 @@ def _cause(error: Exception) -> str:
 def _roll_back_unpublished(run: RunContext, except_run: int | None = None) -> None:
     """Roll back what a site's failed, held and killed runs wrote. None of it was ever visible."""
     unpublished = select(core.runs.c.id).filter_by(site_id=run.site.id, left_rows=True)
-    run_ids = run.database.scalars(unpublished)
-    for run_id in run_ids:
-        if run_id != except_run:
-            repeat_in_transactions(run.writing, partial(_roll_back_batch, run_id))
+    if run_ids := [each for each in run.database.scalars(unpublished) if each != except_run]:
+        from gatherer.pipeline.removal import roll_back
 
-
-def _roll_back_batch(run_id: int, connection: Connection) -> int:
-    count = PRODUCT_VERSIONS.roll_back(connection, run_id) or roll_back_tables(connection, run_id)
-    if not count:
-        connection.execute(core.runs.update().filter_by(id=run_id).values(left_rows=False))
-    return count
+        for run_id in run_ids:
+            roll_back(run, run_id)

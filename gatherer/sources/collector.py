@@ -3,25 +3,15 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from dtd import limits
 from dtd.errors import DocumentError
 from dtd.reading.archives import skipped_members
-from dtd.reading.documents import Document, skipped_message
-from gatherer.errors import GathererError
+from dtd.reading.documents import skipped_message
 from gatherer.fetch.client import Client
 from gatherer.fetch.context import FetchContext
 from gatherer.fetch.request import FetchRequest
-from gatherer.sources.crawl.checkpoints import CrawlCheckpoints
-from gatherer.sources.crawl.crawler import Crawler
-from gatherer.sources.crawl.feed_pages import FeedPages
-from gatherer.sources.crawl.frontier import FrontierEntry
-from gatherer.sources.crawl.result import crawl_result
-from gatherer.sources.crawl.visitor import SiteVisitor
-from gatherer.sources.crawl.visits import VisitResult
 from gatherer.sources.pagination.totals import MAX_RECOUNTED_BYTES, shortfalls_of_files
-from gatherer.sources.platforms.shop_collector import Diversion, ShopCollector
 from gatherer.sources.result import Collected, Gap
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument, have_same_content
 from mapper.convert.detection import detect_format
@@ -34,59 +24,18 @@ _FEED_SUFFIXES = (".xml", ".xml.gz", ".rss", ".atom", ".zip", ".csv", ".tsv", ".
 def collect(context: FetchContext) -> Collected:
     """The site's current documents, in a stable order. Raises GathererError to fail the run."""
     with Client.for_run(context) as client:
-        collect_with = crawl_site if client.transport.follows_links else _collect_listed
-        collected = collect_with(client, context)
+        if client.transport.follows_links:
+            from gatherer.sources.web_collector import crawl_site
+
+            collected = crawl_site(client, context)
+        else:
+            collected = _collect_listed(client, context)
     archives = (f for f in collected.fetches if f.is_data and context.copies.is_zip(f))
     packed = map(context.copies.document, archives)
     if names := [name for each in packed for name in skipped_members(each, FEED_FILES)]:
         warning = skipped_message(names, FEED_FILES)
         return replace(collected, warnings=[*collected.warnings, warning])
     return collected
-
-
-def crawl_site(client: Client, context: FetchContext) -> Collected:
-    """Crawl from the site's address, or read the catalogue API of a shop that is there."""
-    return ShopCollector(client, context, partial(_crawl, client)).collect()
-
-
-def _crawl(
-    client: Client,
-    context: FetchContext,
-    start: str,
-    divert: Diversion,
-    *,
-    ends_empty: bool = False,
-) -> Collected:
-    known = {f.address: f for f in context.previous if f.role is not DocumentRole.SCHEMA}
-    if next(iter(known), None) != start:
-        known = {}  # The site has been given another address.
-    checkpoints = CrawlCheckpoints(context)
-    roles = {address: fetch.role for address, fetch in known.items()}
-    visit = SiteVisitor(context, client, checkpoints, known)
-    listings = visit.listings
-    crawler = Crawler(start, context.site.settings, roles, listings.product_pages)
-
-    def document_of(address: str, page: VisitResult) -> Document:
-        return context.copies.document(page.fetch or context.previous_by_address[address])
-
-    feeds = FeedPages(crawler, document_of, context, ends_empty=ends_empty)
-    if instead := divert(first := visit(FrontierEntry(start))):
-        return instead
-    crawler.run(
-        lambda entry: first if entry.is_start else visit(entry),
-        client.cancel,
-        feeds.follow,
-        listings.verify,
-    )
-    try:
-        collected = crawl_result(crawler, context, [*feeds.gaps(), *visit.gaps()])
-    except GathererError:
-        checkpoints.discard()
-        raise
-    notes = [*collected.notes, *visit.notes()]
-    if checkpoints.resumed:
-        notes.append(f"Pages taken over from an interrupted run: {checkpoints.resumed:,}.")
-    return replace(collected, notes=notes, warnings=[*collected.warnings, *visit.warnings()])
 
 
 def _collect_listed(client: Client, context: FetchContext) -> Collected:

@@ -15,6 +15,9 @@ from gatherer.store.database import Database, insert_row
 from gatherer.store.tables.core import runs, sites
 from mapper.questions import Question
 
+MAX_WARNINGS = 200
+"""Of one kind, in a run's report."""
+
 
 class RunStatus(StrEnum):
     """The state of a run."""

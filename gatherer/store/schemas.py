@@ -5,14 +5,15 @@ import zlib
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, select
 
-from dtd.inference.structure import StructureTree
-from dtd.writers.comparison import describe_changes
-from dtd.writers.dtd import extract_dtd
 from gatherer.store.database import Database
 from gatherer.store.tables.core import learned, schemas
+
+if TYPE_CHECKING:
+    from dtd.inference.structure import StructureTree
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,9 @@ class SchemaVersion:
     packed_tree: bytes
 
     @cached_property
-    def tree(self) -> StructureTree:
+    def tree(self) -> "StructureTree":
+        from dtd.inference.structure import StructureTree
+
         return StructureTree.loads(zlib.decompress(self.packed_tree))
 
 
@@ -48,16 +51,6 @@ def schema_history(database: Database, site_id: int) -> list[tuple[int, datetime
     query = select(schemas.c.version, schemas.c.created_at, schemas.c.changes)
     rows = database.rows(query.filter_by(site_id=site_id).order_by(schemas.c.version.desc()))
     return [(version, created, json.loads(changes)) for version, created, changes in rows]
-
-
-def next_schema(last: SchemaVersion | None, tree: StructureTree, now: datetime) -> SchemaVersion:
-    """A tree's schema: a new version if it differs from `last`, or else `last` with this tree."""
-    dtd, packed = extract_dtd(tree), zlib.compress(tree.dumps())
-    if last is None:
-        return SchemaVersion(1, now, dtd, [], packed)
-    if changes := describe_changes(last.tree, tree):
-        return SchemaVersion(last.version + 1, now, dtd, changes, packed)
-    return SchemaVersion(last.version, last.created_at, dtd, last.changes, packed)
 
 
 def save_schema(

@@ -11,6 +11,7 @@ from dtd.wording import plural
 from gatherer.catalog.versions import prune_versions
 from gatherer.changes.pruning import prune_changes
 from gatherer.run.leases import Lease
+from gatherer.store import preferences
 from gatherer.store.blob_storage.blobs import delete_abandoned
 from gatherer.store.database import BATCH_SIZE, repeat_in_transactions
 from gatherer.store.disk_usage import record_size
@@ -51,6 +52,13 @@ class Pruned:
         )
         parts = [plural(n, name) + more for n, name, more in counts if n]
         return f"Removed {', '.join(parts) or 'nothing'}."
+
+
+def prune_and_record(lease: Lease) -> None:
+    """The daily job. It keeps a summary for the admin."""
+    pruned = str(prune(lease))
+    with lease.writing() as connection:
+        preferences.write(connection, preferences.LAST_PRUNED, pruned)
 
 
 def prune(lease: Lease) -> Pruned:

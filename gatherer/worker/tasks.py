@@ -1,48 +1,26 @@
 """Runs one job of any kind. Every task is safe to retry after an interruption."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from pkgutil import resolve_name
 
 from gatherer.alerts.channels import deliver
-from gatherer.catalog.groups.regrouping import regroup
-from gatherer.changes.adaptive.planner import replan
 from gatherer.errors import GathererError, StorageError
 from gatherer.pipeline import runner
 from gatherer.run.leases import Lease, StoppedError
 from gatherer.run.queue import Task
-from gatherer.store import preferences
 
 _HEARTBEAT_SECONDS = 2.0
 
-
-def _prune(lease: Lease) -> None:
-    from gatherer.worker.pruning import prune
-
-    pruned = str(prune(lease))
-    with lease.writing() as connection:
-        preferences.write(connection, preferences.LAST_PRUNED, pruned)
-
-
-def _update_places(lease: Lease) -> None:
-    from gatherer.geo.update.job import update_places
-
-    update_places(lease)
-
-
-def _fetch_rates(lease: Lease) -> None:
-    from gatherer.catalog.rates.job import fetch_rates
-
-    fetch_rates(lease)
-
-
-_MAINTENANCE: dict[Task, Callable[[Lease], object]] = {
-    Task.GROUP: regroup,
-    Task.PRUNE: _prune,
-    Task.PLACE: _update_places,
-    Task.RATES: _fetch_rates,
-    Task.PLAN: lambda lease: replan(lease.database, lease.writing),
+# By name, so that a process imports only the jobs that it does.
+_MAINTENANCE = {
+    Task.GROUP: "gatherer.catalog.groups.regrouping:regroup",
+    Task.PRUNE: "gatherer.worker.pruning:prune_and_record",
+    Task.PLACE: "gatherer.geo.update.job:update_places",
+    Task.RATES: "gatherer.catalog.rates.job:fetch_rates",
+    Task.PLAN: "gatherer.changes.adaptive.planner:replan_in_job",
 }
 
 
@@ -69,7 +47,7 @@ def _dispatch(lease: Lease) -> timedelta | None:
         return runner.run_site(lease)
     try:
         with lease.stoppable():
-            _MAINTENANCE[lease.job.task](lease)
+            resolve_name(_MAINTENANCE[lease.job.task])(lease)
     except StoppedError:
         return timedelta(0)
     return None

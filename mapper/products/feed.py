@@ -25,13 +25,11 @@ from mapper.products.product import Product
 from mapper.products.records import Record, stream_records
 from mapper.products.rewriter import Offer, Rewriter
 from mapper.products.rows import rename_children
+from mapper.products.version import REWRITER_VERSION
 from mapper.questions import Question
 
 Documents = Callable[[], Iterable[Document]]
 """Returns the plain documents, in the same order each time it is called."""
-
-REWRITER_VERSION = 4
-"""Raise this when the same record would give another product, to rewrite stored ones."""
 
 _PRICE_FIELDS = ("price", "regular_price", "price_until", "includes_tax")
 

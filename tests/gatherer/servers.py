@@ -16,7 +16,7 @@ from gatherer.fetch.context import FetchContext
 from gatherer.fetch.request import FetchRequest
 from gatherer.fetch.timeouts import Timeouts
 from gatherer.run.queue import Task, enqueue
-from gatherer.sources.collector import crawl_site
+from gatherer.sources.web_collector import crawl_site
 from gatherer.store import site_sources, sites
 from gatherer.store.documents.cache import DocumentCache
 from gatherer.store.documents.fetches import DocumentRole

@@ -11,10 +11,10 @@ from dtd.errors import DocumentError
 from dtd.reading.documents import Document
 from dtd.wording import plural
 from gatherer.admin import names
+from gatherer.catalog.name_keys import name_key
 from gatherer.catalog.names.alias_file import MAX_FILE_BYTES, alias_lines
 from gatherer.catalog.names.aliases import FIELDS
 from gatherer.catalog.names.suggestions import Suggestion
-from gatherer.catalog.versions import name_key
 from gatherer.errors import InvalidError, NotFoundError
 from gatherer.store.digests import text_digest
 from gatherer.store.sites import all_sites

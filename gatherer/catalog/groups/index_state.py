@@ -2,8 +2,10 @@
 
 from sqlalchemy import Connection
 
-from gatherer.catalog.groups.matching.blocking import KEYS_VERSION
 from gatherer.store import preferences
+
+KEYS_VERSION = 6
+"""Raise it when a change to the matcher's keys or scores should regroup stored catalogues."""
 
 _NAME = "match_index"
 

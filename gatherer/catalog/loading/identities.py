@@ -1,14 +1,17 @@
 """Gives each offer its permanent key. A *twin* is an offer whose id another product has too."""
 
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, bindparam, select
 
 from gatherer.store.database import in_batches, insert_rows, reserve_numbers
 from gatherer.store.tables.core import products
 from mapper.products.product import Product
-from mapper.products.rewriter import Offer
 from mapper.values.text import hash64
+
+if TYPE_CHECKING:
+    from mapper.products.rewriter import Offer
 
 _SELECT_KEYS = select(products.c.identity, products.c.id).where(
     products.c.site_id == bindparam("site_id"),
@@ -60,6 +63,6 @@ def are_alike(one: Product, other: Product) -> bool:
     return _signature(one) == _signature(other)
 
 
-def twin_identity(offer: Offer, count: int) -> str:
+def twin_identity(offer: "Offer", count: int) -> str:
     """The identity of a twin. `count` numbers those that are alike, from 1."""
     return f"{offer.identity} {_signature(offer.product)} {count}"

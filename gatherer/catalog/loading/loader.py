@@ -14,12 +14,10 @@ from gatherer.catalog.loading.rewrite_process import RewriteProcess
 from gatherer.catalog.names.aliases import Aliases
 from gatherer.run.context import RunContext
 from gatherer.store.documents.fetches import DERIVED_ROLES, FetchedDocument
-from gatherer.store.runs import RunReport, RunTally
+from gatherer.store.runs import MAX_WARNINGS, RunReport, RunTally
 from mapper.products.mapping import Mapping
 from mapper.products.notices import Notice
 from mapper.questions import Question
-
-MAX_WARNINGS = 200
 
 
 @dataclass(frozen=True)

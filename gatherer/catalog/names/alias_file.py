@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dtd import limits
 from dtd.errors import DocumentError
 from dtd.reading.documents import Document
+from gatherer.catalog.name_keys import name_key
 from gatherer.catalog.names.aliases import WILDCARDS, Alias, AliasKey, make_alias
-from gatherer.catalog.versions import name_key
 from gatherer.errors import InvalidError
 from mapper.convert.named_columns import TableRow, read_table
 from mapper.output.csv_writer import FORMULA_STARTS, csv_line

@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 from sqlalchemy import Connection, Select, or_, select
 
-from gatherer.catalog.versions import OWN_NAME_ATTRIBUTES, name_key
+from gatherer.catalog.name_keys import OWN_NAME_ATTRIBUTES, name_key
 from gatherer.errors import InvalidError
 from gatherer.store.database import in_batches, insert_rows
 from gatherer.store.digests import text_digest

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from dtd.wording import plural
+from gatherer.catalog.name_keys import name_key
 from gatherer.catalog.names.candidates import (
     Candidate,
     GroupEvidence,
@@ -16,7 +17,6 @@ from gatherer.catalog.names.candidates import (
     word_set,
     words,
 )
-from gatherer.catalog.versions import name_key
 
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _DOTTED = re.compile(r"(?<=\b\w)[./](?=\w\b)")

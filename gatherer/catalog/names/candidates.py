@@ -9,8 +9,8 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
+from gatherer.catalog.name_keys import name_key
 from gatherer.catalog.names.usage import NameUse
-from gatherer.catalog.versions import name_key
 from mapper.values.text import split_phrases
 
 _WORD = re.compile(r"\d+(?:[.,/-]\d+)+|(?:[^\W_]|[\u0900-\u0eff])+(?:\++(?=$|\))|#)?")

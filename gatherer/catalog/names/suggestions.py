@@ -6,12 +6,12 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
+from gatherer.catalog.name_keys import name_key
 from gatherer.catalog.names.aliases import Alias, Aliases, AliasKey, is_valid_name
 from gatherer.catalog.names.brands import match_brands
 from gatherer.catalog.names.candidates import GroupEvidence, Match, candidates
 from gatherer.catalog.names.categories import match_categories
 from gatherer.catalog.names.usage import NameUse, names_by_group
-from gatherer.catalog.versions import name_key
 from gatherer.store.database import insert_rows
 from gatherer.store.digests import text_digest
 from gatherer.store.tables.core import dismissed_aliases

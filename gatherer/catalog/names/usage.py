@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, func, select
 
+from gatherer.catalog.name_keys import name_key
 from gatherer.catalog.names.aliases import Alias, Aliases
-from gatherer.catalog.versions import name_key
 from gatherer.store.history import is_visible_at, snapshot
 from gatherer.store.tables.core import products, sites, versions
 

@@ -39,6 +39,10 @@ _c = document_states.c
 _Joint = dict[int | None, Demand]
 
 
+def replan_in_job(lease: Lease) -> None:
+    replan(lease.database, lease.writing)
+
+
 def replan(database: Database, writing: Writing) -> None:
     """Make and apply a new plan. Safe to interrupt and repeat."""
     now, state = database.now(), budget_use(database)

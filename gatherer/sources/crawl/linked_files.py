@@ -8,7 +8,6 @@ from urllib.parse import unquote, urlsplit
 
 from dtd.errors import DocumentError
 from dtd.reading.documents import Document
-from gatherer.sources.samples import leading_xml, suggested_feed
 from gatherer.store.fetching.links import Link, LinkKind
 from mapper.convert.detection import detect_format
 from mapper.convert.formats import Format
@@ -96,6 +95,8 @@ def unwanted_files(
 
 def _priced_titles(document: Document) -> set[str]:
     """The titles of a document's first products, if it has prices or raises a question on them."""
+    from gatherer.sources.samples import leading_xml, suggested_feed
+
     with suppress(DocumentError):
         feed = suggested_feed(leading_xml(document, truncated=True)[0])
         products = [offer.product for item in feed.records() for offer in feed.offers(item)]

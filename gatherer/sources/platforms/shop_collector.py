@@ -25,8 +25,6 @@ from gatherer.sources.platforms.shop_api import (
 from gatherer.sources.result import Collected, Gap
 from gatherer.store import mappings
 from gatherer.store.documents.fetches import FetchedDocument
-from mapper.matching.profiles import pages_part
-from mapper.tables.html_tables import page_tables
 
 _STOREFRONT = "#storefront"
 _NO_CURRENCY = (
@@ -120,6 +118,9 @@ class ShopCollector:
 
     def _keeps_crawl(self, start: ShopResponse) -> bool:
         """Whether the API would cost its products' keys, its tables or an edited mapping."""
+        from mapper.matching.profiles import pages_part
+        from mapper.tables.html_tables import page_tables
+
         context = self._context
         saved = mappings.site_mapping(context.database, context.site.id)
         if saved and saved.origin is mappings.MappingOrigin.EDITED and not context.pending_move:

@@ -5,6 +5,8 @@ from decimal import Decimal
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.schema import CreateIndex
 from sqlalchemy.types import TIMESTAMP, Numeric, TypeDecorator, TypeEngine, UserDefinedType
 
 metadata = sa.MetaData(
@@ -89,3 +91,17 @@ def foreign_key(name: str, table: str, **options: Any) -> sa.Column[int]:
 
 def count_column(name: str) -> sa.Column[int]:
     return required(name, sa.BigInteger, default=0)
+
+
+def sparse_index(first: sa.Column[Any], *rest: sa.Column[Any]) -> sa.Index:
+    """An index of only the rows that have a value in its first column."""
+    return sa.Index(None, first, *rest, sqlite_where=first.is_not(None))
+
+
+@compiles(CreateIndex, "postgresql")
+def _create_index(create: CreateIndex, compiler: Any, **options: Any) -> str:
+    """Give PostgreSQL the same condition. `postgresql_where` would import its dialect at once."""
+    dialects = create.element.dialect_options
+    if (condition := dialects["sqlite"]["where"]) is not None:
+        dialects["postgresql"]["where"] = condition
+    return str(compiler.visit_create_index(create, **options))

@@ -1,7 +1,5 @@
 """The main tables: sites, jobs, runs, raw documents, schemas, mappings and products."""
 
-from typing import Any
-
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -26,13 +24,9 @@ from gatherer.store.tables.columns import (
     id_table,
     primary_key,
     required,
+    sparse_index,
     table,
 )
-
-
-def _sparse_index(first: Column[Any], *rest: Column[Any]) -> Index:
-    filled = first.is_not(None)
-    return Index(None, first, *rest, sqlite_where=filled, postgresql_where=filled)
 
 
 def key_text(length: int) -> TypeEngine[str]:
@@ -72,7 +66,7 @@ blobs = id_table(
     # For an archive whose members are stored inflated: how to compress them again, as JSON.
     Column("packing", Text),
 )
-_sparse_index(blobs.c.base_id)
+sparse_index(blobs.c.base_id)
 blob_chunks = table(
     "blob_chunks",
     foreign_key("blob_id", "blobs", primary_key=True),
@@ -269,13 +263,13 @@ versions = table(
     Index("ix_product_versions_price", "currency", "price_millionths", "id"),
     Index("ix_product_versions_brand", "brand_key", "currency", "price_millionths", "id"),
 )
-_sparse_index(products.c.group_id)
-_sparse_index(products.c.origin_hash)
-_sparse_index(versions.c.closed_run)
-_sparse_index(versions.c.valid_from)
-_sparse_index(versions.c.variant_hash)
-_sparse_index(versions.c.seller_key, versions.c.id)
-_sparse_index(versions.c.gtin, versions.c.product_id)
+sparse_index(products.c.group_id)
+sparse_index(products.c.origin_hash)
+sparse_index(versions.c.closed_run)
+sparse_index(versions.c.valid_from)
+sparse_index(versions.c.variant_hash)
+sparse_index(versions.c.seller_key, versions.c.id)
+sparse_index(versions.c.gtin, versions.c.product_id)
 
 # Documents and products that a run did not confirm; see `store.unconfirmed`.
 lapses = id_table(

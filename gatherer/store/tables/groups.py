@@ -9,13 +9,20 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
-    Index,
     Integer,
     String,
     Table,
 )
 
-from gatherer.store.tables.columns import BigKey, id_table, metadata, primary_key, required, table
+from gatherer.store.tables.columns import (
+    BigKey,
+    id_table,
+    metadata,
+    primary_key,
+    required,
+    sparse_index,
+    table,
+)
 
 group_overrides = id_table(
     "group_overrides",
@@ -49,9 +56,8 @@ indexed_offers = table(
     # Its GTIN, if unlike products share that.
     Column("misused_gtin", String(14)),
 )
-for _column in (descriptions.c.pending, indexed_offers.c.misused_gtin):
-    _filled = _column.is_not(None)
-    Index(None, _column, sqlite_where=_filled, postgresql_where=_filled)
+sparse_index(descriptions.c.pending)
+sparse_index(indexed_offers.c.misused_gtin)
 
 postings = Table(
     "match_postings",

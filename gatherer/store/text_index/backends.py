@@ -12,7 +12,6 @@ from typing import Any, ClassVar, Protocol
 
 import sqlalchemy as sa
 from sqlalchemy import Column, ColumnElement, Connection, Select, func, select
-from sqlalchemy.dialects.postgresql import ARRAY, TSQUERY
 
 from gatherer.store.connections.bulk_copy import copy_rows
 from gatherer.store.connections.dialects import not_for_oracle
@@ -218,7 +217,7 @@ class _TsVector(_NativeIndex):
     def materialized(self, connection: Connection, ids: Select[Any]) -> Select[Any]:
         listed = sa.cast(func.array_agg(self._table.c.version_id), sa.Text)
         found = connection.scalar(ids.with_only_columns(listed)) or "{}"
-        array = sa.cast(sa.cast(found, sa.Text), ARRAY(sa.BigInteger))
+        array = sa.cast(sa.cast(found, sa.Text), sa.ARRAY(sa.BigInteger))
         return select(func.unnest(array)).execution_options(**_NATIVE)
 
     def count_named(self, term: ColumnElement[str]) -> Select[Any]:
@@ -231,6 +230,8 @@ class _TsVector(_NativeIndex):
         return own.execution_options(**_NATIVE).scalar_subquery()
 
     def _matches(self, query: ColumnElement[str] | str) -> ColumnElement[bool]:
+        from sqlalchemy.dialects.postgresql import TSQUERY  # SQLite is spared its slow import.
+
         return self._table.c.terms.bool_op("@@")(sa.cast(query, TSQUERY))
 
     def _query(self, wanted: Sequence[Clause]) -> str:

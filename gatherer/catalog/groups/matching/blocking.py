@@ -8,9 +8,6 @@ from gatherer.catalog.groups.matching.amounts import MEASURE
 from gatherer.catalog.groups.matching.items import Description, GroupItem
 from gatherer.catalog.groups.matching.titles import Title
 
-KEYS_VERSION = 6
-"""Raise it when a change to keys or scores should regroup stored catalogues."""
-
 IDENTIFIER, CODE, WHOLE_TITLE = "@", "#", "="
 """The first character of a key that is not a word or a pair of words."""
 

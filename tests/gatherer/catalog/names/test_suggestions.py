@@ -2,10 +2,10 @@
 
 import pytest
 
+from gatherer.catalog.name_keys import name_key
 from gatherer.catalog.names.aliases import Alias, Aliases
 from gatherer.catalog.names.suggestions import suggest
 from gatherer.catalog.names.usage import NameUse
-from gatherer.catalog.versions import name_key
 
 
 def suggested(field, *names, groups=(), aliases=()):

@@ -1,0 +1,14 @@
+"""How the names of brands, categories and sellers are compared and kept."""
+
+from functools import lru_cache
+
+from mapper.values.text import fold
+
+OWN_NAME_ATTRIBUTES = {"brand": "shop's brand", "category": "shop's category"}
+"""Where a product keeps the names that aliases have replaced."""
+
+
+@lru_cache(maxsize=8192)
+def name_key(name: str) -> str:
+    """The normalised form by which brands, categories and sellers are compared."""
+    return " ".join(fold(name).split())
