@@ -12,10 +12,9 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from dtd.reading.documents import Document
-from gatherer.catalog.loading.batches import Batch, PendingOffer, validate_offers
+from gatherer.catalog.loading.batches import Batch, PendingOffer
 from gatherer.catalog.names.aliases import Aliases
 from gatherer.catalog.offers import stored_products
-from gatherer.catalog.versions import make_period
 from gatherer.store.database import Database, in_batches
 from gatherer.store.history import Snapshot, is_visible_at, snapshot
 from gatherer.store.product_origins import ProductOrigin
@@ -32,7 +31,6 @@ def affiliated_batches(document: Document, aliases: Aliases, now: datetime) -> I
         yield Batch(changes_only=not whole)
         for batch in in_batches(map(json.loads, lines), 2000):
             pending = [_pending(line, aliases, now) for line in batch]
-            validate_offers(pending)
             yield Batch(pending, changes_only=not whole)
 
 
@@ -46,10 +44,10 @@ def _pending(line: dict[str, Any], aliases: Aliases, now: datetime) -> PendingOf
         # What a dated price turns into is known only once the other side reports it.
         until = product.price_until
         if until is None or until > now:
-            entry.periods.append(make_period(None, product))
+            entry.add_period(None, product)
         if until:
             start = until if until > now else None
-            entry.periods.append(make_period(start, product.without_price()))
+            entry.add_period(start, product.without_price())
     return entry
 
 

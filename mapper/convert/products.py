@@ -27,7 +27,7 @@ from mapper.matching.matcher import suggest_mapping
 from mapper.products.feed import Feed
 from mapper.products.mapping import Mapping
 from mapper.products.product import Product, price_periods
-from mapper.products.product_xml import ProductValidator, product_xml
+from mapper.products.product_xml import product_error, product_xml
 
 _BATCH_SIZE = 500
 _MAX_IDS_SEEN = 100_000
@@ -71,15 +71,13 @@ def learn_feed(
 
 def current_products(feed: Feed, now: datetime) -> Iterator[Product]:
     """The valid, visible products at their prices for `now`. Invalid ones are noted in the feed."""
-    validator = ProductValidator()
     offers = (o for item in feed.records() for o in feed.offers_at(item, now) if not o.hidden)
     ids: set[tuple[str, str | None]] = set()
     while batch := list(islice(offers, _BATCH_SIZE)):
-        products = [next(price_periods(offer.product, offer.schedule, now))[1] for offer in batch]
-        errors = validator.errors(list(map(product_xml, products)))
-        for index, (offer, product) in enumerate(zip(batch, products, strict=True)):
-            if index in errors:
-                what = f"a product was set aside because {errors[index]}"
+        for offer in batch:
+            _, product = next(price_periods(offer.product, offer.schedule, now))
+            if error := product_error(product, product_xml(product)):
+                what = f"a product was set aside because {error}"
                 feed.notices.add(what, product.id or "", serious=True, place=offer.place)
                 continue
             if product.id and (offer.identity, product.seller) in ids:

@@ -38,6 +38,8 @@ def usual_name(label: str) -> str | None:
 
 def all_options(options: _Pairs, attributes: _Pairs) -> _Pairs:
     """What tells a variant apart, then the other usual options that its attributes state."""
+    if not attributes:
+        return options
     stated = [(name, value) for label, value in attributes if (name := usual_name(label))]
     if not stated:
         return options

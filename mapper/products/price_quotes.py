@@ -12,6 +12,7 @@ from mapper.products.conventions import Conventions
 from mapper.products.lookups import LookupTables
 from mapper.products.mapping import DISCOUNT_FIELDS, Defaults, Part, Rule
 from mapper.products.notices import Notices
+from mapper.products.product import Price
 from mapper.products.rule_readers import RowScope, first_currency, first_text
 from mapper.values import codes, dates, money
 from mapper.values.money import ParsedAmount, minor_digits, parse_amount
@@ -129,8 +130,26 @@ class QuoteReader:
         self._entries = rule_readers.entries_reader(rule, tables) if rule.entries else None
         self._texts = rule_readers.value_reader(rule, part.lists, tables)
         self._currency = [reader(rule.currency)] if rule.currency else []
-        self._terms = {name: reader(path) for name, path in rule.terms.items()}
+        self._terms = {name: [reader(path)] for name, path in rule.terms.items()}
         self._in_variant = bool(part.variants and rule.full_path.startswith(f"{part.variants}/"))
+        self.path = rule_readers.direct_path(rule, part.lists)
+        """If set, a row with no value at this path has no quote."""
+        self._is_literal = not (rule.terms or rule.minor_units or self._is_discount)
+
+    def literal_price(self, scope: RowScope, unit: CurrencyUnit | None) -> Price | None:
+        """The row's only quote, if it is just what its text says. Else None: ask `quotes`."""
+        texts = scope.values.get(self.path, ()) if self.path and self._is_literal else ()
+        if len(texts) != 1:
+            return None
+        unit = (self._currency and first_currency(self._currency, scope)) or unit
+        assumed = unit.currency if unit else self._context.defaults.currency
+        amount = parse_amount(texts[0], None, assumed)
+        if amount is None or (unit and unit.worth != 1):
+            return None
+        value, currency, mark, _, includes_tax = amount
+        if not value or includes_tax is False or (not mark and _THREE_DIGITS.search(texts[0])):
+            return None
+        return Price(value, currency or assumed, None, includes_tax)
 
     def quotes(self, row: PricedRow) -> list[Quote]:
         scope, unit, unparsed = row
@@ -160,7 +179,7 @@ class QuoteReader:
         # Exports write 0.00 for "none"; only delivery can really be free.
         if not amount.value and self.field != "shipping_cost":
             return None
-        terms = {name: first_text([source], entry) for name, source in self._terms.items()}
+        terms = {name: first_text(source, entry) for name, source in self._terms.items()}
         if terms and _is_restricted(terms):
             return None
         quote = Quote(

@@ -57,10 +57,27 @@ class Pricer:
         self._keeps_ended = context.answer(price_questions.ENDED_KEY) == "keep"
         self._has_terms = any(reader.rule.terms for reader in self._readers["price"])
         self._has_sale_dates = any(readers[name] for name in _SALE_DATES)
+        self._first_price = next(iter(self._readers["price"]), None)
+        reductions = [*self._readers["sale_price"], *self._readers["regular_price"]]
+        self._reduction_paths = {reader.path for reader in reductions}
+        if self._discounts or None in self._reduction_paths:
+            self._first_price = None
 
     def price(self, scope: RowScope, unparsed: Unparsed) -> Pricing:
         """Price one row. Text that is not an amount is added to `unparsed`."""
-        row = PricedRow(scope, first_currency(self._currency, scope), unparsed)
+        unit = first_currency(self._currency, scope) if self._currency else None
+        # Most rows have one amount and nothing that changes it, so there is nothing to choose.
+        stands_alone = scope.values.keys().isdisjoint(self._reduction_paths)
+        price = stands_alone and self._first_price and self._first_price.literal_price(scope, unit)
+        if not price:
+            return self._price_by_quotes(PricedRow(scope, unit, unparsed))
+        pricing = Pricing(price)
+        if self._readers["shipping_cost"]:
+            self._add_shipping(pricing, PricedRow(scope, unit, unparsed))
+        return pricing
+
+    def _price_by_quotes(self, row: PricedRow) -> Pricing:
+        scope = row.scope
         normal, sales = self._quotes("price", row), self._quotes("sale_price", row)
         has_sale = bool(sales or self._discounts)
         if has_sale and (flag := self._values["sale_active"]):
@@ -85,8 +102,8 @@ class Pricer:
             self._apply_sale_dates(sales, scope)
         first = self._price_at(_EARLIEST, normal, sales, old_prices)
         pricing = Pricing(first)
-        dated = (time for q in chain(*normal, *sales) for time in (q.start, q.end) if time)
-        if times := sorted(set(dated)):
+        dated = {time for q in chain(*normal, *sales) for time in (q.start, q.end) if time}
+        if times := sorted(dated):
             prices = [first, *(self._price_at(time, normal, sales, old_prices) for time in times)]
             changes = zip(times, prices[1:], prices, strict=False)
             pricing.schedule = tuple((time, new) for time, new, old in changes if new != old)

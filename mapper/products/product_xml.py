@@ -1,16 +1,21 @@
 """Writes, parses and validates a product's XML form, which product.dtd defines."""
 
 import io
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
+from functools import cache, lru_cache
 from importlib.resources import files
 
 from lxml import etree
 
 from dtd.reading.parser import Element
 from mapper.products.product import Pairs, Product, ShippingRate, time_text
+from mapper.values.text import fits_xml
 
+_DTD_LOCK = threading.Lock()
+"""A DTD object keeps the errors of its latest validation."""
 _TAX_ATTR = {None: "", True: ' includes-tax="true"', False: ' includes-tax="false"'}
 
 
@@ -50,7 +55,7 @@ def product_xml(product: Product, *, site: str | None = None, group: str | None 
     if product.brand:
         parts.append(f"<brand>{_escape(product.brand)}</brand>")
     if product.gtin:
-        parts.append(f"<gtin>{product.gtin}</gtin>")
+        parts.append(f"<gtin>{_escape(product.gtin)}</gtin>")
     if product.mpn:
         parts.append(f"<mpn>{_escape(product.mpn)}</mpn>")
     if product.category_path:
@@ -117,30 +122,49 @@ def from_xml(xml: str) -> Product:
     )
 
 
-class ProductValidator:
-    """Checks `<product>` elements against product.dtd. Use one per thread."""
+def product_error(product: Product, xml: str) -> str | None:
+    """Why a product is not valid against product.dtd, if it is not. `xml` is its `product_xml`.
 
-    def __init__(self) -> None:
-        self._dtd = etree.DTD(io.StringIO(product_dtd()))
-        self._parser = etree.XMLParser(huge_tree=True, collect_ids=False)
+    That is valid by construction but for its characters and the few fields that the DTD
+    restricts. Those take few values, so the DTD is asked once for each combination.
+    """
+    shipping = tuple([rate.currency for rate in product.shipping]) if product.shipping else ()
+    restricted = product.currency, product.availability, product.condition, shipping
+    if product.title and _are_valid(*restricted) and fits_xml(xml):
+        return None
+    return dtd_error(xml)
 
-    def errors(self, products: Sequence[str]) -> dict[int, str]:
-        """The error of each invalid product, by index. A valid batch takes one libxml2 call."""
-        if self._error("".join(products)) is None:
-            return {}
-        found = enumerate(map(self._error, products))
-        return {index: error for index, error in found if error}
 
-    def _error(self, xml: str) -> str | None:
-        try:
-            root = etree.fromstring(f"<products>{xml}</products>".encode(), self._parser)
-        except (etree.XMLSyntaxError, UnicodeError) as error:
-            return f"it cannot be written as XML ({error})"
-        if self._dtd.validate(root):
+@lru_cache(maxsize=1024)
+def _are_valid(
+    currency: str | None,
+    availability: str | None,
+    condition: str | None,
+    shipping_currencies: tuple[str | None, ...],
+) -> bool:
+    shipping = tuple(ShippingRate("any", Decimal(0), each) for each in shipping_currencies)
+    sample = Product(title="any", currency=currency, availability=availability, condition=condition)
+    return dtd_error(product_xml(sample._replace(shipping=shipping))) is None
+
+
+def dtd_error(xml: str) -> str | None:
+    """Parse `<product>` elements and validate them against product.dtd."""
+    parser = etree.XMLParser(huge_tree=True, collect_ids=False)
+    try:
+        root = etree.fromstring(f"<products>{xml}</products>".encode(), parser)
+    except (etree.XMLSyntaxError, UnicodeError) as error:
+        return f"it cannot be written as XML ({error})"
+    if any(product.find("title") is None for product in root):
+        return "it has no title"
+    with _DTD_LOCK:
+        if (dtd := _parsed_dtd()).validate(root):
             return None
-        if any(product.find("title") is None for product in root):
-            return "it has no title"
-        return f"it is not valid against product.dtd ({self._dtd.error_log[0].message})"
+        return f"it is not valid against product.dtd ({dtd.error_log[0].message})"
+
+
+@cache
+def _parsed_dtd() -> etree.DTD:
+    return etree.DTD(io.StringIO(product_dtd()))
 
 
 def _escape(text: str) -> str:
@@ -153,10 +177,11 @@ def _escape_attr(text: str) -> str:
     return _escape(text).replace('"', "&quot;")
 
 
+_escape_name = lru_cache(maxsize=4096)(_escape_attr)
+
+
 def _write_pairs(tag: str, pairs: Pairs) -> str:
-    return "".join(
-        [f'<{tag} name="{_escape_attr(n)}">{_escape(value)}</{tag}>' for n, value in pairs]
-    )
+    return "".join([f'<{tag} name="{_escape_name(n)}">{_escape(v)}</{tag}>' for n, v in pairs])
 
 
 def _read_pairs(elements: Iterable[Element]) -> Pairs:

@@ -82,9 +82,13 @@ class Rewriter:
             for rule, reader in rules
             if (convert := _converter(name, rule, defaults))
         ]
-        self._labels = [
-            [rule_reader(Rule(rule.label), part.lists, tables)] if rule.label else []
-            for rule in part.rules("option")
+        self._option_readers = [
+            (
+                reader,
+                [rule_reader(Rule(rule.label), part.lists, tables)] if rule.label else [],
+                path_label(rule.path or "option"),
+            )
+            for rule, reader in self._rules["option"]
         ]
         self._named_values = [pairs_reader(r, part.lists, tables) for r in part.rules("attribute")]
         self._pricer = Pricer(part, self._readers, context)
@@ -92,6 +96,7 @@ class Rewriter:
         self.outside_paths = sorted({path for _, rule in rules for path in outside_paths(rule)})
         self._used = {rule.full_path for name, rule in rules if name not in _KEPT_AS_ATTRIBUTES}
         self._used |= {path for _, rule in rules for path in (rule.currency, rule.label) if path}
+        self._label_of = lru_cache(maxsize=8192)(partial(_attribute_label, self._used, part.ignore))
         self._may_hide = "visible" in part.fields or "hidden" in part.fields
 
     def offers(self, record: Record) -> list[Offer]:
@@ -114,7 +119,7 @@ class Rewriter:
             availability = "in_stock" if stock > 0 else "out_of_stock"
         category = get("category", ())
         is_priced_without_sale = pricing.is_quoted and not readers["sale_price"]
-        has_price_text = is_priced_without_sale or bool(self._texts("price", scope))
+        has_price_text = is_priced_without_sale or self._has_text("price", scope)
         price, schedule = pricing.price, pricing.schedule
         if expires := self._expiry(scope) if readers["expires"] else None:
             earlier = (change for change in schedule if change[0] < expires)
@@ -158,7 +163,7 @@ class Rewriter:
             or has_price_text
             or any(name == "sale_price" for name, _ in unparsed),
             self._notices.place,
-            bool(readers["sale_price"] and not has_price_text and self._texts("sale_price", scope)),
+            not has_price_text and self._has_text("sale_price", scope),
             expires,
             get("stored_per"),
         )
@@ -193,6 +198,12 @@ class Rewriter:
     def _texts(self, name: str, scope: RowScope) -> list[str]:
         return [text for reader in self._readers[name] for text in reader(scope)]
 
+    def _has_text(self, name: str, scope: RowScope) -> bool:
+        for reader in self._readers[name]:  # noqa: SIM110
+            if reader(scope):
+                return True
+        return False
+
     def _is_true(self, name: str, scope: RowScope) -> bool:
         return any(map(codes.yes_or_no, self._texts(name, scope)))
 
@@ -221,13 +232,15 @@ class Rewriter:
 
     def _images(self, scope: RowScope) -> tuple[str, ...]:
         images: dict[str, None] = {}
+        base = self._defaults.base_url
         for rule, reader in self._rules["image"]:
-            texts = [entry for text in reader(scope) for entry in _listed(text)]
-            if rule.split:
-                texts = [entry.strip() for text in texts for entry in text.split(rule.split)]
-            for text in texts:
-                if text not in PLACEHOLDERS and (image := link(text, self._defaults.base_url)):
-                    images[image] = None
+            for cell in reader(scope):
+                texts = _listed(cell) if "[" in cell else [cell]
+                if rule.split:
+                    texts = [entry.strip() for text in texts for entry in text.split(rule.split)]
+                for text in texts:
+                    if text not in PLACEHOLDERS and (image := link(text, base)):
+                        images[image] = None
         return tuple(images)
 
     def _with_subcategories(self, category: tuple[str, ...], scope: RowScope) -> tuple[str, ...]:
@@ -241,19 +254,23 @@ class Rewriter:
         return tuple(dict.fromkeys([*category, *lower]))
 
     def _options(self, scope: RowScope) -> Pairs:
-        return tuple(
-            (first_text(label, scope) or path_label(rule.path or "option"), _clean_name(text))
-            for (rule, reader), label in zip(self._rules["option"], self._labels, strict=True)
-            for text in reader(scope)[:1]
-        )
+        options = []
+        for reader, label, default in self._option_readers:
+            if texts := reader(scope):
+                options.append((first_text(label, scope) or default, _clean_name(texts[0])))
+        return tuple(options)
 
     def _attributes(self, scope: RowScope, unparsed: Unparsed) -> Pairs:
         if not (unparsed or self._named_values) and self._used.issuperset(scope.values):
             return ()
         kept = [(name, collapse_spaces(text)) for name, text in unparsed]
-        for path, texts in scope.values.items():
-            if path not in self._used and (label := _attribute_label(path, self.part.ignore)):
-                kept += [(label, collapse_spaces(text)) for text in texts]
+        values = scope.values
+        kept += [
+            (label, collapse_spaces(text))
+            for label, texts in zip(map(self._label_of, values), values.values(), strict=True)
+            if label
+            for text in texts
+        ]
         for read in self._named_values:
             kept += [(_clean_name(label), _clean_name(text)) for label, text in read(scope)]
         return tuple(kept)
@@ -310,8 +327,9 @@ def _one_path(text: str, separator: str) -> str:
     return max(paths, key=lambda path: path.count(separator)) if is_list else text
 
 
-@lru_cache(maxsize=8192)
-def _attribute_label(path: str, ignored: tuple[str, ...]) -> str | None:
+def _attribute_label(used: set[str], ignored: tuple[str, ...], path: str) -> str | None:
+    if path in used:
+        return None
     if any(path == other or path.startswith((f"{other}/", f"{other}[")) for other in ignored):
         return None
     return None if is_selector_path(path) else path_label(path)

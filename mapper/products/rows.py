@@ -135,7 +135,7 @@ def _flatten(
     for key, value in element.items():
         if value := value.strip():
             values.setdefault(f"{path}@{local_name(key)}", []).append(value)
-    for child in element:
+    for child in element[:]:  # A slice is quicker to get than an iterator.
         tag = child.tag
         if not isinstance(tag, str) or (name := local_name(tag)) == skip:
             continue

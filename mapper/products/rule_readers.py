@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from lxml import etree
@@ -156,15 +156,14 @@ def value_reader(rule: Rule, lists: dict[str, str], tables: LookupTables) -> Val
         return reader
     replacements = {key.casefold(): value for key, value in rule.map.items()}
 
-    def translated(scope: RowScope) -> list[str]:
-        texts = list(reader(scope))
-        if rule.lookup:
-            table = tables.get(rule.lookup, {})
-            texts = [table[text] for text in texts if text in table]
-        mapped = (replacements.get(text.casefold(), replacements.get("*", text)) for text in texts)
-        return list(filter(None, mapped))
+    @lru_cache(maxsize=1024)
+    def translate(text: str) -> str | None:
+        found = tables.get(rule.lookup, {}).get(text) if rule.lookup else text
+        if found is None:
+            return None
+        return replacements.get(found.casefold(), replacements.get("*", found))
 
-    return translated
+    return lambda scope: [*filter(None, map(translate, reader(scope)))]
 
 
 def first_text(readers: list[ValueReader], scope: RowScope) -> str:

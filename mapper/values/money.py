@@ -72,7 +72,12 @@ def parse_amount(
         code = currency_code(sign) if sign else None
         if code or not sign:
             return ParsedAmount(Decimal(number.replace(",", ".")), code, own_mark, False)
-    if len(text) > _MAX_LENGTH or not re.search(r"\d", text):
+    return _parse_written(text, mark, currency) if len(text) <= _MAX_LENGTH else None
+
+
+@lru_cache(maxsize=8192)  # A shop has far fewer prices than products.
+def _parse_written(text: str, mark: str | None, currency: str | None) -> ParsedAmount | None:
+    if not re.search(r"\d", text):
         return None
     if "<" in text:
         text = _SUP_TAG.sub(lambda cents: cents[1] + cents[2].translate(_RAISE), text)

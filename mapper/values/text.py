@@ -5,23 +5,24 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import urljoin
 
 _REFERENCE = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_WITHOUT_CONTROLS = bytes(32 if NOT_IN_XML.match(chr(byte)) else byte for byte in range(256))
 _BLOCKS = "blockquote|br|dd|div|dl|dt|h[1-6]|hr|li|ol|p|pre|section|table|tr|ul"
 _INLINE = (
     "a|b|body|center|em|font|html|i|iframe|img|mark|meta|script|span|strong|style|sub|sup|td|th|u"
 )
 _MARKUP = re.compile(rf"</?(?:{_BLOCKS}|{_INLINE})(?:\s[^<>]*)?/?>|<!--", re.IGNORECASE)
-_BLOCK_TAG = re.compile(rf"(?=</?(?:{_BLOCKS})[\s/>])", re.IGNORECASE)
-_CELL_TAG = re.compile(r"(?=<t[dh][\s>])", re.IGNORECASE)
+_BLOCK_TAG = re.compile(rf"<(?=/?(?:{_BLOCKS})[\s/>])", re.IGNORECASE)
+_CELL_TAG = re.compile(r"<(?=t[dh][\s>])", re.IGNORECASE)
 _LINE_MARK = "\ue000"
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
-_PLAIN_LETTERS = str.maketrans(
-    {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "ħ": "h", "æ": "ae", "œ": "oe", "þ": "th"}
-)
+_PLAIN_LETTERS = dict(zip("łøđðıħæœþ", "l o d d i h ae oe th".split(), strict=True))
+_UNPLAIN_LETTER = re.compile(f"[{''.join(_PLAIN_LETTERS)}]")
 
 PLACEHOLDERS = frozenset(r"nan NaN null Null NULL nil None n/a N/A #N/A undefined - -- \N".split())
 """What exports write where they have no value."""
@@ -36,7 +37,20 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     bare = _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare.translate(_PLAIN_LETTERS))
+    if bare.isascii():
+        return bare
+    plain = _UNPLAIN_LETTER.sub(lambda letter: _PLAIN_LETTERS[letter[0]], bare)
+    return unicodedata.normalize("NFC", plain)
+
+
+def fits_xml(text: str) -> bool:
+    """Whether XML allows every character. Several times quicker than searching by NOT_IN_XML."""
+    try:
+        data = text.encode()
+    except UnicodeError:
+        return False
+    has_controls = data.translate(_WITHOUT_CONTROLS) != data
+    return not (has_controls or "\ufffe" in text or "\uffff" in text)
 
 
 def collapse_spaces(text: str) -> str:
@@ -54,15 +68,20 @@ def plain_text(text: str) -> str:
     """A description without its HTML, with paragraphs as lines."""
     if "<" not in text and "&" not in text and text.isprintable():
         return " ".join(text.split()) if "  " in text else text.strip()
+    return _lines_without_markup(text)
+
+
+@lru_cache(maxsize=1)  # The variants of a product repeat its description.
+def _lines_without_markup(text: str) -> str:
     if "&lt;" in text and not _MARKUP.search(text):
         text = _unescape(text)
     if "<" in text and _MARKUP.search(text):
         from selectolax.lexbor import LexborHTMLParser
 
-        page = LexborHTMLParser(_CELL_TAG.sub(" ", _BLOCK_TAG.sub(_LINE_MARK, f"<body>{text}")))
+        marked = _BLOCK_TAG.sub(f"{_LINE_MARK}<", f"<body>{text}")
+        page = LexborHTMLParser(_CELL_TAG.sub(" <", marked))
         page.strip_tags(["script", "style", "noscript", "iframe", "template"])
-        shown = NOT_IN_XML.sub(" ", page.body.text() if page.body else "")
-        lines = shown.split(_LINE_MARK)
+        lines = _fitted_to_xml(page.body.text() if page.body else "").split(_LINE_MARK)
     else:
         lines = (_unescape(text) if "&" in text else text).splitlines()
     return "\n".join(filter(None, map(collapse_spaces, lines)))
@@ -85,7 +104,11 @@ def link(text: str, base: str | None = None) -> str | None:
 
 
 def _unescape(text: str) -> str:
-    return NOT_IN_XML.sub(" ", _REFERENCE.sub(lambda found: html.unescape(found[0]), text))
+    return _fitted_to_xml(_REFERENCE.sub(lambda found: html.unescape(found[0]), text))
+
+
+def _fitted_to_xml(text: str) -> str:
+    return text if fits_xml(text) else NOT_IN_XML.sub(" ", text)
 
 
 def split_phrases(phrases: str) -> list[str]:

@@ -1,5 +1,7 @@
 """Rewrites a feed's records to validated offers, in batches. It uses no database."""
 
+import io
+import pickle
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -17,11 +19,14 @@ from mapper.products.feed import Feed
 from mapper.products.mapping import Defaults, Mapping
 from mapper.products.notices import Notice
 from mapper.products.product import Product, price_periods
-from mapper.products.product_xml import ProductValidator
+from mapper.products.product_xml import product_error
 from mapper.products.rewriter import Offer
 from mapper.questions import Question
 
-_EMPTY_PRODUCT = Product()
+_NO_PRODUCT = Product(), ()
+"""An offer's product and schedule, where its periods hold them."""
+_as_offer = partial(tuple.__new__, Offer)
+_as_period = partial(tuple.__new__, PricePeriod)
 _MAX_BATCH_OFFERS = 2000
 _MAX_BATCH_CHARACTERS = 4_000_000
 
@@ -59,25 +64,16 @@ class PendingOffer:
 
     @property
     def whole_offer(self) -> Offer:
-        """The offer with its product. A valid offer is pickled with that only in its periods."""
+        """The offer with its product. A valid offer is passed on with that only in its periods."""
         if self.periods and not self.error:
             return self.offer._replace(product=self.periods[0].product)
         return self.offer
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Plain tuples cross between processes several times faster than objects do."""
-        bare = self.periods and not self.error
-        offer = (None, (), *self.offer[2:]) if bare else tuple(self.offer)
-        rest = self.address, self.fingerprint, self.siblings
-        return _unpickle_offer, (offer, rest, list(map(tuple, self.periods)), self.error)
-
-
-def _unpickle_offer(offer: Any, rest: Any, periods: list[Any], error: str | None) -> PendingOffer:
-    address, fingerprint, siblings = rest
-    whole = Offer(offer[0] or _EMPTY_PRODUCT, *offer[1:])
-    return PendingOffer(
-        whole, address, fingerprint, siblings, list(map(PricePeriod._make, periods)), error
-    )
+    def add_period(self, start: datetime | None, product: Product) -> None:
+        """Add what is stored for one period, and set `error` if product.dtd does not allow it."""
+        period = make_period(start, product)
+        self.periods.append(period)
+        self.error = self.error or product_error(product, period.xml)
 
 
 @dataclass
@@ -91,6 +87,41 @@ class Batch:
     questions: list[Question] = field(default_factory=list)
     unchanged: Iterable[int] = ()
     """The keys of products whose records another process has skipped."""
+
+    def to_bytes(self) -> bytes:
+        """For another process. Plain tuples get there several times faster than objects do."""
+        rows = [
+            (
+                entry.offer[2:] if entry.periods and not entry.error else entry.offer,
+                entry.address,
+                entry.fingerprint,
+                entry.siblings,
+                [*map(tuple, entry.periods)],
+                entry.error,
+            )
+            for entry in self.pending
+        ]
+        pickler = pickle.Pickler(data := io.BytesIO())
+        pickler.fast = True  # Nothing here has a cycle, and looking for one doubles the cost.
+        pickler.dump((replace(self, pending=[]), rows))
+        return data.getvalue()
+
+    @staticmethod
+    def from_bytes(data: bytes) -> "Batch":
+        batch: Batch
+        batch, rows = pickle.loads(data)
+        batch.pending = [
+            PendingOffer(
+                offer if type(offer) is Offer else _as_offer(_NO_PRODUCT + offer),
+                address,
+                fingerprint,
+                siblings,
+                [*map(_as_period, periods)],
+                error,
+            )
+            for offer, address, fingerprint, siblings, periods, error in rows
+        ]
+        return batch
 
 
 def rules_only(mapping: Mapping) -> Mapping:
@@ -151,17 +182,9 @@ def _finish_batch(
         for entry in pending:
             if not entry.offer.hidden:
                 product = request.aliases.apply(entry.offer.product)
-                found = price_periods(product, entry.offer.schedule, request.now)
-                entry.periods = [make_period(*period) for period in found]
-        validate_offers(pending)
+                for start, priced in price_periods(product, entry.offer.schedule, request.now):
+                    entry.add_period(start, priced)
     return Batch(pending, changes_only)
-
-
-def validate_offers(pending: list[PendingOffer]) -> None:
-    """Set `error` on each offer whose XML is not valid against product.dtd."""
-    documents = ["".join([period.xml for period in entry.periods]) for entry in pending]
-    for index, error in ProductValidator().errors(documents).items():
-        pending[index].error = error
 
 
 def _masked_offer(offer: Offer, keys: AddressKeys) -> Offer:

@@ -9,13 +9,13 @@ from typing import Any
 from sqlalchemy import Connection
 
 from gatherer.catalog import versions
-from gatherer.catalog.loading import batches, duplicate_ids, partial_feeds
+from gatherer.catalog.loading import duplicate_ids, partial_feeds
 from gatherer.catalog.loading.batches import Batch, PendingOffer
 from gatherer.catalog.loading.identities import are_alike, known_keys, product_keys, twin_identity
 from gatherer.catalog.loading.inventory import IdSet, Inventory
 from gatherer.catalog.loading.sellers import separate_sellers
 from gatherer.catalog.names.aliases import Aliases
-from gatherer.catalog.versions import NewVersion, PricePeriod, make_period
+from gatherer.catalog.versions import NewVersion, PricePeriod
 from gatherer.run.context import RunContext
 from gatherer.store.database import in_batches
 from gatherer.store.documents.fetches import document_id
@@ -122,8 +122,8 @@ class ProductWriter:
                 for number, row in enumerate(self._stored.get(entry.key, []))
             ]
             found = partial_feeds.apply_change(change, stored, self._now, has_list_prices)
-            entry.periods = [make_period(start, product) for start, product in found]
-        batches.validate_offers(changes)
+            for start, product in found:
+                entry.add_period(start, product)
 
     def _classify(self, batch: list[PendingOffer]) -> tuple[list[NewVersion], list[NewVersion]]:
         """Count the offers. Returns those that are new or changed, and the unchanged ones."""

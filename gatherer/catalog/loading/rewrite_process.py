@@ -47,7 +47,7 @@ class RewriteProcess:
                 size, file = message
                 progress(size)
                 if file:
-                    yield pickle.loads(file.read_bytes())
+                    yield Batch.from_bytes(file.read_bytes())
                     file.unlink()
         except (EOFError, pickle.UnpicklingError) as error:
             raise GathererError("the process that rewrites the products stopped.") from error
@@ -89,7 +89,7 @@ def _messages(job_file: Path) -> Iterator[tuple[int, Path | None]]:
     delayed = []
 
     def save(batch: Batch, name: object) -> Path:
-        (file := job_file.with_name(f"batch-{os.getpid()}-{name}")).write_bytes(pickle.dumps(batch))
+        (file := job_file.with_name(f"batch-{os.getpid()}-{name}")).write_bytes(batch.to_bytes())
         return file
 
     has_products = bool(inventory.open)

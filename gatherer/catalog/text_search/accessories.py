@@ -1,13 +1,11 @@
 """Tells from a title whether a product is an accessory. This runs for every product loaded."""
 
 import re
-from collections.abc import Callable
 from enum import IntEnum
 from functools import cache, lru_cache
-from operator import methodcaller
 
 from gatherer.catalog.text_search.words import is_quantity, listed
-from mapper.values.text import fold
+from mapper.values.text import fold, longest_of
 
 MAYBE, SURELY = 1, 2
 
@@ -36,14 +34,19 @@ def role_of(word: str) -> Role:
     forms = word, word.removesuffix("s")
     if not listed("accessories").isdisjoint(forms):
         return Role.ACCESSORY
-    is_part = not listed("parts").isdisjoint(forms) or _ends_like_part()(word)
+    is_part = not listed("parts").isdisjoint(forms) or _ends_like_part(word)
     return Role.PART if is_part else Role.NONE
 
 
 @cache
-def _ends_like_part() -> Callable[[str], bool]:
-    """As `Handyhülle` does."""
-    return methodcaller("endswith", tuple(listed("part_endings")))
+def _part_ending() -> re.Pattern[str]:
+    """As in `Handyhülle`. It is for reversed text, as a space to start from is quick to find."""
+    return re.compile(f" (?:{longest_of(ending[::-1] for ending in listed('part_endings'))})")
+
+
+def _ends_like_part(words: str) -> bool:
+    """Whether any of some words does."""
+    return bool(_part_ending().search(f"{words} "[::-1]))
 
 
 @cache
@@ -57,7 +60,7 @@ def accessory_level(title: str) -> int:
     """SURELY for `Phone case`, MAYBE for `Whistle for kettles`, and 0 for `Phone with case`."""
     folded = fold(title)
     words = folded.encode().translate(_PUNCTUATION).decode().split()
-    if _telling_words().isdisjoint(words) and not any(map(_ends_like_part(), words)):
+    if _telling_words().isdisjoint(words) and not _ends_like_part(" ".join(words)):
         return 0
     tokens = _TOKEN.findall(folded)
     for at, role in enumerate(map(role_of, tokens)):

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from itertools import filterfalse
+from operator import itemgetter
 from typing import NamedTuple
 
 from mapper.products.options import all_options, skus
@@ -30,6 +32,7 @@ _JOINERS = str.maketrans("", "", _JOINING)
 _COMPOUND = re.compile(rf"\b\w+(?:[{_JOINING}]\w+)+")
 _DECIMAL = re.compile(r"(?<![\d.])\d+[.,]\d+(?![\d.])")
 _UNIT_START = re.compile(r"(?<=\d)(?=[^\W\d_])")
+_DIGIT_BEFORE_UNIT = re.compile(r"\d[^\W\d_]")
 _MAX_WORDS = 10
 _MAX_DESCRIPTION_LENGTH = 10_000
 
@@ -90,9 +93,12 @@ def positioned_terms(texts: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
 def indexed_texts(product: Product) -> tuple[str, str, str]:
     """A product's title, its names and codes, and its description, to go through `tokenize`."""
     title = product.title or ""
-    names = product.id, product.mpn, product.gtin, product.brand, *skus(product.attributes)
-    codes, options = " ".join(filter(None, names)), all_options(product.options, product.attributes)
-    rest = " ".join([*product.category_path, *(value for _, value in options)])
+    names = [product.id, product.mpn, product.gtin, product.brand]
+    if product.attributes:
+        names += skus(product.attributes)
+    codes, rest = " ".join(filter(None, names)), " ".join(product.category_path)
+    if options := all_options(product.options, product.attributes):
+        rest = " ".join([*product.category_path, *map(itemgetter(1), options)])
     description = (product.description or "")[:_MAX_DESCRIPTION_LENGTH]
     return with_other_spellings(title), f"{with_other_spellings(codes)} . {rest}", description
 
@@ -127,15 +133,17 @@ def _bigrams(run: str, *, last: bool) -> str:
 def with_other_spellings(text: str) -> str:
     """Add `usbc` for `USB-C`, and `256 gb` for `256GB`, as people type both."""
     spellings = [text]
-    for word in text.split():
-        if not word.isalpha():
-            if not word.isalnum():
-                spellings += [_join_compound(compound) for compound in _COMPOUND.findall(word)]
-            if (split := _UNIT_START.sub(" ", word)) != word:
-                spellings.append(split)
+    may_have_units = _DIGIT_BEFORE_UNIT.search(text)
+    for word in filterfalse(str.isalpha if may_have_units else str.isalnum, text.split()):
+        if not word.isalnum():
+            spellings += map(_join_compound, _COMPOUND.findall(word))
+        if may_have_units and (split := _UNIT_START.sub(" ", word)) != word:
+            spellings.append(split)
     return " ".join(spellings)
 
 
 def _join_compound(compound: str) -> str:
     """Without its hyphens, unless it has a decimal: 1.5 is not 15."""
+    if (joined := compound.replace("-", "")).isalnum():
+        return joined
     return "" if _DECIMAL.search(compound) else compound.translate(_JOINERS)

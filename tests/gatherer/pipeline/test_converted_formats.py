@@ -84,10 +84,10 @@ def test_a_run_converts_once_and_skips_unchanged_records(shops, tmp_path, conver
     assert len(conversions) == 1
 
     rewritten = []
-    monkeypatch.setattr(batches, "validate_offers", rewritten.extend)
+    monkeypatch.setattr(batches, "product_error", lambda product, _: rewritten.append(product))
     file.write_bytes(b"\n" + products(1.3))
     shops.gather()
-    assert [each.offer.product.id for each in rewritten] == ["J3"]
+    assert [each.id for each in rewritten] == ["J3"]
 
     file.write_bytes(products(349).partition(b"9")[0])
     assert "feed:6: the JSON ends" in shops.gather().cause

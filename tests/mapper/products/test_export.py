@@ -12,7 +12,7 @@ import pytest
 from mapper import Product
 from mapper.products.export import as_csv, as_jsonl
 from mapper.products.product import ShippingRate
-from mapper.products.product_xml import ProductValidator, from_xml, product_xml
+from mapper.products.product_xml import dtd_error, from_xml, product_error, product_xml
 
 
 def random_product(chance):
@@ -52,15 +52,48 @@ def test_any_product_is_valid_xml_and_comes_back_the_same():
     chance = random.Random(4)
     products = [random_product(chance) for _ in range(1000)]
     written = [product_xml(product, site='a"b', group="7") for product in products]
-    assert ProductValidator().errors(written) == {}
+    assert dtd_error("".join(written)) is None
     assert list(map(from_xml, written)) == products
 
 
 def test_the_invalid_products_of_a_batch_are_named():
     batch = [Product(title="Lamp"), Product(id="2"), Product(title="Mug", availability="soon")]
-    faults = ProductValidator().errors(list(map(product_xml, batch)))
-    assert faults.keys() == {1, 2}
-    assert faults[1] == "it has no title"
+    faults = [product_error(product, product_xml(product)) for product in batch]
+    assert faults[:2] == [None, "it has no title"]
+    assert faults[2].startswith("it is not valid against product.dtd")
+
+
+def test_a_products_error_is_the_one_that_parsing_its_xml_gives():
+    chance, errors = random.Random(5), set()
+    odd = [
+        None,
+        "",
+        "new",
+        "in_stock",
+        "U SD",
+        "a<b",
+        '"',
+        "\0",
+        "a\x1f",
+        "\ud800",
+        "é\uffff",
+        "\t",
+    ]
+    texts = [name for name, kind in Product.__annotations__.items() if kind == str | None]
+    for text in odd:
+        changes = [{name: text} for name in texts]
+        changes += [{"shipping": (ShippingRate("CH", Decimal(1), text),)}]
+        changes += [{"attributes": ((text or "", "a"),)}, {"images": (text or "",)}]
+        for change in changes:
+            product = random_product(chance)._replace(**change)
+            errors.add(error := dtd_error(product_xml(product)))
+            assert product_error(product, product_xml(product)) == error
+    assert {error and error[:9] for error in errors} == {
+        None,
+        "it has no",
+        "it cannot",
+        "it is not",
+    }
 
 
 @pytest.mark.parametrize("start", ["=", "+", "-", "@", "\t", "\r", "＝"])
