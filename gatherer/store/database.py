@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, TypeVar
 
 from sqlalchemy import (
@@ -28,6 +28,7 @@ from gatherer.errors import StorageError
 from gatherer.store.connections.bulk_copy import copy_rows
 from gatherer.store.connections.dialects import not_for_oracle
 from gatherer.store.connections.engines import MAX_CONNECTIONS, READ_ONLY, engine_for
+from gatherer.store.connections.sqlite_inserts import insert_into_sqlite
 from gatherer.store.connections.wal_checkpoint import checkpoint_if_disk_is_low
 from gatherer.store.connections.write_lock import FairLock, process_queue_lock
 from gatherer.store.tables.core import counters
@@ -41,7 +42,7 @@ BATCH_SIZE = 900
 
 IDS = bindparam("ids", type_=BigInteger, expanding=True)
 
-REVISION = "0020"
+REVISION = "0021"
 """The newest migration. Knowing it saves importing Alembic on every start."""
 
 SNAPSHOT_ISOLATION = {
@@ -51,7 +52,6 @@ SNAPSHOT_ISOLATION = {
 """Statements that make a transaction see one state throughout, as SQLite's always do."""
 
 _MIGRATION_LOCK = 0x6761_7468
-_ROWS_PER_STATEMENT = (1000, 30, 1)
 _TRANSACTIONS = not_for_oracle("transactions")
 _RESERVE = (
     counters.update()
@@ -239,21 +239,6 @@ def insert_rows(
         copy_rows(connection, table.name, columns, rows)
     elif rows:
         connection.execute(table.insert(), [dict(zip(columns, row, strict=True)) for row in rows])
-
-
-def insert_into_sqlite(
-    connection: Connection, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]
-) -> None:
-    """Insert many rows per statement, as each statement makes a busy process wait for the GIL."""
-    marks = f"({', '.join('?' * len(columns))})"
-    start = 0
-    for size in _ROWS_PER_STATEMENT:
-        statement = f"INSERT INTO {table} ({', '.join(columns)}) VALUES {', '.join([marks] * size)}"
-        starts = range(start, len(rows) - size + 1, size)
-        if starts:
-            flat = [tuple(chain.from_iterable(rows[at : at + size])) for at in starts]
-            connection.exec_driver_sql(statement, flat, not_for_oracle("many rows"))
-            start = starts[-1] + size
 
 
 def repeat_in_transactions(writing: Writing, step: Callable[[Connection], int]) -> int:

@@ -1,10 +1,12 @@
 """Gives each offer its permanent key. A *twin* is an offer whose id another product has too."""
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, select, text
 
+from gatherer.store.connections.dialects import not_for_oracle
 from gatherer.store.database import in_batches, insert_rows, reserve_numbers
 from gatherer.store.tables.core import products
 from mapper.products.product import Product
@@ -17,26 +19,40 @@ _SELECT_KEYS = select(products.c.identity, products.c.id).where(
     products.c.site_id == bindparam("site_id"),
     products.c.identity.in_(bindparam("identities", expanding=True)),
 )
+# One parameter for any number of identities.
+_SELECT_KEYS_IN_SQLITE = text(
+    "SELECT identity, products.id FROM json_each(:identities) CROSS JOIN products "
+    "ON site_id = :site_id AND identity = value"
+).execution_options(**not_for_oracle("many rows"))
 
 
 def known_keys(connection: Connection, site_id: int, identities: Iterable[str]) -> dict[str, int]:
     named = {hash64(identity): identity for identity in identities}
-    keys: dict[str, int] = {}
-    for batch in in_batches(named):
-        rows = connection.execute(_SELECT_KEYS, {"site_id": site_id, "identities": batch})
-        keys.update((named[number], key) for number, key in rows)
-    return keys
+    return {named[number]: key for number, key in _stored_keys(connection, site_id, named).items()}
 
 
 def product_keys(connection: Connection, site_id: int, identities: Iterable[str]) -> dict[str, int]:
     """The permanent key of each identity. New identities get new keys."""
-    wanted = dict.fromkeys(identities)
-    keys = known_keys(connection, site_id, wanted)
-    if new := [identity for identity in wanted if identity not in keys]:
+    hashes = {identity: hash64(identity) for identity in identities}
+    wanted = dict.fromkeys(hashes.values())
+    keys = _stored_keys(connection, site_id, wanted)
+    if new := [number for number in wanted if number not in keys]:
         first = reserve_numbers(connection, "products", len(new))
-        keys.update(zip(new, range(first, first + len(new)), strict=True))
-        rows = [(keys[identity], site_id, hash64(identity)) for identity in new]
+        rows = [(key, site_id, number) for key, number in enumerate(new, first)]
         insert_rows(connection, products, ("id", "site_id", "identity"), rows)
+        keys.update(zip(new, range(first, first + len(new)), strict=True))
+    return {identity: keys[number] for identity, number in hashes.items()}
+
+
+def _stored_keys(connection: Connection, site_id: int, hashes: Iterable[int]) -> dict[int, int]:
+    ordered = sorted(hashes)  # So each page of the index is read once.
+    if connection.dialect.name == "sqlite":
+        values = {"site_id": site_id, "identities": json.dumps(ordered)}
+        return dict(connection.execute(_SELECT_KEYS_IN_SQLITE, values).all())
+    keys: dict[int, int] = {}
+    for batch in in_batches(ordered):
+        found = connection.execute(_SELECT_KEYS, {"site_id": site_id, "identities": batch})
+        keys.update(found.all())
     return keys
 
 

@@ -1,7 +1,7 @@
 """Compares a run's offers with the stored products, and writes only what differs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Set
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Any
@@ -18,6 +18,7 @@ from gatherer.catalog.names.aliases import Aliases
 from gatherer.catalog.versions import NewVersion, PricePeriod
 from gatherer.run.context import RunContext
 from gatherer.store.database import in_batches
+from gatherer.store.deferred_indexes import build_indexes, defer_indexes
 from gatherer.store.documents.fetches import document_id
 from gatherer.store.runs import RunTally
 from mapper.products.notices import Notices
@@ -27,6 +28,11 @@ from mapper.products.rewriter import Offer
 from mapper.values.text import hash64
 
 _MAX_SET_ASIDE_LISTED = 100
+_MAX_JOINED_OFFERS = 8190
+"""As many as one statement can give SQLite's text index."""
+_MAX_JOINED_CHARACTERS = 6_000_000
+_MIN_DEFERRED, _MAX_DEFERRED = 1000, 2_000_000
+"""The products for which indexes are built afterwards. More would keep other writers waiting."""
 
 _Unwritten = dict[int, list[PricePeriod]]
 """The products of a batch that has yet to be written, by key."""
@@ -65,17 +71,23 @@ class ProductWriter:
         # The database releases the GIL, so it writes one batch while the next is being read.
         with ThreadPoolExecutor(1, "writer") as thread:
             written = thread.submit(lambda: None)
-            for batch in stream:
-                self._inventory.mark_skipped(batch.unchanged)
-                self.changes_only |= batch.changes_only
-                for layer in _layers(batch):
-                    written.result()
-                    self._assign_keys(layer)
-                    if batch.changes_only:
-                        self._apply_changes(layer)
-                    written = thread.submit(self._write, *self._classify(layer))
+            for offers, are_changes in _transactions(map(self._mark_skipped, stream)):
+                written.result()
+                self.changes_only |= are_changes
+                if self.changes_only or self.tally.added > _MAX_DEFERRED:
+                    build_indexes(self._run.database, self._run.writing)
+                self._assign_keys(offers)
+                if are_changes:
+                    self._apply_changes(offers)
+                written = thread.submit(self._write, *self._classify(offers))
             written.result()
         self._resolve_duplicates()
+        if self.tally.added:
+            build_indexes(self._run.database, self._run.writing)
+
+    def _mark_skipped(self, batch: Batch) -> Batch:
+        self._inventory.mark_skipped(batch.unchanged)
+        return batch
 
     def _assign_keys(self, batch: list[PendingOffer]) -> None:
         with self._run.writing() as connection:
@@ -152,6 +164,8 @@ class ProductWriter:
     def _write(self, new: list[NewVersion], same: list[NewVersion]) -> None:
         replaced = [each.product_id for each in new if each.product_id in self._stored]
         with self._run.writing() as connection:
+            if len(new) >= _MIN_DEFERRED and not self.changes_only:
+                defer_indexes(connection)
             versions.update_sources(connection, same)
             versions.close_versions(connection, self._run.run_id, replaced)
             versions.write_versions(connection, self._run.site.id, self._run.run_id, new)
@@ -243,16 +257,36 @@ class ProductWriter:
             self.set_aside.append(f"{offer.place}: {name[:80] or 'a product'}: {reason}")
 
 
-def _layers(batch: Batch) -> list[list[PendingOffer]]:
+def _transactions(stream: Iterable[Batch]) -> Iterator[tuple[list[PendingOffer], bool]]:
+    """The offers to write together, and whether they are changes.
+
+    Batches are joined, as each commit writes a segment of the text index and many index pages.
+    """
+    joined, size = list[PendingOffer](), 0
+    for batch in stream:
+        if joined and (batch.changes_only or len(joined) + len(batch.pending) > _MAX_JOINED_OFFERS):
+            yield joined, False
+            joined, size = [], 0
+        if batch.changes_only:
+            yield from ((layer, True) for layer in _layers(batch.pending))
+            continue
+        joined += batch.pending
+        size += sum([len(period.xml) for entry in batch.pending for period in entry.periods])
+        if size >= _MAX_JOINED_CHARACTERS:
+            yield joined, False
+            joined, size = [], 0
+    if joined:
+        yield joined, False
+
+
+def _layers(changes: list[PendingOffer]) -> list[list[PendingOffer]]:
     """Split a list of changes so that a product's second change is written after its first."""
-    if not batch.changes_only:
-        return [batch.pending]
     layers: defaultdict[int, list[PendingOffer]] = defaultdict(list)
     counts: Counter[str] = Counter()
-    for entry in batch.pending:
+    for entry in changes:
         counts[entry.offer.identity] += 1
         layers[counts[entry.offer.identity]].append(entry)
-    return list(layers.values())
+    return list(layers.values()) or [[]]  # Even an empty one shows what kind the document is.
 
 
 def _grouping_fields(product: Product) -> tuple[object, ...]:

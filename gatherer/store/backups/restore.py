@@ -25,6 +25,7 @@ from gatherer.store.backups.layouts import (
 )
 from gatherer.store.connections.dialects import not_for_oracle
 from gatherer.store.database import REVISION, Database
+from gatherer.store.deferred_indexes import build_index, missing_indexes
 from gatherer.store.history import invalidate_cursors_and_logins
 from gatherer.store.tables.columns import metadata
 from gatherer.store.tables.core import counters, jobs
@@ -61,6 +62,8 @@ def restore(
                 if progress:
                     progress("Rebuilding the text index")
                 rebuild_text_index(connection)
+                for index in missing_indexes(connection):
+                    build_index(connection, index)
                 _create_views(connection)
         except IntegrityError as error:
             cause = " ".join(str(error.orig).split()).rstrip(".")

@@ -15,11 +15,8 @@ from sqlalchemy import Column, ColumnElement, Connection, Select, func, select
 
 from gatherer.store.connections.bulk_copy import copy_rows
 from gatherer.store.connections.dialects import not_for_oracle
-from gatherer.store.database import (
-    in_batches,
-    insert_into_sqlite,
-    insert_rows,
-)
+from gatherer.store.connections.sqlite_inserts import insert_into_fts5
+from gatherer.store.database import in_batches, insert_rows
 from gatherer.store.tables.columns import metadata
 from gatherer.store.text_index.sampling import sample_terms
 from gatherer.store.text_index.terms import (
@@ -136,14 +133,14 @@ class _Fts5(_NativeIndex):
     _zones: ClassVar = dict(zip(SearchZone, ("title: ", "{title names}: ", ""), strict=True))
 
     def add(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
-        insert_into_sqlite(connection, "product_search", self._columns, self._rows(entries))
+        insert_into_fts5(connection, "product_search", self._columns, self._rows(entries))
 
     def remove(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
         rows = [("delete", *row) for row in self._rows(entries)]
-        insert_into_sqlite(connection, "product_search", ("product_search", *self._columns), rows)
+        insert_into_fts5(connection, "product_search", ("product_search", *self._columns), rows)
 
     def clear(self, connection: Connection) -> None:
-        insert_into_sqlite(connection, "product_search", ["product_search"], [["delete-all"]])
+        insert_into_fts5(connection, "product_search", ["product_search"], [["delete-all"]])
 
     def _rows(self, entries: Sequence[IndexEntry]) -> list[tuple[int, str, str, str]]:
         rows = []
