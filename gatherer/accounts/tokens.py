@@ -1,11 +1,12 @@
 """API tokens. Only a digest is stored, so a token is shown once."""
 
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 
 from gatherer.config.names import normalise_name
 from gatherer.errors import InvalidError, NotFoundError
@@ -13,6 +14,7 @@ from gatherer.store.database import Database
 from gatherer.store.digests import text_digest
 from gatherer.store.site_sources import SourceKind
 from gatherer.store.sites import Site
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.accounts import tokens
 from gatherer.store.tables.core import sites
 
@@ -65,13 +67,23 @@ def create_token(
 
 
 def find_token(database: Database, token: str) -> Token | None:
-    row = database.first_row(_TOKENS.where(tokens.c.digest == text_digest(token)))
-    return replace(Token(*row), scope=TokenScope(row.scope)) if row else None
+    with database.reading() as connection:
+        return next(map(_token, _with_digest(digest=text_digest(token)).rows(connection)), None)
+
+
+@sql_template
+def _with_digest(*, digest: Any) -> Select[Any]:
+    return _TOKENS.where(tokens.c.digest == digest)
+
+
+def _token(row: Any) -> Token:
+    number, name, hint, created_at, scope, site = row
+    return Token(number, name, hint, created_at, TokenScope(scope), site)
 
 
 def all_tokens(database: Database) -> list[Token]:
     """Every token, oldest first."""
-    return [replace(Token(*r), scope=TokenScope(r.scope)) for r in database.rows(_TOKENS)]
+    return list(map(_token, database.rows(_TOKENS)))
 
 
 def revoke_token(database: Database, token_id: int) -> None:

@@ -2,23 +2,25 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from itertools import groupby
-from typing import Any
+from operator import eq
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, bindparam, or_, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, or_, select
 
 from gatherer.catalog.affiliated_copies import is_preferred_copy
 from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.queries import Area, is_fresh, is_sold_by, site_confirmed_at
 from gatherer.errors import NotFoundError
+from gatherer.store.conditions import compares
 from gatherer.store.database import Database, in_batches
-from gatherer.store.history import Snapshot, check_not_pruned, is_visible_at, snapshot
+from gatherer.store.history import Snapshot, check_not_pruned, is_visible_at, snapshot, visible
 from gatherer.store.product_origins import ProductOrigin
 from gatherer.store.sites import Site
-from gatherer.store.tables.columns import UtcTime
+from gatherer.store.statements import Condition, sql_template
 from gatherer.store.tables.core import products, runs, sites, versions
 from gatherer.store.unconfirmed_offers import unconfirmed_since
 from mapper.products.export import FORMATS
@@ -27,19 +29,9 @@ from mapper.products.product_xml import from_xml
 
 _BATCH_SIZE = 1000
 _MAX_KEY = 2**63 - 1
-_TIME = bindparam("time", type_=UtcTime)
-_LAPSES = unconfirmed_since(versions, _TIME)
-_SELECT_STORED = (
-    select(versions.c.id, versions.c.product_id, versions.c.site_id, versions.c.xml)
-    .add_columns(products.c.group_id, sites.c.name, sites.c.confirmed_at, versions.c.origin)
-    .add_columns(*_LAPSES)
-    .select_from(versions.join(products).join(sites, sites.c.id == versions.c.site_id))
-    .where(versions.c.id.in_(bindparam("ids", expanding=True)))
-)
 
 
-@dataclass(frozen=True)
-class StoredProduct:
+class StoredProduct(NamedTuple):
     """A product with its key, site, group and confirmation time."""
 
     key: int
@@ -64,8 +56,7 @@ class StoredProduct:
         return self.product.as_json() | self.extra
 
 
-@dataclass(frozen=True)
-class PriceState:
+class PriceState(NamedTuple):
     """A product's price and availability from one time on. Both are None while it is not listed."""
 
     since: datetime
@@ -82,17 +73,29 @@ def stored_products(
     found = {}
     confirmed: dict[int, datetime | None] = {}
     for batch in in_batches(version_ids):
-        for row in connection.execute(_SELECT_STORED, {"ids": batch, "time": at.time}).all():
-            if row.site_id not in confirmed:
-                confirmed[row.site_id] = site_confirmed_at(
-                    connection, row.site_id, row.confirmed_at, at
-                )
-            key, product = row.product_id, from_xml(row.xml)
-            origin = ProductOrigin.from_json(json.loads(row.origin)) if row.origin else None
-            last = min(filter(None, (confirmed[row.site_id], *row[-len(_LAPSES) :])), default=None)
-            found[row.id] = StoredProduct(key, row.name, row.group_id or key, last, product, origin)
+        rows = _stored(ids=batch, time=at.time).rows(connection)
+        for number, key, xml, group, site_id, site, latest, source, *lapses in rows:
+            if site_id not in confirmed:
+                confirmed[site_id] = site_confirmed_at(connection, site_id, latest, at)
+            origin = ProductOrigin.from_json(json.loads(source)) if source else None
+            last = confirmed[site_id]
+            if any(lapses):
+                last = min(filter(None, (last, *lapses)))
+            found[number] = StoredProduct(key, site, group or key, last, from_xml(xml), origin)
     check_not_pruned(connection, at)
     return [found[number] for number in version_ids]
+
+
+@sql_template
+def _stored(*, ids: Any, time: Any) -> Select[Any]:
+    c = versions.c
+    return (
+        select(c.id, c.product_id, c.xml, products.c.group_id)
+        .add_columns(c.site_id, sites.c.name, sites.c.confirmed_at, c.origin)
+        .add_columns(*unconfirmed_since(versions, time))
+        .select_from(versions.join(products).join(sites, sites.c.id == c.site_id))
+        .where(c.id.in_(ids))
+    )
 
 
 def find_product(
@@ -101,37 +104,34 @@ def find_product(
     """A product, and whether it is listed. A removed one comes as it was last seen."""
     with database.reading() as connection:
         at = snapshot(connection, database.now(), as_of)
-        own = select(versions.c.id).where(versions.c.product_id == min(key, _MAX_KEY))
-        current = connection.scalar(own.where(is_visible_at(versions, at)))
+        is_own = compares(versions.c.product_id, eq, value=min(key, _MAX_KEY))
+        is_listed = visible(versions, sequence=at.sequence, time=at.time)
+        if (current := _version_ids(is_own, is_listed).scalar(connection)) is not None:
+            return stored_products(connection, [current], at)[0], True
         started = or_(versions.c.valid_from.is_(None), versions.c.valid_from <= at.time)
         published = select(runs.c.id).where(runs.c.sequence <= at.sequence)
-        past = own.where(versions.c.opened_run.in_(published), started)
-        last = current or connection.scalar(past.order_by(versions.c.id.desc()))
-        if last is None:
+        past = select(versions.c.id).where(is_own, versions.c.opened_run.in_(published), started)
+        if (last := connection.scalar(past.order_by(versions.c.id.desc()))) is None:
             raise NotFoundError(f"There is no product {key}.")
-        if current is None:  # No run has confirmed it since the one that took it out.
-            closing = select(versions.c.closed_run).filter_by(id=last)
-            ended = connection.scalar(select(runs.c.started_at).where(runs.c.id.in_(closing)))
-            at = replace(at, time=min(at.time, ended or at.time))
-        return stored_products(connection, [last], at)[0], current is not None
+        # No run has confirmed it since the one that took it out.
+        closing = select(versions.c.closed_run).filter_by(id=last)
+        ended = connection.scalar(select(runs.c.started_at).where(runs.c.id.in_(closing)))
+        at = replace(at, time=min(at.time, ended or at.time))
+        return stored_products(connection, [last], at)[0], False
+
+
+@sql_template
+def _version_ids(*tests: Condition) -> Select[int]:
+    return select(versions.c.id).where(*tests)
 
 
 def price_history(database: Database, key: int, as_of: datetime | None = None) -> list[PriceState]:
     """Each change of a product's price, availability or listing, oldest first."""
-    opened, closed = runs.alias(), runs.alias()
-    is_closed = (closed.c.id == versions.c.closed_run) & closed.c.sequence.is_not(None)
-    query = (
-        select(opened.c.finished_at, closed.c.finished_at, versions.c.valid_from)
-        .add_columns(versions.c.valid_until, versions.c.xml)
-        .join_from(versions, opened, opened.c.id == versions.c.opened_run)
-        .outerjoin(closed, is_closed)
-        .where(versions.c.product_id == key, opened.c.sequence.is_not(None))
-        .order_by(versions.c.id)
-    )
     until = min(filter(None, (as_of, database.now())))
     points: dict[datetime, PriceState] = {}
     with database.reading() as connection:
-        for opened_at, closed_at, valid_from, valid_until, xml in connection.execute(query):
+        rows = _published_versions(key=key).rows(connection)
+        for opened_at, closed_at, valid_from, valid_until, xml in rows:
             start = max(opened_at, valid_from or opened_at)
             end = min(filter(None, (closed_at, valid_until)), default=None)
             if start <= until and (end is None or start <= end):
@@ -140,13 +140,35 @@ def price_history(database: Database, key: int, as_of: datetime | None = None) -
                 if end and end <= until:
                     points[end] = PriceState(end, listed=False)
     states = (points[since] for since in sorted(points))
-    return [next(same) for _, same in groupby(states, lambda state: astuple(state)[1:])]
+    return [next(same) for _, same in groupby(states, lambda state: state[1:])]
+
+
+@sql_template
+def _published_versions(*, key: Any) -> Select[Any]:
+    opened, closed = runs.alias(), runs.alias()
+    is_closed = (closed.c.id == versions.c.closed_run) & closed.c.sequence.is_not(None)
+    return (
+        select(opened.c.finished_at, closed.c.finished_at, versions.c.valid_from)
+        .add_columns(versions.c.valid_until, versions.c.xml)
+        .join_from(versions, opened, opened.c.id == versions.c.opened_run)
+        .outerjoin(closed, is_closed)
+        .where(versions.c.product_id == key, opened.c.sequence.is_not(None))
+        .order_by(versions.c.id)
+    )
 
 
 def member_keys(*groups: int) -> Select[Any]:
-    numbers = [min(group, _MAX_KEY) for group in groups]
-    alone = products.c.id.in_(numbers) & (products.c.group_id + 0).is_(None)
-    return select(products.c.id).where(products.c.group_id.in_(numbers) | alone)
+    return _members([min(group, _MAX_KEY) for group in groups])
+
+
+def _members(groups: Any) -> Select[Any]:
+    alone = products.c.id.in_(groups) & (products.c.group_id + 0).is_(None)
+    return select(products.c.id).where(products.c.group_id.in_(groups) | alone)
+
+
+@sql_template
+def _is_in_groups(*, groups: Any) -> ColumnElement[bool]:
+    return versions.c.product_id.in_(_members(groups))
 
 
 def offers_by_group(
@@ -154,6 +176,8 @@ def offers_by_group(
 ) -> dict[int, list[StoredProduct]]:
     """Each group's offers, best first."""
     offers: dict[int, list[StoredProduct]] = {}
+    if not groups:
+        return offers
 
     def in_same_group(copy: FromClause) -> list[ColumnElement[bool]]:
         own = select(products.c.group_id).where(products.c.id == versions.c.product_id)
@@ -161,17 +185,13 @@ def offers_by_group(
 
     once = is_preferred_copy(connection, versions, at, in_same_group)
     for batch in in_batches(groups):
-        query = (
-            select(versions.c.id)
-            .where(
-                versions.c.product_id.in_(member_keys(*batch)), is_fresh(connection, versions, at)
-            )
-            .where(once)
-        )
-        for found in stored_products(connection, list(connection.scalars(query)), at):
+        members = _is_in_groups(groups=[min(group, _MAX_KEY) for group in batch])
+        ids = _version_ids(members, is_fresh(connection, versions, at), once).scalars(connection)
+        for found in stored_products(connection, ids, at):
             offers.setdefault(found.group, []).append(found)
     for group in offers.values():
-        group.sort(key=lambda each: comparison.rank(comparison.offer(each.key, each.product)))
+        if len(group) > 1:
+            group.sort(key=lambda each: comparison.rank(comparison.offer(each.key, each.product)))
     return offers
 
 
@@ -203,7 +223,7 @@ def export(
 
 
 def _stream_products(
-    database: Database, tests: list[ColumnElement[bool]], at: Snapshot
+    database: Database, tests: list[Condition], at: Snapshot
 ) -> Iterator[StoredProduct]:
     query = select(versions.c.product_id, versions.c.id).where(is_visible_at(versions, at), *tests)
     query = query.order_by(versions.c.product_id).limit(_BATCH_SIZE)

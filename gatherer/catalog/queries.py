@@ -9,7 +9,7 @@ from math import cos, pi, radians, sin
 from operator import eq, ge, le
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, func, select, true
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, and_, func, select, true
 
 from gatherer.catalog.affiliated_copies import is_preferred_copy
 from gatherer.catalog.name_keys import name_key
@@ -248,9 +248,14 @@ def site_confirmed_at(
 ) -> datetime | None:
     if latest is None or latest <= at.time:
         return latest
-    earlier = select(func.max(runs.c.finished_at)).filter_by(site_id=site_id, confirms=True)
-    found: datetime | None = connection.scalar(earlier.where(runs.c.finished_at <= at.time))
+    found: datetime | None = _confirmed_by(site=site_id, time=at.time).scalar(connection)
     return found
+
+
+@sql_template
+def _confirmed_by(*, site: Any, time: Any) -> Select[Any]:
+    earlier = select(func.max(runs.c.finished_at)).filter_by(site_id=site, confirms=True)
+    return earlier.where(runs.c.finished_at <= time)
 
 
 def on_sites(
@@ -284,7 +289,7 @@ def _is_at_or_below(
     column: ColumnElement[str], use_index: bool, *, own: Any, first: Any, last: Any
 ) -> ColumnElement[bool]:
     key = indexed_if(use_index, column)
-    return key.between(own, last) & ((key == own) | (key >= first))
+    return and_(key.between(own, last), (key == own) | (key >= first))
 
 
 def _price_limits(connection: Connection, query: Query, rows: FromClause) -> Iterator[Condition]:

@@ -31,6 +31,7 @@ from gatherer.store.connections.engines import MAX_CONNECTIONS, READ_ONLY, engin
 from gatherer.store.connections.sqlite_inserts import insert_into_sqlite
 from gatherer.store.connections.wal_checkpoint import checkpoint_if_disk_is_low
 from gatherer.store.connections.write_lock import FairLock, process_queue_lock
+from gatherer.store.statements import send_to_sqlite
 from gatherer.store.tables.core import counters
 
 T = TypeVar("T")
@@ -100,9 +101,10 @@ class Database:
         """
         with self._translated_errors(), self.engine.connect() as connection:
             dialect = connection.dialect.name
-            if dialect == "sqlite" or frozen:
-                begin = SNAPSHOT_ISOLATION.get(dialect, "BEGIN")
-                connection.exec_driver_sql(begin, None, _TRANSACTIONS)
+            if dialect == "sqlite":
+                send_to_sqlite(connection, "BEGIN")
+            elif frozen:
+                connection.exec_driver_sql(SNAPSHOT_ISOLATION[dialect], None, _TRANSACTIONS)
             yield connection
 
     @contextmanager

@@ -7,11 +7,12 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Select, select
 from sqlalchemy.exc import IntegrityError
 
 from gatherer.errors import InvalidError
 from gatherer.store.database import Database
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import preferences
 
 LAST_PRUNED = "last_pruned"
@@ -91,8 +92,13 @@ def _get_or_create(database: Database, name: str, value: str) -> str:
 
 
 def read(connection: Connection, name: str) -> Any:
-    saved = connection.scalar(select(preferences.c.value).where(preferences.c.name == name))
+    saved = _value(name=name).scalar(connection)
     return json.loads(saved) if saved else None
+
+
+@sql_template
+def _value(*, name: Any) -> Select[str]:
+    return select(preferences.c.value).where(preferences.c.name == name)
 
 
 def write(connection: Connection, name: str, value: object) -> None:

@@ -156,12 +156,16 @@ class SqliteStatement:
         self.compiled = compiled = statement.compile(dialect=dialect)
         self._sql: str = compiled.string
         self._around_lists = _LIST_MARK.split(self._sql)
-        self._parameters = []
+        self._writers: dict[int, Callable[[Any], Any]] = {}
+        self._constants: list[Any] = []
+        self._places = []  # Of each mark's value. The constants follow the values, last first.
         for name in compiled.positiontup:
             bind = compiled.binds[name]
-            convert = bind.type.dialect_impl(dialect).bind_processor(dialect)
-            place = int(name[1:]) if bind.required else None
-            self._parameters.append((place, bind.effective_value, convert, bind.expanding))
+            if not bind.required:
+                self._constants.insert(0, bind.effective_value)
+            self._places.append(int(name[1:]) if bind.required else -len(self._constants))
+            if write := bind.type.dialect_impl(dialect).bind_processor(dialect):
+                self._writers[self._places[-1]] = partial(_each, write) if bind.expanding else write
         columns = statement.selected_columns
         readers = (c.type.dialect_impl(dialect).result_processor(dialect, None) for c in columns)
         self._readers = [(at, read) for at, read in enumerate(readers) if read]
@@ -169,23 +173,13 @@ class SqliteStatement:
         self._row = partial(tuple.__new__, row)
 
     def rows(self, connection: Connection, values: Sequence[Any]) -> list[Any]:
-        flat: list[Any] = []
-        marks = []
-        for place, constant, convert, is_list in self._parameters:
-            value = constant if place is None else values[place]
-            if is_list:
-                flat += map(convert, value) if convert else value
-                marks.append(("?," * len(value))[:-1])
-            else:
-                flat.append(convert(value) if convert else value)
-        sql = self._sql
-        if marks:
-            sql = "".join(map(str.__add__, self._around_lists, [*marks, ""]))
-        driver: Any = connection.connection.dbapi_connection
-        try:
-            rows = driver.execute(sql, flat).fetchall()
-        except sqlite3.Error as error:
-            raise DBAPIError.instance(sql, flat, error, sqlite3.Error) from error
+        values = [*values, *self._constants]
+        for at, write in self._writers.items():
+            values[at] = write(values[at])
+        sql, flat = self._sql, [values[at] for at in self._places]
+        if len(self._around_lists) > 1:
+            sql, flat = self._with_lists(flat)
+        rows = send_to_sqlite(connection, sql, flat)
         if self._readers:
             rows = list(map(list, rows))
             for at, read in self._readers:
@@ -193,3 +187,29 @@ class SqliteStatement:
                     if row[at] is not None:
                         row[at] = read(row[at])
         return list(map(self._row, rows))
+
+    def _with_lists(self, values: list[Any]) -> tuple[str, list[Any]]:
+        """The SQL with a mark for each item of a list, and the value of each mark."""
+        pieces = iter(self._around_lists)
+        sql, flat = next(pieces), []
+        for value in values:
+            if isinstance(value, list | tuple):
+                sql += ("?," * len(value))[:-1] + next(pieces)
+                flat += value
+            else:
+                flat.append(value)
+        return sql, flat
+
+
+def send_to_sqlite(connection: Connection, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+    """Run SQL on the driver's own connection. It fails as SQLAlchemy would."""
+    driver: Any = connection.connection.dbapi_connection
+    try:
+        rows: list[Any] = driver.execute(sql, values).fetchall()
+    except sqlite3.Error as error:
+        raise DBAPIError.instance(sql, values, error, sqlite3.Error) from error
+    return rows
+
+
+def _each(convert: Callable[[Any], Any], values: Sequence[Any]) -> list[Any]:
+    return list(map(convert, values))

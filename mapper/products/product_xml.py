@@ -1,8 +1,8 @@
 """Writes, parses and validates a product's XML form, which product.dtd defines."""
 
 import io
+import re
 import threading
-from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
 from functools import cache, lru_cache
@@ -10,13 +10,15 @@ from importlib.resources import files
 
 from lxml import etree
 
-from dtd.reading.parser import Element
 from mapper.products.product import Pairs, Product, ShippingRate, time_text
 from mapper.values.text import fits_xml
 
 _DTD_LOCK = threading.Lock()
 """A DTD object keeps the errors of its latest validation."""
 _TAX_ATTR = {None: "", True: ' includes-tax="true"', False: ' includes-tax="false"'}
+_START_TAG = re.compile(r"<([a-z-]+)([^>]*)>([^<]*)")
+"""Its name, its attributes, and the text that follows it."""
+_ATTRIBUTE = re.compile(r' ([a-z-]+)="([^"]*)"')
 
 
 def product_dtd() -> str:
@@ -81,42 +83,53 @@ def product_xml(product: Product, *, site: str | None = None, group: str | None 
 
 
 def from_xml(xml: str) -> Product:
-    element = etree.fromstring(xml, etree.XMLParser(huge_tree=True))
-    child = {node.tag: node for node in element}
-    text = {tag: node.text for tag, node in child.items()}
-    terms = dict(child["price"].items()) if "price" in child else {}
-    until, tax = terms.get("until"), terms.get("includes-tax")
-    stock = element.get("stock")
-
-    def amount(tag: str) -> Decimal | None:
-        return Decimal(text[tag] or 0) if tag in text else None
-
+    """The inverse of `product_xml`, and for its output alone. An XML parser is much slower."""
+    if "\r" in xml:  # As a parser reads it.
+        xml = xml.replace("\r\n", "\n").replace("\r", "\n")
+    text: dict[str, str] = {}
+    attributes: dict[str, str] = {}
+    lists: dict[str, list[str]] = {"image": [], "level": []}
+    pairs: dict[str, list[tuple[str, str]]] = {"option": [], "attribute": []}
+    shipping = []
+    for tag, own, content in _START_TAG.findall(xml):
+        if "&" in content:
+            content = _unescape(content)
+        if tag in lists:
+            lists[tag].append(content)
+        elif tag in pairs:
+            pairs[tag].append((_read_value(own[len(' name="') : -1]), content))
+        elif tag == "shipping":
+            rate = _read_attributes(own)
+            shipping.append(ShippingRate(rate["country"], Decimal(content), rate.get("currency")))
+        else:
+            text[tag] = content
+            if own:
+                attributes[tag] = own
+    root = _read_attributes(attributes.get("product"))
+    terms = _read_attributes(attributes.get("price"))
     return Product(
-        id=element.get("id"),
+        id=root.get("id"),
         title=text.get("title"),
-        price=amount("price"),
-        currency=element.get("currency"),
+        price=Decimal(text["price"]) if "price" in text else None,
+        currency=root.get("currency"),
         url=text.get("url"),
-        images=tuple(node.text or "" for node in element.iterchildren("image")),
+        images=tuple(lists["image"]),
         brand=text.get("brand"),
         gtin=text.get("gtin"),
-        availability=element.get("availability"),
-        category_path=tuple(node.text or "" for node in child.get("category", ())),
+        availability=root.get("availability"),
+        category_path=tuple(lists["level"]),
         description=text.get("description"),
-        regular_price=amount("regular-price"),
-        price_until=datetime.fromisoformat(until) if until else None,
-        shipping_cost=amount("shipping-cost"),
-        stock=int(stock) if stock else None,
-        condition=element.get("condition"),
+        regular_price=Decimal(text["regular-price"]) if "regular-price" in text else None,
+        price_until=datetime.fromisoformat(terms["until"]) if "until" in terms else None,
+        shipping_cost=Decimal(text["shipping-cost"]) if "shipping-cost" in text else None,
+        stock=int(root["stock"]) if "stock" in root else None,
+        condition=root.get("condition"),
         mpn=text.get("mpn"),
-        variant_group=child["variant"].get("group") if "variant" in child else None,
-        options=_read_pairs(child.get("variant", ())),
-        attributes=_read_pairs(element.iterchildren("attribute")),
-        includes_tax=tax == "true" if tax else None,
-        shipping=tuple(
-            ShippingRate(node.get("country", ""), Decimal(node.text or 0), node.get("currency"))
-            for node in element.iterchildren("shipping")
-        ),
+        variant_group=_read_attributes(attributes.get("variant")).get("group"),
+        options=tuple(pairs["option"]),
+        attributes=tuple(pairs["attribute"]),
+        includes_tax=terms["includes-tax"] == "true" if "includes-tax" in terms else None,
+        shipping=tuple(shipping),
         seller=text.get("seller"),
         tracking_url=text.get("tracking-url"),
     )
@@ -184,5 +197,19 @@ def _write_pairs(tag: str, pairs: Pairs) -> str:
     return "".join([f'<{tag} name="{_escape_name(n)}">{_escape(v)}</{tag}>' for n, v in pairs])
 
 
-def _read_pairs(elements: Iterable[Element]) -> Pairs:
-    return tuple((element.get("name", ""), element.text or "") for element in elements)
+def _read_attributes(text: str | None) -> dict[str, str]:
+    if not text:
+        return {}
+    found = _ATTRIBUTE.findall(text)
+    if "&" in text or not text.isprintable():
+        return {name: _read_value(value) for name, value in found}
+    return dict(found)
+
+
+def _read_value(text: str) -> str:
+    """In an attribute's value, XML takes a tab or a line break for a space."""
+    return _unescape(text.replace("\t", " ").replace("\n", " ").replace("&quot;", '"'))
+
+
+def _unescape(text: str) -> str:
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

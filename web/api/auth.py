@@ -46,11 +46,15 @@ def require_reader() -> Response | None:
 
 
 def _require_reader_unless_public() -> Response | None:
+    """A request that has a good token is not held up by reading the setting, nor the reverse."""
+    if "Authorization" in request.headers:
+        refused = require_reader()
+        return None if refused is None or preferences.access(database()).public else refused
     return None if preferences.access(database()).public else require_reader()
 
 
 def _allow_origin(response: Response) -> Response:
-    response.vary.update(("Origin", "Authorization"))
+    response.headers.add("Vary", "Origin, Authorization")
     if origin := request.headers.get("Origin"):
         allowed = preferences.access(database()).origins
         if "*" in allowed or origin.lower() in allowed:

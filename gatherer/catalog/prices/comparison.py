@@ -110,6 +110,8 @@ class PriceComparison:
 
     def _shipping(self, product: Product) -> tuple[int, str] | None:
         """A cost that names no country holds for every country."""
+        if not product.shipping and product.shipping_cost is None:
+            return None
         costs = {country: (cost, currency) for country, cost, currency in shipping_costs(product)}
         if self.ship_to and costs:
             return costs.get(country_key(self.ship_to))

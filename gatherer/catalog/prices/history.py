@@ -16,6 +16,7 @@ from gatherer.run.queue import Task
 from gatherer.store.database import in_batches
 from gatherer.store.history import Snapshot, counter_value
 from gatherer.store.offer_terms import NO_CURRENCY, SOLD_OUT, amount_of, offer_tier
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import runs, versions
 from mapper.products.product import Product
 
@@ -51,19 +52,26 @@ def lowest_recent_prices(
     lowest = {key: p.price for key, p in products.items() if p.price is not None}
     if (start := history_start(connection)) and start > since:
         lowest = {key: lowest[key] for key in _listed_before(connection, list(lowest), since)}
-    terms = _c.product_id, _c.currency, _c.includes_tax, _c.offer_tier
-    query = _shown_versions(at, since, *terms, func.min(_c.price_millionths)).group_by(*terms)
-    # What a new mapping replaced was misread, or else lives on in the version that followed.
-    query = query.where(or_(_CLOSED.c.kind.is_(None), _CLOSED.c.kind.not_in(_CORRECTIONS)))
-    for batch in in_batches(list(lowest)):
-        rows = connection.execute(query.where(_c.product_id.in_(batch)))
-        for key, currency, includes_tax, tier, price in rows:
+    for batch in in_batches(lowest):
+        query = _lowest_by_terms(keys=batch, since=since, sequence=at.sequence, time=at.time)
+        for key, currency, includes_tax, tier, price in query.rows(connection):
+            if price is None or price >= lowest[key].scaleb(6):
+                continue
             now = products[key]
             same_tax = (includes_tax is False) == (now.includes_tax is False)
             same_tier = tier == offer_tier(now) & ~SOLD_OUT
             if same_tax and same_tier and currency == (now.currency or NO_CURRENCY):
                 lowest[key] = min(lowest[key], amount_of(price, currency))
     return lowest
+
+
+@sql_template
+def _lowest_by_terms(*, keys: Any, since: Any, sequence: Any, time: Any) -> Select[Any]:
+    terms = _c.product_id, _c.currency, _c.includes_tax, _c.offer_tier
+    query = _shown_versions(Snapshot(sequence, time), since, *terms, func.min(_c.price_millionths))
+    # What a new mapping replaced was misread, or else lives on in the version that followed.
+    query = query.where(or_(_CLOSED.c.kind.is_(None), _CLOSED.c.kind.not_in(_CORRECTIONS)))
+    return query.where(_c.product_id.in_(keys)).group_by(*terms)
 
 
 def group_history(
@@ -109,8 +117,12 @@ def group_history(
 def history_start(connection: Connection) -> datetime | None:
     """The time before which retention has removed versions, if it has."""
     oldest = counter_value(connection, "versions_pruned")
-    then = select(runs.c.finished_at).filter_by(sequence=oldest)
-    return connection.scalar(then) if oldest else None
+    return _published_at(sequence=oldest).scalar(connection) if oldest else None
+
+
+@sql_template
+def _published_at(*, sequence: Any) -> Select[Any]:
+    return select(runs.c.finished_at).filter_by(sequence=sequence)
 
 
 def _cheapest_at(time: datetime, comparison: PriceComparison, offers: list[Offer]) -> GroupPrice:
@@ -150,7 +162,12 @@ def _shown_versions(at: Snapshot, since: datetime, *columns: Any) -> Select[*tup
 
 def _listed_before(connection: Connection, keys: list[int], time: datetime) -> Iterator[int]:
     """The products that still have a version from before a time. Retention took none after it."""
+    for batch in in_batches(keys):
+        yield from _opened_by(keys=batch, time=time).scalars(connection)
+
+
+@sql_template
+def _opened_by(*, keys: Any, time: Any) -> Select[Any]:
     query = select(_c.product_id).distinct().join(_OPENED, _OPENED.c.id == _c.opened_run + 0)
     query = query.where(_OPENED.c.finished_at <= time, _OPENED.c.sequence.is_not(None))
-    for batch in in_batches(keys):
-        yield from connection.scalars(query.where(_c.product_id.in_(batch)))
+    return query.where(_c.product_id.in_(keys))

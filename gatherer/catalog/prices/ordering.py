@@ -33,6 +33,7 @@ from gatherer.catalog.prices.comparison import (
 )
 from gatherer.catalog.rates.exchange import BASE
 from gatherer.store.offer_terms import country_key
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import versions
 from gatherer.store.tables.prices import shipping_rates
 from mapper.values.money import minor_digits
@@ -45,10 +46,14 @@ Limits = tuple[Decimal | None, Decimal | None]
 def currencies_in_use(connection: Connection) -> list[str]:
     """Each is found by one probe of the index."""
     found = [" "]  # Before every code; to Oracle, "" is null.
-    first = select(func.min(versions.c.currency))
-    while code := connection.scalar(first.where(versions.c.currency > found[-1])):
+    while code := _next_currency(after=found[-1]).scalar(connection):
         found.append(code)
     return found[1:]
+
+
+@sql_template
+def _next_currency(*, after: Any) -> Any:
+    return select(func.min(versions.c.currency)).where(versions.c.currency > after)
 
 
 def offer_order(

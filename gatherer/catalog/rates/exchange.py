@@ -14,6 +14,8 @@ BASE = "EUR"
 MAX_RATE_SIZE = 2**62
 """Of a rate's numerator times its denominator, so that 64-bit integers can convert with it."""
 
+_ONE = Fraction(1)
+
 
 class Rate(NamedTuple):
     """How much of a currency one euro bought on a day."""
@@ -42,10 +44,12 @@ class Rates:
     def in_unit(self, currency: str) -> Fraction:
         """What 1 of a currency is worth in its `unit`."""
         rate = self.by_currency.get(currency)
-        return 1 / Fraction(rate.per_euro) if rate else Fraction(1)
+        return 1 / Fraction(rate.per_euro) if rate else _ONE
 
     def factor(self, source: str, target: str) -> Fraction | None:
         """What to multiply by to convert, or None without a rate."""
+        if source == target:
+            return _ONE
         if self.unit(source) != self.unit(target):
             return None
         return self.in_unit(source) / self.in_unit(target)

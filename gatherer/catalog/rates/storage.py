@@ -10,13 +10,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from typing import NamedTuple
+from functools import lru_cache
+from operator import le
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from gatherer.catalog.rates.exchange import Rate, Rates
+from gatherer.store.conditions import compares
 from gatherer.store.database import reserve_numbers
 from gatherer.store.history import counter_value
+from gatherer.store.statements import Condition, sql_template
 from gatherer.store.tables.prices import exchange_rates
 
 DailyRates = Mapping[date, Mapping[str, Decimal]]
@@ -33,7 +37,7 @@ _COUNTER = "rates"
 class _Day(NamedTuple):
     start: datetime
     imported_at: datetime
-    rates: dict[str, Decimal]
+    rates: Mapping[str, Decimal]
 
     def covers(self, moment: datetime) -> bool:
         starts = self.start, self.imported_at
@@ -51,9 +55,10 @@ class RateHistory:
         end = bisect_right(self.days, moment, key=lambda day: day.start)
         found: dict[str, Rate] = {}
         if end and (newest := self.days[end - 1]).covers(moment):
-            for day in self.days[max(end - DROPPED_AFTER.days, 0) : end]:
+            for day in reversed(self.days[max(end - DROPPED_AFTER.days, 0) : end]):
                 if newest.start - day.start < DROPPED_AFTER:
-                    found |= {code: Rate(n, day.start.date()) for code, n in day.rates.items()}
+                    quoted = day.start.date()
+                    found |= {c: Rate(n, quoted) for c, n in day.rates.items() if c not in found}
         return Rates(found, self.edition)
 
     def changes(self) -> set[datetime]:
@@ -70,10 +75,20 @@ def rate_history(
         edition = counter_value(connection, _COUNTER)
     if not edition:
         return RateHistory([], edition)
-    known = _c.edition <= edition
-    first = connection.scalar(select(func.max(_c.day)).where(known, _c.day <= since)) or since
-    period = _c.day.between(first - DROPPED_AFTER, until)
-    return RateHistory(_days(connection, known & period), edition)
+    first = _last_day(edition=edition, until=since).scalar(connection) or since
+    period = _between(first=first - DROPPED_AFTER, last=until)
+    known = compares(_c.edition, le, value=edition)
+    return RateHistory(_days(connection, known, period), edition)
+
+
+@sql_template
+def _last_day(*, edition: Any, until: Any) -> Select[Any]:
+    return select(func.max(_c.day)).where(_c.edition <= edition, _c.day <= until)
+
+
+@sql_template
+def _between(*, first: Any, last: Any) -> ColumnElement[bool]:
+    return _c.day.between(first, last)
 
 
 def rates_at(connection: Connection, moment: datetime, edition: int | None = None) -> Rates:
@@ -90,7 +105,7 @@ def stored_days(connection: Connection) -> tuple[int, date | None, date | None]:
 def save_rates(connection: Connection, given: DailyRates, now: datetime) -> int:
     """Store what is new or differs, and keep the rest. Returns the number of such days."""
     reserve_numbers(connection, _COUNTER, 0)  # Locks the counter, so that imports take turns.
-    period = _c.day.between(_midnight(min(given)), _midnight(max(given)))
+    period = _between(first=_midnight(min(given)), last=_midnight(max(given)))
     stored = {day.start.date(): day.rates for day in _days(connection, period)}
     merged = {day: {**stored.get(day, {}), **rates} for day, rates in given.items()}
     changed = {day: rates for day, rates in merged.items() if rates != stored.get(day)}
@@ -104,14 +119,20 @@ def save_rates(connection: Connection, given: DailyRates, now: datetime) -> int:
     return len(changed)
 
 
-def _days(connection: Connection, which: ColumnElement[bool]) -> list[_Day]:
+def _days(connection: Connection, *which: Condition) -> list[_Day]:
     """The last edition of each day, oldest day first."""
-    query = select(exchange_rates).where(which).order_by(_c.day, _c.edition)
-    latest = {row.day: row for row in connection.execute(query)}
-    return [
-        _Day(day, row.imported_at, {code: Decimal(n) for code, n in json.loads(row.rates).items()})
-        for day, row in latest.items()
-    ]
+    latest = {row.day: row for row in _editions(*which).rows(connection)}
+    return [_Day(day, row.imported_at, _parsed(row.rates)) for day, row in latest.items()]
+
+
+@sql_template
+def _editions(*which: Condition) -> Select[Any]:
+    return select(exchange_rates).where(*which).order_by(_c.day, _c.edition)
+
+
+@lru_cache(maxsize=32)
+def _parsed(rates: str) -> Mapping[str, Decimal]:
+    return {code: Decimal(number) for code, number in json.loads(rates).items()}
 
 
 def _midnight(day: date) -> datetime:

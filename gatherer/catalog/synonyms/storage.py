@@ -7,17 +7,18 @@ from sqlalchemy import Connection, func, select
 from gatherer.catalog.synonyms.rules import SynonymRule, as_synonyms, check_count, parse_rule
 from gatherer.catalog.text_search.spellings import Synonyms
 from gatherer.store.database import Database, in_batches, insert_rows
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.synonyms import search_synonyms
 from mapper.values.text import fold
 
 _c = search_synonyms.c
-_CHECKSUM = select(func.sum(_c.id))
+_CHECKSUM = sql_template(lambda: select(func.sum(_c.id)))()
 _by_checksum: dict[int, Synonyms] = {}
 
 
 def stored_synonyms(connection: Connection) -> Synonyms:
     """For a search. The rules are read again only when they have changed."""
-    if (checksum := connection.scalar(_CHECKSUM)) is None:
+    if (checksum := _CHECKSUM.scalar(connection)) is None:
         return {}
     if (synonyms := _by_checksum.get(checksum)) is None:
         rules = _rules(connection)

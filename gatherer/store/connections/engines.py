@@ -51,7 +51,7 @@ def engine_for(settings: InstallationSettings, timeout: float) -> Engine:
         raise StorageError("GATHERER_DATABASE_URL must name PostgreSQL, Oracle or an SQLite file.")
     engine = create_engine(
         url,
-        connect_args={"timeout": timeout},
+        connect_args={"timeout": timeout, "cached_statements": 400},
         pool_size=SQLITE_POOL_SIZE,
         max_overflow=-1,
         pool_use_lifo=True,

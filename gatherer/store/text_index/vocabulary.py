@@ -9,12 +9,14 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from itertools import filterfalse
+from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, Select, func, select
 
 from gatherer.store.connections.dialects import not_for_oracle
 from gatherer.store.database import in_batches, insert_rows
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.columns import metadata
 from gatherer.store.tables.core import key_text
 from gatherer.store.text_index.terms import IndexEntry
@@ -34,15 +36,9 @@ words = sa.Table(
     sa.Column("backwards", key_text(_MAX_LENGTH), nullable=False, index=True),
     sqlite_with_rowid=False,
 )
-_KNOWN = select(words.c.word).where(words.c.word.in_(bindparam("words", expanding=True)))
 _UNKNOWN_IN_SQLITE = sa.text(
     f"SELECT value FROM json_each(:words) WHERE value NOT IN (SELECT word FROM {words.name})"
 ).execution_options(**not_for_oracle("text index"))
-_WITH_AFFIX = select(words.c.word).where(
-    words.c.word.between(bindparam("start"), bindparam("after_start"))
-    | words.c.backwards.between(bindparam("end"), bindparam("after_end")),
-    func.length(words.c.word).between(bindparam("shortest"), bindparam("longest")),
-)
 
 
 def is_word(text: str) -> bool:
@@ -69,14 +65,25 @@ def _unknown(connection: Connection, candidates: set[str]) -> Iterable[str]:
 
 def known_words(connection: Connection, candidates: Iterable[str]) -> set[str]:
     batches = in_batches(candidates)
-    return {word for some in batches for word in connection.scalars(_KNOWN, {"words": some}).all()}
+    return {word for some in batches for word in _known(among=some).scalars(connection)}
+
+
+@sql_template
+def _known(*, among: Any) -> Select[str]:
+    return select(words.c.word).where(words.c.word.in_(among))
 
 
 def words_starting(connection: Connection, prefix: str, limit: int) -> list[str]:
     """The words that begin with some text, shortest first."""
-    word, start = words.c.word, fold(prefix)[:_MAX_LENGTH]
-    found = select(word).where(word.between(start or " ", start + _AFTER_ALL))
-    return list(connection.scalars(found.order_by(func.length(word), word).limit(limit)))
+    start = fold(prefix)[:_MAX_LENGTH]
+    return _shortest(first=start or " ", last=start + _AFTER_ALL, limit=limit).scalars(connection)
+
+
+@sql_template
+def _shortest(*, first: Any, last: Any, limit: Any) -> Select[str]:
+    word = words.c.word
+    found = select(word).where(word.between(first, last))
+    return found.order_by(func.length(word), word).limit(limit)
 
 
 def words_resembling(connection: Connection, word: str, edits: int) -> Sequence[str]:
@@ -94,4 +101,13 @@ def words_resembling(connection: Connection, word: str, edits: int) -> Sequence[
         "shortest": len(word) - edits,
         "longest": len(word) + edits,
     }
-    return connection.scalars(_WITH_AFFIX, bounds).all()
+    return _with_affix(**bounds).scalars(connection)
+
+
+@sql_template
+def _with_affix(**bounds: Any) -> Select[str]:
+    return select(words.c.word).where(
+        words.c.word.between(bounds["start"], bounds["after_start"])
+        | words.c.backwards.between(bounds["end"], bounds["after_end"]),
+        func.length(words.c.word).between(bounds["shortest"], bounds["longest"]),
+    )
