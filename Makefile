@@ -3,6 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+BUILD_INPUTS := Makefile pyproject.toml constraints.txt hatch_build.py dtd/inference/_walk.c
 
 .PHONY: demo test lint constraints lowest
 
@@ -37,14 +38,14 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Gatherer needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/installed: Makefile pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/installed: $(BUILD_INPUTS) | $(BIN)/python
 	$(INSTALL) -e .
 	@touch $@
 
-$(VENV)/installed-test: Makefile pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/installed-test: $(BUILD_INPUTS) | $(BIN)/python
 	$(INSTALL) -e '.[alerts,browser,celery,maxmind,oracle,postgresql,s3,sftp,test]'
 	@touch $@ $(VENV)/installed
 
-$(VENV)/installed-lint: Makefile pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/installed-lint: $(BUILD_INPUTS) | $(BIN)/python
 	$(INSTALL) -e '.[alerts,browser,celery,maxmind,oracle,postgresql,s3,sftp,lint]'
 	@touch $@ $(VENV)/installed

@@ -24,22 +24,29 @@ class NameResolver:
     """
 
     def __init__(self, reader: XmlReader) -> None:
-        self.per_element = False
         self._reader = reader
         self._bindings: dict[str | None, str] = {}
         self._prefixes: dict[str, str | None] = {}
         self._names: dict[str, str] = {}
         self._root: Element | None = None
+        self._per_element = self._unchecked = False
 
     def update(self, root: Element) -> None:
-        """Look at what the reader's last step has added."""
+        """Call it after each step of the reader."""
         if self._root is None:
             self._root, self._bindings = root, root.nsmap
             self._prefixes = {uri: prefix for prefix, uri in self._bindings.items()}
-            self.per_element = len(self._bindings) > len(self._prefixes)
-        if self.per_element or self._reader.may_have_declared_namespace():
-            declarations = etree.iterwalk(root, events=("start-ns",))
-            self.per_element = any(islice(declarations, len(self._prefixes), None))
+            self._per_element = len(self._bindings) > len(self._prefixes)
+        self._unchecked = True
+
+    @property
+    def per_element(self) -> bool:
+        if self._root is not None and self._unchecked:
+            self._unchecked = False
+            if self._per_element or self._reader.may_have_declared_namespace():
+                declarations = etree.iterwalk(self._root, events=("start-ns",))
+                self._per_element = any(islice(declarations, len(self._prefixes), None))
+        return self._per_element
 
     def resolve(self, element: Element) -> tuple[str, list[str], list[str]]:
         """An element's name, attribute names and values, with declarations as attributes."""
@@ -51,7 +58,7 @@ class NameResolver:
                 as_written = str(element.xpath(f"name(@*[{index + 1}])"))
                 keys[index] = _RESOLVED + names.full_name(key, names.prefix_of(as_written))
                 if key == f"{{{names.XSI}}}type":
-                    values[index] = _expand_type(values[index], element.nsmap)
+                    values[index] = expand_type(values[index], element.nsmap)
         for prefix, uri in _declarations(element):
             keys.append(_RESOLVED + (f"xmlns:{prefix}" if prefix else "xmlns"))
             values.append(uri)
@@ -77,7 +84,7 @@ class NameResolver:
         return name
 
     def type_name(self, value: str) -> str:
-        return value if value.startswith("{") else _expand_type(value, self._bindings)
+        return expand_type(value, self._bindings)
 
 
 def _declarations(element: Element) -> Iterator[tuple[str, str]]:
@@ -88,7 +95,10 @@ def _declarations(element: Element) -> Iterator[tuple[str, str]]:
         yield subject
 
 
-def _expand_type(value: str, bindings: dict[str | None, str]) -> str:
+def expand_type(value: str, bindings: dict[str | None, str]) -> str:
+    """The value of an `xsi:type` as `{namespace}local`."""
+    if value.startswith("{"):
+        return value
     prefix, _, local = value.strip().rpartition(":")
     uri = bindings.get(prefix or None, names.assumed_namespace(prefix) if prefix else "")
     return f"{{{uri}}}{local}"
