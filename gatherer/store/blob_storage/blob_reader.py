@@ -129,11 +129,12 @@ class BlobContent:
             return
         if len(self._cached) == _CACHED_CHUNKS:
             del self._cached[next(iter(self._cached))]
+        is_delta = deltas.is_delta(stored)
         try:
-            is_delta = deltas.is_delta(stored)
-            chunk = (
-                deltas.apply(stored, self._delta_source()) if is_delta else zlib.decompress(stored)
-            )
+            if is_delta:
+                chunk = deltas.apply(stored, self._delta_source())
+            else:
+                chunk = deltas.decompress_whole(stored)
         except (zlib.error, ZstdError) as error:
             raise DamagedBlobError from error
         self._cached[position] = chunk

@@ -5,8 +5,8 @@ become one, and a blob that has lost its digest is deleted only once none is sto
 """
 
 import hashlib
-import zlib
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from datetime import datetime, timedelta
@@ -23,7 +23,7 @@ from gatherer.store.blob_storage import blob_reader, deltas, repacking
 from gatherer.store.blob_storage.blob_reader import BlobContent, DamagedBlobError, open_blob
 from gatherer.store.blob_storage.deltas import ByteSource
 from gatherer.store.blob_storage.repacking import ScratchFile
-from gatherer.store.database import Database, batches_by_weight, in_batches, insert_row
+from gatherer.store.database import Database, batches_by_weight, insert_row
 from gatherer.store.digests import stream_digest
 from gatherer.store.tables.core import blob_chunks, blobs, learned
 
@@ -31,7 +31,7 @@ MAX_DELTA_CHAIN = 8
 """The most deltas that reading a version has to apply."""
 
 _NO_BASE = {"base_id": None, "span": None}
-_THREADS = 4
+_THREADS = 3
 _CHUNKS_PER_DELETE = 16
 _ABANDONED_AFTER = timedelta(minutes=10)
 _STALLED_MESSAGE = "storing a document stalled for so long that it was cleared away as abandoned."
@@ -62,8 +62,9 @@ def store_file(database: Database, path: Path, digest: str, earlier: int | None 
                 with suppress(*failures), open_blob(database, earlier) as last:
                     if blob_id := _store_as_delta(database, content, digest, last):
                         return blob_id
-            chunks = _compressed_chunks(content)
-            return _write_blob(database, chunks, digest, {"size": content.size})
+            jobs = (partial(deltas.compress_whole, chunk) for chunk in _chunks(content))
+            with closing(_compressed(jobs, content.size)) as chunks:
+                return _write_blob(database, chunks, digest, {"size": content.size})
     except IntegrityError:  # Another site's run stored the same content meanwhile.
         if known := _touch_existing(database, digest):
             return known
@@ -75,7 +76,7 @@ def detach_from_base(database: Database, blob_id: int) -> Iterator[None]:
     with open_blob(database, blob_id) as content:
         for position, chunk in enumerate(_chunks(content)):
             at = blob_chunks.update().filter_by(blob_id=blob_id, position=position)
-            data = zlib.compress(chunk, level=1)
+            data = deltas.compress_whole(chunk)
             with database.writing(keep_disk_reserve=True) as connection:
                 connection.execute(at, {"data": data})
             yield
@@ -138,7 +139,8 @@ def _store_as_delta(
         if packing:
             row["packing"], content = packing.dumps(), expanded
         encoder = deltas.DeltaEncoder(base.expanded if packing else base)
-        return _write_blob(database, map(encoder.encode, _chunks(content)), digest, row)
+        with closing(_compressed(map(encoder.encode, _chunks(content)), content.size)) as chunks:
+            return _write_blob(database, chunks, digest, row)
 
 
 def _choose_base(last: BlobContent) -> tuple[BlobContent, int]:
@@ -160,15 +162,17 @@ def _chunks(content: ByteSource) -> Iterator[bytes]:
     return (content.read(offset, size) for offset in range(0, content.size or 1, size))
 
 
-def _compressed_chunks(content: ByteSource) -> Iterator[bytes]:
-    """zlib releases the GIL, so several chunks are compressed in parallel."""
-    compress = partial(zlib.compress, level=1)
-    if content.size <= blob_reader.CHUNK_BYTES:
-        yield from map(compress, _chunks(content))
+def _compressed(jobs: Iterator[Callable[[], bytes]], size: int) -> Generator[bytes, None, None]:
+    """The results, in order. Zstandard releases the GIL, so a few chunks are done at once."""
+    if size <= blob_reader.CHUNK_BYTES:
+        yield from (job() for job in jobs)
         return
     with ThreadPoolExecutor(_THREADS) as pool:
-        for chunks in in_batches(_chunks(content), _THREADS):
-            yield from pool.map(compress, chunks)
+        started = deque(map(pool.submit, islice(jobs, _THREADS)))
+        for job in jobs:
+            started.append(pool.submit(job))
+            yield started.popleft().result()
+        yield from (each.result() for each in started)
 
 
 def _touch_existing(database: Database, digest: str) -> int | None:

@@ -1,5 +1,6 @@
 """Delta compression of a document's chunks against an earlier document, the base.
 
+A whole chunk is a Zstandard frame, or a zlib stream if an earlier release stored it.
 A delta is one byte for its kind, the ranges of the base that it uses, and then either nothing, if
 it equals them, or a Zstandard frame that has them as its dictionary.
 """
@@ -7,16 +8,20 @@ it equals them, or a Zstandard frame that has them as its dictionary.
 import struct
 import zlib
 from collections import Counter
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Protocol
 
 import zstandard
 
 _COPY, _FRAME = b"C", b"Z"
-"""Neither can start a zlib stream, which is how a whole chunk is stored."""
+"""Neither can start a whole chunk."""
 _RANGE = struct.Struct(">QI")
 _LEVEL = 7
 """Lower levels index too little of a dictionary of some megabytes."""
+_QUICK = {"level": 1, "hash_log": 19}
+"""Takes a third of the time, and does as well where nearly all is as in the dictionary."""
+_QUICK_RATIO = 1000
 _WINDOW_LOG = 23
 _SMALL_BASE_BYTES = 3 << 20
 _BLOCK_BYTES = 64 << 10
@@ -40,15 +45,24 @@ class ByteSource(Protocol):
         """Returns fewer than `length` bytes only at the end."""
 
 
-def compress(data: bytes, earlier: bytes = b"") -> bytes:
+def compress(data: bytes, earlier: bytes = b"", level: int = _LEVEL, **tuning: int) -> bytes:
     """A Zstandard frame that is small if `data` is like `earlier`."""
     parameters = zstandard.ZstdCompressionParameters.from_level(
-        _LEVEL, source_size=len(data), dict_size=len(earlier), window_log=_WINDOW_LOG
+        level, source_size=len(data), dict_size=len(earlier), window_log=_WINDOW_LOG, **tuning
     )
     compressor = zstandard.ZstdCompressor(
         dict_data=_dictionary(earlier), compression_params=parameters
     )
     return compressor.compress(data)
+
+
+def compress_whole(chunk: bytes) -> bytes:
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(chunk)
+
+
+def decompress_whole(stored: bytes) -> bytes:
+    is_frame = stored.startswith(zstandard.FRAME_HEADER)
+    return decompress(stored) if is_frame else zlib.decompress(stored)
 
 
 def decompress(frame: bytes, earlier: bytes = b"") -> bytes:
@@ -78,22 +92,33 @@ class DeltaEncoder:
         self._expected = 0
         """Where in the base the next chunk is, if nothing has moved since the last."""
         self._block = max(_BLOCK_BYTES, -(-base.size // _MAX_BLOCKS))
+        self._tries_quick = base.size > _SMALL_BASE_BYTES
+        """Until that fails once. A small document costs little either way."""
 
-    def encode(self, chunk: bytes) -> bytes:
-        """A delta, or the chunk in zlib's format if a delta would not halve that."""
+    def encode(self, chunk: bytes) -> Callable[[], bytes]:
+        """Find a chunk in the base. Returns the rest of the work, which any thread may do."""
         start, self._expected = self._expected, self._expected + len(chunk)
         if chunk and self._base.read(start, len(chunk)) == chunk:
-            return _delta_header(_COPY, [(start, len(chunk))])
+            return partial(_delta_header, _COPY, [(start, len(chunk))])
         ranges, parts = self._similar_ranges(chunk, start), []
         for offset, length in ranges:
-            parts.append(self._base.read(offset, length))
-            if chunk and (at := parts[-1].find(chunk)) >= 0:
+            parts.append(part := self._base.read(offset, length))
+            at = part.find(chunk[:_SAMPLE_BYTES])
+            if chunk and at >= 0 and part.startswith(chunk, at):
                 self._expected = offset + at + len(chunk)
-                return _delta_header(_COPY, [(offset + at, len(chunk))])
-        delta = _delta_header(_FRAME, ranges) + compress(chunk, b"".join(parts))
+                return partial(_delta_header, _COPY, [(offset + at, len(chunk))])
+        return partial(self._compress, chunk, _delta_header(_FRAME, ranges), b"".join(parts))
+
+    def _compress(self, chunk: bytes, header: bytes, earlier: bytes) -> bytes:
+        """A delta, or the whole chunk if a delta would not halve that."""
+        if self._tries_quick:
+            if len(frame := compress(chunk, earlier, **_QUICK)) * _QUICK_RATIO < len(chunk):
+                return header + frame
+            self._tries_quick = False
+        delta = header + compress(chunk, earlier)
         if len(delta) * 500 < len(chunk):
             return delta
-        whole = zlib.compress(chunk, level=1)
+        whole = compress_whole(chunk)
         return delta if len(delta) * 2 < len(whole) else whole
 
     def _similar_ranges(self, chunk: bytes, expected: int) -> list[tuple[int, int]]:
