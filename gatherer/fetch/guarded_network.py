@@ -17,6 +17,9 @@ T = TypeVar("T")
 
 _MAX_ADDRESSES = 3
 
+# With the library's 64 kB, its work on each piece takes longer than a fast download does.
+httpcore.HTTP11Connection.READ_NUM_BYTES = 256 * 1024
+
 
 class DeadlineError(Exception):
     """The time for a whole document has run out."""

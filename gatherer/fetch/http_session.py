@@ -3,6 +3,7 @@
 import os
 import re
 import ssl
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cache
@@ -67,12 +68,22 @@ class HttpSession:
         self.credentials = Credentials(site_url, http)
         self._guard = address_guard.AddressGuard(resolver)
         self._network = GuardedNetwork(self._guard, cancel, proxied=bool(http.proxy))
-        self._pool = _connection_pool(http, self._network)
+        self._pools: dict[str, httpx.HTTPTransport] = {}
+        self._lock = threading.Lock()
         if site_url:
             self.trust(site_url)
 
     def close(self) -> None:
-        self._pool.close()
+        with self._lock:
+            for pool in self._pools.values():
+                pool.close()
+
+    def _pool_for(self, scheme: str) -> httpx.HTTPTransport:
+        """One for each scheme, so that plain HTTP does not wait for certificates to be loaded."""
+        with self._lock:
+            if scheme not in self._pools:
+                self._pools[scheme] = _connection_pool(self._http, self._network, scheme)
+            return self._pools[scheme]
 
     def trust(self, typed: httpx.URL) -> None:
         """Trust the origin of a URL that an admin typed, and use any password in it."""
@@ -102,12 +113,13 @@ class HttpSession:
             content=post.body if post else None,
             extensions={"timeout": timeout},
         )
+        pool = self._pool_for(url.scheme)
         self._network.begin(url.scheme, seconds - spent)
         try:
             self.credentials.add_to(request)
             if self._http.proxy:
                 self._network.call_in_thread(lambda: self._guard.check_for_proxy(WebOrigin.of(url)))
-            with closing(self._pool.handle_request(request)) as response:
+            with closing(pool.handle_request(request)) as response:
                 response.request = request
                 self.credentials.cookies.store(response)
                 yield response
@@ -193,8 +205,11 @@ def tls_context(http: HttpSettings) -> ssl.SSLContext:
     return _system_context(os.getenv("SSL_CERT_FILE"), os.getenv("SSL_CERT_DIR"))
 
 
-def _connection_pool(http: HttpSettings, network: GuardedNetwork) -> httpx.HTTPTransport:
-    ssl_context, proxy = tls_context(http), None
+def _connection_pool(
+    http: HttpSettings, network: GuardedNetwork, scheme: str
+) -> httpx.HTTPTransport:
+    uses_tls, proxy = scheme == "https" or http.proxy, None
+    ssl_context = tls_context(http) if uses_tls else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if http.proxy:
         url = parse_url(http.proxy, "the proxy")
         proxy = httpx.Proxy(url, ssl_context=ssl_context if url.scheme == "https" else None)

@@ -2,15 +2,19 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
-from typing import IO
+from typing import IO, Any
 
 from dtd import limits
 from dtd.errors import DocumentError
 from dtd.reading.documents import take_bytes
 
 HEAD_BYTES = 16 * 1024
+_BLOCK_BYTES = limits.MIB
 
 
 @dataclass(frozen=True)
@@ -64,14 +68,53 @@ def write_body(
     head = b"".join(take_bytes(HEAD_BYTES, chunks))
     if request.screen and len(head) >= HEAD_BYTES:
         limit = min(limit, request.screen(head))
-    digest, size = hashlib.sha256(), 0
-    for chunk in chain([head], chunks):
-        check(size + len(chunk))
-        digest.update(kept := chunk[: limit - size])
-        size += file.write(kept)
-        if request.progress:
-            request.progress(size)
-        if request.truncate and size == limit:
-            break
-    file.flush()
-    return digest.hexdigest(), size
+    size = 0
+    with _HashingWriter(file) as writer:
+        for chunk in chain([head], chunks):
+            check(size + len(chunk))
+            writer.write(kept := chunk[: limit - size])
+            size += len(kept)
+            if request.progress:
+                request.progress(size)
+            if request.truncate and size == limit:
+                break
+        return writer.finish(), size
+
+
+class _HashingWriter(ExitStack):
+    """Hashes and writes each block of a long body in other threads, while the next arrives."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        super().__init__()
+        self._file, self._digest = file, hashlib.sha256()
+        self._block: list[bytes] = []
+        self._size = 0
+        self._under_way: list[Future[Any]] = []
+
+    def write(self, chunk: bytes) -> None:
+        self._block.append(chunk)
+        self._size += len(chunk)
+        if self._size >= _BLOCK_BYTES:
+            block = self._next_block()
+            self._under_way = [
+                self._threads.submit(self._digest.update, block),
+                self._threads.submit(self._file.write, block),
+            ]
+
+    def finish(self) -> str:
+        """Write the rest, and return the SHA-256."""
+        self._digest.update(block := self._next_block())
+        self._file.write(block)
+        self._file.flush()
+        return self._digest.hexdigest()
+
+    def _next_block(self) -> bytes:
+        """What has arrived since the last block, as soon as that is hashed and written."""
+        block, self._block, self._size = b"".join(self._block), [], 0
+        for each in self._under_way:
+            each.result()
+        return block
+
+    @cached_property
+    def _threads(self) -> ThreadPoolExecutor:
+        return self.enter_context(ThreadPoolExecutor(2))
