@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import click
@@ -58,6 +59,18 @@ def tune_garbage_collector() -> None:
     atexit.register(gc.freeze)  # Searching full caches for cycles would only delay the exit.
 
 
+def _import_for_good(name: str) -> ModuleType:
+    """Import a command. What that makes lasts, so the garbage collector need never search it."""
+    if name in sys.modules:
+        return sys.modules[name]
+    gc.disable()
+    try:
+        return import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 class LazyGroup(click.Group):
     """A group that imports a command, `module:function` in this package, only when it is used."""
 
@@ -75,7 +88,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         target = self._targets.get(cmd_name) or self.plugins().get(cmd_name, "")
         module, _, attribute = target.partition(":")
-        return getattr(import_module(module), attribute) if module else None
+        return getattr(_import_for_good(module), attribute) if module else None
 
 
 class _MainGroup(LazyGroup):

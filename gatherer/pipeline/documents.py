@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from dtd.inference.structure import StructureTree
 from dtd.reading.documents import Document
 from dtd.wording import plural
 from gatherer.pipeline.context import StepContext
@@ -20,6 +20,9 @@ from gatherer.store.documents.fetches import (
 from gatherer.store.runs import MAX_WARNINGS, Run, RunReport
 from mapper.convert.conversion import to_xml
 from mapper.products.mapping import Mapping
+
+if TYPE_CHECKING:
+    from dtd.inference.structure import StructureTree
 
 
 class XmlDocuments:
@@ -37,7 +40,7 @@ class XmlDocuments:
         """The documents, unpacked and converted to XML."""
         return to_xml(self.packed())
 
-    def tree(self, progress: Callable[[int], None] | None = None) -> StructureTree:
+    def tree(self, progress: Callable[[int], None] | None = None) -> "StructureTree":
         if self._tree is None:
             from mapper.convert.products import learn_feed
 

@@ -11,9 +11,8 @@ _FIRST = (
 _LATER = _FIRST + r"\-.0-9" + "\xb7\u0300-\u036f\u203f\u2040"
 _CODE = "x([0-9A-F]{4}|0[0-9A-F]{5}|10[0-9A-F]{4})"
 # Names may hold the currency signs and two blank characters, but XML's older editions forbid them.
-_UNSAFE = re.compile(
-    f"\\A[^{_FIRST}]|[^{_LATER}]|[\u1680\u20a0-\u20cf\ufeff]|_(?={_CODE})|\\A(?=xmlns\\Z)x"
-)
+_UNSAFE = f"\\A[^{_FIRST}]|[^{_LATER}]|[\u1680\u20a0-\u20cf\ufeff]|_(?={_CODE})|\\A(?=xmlns\\Z)x"
+"""It is slow to compile, so that waits for its first use."""
 _ESCAPED = re.compile(f"_{_CODE}_")
 _EMPTY = "_x_"
 
@@ -23,7 +22,7 @@ def to_xml_name(name: str) -> str:
     """`Variant Price` gives `Variant_x0020_Price`. Different names give different results."""
     if name == _EMPTY:
         return "_x005F_x_"
-    return _UNSAFE.sub(_escape, name) or _EMPTY
+    return re.sub(_UNSAFE, _escape, name) or _EMPTY
 
 
 def from_xml_name(name: str) -> str:
