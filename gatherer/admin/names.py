@@ -8,15 +8,8 @@ from functools import cached_property
 from dtd.reading.documents import Document
 from dtd.wording import plural, short_list
 from gatherer.catalog.names import alias_file, suggestions, usage
-from gatherer.catalog.names.aliases import (
-    FIELDS,
-    MAX_PATTERNS,
-    Alias,
-    Aliases,
-    all_aliases,
-    make_alias,
-    save_aliases,
-)
+from gatherer.catalog.names.alias_storage import all_aliases, save_aliases
+from gatherer.catalog.names.aliases import FIELDS, MAX_PATTERNS, Alias, Aliases, make_alias
 from gatherer.catalog.names.suggestions import Suggestion
 from gatherer.errors import InvalidError
 from gatherer.run.queue import Task, enqueue, open_jobs

@@ -12,3 +12,7 @@ OWN_NAME_ATTRIBUTES = {"brand": "shop's brand", "category": "shop's category"}
 def name_key(name: str) -> str:
     """The normalised form by which brands, categories and sellers are compared."""
     return " ".join(fold(name).split())
+
+
+def seller_key(seller: str | None) -> str | None:
+    return (seller and name_key(seller)[:200]) or None

@@ -12,12 +12,11 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, FromClause, Select, and_, func, select, true
 
 from gatherer.catalog.affiliated_copies import is_preferred_copy
-from gatherer.catalog.name_keys import name_key
+from gatherer.catalog.name_keys import name_key, seller_key
 from gatherer.catalog.option_filters import has_options
 from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.prices.ordering import currencies_in_use, is_displayed_within
 from gatherer.catalog.rates.exchange import Rates
-from gatherer.catalog.versions import seller_key
 from gatherer.config.names import stored_name
 from gatherer.store.conditions import NEVER, all_of, any_of, compares, indexed_if, is_in
 from gatherer.store.history import Snapshot, is_visible_at, visible

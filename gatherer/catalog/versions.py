@@ -8,41 +8,20 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from gatherer.catalog.name_keys import OWN_NAME_ATTRIBUTES, name_key
-from gatherer.catalog.text_search.accessories import accessory_level
+from gatherer.catalog.version_rows import SEARCH_COLUMNS, PricePeriod
 from gatherer.run.leases import Lease
 from gatherer.store.database import in_batches, insert_rows, reserve_numbers
-from gatherer.store.filter_columns import (
-    FILTER_COLUMNS,
-    filter_columns,
-    variant_hash,
-    variant_name,
-)
+from gatherer.store.filter_columns import FILTER_COLUMNS, variant_hash
 from gatherer.store.history import VersionedTable
-from gatherer.store.offer_terms import (
-    NO_CURRENCY,
-    ShippingCost,
-    millionths,
-    offer_tier,
-    shipping_costs,
-)
 from gatherer.store.product_origins import ProductOrigin
 from gatherer.store.tables.core import products, runs, versions
 from gatherer.store.tables.prices import shipping_rates
 from gatherer.store.text_index.backends import text_index
 from gatherer.store.text_index.maintenance import add_entries, index_entries
-from gatherer.store.text_index.terms import indexed_texts
-from mapper.products.product import Product
-from mapper.products.product_xml import from_xml, product_xml
-from mapper.values.text import fold, hash64
+from mapper.values.text import hash64
 
-_COLUMNS = (
-    "id site_id opened_run product_id document_id fingerprint siblings shop_id title title_key "
-    "offer_tier includes_tax shipping_millionths "
-    "price_millionths currency availability brand brand_key category category_key gtin mpn "
-    "options accessory own_brand own_category seller seller_key xml"
-).split()
-_COLUMNS += ["variant_hash", *FILTER_COLUMNS]
+_COLUMNS = "id site_id opened_run product_id document_id fingerprint siblings".split()
+_COLUMNS += [*SEARCH_COLUMNS, "xml", "variant_hash", *FILTER_COLUMNS]
 _OPEN = versions.c.closed_run.is_(None)
 _SELECT_OPEN = (
     select(versions.c.product_id, versions.c.valid_from, versions.c.valid_until, versions.c.xml)
@@ -51,29 +30,6 @@ _SELECT_OPEN = (
 )
 _UPDATE_OPEN = versions.update().where(versions.c.product_id == bindparam("key"), _OPEN)
 _UPDATE = versions.update().where(versions.c.id == bindparam("number"))
-
-
-class PricePeriod(NamedTuple):
-    """A product during one period of its price. With no `start`, it starts with its run."""
-
-    start: datetime | None
-    until: datetime | None
-    xml: str
-    columns: tuple[Any, ...]
-    texts: tuple[str, str, str]
-    variant_name: str | None
-    filters: tuple[Any, ...]
-    shipping: tuple[ShippingCost, ...]
-
-    @property
-    def product(self) -> Product:
-        """Parsed on demand, which is cheaper than passing it between processes."""
-        return from_xml(self.xml)
-
-    @property
-    def seller_key(self) -> str | None:
-        key: str | None = self.columns[-1]
-        return key
 
 
 class NewVersion(NamedTuple):
@@ -85,20 +41,6 @@ class NewVersion(NamedTuple):
     siblings: int
     periods: Sequence[PricePeriod]
     origin: str | None = None
-
-
-def seller_key(seller: str | None) -> str | None:
-    return (seller and name_key(seller)[:200]) or None
-
-
-def make_period(start: datetime | None, product: Product) -> PricePeriod:
-    """Prepare all that is stored beforehand, so that the write lock is held only to write."""
-    columns, texts = _search_columns(product), indexed_texts(product)
-    rest = variant_name(product), filter_columns(product)
-    shipping = shipping_costs(product) if product.shipping else ()
-    return PricePeriod(
-        start, product.price_until, product_xml(product), columns, texts, *rest, shipping
-    )
 
 
 def open_versions(
@@ -199,34 +141,3 @@ def close_products(lease: Lease, run_id: int, product_ids: Iterable[int]) -> int
             close_versions(connection, run_id, batch)
         count += len(batch)
     return count
-
-
-def _search_columns(product: Product) -> tuple[Any, ...]:
-    """The columns that queries filter, sort and group by. The XML holds the full values."""
-    title = product.title or ""
-    category = " > ".join(product.category_path)
-    attributes = dict(product.attributes)
-    own_brand, own_category = map(attributes.get, OWN_NAME_ATTRIBUTES.values())
-    return (
-        product.id and product.id[:200],
-        title[:400] or " ",  # To Oracle, "" is null.
-        fold(title[:60])[:60] or " ",
-        offer_tier(product),
-        product.includes_tax,
-        millionths(product.shipping_cost),
-        millionths(product.price),
-        product.currency or NO_CURRENCY,
-        product.availability,
-        product.brand and product.brand[:200],
-        product.brand and name_key(product.brand)[:200],
-        category[:400] or None,
-        name_key(category)[:400] or None,
-        product.gtin and product.gtin.zfill(14),
-        product.mpn and product.mpn[:100],
-        " ".join([value for _, value in product.options])[:200] or None,
-        accessory_level(title[:400]) or None,
-        own_brand and own_brand[:200],
-        own_category and own_category[:400],
-        product.seller and product.seller[:200],
-        seller_key(product.seller),
-    )

@@ -6,7 +6,8 @@ import click
 
 from dtd.wording import plural
 from gatherer.admin import names
-from gatherer.catalog.names.aliases import FIELDS, WILDCARDS, Alias, all_aliases
+from gatherer.catalog.names.alias_storage import all_aliases
+from gatherer.catalog.names.aliases import FIELDS, WILDCARDS, Alias
 from gatherer.catalog.names.suggestions import KINDS, Suggestion
 from gatherer.cli import session
 from gatherer.cli.options import encoding_option

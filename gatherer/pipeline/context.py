@@ -3,7 +3,8 @@
 from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING
 
-from gatherer.catalog.names.aliases import Aliases, site_aliases
+from gatherer.catalog.names.alias_storage import site_aliases
+from gatherer.catalog.names.aliases import Aliases
 from gatherer.fetch.context import FetchContext
 from gatherer.run.context import RunContext
 from gatherer.run.queue import Task

@@ -12,7 +12,7 @@ from typing import Any
 from dtd.reading.documents import Document
 from dtd.reading.repairs import Repair
 from gatherer.catalog.names.aliases import Aliases
-from gatherer.catalog.versions import PricePeriod, make_period
+from gatherer.catalog.version_rows import PricePeriod, make_period
 from gatherer.config.keys.masking import AddressKeys, keys_of
 from mapper.convert.conversion import to_xml
 from mapper.products.feed import Feed

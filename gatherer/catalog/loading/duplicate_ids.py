@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from gatherer.catalog.loading.batches import PendingOffer
-from gatherer.catalog.versions import make_period
+from gatherer.catalog.version_rows import make_period
 from mapper.products.price_questions import choose_by_answer
 from mapper.products.product import Product, amount_text
 from mapper.products.product_xml import from_xml

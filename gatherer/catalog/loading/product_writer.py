@@ -15,7 +15,8 @@ from gatherer.catalog.loading.identities import are_alike, known_keys, product_k
 from gatherer.catalog.loading.inventory import IdSet, Inventory
 from gatherer.catalog.loading.sellers import separate_sellers
 from gatherer.catalog.names.aliases import Aliases
-from gatherer.catalog.versions import NewVersion, PricePeriod
+from gatherer.catalog.version_rows import PricePeriod
+from gatherer.catalog.versions import NewVersion
 from gatherer.run.context import RunContext
 from gatherer.store.database import in_batches
 from gatherer.store.deferred_indexes import build_indexes, defer_indexes

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, select
 from gatherer.catalog.loading.batches import PendingOffer
 from gatherer.catalog.loading.identities import are_alike, known_keys, twin_identity
 from gatherer.catalog.loading.inventory import Inventory
-from gatherer.catalog.versions import seller_key
+from gatherer.catalog.name_keys import seller_key
 from gatherer.store.database import in_batches
 from gatherer.store.tables.core import products, versions
 from mapper.products.lookups import LEVEL_SEPARATOR

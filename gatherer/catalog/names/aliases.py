@@ -7,13 +7,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from unicodedata import normalize
 
-from sqlalchemy import Connection, Select, or_, select
-
 from gatherer.catalog.name_keys import OWN_NAME_ATTRIBUTES, name_key
 from gatherer.errors import InvalidError
-from gatherer.store.database import in_batches, insert_rows
 from gatherer.store.digests import text_digest
-from gatherer.store.tables.core import aliases, sites
 from mapper.products.product import Product
 
 FIELDS = ("brand", "category")
@@ -21,9 +17,7 @@ MAX_NAME_LENGTH = 400
 MAX_PATTERNS = 2000
 WILDCARDS = re.compile(r"[*?]")
 
-_ALL_SITES = 0
 _MAX_CACHED = 100_000
-_COLUMNS = "field", "source_key", "source", "target", "site_id", "is_pattern"
 
 AliasKey = tuple[str, str, bool, str]
 
@@ -176,43 +170,3 @@ def _normalise(field: str, name: str) -> str:
     name = normalize("NFC", name)
     parts = name.split(">") if field == "category" else [name]
     return " > ".join(filter(None, (" ".join(part.split()) for part in parts)))
-
-
-def all_aliases(connection: Connection) -> list[Alias]:
-    """In the same order on every database."""
-    return sorted(_read(connection, _select()), key=lambda alias: alias.key)
-
-
-def site_aliases(connection: Connection, site: str) -> Aliases:
-    """The aliases that hold for one site."""
-    query = _select().where(or_(aliases.c.site_id == _ALL_SITES, sites.c.name == site))
-    order = aliases.c.field, aliases.c.source_key, aliases.c.is_pattern, aliases.c.site_id
-    return Aliases(_read(connection, query.order_by(*order)), site)
-
-
-def _select() -> Select[str, str, str, str, bool]:
-    c = aliases.c
-    query = select(c.field, c.source, c.target, sites.c.name, c.is_pattern)
-    return query.select_from(aliases.outerjoin(sites, sites.c.id == c.site_id))
-
-
-def _read(connection: Connection, query: Select[str, str, str, str, bool]) -> list[Alias]:
-    return [Alias(*row) for row in connection.execute(query)]
-
-
-def save_aliases(connection: Connection, changed: list[Alias]) -> None:
-    """Write aliases with distinct keys. One with an empty target is deleted."""
-    keys = {alias.key for alias in changed}
-    stored = connection.execute(_select().add_columns(aliases.c.id))
-    for batch in in_batches([row.id for row in stored if Alias(*row[:-1]).key in keys]):
-        connection.execute(aliases.delete().where(aliases.c.id.in_(batch)))
-    ids: dict[str | None, int] = {
-        row.name: row.id for row in connection.execute(select(sites.c.name, sites.c.id))
-    }
-    ids[None] = _ALL_SITES
-    rows = [
-        (a.field, name_key(a.source), a.source, a.target, ids[a.site], a.is_pattern)
-        for a in changed
-        if a.target
-    ]
-    insert_rows(connection, aliases, _COLUMNS, rows)

@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 
 from gatherer.admin.catalog import join_groups, split_group
 from gatherer.admin.runs import queue_job
-from gatherer.catalog import versions
+from gatherer.catalog import version_rows, versions
 from gatherer.catalog.change_feed import changes_since
 from gatherer.catalog.groups import index_state, indexing, linking, regrouping
 from gatherer.catalog.groups.matching import blocking
@@ -53,7 +53,7 @@ class Catalogue:
             for id in changed:
                 self.items.pop(keys[id], None)
                 if p := offers.get(id):
-                    period = versions.make_period(None, p)
+                    period = version_rows.make_period(None, p)
                     new.append(versions.NewVersion(keys[id], document, None, 1, [period]))
                     codes = p.brand and p.brand.lower(), p.mpn, p.gtin and p.gtin.zfill(14), None
                     price = int(p.price * 10**6), p.currency

@@ -4,7 +4,8 @@ from contextlib import closing
 
 from sqlalchemy import MetaData, select
 
-from gatherer.catalog.names.aliases import Alias, all_aliases
+from gatherer.catalog.names.alias_storage import all_aliases
+from gatherer.catalog.names.aliases import Alias
 from gatherer.store.database import Database
 from gatherer.store.tables.core import versions
 from mapper.products.product import Product
