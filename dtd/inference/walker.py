@@ -16,9 +16,9 @@ SOURCE = Path(__file__).with_name("_walk.c")
 def load_compiled(source: Path) -> Callable[..., list[str | None]] | None:
     """The loop in C, if it has been built from this source and suits the installed lxml."""
     try:
-        from dtd.inference._walk import SOURCE_CRC, walk
+        from dtd.inference import _walk
 
-        return walk if zlib.crc32(source.read_bytes()) == SOURCE_CRC else None
+        return _walk.walk if zlib.crc32(source.read_bytes()) == _walk.SOURCE_CRC else None
     except (ImportError, OSError):
         return None
 

@@ -64,5 +64,6 @@ def test_a_build_from_another_source_is_not_used(tmp_path):
 
 def test_a_missing_build_is_no_error(monkeypatch):
     assert walker.load_compiled(walker.SOURCE)
+    monkeypatch.delattr("dtd.inference._walk")
     monkeypatch.setitem(sys.modules, "dtd.inference._walk", None)
     assert walker.load_compiled(walker.SOURCE) is None
