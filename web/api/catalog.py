@@ -1,8 +1,10 @@
 """The routes that read the catalogue, and their ETags."""
 
+from hashlib import sha256
 from typing import Any
 
-from flask import Response, json, jsonify, request
+from flask import Response, jsonify, request
+from msgspec import json
 
 from gatherer.catalog import offers
 from gatherer.catalog.affiliated import confirmations
@@ -17,7 +19,6 @@ from gatherer.geo.areas import PARAMETERS, parse_areas
 from gatherer.geo.store.imports import load_gazetteer
 from gatherer.geo.store.scopes import SiteScope, offers_serving, scopes_of_sites, sites_serving
 from gatherer.store import preferences, sites
-from gatherer.store.digests import text_digest
 from mapper.places.gazetteer import Gazetteer
 from mapper.places.place import Place
 from mapper.products.product import amount_text, time_text
@@ -208,9 +209,10 @@ def export(given: dict[str, Any]) -> Response:
 
 def conditional(body: dict[str, Any], same_if: object = None) -> Response:
     """A JSON response, or 304 if the caller has it already."""
-    response = jsonify(body)
-    etag = text_digest(json.dumps(same_if or body))[:32]
-    response.set_etag(etag, weak=True)
-    response.headers["Cache-Control"] = "private, no-cache"
-    response.make_conditional(request)
+    data = json.encode(body)
+    etag = sha256(json.encode(same_if) if same_if else data).hexdigest()[:32]
+    headers = [("ETag", f'W/"{etag}"'), ("Cache-Control", "private, no-cache")]
+    response = Response(data + b"\n", headers=headers, content_type="application/json")
+    if not {"HTTP_IF_NONE_MATCH", "HTTP_IF_MATCH"}.isdisjoint(request.environ):
+        response.make_conditional(request)
     return response

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, cast, select
+from sqlalchemy import BigInteger, Connection, Select, cast, select
 
 from gatherer.catalog.completion.phrases import TypedWord, completions, word_key
 from gatherer.catalog.queries import Query, conditions
@@ -11,12 +12,13 @@ from gatherer.catalog.text_search.typos import allowed_edits, nearest
 from gatherer.catalog.text_search.words import has_digit
 from gatherer.store.database import Database
 from gatherer.store.history import snapshot
+from gatherer.store.statements import Condition, sql_template
 from gatherer.store.tables.core import versions
 from gatherer.store.text_index import vocabulary
 from gatherer.store.text_index.backends import Clause, text_index
 from gatherer.store.text_index.terms import Phrase, SearchZone, query_words
 
-Tests = Sequence[ColumnElement[bool]]
+Tests = list[Condition]
 
 _SAMPLE = 300
 _MIN_SAMPLE = 30
@@ -67,20 +69,22 @@ def _clauses(typed: TypedWord) -> list[Clause]:
 def _sample(connection: Connection, typed: Sequence[TypedWord], tests: Tests) -> list[list[str]]:
     """The title, brand and category of matching products, spread over all sites alike."""
     wanted = [clause for word in typed for clause in _clauses(word)]
-    matching = text_index(connection).matching(wanted)
-    found, c = matching.subquery(), versions.c
-    place = cast(found.c[0], BigInteger) % _MODULUS * _STEP % _MODULUS
-    ids = select(found.c[0].label("id"), place.label("place"))
-    for candidates in (ids.order_by(place, found.c[0]).limit(_CANDIDATES), ids):
-        some = candidates.subquery()
-        names = select(c.title, c.brand, c.category).where(*tests).order_by(some.c.place, c.id)
-        rows = connection.execute(
-            names.join_from(some, versions, c.id == some.c.id + 0).limit(_SAMPLE),
-            execution_options=matching.get_execution_options(),
-        ).all()
+    matching = text_index(connection).bound_matching(wanted)
+    for candidates in (_CANDIDATES, None):
+        rows = _sampled_names(matching, tests, candidates).rows(connection)
         if len(rows) >= _MIN_SAMPLE:
             break
     return [[title, brand or "", *(category or "").split(" > ")] for title, brand, category in rows]
+
+
+@sql_template
+def _sampled_names(matching: Select[Any], tests: Tests, candidates: int | None) -> Select[Any]:
+    found, c = matching.subquery(), versions.c
+    place = cast(found.c[0], BigInteger) % _MODULUS * _STEP % _MODULUS
+    ids = select(found.c[0].label("id"), place.label("place"))
+    some = (ids.order_by(place, found.c[0]).limit(candidates) if candidates else ids).subquery()
+    names = select(c.title, c.brand, c.category).where(*tests).order_by(some.c.place, c.id)
+    return names.join_from(some, versions, c.id == some.c.id + 0).limit(_SAMPLE)
 
 
 def _corrected(connection: Connection, typed: list[TypedWord], tests: Tests) -> list[TypedWord]:
@@ -96,11 +100,15 @@ def _corrected(connection: Connection, typed: list[TypedWord], tests: Tests) -> 
 
 
 def _is_known(connection: Connection, word: TypedWord, tests: Tests) -> bool:
-    matching = text_index(connection).matching(_clauses(word))
+    matching = text_index(connection).bound_matching(_clauses(word))
+    return bool(_first_listed(matching, tests).rows(connection))
+
+
+@sql_template
+def _first_listed(matching: Select[Any], tests: Tests) -> Select[Any]:
     found = matching.subquery()
     listed = select(versions.c.id).join_from(found, versions, versions.c.id == found.c[0] + 0)
-    options = matching.get_execution_options()
-    return connection.scalar(listed.where(*tests).limit(1), execution_options=options) is not None
+    return listed.where(*tests).limit(1)
 
 
 def _corrections(connection: Connection, word: TypedWord, edits: int) -> tuple[str, ...]:

@@ -1,16 +1,16 @@
 """The questions that planning asks the text index. Each reads a bounded number of products."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Integer, Row, Select, bindparam, func, select
+from sqlalchemy import Connection, Row, Select, func, select
 
 from gatherer.catalog.text_search.scoring import Scorer
 from gatherer.catalog.text_search.spellings import SearchWord
+from gatherer.store.statements import Condition, sql_template
 from gatherer.store.tables.core import products, sites, versions
-from gatherer.store.text_index.backends import Prepared, TextIndex, text_index
-from gatherer.store.text_index.terms import SearchZone
+from gatherer.store.text_index.backends import text_index
+from gatherer.store.text_index.terms import Phrase, SearchZone
 
 AnyRow = Row[*tuple[Any, ...]]
 
@@ -19,14 +19,7 @@ SCORED_COLUMNS = (
     *(_c.id, _c.title, _c.accessory),
     *(_c.shop_id, _c.mpn, _c.gtin, _c.brand, _c.category, _c.option_values),
 )
-_LIMIT = bindparam("limit", type_=Integer)
 _OF_PRODUCT = products.c.id == _c.product_id
-_CATALOGUE_SIZE = select(func.sum(sites.c.product_count))
-_IN_GROUPS = (
-    select(_c.id, products.c.group_id)
-    .join_from(products, versions, _OF_PRODUCT)
-    .where(products.c.group_id.in_(bindparam("groups", expanding=True)))
-)
 
 
 def score_row(scorer: Scorer, row: AnyRow) -> int:
@@ -43,66 +36,75 @@ def stated_by(row: AnyRow) -> str:
 class Probes:
     """For one search, of the versions that it sees. Its filters play no part."""
 
-    def __init__(self, connection: Connection, visible: ColumnElement[bool]) -> None:
+    def __init__(self, connection: Connection, visible: Condition) -> None:
         self.connection = connection
         self._index = text_index(connection)
         self._visible = visible
+        self._counts: dict[tuple[tuple[Phrase, ...], ...], tuple[int, int]] = {}
+        """For some words, the last count and its limit."""
 
     def catalogue_size(self) -> int:
-        return int(self.connection.scalar(_CATALOGUE_SIZE) or 0)
+        return int(_catalogue_size().scalar(self.connection) or 0)
 
     def frequency(self, word: SearchWord, limit: int) -> int:
         """How many entries of the index have a word. It is quick, as past versions count too."""
-        return int(self._ask(_entry_count(type(self._index)), [word], limit)[0][0])
+        return int(_count_entries(self._ids([word]), limit=limit).scalar(self.connection))
 
-    def count(self, words: Iterable[SearchWord], limit: int) -> int:
+    def count(self, words: Sequence[SearchWord], limit: int) -> int:
         """How many products have all the words."""
-        return int(self._ask(self._count, words, limit)[0][0])
+        key = tuple(tuple(word.phrases) for word in words)
+        found, up_to = self._counts.get(key, (0, 0))
+        if found == up_to < limit:
+            counting = _count_products(self._ids(words), self._visible, limit=limit)
+            found = int(counting.scalar(self.connection))
+            self._counts[key] = found, limit
+        return min(found, limit)
 
     def named(self, words: Iterable[SearchWord], limit: int) -> Sequence[AnyRow]:
         """Any products with the words in their title or names, as `score_row` takes them."""
-        return self._ask(self._rows, words, limit, SearchZone.NAMES)
+        ids = self._ids(words, SearchZone.NAMES)
+        return _products(ids, self._visible, False, limit=limit).rows(self.connection)
 
     def shortest_named(self, words: Iterable[SearchWord], limit: int) -> Sequence[AnyRow]:
         """Like `named`, but always the same ones. It reads every match."""
-        order = func.length(_c.title), _c.id
-        question = self._index.prepare(lambda ids: self._select_rows(ids).order_by(*order))
-        return self._ask(question, words, limit, SearchZone.NAMES)
+        ids = self._ids(words, SearchZone.NAMES)
+        return _products(ids, self._visible, True, limit=limit).rows(self.connection)
 
     def offers_in(self, groups: Iterable[int]) -> Sequence[AnyRow]:
         """Their versions' ids, and their groups."""
-        wanted = {"groups": list(groups)}
-        return self.connection.execute(self._offers, wanted).all() if wanted["groups"] else []
+        wanted = list(groups)
+        return _offers(self._visible, groups=wanted).rows(self.connection) if wanted else []
 
-    def _ask(
-        self,
-        question: Prepared,
-        words: Iterable[SearchWord],
-        limit: int,
-        zone: SearchZone = SearchZone.ANYWHERE,
-    ) -> Sequence[AnyRow]:
-        return question(self.connection, [(word.phrases, zone) for word in words], {"limit": limit})
-
-    @cached_property
-    def _count(self) -> Prepared:
-        return self._index.prepare(lambda ids: _counted(_joined(ids, _c.id).where(self._visible)))
-
-    @cached_property
-    def _rows(self) -> Prepared:
-        return self._index.prepare(self._select_rows)
-
-    @cached_property
-    def _offers(self) -> Select[Any]:
-        return _IN_GROUPS.where(self._visible)
-
-    def _select_rows(self, ids: Select[Any]) -> Select[Any]:
-        rows = _joined(ids, products.c.group_id, _c.variant_hash, *SCORED_COLUMNS)
-        return rows.join(products, _OF_PRODUCT).where(self._visible).limit(_LIMIT)
+    def _ids(self, words: Iterable[SearchWord], zone: SearchZone = SearchZone.ANYWHERE) -> Any:
+        return self._index.bound_matching([(word.phrases, zone) for word in words])
 
 
-@cache
-def _entry_count(index: Callable[[], TextIndex]) -> Prepared:
-    return index().prepare(_counted)
+@sql_template
+def _catalogue_size() -> Select[Any]:
+    return select(func.sum(sites.c.product_count))
+
+
+@sql_template
+def _count_entries(ids: Select[Any], *, limit: Any) -> Select[Any]:
+    return _counted(ids.limit(limit))
+
+
+@sql_template
+def _count_products(ids: Select[Any], visible: Condition, *, limit: Any) -> Select[Any]:
+    return _counted(_joined(ids, _c.id).where(visible).limit(limit))
+
+
+@sql_template
+def _products(ids: Select[Any], visible: Condition, shortest: bool, *, limit: Any) -> Select[Any]:
+    rows = _joined(ids, products.c.group_id, _c.variant_hash, *SCORED_COLUMNS)
+    rows = rows.join(products, _OF_PRODUCT).where(visible).limit(limit)
+    return rows.order_by(func.length(_c.title), _c.id) if shortest else rows
+
+
+@sql_template
+def _offers(visible: Condition, *, groups: Any) -> Select[Any]:
+    offers = select(_c.id, products.c.group_id).join_from(products, versions, _OF_PRODUCT)
+    return offers.where(products.c.group_id.in_(groups), visible)
 
 
 def _joined(ids: Select[Any], *columns: Any) -> Select[Any]:
@@ -112,4 +114,4 @@ def _joined(ids: Select[Any], *columns: Any) -> Select[Any]:
 
 
 def _counted(rows: Select[Any]) -> Select[Any]:
-    return select(func.count()).select_from(rows.limit(_LIMIT).subquery())
+    return select(func.count()).select_from(rows.subquery())

@@ -1,7 +1,9 @@
 """The results that lack some of a query's words: other offers of a group, and near matches."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
 from operator import itemgetter
 
 from gatherer.catalog.text_search.lookalikes import Portrait
@@ -35,20 +37,20 @@ def with_related(probes: Probes, plan: Plan) -> Plan:
     if len(rows) > _MAX_LENDERS:
         return plan
     scorer = Scorer(plan.words, plan.weights)
-    own = {row.id: score_row(scorer, row) for row in rows}
-    borrowed = _best(_other_offers(probes, rows, own), MAX_BORROWED)
-    good = sum(score >= _GOOD_SCORE for score in (*own.values(), *borrowed.values()))
+    score = cache(partial(score_row, scorer))  # Most searches need only the first few scores.
+    borrowed = _best(_other_offers(probes, rows, score), MAX_BORROWED)
+    best = list(islice((row for row in rows if score(row) >= _GOOD_SCORE), ENOUGH))
+    good = len(best) + sum(each >= _GOOD_SCORE for each in borrowed.values())
     if good < ENOUGH:  # Those that have a word only in their description count too.
         good += probes.count(plan.required, len(rows) + ENOUGH) - len(rows)
     if good >= ENOUGH or probes.catalogue_size() < MIN_CATALOGUE:
-        return replace(plan, borrowed=borrowed)
+        return replace(plan, borrowed=borrowed) if borrowed else plan
     matched = {row.variant_hash for row in rows} - {None}
-    taken = own.keys() | borrowed.keys()
+    taken = {row.id for row in rows} | borrowed.keys()
     near = _near(probes, plan, _lacking_words(probes, plan, scorer, len(taken)), taken, matched)
     if good + len(near) < ENOUGH:
         near = _near(probes, plan, _with_short_code(probes, plan), taken, matched) | near
     if good + len(near) < ENOUGH:
-        best = [row for row in rows if own[row.id] >= _GOOD_SCORE]
         alike = _without_code(probes, plan, best, taken | near.keys())
         near |= _near(probes, plan, alike, taken, matched)
     return replace(plan, borrowed=borrowed, near=_best(near, ENOUGH - good))
@@ -70,15 +72,17 @@ def for_group_rows(plan: Plan) -> Plan:
 
 
 def _other_offers(
-    probes: Probes, rows: Sequence[AnyRow], scores: Mapping[int, int]
+    probes: Probes, rows: Sequence[AnyRow], score: Callable[[AnyRow], int]
 ) -> dict[int, int]:
     """The rest of the rows' groups, each a little below its group's best."""
-    best: dict[int, int] = {}
+    own = {row.id for row in rows}
+    groups = {row.group_id for row in rows} - {None}
+    others = {key: group for key, group in probes.offers_in(groups) if key not in own}
+    best = dict.fromkeys(others.values(), 1)
     for row in rows:
-        if row.group_id is not None:
-            score = scores[row.id] * _BORROWED_PERCENT // 100
-            best[row.group_id] = max(score, best.get(row.group_id, 1))
-    return {key: best[group] for key, group in probes.offers_in(best) if key not in scores}
+        if row.group_id in best:
+            best[row.group_id] = max(score(row) * _BORROWED_PERCENT // 100, best[row.group_id])
+    return {key: best[group] for key, group in others.items()}
 
 
 def _near(
@@ -91,7 +95,7 @@ def _near(
         if is_new and not contradictions(plan.words, stated_by(row)):
             rows.append(row)
             scores[row.id] = score
-    others = _other_offers(probes, rows, scores) if len(rows) < ENOUGH else {}
+    others = _other_offers(probes, rows, lambda row: scores[row.id]) if len(rows) < ENOUGH else {}
     return {key: score for key, score in (scores | others).items() if key not in taken}
 
 

@@ -17,6 +17,7 @@ from gatherer.store.connections.bulk_copy import copy_rows
 from gatherer.store.connections.dialects import not_for_oracle
 from gatherer.store.connections.sqlite_inserts import insert_into_fts5
 from gatherer.store.database import in_batches, insert_rows
+from gatherer.store.statements import BoundSql, sql_template
 from gatherer.store.tables.columns import metadata
 from gatherer.store.text_index.sampling import sample_terms
 from gatherer.store.text_index.terms import (
@@ -33,8 +34,6 @@ Clause = tuple[Sequence[Phrase], SearchZone]
 """That a version has any of some phrases in a zone."""
 Scale = Sequence[tuple[Clause, int]]
 """The points for a word: those of the first clause that holds."""
-Prepared = Callable[[Connection, Sequence[Clause], dict[str, Any]], Sequence[sa.Row[Any]]]
-"""Runs a statement for some clauses, with the values of its other parameters."""
 
 _NATIVE = not_for_oracle("text index")
 term_rows = sa.Table(
@@ -72,11 +71,9 @@ class TextIndex(Protocol):
     def matching(self, wanted: Sequence[Clause]) -> Select[Any]:
         """The ids of the versions for which every clause holds."""
 
-    def prepare(self, around: Callable[[Select[Any]], Select[Any]]) -> Prepared:
-        """For a statement that is built `around` a `matching` query, and run for several."""
-        return lambda connection, wanted, values: connection.execute(
-            around(self.matching(wanted)), values
-        ).all()
+    def bound_matching(self, wanted: Sequence[Clause]) -> BoundSql | Select[Any]:
+        """`matching`, as an argument for a template."""
+        return self.matching(wanted)
 
     def materialized(self, connection: Connection, ids: Select[Any]) -> Select[Any]:
         """Run a `matching` query once, so that several statements can use its result."""
@@ -113,13 +110,12 @@ class _NativeIndex(TextIndex):
     def matching(self, wanted: Sequence[Clause]) -> Select[Any]:
         return self._ids(sa.literal(self._query(wanted))).execution_options(**_NATIVE)
 
-    def prepare(self, around: Callable[[Select[Any]], Select[Any]]) -> Prepared:
-        # Building a statement costs more than most of these take to run.
-        ids = self._ids(sa.bindparam("query", type_=sa.Text))
-        statement = around(ids).execution_options(**_NATIVE)
-        return lambda connection, wanted, values: connection.execute(
-            statement, {"query": self._query(wanted), **values}
-        ).all()
+    def bound_matching(self, wanted: Sequence[Clause]) -> BoundSql:
+        return self._ids_for(query=self._query(wanted))
+
+    @sql_template
+    def _ids_for(self, *, query: Any) -> Select[Any]:
+        return self._ids(query).execution_options(**_NATIVE)
 
 
 class _Fts5(_NativeIndex):
