@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Self
+from typing import IO, TYPE_CHECKING, Self, cast
 
 from dtd.reading.documents import Document
 from gatherer.config.site_settings import SiteSettings
@@ -35,7 +35,7 @@ class FetchResponse:
     """A document that a run has fetched and not yet stored."""
 
     download: Download
-    _file: Path
+    _content: Path | bytes
     _copies: DocumentCache
     _encoding: str | None
 
@@ -43,20 +43,23 @@ class FetchResponse:
         download = self.download
         if download.stored and not download.sha256:
             return replace(self._copies.document(download.stored), encoding=self._encoding)
-        document = Document.from_file(self._file, download.address)
+        if isinstance(self._content, bytes):
+            labels = download.charset, self._encoding
+            return Document.from_bytes(download.address, self._content, *labels)
+        document = Document.from_file(self._content, download.address)
         return replace(document, charset=download.charset, encoding=self._encoding)
 
     def with_body(self, download: Download, body: bytes) -> Self:
         """The response with another body to store, such as the rendered page."""
-        self._file.write_bytes(body)
-        return replace(self, download=replace(download, sha256=hashlib.sha256(body).hexdigest()))
+        download = replace(download, sha256=hashlib.sha256(body).hexdigest())
+        return replace(self, download=download, _content=body)
 
     def store(self, role: DocumentRole) -> FetchedDocument:
         download = self.download
         if download.stored and not download.sha256:
             return replace(download.stored, role=role)
         address, now, cache = download.address, download.fetched_at, role is not DocumentRole.PAGE
-        blob = self._copies.keep(self._file, download.sha256, cache=cache, address=address)
+        blob = self._copies.keep(self._content, download.sha256, cache=cache, address=address)
         validators = download.etag, download.last_modified
         return FetchedDocument(address, *blob, download.charset, *validators, now, now, role)
 
@@ -142,13 +145,12 @@ class Client:
 
     @contextmanager
     def fetch(self, request: FetchRequest) -> Iterator[FetchResponse]:
-        """Fetch a document to a scratch file, for a run to examine and store."""
+        """Fetch a document to memory or a scratch file, for a run to examine and store."""
         assert self.config.context, "a dry run has nowhere to store a document"
         copies = self.config.context.copies
-        with copies.new_file() as path:
-            with path.open("wb") as file:
-                download = self._download(request, file)
-            yield FetchResponse(download, path, copies, self.config.settings.encoding)
+        with copies.new_body() as body:
+            download = self._download(request, cast("IO[bytes]", body))
+            yield FetchResponse(download, body.content, copies, self.config.settings.encoding)
 
     def read(self, request: FetchRequest) -> tuple[Download, Document]:
         """Fetch a whole document into memory, without storing it."""

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
@@ -10,11 +11,17 @@ from sqlalchemy.exc import IntegrityError
 from gatherer.fetch.errors import ServerBusyError
 from gatherer.fetch.timeouts import CancelToken, Timeouts
 from gatherer.store.database import Database, Writing
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.fetching import hosts
 from mapper.values.dates import to_utc
 
 _MAX_HOLD_SECONDS = 24 * 3600
 _LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+@sql_template
+def _host_named(*, name: Any) -> Any:
+    return select(hosts).where(hosts.c.name == name)
 
 
 class RateLimiter:
@@ -31,7 +38,8 @@ class RateLimiter:
         """Block until a request may be sent, and keep the next one `delay` seconds away."""
         while True:
             self._cancel.check()
-            row = self._database.first_row(select(hosts).filter_by(name=host))
+            with self._database.reading() as connection:
+                row = next(iter(_host_named(name=host).rows(connection)), None)
             if row and row.held_until and row.held_until != self._waited_until.get(host):
                 self._cancel.sleep(self._seconds_until(host, row.held_until))
                 self._waited_until[host] = row.held_until

@@ -12,6 +12,14 @@ from gatherer.store.documents.fetches import DERIVED_ROLES, DocumentRole
 
 def convert(run: StepContext, collected: Collected) -> RunDocuments:
     """The documents with their pages' records. Unchanged pages are not read again."""
+    documents = _with_records(run, collected)
+    pages = [fetch for fetch in collected.fetches if fetch.is_page]
+    if pages or any(fetch.is_page for fetch in run.previous):
+        run.readings.keep_only(pages)
+    return documents
+
+
+def _with_records(run: StepContext, collected: Collected) -> RunDocuments:
     if _is_unchanged(run, collected, pages_read=False):
         records = [fetch for fetch in run.last_fetches if fetch.role in DERIVED_ROLES]
         collected = replace(collected, fetches=collected.fetches + records)

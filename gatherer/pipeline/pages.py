@@ -1,7 +1,7 @@
 """Reads a run's HTML pages: their products as XML records, and the pages that give tables."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from gatherer.pipeline.feed_coverage import PageRecords, page_documents, records
 from gatherer.sources.crawl.classify import page_of
 from gatherer.sources.crawl.frontier import CrawlScope
 from gatherer.sources.crawl.links import page_links
-from gatherer.sources.crawl.outlines import outline_of
+from gatherer.sources.crawl.outlines import corrected_outline, outline_of
 from gatherer.sources.result import Collected, Gap, limit_lines
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
 from gatherer.store.fetching.links import LinkKind
@@ -24,6 +24,7 @@ from mapper.shops.error_pages import is_error_page, is_not_found, is_server_mess
 from mapper.shops.site.outline import PageOutline
 from mapper.shops.site.price_check import PageAge, PageProducts
 from mapper.shops.site.products import site_products
+from mapper.shops.site.rereading import Correction
 from mapper.tables.html_tables import page_tables
 
 if TYPE_CHECKING:
@@ -54,9 +55,7 @@ def with_page_records(run: StepContext, collected: Collected) -> tuple[Collected
         records = PageRecords(DocumentRole.RECORDS, page_documents(shown))
     made, notes = [], [records.note] if records.note else []
     for document in records.documents:
-        with run.copies.new_file() as path:
-            path.write_bytes(b"".join(document.chunks()))
-            blob = run.copies.keep(path, address=document.name, derived=True)
+        blob = run.copies.keep(b"".join(document.chunks()), address=document.name, derived=True)
         at = pages[document.name].confirmed_at
         made.append(FetchedDocument(document.name, *blob, confirmed_at=at, role=records.role))
     if records.role is DocumentRole.RECORDS:
@@ -109,16 +108,20 @@ def _shop_products(
 ) -> Iterator[PageProducts]:
     """Each product of the pages once. Where pages disagree on a price, `notes` is added to."""
 
+    actions = iter(["Reading pages", "Applying the site's templates"])
+    by_name: dict[str, FetchedDocument] = {}
+
     def outlines() -> Iterator[PageOutline]:
-        progress = run.progress("Reading pages", list(fetches.values()))
+        progress = run.progress(next(actions), list(fetches.values()))
         for fetch in fetches.values():
             if outline := outline_of(run, fetch):
+                by_name[outline.name] = fetch
                 yield outline
             progress(fetch.size)
 
-    def reopen(wanted: Container[str]) -> Iterator[Page]:
-        again = [fetch for address, fetch in fetches.items() if address in wanted]
-        return _parse_pages(run, again, "Applying the site's templates")
+    def correct(pages: Iterator[tuple[PageOutline, Correction | None]]) -> Iterator[PageOutline]:
+        for page, how in pages:
+            yield corrected_outline(run, by_name[page.name], page, how) if how else page
 
     started = (run.fetched_by or run).started_at
     ages = {
@@ -127,7 +130,7 @@ def _shop_products(
         )
         for address, each in fetches.items()
     }
-    for page in site_products(outlines(), reopen, run.started_at, ages):
+    for page in site_products(outlines, correct, ages):
         notes += page.notes
         yield page
 

@@ -21,6 +21,7 @@ from gatherer.tables.writer import store_tables
 def remove(run: RunContext, builder: ReportBuilder) -> None:
     """Take the site, its products and its rows out of the catalogue. Their history stays."""
     store_tables(run, [], {})
+    run.readings.keep_only([])
     closed = close_products(run.lease, run.run_id, Inventory(run.database, run.site.id).open)
     with run.writing() as connection:
         history.publish(connection, run.site.id, run.run_id, 0)

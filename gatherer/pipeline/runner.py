@@ -19,6 +19,7 @@ from gatherer.pipeline.report import ReportBuilder
 from gatherer.run.context import RunContext
 from gatherer.run.leases import Lease, LeaseLostError, StoppedError
 from gatherer.run.queue import Task
+from gatherer.run.readings import ReadingCache
 from gatherer.store import disk_usage, mappings, runs, sites, source_changes
 from gatherer.store.documents.cache import DocumentCache
 from gatherer.store.run_archiver import archive_runs
@@ -53,8 +54,9 @@ def start_run(lease: Lease, report: ReportBuilder, *, correcting: bool = False) 
     scratch = database.settings.data / "scratch" / f"site-{site.id}-{run_id}"
     copies = DocumentCache(database, scratch, site.id, site.settings.encoding)
     report.add(runs.RunReport(answers=dict(site.settings.defaults.answers)))
+    readings = ReadingCache(lease, site.id, scratch)
     return RunContext(
-        lease, site, run_id, task, now, copies, scratch, move, correcting, report.log_step
+        lease, site, run_id, task, now, copies, readings, scratch, move, correcting, report.log_step
     )
 
 

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from dtd import limits
 from gatherer.run.leases import Lease
 from gatherer.run.queue import Task
+from gatherer.run.readings import ReadingCache
 from gatherer.store.database import Database
 from gatherer.store.documents.cache import DocumentCache
 from gatherer.store.documents.fetches import FetchedDocument
@@ -30,6 +31,7 @@ class RunContext:
     started_at: datetime
     copies: DocumentCache
     """Working copies of raw documents, in the run's scratch folder."""
+    readings: ReadingCache
     scratch: Path
     pending_move: SourceChange | None
     """A change of the site's source that no run has published yet, read together with `site`."""

@@ -48,11 +48,11 @@ class Lease:
         return "an admin cancelled it." if self.cancelled else "its process was told to stop."
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
+    def writing(self, *, despite_stop: bool = False) -> Iterator[Connection]:
         """A write transaction, which also renews the lease."""
         with self.database.writing(keep_disk_reserve=self._stoppable) as connection:
             self._renew(connection)
-            if self._stoppable and self.stopped.is_set():
+            if self._stoppable and self.stopped.is_set() and not despite_stop:
                 raise StoppedError
             yield connection
 

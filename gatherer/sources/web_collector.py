@@ -1,5 +1,6 @@
 """Collects a web site's documents: a feed with its pages, a crawl, or a shop's API."""
 
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
@@ -47,12 +48,13 @@ def _crawl(
     feeds = FeedPages(crawler, document_of, context, ends_empty=ends_empty)
     if instead := divert(first := visit(FrontierEntry(start))):
         return instead
-    crawler.run(
-        lambda entry: first if entry.is_start else visit(entry),
-        client.cancel,
-        feeds.follow,
-        listings.verify,
-    )
+    with closing(checkpoints):
+        crawler.run(
+            lambda entry: first if entry.is_start else visit(entry),
+            client.cancel,
+            feeds.follow,
+            listings.verify,
+        )
     try:
         collected = crawl_result(crawler, context, [*feeds.gaps(), *visit.gaps()])
     except GathererError:

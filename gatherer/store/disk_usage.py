@@ -23,7 +23,14 @@ from dtd import limits
 from gatherer.store.database import IDS, Database, Writing, execute_in_batches
 from gatherer.store.row_tables import parse_columns, rows_table
 from gatherer.store.tables.core import blob_chunks, blobs, fetches, runs, sites, versions
-from gatherer.store.tables.fetching import link_sets, links, run_archives, site_sizes, visits
+from gatherer.store.tables.fetching import (
+    link_sets,
+    links,
+    page_readings,
+    run_archives,
+    site_sizes,
+    visits,
+)
 from gatherer.store.tables.site_tables import site_tables
 
 _GROWTH_PERIOD = timedelta(days=30)
@@ -163,6 +170,7 @@ class _Queries:
             _Estimate.of(visits, visits.c.site_id == site),
             _Estimate.of(fetches, of_runs),
             _Estimate.of(link_sets, sets),
+            _Estimate.of(page_readings, page_readings.c.site_id == site),
             _Estimate.of(links, links.c.set_id.in_(select(link_sets.c.id).where(sets))),
         )
 

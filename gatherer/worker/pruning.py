@@ -16,6 +16,7 @@ from gatherer.store.blob_storage.blobs import delete_abandoned
 from gatherer.store.database import BATCH_SIZE, repeat_in_transactions
 from gatherer.store.disk_usage import record_size
 from gatherer.store.documents.pruning import abandon_unused_blobs, prune_fetches, release_bases
+from gatherer.store.fetching.readings import prune_readings
 from gatherer.store.fetching.visits import prune_visits
 from gatherer.store.history import record_pruned, sequence_at
 from gatherer.store.preferences import MAX_DAYS, retention
@@ -91,6 +92,7 @@ def prune(lease: Lease) -> Pruned:
     # Even if visits are kept for ever, the links of pruned documents go.
     before = now - timedelta(days=kept.visits_days or MAX_DAYS)
     pruned.visits = repeat(partial(prune_visits, before=before))
+    repeat(prune_readings)
     lease.progress = "Measuring sites"
     site_ids = lease.database.scalars(select(sites.c.id))
     for site_id in site_ids:

@@ -1,7 +1,8 @@
 """The products of pages as XML records, in the vocabulary that matching/data/pages.json maps."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from itertools import groupby
 
 from lxml import etree
@@ -13,9 +14,14 @@ from mapper.products.product import Pairs, time_text
 from mapper.shops.page_products import page_products
 from mapper.shops.product import PageProduct, with_keys, without_price
 from mapper.shops.site.outline import PageOutline, read_outline
-from mapper.shops.site.products import PageOpener, site_products
+from mapper.shops.site.products import site_products
+from mapper.shops.site.rereading import Correction, reread
+from mapper.shops.site.spool import spool_of
 from mapper.values.money import unambiguous_text
 from mapper.values.text import NOT_IN_XML
+
+PageOpener = Callable[[Container[str]], Iterable[Page]]
+"""Parses again the pages with the given names."""
 
 
 def records_document(page: Page, name: str, now: datetime | None = None) -> Document | None:
@@ -43,10 +49,28 @@ def outline_records(
     outlines: Iterable[PageOutline], reopen: PageOpener, now: datetime
 ) -> Iterator[Document]:
     """Like `site_records`, for pages that have been read."""
-    for page in site_products(outlines, reopen, now):
-        repeats = (list(same) for _, same in groupby(page.products, key=without_price))
-        products = (without_price(first) if others else first for first, *others in repeats)
-        yield products_document(products, page.name)
+    with spool_of(PageOutline) as spool:
+        for outline in outlines:
+            spool.add(outline)
+        for page in site_products(partial(iter, spool), partial(_corrected, reopen, now)):
+            repeats = (list(same) for _, same in groupby(page.products, key=without_price))
+            products = (without_price(first) if others else first for first, *others in repeats)
+            yield products_document(products, page.name)
+
+
+def _corrected(
+    reopen: PageOpener, now: datetime, pages: Iterator[tuple[PageOutline, Correction | None]]
+) -> Iterator[PageOutline]:
+    """The pages to read again wait for the others, as they may come from one stream."""
+    with spool_of(tuple[PageOutline, Correction]) as waiting:
+        offsets = {}
+        for outline, how in pages:
+            if how:
+                offsets[outline.name] = waiting.add((outline, how))
+            else:
+                yield outline
+        for page in reopen(offsets) if offsets else ():
+            yield reread(page, *waiting[offsets[page.name]], now)
 
 
 def products_document(products: Iterable[PageProduct], name: str) -> Document:

@@ -6,6 +6,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 from typing import IO
 
 import httpx2 as httpx
@@ -25,8 +26,9 @@ from gatherer.fetch.retry import HostFailures, is_outage
 from gatherer.fetch.robots import MAX_ROBOTS_BYTES, RobotsCache
 from gatherer.fetch.transports.base import Download, Transport, TransportConfig
 from gatherer.fetch.urls import host_of, origin_of
+from gatherer.run.row_buffer import RowBuffer
 from gatherer.store.documents.fetches import FetchedDocument
-from gatherer.store.fetching.visits import Visit, record_visit
+from gatherer.store.fetching.visits import Visit, record_visits
 
 _MAX_REDIRECTS = 10
 _MAX_DRAINED_BYTES = 64 * 1024
@@ -72,6 +74,9 @@ class HttpTransport(Transport):
         self._failures: dict[str, HostFailures] = {}
         self.robots = RobotsCache(self._read_robots, timeouts.max_crawl_delay_seconds, context)
         self.keyring = Keyring(site)
+        self._visits: RowBuffer[Visit] | None = context and RowBuffer(
+            context.lease, partial(record_visits, context.site.id, context.run_id)
+        )
         if context and context.previous and self.keyring:
             start, _ = context.last_download(context.previous[0])
             for target in start.redirects if start else ():
@@ -82,6 +87,8 @@ class HttpTransport(Transport):
 
     def close(self) -> None:
         self._session.close()
+        if self._visits:
+            self._visits.flush(despite_stop=True)
 
     def trust(self, typed: str) -> None:
         self._session.trust(parse_url(typed, without_credentials(typed)))
@@ -110,11 +117,15 @@ class HttpTransport(Transport):
             older = (header for header in full.headers if not visit.header(header[0]))
             visit = replace(visit, headers=(*visit.headers, *older))
             last = replace(last, confirmed_at=visit.started_at)
-        elif not full or full.sha256 != visit.sha256:
+        elif last and not self._has_content(last, visit):
             last = None
         charset = charset_in(" ".join(visit.header("content-type")))
         metadata = visit.status, charset, *validators_of(visit), visit.started_at
         return Download(name, hints_of(visit), visit.sha256, last, *metadata, visit.headers)
+
+    def _has_content(self, copy: FetchedDocument, visit: Visit) -> bool:
+        context, digest = self._context, visit.sha256
+        return bool(context and digest and context.copies.published_blob(digest) == copy.blob_id)
 
     def _stored_copy(
         self, request: FetchRequest, name: str
@@ -124,6 +135,8 @@ class HttpTransport(Transport):
         last = context.previous_by_address.get(name) if context else None
         if context is None or last is None or request.post or not request.conditional:
             return None, None, {}
+        if not conditional_headers(last):
+            return last, None, {}
         full, responses_since = context.last_download(last)
         is_recent = (
             last.downloaded_at and self._database.now() - last.downloaded_at < _TRUST_304_FOR
@@ -244,12 +257,10 @@ class HttpTransport(Transport):
 
     def _record(self, visit: Visit, error: str | None = None) -> None:
         """Record a visit in a run, unless it failed before any request was sent."""
-        if (context := self._context) and (error is None or visit.seconds):
+        if self._visits and (error is None or visit.seconds):
             mask = self.keyring.mask_text
             headers = tuple((name, mask(value)) for name, value in visit.headers)
-            visit = replace(visit, headers=headers, error=error and mask(error))
-            with context.writing() as connection:
-                record_visit(connection, context.site.id, context.run_id, visit)
+            self._visits.add(replace(visit, headers=headers, error=error and mask(error)))
 
 
 def _script_headers(attempt: _Attempt) -> dict[str, str]:

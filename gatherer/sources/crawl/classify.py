@@ -73,6 +73,8 @@ class DocumentClassifier:
         parsed: Page | None = None,
     ) -> tuple[DocumentRole, list[Link]]:
         """A shell may lead on by the site's `sitemaps`. `shell_cause` is why it is not rendered."""
+        if parsed and not (self._is_robots or self._expects_xml):
+            return DocumentRole.PAGE, self._page_links(parsed, hints, sitemaps, shell_cause)
         detection = detect_format(document)
         # A server's warning at its start makes robots.txt look like a page.
         if self._is_robots and (named := _distinct(robots_links(document, hints.base))):
@@ -83,12 +85,7 @@ class DocumentClassifier:
             raise SkippedError(document.name, detection.error.cause)
         role = self._role(detection)
         if role is DocumentRole.PAGE:
-            page = parsed or page_of(document)
-            self._refuse_error_page(page)
-            found = _distinct(page_links(page, hints.base))
-            if shell_cause and not ((found or sitemaps) and self.entry.is_start) and is_shell(page):
-                self._refuse_empty_shell(page.at(hints.base), shell_cause)
-            return role, [] if self.mode is Mode.NEVER else found
+            return role, self._page_links(parsed or page_of(document), hints, sitemaps, shell_cause)
         if self.mode is Mode.NEVER:
             return role, []
         links = self._links(document, role, detection.format, hints.base)
@@ -101,6 +98,15 @@ class DocumentClassifier:
         with suppress(DocumentError):
             return self._links(document, role, detect_format(document).format, base)
         return []
+
+    def _page_links(
+        self, page: Page, hints: ResponseHints, sitemaps: Sequence[Link], shell_cause: str | None
+    ) -> list[Link]:
+        self._refuse_error_page(page)
+        found = _distinct(page_links(page, hints.base))
+        if shell_cause and not ((found or sitemaps) and self.entry.is_start) and is_shell(page):
+            self._refuse_empty_shell(page.at(hints.base), shell_cause)
+        return [] if self.mode is Mode.NEVER else found
 
     def _refuse_error_page(self, page: Page) -> None:
         if error := notice_error(page):

@@ -157,8 +157,7 @@ class Crawler:
     ) -> None:
         busy: dict[str, tuple[FrontierEntry, Future[VisitResult]]] = {}
         while True:
-            # A feed's pages go after the other likely feeds, and before the site's other pages.
-            is_paging = self._new_feeds and not (self._budget and self.frontier.has_feeds)
+            is_paging = self._is_paging()
             if is_paging and not busy:
                 found, self._new_feeds = self._new_feeds, []
                 follow_feeds(found)
@@ -167,14 +166,25 @@ class Crawler:
                 if (taken := self.frontier.take(busy, last_rank)) is None:
                     break
                 self._budget -= 1
-                busy[taken[0]] = taken[1], pool.submit(self._visit, taken[1])
+                host, entry = taken
+                if not busy and not self.frontier.has_other_host(host):  # It needs no thread.
+                    self._finish(entry, self._visit(entry))
+                    is_paging = self._is_paging()
+                else:
+                    busy[host] = entry, pool.submit(self._visit, entry)
             if not busy:
+                if is_paging:
+                    continue
                 return
             wait([future for _, future in busy.values()], return_when=FIRST_COMPLETED)
             for host, (entry, future) in list(busy.items()):
                 if future.done():
                     del busy[host]
                     self._finish(entry, future.result())
+
+    def _is_paging(self) -> bool:
+        """A feed's pages go after the other likely feeds, and before the site's other pages."""
+        return bool(self._new_feeds) and not (self._budget and self.frontier.has_feeds)
 
     def _finish(self, entry: FrontierEntry, page: VisitResult) -> None:
         freed = self.guesses.judge(entry.address, page.content, page.contents, page.links)
@@ -251,6 +261,8 @@ class Crawler:
             queued.due |= due
             queued.kind = link.kind if queued.kind is LinkKind.GUESS else queued.kind
             return
+        if address in self.skipped[SkipReason.SCOPE] and link.kind is not LinkKind.SITEMAP:
+            return  # Every page may link to the same other sites.
         included = self._scope.includes(address)
         entry = FrontierEntry(address, depth, link.kind, included, linked=at.linked)
         if same_list:

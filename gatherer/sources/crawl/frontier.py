@@ -130,6 +130,9 @@ class Frontier:
                 del self._queues[host]
         self.entries[entry.address] = entry
 
+    def has_other_host(self, host: str) -> bool:
+        return any(each != host for each in self._queues)
+
     @property
     def has_feeds(self) -> bool:
         return any(queue[0][0] is Rank.FEED for queue in self._queues.values())

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from urllib.parse import unquote, urlsplit
 
 from dtd.errors import DocumentError
@@ -37,6 +37,7 @@ def _split(address: str) -> tuple[str, str]:
     return stem, suffix
 
 
+@lru_cache(maxsize=4096)
 def has_flat_name(address: str) -> bool:
     return _split(address)[1] in _words("suffixes")
 

@@ -4,6 +4,7 @@ from collections.abc import Set
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 
 from dtd.errors import DocumentError, HtmlPageError
 from dtd.reading.documents import Document
@@ -20,6 +21,7 @@ from gatherer.sources.crawl.links import page_links
 from gatherer.sources.crawl.menus import has_click_only_menu
 from gatherer.sources.crawl.probes import RenderProbes
 from gatherer.sources.crawl.scripted_lists import doubtful_loaders, has_more_by_script
+from gatherer.sources.crawl.served_page import ServedPage
 from gatherer.sources.crawl.served_prices import PriceDoubts, prices_differ
 from gatherer.sources.crawl.sitemap_sample import sample_sitemaps
 from gatherer.sources.pagination import html_pagers
@@ -88,51 +90,57 @@ class PageRenderer:
         ]
 
     def rendered(
-        self, download: Download, page: Page, *, starts_crawl: bool = False
+        self, download: Download, page: Page | ServedPage, *, starts_crawl: bool = False
     ) -> tuple[Download, bytes] | None:
         """The rendered page, or None if it is to be read as it is."""
-        result = self._render_if_needed(download, page, starts_crawl=starts_crawl)
+        served = page if isinstance(page, ServedPage) else ServedPage(download.hints.base, page)
+        result = self._render_if_needed(download, served, starts_crawl=starts_crawl)
         if starts_crawl and download.status and self._settings.crawl.mode is not Mode.NEVER:
             document = result and Document.from_bytes(download.hints.base, result[1])
-            if has_click_only_menu(page_of(document) if document else page):
+            if has_click_only_menu(page_of(document) if document else served.page):
                 self._click_only_start = download.address
         return result
 
+    @cached_property
+    def _advice(self) -> str | None:
+        return chromium.what_to_install()
+
     def _render_if_needed(
-        self, download: Download, page: Page, *, starts_crawl: bool
+        self, download: Download, served: ServedPage, *, starts_crawl: bool
     ) -> tuple[Download, bytes] | None:
         mode, name = self._settings.render, download.address
         if download.status is None:
             return None
-        page = page.at(download.hints.base)
-        if _is_robot_check(page):
+        if served.fact(_is_robot_check):
             raise HtmlPageError(name, ROBOT_CHECK)
-        if not page.tree.css_first("script"):
+        if not served.fact(_has_script):
             return None
         from mapper.shops.state.placeholders import is_unfinished
         from mapper.shops.state.shells import needs_rendering
 
-        is_empty, is_enough = needs_rendering(page), False
-        if starts_crawl and self._settings.crawl.mode is not Mode.NEVER and is_unfinished(page):
+        is_empty, is_enough = served.fact(needs_rendering), False
+        may_sample = starts_crawl and self._settings.crawl.mode is not Mode.NEVER
+        if may_sample and served.fact(is_unfinished):
             self.sitemaps, is_enough = sample_sitemaps(self._client, download.hints.base)
         is_wanted = is_empty or mode is Mode.ALWAYS or bool(hash_route(name))
-        is_wanted = is_wanted or has_more_by_script(page, self._now)
+        is_wanted = is_wanted or served.fact(has_more_by_script, self._now)
         may_try = not is_wanted and mode is not Mode.NEVER
-        slots = _doubtful_slots(page, self._now) if may_try else frozenset()
+        slots = frozenset(served.fact(_doubtful_slots, self._now) if may_try else ())
         if not (is_wanted or slots):
-            return self._check_prices(download, page) if may_try else None
-        if notice_error(page):
+            return self._check_prices(download, served) if may_try else None
+        if served.fact(_is_notice):
             return None
-        if slots and not self._was_rendered(name):
-            if (rendered := self._probe(download, page, slots)) or name in self.incomplete:
+        if slots and not self._was_rendered(download):
+            if (rendered := self._probe(download, served, slots)) or name in self.incomplete:
                 return rendered
-            return self._check_prices(download, page)
+            return self._check_prices(download, served)
         if is_empty and is_enough and mode is not Mode.ALWAYS:
             return None
         if mode is Mode.NEVER and not is_empty:
             return None
+        page = served.page
         turned_off = "Rendering is turned off in the site's settings (--render)."
-        if advice := turned_off if mode is Mode.NEVER else chromium.what_to_install():
+        if advice := turned_off if mode is Mode.NEVER else self._advice:
             what = "is an empty shell that needs" if is_shell(page) else "shows more only with"
             self.incomplete[name] = f"this HTML page {what} JavaScript. {advice}"
         else:
@@ -146,23 +154,25 @@ class PageRenderer:
             self._read_from_state[name] = starts_crawl
         return None
 
-    def _was_rendered(self, address: str) -> bool:
+    def _was_rendered(self, download: Download) -> bool:
         """Whether the last good copy is a rendered one, which the bare page must not replace."""
         context = self._client.config.context
-        if not (context and (last := context.previous_by_address.get(address))):
+        last = context.previous_by_address.get(download.address) if context else None
+        if not (context and last) or download.stored:  # That is what the server sends.
             return False
         return _RENDERED_MARK.encode() in context.copies.document(last).head(_MARK_BYTES)
 
     def _probe(
-        self, download: Download, page: Page, slots: frozenset[str]
+        self, download: Download, served: ServedPage, slots: frozenset[str]
     ) -> tuple[Download, bytes] | None:
         """Render a page that may need it. The result is kept if it gains products or links."""
         name = download.address
-        if chromium.what_to_install():
+        if self._advice:
             self.untried = self.untried or name
             return None
         if not self._probes.may_try(slots, name):
             return None
+        page = served.page
         try:
             rendered = self._render(download, page)
         except DocumentError as error:
@@ -177,24 +187,27 @@ class PageRenderer:
             self.incomplete.pop(name, None)
         return rendered if gained else None
 
-    def _check_prices(self, download: Download, page: Page) -> tuple[Download, bytes] | None:
+    def _check_prices(
+        self, download: Download, served: ServedPage
+    ) -> tuple[Download, bytes] | None:
         """Render a few pages whose prices are in doubt, and all of a kind that showed others."""
         name, probes = download.address, self._price_probes
-        advice, was_rendered = chromium.what_to_install(), self._was_rendered(name)
-        if not (kind := self._price_doubts.kind_of(page, reads_files=was_rendered or not advice)):
+        advice = self._advice
+        reads_files = not advice or self._was_rendered(download)
+        if not (kind := self._price_doubts.kind_of(served, reads_files=reads_files)):
             return None
-        if was_rendered or probes.is_proven(kind):
+        if self._was_rendered(download) or probes.is_proven(kind):
             if advice:
                 raise HtmlPageError(name, f"its prices are set by JavaScript. {advice}")
-            rendered = self._render(download, page)
-            if prices_differ(page, rendered[1], self._now):
+            rendered = self._render(download, served.page)
+            if prices_differ(served.page, rendered[1], self._now):
                 probes.record(kind, name, gained=True)
             return rendered
         if advice or not probes.may_try(kind, name):
             return None
         with suppress(DocumentError):
-            rendered = self._render(download, page)
-            if prices_differ(page, rendered[1], self._now):
+            rendered = self._render(download, served.page)
+            if prices_differ(served.page, rendered[1], self._now):
                 probes.record(kind, name, gained=True)
                 return rendered
         probes.record(kind, name, gained=False)
@@ -233,12 +246,20 @@ class PageRenderer:
         return replace(fresh, hints=download.hints._replace(base=base)), data
 
 
-def _doubtful_slots(page: Page, now: datetime | None) -> frozenset[str]:
+def _doubtful_slots(page: Page, now: datetime | None) -> list[str]:
     from mapper.shops.state.placeholders import doubtful_slots
     from mapper.shops.state.shells import has_usable_state
 
     slots = doubtful_slots(page)
-    return slots if slots and not has_usable_state(page) else doubtful_loaders(page, now)
+    return sorted(slots if slots and not has_usable_state(page) else doubtful_loaders(page, now))
+
+
+def _has_script(page: Page) -> bool:
+    return page.tree.css_first("script") is not None
+
+
+def _is_notice(page: Page) -> bool:
+    return notice_error(page) is not None
 
 
 def _targets(page: Page) -> set[str]:

@@ -12,6 +12,7 @@ from gatherer.fetch.client import Client
 from gatherer.fetch.request import FetchRequest
 from gatherer.fetch.urls import normalise_url, origin_of
 from gatherer.sources.crawl.classify import page_of
+from gatherer.sources.crawl.served_page import ServedPage
 from mapper.html.elements import attribute
 from mapper.html.javascript_shells import is_shell
 from mapper.html.page import Page
@@ -31,38 +32,23 @@ class PriceDoubts:
         self._client, self._now = client, now
         self._files: dict[str, bool] = {}
 
-    def kind_of(self, page: Page, *, reads_files: bool) -> frozenset[str]:
+    def kind_of(self, served: ServedPage, *, reads_files: bool) -> frozenset[str]:
         """The doubt and the kind of page, or nothing if there is no doubt or no price.
 
         A script may write prices, or a shell's state may have whole numbers that are cents.
         """
-        from gatherer.sources.crawl.outlines import page_outline
+        if served.fact(is_shell):
+            doubt, is_in_doubt = "cents", served.fact(_has_bare_numbers, self._now)
+        else:
+            doubt, is_in_doubt = "script", self._may_write_prices(served, reads_files)
+        kind = served.fact(_priced_kind, self._now) if is_in_doubt else None
+        return frozenset({doubt, kind} if kind else ())
 
-        doubt = (
-            "cents"
-            if is_shell(page)
-            else "script"
-            if self._may_write_prices(page, reads_files)
-            else None
-        )
-        if not doubt:
-            return frozenset()
-        outline = page_outline(page, self._now)
-        is_priced = any(each.price for each in outline.products)
-        if not is_priced or (doubt == "cents" and not outline.bare_numbers):
-            return frozenset()
-        return frozenset({doubt, "product" if outline.product else "listing"})
-
-    def _may_write_prices(self, page: Page, reads_files: bool) -> bool:
-        inline = page.tree.css("script:not([src]):not([type*=json i])")
-        if any(_writes_prices(script.text()) for script in inline):
+    def _may_write_prices(self, served: ServedPage, reads_files: bool) -> bool:
+        if served.fact(_writes_prices_inline):
             return True
-        if not reads_files:
-            return False
-        written = (attribute(script, "src") for script in page.tree.css("script[src]"))
-        urls = filter(None, (normalise_url(each, page.base or "") for each in written))
-        own = [url for url in urls if origin_of(url) == origin_of(page.url or "")]
-        return any(map(self._file_writes_prices, reversed(own)))  # Libraries come first.
+        files = served.fact(_own_scripts) if reads_files else []
+        return any(map(self._file_writes_prices, reversed(files)))  # Libraries come first.
 
     def _file_writes_prices(self, url: str) -> bool:
         if url not in self._files and len(self._files) < _MAX_SCRIPTS:
@@ -72,6 +58,32 @@ class PriceDoubts:
                 text = script.head(_MAX_SCRIPT_BYTES).decode(errors="replace")
                 self._files[url] = _writes_prices(text)
         return self._files.get(url, False)
+
+
+def _has_bare_numbers(page: Page, now: datetime | None) -> bool:
+    from gatherer.sources.crawl.outlines import page_outline
+
+    return bool(page_outline(page, now).bare_numbers)
+
+
+def _priced_kind(page: Page, now: datetime | None) -> str | None:
+    from gatherer.sources.crawl.outlines import page_outline
+
+    outline = page_outline(page, now)
+    if not any(each.price for each in outline.products):
+        return None
+    return "product" if outline.product else "listing"
+
+
+def _own_scripts(page: Page) -> list[str]:
+    written = (attribute(script, "src") for script in page.tree.css("script[src]"))
+    urls = filter(None, (normalise_url(each, page.base or "") for each in written))
+    return [url for url in urls if origin_of(url) == origin_of(page.url or "")]
+
+
+def _writes_prices_inline(page: Page) -> bool:
+    inline = page.tree.css("script:not([src]):not([type*=json i])")
+    return any(_writes_prices(script.text()) for script in inline)
 
 
 def _writes_prices(script: str) -> bool:

@@ -11,7 +11,7 @@ from dtd.errors import DocumentError, HtmlPageError
 from dtd.reading.documents import Document
 from gatherer.config.site_settings import Mode
 from gatherer.fetch.browser import chromium
-from gatherer.fetch.client import Client
+from gatherer.fetch.client import Client, FetchResponse
 from gatherer.fetch.context import FetchContext
 from gatherer.fetch.credentials import Keyring
 from gatherer.fetch.errors import RefusedError, SkippedError, SkipReason, StatusError, is_gone_error
@@ -25,6 +25,7 @@ from gatherer.sources.crawl.classify import DocumentClassifier, html_page, page_
 from gatherer.sources.crawl.frontier import FrontierEntry
 from gatherer.sources.crawl.listing_check import ListingCheck
 from gatherer.sources.crawl.rendering import PageRenderer
+from gatherer.sources.crawl.served_page import ServedPage
 from gatherer.sources.crawl.visits import GONE, Failure, VisitResult
 from gatherer.sources.pagination import html_pagers, query
 from gatherer.sources.pagination.totals import MAX_RECOUNTED_BYTES
@@ -185,12 +186,13 @@ class SiteVisitor:
             response = replace(fetched, download=replace(fetched.download, address=entry.address))
             renderer, is_feed = self._renderer, last and last.is_data
             may_be_page = not is_feed and entry.kind is not LinkKind.SITEMAP
-            parsed = html_page(response.document()) if may_be_page else None
-            if parsed and entry.kind is not LinkKind.GUESS:
-                given = response.download, parsed
-                if rendered := renderer.rendered(*given, starts_crawl=entry.is_start):
-                    response = response.with_body(*rendered)
-                    parsed = page_of(response.document())
+            served, rendered = self._served_page(response) if may_be_page else None, None
+            if served and entry.kind is not LinkKind.GUESS:
+                rendered = renderer.rendered(response.download, served, starts_crawl=entry.is_start)
+            parsed = served.parsed if served else None
+            if rendered:
+                response = response.with_body(*rendered)
+                parsed = page_of(response.document())
             sitemaps = renderer.sitemaps if entry.is_start else []
             hints, copy = response.download.hints, response.download.stored
             saved = copy and saved_links(self._context.database, copy.blob_id, hints.base)
@@ -210,12 +212,27 @@ class SiteVisitor:
                 body = response.document().head(MAX_ROBOTS_BYTES)
                 self._client.http.robots.adopt(entry.address, body)
             fetch = response.store(role)
+        if served and not rendered and role is DocumentRole.PAGE:
+            served.keep(self._context, fetch)
         if follows and not saved:
             with suppress(IntegrityError), self._context.writing() as connection:
                 save_links(connection, fetch.blob_id, hints.base, role, links)
         headers = response.download.headers if entry.is_start else ()
         links = [*links, *sitemaps]
         return VisitResult(role, hints, fetch.blob_id, fetch, links, parsed=parsed, headers=headers)
+
+    def _served_page(self, response: FetchResponse) -> ServedPage | None:
+        """None for a document that is not HTML."""
+        download = response.download
+        base, copy = download.hints.base, download.stored
+        if copy and copy.is_page:
+            copy = replace(copy, charset=download.charset) if download.sha256 else copy
+            if known := ServedPage.recalled(
+                self._context, copy, base, lambda: page_of(response.document())
+            ):
+                return known
+        page = html_page(response.document())
+        return ServedPage(base, page) if page else None
 
     def _may_trust_304(self, entry: FrontierEntry, last: FetchedDocument | None) -> bool:
         """Not where a stored cursor may have expired, or the paging in the headers changed."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from urllib.parse import urlsplit
 
 from gatherer.sources.pagination.vocabulary import words
@@ -29,11 +29,14 @@ def pager_targets(links: Sequence[Link], address: str) -> set[str]:
         if link.kind is LinkKind.NEXT
         or (
             link.kind is LinkKind.ANCHOR
-            and (
-                _says_next(link) or _number_in_text(link) or _position_in_list(link.target, address)
-            )
+            and (_has_pager_text(link) or _position_in_list(link.target, address))
         )
     }
+
+
+@lru_cache(maxsize=4096)  # Most links are in the menus of every page.
+def _has_pager_text(link: Link) -> bool:
+    return _says_next(link) or bool(_number_in_text(link))
 
 
 def next_page_link(links: Sequence[Link], address: str) -> Link | None:
@@ -134,6 +137,7 @@ def _position_in_list(target: str, address: str) -> int:
     return number if number and rest == _split_page_number(address)[0] else 0
 
 
+@lru_cache(maxsize=4096)
 def _split_page_number(address: str) -> tuple[str, int | None]:
     found = _page_number().search(address)
     rest = address[: found.start()] + address[found.end() :] if found else address

@@ -5,6 +5,7 @@ become one, and a blob that has lost its digest is deleted only once none is sto
 """
 
 import hashlib
+import io
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +26,7 @@ from gatherer.store.blob_storage.deltas import ByteSource
 from gatherer.store.blob_storage.repacking import ScratchFile
 from gatherer.store.database import Database, batches_by_weight, insert_row
 from gatherer.store.digests import stream_digest
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import blob_chunks, blobs, learned
 
 MAX_DELTA_CHAIN = 8
@@ -41,12 +43,18 @@ class _BaseGoneError(Exception):
     """Pruning abandoned the base before the new blob could refer to it."""
 
 
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
+def file_digest(source: Path | bytes) -> str:
+    with _open(source) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def store_file(database: Database, path: Path, digest: str, earlier: int | None = None) -> int:
+def _open(source: Path | bytes) -> io.BytesIO | io.BufferedReader:
+    return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+
+
+def store_file(
+    database: Database, source: Path | bytes, digest: str, earlier: int | None = None
+) -> int:
     """Store a file unless its content is stored already, and return the blob's id.
 
     `earlier` is a blob that may be similar, such as the same document's last version.
@@ -54,7 +62,7 @@ def store_file(database: Database, path: Path, digest: str, earlier: int | None 
     if known := _touch_existing(database, digest):
         return known
     try:
-        with path.open("rb") as file:
+        with _open(source) as file:
             content = ScratchFile(file)
             if earlier:
                 # An OSError is a full scratch disk, which storing it whole does not need.
@@ -175,9 +183,15 @@ def _compressed(jobs: Iterator[Callable[[], bytes]], size: int) -> Generator[byt
         yield from (each.result() for each in started)
 
 
+@sql_template
+def _blob_with(*, digest: Any) -> Any:
+    return select(blobs.c.id).where(blobs.c.digest == digest)
+
+
 def _touch_existing(database: Database, digest: str) -> int | None:
     """The id of the blob with a digest, if any. Touching it keeps it from being pruned."""
-    found: int | None = database.scalar(select(blobs.c.id).filter_by(digest=digest))
+    with database.reading() as connection:
+        found: int | None = _blob_with(digest=digest).scalar(connection)
     if found is None:
         return None
     with database.writing() as connection:

@@ -16,7 +16,7 @@ from gatherer.errors import GathererError, GoneError
 from gatherer.store.blob_storage import blobs
 from gatherer.store.blob_storage.blob_reader import BlobContent
 from gatherer.store.blob_storage.deltas import ByteSource
-from gatherer.store.database import Database, in_batches, insert_row
+from gatherer.store.database import Database, in_batches, insert_row, insert_rows
 from gatherer.store.digests import text_digest
 from gatherer.store.documents import archives
 from gatherer.store.runs import SUCCESSFUL, Run, RunStatus, last_run, run_with_id
@@ -49,7 +49,7 @@ ARCHIVED_FETCH_COLUMNS = "document_id", "blob_id", "role", *_HTTP_COLUMNS
 """The columns of a run's archived fetches, in their stored order."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class FetchedDocument:
     """One document as one run fetched it."""
 
@@ -100,13 +100,23 @@ def document_id(connection: Connection, site_id: int, address: str) -> int:
 def record_fetches(
     connection: Connection, site_id: int, run_id: int, fetches: list[FetchedDocument]
 ) -> dict[str, int]:
-    """Record a run's documents. Returns each address's permanent document id."""
-    ids = {}
-    for fetch in fetches:
-        ids[fetch.address] = document_id(connection, site_id, fetch.address)
-        row = {"run_id": run_id, "document_id": ids[fetch.address], "role": fetch.role.value}
-        row |= {name: getattr(fetch, name) for name in ("blob_id", *_HTTP_COLUMNS)}
-        connection.execute(core.fetches.insert().values(row))
+    """Record a batch of a run's documents. Returns each address's permanent document id."""
+    addresses = {text_digest(fetch.address): fetch.address for fetch in fetches}
+    c = core.documents.c
+    known = select(c.address_digest, c.id).where(
+        c.site_id == site_id, c.address_digest.in_(list(addresses))
+    )
+    found = dict(connection.execute(known).all())
+    if new := [(site_id, digest, addresses[digest]) for digest in addresses if digest not in found]:
+        insert_rows(connection, core.documents, ("site_id", "address_digest", "address"), new)
+        found = dict(connection.execute(known).all())
+    ids = {address: found[digest] for digest, address in addresses.items()}
+    rows = [
+        {"run_id": run_id, "document_id": ids[fetch.address], "role": fetch.role.value}
+        | {name: getattr(fetch, name) for name in ("blob_id", *_HTTP_COLUMNS)}
+        for fetch in fetches
+    ]
+    connection.execute(core.fetches.insert(), rows)
     return ids
 
 
@@ -138,7 +148,8 @@ def content_digest(connection: Connection, run_id: int) -> str:
 
 
 def _from_columns(*values: Any) -> FetchedDocument:
-    return replace(FetchedDocument(*values), role=DocumentRole(values[-1]))
+    values = *values[:-1], DocumentRole(values[-1])
+    return FetchedDocument(*values)
 
 
 def _archived_fetches(connection: Connection, run_id: int) -> list[FetchedDocument]:

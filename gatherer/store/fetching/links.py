@@ -12,6 +12,7 @@ from gatherer.store.blob_storage import deltas
 from gatherer.store.database import Database, insert_row, insert_rows
 from gatherer.store.digests import text_digest
 from gatherer.store.documents.fetches import DocumentRole
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import blobs, fetches
 from gatherer.store.tables.fetching import frontier, link_sets, links
 
@@ -33,6 +34,9 @@ class LinkKind(StrEnum):
     """An entry of a sitemap."""
     GUESS = "guess"
     """An address that embedded state implies. Its text names the pattern that it was built by."""
+
+
+_KINDS = {kind.value: kind for kind in LinkKind}
 
 
 class Link(NamedTuple):
@@ -68,11 +72,28 @@ def save_links(
 def saved_links(
     database: Database, blob_id: int, base: str
 ) -> tuple[DocumentRole, list[Link]] | None:
-    here = link_sets.c.base_digest.in_([digest := text_digest(base), digest[:_DIGEST_LENGTH]])
-    query = select(link_sets).filter_by(blob_id=blob_id).where(here)
+    digest = text_digest(base)
+    query = _set_of(blob=blob_id, digests=[digest, digest[:_DIGEST_LENGTH]])
     with database.reading() as connection:
-        row = connection.execute(query).first()
-        return (DocumentRole(row.role), _load_links(connection, row)) if row else None
+        rows = query.rows(connection)
+        return (DocumentRole(rows[0].role), _load_links(connection, rows[0])) if rows else None
+
+
+@sql_template
+def _set_of(*, blob: Any, digests: Any) -> Any:
+    c = link_sets.c
+    return select(link_sets).where(c.blob_id == blob, c.base_digest.in_(digests))
+
+
+@sql_template
+def _links_of(*, link_set: Any) -> Any:
+    query = select(links.c.target, links.c.kind, links.c.anchor, links.c.nofollow)
+    return query.where(links.c.set_id == link_set).order_by(links.c.position)
+
+
+@sql_template
+def _base_of(*, blob: Any) -> Any:
+    return select(blobs.c.base_id).where(blobs.c.id == blob)
 
 
 def prune_links(connection: Connection, limit: int) -> int:
@@ -97,9 +118,10 @@ def prune_links(connection: Connection, limit: int) -> int:
 
 def _base_set(connection: Connection, blob_id: int) -> Any:
     """The link set, itself without a base, of the version that a blob is stored against."""
-    base_blob = connection.scalar(select(blobs.c.base_id).filter_by(id=blob_id))
+    if not (base_blob := _base_of(blob=blob_id).scalar(connection)):
+        return None
     first = select(link_sets).filter_by(blob_id=base_blob).order_by(link_sets.c.id).limit(1)
-    row = connection.execute(first).first() if base_blob else None
+    row = connection.execute(first).first()
     if row is None or not _lock_set(connection, set_id := row.base_id or row.id):
         return None
     return connection.execute(select(link_sets).filter_by(id=set_id)).one()
@@ -137,7 +159,5 @@ def _load_links(connection: Connection, link_set: Any) -> list[Link]:
     if link_set.packed:
         rows = json.loads(deltas.decompress(link_set.packed, earlier))
     else:
-        query = select(links.c.target, links.c.kind, links.c.anchor, links.c.nofollow)
-        query = query.filter_by(set_id=link_set.id).order_by(links.c.position)
-        rows = connection.execute(query).all()
-    return [Link(target, LinkKind(kind), text, nofollow) for target, kind, text, nofollow in rows]
+        rows = _links_of(link_set=link_set.id).rows(connection)
+    return [Link(target, _KINDS[kind], text, nofollow) for target, kind, text, nofollow in rows]

@@ -14,6 +14,7 @@ from gatherer.store.database import BATCH_SIZE, Database, delete_some
 from gatherer.store.digests import text_digest
 from gatherer.store.documents import archives
 from gatherer.store.fetching.links import prune_links
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import blobs, jobs
 from gatherer.store.tables.fetching import frontier, run_archives, visits
 
@@ -66,9 +67,13 @@ class _ArchivedVisit(NamedTuple):
 ARCHIVED_VISIT_COLUMNS = _ArchivedVisit._fields
 
 
-def record_visit(connection: Connection, site_id: int, run_id: int, visit: Visit) -> None:
+def record_visits(site_id: int, run_id: int, connection: Connection, found: list[Visit]) -> None:
+    connection.execute(visits.insert(), [_visit_row(site_id, run_id, each) for each in found])
+
+
+def _visit_row(site_id: int, run_id: int, visit: Visit) -> dict[str, Any]:
     headers = [(k, without_credentials(v)) for k, v in visit.headers if not _SECRET.search(k)]
-    row = {
+    return {
         "site_id": site_id,
         "run_id": run_id,
         "address_digest": text_digest(visit.address),
@@ -83,7 +88,6 @@ def record_visit(connection: Connection, site_id: int, run_id: int, visit: Visit
         "size": visit.size,
         "fault": visit.error and "".join(filter(str.isprintable, visit.error)),
     }
-    connection.execute(visits.insert(), row)
 
 
 def run_visits(
@@ -113,15 +117,29 @@ def last_download(
     database: Database, site_id: int, address: str, blob_id: int
 ) -> tuple[Visit | None, int]:
     """The last download of a blob from an address, and how many answers have come since."""
-    here = (visits.c.site_id == site_id) & (visits.c.address_digest == text_digest(address))
-    digest = select(blobs.c.digest).filter_by(id=blob_id).scalar_subquery()
-    last = select(visits).where(here, visits.c.digest == digest).order_by(visits.c.id.desc())
+    here = _at(site=site_id, address=text_digest(address))
     with database.reading() as connection:
-        if (row := connection.execute(last.limit(1)).first()) is None:
-            return None, 0
-        since = select(func.count()).where(here, visits.c.id > row.id, visits.c.fault.is_(None))
-        answers = connection.execute(since).scalar_one() + (row.archived_answers or 0)
-        return _visit_from_row(row), answers
+        for row in _last_with_content(here, blob=blob_id).rows(connection):
+            answers = _answers_since(here, visit=row.id).scalar(connection)
+            return _visit_from_row(row), answers + (row.archived_answers or 0)
+    return None, 0
+
+
+@sql_template
+def _at(*, site: Any, address: Any) -> Any:
+    return (visits.c.site_id == site) & (visits.c.address_digest == address)
+
+
+@sql_template
+def _last_with_content(here: Any, *, blob: Any) -> Any:
+    digest = select(blobs.c.digest).where(blobs.c.id == blob).scalar_subquery()
+    same = select(visits).where(here, visits.c.digest == digest)
+    return same.order_by(visits.c.id.desc()).limit(1)
+
+
+@sql_template
+def _answers_since(here: Any, *, visit: Any) -> Any:
+    return select(func.count()).where(here, visits.c.id > visit, visits.c.fault.is_(None))
 
 
 def addresses_visited(connection: Connection, site_id: int, since: datetime) -> set[str]:

@@ -74,6 +74,18 @@ links = table(
     Column("anchor", String(200)),
     required("nofollow", Boolean),
 )
+# What was read from the current version of each page, as compressed JSON.
+page_readings = id_table(
+    "page_readings",
+    required("site_id", Integer),
+    required("blob_id", Integer),
+    required("kind", String(10)),
+    required("address_hash", BigInteger),
+    required("inputs", String(32)),
+    required("data", LargeBinary),
+    Index("ix_page_readings_page", "site_id", "blob_id", "address_hash"),
+    id_type=BigKey,
+)
 # The pages that a job's crawl has finished. Those still waiting follow from their links.
 frontier = id_table(
     "frontier",

@@ -35,10 +35,16 @@ class Correction(NamedTuple):
     misled: set[str]
     tile: LoneTile | None = None
     """Its only tile, if it is a listing."""
+    boilerplate: frozenset[PlacedText] = frozenset()
 
 
 def correction(page: PageOutline, template: SiteTemplate, tiles: TileIndex) -> Correction | None:
     """None for a page that its site's other pages give no reason to read again."""
+    how = _correction(page, template, tiles)
+    return how and how._replace(boilerplate=template.boilerplate_of(page))
+
+
+def _correction(page: PageOutline, template: SiteTemplate, tiles: TileIndex) -> Correction | None:
     product, misled, own_tiles = page.product, template.misled(page), tiles_of(page, tiles)
     if not own_tiles and (lone := _overlooked_tile(page, template, misled)):
         return Correction(None, None, misled, lone)
@@ -77,9 +83,7 @@ def _overlooked_tile(
     return tile if is_in_tile and text_digest(product.title) != tile.title.text else None
 
 
-def reread(
-    page: Page, first: PageOutline, how: Correction, template: SiteTemplate, now: datetime
-) -> PageOutline:
+def reread(page: Page, first: PageOutline, how: Correction, now: datetime) -> PageOutline:
     """The page without its boilerplate, read at the places of its title and price."""
     page = Page(page.name, page.tree.clone(), page.url)
     placed, known = PlacedPage(PageText(page)), PageProduct()
@@ -93,7 +97,7 @@ def reread(
     is_known = known != PageProduct() and not phrases("not_products").fullmatch(
         fold(known.title or "")
     )
-    _remove(page, placed, template.boilerplate_of(first), with_markup="markup" in how.misled)
+    _remove(page, placed, how.boilerplate, with_markup="markup" in how.misled)
     second = read_outline(page, now, known if is_known else None)
     before = first.product
     if not before and not how.price:

@@ -13,7 +13,7 @@ from gatherer.run.queue import Task, enqueue
 from gatherer.store import cursors, site_sources, sites
 from gatherer.store.blob_storage import blob_reader, blobs
 from gatherer.store.documents.fetches import run_fetches
-from gatherer.store.fetching.visits import Visit, record_visit
+from gatherer.store.fetching.visits import Visit, record_visits
 from gatherer.store.history import Snapshot
 from gatherer.store.preferences import Retention, retention, set_retention
 from gatherer.store.tables import core
@@ -78,7 +78,7 @@ def test_by_default_documents_and_history_stay_for_ever(shops, clock):
 def test_old_visits_go(database, clock):
     for _ in range(3):
         with database.writing() as connection:
-            record_visit(connection, 1, 1, Visit("http://127.0.0.1/feed", clock(), 0.1))
+            record_visits(1, 1, connection, [Visit("http://127.0.0.1/feed", clock(), 0.1)])
         clock.advance(days=40)
     assert pruned(database, visits_days=None) == Pruned()
     assert pruned(database, visits_days=90) == Pruned(visits=1)
