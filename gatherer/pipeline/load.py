@@ -19,6 +19,7 @@ from gatherer.catalog.loading.partial_feeds import is_standalone, lists_to_repla
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments
 from gatherer.store.documents.fetches import DERIVED_ROLES, FetchedDocument
+from gatherer.store.runs import RunStatus, site_runs
 from mapper.convert.products import learn_feed
 from mapper.matching.matcher import suggest_mapping
 from mapper.products.mapping import Mapping
@@ -71,11 +72,36 @@ def load(run: StepContext, documents: RunDocuments, mapping: Mapping, loader: Lo
             return loader.replay(mapping, lists)
     fetches = _fetches_to_load(run, documents, mapping)
     records = [fetch for fetch in fetches if fetch.role in DERIVED_ROLES]
-    if records and run.last_good and not documents.another_shop:
+    may_move = records and run.last_good and not documents.another_shop
+    if may_move and not _has_same_products(run, mapping, records, loader):
         pages = {f.address for f in (*run.last_fetches, *records) if f.role in DERIVED_ROLES}
         only = pages if documents.supplements else None  # A feed's products keep their own keys.
         loader.carry_keys_over(mapping, records, only, same_pages=documents.same_as_published)
     return loader.load(mapping, fetches)
+
+
+def _has_same_products(
+    run: StepContext, mapping: Mapping, records: list[FetchedDocument], loader: Loader
+) -> bool:
+    """Whether the few pages whose records changed show that no key has to move."""
+    is_same_mapping = run.saved and mapping == run.saved.mapping
+    if (
+        not (is_same_mapping and run.has_same_config and run.last_good)
+        or run.last_good.report.spared
+    ):
+        return False
+    before = {fetch.content for fetch in run.last_fetches if fetch.role in DERIVED_ROLES}
+    changed = {address for address, *_ in before ^ {fetch.content for fetch in records}}
+    if 2 * len(changed) > len(records) or _may_have_moved_keys(run):
+        return False
+    return loader.keep_their_keys(mapping, [f for f in records if f.address in changed], changed)
+
+
+def _may_have_moved_keys(run: StepContext) -> bool:
+    """Whether a run that was not published has come since the last that was."""
+    others = (each for each in RunStatus if each is not RunStatus.UNCHANGED)
+    last = site_runs(run.database, run.site.id, *others, limit=1, before=run.run_id)
+    return not last or last[0].status is not RunStatus.PUBLISHED
 
 
 def load_affiliated(run: StepContext, documents: RunDocuments, loader: Loader) -> LoadResult:

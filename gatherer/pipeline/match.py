@@ -62,6 +62,8 @@ def _updated(
     from_pages = xml.fetches[0].role is DocumentRole.RECORDS
     if not run.site.product_count or (from_pages and not run.has_same_config):
         return xml.suggestion if xml.suggestion.parts else mapping
+    if from_pages and not run.extractor and rules_only(mapping) == _mapping_of_pages():
+        return mapping  # Pages' records have one form, whatever they hold.
     if run.is_outdated:
         return drift.upgrade_mapping(mapping, _suggestion(run, xml, mapping))
     if documents.same_as_published and last and last.mapping_version == saved.version:
@@ -72,6 +74,12 @@ def _updated(
     updated = drift.update_price_rules(mapping, suggested, gone, may_replace=not reshaped)
     updated = drift.extend_mapping(updated, suggested) if reshaped else updated
     return mapping if rules_only(updated) == rules_only(mapping) else updated
+
+
+def _mapping_of_pages() -> Mapping:
+    from mapper.matching.profiles import pages_part
+
+    return rules_only(Mapping((pages_part(),)))
 
 
 def _names_gone(run: StepContext, xml: XmlDocuments) -> set[str]:

@@ -7,7 +7,7 @@ from datetime import datetime
 from dtd.reading.repairs import Repair
 from gatherer.catalog import versions
 from gatherer.catalog.loading import batches, partial_feeds
-from gatherer.catalog.loading.batches import Batch, RewriteRequest, rules_only
+from gatherer.catalog.loading.batches import Batch, PendingOffer, RewriteRequest, rules_only
 from gatherer.catalog.loading.inventory import Inventory, UnreadParts, unconfirmed_products
 from gatherer.catalog.loading.product_writer import ProductWriter
 from gatherer.catalog.loading.rewrite_process import RewriteProcess
@@ -76,12 +76,23 @@ class Loader:
         """Before `load`, give the products in pages' records the keys that they have had."""
         from gatherer.catalog.loading.page_keys import carry_keys_over
 
-        progress = self._run.progress("Recognising products", records)
-        found = batches.rewrite_batches(self._request(mapping, records), progress, lambda _: False)
-        offers = (entry for batch in found for entry in batch.pending if entry.periods)
+        offers = self._offers(mapping, records)
         self._merged = carry_keys_over(self._run, offers, pages, same_pages=same_pages)
         for key in self._merged:
             self._writer.withdrawn.add(key)
+
+    def keep_their_keys(
+        self, mapping: Mapping, records: list[FetchedDocument], pages: Set[str]
+    ) -> bool:
+        """Whether the records of some pages have just the products that are stored of those."""
+        from gatherer.catalog.loading.page_keys import keep_their_keys
+
+        return keep_their_keys(self._run, self._offers(mapping, records), pages)
+
+    def _offers(self, mapping: Mapping, records: list[FetchedDocument]) -> Iterator[PendingOffer]:
+        progress = self._run.progress("Recognising products", records)
+        found = batches.rewrite_batches(self._request(mapping, records), progress, lambda _: False)
+        return (entry for batch in found for entry in batch.pending if entry.periods)
 
     def load(self, mapping: Mapping, fetches: list[FetchedDocument]) -> LoadResult:
         progress = self._run.progress("Storing products", fetches)

@@ -87,6 +87,12 @@ def carry_keys_over(
     return {old.key for _, old in pairs if old not in taken}
 
 
+def keep_their_keys(run: RunContext, offers: Iterable[PendingOffer], pages: Set[str]) -> bool:
+    """Whether some pages offer the very products that are stored of them, and no others."""
+    new, stored = _distinct(offers), [each for each in _stored(run, pages)[0] if each.is_open]
+    return len(_settled(new, stored)) == len(new) == len(stored)
+
+
 def _replaced(
     new: list[_Traits], stored: list[_Traits], heirs: Container[_Traits], taken: Container[_Traits]
 ) -> Iterator[_Traits]:
@@ -161,13 +167,7 @@ def _pairs(
     new: list[_Traits], stored: list[_Traits], *, same_pages: bool
 ) -> Iterator[tuple[_Traits, _Traits]]:
     """Each offer with the stored products that it may continue, the surest pairs first."""
-    by_identity = {old.identity: old for old in stored if old.is_open}
-    same_ids = ((offer, by_identity.get(offer.identity)) for offer in new)
-    settled = {
-        offer: old
-        for offer, old in same_ids
-        if old and old.title == offer.title and _codes_agree(offer, old)
-    }
+    settled = _settled(new, stored)
     yield from settled.items()
     taken = set(settled.values())
     shared = _shared_places(new) & _shared_places(stored)
@@ -188,6 +188,17 @@ def _pairs(
     ]
     identities = {old.identity for old in stored}
     yield from sorted(found, key=lambda pair: _distance(pair[0], pair[1], identities))
+
+
+def _settled(new: list[_Traits], stored: list[_Traits]) -> dict[_Traits, _Traits]:
+    """The offers that an open product matches in identity, title and codes."""
+    by_identity = {old.identity: old for old in stored if old.is_open}
+    same_ids = ((offer, by_identity.get(offer.identity)) for offer in new)
+    return {
+        offer: old
+        for offer, old in same_ids
+        if old and old.title == offer.title and _codes_agree(offer, old)
+    }
 
 
 def _address_by_page(found: list[_Traits]) -> None:
