@@ -74,9 +74,10 @@ class HttpTransport(Transport):
         self._failures: dict[str, HostFailures] = {}
         self.robots = RobotsCache(self._read_robots, timeouts.max_crawl_delay_seconds, context)
         self.keyring = Keyring(site)
-        self._visits: RowBuffer[Visit] | None = context and RowBuffer(
-            context.lease, partial(record_visits, context.site.id, context.run_id)
-        )
+        self._visits: RowBuffer[Visit] | None = None
+        if context:
+            record = partial(record_visits, context.site.id, context.run_id)
+            self._visits = RowBuffer(context.lease, record)
         if context and context.previous and self.keyring:
             start, _ = context.last_download(context.previous[0])
             for target in start.redirects if start else ():
