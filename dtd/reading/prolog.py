@@ -162,11 +162,11 @@ def _skip_stray_text(head: bytes, at: int) -> int:
         closing, name, empty = tag[1], tag[2].lower(), tag[3]
         if name not in _PAGE_TAGS:
             stray = head[at : tag.start()]
-            message = not tagged or _SERVER_MESSAGE.search(stray)
             # Text that ends in a tag's remains, or a closing tag, means that the start is missing.
             whole = not closing and not depth and (tagged or not re.search(rb"[<>]", stray))
             marked_up = head[at : at + 1] in b"{["
-            return tag.start() if message and whole and not marked_up else at
+            is_stray = whole and not marked_up and (not tagged or _SERVER_MESSAGE.search(stray))
+            return tag.start() if is_stray else at
         tagged = True
         if name not in _VOID_TAGS and not empty:
             depth += -1 if closing else 1

@@ -12,6 +12,7 @@ XML_AND_HTML_FILES = FileFilter(("XML", "HTML"), HTML_SUFFIXES, frozenset({b"htm
 
 _PAGE_NAME = re.compile(r"\.[sx]?html?(?:\.(?:gz|bz2|xz))?$", re.IGNORECASE)
 _TABLE = re.compile(rb"\s*<(?:table[^<>]*>\s*<(?:tr|thead|tbody|caption)|pre|meta)[\s>]", re.I)
+_DOCTYPE_AND_ROOT = re.compile(rb"\s*<!doctype\s+html[^<>]*>\s*<html[\s>]", re.IGNORECASE)
 _TITLE = re.compile(rb"<title[^<>]*>([^<]{1,400})", re.IGNORECASE)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _RAW_TEXT = re.compile(r"<(script|style|svg)\b.*?(?:</\1|\Z)", re.DOTALL)
@@ -46,6 +47,11 @@ def has_page_name(document: Document) -> bool:
 def starts_like_table(head: bytes) -> bool:
     """Whether some first bytes are those of a table that was saved without its page."""
     return _TABLE.match(head) is not None
+
+
+def starts_like_page(head: bytes) -> bool:
+    """Whether some first bytes are HTML's DOCTYPE and root, as those of most pages are."""
+    return _DOCTYPE_AND_ROOT.match(head) is not None
 
 
 def page_title(document: Document) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import unquote, urljoin, urlsplit
 
 from selectolax.lexbor import LexborNode
@@ -100,6 +101,7 @@ def hash_route(url: str) -> str:
     return "" if is_product and all("-" in step for step in steps.split("/")) else f"#{fragment}"
 
 
+@lru_cache(maxsize=256)  # One address is asked for many times in a row.
 def url_key(url: str | None) -> str:
     """A key that is equal for links to one page: no scheme, `www.`, tracking or session id."""
     try:

@@ -26,6 +26,7 @@ from gatherer.store.documents.fetches import DocumentRole
 from gatherer.store.fetching.links import Link, LinkKind
 from mapper.convert.detection import Detection, detect_format
 from mapper.convert.formats import Format
+from mapper.convert.html_format import starts_like_page
 from mapper.html.javascript_shells import is_shell
 from mapper.html.links import is_home_url, url_key
 from mapper.html.page import MAX_PAGE_BYTES, Page, read_page
@@ -57,6 +58,8 @@ class DocumentClassifier:
         """Raise if a body's start shows that it is unwanted. Returns its size limit."""
         if self._expects_xml or is_packed(head):
             return limits.DOCUMENT_BYTES
+        if self.last_role is DocumentRole.PAGE and starts_like_page(head):
+            return MAX_PAGE_BYTES
         detection = detect_format(Document.from_bytes(self.entry.address, head))
         if detection.format is Format.HTML:
             return MAX_PAGE_BYTES

@@ -88,18 +88,19 @@ def _distinct_products(index: SiteIndex) -> Iterator[tuple[Fingerprint, Checked]
     ambiguous = _ambiguous_skus(own) | _ambiguous_skus(mentions)
     own_groups = _groups(own, (_own_names(item, index, ambiguous) for item in own))
     rows: defaultdict[str, list[list[Fingerprint]]] = defaultdict(list)
-    pages: defaultdict[_Name, set[str]] = defaultdict(set)
+    pages: dict[_Name, str | None] = {}  # None for a name that several pages have.
     for group in own_groups:
         rows[page := index.sources[group[0]].page].append(group)
         for name in (name for item in group for name in _page_names(item, index, ambiguous)):
-            pages[name].add(page)
+            if name[-1]:
+                pages[name] = page if pages.get(name, page) == page else None
     tiles: defaultdict[str, list[Fingerprint]] = defaultdict(list)
     unmatched = []
     for item in mentions:
         names = _tile_names(item, index, ambiguous)
-        if found := next((pages[name] for name in names if name[-1] and name in pages), None):
-            if item.listed and len(found) == 1:
-                tiles[min(found)].append(item)
+        if found := next(filter(pages.__contains__, names), None):
+            if item.listed and (own_page := pages[found]) is not None:
+                tiles[own_page].append(item)
         elif not index.leads_to_listing(item):
             unmatched.append(item)
     taken = {item.sku for item in own} | ambiguous
