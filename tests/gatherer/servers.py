@@ -16,6 +16,7 @@ from gatherer.fetch.context import FetchContext
 from gatherer.fetch.request import FetchRequest
 from gatherer.fetch.timeouts import Timeouts
 from gatherer.run.queue import Task, enqueue
+from gatherer.run.readings import ReadingCache
 from gatherer.sources.web_collector import crawl_site
 from gatherer.store import site_sources, sites
 from gatherer.store.documents.cache import DocumentCache
@@ -119,6 +120,7 @@ class WebSite:
             Task.GATHER,
             database.now(),
             DocumentCache(database, scratch),
+            ReadingCache(self.lease, site.id, scratch),
         )
         return FetchContext(
             *run,
