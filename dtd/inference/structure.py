@@ -69,7 +69,7 @@ class StructureTree:
         return repairs
 
     def merge(self, other: "StructureTree") -> None:
-        _add_places(self, places_of(other))
+        add_places(self, places_of(other))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the tree to a file. A crash leaves the old file or the new one, whole."""
@@ -87,7 +87,7 @@ class StructureTree:
     @classmethod
     def loads(cls, data: bytes, source: str = "saved tree") -> "StructureTree":
         tree = cls()
-        _add_places(tree, tree_file.decode(data, source))
+        add_places(tree, tree_file.decode(data, source))
         return tree
 
 
@@ -110,11 +110,11 @@ def learn_document(
         return values is not None and not values.complete
 
     reader = XmlReader(document, keep_blanks=False, progress=progress)
-    _add_places(tree, build(reader, free_text if dtd_only else None))
+    add_places(tree, build(reader, free_text if dtd_only else None))
     return reader.repairs
 
 
-def _add_places(tree: StructureTree, places: Mapping[Place, ElementStats]) -> None:
+def add_places(tree: StructureTree, places: Mapping[Place, ElementStats]) -> None:
     for place, stats in places.items():
         name = names.written(place[1])
         if name not in tree.originals:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from lxml import etree
 
@@ -38,6 +38,14 @@ _MARKER = b"<?marker?>"
 _VALUE = re.compile(rb""">\s*+[^<]|=\s*+["'][^"']|<!\[CDATA\[[^\]]""")
 
 
+class BodyFilter(Protocol):
+    """Changes a document's repaired body before it is parsed. It may hold bytes back."""
+
+    def apply(self, chunk: bytes) -> bytes: ...
+
+    def rest(self) -> bytes: ...
+
+
 class XmlReader:
     """One pass over a plain (unpacked) document.
 
@@ -54,10 +62,12 @@ class XmlReader:
         progress: Progress | None = None,
         entities: bytes = b"",
         tap: Callable[[bytes, int], None] | None = None,
+        body_filter: BodyFilter | None = None,
     ) -> None:
         """`entities` are the declarations of the document's DTD, where that has been read.
 
         `tap` is shown each piece of the body that the parser gets, and the line it starts on.
+        `body_filter` is not used if the DOCTYPE declares anything, as that may add to the body.
         """
         self.document = document
         self.prolog: Prolog
@@ -68,6 +78,7 @@ class XmlReader:
         self._progress = progress
         self._entities = entities
         self._tap = tap
+        self._filter = body_filter
         self._log = RepairLog(document.name)
         self._root: Element | None = None
         self._undeclared: dict[str, int] = {}
@@ -75,6 +86,10 @@ class XmlReader:
     @property
     def repairs(self) -> list[Repair]:
         return self._log.repairs()
+
+    @property
+    def has_undeclared_prefixes(self) -> bool:
+        return bool(self._undeclared)
 
     def may_have_declared_namespace(self) -> bool:
         """False if no element that the last step added below the root declares a namespace."""
@@ -93,6 +108,7 @@ class XmlReader:
         parser = self._parser(prolog)
         root_end = re.compile(rb"</%s\s*>" % re.escape(prolog.root.encode()))
         density = _DensityCheck(self.document.name)
+        body_filter = None if prolog.doctype.strip() else self._filter
         for chunk in filter(None, chunks):
             density.add(chunk, repairer.line)
             # Feeding stops at the root's end, so that what follows can be judged on its own.
@@ -104,7 +120,8 @@ class XmlReader:
                 if end > at:
                     if self._tap:
                         self._tap(chunk[at:end], repairer.line)
-                    self._feed(parser, repairer.repair(chunk[at:end]))
+                    data = repairer.repair(chunk[at:end])
+                    self._feed(parser, body_filter.apply(data) if body_filter else data)
                     if end <= tag_ends[-1] and not repairer.in_section:
                         self._locate(parser)
                     at = end
@@ -120,6 +137,8 @@ class XmlReader:
                 with suppress(etree.XMLSyntaxError):  # Only errors that were already repaired.
                     parser.close()
                 return
+        if body_filter:
+            self._feed(parser, body_filter.rest())
         try:
             root = parser.close()  # It is whole if its end tag was only hidden by a bad character.
         except etree.XMLSyntaxError:

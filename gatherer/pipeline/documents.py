@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from sqlalchemy import Connection
+
 from dtd.reading.documents import Document
 from dtd.wording import plural
 from gatherer.pipeline.context import StepContext
@@ -42,10 +44,19 @@ class XmlDocuments:
 
     def tree(self, progress: Callable[[int], None] | None = None) -> "StructureTree":
         if self._tree is None:
+            from gatherer.pipeline.document_trees import derive_tree
             from mapper.convert.products import learn_feed
 
-            self._tree, _ = learn_feed(self.packed(), progress)
+            derived = derive_tree(self._run, self.fetches)
+            self._tree = derived or learn_feed(self.packed(), progress)[0]
         return self._tree
+
+    def save_tree(self, connection: Connection) -> None:
+        """Keep the tree, if the run needed it, so that the next one learns only what differs."""
+        if self._tree is not None:
+            from gatherer.pipeline.document_trees import save_tree
+
+            save_tree(connection, self._run, self.fetches, self._tree)
 
     @cached_property
     def suggestion(self) -> Mapping:

@@ -56,6 +56,7 @@ def publish(
             schemas.save_schema(
                 connection, site.id, schema, learned.blob_ids, relearned=learned.afresh
             )
+        documents.xml.save_tree(connection)
         # If an admin has saved a mapping meanwhile, theirs stays, and its own run follows.
         is_new = saved is None or mapping != saved.mapping
         if mapping and is_new and mappings.newest_version(connection, site.id) == (version or 0):

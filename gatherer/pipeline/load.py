@@ -13,8 +13,8 @@ from dtd.reading.parser import XmlReader
 from gatherer.catalog.affiliated import affiliated_batches
 from gatherer.catalog.affiliated_copies import count_rerouted_as_changed
 from gatherer.catalog.loading.identities import retire_keys
-from gatherer.catalog.loading.inventory import UnreadParts
 from gatherer.catalog.loading.loader import Loader, LoadResult
+from gatherer.catalog.loading.open_products import UnreadParts
 from gatherer.catalog.loading.partial_feeds import is_standalone, lists_to_replay
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments

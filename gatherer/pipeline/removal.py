@@ -4,7 +4,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from gatherer.catalog.loading.inventory import Inventory
+from gatherer.catalog.loading.open_products import read_inventory
 from gatherer.catalog.versions import PRODUCT_VERSIONS, close_products
 from gatherer.pipeline.endings import end
 from gatherer.pipeline.report import ReportBuilder
@@ -22,7 +22,7 @@ def remove(run: RunContext, builder: ReportBuilder) -> None:
     """Take the site, its products and its rows out of the catalogue. Their history stays."""
     store_tables(run, [], {})
     run.readings.keep_only([])
-    closed = close_products(run.lease, run.run_id, Inventory(run.database, run.site.id).open)
+    closed = close_products(run.lease, run.run_id, read_inventory(run.database, run.site.id).open)
     with run.writing() as connection:
         history.publish(connection, run.site.id, run.run_id, 0)
         sites.mark_removed(connection, run.site.id, run.database.now())

@@ -43,7 +43,7 @@ BATCH_SIZE = 900
 
 IDS = bindparam("ids", type_=BigInteger, expanding=True)
 
-REVISION = "0022"
+REVISION = "0023"
 """The newest migration. Knowing it saves importing Alembic on every start."""
 
 SNAPSHOT_ISOLATION = {

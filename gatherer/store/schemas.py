@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection, select
 
 from gatherer.store.database import Database
-from gatherer.store.tables.core import learned, schemas
+from gatherer.store.tables.core import document_trees, learned, schemas
 
 if TYPE_CHECKING:
     from dtd.inference.structure import StructureTree
@@ -29,9 +29,13 @@ class SchemaVersion:
 
     @cached_property
     def tree(self) -> "StructureTree":
-        from dtd.inference.structure import StructureTree
+        return _unpacked(self.packed_tree)
 
-        return StructureTree.loads(zlib.decompress(self.packed_tree))
+
+def _unpacked(packed: bytes) -> "StructureTree":
+    from dtd.inference.structure import StructureTree
+
+    return StructureTree.loads(zlib.decompress(packed))
 
 
 def site_schema(
@@ -74,3 +78,18 @@ def save_schema(
 
 def learned_blobs(database: Database, site_id: int) -> set[int]:
     return set(database.scalars(select(learned.c.blob_id).filter_by(site_id=site_id)))
+
+
+def save_document_tree(
+    connection: Connection, site_id: int, digest: str, tree: "StructureTree"
+) -> None:
+    """Store the tree of the documents that `digest` stands for, in place of the site's last."""
+    connection.execute(document_trees.delete().filter_by(site_id=site_id))
+    packed = zlib.compress(tree.dumps())
+    connection.execute(document_trees.insert().values(site_id=site_id, digest=digest, tree=packed))
+
+
+def document_tree(database: Database, site_id: int, digest: str) -> "StructureTree | None":
+    query = select(document_trees.c.tree).filter_by(site_id=site_id, digest=digest)
+    row = database.first_row(query)
+    return _unpacked(row.tree) if row else None

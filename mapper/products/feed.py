@@ -8,13 +8,12 @@ from dataclasses import astuple, dataclass
 from datetime import datetime
 from typing import IO, Any, NamedTuple
 
-from lxml import etree
-
 from dtd.reading.documents import Document
 from dtd.reading.parser import Progress, XmlReader
 from dtd.reading.repairs import Repair
 from mapper.products.conventions import Conventions
 from mapper.products.families import join_families
+from mapper.products.fingerprints import ByteFingerprints, RecordConfig, Skip
 from mapper.products.lookups import LookupTables, read_lookup_tables
 from mapper.products.mapping import Defaults, Mapping, Part, check_cost
 from mapper.products.mapping_file import dump_mapping
@@ -22,6 +21,7 @@ from mapper.products.notices import Notices
 from mapper.products.price_questions import ENDED_KEY, ask_ended
 from mapper.products.price_quotes import PriceContext
 from mapper.products.product import Product
+from mapper.products.record_bytes import RecordFilter
 from mapper.products.records import Record, stream_records
 from mapper.products.rewriter import Offer, Rewriter
 from mapper.products.rows import rename_children
@@ -40,15 +40,12 @@ class FeedRecord(NamedTuple):
     document: Document
     record: Record
     rewriter: Rewriter
-    config_hash: bytes
+    config: RecordConfig
+    byte_fingerprint: int | None
 
     def fingerprint(self) -> int:
         """A hash that is equal for records that would give the same products."""
-        digest = hashlib.sha1(self.config_hash, usedforsecurity=False)
-        digest.update(etree.tostring(self.record.element, encoding="utf-8", with_tail=False))
-        for path in self.rewriter.outside_paths:
-            digest.update(b"\0" + self.record.outer.find(path).encode())
-        return int.from_bytes(digest.digest()[:8], signed=True)
+        return self.byte_fingerprint or self.config.fingerprint(self.record)
 
 
 @dataclass
@@ -96,16 +93,27 @@ class Feed:
         config = f"{REWRITER_VERSION}{salt}{astuple(self._defaults)}{dump_mapping(mapping)}"
         self._digest = _sha1(config)
 
-    def records(self) -> Iterator[FeedRecord]:
-        """Yield every record that may be a product, in order, with detail records last."""
-        if not self._mapping.parts:
+    def records(self, skip: Skip | None = None) -> Iterator[FeedRecord]:
+        """Yield every record that may be a product, in order, with detail records last.
+
+        With `skip`, records are fingerprinted as bytes where that is possible, and those that it
+        knows are not even parsed. It may not be asked about every record, and it is asked ahead.
+        """
+        mapping = self._mapping
+        if not mapping.parts:
             return
-        check_cost(self._mapping)
+        check_cost(mapping)
+        patterns = [part.record for part in mapping.parts]
         all_tables = [
-            read_lookup_tables(document, self._mapping.lookups) for document in self._documents()
+            read_lookup_tables(document, mapping.lookups, patterns)
+            for document in self._documents()
         ]
+        if any(part.family for part in mapping.parts):  # A row takes cells from other rows.
+            skip = None
+        elif skip and any("changes_only" in part.fields for part in mapping.parts):
+            skip = _skip_nothing  # Only a parsed record can tell that the rest are changes.
         if not self.has_joins:
-            yield from self._records(all_tables, details=False)
+            yield from self._records(all_tables, details=False, skip=skip)
             return
         with tempfile.TemporaryFile() as file:
             self._details = details = _DetailsIndex(file, {}, set())
@@ -162,8 +170,11 @@ class Feed:
         """Whether a record's products depend on other records, so that none may be skipped."""
         return any(part.details for part in self._mapping.parts)
 
-    def _records(self, all_tables: list[LookupTables], *, details: bool) -> Iterator[FeedRecord]:
+    def _records(
+        self, all_tables: list[LookupTables], *, details: bool, skip: Skip | None = None
+    ) -> Iterator[FeedRecord]:
         parts = self._mapping.parts
+        patterns = [part.record for part in parts]
         shared: LookupTables = {}
         for tables in all_tables:
             for name, entries in tables.items():
@@ -178,16 +189,32 @@ class Feed:
                 compiled = tables, rewriters, self._digest + _sha1(repr(tables))
             self.notices.source = document.name
             self._conventions.set_document(document)
-            reading = XmlReader(document, progress=None if details else self._progress)
             _, rewriters, digest = compiled
-            config_hashes = [b"%b%d" % (digest, number) for number in range(len(parts))]
+            # A record that has moved counts as changed, as it is confirmed with its new document.
+            digest += _sha1(repr(document.origin or document.name))
+            configs = [
+                RecordConfig(b"%b%d" % (digest, number), rewriter.outside_paths)
+                for number, rewriter in enumerate(rewriters)
+            ]
+            fingerprints = ByteFingerprints(configs, skip or _skip_nothing)
+            reading = XmlReader(
+                document,
+                progress=None if details else self._progress,
+                body_filter=RecordFilter(patterns, fingerprints.is_needed) if skip else None,
+            )
             for record in _read_records(reading, parts):
-                number = record.pattern
+                number, known = record.pattern, fingerprints.take(record)
+                if reading.has_undeclared_prefixes:  # Only the parser finds and counts them.
+                    known = None
                 if parts[number].renames:
                     rename_children(record.element, parts[number].renames)
                 if parts[number].details == details:
-                    yield FeedRecord(document, record, rewriters[number], config_hashes[number])
+                    yield FeedRecord(document, record, rewriters[number], configs[number], known)
             self.repairs += reading.repairs
+
+
+def _skip_nothing(_: int) -> bool:
+    return False
 
 
 def _read_records(reading: XmlReader, parts: tuple[Part, ...]) -> Iterable[Record]:

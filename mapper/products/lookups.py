@@ -1,6 +1,7 @@
 """Reads lookup tables, such as category trees, in a separate pass over a document."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from lxml import etree
@@ -8,6 +9,7 @@ from lxml import etree
 from dtd.reading.documents import Document
 from dtd.reading.parser import Element, XmlReader
 from mapper.products.mapping import Lookup, XPathGuard, compile_xpath, xpaths_with_entries
+from mapper.products.record_bytes import RecordFilter, RecordRun
 from mapper.products.records import Record, stream_records
 from mapper.products.rows import without_namespaces
 from mapper.values.text import fold
@@ -18,11 +20,29 @@ LEVEL_SEPARATOR = "\x1f"
 LookupTables = dict[str, dict[str, str]]
 
 
-def read_lookup_tables(document: Document, lookups: dict[str, Lookup]) -> LookupTables:
+def read_lookup_tables(
+    document: Document, lookups: dict[str, Lookup], products: Sequence[str] = ()
+) -> LookupTables:
+    """`products` are the patterns of records that need no parsing, unless they hold a table."""
     if not lookups:
         return {}
     patterns = list(dict.fromkeys(lookup.record for lookup in lookups.values()))
-    return build_lookup_tables(stream_records(XmlReader(document), patterns), patterns, lookups)
+    reader = XmlReader(document, body_filter=_table_filter(patterns, products))
+    return build_lookup_tables(stream_records(reader, patterns), patterns, lookups)
+
+
+def _table_filter(tables: list[str], products: Sequence[str]) -> RecordFilter | None:
+    paths = (path for pattern in tables for path in pattern.split("|"))
+    names = {path.strip().rpartition("/")[2].encode() for path in paths}
+    if not products or any(b"*" in name for name in names):
+        return None
+    # A search that starts with the name is several times faster than one that starts with `<`.
+    tags = [re.compile(rb"%b(?<=[<:]%b)[\s/>]" % (name, name)) for name in map(re.escape, names)]
+
+    def is_needed(run: RecordRun, record: bytes) -> bool:
+        return run.pattern < len(tables) or any(tag.search(record) for tag in tags)
+
+    return RecordFilter([*tables, *products], is_needed)
 
 
 def build_lookup_tables(

@@ -70,13 +70,30 @@ def records_in(root: Element, patterns: Sequence[str]) -> Iterator[Record]:
     return _RecordFinder(patterns, "document").visit([root], 0, complete=True)
 
 
-class _RecordFinder:
-    def __init__(self, patterns: Sequence[str], source: str) -> None:
+class RecordPatterns:
+    """Paths such as `//channel/item | /feed/*`, which say which elements are records."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
         self._patterns = [
             (number, *_compile_pattern(alternative))
             for number, pattern in enumerate(patterns)
             for alternative in pattern.split("|")
         ]
+
+    @property
+    def depend_on_content(self) -> bool:
+        """Whether any excludes the elements that have some child."""
+        return any(excluded for _, _, excluded in self._patterns)
+
+    def match(self, path: str) -> tuple[int | None, str | None]:
+        """The number of the pattern that a path matches, and the child name that it excludes."""
+        found = ((n, excluded) for n, steps, excluded in self._patterns if steps.fullmatch(path))
+        return next(found, (None, None))
+
+
+class _RecordFinder:
+    def __init__(self, patterns: Sequence[str], source: str) -> None:
+        self._patterns = RecordPatterns(patterns)
         self._source = source
         self._ancestors = [OuterNode("", None)]
         self._matches: dict[str, dict[str, tuple[int | None, str | None]]] = {}
@@ -95,7 +112,7 @@ class _RecordFinder:
                 continue
             finished = complete or child is not last
             if tag not in matches:
-                matches[tag] = self._match(f"{parent.path}/{local_name(tag)}")
+                matches[tag] = self._patterns.match(f"{parent.path}/{local_name(tag)}")
             pattern, excluded = matches[tag]
             if excluded and self._is_a_group(child, excluded, level):
                 pattern = None
@@ -132,11 +149,6 @@ class _RecordFinder:
                 f"{limits.RECORD_ELEMENTS:,} elements."
             )
             raise DocumentError(self._source, cause, record.sourceline)
-
-    def _match(self, path: str) -> tuple[int | None, str | None]:
-        """The number of the pattern that a path matches, and the child name that it excludes."""
-        found = ((n, excluded) for n, steps, excluded in self._patterns if steps.fullmatch(path))
-        return next(found, (None, None))
 
     def _is_a_group(self, element: Element, member: str, level: int) -> bool:
         is_entered = level + 1 < len(self._ancestors)  # Its members may be freed by now.

@@ -2,15 +2,15 @@
 
 import io
 import pickle
-import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from dtd.reading.documents import Document
 from dtd.reading.repairs import Repair
+from gatherer.catalog.loading.inventory import IdSet
 from gatherer.catalog.names.aliases import Aliases
 from gatherer.catalog.version_rows import PricePeriod, make_period
 from gatherer.config.keys.masking import AddressKeys, keys_of
@@ -85,7 +85,7 @@ class Batch:
     notices: list[Notice] = field(default_factory=list)
     repairs: list[Repair] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
-    unchanged: Iterable[int] = ()
+    unchanged: IdSet = field(default_factory=IdSet)
     """The keys of products whose records another process has skipped."""
 
     def to_bytes(self) -> bytes:
@@ -145,10 +145,9 @@ def rewrite_batches(
     changes_only, joins = request.changes_only, feed.has_joins
     pending: list[PendingOffer] = []
     size = 0
-    for item in feed.records():
+    for item in feed.records(None if changes_only else skip):
         address = item.document.origin or item.document.name
-        # A record that has moved counts as changed, as it is confirmed with its new document.
-        fingerprint = None if joins or changes_only else item.fingerprint() ^ _checksum(address)
+        fingerprint = None if joins or changes_only else item.fingerprint()
         if fingerprint and skip(fingerprint):
             continue
         irregularities = feed.irregular_count
@@ -168,11 +167,6 @@ def rewrite_batches(
             pending, size = [], 0
     last = _finish_batch(request, pending, changes_only)
     yield replace(last, notices=feed.notices.all(), repairs=feed.repairs, questions=feed.questions)
-
-
-@lru_cache(maxsize=1)
-def _checksum(address: str) -> int:
-    return zlib.crc32(address.encode(errors="replace"))
 
 
 def _finish_batch(

@@ -8,7 +8,7 @@ from dtd.reading.repairs import Repair
 from gatherer.catalog import versions
 from gatherer.catalog.loading import batches, partial_feeds
 from gatherer.catalog.loading.batches import Batch, PendingOffer, RewriteRequest, rules_only
-from gatherer.catalog.loading.inventory import Inventory, UnreadParts, unconfirmed_products
+from gatherer.catalog.loading.open_products import UnreadParts, read_inventory, unconfirmed_products
 from gatherer.catalog.loading.product_writer import ProductWriter
 from gatherer.catalog.loading.rewrite_process import RewriteProcess
 from gatherer.catalog.names.aliases import Aliases
@@ -50,7 +50,7 @@ class Loader:
         """Filled as the load goes on."""
         self._run, self._aliases, self._unread = run, aliases, unread
         self._now = run.database.now()
-        self._inventory = Inventory(run.database, run.site.id)
+        self._inventory = read_inventory(run.database, run.site.id)
         self._writer = ProductWriter(run, self._inventory, aliases, document_ids, self._now)
         self.report.set_aside = self._writer.set_aside
         self._child: RewriteProcess | None = None

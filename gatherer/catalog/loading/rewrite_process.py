@@ -10,7 +10,6 @@ import pickle
 import signal
 import subprocess
 import sys
-from array import array
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -98,5 +97,5 @@ def _messages(job_file: Path) -> Iterator[tuple[int, Path | None]]:
         yield sum(read), None if has_products else delayed.pop()
         read.clear()
     # The unchanged products go first, so that no changed record with the same id takes their key.
-    for file in (save(Batch(unchanged=array("q", inventory.seen)), "unchanged"), *delayed):
+    for file in (save(Batch(unchanged=inventory.seen), "unchanged"), *delayed):
         yield 0, file

@@ -169,6 +169,13 @@ schemas = id_table(
     required("tree", LargeBinary),
     UniqueConstraint("site_id", "version"),
 )
+# The structure tree of a site's published documents alone, and a hash of which those are.
+document_trees = table(
+    "document_trees",
+    foreign_key("site_id", "sites", primary_key=True),
+    required("digest", String(64)),
+    required("tree", LargeBinary),
+)
 mappings = id_table(
     "mappings",
     foreign_key("site_id", "sites"),

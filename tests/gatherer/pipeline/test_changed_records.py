@@ -1,0 +1,58 @@
+"""A run that reads only the records that differ must end as one that reads everything does."""
+
+import random
+from dataclasses import asdict
+
+import pytest
+
+from gatherer.pipeline import document_trees
+from gatherer.store.mappings import site_mapping
+from gatherer.store.schemas import site_schema
+from mapper.products.feed import Feed
+from mapper.products.product import Product
+from tests.edited_feeds import LAYOUTS, versions_of
+
+
+def outcome(shops, name, document):
+    run = shops.gather(document, name)
+    site = shops.site(name)
+    schema, mapping = site_schema(shops.database, site.id), site_mapping(shops.database, site.id)
+    report = asdict(run.report) | {"log": None}
+    products = [
+        {key: value for key, value in row.items() if key in (*Product._fields, "category")}
+        for row in shops.products()
+        if row["site"] == name
+    ]
+    products.sort(key=lambda row: (row["id"] or "", row["title"], row["url"] or ""))
+    learned = schema and (schema.version, schema.changes, schema.dtd, schema.tree.dumps())
+    said = repr((run.cause, report)).replace(f"/{name}", "/shop")
+    return run.status, run.tally, said, learned, mapping and mapping.mapping, products
+
+
+def compare_runs(shops, monkeypatch, layout, seed, steps):
+    """Returns how many of the runs derived their tree."""
+    derive, records, derived = document_trees.derive_tree, Feed.records, []
+    monkeypatch.setattr(document_trees, "MIN_BYTES", 0)
+    for document in versions_of(layout, random.Random(seed), steps):
+        with monkeypatch.context() as patch:
+            patch.setattr(document_trees, "derive_tree", lambda *_: None)
+            patch.setattr(Feed, "records", lambda feed, skip=None: records(feed))
+            expected = outcome(shops, "whole", document)
+        with monkeypatch.context() as patch:
+            patch.setattr(
+                document_trees, "derive_tree", lambda *a: derived.append(derive(*a)) or derived[-1]
+            )
+            assert outcome(shops, "quick", document) == expected
+    return len(list(filter(None, derived)))
+
+
+@pytest.mark.parametrize("layout", ["merchant", "lookup tables"])
+def test_runs_over_edited_feeds_end_as_if_all_was_read(shops, monkeypatch, layout):
+    assert compare_runs(shops, monkeypatch, layout, seed=1, steps=4) >= 2
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("seed", range(2, 4))
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_runs_over_many_edits_of_every_layout_do_too(shops, monkeypatch, layout, seed):
+    compare_runs(shops, monkeypatch, layout, seed, steps=10)
