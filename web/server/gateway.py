@@ -7,21 +7,20 @@ adapters either store the whole body first or keep a worker until the client has
 
 import asyncio
 import io
-import math
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import suppress
 from typing import IO, Any, TypeVar
 from urllib.parse import unquote_to_bytes
 from wsgiref.types import WSGIApplication
 
-from anyio import CapacityLimiter, from_thread, to_thread
 from uvicorn._types import ASGIReceiveCallable, ASGISendCallable, HTTPScope
 from werkzeug.exceptions import ClientDisconnected, ServiceUnavailable
 
 from web.downloads import BEGIN_DOWNLOAD
 from web.server.connections import PIECE_BYTES, Connection
+from web.server.threads import WorkerThreads
 from web.uploads import OPEN_FORM_BYTES, OPEN_FORMS
 
 T = TypeVar("T")
@@ -45,7 +44,7 @@ class Gateway:
         self.workers = asyncio.Semaphore(WORKERS)
         self.download_workers = asyncio.Semaphore(DOWNLOAD_WORKERS)
         self.downloads: set[_Exchange] = set()
-        self.threads = CapacityLimiter(math.inf)
+        self.threads = WorkerThreads(WORKERS + DOWNLOAD_WORKERS)
 
     async def __call__(
         self, scope: HTTPScope, receive: ASGIReceiveCallable, send: ASGISendCallable
@@ -83,9 +82,9 @@ class _Exchange:
         self._gateway, self._receive, self._send = gateway, receive, send
         self._connection: Connection = scope["state"]["connection"]
         # Buffered, so that a read is short only at the body's end.
-        body = io.BufferedReader(_Body(lambda: from_thread.run(self._read_body)))
+        body = io.BufferedReader(_Body(lambda: self._in_loop(self._read_body())))
         self._environ = environ = make_environ(scope, body, gateway.trusted_proxy)
-        environ[BEGIN_DOWNLOAD] = lambda: from_thread.run_sync(self._begin_download)
+        environ[BEGIN_DOWNLOAD] = lambda: self._in_loop(self._begin_download())
         self._length = int(environ.get("CONTENT_LENGTH", 0))
         self._more_body = "HTTP_TRANSFER_ENCODING" in environ or self._length > 0
         self._received = b""
@@ -147,7 +146,11 @@ class _Exchange:
         gateway = self._gateway
         with self._connection.stall_timer(running=False):
             async with gateway.download_workers if self in gateway.downloads else gateway.workers:
-                return await to_thread.run_sync(step, limiter=gateway.threads)
+                return await gateway.threads.run(step)
+
+    def _in_loop(self, step: Coroutine[Any, Any, T]) -> T:
+        """For a worker's thread, which waits for the result."""
+        return asyncio.run_coroutine_threadsafe(step, self._connection.loop).result()
 
     async def _receive_open_form(self) -> None:
         """Anyone may send one, so waiting for it must not cost even a sleeping thread."""
@@ -178,7 +181,7 @@ class _Exchange:
                 return message["body"]
         return b""
 
-    def _begin_download(self) -> None:
+    async def _begin_download(self) -> None:
         if len(self._gateway.downloads) >= MAX_DOWNLOADS:
             raise ServiceUnavailable(
                 f"{MAX_DOWNLOADS} downloads are under way, which is the limit. Try again shortly.",
