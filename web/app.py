@@ -2,12 +2,14 @@
 
 import logging
 import secrets
+from collections.abc import Callable
 from datetime import timedelta
 from importlib.metadata import version
+from typing import Any
 
 from apiflask import APIFlask
-from flask import Blueprint, Flask, Response, jsonify, render_template, request
-from flask.sessions import SecureCookieSessionInterface
+from flask import Blueprint, Flask, Request, Response, jsonify, render_template, request
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask_wtf import CSRFProtect
 
 from gatherer.errors import StorageError
@@ -74,8 +76,17 @@ _HEADERS = {
 }
 
 
+class _Application(APIFlask):
+    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
+        """No view or hook is a coroutine, which Flask would check for each, at every request."""
+        return func
+
+
 class _Sessions(SecureCookieSessionInterface):
-    """Marks the cookie of a login made over HTTPS as secure."""
+    """Marks the cookie of a login made over HTTPS as secure. The API has no session."""
+
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        return None if request.path.startswith("/api/") else super().open_session(app, request)
 
     def get_cookie_secure(self, app: Flask) -> bool:
         return request.is_secure
@@ -92,7 +103,7 @@ def _secret_key(database: Database) -> str:
 
 def create_app(database: Database, *, demo_token: str | None = None) -> APIFlask:
     """The UI and the API. With a `demo_token` there is a shop-search page too."""
-    app = APIFlask(
+    app = _Application(
         __name__,
         title="Gatherer",
         version=version("xml-gatherer"),
@@ -157,12 +168,15 @@ def create_app(database: Database, *, demo_token: str | None = None) -> APIFlask
 
     @app.after_request
     def harden(response: Response) -> Response:
-        for name, value in _HEADERS.items():
-            response.headers.setdefault(name, value)
+        headers = dict(_HEADERS)
         if request.is_secure:
-            response.headers["Strict-Transport-Security"] = "max-age=15552000"
+            headers["Strict-Transport-Security"] = "max-age=15552000"
         if request.endpoint != "static":
-            response.headers.setdefault("Cache-Control", "no-store")
+            headers["Cache-Control"] = "no-store"
+        present = {name.lower() for name, _ in response.headers}
+        for name, value in headers.items():
+            if name.lower() not in present:
+                response.headers.add(name, value)
         return response
 
     return app

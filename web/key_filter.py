@@ -17,9 +17,11 @@ def hide_keys_of(address: str) -> None:
 
 def hide_keys(response: Response) -> Response:
     """A download is left alone: products and rows are stored masked, and raw documents are raw."""
+    if request.path.startswith(_MASKED_WHEN_STORED):
+        return response
     kind = response.mimetype or ""
     is_text = kind.startswith("text/") or kind.endswith(("json", "xml"))
-    if not is_text or response.is_streamed or request.path.startswith(_MASKED_WHEN_STORED):
+    if not is_text or response.is_streamed:
         return response
     try:
         filters = sites.key_filter_of(database()), g.get("key_filter")

@@ -31,8 +31,8 @@ def limit_bodies(app: Flask, api_names: Collection[str]) -> None:
 
     @app.before_request
     def limit_body() -> None:
-        chunked = "Transfer-Encoding" in request.headers
-        if not chunked and not request.content_length:
+        chunked = "HTTP_TRANSFER_ENCODING" in (environ := request.environ)
+        if not chunked and not ("CONTENT_LENGTH" in environ and request.content_length):
             return
         if request.blueprint in api_names:
             limit = MAX_UPLOAD_BYTES

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
+from functools import lru_cache
 from itertools import groupby
 from operator import eq
 from typing import Any, NamedTuple
@@ -29,6 +30,8 @@ from mapper.products.product_xml import from_xml
 
 _BATCH_SIZE = 1000
 _MAX_KEY = 2**63 - 1
+_utc_text = lru_cache(maxsize=1024)(time_text)
+"""The offers of a site share one time."""
 
 
 class StoredProduct(NamedTuple):
@@ -48,12 +51,14 @@ class StoredProduct(NamedTuple):
             "site": self.site,
             "group": str(self.group),
             "key": str(self.key),
-            "confirmed_at": time_text(self.confirmed_at),
+            "confirmed_at": _utc_text(self.confirmed_at),
             "origin": self.origin and self.origin.as_json(),
         }
 
     def as_json(self) -> dict[str, Any]:
-        return self.product.as_json() | self.extra
+        shown = self.product.as_json()
+        shown.update(self.extra)
+        return shown
 
 
 class PriceState(NamedTuple):

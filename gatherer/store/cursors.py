@@ -3,7 +3,7 @@
 import base64
 import json
 import zlib
-from dataclasses import astuple
+from dataclasses import fields, is_dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -17,7 +17,11 @@ _VERSION = 1
 
 def query_purpose(name: str, query: Any) -> str:
     """Text that identifies a query: its dataclass's values, without class or field names."""
-    return json.dumps([name, *astuple(query)], default=str)
+    return json.dumps([name, *_plain(query)], default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    return [getattr(value, f.name) for f in fields(value)] if is_dataclass(value) else str(value)
 
 
 def encode(

@@ -27,15 +27,16 @@ def priced(
     item: StoredProduct, comparison: PriceComparison, recent: Mapping[int, Decimal]
 ) -> dict[str, Any]:
     """A product's JSON, with its total, its lowest recent price and any display prices."""
-    offer = comparison.offer(item.key, item.product)
-    amounts = {
-        "total_price": comparison.total_in(offer, offer.currency),
-        "lowest_price_30d": recent.get(item.key),
-    }
-    if target := comparison.display_currency:
-        amounts["display_price"] = comparison.price_in(offer, target)
-        amounts["display_total_price"] = comparison.total_in(offer, target)
-    return item.as_json() | {name: amount_text(amount) for name, amount in amounts.items()}
+    product, shown = item.product, item.as_json()
+    shown["total_price"], shown["lowest_price_30d"] = None, amount_text(recent.get(item.key))
+    target = comparison.display_currency
+    if target or product.shipping or product.shipping_cost is not None:
+        offer = comparison.offer(item.key, product)
+        shown["total_price"] = amount_text(comparison.total_in(offer, offer.currency))
+        if target:
+            shown["display_price"] = amount_text(comparison.price_in(offer, target))
+            shown["display_total_price"] = amount_text(comparison.total_in(offer, target))
+    return shown
 
 
 def cheapest(group: Sequence[StoredProduct], comparison: PriceComparison) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import TypeVar
 
 from flask import current_app, request
@@ -39,18 +40,23 @@ def checks_own_parameters(view: View) -> View:
 def refuse_unknown_parameters() -> None:
     """A route takes what its query schema declares. A CORS preflight passes, to show the error."""
     view = current_app.view_functions[request.endpoint or ""]
-    if request.method == "OPTIONS" or not request.args or hasattr(view, "checks_own_parameters"):
+    if request.method == "OPTIONS" or hasattr(view, "checks_own_parameters"):
         return
-    known = [
-        declared.data_key or name
-        for schema, location in getattr(view, "_spec", {}).get("args", ())
-        if location == "query"
-        for name, declared in schema.fields.items()
-    ]
+    known = _declared(view)
     for name in request.args:
         if name not in known and not name.startswith(FREE_PREFIX):
             shown = name[:_MAX_SHOWN]
             raise InvalidError(shown, f"Unknown parameter. {_hint(shown.lower(), known)}")
+
+
+@lru_cache(maxsize=256)
+def _declared(view: Callable[..., object]) -> frozenset[str]:
+    return frozenset(
+        declared.data_key or name
+        for schema, location in getattr(view, "_spec", {}).get("args", ())
+        if location == "query"
+        for name, declared in schema.fields.items()
+    )
 
 
 def _hint(name: str, known: Collection[str]) -> str:

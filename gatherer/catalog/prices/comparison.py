@@ -101,6 +101,8 @@ class PriceComparison:
         shipping = self._comparable_shipping(offer)
         if offer.price is None or not shipping:
             return None
+        if offer.currency == shipping[1] == currency:
+            return rounded(Fraction(offer.price + shipping[0], 10**6), currency)
         total = Fraction(0)
         for amount, own in (offer.price, offer.currency), shipping:
             if (factor := self.rates.factor(own, currency)) is None:

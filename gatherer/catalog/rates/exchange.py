@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from fractions import Fraction
-from math import floor
 from typing import NamedTuple
 
 from mapper.values.money import minor_digits
@@ -58,4 +57,5 @@ class Rates:
 def rounded(amount: Fraction, currency: str) -> Decimal:
     """An amount rounded half up to a currency's minor unit."""
     digits = minor_digits(currency)
-    return Decimal(f"{floor(amount * 10**digits + Fraction(1, 2))}e-{digits}")
+    units = (2 * amount.numerator * 10**digits + amount.denominator) // (2 * amount.denominator)
+    return Decimal(f"{units}e-{digits}")

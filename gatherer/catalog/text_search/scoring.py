@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gatherer.catalog.text_search.accessories import SURELY, Role, role_of
 from gatherer.catalog.text_search.spellings import SearchWord
 from gatherer.catalog.text_search.words import COLOUR, WEARER, has_digit, listed, value_names
-from gatherer.store.text_index.terms import Phrase, tokenize, with_other_spellings
+from gatherer.store.text_index.terms import Phrase, term_source, tokenize, with_other_spellings
 from mapper.values.text import fold
 
 # What a word earns, in percent of its weight, by how and where the product has it.
@@ -43,10 +43,12 @@ class _Patterns(NamedTuple):
     """What to look for in terms between spaces."""
 
     exact: list[str]
-    variants: list[str]
+    whole: list[tuple[str, int]]
+    """The exact ones, the variants and the longer codes, each with what it earns."""
     prefixes: list[str]
-    longer_codes: list[str]
     is_number: bool
+    clues: list[str]
+    """Each of the patterns has one of these, so a text without any need not be split."""
 
 
 class Scorer:
@@ -55,6 +57,7 @@ class Scorer:
     def __init__(self, words: Sequence[SearchWord], weights: Sequence[int]) -> None:
         self._patterns = list(map(_patterns, words))
         self._weights = weights
+        self._most = 100 * sum(weights)
         terms = {term for word in words for term in word.typed.terms}
         self._wants_plus = any(_PLUS.search(word.typed.text) for word in words)
         terms |= {"plus"} if self._wants_plus else set()
@@ -64,21 +67,36 @@ class Scorer:
         self._wants_accessory = wants_accessory(words)
 
     def score(self, title: str, names: str, accessory: int | None) -> int:
-        parsed = _parse(title)
-        found = [_find(patterns, parsed, names) for patterns in self._patterns]
-        earned = sum(w * percent for w, (percent, _) in zip(self._weights, found, strict=True))
-        score = earned * FULL_SCORE // (100 * sum(self._weights))
-        hits = [hit for _, hit in found]
-        pairs = [(a, b) for a, b in pairwise(hits) if a and b]
-        in_order = sum(a == b or a.rstrip() + b in parsed.whole for a, b in pairs)
-        score += _IN_ORDER * in_order // max(len(hits) - 1, 1)
-        following = [_word_after(hit, parsed.whole) for hit in hits]
-        if is_name(following[-1]):  # `Dishwasher tablets` are no dishwasher.
-            score -= _DESCRIBES_ANOTHER
-        lacks_plus = self._wants_plus and "plus" not in following
-        if lacks_plus or not self._other_editions.isdisjoint(following):
+        source = None if "+" in title else term_source(title)
+        earned, hits, parsed = 0, [], None
+        for word, weight in zip(self._patterns, self._weights, strict=True):
+            if source is None or _first(word.clues, source):
+                parsed = parsed or _parse(title)
+                percent, hit = _find(word, parsed, names)
+            else:
+                percent, hit = _find_in_names(word, names), ""
+            earned += weight * percent
+            hits.append(hit)
+        score = earned * FULL_SCORE // self._most
+        if parsed:
+            score += self._for_neighbours(hits, parsed.whole)
+        elif self._wants_plus:
             score -= self._edition_penalty
         return score - _ACCESSORY * (accessory == SURELY and not self._wants_accessory)
+
+    def _for_neighbours(self, hits: list[str], title: str) -> int:
+        """The points, or the penalty, for what follows each word in a title."""
+        points = 0
+        if len(hits) > 1:
+            in_order = sum(a == b or a.rstrip() + b in title for a, b in pairwise(hits) if a and b)
+            points = _IN_ORDER * in_order // (len(hits) - 1)
+        following = [_word_after(hit, title) for hit in hits]
+        if is_name(following[-1]):  # `Dishwasher tablets` are no dishwasher.
+            points -= _DESCRIBES_ANOTHER
+        lacks_plus = self._wants_plus and "plus" not in following
+        if lacks_plus or not self._other_editions.isdisjoint(following):
+            points -= self._edition_penalty
+        return points
 
 
 def wants_accessory(words: Sequence[SearchWord]) -> bool:
@@ -110,23 +128,30 @@ def _find(word: _Patterns, title: _Title, names: str) -> tuple[int, str]:
     """What a word earns, and the terms of the title that are a match for it."""
     if word.is_number and not _first(word.exact, _without_decimals(title.text)):
         title = title._replace(name="", whole="")  # The 5 of 5.8 is no better than that of 5GB.
-    whole = (word.exact, _EXACT), (word.variants, _VARIANT), (word.longer_codes, _LONGER_CODE)
-    for patterns, earns in whole:
-        if hit := _first(patterns, title.name):
-            return earns, hit
-    for patterns, earns in whole:
-        if hit := _first(patterns, title.whole):
-            return earns * title.rest_earns // 100, hit
-    for patterns, earns in whole:
-        if _first(patterns, _spaced(title.text)):
+    for pattern, earns in word.whole:
+        if pattern in title.name:
+            return earns, pattern
+    for pattern, earns in word.whole:
+        if pattern in title.whole:
+            return earns * title.rest_earns // 100, pattern
+    spaced = _spaced(title.text)
+    for pattern, earns in word.whole:
+        if pattern in spaced:
             return _INSIDE_QUANTITY if word.is_number else min(earns, _LONGER_CODE), ""
-    spaced_names = _spaced(names)
-    for patterns, earns in whole:
-        if _first(patterns, spaced_names):
-            return earns * _IN_NAMES // 100, ""
-    if hit := _first(word.prefixes, _spaced(title.text)):
+    in_names = _find_in_names(word, names)
+    if in_names <= _PREFIX_IN_NAMES and (hit := _first(word.prefixes, spaced)):
         return _PREFIX if hit in title.name else _PREFIX * title.rest_earns // 100, hit
-    return _PREFIX_IN_NAMES if _first(word.prefixes, spaced_names) else _ELSEWHERE, ""
+    return in_names, ""
+
+
+def _find_in_names(word: _Patterns, names: str) -> int:
+    if (source := term_source(names)) is not None and not _first(word.clues, source):
+        return _ELSEWHERE
+    spaced = _spaced(names)
+    for pattern, earns in word.whole:
+        if pattern in spaced:
+            return earns * _IN_NAMES // 100
+    return _PREFIX_IN_NAMES if _first(word.prefixes, spaced) else _ELSEWHERE
 
 
 def _first(patterns: list[str], text: str) -> str:
@@ -152,9 +177,12 @@ def _patterns(word: SearchWord) -> _Patterns:
         return [_between_spaces(phrase.terms) for phrase in phrases]
 
     prefixes = [text[:-1] for text in whole(p for p in word.spellings if p.prefix)]
-    text = word.typed.text
+    exact = whole(word.spellings)
     codes = list(filter(has_digit, prefixes))
-    return _Patterns(whole(word.spellings), whole(word.variants), prefixes, codes, text.isdigit())
+    kinds = (exact, _EXACT), (whole(word.variants), _VARIANT), (codes, _LONGER_CODE)
+    earning = [(pattern, earns) for patterns, earns in kinds for pattern in patterns]
+    clues = {max(phrase.terms, key=len) for phrase in (*word.spellings, *word.variants)}
+    return _Patterns(exact, earning, prefixes, word.typed.text.isdigit(), sorted(clues))
 
 
 @lru_cache(maxsize=5000)

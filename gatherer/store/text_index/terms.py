@@ -142,6 +142,13 @@ def with_other_spellings(text: str) -> str:
     return " ".join(spellings)
 
 
+def term_source(text: str) -> str | None:
+    """A text that has within it each term of `with_other_spellings`. None unless it is ASCII."""
+    if not text.isascii():
+        return None
+    return text.lower().replace("-", "").replace(".", "").replace("/", "").replace("'", "")
+
+
 def _join_compound(compound: str) -> str:
     """Without its hyphens, unless it has a decimal: 1.5 is not 15."""
     if (joined := compound.replace("-", "")).isalnum():
