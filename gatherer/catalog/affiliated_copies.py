@@ -18,6 +18,7 @@ from gatherer.store.history import Snapshot, is_visible_at, snapshot
 from gatherer.store.runs import RunTally
 from gatherer.store.statements import Condition, sql_template
 from gatherer.store.tables.core import products, runs, sites, versions
+from gatherer.store.transaction_cache import once_per_transaction
 
 SiteFilter = Callable[[FromClause], Sequence[Condition]]
 """Given a table with a `site_id`, the filters for the sites that a reader asks about."""
@@ -27,6 +28,7 @@ _CURRENT, _BEHIND, _EXPIRED = range(3)
 _ALWAYS = sql_template(true)()
 
 
+@once_per_transaction
 def route_states(connection: Connection, at: Snapshot) -> dict[int, int]:
     """For each affiliated site, whether it is current, behind, or past its age limit."""
     states = {}

@@ -33,6 +33,7 @@ from gatherer.store.connections.wal_checkpoint import checkpoint_if_disk_is_low
 from gatherer.store.connections.write_lock import FairLock, process_queue_lock
 from gatherer.store.statements import send_to_sqlite
 from gatherer.store.tables.core import counters
+from gatherer.store.transaction_cache import ANSWERS
 
 T = TypeVar("T")
 Writing = Callable[[], AbstractContextManager[Connection]]
@@ -105,7 +106,12 @@ class Database:
                 send_to_sqlite(connection, "BEGIN")
             elif frozen:
                 connection.exec_driver_sql(SNAPSHOT_ISOLATION[dialect], None, _TRANSACTIONS)
-            yield connection
+            info = connection.info
+            info[ANSWERS] = {} if frozen or dialect == "sqlite" else None
+            try:
+                yield connection
+            finally:
+                info[ANSWERS] = None
 
     @contextmanager
     def writing(self, *, keep_disk_reserve: bool = False) -> Iterator[Connection]:

@@ -18,6 +18,7 @@ from gatherer.errors import GoneError
 from gatherer.store.database import BATCH_SIZE, Writing, repeat_in_transactions, reserve_numbers
 from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import counters, runs, sites
+from gatherer.store.transaction_cache import once_per_transaction
 
 _RUN = runs.alias()
 
@@ -88,13 +89,17 @@ def sequence_at(connection: Connection, time: datetime) -> int:
 
 
 def counter_value(connection: Connection, name: str) -> int:
-    value: int = _counter(name=name).scalar(connection)
-    return value
+    return _counters(connection)[name]
+
+
+@once_per_transaction
+def _counters(connection: Connection) -> dict[str, int]:
+    return dict(_all_counters().rows(connection))
 
 
 @sql_template
-def _counter(*, name: Any) -> sa.Select[Any]:
-    return select(counters.c.value).where(counters.c.name == name)
+def _all_counters() -> sa.Select[Any, Any]:
+    return select(counters.c.name, counters.c.value)
 
 
 def check_not_pruned(connection: Connection, at: Snapshot) -> None:

@@ -6,7 +6,9 @@ It is all 64-bit integer arithmetic, which is exact and the same on every databa
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from math import ceil, floor
+from operator import eq, ge, lt
 from typing import Any
 
 from sqlalchemy import (
@@ -14,13 +16,11 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     FromClause,
-    and_,
     case,
     exists,
     false,
     func,
     literal,
-    or_,
     select,
 )
 
@@ -32,10 +32,12 @@ from gatherer.catalog.prices.comparison import (
     largest_amount,
 )
 from gatherer.catalog.rates.exchange import BASE
+from gatherer.store.conditions import NEVER, all_of, any_of, compares
 from gatherer.store.offer_terms import country_key
-from gatherer.store.statements import sql_template
+from gatherer.store.statements import Condition, sql_template
 from gatherer.store.tables.core import versions
 from gatherer.store.tables.prices import shipping_rates
+from gatherer.store.transaction_cache import once_per_transaction
 from mapper.values.money import minor_digits
 
 Value = ColumnElement[Any]
@@ -43,6 +45,7 @@ Limits = tuple[Decimal | None, Decimal | None]
 """Any lowest and any highest price."""
 
 
+@once_per_transaction
 def currencies_in_use(connection: Connection) -> list[str]:
     """Each is found by one probe of the index."""
     found = [" "]  # Before every code; to Oracle, "" is null.
@@ -86,20 +89,23 @@ def total_value(comparison: PriceComparison, currencies: Sequence[str], rows: Fr
 
 def is_displayed_within(
     comparison: PriceComparison, currencies: Sequence[str], rows: FromClause, limits: Limits
-) -> ColumnElement[bool]:
+) -> Condition:
     """The condition that there is a display price, and that it is within limits."""
-    target, currency = comparison.display_currency or BASE, rows.c.currency.concat("")
+    target, is_own = (
+        comparison.display_currency or BASE,
+        partial(compares, rows.c.currency, eq, False),
+    )
     tests = (
-        and_(currency == code, *converted_limits(rows, limits, factor, target))
+        all_of(is_own(value=code), *converted_limits(rows, limits, factor, target))
         for code in currencies
         if (factor := comparison.rates.factor(code, target))
     )
-    return or_(false(), *tests)
+    return any_of(NEVER, *tests)
 
 
 def converted_limits(
     rows: FromClause, limits: Limits, factor: Fraction, target: str
-) -> Iterator[ColumnElement[bool]]:
+) -> Iterator[Condition]:
     """The conditions for a price times `factor`, as it is rounded, to be within limits.
 
     The limits are converted and not the prices, so that the price index can be used.
@@ -109,10 +115,11 @@ def converted_limits(
     def first_shown_as(steps: int) -> int:
         return min(max(ceil((steps - Fraction(1, 2)) * step / factor * 10**6), 0), UNKNOWN)
 
+    price = rows.c.price_millionths
     if lowest is not None:
-        yield rows.c.price_millionths >= first_shown_as(ceil(_exact(lowest) / step))
+        yield compares(price, ge, value=first_shown_as(ceil(_exact(lowest) / step)))
     if highest is not None:
-        yield rows.c.price_millionths < first_shown_as(floor(_exact(highest) / step) + 1)
+        yield compares(price, lt, value=first_shown_as(floor(_exact(highest) / step) + 1))
 
 
 def _exact(limit: Decimal) -> Fraction:

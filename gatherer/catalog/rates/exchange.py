@@ -27,7 +27,7 @@ class Rate(NamedTuple):
 class Rates:
     """The rates that apply at one time."""
 
-    by_currency: Mapping[str, Rate] = field(default_factory=dict)
+    by_currency: Mapping[str, Rate] = field(default_factory=dict, hash=False)
     edition: int = 0
     """The number of the last import that counts. With a time, it gives the same rates for ever."""
 

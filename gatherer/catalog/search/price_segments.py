@@ -4,13 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil, floor
+from operator import eq
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_
+from sqlalchemy import ColumnElement, Connection
 
 from gatherer.catalog.prices.comparison import UNKNOWN, PriceComparison
 from gatherer.catalog.prices.ordering import Limits, converted_limits, total_value
 from gatherer.catalog.search.segments import Segment
+from gatherer.store.conditions import all_of, compares, is_in
+from gatherer.store.statements import Condition, sql_template
 from gatherer.store.tables.core import versions
 
 _c = versions.c
@@ -26,13 +29,13 @@ class _ConvertedSegment(Segment):
     and an id.
     """
 
-    currencies: Sequence[tuple[str, ColumnElement[bool], Fraction]] = ()
+    currencies: Sequence[tuple[str, Condition, Fraction]] = ()
     """Each code, with its condition and its factor."""
 
     def rows(
         self,
         connection: Connection,
-        tests: Sequence[ColumnElement[bool]],
+        tests: Sequence[Condition],
         after: Sequence[Any],
         wanted: int,
     ) -> list[Sequence[Any]]:
@@ -68,29 +71,39 @@ def price_segments(
     `currencies` are those in use, and a search may be for `only` one.
     """
     currencies = [code for code in currencies if only in (None, code)]
-    currency = _c.currency if use_index else _c.currency.concat("")
+    has = {code: compares(_c.currency, eq, use_index, value=code) for code in currencies}
     price, target = _c.price_millionths, comparison.display_currency
     converted, apart = [], []
     for code in currencies:
         if target and (factor := comparison.rates.factor(code, target)):
             within = converted_limits(versions, limits, factor, target)
-            converted.append((code, and_(currency == code, *within), factor))
+            converted.append((code, all_of(has[code], *within), factor))
         else:
             apart.append(code)
     prefix = ""
-    tests: list[ColumnElement[bool]] = [price.is_not(None)]
+    tests: list[Condition] = [_is_known(price, True)]
     if comparison.with_shipping:
-        total = total_value(comparison, currencies, versions)
-        known, keys = total.is_not(None), [total.label("total"), _c.id]
+        total = _total(comparison, tuple(currencies))
+        known, keys = _is_known(total, True), [total, _c.id]
         if converted:
-            displayed = currency.in_([code for code, _, _ in converted])
+            displayed = is_in(_c.currency, use_index, values=[code for code, _, _ in converted])
             yield Segment(_CONVERTED, [displayed, known], keys, descending)
         for code in apart:
-            yield Segment(code, [currency == code, known], keys, descending)
-        prefix, tests = _NO_TOTAL, [*tests, total.is_(None)]
+            yield Segment(code, [has[code], known], keys, descending)
+        prefix, tests = _NO_TOTAL, [*tests, _is_known(total, False)]
     if converted:
         yield _ConvertedSegment(prefix + _CONVERTED, tests, [price, _c.id], descending, converted)
     for code in apart:
-        yield Segment(prefix + code, [currency == code, *tests], [price, _c.id], descending)
+        yield Segment(prefix + code, [has[code], *tests], [price, _c.id], descending)
     for code in currencies if limits == (None, None) else ():
-        yield Segment(_UNPRICED + code, [currency == code, price.is_(None)], [_c.id])
+        yield Segment(_UNPRICED + code, [has[code], _is_known(price, False)], [_c.id])
+
+
+@sql_template
+def _total(comparison: PriceComparison, currencies: tuple[str, ...]) -> ColumnElement[int]:
+    return total_value(comparison, currencies, versions).label("total")
+
+
+@sql_template
+def _is_known(amount: ColumnElement[int], is_known: bool) -> ColumnElement[bool]:
+    return amount.is_not(None) if is_known else amount.is_(None)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, literal, select
+from sqlalchemy import ColumnElement, Connection, Select, select
 
 from gatherer.store.connections.dialects import sorts_after, sorts_before
+from gatherer.store.statements import Condition, sql_template
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Segment:
 
     name: str
     """Segments come in the order of their names."""
-    tests: list[ColumnElement[bool]]
+    tests: list[Condition]
     keys: list[Any]
     """The last is the version's id."""
     descending: bool = False
@@ -23,14 +24,24 @@ class Segment:
     def rows(
         self,
         connection: Connection,
-        tests: Sequence[ColumnElement[bool]],
+        tests: Sequence[Condition],
         after: Sequence[Any],
         wanted: int,
     ) -> list[Sequence[Any]]:
         """The sort keys of the next results that pass `tests`, after those given, if any."""
-        order = [key.desc() if self.descending else key for key in self.keys]
-        statement = select(*self.keys).where(*tests, *self.tests).order_by(*order)
+        tests = [*tests, *self.tests]
         if after:
-            follows = sorts_before if self.descending else sorts_after
-            statement = statement.where(follows(self.keys, list(map(literal, after))))
-        return list(connection.execute(statement.limit(wanted)))
+            last = {f"key{at}": value for at, value in enumerate(after)}
+            tests.append(_follows(self.keys, self.descending, **last))
+        return list(_in_order(self.keys, self.descending, tests, limit=wanted).rows(connection))
+
+
+@sql_template
+def _follows(keys: list[Any], descending: bool, **last: Any) -> ColumnElement[bool]:
+    return (sorts_before if descending else sorts_after)(keys, list(last.values()))
+
+
+@sql_template
+def _in_order(keys: list[Any], descending: bool, tests: list[Any], *, limit: Any) -> Select[Any]:
+    order = [key.desc() if descending else key for key in keys]
+    return select(*keys).where(*tests).order_by(*order).limit(limit)
