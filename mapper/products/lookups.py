@@ -83,7 +83,7 @@ def xpath_texts(result: Any) -> list[str]:
     if isinstance(result, float):
         return [] if result - result else [f"{result:.6f}".rstrip("0").rstrip(".")]
     items = result if isinstance(result, list) else [result]
-    texts = (_inner_text(item) if etree.iselement(item) else str(item) for item in items)
+    texts = [_inner_text(item) if etree.iselement(item) else str(item) for item in items]
     return list(filter(None, map(str.strip, texts)))
 
 
@@ -98,6 +98,8 @@ def xpath_fold(_: Any, text: Any = "") -> str:
 def _inner_text(element: Element) -> str:
     if not isinstance(element.tag, str):
         return ""
+    if not len(element):
+        return element.text or ""
     for block in element.iter("p", "br", "li", "div"):
         if block is not element and not (block.tail or "").startswith("\n"):
             block.tail = "\n" + (block.tail or "")

@@ -41,8 +41,11 @@ def all_options(options: _Pairs, attributes: _Pairs) -> _Pairs:
     if not attributes:
         return options
     stated = [(name, value) for label, value in attributes if (name := usual_name(label))]
-    if not stated:
-        return options
+    return _with_stated(options, tuple(stated)) if stated else options
+
+
+@lru_cache(maxsize=256)
+def _with_stated(options: _Pairs, stated: _Pairs) -> _Pairs:
     wanted = set(USUAL_OPTIONS).difference(usual_name(label) for label, _ in options)
     more = (pair for pair in _unpacked(stated) if pair[0] in wanted and _is_option_value(pair[1]))
     return (*options, *islice(dict.fromkeys(more), _MAX_DERIVED))
@@ -67,7 +70,7 @@ def split_values(name: str, text: str) -> list[str]:
     return [value for part in parts if (value := " ".join(part.split()))]
 
 
-def _unpacked(stated: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+def _unpacked(stated: _Pairs) -> Iterator[tuple[str, str]]:
     """Named values, then those whose names are themselves in a value."""
     yield from stated
     labels = [text for name, text in stated if name == "entry_name"]

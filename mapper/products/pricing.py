@@ -1,6 +1,5 @@
 """Computes what a buyer pays, now and at each later date, from a row's quotes."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -19,6 +18,7 @@ from mapper.products.price_quotes import (
 )
 from mapper.products.product import Price, PriceSchedule, ShippingRate
 from mapper.products.rule_readers import RowScope, ValueReader, first_currency, first_text
+from mapper.products.shipping import ShippingReader
 from mapper.values import codes, dates
 from mapper.values.money import parse_amount
 
@@ -47,7 +47,9 @@ class Pricer:
         self._readers = {
             name: [QuoteReader(name, rule, part, context) for rule in part.rules(name)]
             for name in AMOUNT_FIELDS
+            if name != "shipping_cost"
         }
+        self._shipping = ShippingReader(part, context) if part.rules("shipping_cost") else None
         discount_readers = chain(*(self._readers[name] for name in DISCOUNT_FIELDS))
         self._discounts = Discounts(discount_readers, context)
         self._values = readers
@@ -72,8 +74,9 @@ class Pricer:
         if not price:
             return self._price_by_quotes(PricedRow(scope, unit, unparsed))
         pricing = Pricing(price)
-        if self._readers["shipping_cost"]:
-            self._add_shipping(pricing, PricedRow(scope, unit, unparsed))
+        if self._shipping:
+            row = PricedRow(scope, unit, unparsed)
+            pricing.shipping_cost, pricing.shipping = self._shipping.read(row, price.currency)
         return pricing
 
     def _price_by_quotes(self, row: PricedRow) -> Pricing:
@@ -107,8 +110,8 @@ class Pricer:
             prices = [first, *(self._price_at(time, normal, sales, old_prices) for time in times)]
             changes = zip(times, prices[1:], prices, strict=False)
             pricing.schedule = tuple((time, new) for time, new, old in changes if new != old)
-        if self._readers["shipping_cost"]:
-            self._add_shipping(pricing, row)
+        if self._shipping:
+            pricing.shipping_cost, pricing.shipping = self._shipping.read(row, first.currency)
         return pricing
 
     def _warn_if_restricted(self, scope: RowScope) -> None:
@@ -121,6 +124,8 @@ class Pricer:
         """The quotes of a field's rules, up to the first rule whose quote has no dates."""
         found = []
         for reader in self._readers[name]:
+            if reader.path and reader.path not in row.scope.values:
+                continue
             if quotes := reader.quotes(row):
                 found.append(quotes)
                 if not (quotes[0].start or quotes[0].end):
@@ -204,31 +209,6 @@ class Pricer:
         for quote in chain(*sales):
             if not (quote.start or quote.end):
                 quote.set_period(period)
-
-    def _add_shipping(self, pricing: Pricing, row: PricedRow) -> None:
-        """Set the cheapest delivery to each country, and one overall cost if they all agree."""
-        currency = pricing.price.currency
-        cheapest: dict[str, ShippingRate] = {}
-        for reader in self._readers["shipping_cost"]:
-            known = set(cheapest)
-            for quote in reader.quotes(row):
-                if quote.value is None:
-                    continue
-                own = quote.currency or currency
-                for country in set(_countries(quote.market)) - known:
-                    old = cheapest.setdefault(country, ShippingRate(country, quote.value, own))
-                    if own == old.currency and quote.value < old.cost:
-                        cheapest[country] = old._replace(cost=quote.value)
-        costs = {(each.cost, each.currency) for each in cheapest.values()}
-        if len(costs) == 1 and (only := costs.pop())[1] == currency:
-            pricing.shipping_cost = only[0]
-        pricing.shipping = tuple(sorted(each for each in cheapest.values() if each.country))
-
-
-def _countries(market: str | None) -> Iterator[str]:
-    for name in (market or "").split(","):
-        name = " ".join(name.split())
-        yield name.upper() if len(name) == 2 else name
 
 
 def _drop_last_end(found: Quotes) -> None:

@@ -147,7 +147,7 @@ def _flatten(
             if child.keys():
                 _flatten(child, f"{child_path}/", plain, lists, values)
         elif not (text := _as_markup(child)):
-            text = "".join([child.text or "", *(node.tail or "" for node in child)])
+            text = "".join([child.text or "", *[node.tail or "" for node in child[:]]])
             _flatten(child, f"{child_path}/", f"{plain}{name}/", lists, values)
         if text and (text := text.strip()):
             if child_path not in values:
@@ -177,7 +177,7 @@ def _predicate(element: Element, selector: str) -> str:
 
 def _as_markup(element: Element) -> str | None:
     """The element's content as HTML, if that is what its children are."""
-    if not any(_is_markup_tag(local_name(child.tag)) for child in element.iterchildren("*")):
+    if not any(map(_is_markup_tag, [child.tag for child in element[:]])):
         return None
     children = [child for child in element.iterchildren("*") if child.get("name") is None]
     tags = {local_name(child.tag).lower() for child in children}
@@ -192,17 +192,18 @@ def _as_markup(element: Element) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def _is_markup_tag(name: str) -> bool:
-    return name.lower() in _BLOCK_MARKUP | _INLINE_MARKUP
+def _is_markup_tag(tag: object) -> bool:
+    return isinstance(tag, str) and local_name(tag).lower() in _BLOCK_MARKUP | _INLINE_MARKUP
 
 
 def without_namespaces(element: Element) -> Element:
     """A detached copy with local names only, for XPaths to run on."""
-    bare = copy.deepcopy(element)
+    bare = copy.copy(element)  # lxml's is deep.
     bare.tail = None
     for node in bare.iter("*"):
-        node.tag = local_name(node.tag)
-        if any(":" in key or "{" in key for key in node.attrib):
+        if (name := local_name(tag := node.tag)) != tag:
+            node.tag = name
+        if (keys := node.keys()) and any(":" in key or "{" in key for key in keys):
             pairs = node.items()
             node.attrib.clear()
             node.attrib.update({local_name(key): value for key, value in pairs})

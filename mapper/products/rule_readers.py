@@ -17,7 +17,14 @@ from mapper.products.mapping import (
     xpaths_with_entries,
 )
 from mapper.products.records import Record
-from mapper.products.rows import RecordRow, copy_with_variant, is_flat, path_label
+from mapper.products.rows import (
+    RecordRow,
+    copy_with_variant,
+    is_flat,
+    parse_steps,
+    path_label,
+    without_predicates,
+)
 from mapper.values.money import numeric_currency
 from mapper.values.money_words import CurrencyUnit, currency_unit
 from mapper.values.text import PLACEHOLDERS
@@ -25,6 +32,9 @@ from mapper.values.text import PLACEHOLDERS
 _OUTSIDE = re.compile(r"(?:\.\.(?:/\.\.)*)?(?:/@?[^\W\d][\w.-]*)+")
 """A path out of the record, by plain names: `../@currency`, `/shop/name`."""
 _OUTER_CALL = re.compile(r"""outer\(\s*['"]([^'"]+)['"]""")
+_LITERAL = re.compile(r"""'[^']*'|"[^"]*\"""")
+_LEAVES_NODE = re.compile(r"\.\.|::|\b(?:outer|id|lang)\s*\(|(?<![\w)\]])/|(?:or|and|div|mod)/")
+"""What may lead an XPath out of the node that it starts at. It errs on the safe side."""
 _cached_numeric_currency = cache(numeric_currency)
 
 
@@ -61,6 +71,15 @@ ValueReader = Callable[[RowScope], Sequence[str]]
 def outside_paths(rule: Rule) -> list[str]:
     direct = filter(_OUTSIDE.fullmatch, [rule.entries] if rule.entries else rule.xpaths)
     return [*direct, *(path for xpath in rule.xpaths for path in _OUTER_CALL.findall(xpath))]
+
+
+def only_child_read(rule: Rule) -> str | None:
+    """The name of the record's children that hold all that a rule with entries reads, if any."""
+    xpaths = [_LITERAL.sub("''", xpath) for xpath in rule.xpaths]
+    if not rule.entries or any(map(_LEAVES_NODE.search, xpaths)):
+        return None
+    steps = parse_steps(without_predicates(xpaths[0]))
+    return steps[0]["name"] if steps and not rule.entries.startswith("@") else None
 
 
 def rule_path_reader(
@@ -157,13 +176,14 @@ def value_reader(rule: Rule, lists: dict[str, str], tables: LookupTables) -> Val
     replacements = {key.casefold(): value for key, value in rule.map.items()}
 
     @lru_cache(maxsize=1024)
-    def translate(text: str) -> str | None:
-        found = tables.get(rule.lookup, {}).get(text) if rule.lookup else text
-        if found is None:
-            return None
-        return replacements.get(found.casefold(), replacements.get("*", found))
+    def translated(*texts: str) -> tuple[str, ...]:
+        if rule.lookup:
+            table = tables.get(rule.lookup, {})
+            texts = tuple(table[text] for text in texts if text in table)
+        mapped = (replacements.get(text.casefold(), replacements.get("*", text)) for text in texts)
+        return tuple(filter(None, mapped))
 
-    return lambda scope: [*filter(None, map(translate, reader(scope)))]
+    return lambda scope: translated(*reader(scope))
 
 
 def first_text(readers: list[ValueReader], scope: RowScope) -> str:

@@ -108,8 +108,8 @@ class Batch:
 
     @staticmethod
     def from_bytes(data: bytes) -> "Batch":
-        batch: Batch
-        batch, rows = pickle.loads(data)
+        loaded: tuple[Batch, list[Any]] = pickle.loads(data)
+        batch, rows = loaded
         batch.pending = [
             PendingOffer(
                 offer if type(offer) is Offer else _as_offer(_NO_PRODUCT + offer),
