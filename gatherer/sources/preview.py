@@ -25,8 +25,8 @@ from gatherer.sources.crawl.feed_pages import FeedPages
 from gatherer.sources.crawl.frontier import FrontierEntry
 from gatherer.sources.crawl.rendering import PageRenderer
 from gatherer.sources.crawl.result import no_xml_cause
-from gatherer.sources.crawl.visitor import failure_of, with_masked_links
-from gatherer.sources.crawl.visits import VisitResult
+from gatherer.sources.crawl.visitor import with_masked_links
+from gatherer.sources.crawl.visits import VisitResult, failure_of
 from gatherer.sources.platforms.recognition import sample_api
 from gatherer.sources.platforms.shop_api import ShopResponse
 from gatherer.sources.samples import leading_xml, suggested_feed

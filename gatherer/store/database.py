@@ -222,6 +222,13 @@ def current_revision(connection: Connection) -> str | None:
     return connection.scalar(select(table("alembic_version", column("version_num"))))
 
 
+def release_cache(connection: Connection) -> None:
+    """Empty SQLite's page cache, which rows that are used only once would fill to no purpose."""
+    if connection.dialect.name == "sqlite":
+        driver: Any = connection.connection.dbapi_connection
+        driver.execute("PRAGMA shrink_memory")
+
+
 def reserve_numbers(connection: Connection, counter: str, count: int = 1) -> int:
     """Take `count` numbers and return the first. The counter stays locked until the commit."""
     last: int = connection.execute(_RESERVE, {"counter": counter, "more": count}).scalar_one()

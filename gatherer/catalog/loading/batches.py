@@ -43,6 +43,8 @@ class RewriteRequest:
     now: datetime
     keys: AddressKeys = field(default_factory=lambda: keys_of(""))
     """The API keys in the site's address, which no product may show."""
+    batch_offers: int | None = None
+    """A lower limit than the usual one on the offers of a batch."""
 
 
 @dataclass(slots=True)
@@ -144,7 +146,7 @@ def rewrite_batches(
     feed = Feed(documents, request.mapping, request.defaults, progress, request.aliases.digest)
     changes_only, joins = request.changes_only, feed.has_joins
     pending: list[PendingOffer] = []
-    size = 0
+    size, max_offers = 0, request.batch_offers or _MAX_BATCH_OFFERS
     for item in feed.records(None if changes_only else skip):
         address = item.document.origin or item.document.name
         fingerprint = None if joins or changes_only else item.fingerprint()
@@ -162,7 +164,7 @@ def rewrite_batches(
             masked = _masked_offer(offer, request.keys)
             pending.append(PendingOffer(masked, address, fingerprint, len(offers)))
             size += len(offer.product.description or "") + 50 * len(offer.product.attributes)
-        if len(pending) >= _MAX_BATCH_OFFERS or size >= _MAX_BATCH_CHARACTERS:
+        if len(pending) >= max_offers or size >= _MAX_BATCH_CHARACTERS:
             yield _finish_batch(request, pending, changes_only)
             pending, size = [], 0
     last = _finish_batch(request, pending, changes_only)

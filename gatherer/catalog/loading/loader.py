@@ -19,6 +19,9 @@ from mapper.products.mapping import Mapping
 from mapper.products.notices import Notice
 from mapper.questions import Question
 
+_PAGE_BATCH_OFFERS = 200
+"""Beside the time that a crawl takes, larger batches would save nothing, and raise its memory."""
+
 
 @dataclass(frozen=True)
 class LoadResult:
@@ -96,6 +99,7 @@ class Loader:
 
     def load(self, mapping: Mapping, fetches: list[FetchedDocument]) -> LoadResult:
         progress = self._run.progress("Storing products", fetches)
+        self._writer.joins_batches = not _are_pages(fetches)
         if not self._run.site.settings.extractor:
             self._writer.shop_pages = {
                 each.address for each in fetches if each.role in DERIVED_ROLES
@@ -184,7 +188,8 @@ class Loader:
     def _request(self, mapping: Mapping, fetches: list[FetchedDocument]) -> RewriteRequest:
         site, documents = self._run.site, list(map(self._run.copies.document, fetches))
         settings = site.settings.defaults, self._aliases, site.settings.changes_only, self._now
-        return RewriteRequest(documents, rules_only(mapping), *settings, site.source.keys)
+        request = RewriteRequest(documents, rules_only(mapping), *settings, site.source.keys)
+        return replace(request, batch_offers=_PAGE_BATCH_OFFERS) if _are_pages(fetches) else request
 
     def _replay_batches(
         self, lists: list[list[FetchedDocument]], mapping: Mapping
@@ -198,3 +203,7 @@ class Loader:
                 if needs_id and fetches is not lists[-1]:  # Its ids may have had another name.
                     batch.pending = [entry for entry in batch.pending if entry.offer.product.id]
                 yield batch
+
+
+def _are_pages(fetches: list[FetchedDocument]) -> bool:
+    return all(fetch.role in DERIVED_ROLES for fetch in fetches)

@@ -56,6 +56,7 @@ class ProductWriter:
         self.shop_pages: Set[str] = frozenset()
         """The documents whose records share a key only if they are of one product."""
         self.changes_only = run.site.settings.changes_only
+        self.joins_batches = True
         self.tally = RunTally()
         self.affects_groups = False
         self.notices = Notices()
@@ -72,7 +73,8 @@ class ProductWriter:
         # The database releases the GIL, so it writes one batch while the next is being read.
         with ThreadPoolExecutor(1, "writer") as thread:
             written = thread.submit(lambda: None)
-            for offers, are_changes in _transactions(map(self._mark_skipped, stream)):
+            batches = map(self._mark_skipped, stream)
+            for offers, are_changes in _transactions(batches, joins=self.joins_batches):
                 written.result()
                 self.changes_only |= are_changes
                 if self.changes_only or self.tally.added > _MAX_DEFERRED:
@@ -258,7 +260,9 @@ class ProductWriter:
             self.set_aside.append(f"{offer.place}: {name[:80] or 'a product'}: {reason}")
 
 
-def _transactions(stream: Iterable[Batch]) -> Iterator[tuple[list[PendingOffer], bool]]:
+def _transactions(
+    stream: Iterable[Batch], *, joins: bool
+) -> Iterator[tuple[list[PendingOffer], bool]]:
     """The offers to write together, and whether they are changes.
 
     Batches are joined, as each commit writes a segment of the text index and many index pages.
@@ -273,7 +277,7 @@ def _transactions(stream: Iterable[Batch]) -> Iterator[tuple[list[PendingOffer],
             continue
         joined += batch.pending
         size += sum([len(period.xml) for entry in batch.pending for period in entry.periods])
-        if size >= _MAX_JOINED_CHARACTERS:
+        if joined and (size >= _MAX_JOINED_CHARACTERS or not joins):
             yield joined, False
             joined, size = [], 0
     if joined:

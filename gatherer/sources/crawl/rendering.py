@@ -3,28 +3,26 @@
 from collections.abc import Set
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from functools import cached_property
 
 from dtd.errors import DocumentError, HtmlPageError
 from dtd.reading.documents import Document
 from gatherer.config.site_settings import Mode
-from gatherer.fetch.browser import chromium, words
-from gatherer.fetch.browser.job import ROBOT_CHECK, RenderedPage, RenderJob
+from gatherer.fetch.browser import chromium
+from gatherer.fetch.browser.job import ROBOT_CHECK, RenderJob
 from gatherer.fetch.browser.network import BrowserResponse
 from gatherer.fetch.client import Client
 from gatherer.fetch.errors import SoftNotFoundError
 from gatherer.fetch.transports.base import Download
-from gatherer.fetch.urls import normalise_url, origin_of
+from gatherer.fetch.urls import normalise_url
+from gatherer.sources.crawl import render_signs as signs
 from gatherer.sources.crawl.classify import notice_error, page_of
-from gatherer.sources.crawl.links import page_links
 from gatherer.sources.crawl.menus import has_click_only_menu
 from gatherer.sources.crawl.probes import RenderProbes
-from gatherer.sources.crawl.scripted_lists import doubtful_loaders, has_more_by_script
+from gatherer.sources.crawl.scripted_lists import has_more_by_script
 from gatherer.sources.crawl.served_page import ServedPage
 from gatherer.sources.crawl.served_prices import PriceDoubts, prices_differ
 from gatherer.sources.crawl.sitemap_sample import sample_sitemaps
-from gatherer.sources.pagination import html_pagers
 from gatherer.sources.result import Gap
 from gatherer.store.fetching.links import Link
 from mapper.html.javascript_shells import is_shell
@@ -36,8 +34,6 @@ MAX_LIST_STEPS = 200
 _RENDERED_MARK = "<!--rendered-->"
 _MARK_BYTES = 100
 _MIN_NEW_LINKS = 2
-_MAX_CHECK_LENGTH = 400
-"""A page with more text than this is no check for robots, though it may have a captcha."""
 
 
 class PageRenderer:
@@ -111,9 +107,9 @@ class PageRenderer:
         mode, name = self._settings.render, download.address
         if download.status is None:
             return None
-        if served.fact(_is_robot_check):
+        if served.fact(signs.is_robot_check):
             raise HtmlPageError(name, ROBOT_CHECK)
-        if not served.fact(_has_script):
+        if not served.fact(signs.has_script):
             return None
         from mapper.shops.state.placeholders import is_unfinished
         from mapper.shops.state.shells import needs_rendering
@@ -125,10 +121,10 @@ class PageRenderer:
         is_wanted = is_empty or mode is Mode.ALWAYS or bool(hash_route(name))
         is_wanted = is_wanted or served.fact(has_more_by_script, self._now)
         may_try = not is_wanted and mode is not Mode.NEVER
-        slots = frozenset(served.fact(_doubtful_slots, self._now) if may_try else ())
+        slots = frozenset(served.fact(signs.slots_in_doubt, self._now) if may_try else ())
         if not (is_wanted or slots):
             return self._check_prices(download, served) if may_try else None
-        if served.fact(_is_notice):
+        if served.fact(signs.is_notice):
             return None
         if slots and not self._was_rendered(download):
             if (rendered := self._probe(download, served, slots)) or name in self.incomplete:
@@ -147,10 +143,10 @@ class PageRenderer:
             try:
                 return self._render(download, page)
             except HtmlPageError as error:
-                if error.cause == ROBOT_CHECK or not _is_of_use(page, is_start=starts_crawl):
+                if error.cause == ROBOT_CHECK or not signs.is_of_use(page, is_start=starts_crawl):
                     raise
                 self.incomplete[name] = error.cause
-        if is_empty and _is_of_use(page, is_start=starts_crawl):
+        if is_empty and signs.is_of_use(page, is_start=starts_crawl):
             self._read_from_state[name] = starts_crawl
         return None
 
@@ -180,8 +176,8 @@ class PageRenderer:
             self.incomplete[name] = f"the page may need JavaScript, but {error.cause}"
             return None
         shown = page_of(Document.from_bytes(page.url or name, rendered[1]))
-        gained = _priced(shown) > _priced(page)
-        gained = gained or len(_targets(shown) - _targets(page)) >= _MIN_NEW_LINKS
+        gained = signs.priced_count(shown) > signs.priced_count(page)
+        gained = gained or len(signs.own_links(shown) - signs.own_links(page)) >= _MIN_NEW_LINKS
         self._probes.record(slots, name, gained=gained)
         if not (gained or self._probes.is_proven(slots)):
             self.incomplete.pop(name, None)
@@ -217,9 +213,16 @@ class PageRenderer:
     def _render(self, download: Download, page: Page) -> tuple[Download, bytes]:
         name, http, base = download.address, self._client.http, download.hints.base
         url = base if "#" in base else base + hash_route(name)
-        body = http.without_secrets(f"<!doctype html>{_source(page)}".encode())
+        body = http.without_secrets(f"<!doctype html>{signs.source(page)}".encode())
         response = BrowserResponse(url, 200, {"content-type": "text/html; charset=utf-8"}, body)
-        job = RenderJob(name, response, self._max_steps, _is_list, _says_next, _answers_with_check)
+        job = RenderJob(
+            name,
+            response,
+            self._max_steps,
+            signs.is_list,
+            signs.says_next,
+            signs.answers_with_check,
+        )
         result = self._client.renderer.render(job)
         encoding = self._settings.encoding or "utf-8"
         text = http.without_secrets(result.html.encode(errors="replace")).decode()
@@ -227,95 +230,20 @@ class PageRenderer:
             encoding, "xmlcharrefreplace"
         )
         shown = page_of(Document.from_bytes(name, data))
-        if _is_robot_check(shown):
+        if signs.is_robot_check(shown):
             raise HtmlPageError(name, ROBOT_CHECK)
         cause = result.incomplete or result.minor_failure
-        if result.lacks_record and not _products(shown):
+        if result.lacks_record and not signs.products(shown):
             raise SoftNotFoundError(name, f"the shop no longer has it, as {cause}")
         if not (leading_text(shown.tree.body, 1) or shown.tree.css_first("a[href], iframe")):
             why = f": {cause}" if cause else "."
             raise HtmlPageError(
                 name, f"this HTML page stays empty when its JavaScript has run{why}"
             )
-        if cause and (result.incomplete or not _products(shown)) and not notice_error(shown):
+        if cause and (result.incomplete or not signs.products(shown)) and not notice_error(shown):
             self.incomplete[name] = f"the page is not whole, as {cause}"
         if result.url != url:
             base = normalise_url(http.keyring.mask(result.url), keep_session=True) or base
         # The shell's validators say nothing about its data.
         fresh = replace(download, stored=None, etag=None, last_modified=None, charset=encoding)
         return replace(fresh, hints=download.hints._replace(base=base)), data
-
-
-def _doubtful_slots(page: Page, now: datetime | None) -> list[str]:
-    from mapper.shops.state.placeholders import doubtful_slots
-    from mapper.shops.state.shells import has_usable_state
-
-    slots = doubtful_slots(page)
-    return sorted(slots if slots and not has_usable_state(page) else doubtful_loaders(page, now))
-
-
-def _has_script(page: Page) -> bool:
-    return page.tree.css_first("script") is not None
-
-
-def _is_notice(page: Page) -> bool:
-    return notice_error(page) is not None
-
-
-def _targets(page: Page) -> set[str]:
-    """A page's links within its site."""
-    address = page.url or page.name
-    targets = (link.target for link in page_links(page, address))
-    return {each for each in targets if origin_of(each) == origin_of(address)}
-
-
-def _is_of_use(page: Page, *, is_start: bool) -> bool:
-    """Whether a shell's state has products or leads to some. For the start, a menu will do."""
-    from mapper.shops.state.links import state_links
-    from mapper.shops.state.shells import has_usable_state
-
-    menu = state_links(page).written if is_start else ()
-    return origin_of(page.url or "") in map(origin_of, menu) or has_usable_state(page)
-
-
-def _source(page: Page) -> str:
-    root = page.tree.css_first("html")
-    return (root.html if root else None) or ""
-
-
-def _parsed(url: str, data: bytes) -> Page:
-    return page_of(Document.from_bytes(url, data, "utf-8"))
-
-
-def _is_robot_check(page: Page) -> bool:
-    is_short = len(leading_text(page.tree.body, _MAX_CHECK_LENGTH + 1)) <= _MAX_CHECK_LENGTH
-    is_bare = is_short and len(page.tree.css("a[href]")) <= 3
-    return is_bare and words.has_robot_check(_source(page)) and not _products(page)
-
-
-def _answers_with_check(response: BrowserResponse) -> bool:
-    with suppress(DocumentError):
-        return _is_robot_check(_parsed(response.url, response.body))
-    return False
-
-
-def _products(page: Page) -> list[bool]:
-    """For each of a page's products, whether the page is about it."""
-    from mapper.shops.page_products import page_products
-
-    return [product.main for product in page_products(page)]
-
-
-def _priced(page: Page) -> int:
-    from mapper.shops.page_products import page_products
-
-    return sum(product.price is not None for product in page_products(page))
-
-
-def _is_list(rendered: RenderedPage) -> bool:
-    return not any(_products(_parsed(rendered.url, rendered.html.encode(errors="replace"))))
-
-
-def _says_next(label: str, names: str) -> bool:
-    is_named = "next" in words.split_names(names).split() and not any(map(str.isalnum, label))
-    return is_named or html_pagers.says_next(label)

@@ -7,17 +7,16 @@ from itertools import count
 from sqlalchemy.exc import IntegrityError
 
 from dtd import limits
-from dtd.errors import DocumentError, HtmlPageError
+from dtd.errors import DocumentError
 from dtd.reading.documents import Document
 from gatherer.config.site_settings import Mode
 from gatherer.fetch.browser import chromium
 from gatherer.fetch.client import Client, FetchResponse
 from gatherer.fetch.context import FetchContext
 from gatherer.fetch.credentials import Keyring
-from gatherer.fetch.errors import RefusedError, SkippedError, SkipReason, StatusError, is_gone_error
+from gatherer.fetch.errors import SkippedError, SkipReason, StatusError, is_gone_error
 from gatherer.fetch.headers import ResponseHints, hints_of
 from gatherer.fetch.request import FetchRequest
-from gatherer.fetch.retry import is_outage
 from gatherer.fetch.robots import MAX_ROBOTS_BYTES
 from gatherer.sources.crawl import classify
 from gatherer.sources.crawl.checkpoints import CrawlCheckpoints
@@ -26,17 +25,17 @@ from gatherer.sources.crawl.frontier import FrontierEntry
 from gatherer.sources.crawl.listing_check import ListingCheck
 from gatherer.sources.crawl.rendering import PageRenderer
 from gatherer.sources.crawl.served_page import ServedPage
-from gatherer.sources.crawl.visits import GONE, Failure, VisitResult
+from gatherer.sources.crawl.visits import GONE, VisitResult, failure_of
 from gatherer.sources.pagination import html_pagers, query
 from gatherer.sources.pagination.totals import MAX_RECOUNTED_BYTES
-from gatherer.sources.pagination.vocabulary import words
 from gatherer.sources.result import Gap
+from gatherer.store.database import release_cache
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
 from gatherer.store.fetching.links import Link, LinkKind, save_links, saved_links
 
 _DENIED = (401, 403, 405)
-_PAST_END = (204, 400, 404, 410, 416, 422)
 _UNCHECKED_LIST_PAGES = 3
+_PAGES_IN_DATABASE_CACHE = 100
 
 
 class SiteVisitor:
@@ -71,6 +70,9 @@ class SiteVisitor:
         self._client.cancel.check()
         number = next(self._numbers)
         self._context.show("Fetching" if entry.is_start else f"Crawling: page {number:,}")
+        if number % _PAGES_IN_DATABASE_CACHE == 0:
+            with self._context.writing() as connection:
+                release_cache(connection)
         last = self._context.previous_by_address.get(entry.address)
         page = self._resumed(entry) or self._not_due(entry, last)
         page = page or self._spared(entry, last) or self._visit(entry, last)
@@ -275,20 +277,6 @@ class SiteVisitor:
 
     def _show_size(self, size: int) -> None:
         self._context.show(f"Fetching: {limits.format_size(size)}")
-
-
-def _says_past_end(error: DocumentError) -> bool:
-    is_page = isinstance(error, HtmlPageError)
-    return not is_page and any(phrase in error.cause.lower() for phrase in words("past_end"))
-
-
-def failure_of(error: DocumentError) -> Failure:
-    if isinstance(error, StatusError) and not is_outage(error):
-        return Failure.ABSENT if error.status in _PAST_END else Failure.REFUSED
-    if is_gone_error(error) or (not is_outage(error) and _says_past_end(error)):
-        return Failure.ABSENT
-    is_refusal = isinstance(error, HtmlPageError | RefusedError | SkippedError)
-    return Failure.REFUSED if is_refusal else Failure.FAULT
 
 
 def with_masked_links(page: VisitResult, keyring: Keyring) -> VisitResult:

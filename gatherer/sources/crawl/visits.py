@@ -4,13 +4,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from gatherer.fetch.errors import SkipReason
+from dtd.errors import DocumentError, HtmlPageError
+from gatherer.fetch.errors import RefusedError, SkippedError, SkipReason, StatusError, is_gone_error
 from gatherer.fetch.headers import ResponseHints
+from gatherer.fetch.retry import is_outage
 from gatherer.sources.crawl.frontier import FrontierEntry
 from gatherer.sources.crawl.order import PageContents
+from gatherer.sources.pagination.vocabulary import words
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
 from gatherer.store.fetching.links import Link
 from mapper.html.page import Page
+
+_PAST_END = (204, 400, 404, 410, 416, 422)
 
 
 class Failure(Enum):
@@ -79,3 +84,17 @@ Verifier = Callable[[list[str], Callable[[str], VisitResult]], None]
 
 
 GONE = VisitResult(gone=True, failure=Failure.ABSENT)
+
+
+def _says_past_end(error: DocumentError) -> bool:
+    is_page = isinstance(error, HtmlPageError)
+    return not is_page and any(phrase in error.cause.lower() for phrase in words("past_end"))
+
+
+def failure_of(error: DocumentError) -> Failure:
+    if isinstance(error, StatusError) and not is_outage(error):
+        return Failure.ABSENT if error.status in _PAST_END else Failure.REFUSED
+    if is_gone_error(error) or (not is_outage(error) and _says_past_end(error)):
+        return Failure.ABSENT
+    is_refusal = isinstance(error, HtmlPageError | RefusedError | SkippedError)
+    return Failure.REFUSED if is_refusal else Failure.FAULT

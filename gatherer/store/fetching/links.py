@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -49,7 +50,12 @@ class Link(NamedTuple):
 
     @property
     def host(self) -> str:
-        return urlsplit(self.target).hostname or ""
+        return _host_of(self.target)
+
+
+@lru_cache(maxsize=4096)  # Most links are in the menus of every page.
+def _host_of(url: str) -> str:
+    return urlsplit(url).hostname or ""
 
 
 def save_links(

@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, exists, select
 
-from gatherer.store.database import BATCH_SIZE, Database, Writing, delete_some, in_batches
+from gatherer.store.database import (
+    BATCH_SIZE,
+    Database,
+    Writing,
+    delete_some,
+    in_batches,
+    release_cache,
+)
 from gatherer.store.tables.core import fetches
 from gatherer.store.tables.fetching import frontier, page_readings
 
@@ -25,7 +32,9 @@ def site_readings(database: Database, site_id: int, kind: str) -> Iterator[Store
     query = select(*_c[StoredReading._fields]).filter_by(site_id=site_id, kind=kind)
     with database.reading() as connection:
         rows = connection.execute(query, execution_options={"yield_per": 100})
-        yield from map(StoredReading._make, rows)
+        for some in rows.partitions():
+            yield from map(StoredReading._make, some)
+            release_cache(connection)
 
 
 def save_readings(site_id: int, connection: Connection, readings: Sequence[StoredReading]) -> None:
