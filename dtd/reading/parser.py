@@ -12,6 +12,7 @@ from dtd import limits, names
 from dtd.errors import DocumentError, HtmlPageError
 from dtd.reading.decoding import decode
 from dtd.reading.documents import Document
+from dtd.reading.garbage import CollectionSchedule
 from dtd.reading.prolog import Prolog, check_epilog, split_prolog
 from dtd.reading.repairs import Repair, Repairer, RepairLog, split_at_tags
 
@@ -44,6 +45,9 @@ class BodyFilter(Protocol):
     def apply(self, chunk: bytes) -> bytes: ...
 
     def rest(self) -> bytes: ...
+
+
+_GARBAGE = CollectionSchedule(64, 4096)
 
 
 class XmlReader:
@@ -105,6 +109,7 @@ class XmlReader:
         self.prolog = prolog
         repairer = Repairer(self._log, prolog.line, prolog.entities)
         chunks = split_at_tags(body, self.document.name)
+        _GARBAGE.next_document()
         parser = self._parser(prolog)
         root_end = re.compile(rb"</%s\s*>" % re.escape(prolog.root.encode()))
         density = _DensityCheck(self.document.name)

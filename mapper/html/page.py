@@ -1,12 +1,10 @@
 """An HTML page, decoded in Python and then parsed as a browser would parse it."""
 
-import gc
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
-from itertools import count
 from typing import Any, TypeVar, TypeVarTuple
 from urllib.parse import urljoin
 
@@ -16,6 +14,7 @@ from dtd import limits
 from dtd.errors import DocumentError
 from dtd.reading.decoding import decode_text
 from dtd.reading.documents import Document
+from dtd.reading.garbage import CollectionSchedule
 from mapper.html.elements import attribute
 
 MAX_PAGE_BYTES = 32 * limits.MIB
@@ -25,9 +24,7 @@ _BLOCKS = "article|aside|blockquote|center|div|dl|fieldset|figure|main|nav|ol|se
 _BLOCK = re.compile(f"<(?:{_BLOCKS})", re.IGNORECASE)
 _BLOCK_OR_CELL = re.compile(rf"<(/?)(?:{_BLOCKS}|(t[dh]))\b", re.IGNORECASE)
 
-_COLLECTIONS = ((1024, 2), (32, 1), (2, 0))
-"""Every so many pages, the garbage collector goes up to this generation."""
-_page_numbers = count(1)
+_GARBAGE = CollectionSchedule(2, 32, 1024)
 
 _Result = TypeVar("_Result")
 _Arguments = TypeVarTuple("_Arguments")
@@ -114,15 +111,8 @@ def read_page(document: Document, url: str | None = None) -> Page:
     if _is_too_deep(text):
         cause = f"its elements are nested more than {MAX_PAGE_DEPTH:,} deep, which is the limit."
         raise DocumentError(document.name, cause)
-    _free_earlier_pages()
+    _GARBAGE.next_document()
     return Page(document.name, LexborHTMLParser(text), url)
-
-
-def _free_earlier_pages() -> None:
-    """What was read from a page holds it in cycles, and the collector cannot see a tree's size."""
-    number = next(_page_numbers)
-    if due := [generation for pages, generation in _COLLECTIONS if number % pages == 0]:
-        gc.collect(due[0])
 
 
 def _is_too_deep(text: str) -> bool:
