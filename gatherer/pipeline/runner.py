@@ -80,12 +80,12 @@ def _needs_correcting(lease: Lease) -> bool:
 
 
 def _execute(lease: Lease, *, correcting: bool) -> timedelta | None:
-    report, retry_in = ReportBuilder(), None
+    report, retry_in, unchanged = ReportBuilder(), None, False
     run = start_run(lease, report, correcting=correcting)
     try:
         with lease.stoppable(), _scratch_folder(run):
             _roll_back_unpublished(run, except_run=run.run_id)
-            _dispatch(run, report)
+            unchanged = _dispatch(run, report)
     except LeaseLostError:
         raise
     except StoppedError:
@@ -107,11 +107,12 @@ def _execute(lease: Lease, *, correcting: bool) -> timedelta | None:
         # If this is stopped or fails, the next run catches up.
         with suppress(StoppedError, StorageError), lease.stoppable():
             archive_runs(run.database, run.writing, run.site.id)
-            disk_usage.record_size(run.database, run.writing, run.site.id)
+            disk_usage.record_size(run.database, run.writing, run.site.id, unchanged=unchanged)
     return retry_in
 
 
-def _dispatch(run: RunContext, report: ReportBuilder) -> None:
+def _dispatch(run: RunContext, report: ReportBuilder) -> bool:
+    """Returns whether the run found nothing new."""
     if run.lease.job.attempts >= MAX_ATTEMPTS:
         cause = f"the process stopped in this job {MAX_ATTEMPTS} times; it was given up."
         endings.fail(run, report, cause)
@@ -122,22 +123,28 @@ def _dispatch(run: RunContext, report: ReportBuilder) -> None:
 
         remove(run, report)
     else:
-        _gather(step_context(run), report)
+        return _gather(step_context(run), report)
+    return False
 
 
-def _gather(run: StepContext, report: ReportBuilder) -> None:
+def _gather(run: StepContext, report: ReportBuilder) -> bool:
     """Fetch a site's documents. Most runs find them unchanged, and import no later step."""
     documents = None
     if not (run.site.parameters or run.site.is_view):
         documents = record(run, report.add(convert(run, fetch(run))))
         if documents.unchanged:
-            return endings.confirm(run, documents, report)
+            endings.confirm(run, documents, report)
+            return True
 
     from gatherer.pipeline import flow
 
     if documents:
-        return flow.gather(run, documents, report)
-    return (flow.gather_samples if run.site.parameters else flow.refresh_view)(run, report)
+        flow.gather(run, documents, report)
+    elif run.site.parameters:
+        flow.gather_samples(run, report)
+    else:
+        flow.refresh_view(run, report)
+    return False
 
 
 @contextmanager

@@ -86,14 +86,19 @@ def all_sizes(database: Database) -> list[SiteSize]:
 
 
 def record_size(
-    database: Database, writing: Writing, site_id: int, *, always: bool = False
+    database: Database,
+    writing: Writing,
+    site_id: int,
+    *,
+    always: bool = False,
+    unchanged: bool = False,
 ) -> None:
-    """Measure a site, a large one only daily. Its first size and each day's last are kept."""
+    """Measure a site, only daily if large or unchanged. Its first and each day's last are kept."""
     now, own = database.now(), select(site_sizes).filter_by(site_id=site_id).order_by(_c.id)
     with database.reading() as connection:
         known = connection.execute(own).all()
         has_today = bool(known) and known[-1].measured_at.date() == now.date()
-        if has_today and not always and _total(known[-1]) > _LARGE_BYTES:
+        if has_today and not always and (unchanged or _total(known[-1]) > _LARGE_BYTES):
             return
         parts = {
             "documents": _document_bytes(connection, {"site": site_id}),

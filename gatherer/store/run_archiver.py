@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from itertools import count
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, exists, func, select
+from sqlalchemy import Connection, Integer, Table, bindparam, exists, func, select
 
 from gatherer.store.database import Database, Writing, in_batches
 from gatherer.store.documents import archives
@@ -22,13 +22,29 @@ from gatherer.store.tables.fetching import run_archives, visits
 _MAX_RUNS = 12
 """Per call, so that one run does not archive the whole backlog of an older release."""
 
-_FIRST_TWO_RUNS = select(runs.c.id).filter_by(site_id=bindparam("site")).limit(2)
+_MIN_FETCHES = 10
+"""Fewer wait for a later run, as each call has a fixed cost."""
+
+_SITE = bindparam("site", type_=Integer)
+_LAST_ARCHIVED = (
+    select(run_archives.c.run_id)
+    .filter_by(site_id=_SITE, kind=ArchiveKind.FETCHES.value, part=0)
+    .order_by(run_archives.c.id.desc())
+    .limit(1)
+    .scalar_subquery()
+)
+_RECENT_FETCHES = (
+    select(fetches.c.run_id)
+    .join(runs)
+    .where(runs.c.site_id == _SITE, runs.c.id > func.coalesce(_LAST_ARCHIVED, 0))
+    .limit(_MIN_FETCHES)
+)
 
 
 def archive_runs(database: Database, writing: Writing, site_id: int) -> None:
     """Archive the runs before the site's last successful one. The caller holds the site's lease."""
     with database.reading() as connection:
-        if len(connection.execute(_FIRST_TWO_RUNS, {"site": site_id}).all()) < 2:
+        if len(connection.execute(_RECENT_FETCHES, {"site": site_id}).all()) < _MIN_FETCHES:
             return
         last_good = last_run_id(connection, site_id, *SUCCESSFUL)
         held = last_run_id(connection, site_id, RunStatus.HELD)
