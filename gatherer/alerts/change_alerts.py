@@ -5,7 +5,17 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, exists, func, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    FromClause,
+    Select,
+    and_,
+    exists,
+    func,
+    or_,
+    select,
+)
 
 from gatherer.alerts.channels import AlertEvent, queue_alert
 from gatherer.config.site_settings import ChangeAlert
@@ -14,6 +24,7 @@ from gatherer.store.database import Database
 from gatherer.store.history import counter_value
 from gatherer.store.runs import Run
 from gatherer.store.sites import Site, site_with_id
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import counters, runs, versions
 from mapper.products.product import amount_text
 from mapper.products.product_xml import from_xml
@@ -46,12 +57,10 @@ def alert_for_sales(database: Database) -> None:
     with database.reading() as connection:
         alerted = counter_value(connection, _SALES_ALERTED)
         since = _EPOCH + alerted * _TICK
-        started = (versions.c.valid_from > since) & (versions.c.valid_from <= now)
-        site_ids = connection.scalars(
-            select(versions.c.site_id + 0).where(started).distinct()
-        ).all()
+        site_ids = _sites_with_started_sales(since=since, now=now).scalars(connection)
     if not site_ids:
         return
+    started = _starts_between(since, now)
     if_unchanged = counters.update().filter_by(name=_SALES_ALERTED, value=alerted)
     with database.writing() as connection:
         if not connection.execute(if_unchanged.values(value=(now - _EPOCH) // _TICK)).rowcount:
@@ -61,6 +70,15 @@ def alert_for_sales(database: Database) -> None:
                 sales = _started_sales(now).where(started, versions.c.site_id + 0 == site.id)
                 rows, run_id = connection.execute(sales), site.published_run_id
                 _queue_summary(connection, site, ChangeAlert.PRICE_DROP, rows, now, run_id)
+
+
+@sql_template
+def _sites_with_started_sales(*, since: Any, now: Any) -> Select[Any]:
+    return select(versions.c.site_id + 0).where(_starts_between(since, now)).distinct()
+
+
+def _starts_between(since: Any, now: Any) -> ColumnElement[bool]:
+    return and_(versions.c.valid_from > since, versions.c.valid_from <= now)
 
 
 def _queue_summary(

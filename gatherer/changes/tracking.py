@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from sqlalchemy import Connection, Integer, bindparam, func, select
+from sqlalchemy import Connection, Integer, Select, bindparam, func, select
 
 from dtd.errors import DocumentError
 from gatherer.alerts.change_alerts import alert_for_changes, alert_for_sales
@@ -29,6 +29,7 @@ from gatherer.store.documents.fetches import (
 )
 from gatherer.store.runs import Run, RunStatus
 from gatherer.store.sites import Site, site_with_id
+from gatherer.store.statements import sql_template
 from gatherer.store.tables import core
 from gatherer.store.tables.changes import (
     document_absences,
@@ -58,6 +59,7 @@ _UNCOUNTED_RUNS = (
     .where(core.runs.c.site_id == _SITE, core.runs.c.id > _LAST_COUNTED.scalar_subquery())
     .order_by(core.runs.c.id)
 )
+_UPDATE_STATE = document_states.update().where(_c.document_id == bindparam("key"))
 _STORED_DOCUMENTS = (
     select(core.documents.c.id, core.documents.c.address, document_states)
     .select_from(core.documents.outerjoin(document_states))
@@ -179,7 +181,7 @@ def save_observations(
     for statement, rows in (
         (document_absences.insert(), absences),
         (document_states.insert(), new),
-        (document_states.update().where(_c.document_id == bindparam("key")), old),
+        (_UPDATE_STATE, old),
         (document_versions.insert(), versions),
     ):
         if rows:
@@ -187,12 +189,17 @@ def save_observations(
 
 
 def _versions_from(database: Database, run: Run, fetches: list[FetchedDocument]) -> Sequence[Any]:
-    v = document_versions.c
     earliest = min((f.confirmed_at or run.started_at for f in fetches), default=run.started_at)
+    with database.reading() as connection:
+        return _versions_of_run(site=run.site_id, run=run.id, since=earliest).rows(connection)
+
+
+@sql_template
+def _versions_of_run(*, site: Any, run: Any, since: Any) -> Select[Any]:
+    v = document_versions.c
     query = select(core.documents.c.address, v.ordinal, v.excerpt)
     query = query.select_from(document_versions.join(core.documents)).order_by(v.id)
-    own = v.site_id == run.site_id, v.seen_at >= earliest, v.run_id == run.id
-    return database.rows(query.where(*own))
+    return query.where(v.site_id == site, v.seen_at >= since, v.run_id == run)
 
 
 def _stored_documents(connection: Connection, site: Site) -> dict[str, Any]:

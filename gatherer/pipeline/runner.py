@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
-from sqlalchemy import select
-
 from gatherer.changes.tracking import track
 from gatherer.errors import GathererError, StorageError
 from gatherer.pipeline import endings
@@ -24,7 +22,6 @@ from gatherer.store import disk_usage, mappings, runs, sites, source_changes
 from gatherer.store.documents.cache import DocumentCache
 from gatherer.store.run_archiver import archive_runs
 from gatherer.store.runs import RunStatus
-from gatherer.store.tables import core
 from mapper.products.mapping import MappingError
 from mapper.products.version import REWRITER_VERSION
 
@@ -192,8 +189,8 @@ def _cause(error: Exception) -> str:
 
 def _roll_back_unpublished(run: RunContext, except_run: int | None = None) -> None:
     """Roll back what a site's failed, held and killed runs wrote. None of it was ever visible."""
-    unpublished = select(core.runs.c.id).filter_by(site_id=run.site.id, left_rows=True)
-    if run_ids := [each for each in run.database.scalars(unpublished) if each != except_run]:
+    unpublished = runs.unpublished_runs(run.database, run.site.id)
+    if run_ids := [each for each in unpublished if each != except_run]:
         from gatherer.pipeline.removal import roll_back
 
         for run_id in run_ids:

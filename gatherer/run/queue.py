@@ -8,10 +8,11 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Select, select
 
 from gatherer.run.lease_owners import is_dead
-from gatherer.store.database import Database
+from gatherer.store.database import Database, insert_row
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import jobs
 
 MAX_RUNS_PER_HOST = 4
@@ -94,16 +95,18 @@ def enqueue(
     """Queue a job, unless an identical one is waiting. Returns the job's id."""
     text = json.dumps(argument, sort_keys=True)
     if blob_id is None:  # Of three pushes, the first and the last may be the same.
-        similar = select(jobs.c.id, jobs.c.argument).filter_by(
-            kind=task.value, site_id=site_id, holds=None
-        )
-        for job_id, waiting in connection.execute(similar).all():
+        similar = _waiting(bool(site_id), kind=task.value, site=site_id or 0)
+        for job_id, waiting in similar.rows(connection):
             if waiting == text:
                 return int(job_id)
-    new = jobs.insert().values(
-        kind=task.value, site_id=site_id, argument=text, created_at=now, host=host, blob_id=blob_id
-    )
-    return int(connection.execute(new.returning(jobs.c.id)).scalar_one())
+    row = {"argument": text, "created_at": now, "host": host, "blob_id": blob_id}
+    return insert_row(connection, jobs, kind=task.value, site_id=site_id, **row)
+
+
+@sql_template
+def _waiting(of_site: bool, *, kind: Any, site: Any) -> Select[Any]:
+    similar = select(jobs.c.id, jobs.c.argument).filter_by(kind=kind, holds=None)
+    return similar.filter_by(site_id=site if of_site else None)
 
 
 def cancel_jobs(connection: Connection, site_id: int) -> int:

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Select, func, select
 
 from gatherer.store.database import Database
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import mappings, runs
 from mapper.products.mapping import Mapping
 from mapper.products.mapping_file import dump_mapping, load_stored_mapping
@@ -36,9 +38,14 @@ class MappingVersion:
 
 def mapping_versions(database: Database, site_id: int) -> list[MappingVersion]:
     """A site's mappings, newest first."""
-    query = select(mappings).filter_by(site_id=site_id).order_by(mappings.c.version.desc())
-    rows = database.rows(query)
+    with database.reading() as connection:
+        rows = _newest_first(site=site_id).rows(connection)
     return [MappingVersion(r.version, r.created_at, MappingOrigin(r.origin), r.body) for r in rows]
+
+
+@sql_template
+def _newest_first(*, site: Any) -> Select[Any]:
+    return select(mappings).filter_by(site_id=site).order_by(mappings.c.version.desc())
 
 
 def site_mapping(

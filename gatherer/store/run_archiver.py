@@ -8,7 +8,16 @@ from collections import Counter, defaultdict
 from itertools import count
 from typing import Any
 
-from sqlalchemy import Connection, Integer, Table, bindparam, exists, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    bindparam,
+    exists,
+    func,
+    select,
+)
 
 from gatherer.store.database import Database, Writing, in_batches
 from gatherer.store.documents import archives
@@ -16,6 +25,7 @@ from gatherer.store.documents.archives import ArchiveKind
 from gatherer.store.documents.fetches import ARCHIVED_FETCH_COLUMNS, content_digest
 from gatherer.store.fetching.visits import ARCHIVED_VISIT_COLUMNS
 from gatherer.store.runs import SUCCESSFUL, RunStatus, last_run_id
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import blobs, documents, fetches, runs
 from gatherer.store.tables.fetching import run_archives, visits
 
@@ -25,26 +35,11 @@ _MAX_RUNS = 12
 _MIN_FETCHES = 10
 """Fewer wait for a later run, as each call has a fixed cost."""
 
-_SITE = bindparam("site", type_=Integer)
-_LAST_ARCHIVED = (
-    select(run_archives.c.run_id)
-    .filter_by(site_id=_SITE, kind=ArchiveKind.FETCHES.value, part=0)
-    .order_by(run_archives.c.id.desc())
-    .limit(1)
-    .scalar_subquery()
-)
-_RECENT_FETCHES = (
-    select(fetches.c.run_id)
-    .join(runs)
-    .where(runs.c.site_id == _SITE, runs.c.id > func.coalesce(_LAST_ARCHIVED, 0))
-    .limit(_MIN_FETCHES)
-)
-
 
 def archive_runs(database: Database, writing: Writing, site_id: int) -> None:
     """Archive the runs before the site's last successful one. The caller holds the site's lease."""
     with database.reading() as connection:
-        if len(connection.execute(_RECENT_FETCHES, {"site": site_id}).all()) < _MIN_FETCHES:
+        if len(_recent_fetches(site=site_id).rows(connection)) < _MIN_FETCHES:
             return
         last_good = last_run_id(connection, site_id, *SUCCESSFUL)
         held = last_run_id(connection, site_id, RunStatus.HELD)
@@ -54,6 +49,7 @@ def archive_runs(database: Database, writing: Writing, site_id: int) -> None:
     for table, kind in ((fetches, ArchiveKind.FETCHES), (visits, ArchiveKind.VISITS)):
         waiting = select(runs.c.id).where(
             runs.c.site_id == site_id,
+            runs.c.id > _last_archived(site_id, kind),
             runs.c.id < before,
             exists().where(table.c.run_id == runs.c.id),
             ~_is_archived(runs.c.id, kind),
@@ -65,6 +61,18 @@ def archive_runs(database: Database, writing: Writing, site_id: int) -> None:
                     _strip_fetches(connection, run_id, last_good)
     _delete_archived_fetches(database, writing, site_id, last_good)
     _delete_archived_visits(database, writing, site_id, last_good)
+
+
+def _last_archived(site_id: Any, kind: ArchiveKind) -> ColumnElement[int]:
+    """The id of the site's newest run with an archive. They are written in order."""
+    own = select(run_archives.c.run_id).filter_by(site_id=site_id, kind=kind.value, part=0)
+    return func.coalesce(own.order_by(run_archives.c.id.desc()).limit(1).scalar_subquery(), 0)
+
+
+@sql_template
+def _recent_fetches(*, site: Any) -> Select[Any]:
+    recent = runs.c.site_id == site, runs.c.id > _last_archived(site, ArchiveKind.FETCHES)
+    return select(fetches.c.run_id).join(runs).where(*recent).limit(_MIN_FETCHES)
 
 
 def _write_archive(connection: Connection, table: Table, **columns: Any) -> None:

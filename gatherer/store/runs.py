@@ -12,6 +12,7 @@ from sqlalchemy import Connection, ScalarSelect, Select, bindparam, func, select
 
 from gatherer.errors import NotFoundError
 from gatherer.store.database import Database, insert_row
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import runs, sites
 from mapper.questions import Question
 
@@ -44,6 +45,9 @@ FINISHED = (
 """The statuses of a run that fetched and read its documents."""
 
 _MAX_ID = 2**31 - 1
+_UPDATE = runs.update().where(runs.c.id == bindparam("run"))
+_UPDATE_BY_STATUS = runs.update().filter_by(site_id=bindparam("site"), status=bindparam("was"))
+_UPDATE_SITE = sites.update().where(sites.c.id == bindparam("site"))
 _LAST_RUN_ID = select(func.max(runs.c.id)).where(
     runs.c.site_id == bindparam("site"), runs.c.status.in_(bindparam("statuses", expanding=True))
 )
@@ -147,11 +151,10 @@ class Run:
 
 def start_run(connection: Connection, site_id: int, kind: str, now: datetime) -> int:
     """Record a new run. The caller holds the site's lease, so any other that is running is dead."""
-    dead = (runs.c.site_id == site_id) & (runs.c.status == RunStatus.RUNNING.value)
     cause = "its process stopped or lost the database. The catalogue was left as it was."
     ended = {"status": RunStatus.FAILED.value, "finished_at": now, "cause": cause}
-    connection.execute(runs.update().where(dead).values(**ended))
     running = RunStatus.RUNNING.value
+    connection.execute(_UPDATE_BY_STATUS, {"site": site_id, "was": running, **ended})
     return insert_row(connection, runs, site_id=site_id, kind=kind, status=running, started_at=now)
 
 
@@ -168,9 +171,9 @@ def end_run(
     **details: object,
 ) -> None:
     """Record how a run ended. Unless it failed or was cancelled, it supersedes a held run."""
-    site_id = connection.execute(select(runs.c.site_id).filter_by(id=run_id)).scalar_one()
+    site_id = _with_id(run=run_id).rows(connection)[0].site_id
     if confirms:
-        connection.execute(sites.update().filter_by(id=site_id).values(confirmed_at=now))
+        connection.execute(_UPDATE_SITE, {"site": site_id, "confirmed_at": now})
     if supersedes and status not in (RunStatus.FAILED, RunStatus.CANCELLED):
         supersede_held(connection, site_id)
     ended = {
@@ -180,12 +183,12 @@ def end_run(
         "confirms": confirms,
         **asdict(tally),
     }
-    connection.execute(runs.update().where(runs.c.id == run_id), ended | details)
+    connection.execute(_UPDATE, {"run": run_id, **ended, **details})
 
 
 def supersede_held(connection: Connection, site_id: int) -> None:
-    held = (runs.c.site_id == site_id) & (runs.c.status == RunStatus.HELD.value)
-    connection.execute(runs.update().where(held).values(status=RunStatus.SUPERSEDED.value))
+    change = {"was": RunStatus.HELD.value, "status": RunStatus.SUPERSEDED.value}
+    connection.execute(_UPDATE_BY_STATUS, {"site": site_id, **change})
 
 
 def is_running(connection: Connection, run_id: int) -> bool:
@@ -200,9 +203,15 @@ def settle_held(connection: Connection, run_id: int, status: RunStatus) -> bool:
 
 
 def run_with_id(database: Database, run_id: int) -> Run:
-    if 0 < run_id < 2**31 and (run := _first_run(database, select(runs).filter_by(id=run_id))):
-        return run
+    with database.reading() as connection:
+        if 0 < run_id < 2**31 and (found := _with_id(run=run_id).rows(connection)):
+            return _run_from_row(found[0])
     raise NotFoundError(f"There is no run {run_id}.")
+
+
+@sql_template
+def _with_id(*, run: Any) -> Select[Any]:
+    return select(runs).where(runs.c.id == run)
 
 
 def site_runs(
@@ -317,3 +326,14 @@ def _run_from_row(row: Any) -> Run:
         mapping_version=row.mapping_version,
         schema_version=row.schema_version,
     )
+
+
+def unpublished_runs(database: Database, site_id: int) -> list[int]:
+    """The ids of a site's runs that may have written rows which were never published."""
+    with database.reading() as connection:
+        return _with_left_rows(site=site_id).scalars(connection)
+
+
+@sql_template
+def _with_left_rows(*, site: Any) -> Select[Any]:
+    return select(runs.c.id).filter_by(site_id=site, left_rows=True).order_by(runs.c.id)

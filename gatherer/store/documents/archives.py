@@ -7,10 +7,11 @@ from enum import StrEnum
 from itertools import accumulate, pairwise
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, Select, select
 
 from gatherer.store.blob_storage import deltas
 from gatherer.store.database import in_batches
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.fetching import run_archives
 
 ROWS_PER_PART = 2000
@@ -47,12 +48,16 @@ def read_archive(
     connection: Connection, run_id: int, kind: ArchiveKind
 ) -> Iterator[tuple[Any, ...]]:
     """Yield the rows of a run's archive, in order, or nothing if it has none."""
-    parts = select(_c.id).filter_by(run_id=run_id, kind=kind.value).order_by(_c.part)
-    for key in connection.scalars(parts).all():
+    for key in _parts(run=run_id, kind=kind.value).scalars(connection):
         for row in connection.execute(select(_c.base_id, _c.data).filter_by(id=key)).all():
             earlier = _base_text(connection, row.base_id) if row.base_id else b""
             columns = json.loads(deltas.decompress(row.data, earlier))
             yield from zip(*(_decode_column(*column) for column in columns), strict=True)
+
+
+@sql_template
+def _parts(*, run: Any, kind: Any) -> Select[Any]:
+    return select(_c.id).filter_by(run_id=run, kind=kind).order_by(_c.part)
 
 
 def delete_archives(

@@ -133,6 +133,8 @@ runs = id_table(
     required("confirms", Boolean, default=False),
     # Whether rows that were never published may still have to be cleared.
     required("left_rows", Boolean, default=True),
+    Index(None, "site_id", "status", "id"),
+    Index(None, "site_id", "left_rows"),
 )
 documents = id_table(
     "documents",
