@@ -189,3 +189,14 @@ def test_sizes_follow_runs_and_pruning(shops, clock):
         pruned(database)
     quiet = all_sizes(database)[0]
     assert quiet.growth_in_words == "+0 bytes in 30 days"
+
+
+def test_runs_of_one_feed_are_archived_several_at_a_time(shops):
+    database, seen, rows = shops.database, [], []
+    for _ in range(12):
+        run = shops.gather(feed(*ITEMS[:2]))
+        seen.append((run, run_fetches(database, run), run_visits(database, run.id, 99)))
+        rows.append(count(database, core.fetches))
+    assert rows == [*range(1, 10), 1, 2, 3]
+    for run, fetched, visited in seen:
+        assert (run_fetches(database, run), run_visits(database, run.id, 99)) == (fetched, visited)

@@ -345,3 +345,29 @@ def test_no_order_of_edits_prunings_and_kills_breaks_a_version(
     clock.advance(days=2)
     pruned(database, documents_days=1)
     assert count(database, core.blobs) == count(database, core.blob_chunks) == 0
+
+
+def test_chunks_that_an_earlier_release_stored_with_zlib_are_read_and_used_as_a_base(
+    database, keep, monkeypatch
+):
+    body = b"".join(records(0, 500))
+    with monkeypatch.context() as release:
+        release.setattr(deltas, "compress_whole", lambda chunk: zlib.compress(chunk, 1))
+        first = keep(body)
+    whole, last = stored_bytes(database), keep(b"new" + body, first)
+    assert (read(database, first), read(database, last)) == (body, b"new" + body)
+    assert stored_bytes(database) < whole * 1.02
+
+
+@pytest.mark.parametrize("every", [5, 100, 2000])
+def test_quick_deltas_are_kept_only_where_they_are_small(monkeypatch, every):
+    rows = records(0, 4000)
+    chunk = b"".join(r if n % every else r.replace(b"yes", b"no") for n, r in enumerate(rows))
+    base = repacking.ScratchFile()
+    base.append(b"".join(rows))
+    quick = deltas.DeltaEncoder(base).encode(chunk)()
+    monkeypatch.setattr(deltas, "_QUICK_RATIO", len(chunk))
+    thorough = deltas.DeltaEncoder(base).encode(chunk)()
+    assert deltas.apply(quick, base) == deltas.apply(thorough, base) == chunk
+    assert len(quick) <= len(thorough) + len(chunk) / 1000
+    base.close()
