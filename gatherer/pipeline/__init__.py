@@ -1,1 +1,1 @@
-"""One run of one site. `flow.py` lists the steps, and `runner.py` starts and ends the run."""
+"""One run of one site. `runner.py` starts, fetches and ends it; `flow.py` has the other steps."""
