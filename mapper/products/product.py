@@ -112,7 +112,10 @@ class Product(NamedTuple):
 
 
 def amount_text(amount: Decimal | None) -> str | None:
-    return None if amount is None else format(amount, "f")
+    """With no exponent. `str` is much quicker than `format`, and seldom writes one."""
+    if amount is None:
+        return None
+    return format(amount, "f") if "E" in (text := str(amount)) else text
 
 
 def time_text(moment: datetime | None) -> str | None:

@@ -10,7 +10,7 @@ from importlib.resources import files
 
 from lxml import etree
 
-from mapper.products.product import Pairs, Product, ShippingRate, time_text
+from mapper.products.product import Pairs, Product, ShippingRate, amount_text, time_text
 from mapper.values.text import fits_xml
 
 _DTD_LOCK = threading.Lock()
@@ -36,7 +36,7 @@ def product_xml(product: Product, *, site: str | None = None, group: str | None 
     if group:
         parts.append(f' group="{_escape_attr(group)}"')
     if product.currency:
-        parts.append(f' currency="{_escape_attr(product.currency)}"')
+        parts.append(f' currency="{_escape_name(product.currency)}"')
     if product.availability:
         parts.append(f' availability="{product.availability}"')
     if product.condition:
@@ -61,11 +61,11 @@ def product_xml(product: Product, *, site: str | None = None, group: str | None 
     if product.mpn:
         parts.append(f"<mpn>{_escape(product.mpn)}</mpn>")
     if product.category_path:
-        levels = "</level><level>".join(map(_escape, product.category_path))
-        parts.append(f"<category><level>{levels}</level></category>")
+        parts.append(_write_category(product.category_path))
     if product.price is not None:
         until = f' until="{time_text(product.price_until)}"' if product.price_until else ""
-        parts.append(f"<price{until}{_TAX_ATTR[product.includes_tax]}>{product.price:f}</price>")
+        tax = _TAX_ATTR[product.includes_tax]
+        parts.append(f"<price{until}{tax}>{amount_text(product.price)}</price>")
     if product.regular_price is not None:
         parts.append(f"<regular-price>{product.regular_price:f}</regular-price>")
     if product.shipping_cost is not None:
@@ -188,6 +188,11 @@ def _escape(text: str) -> str:
 
 def _escape_attr(text: str) -> str:
     return _escape(text).replace('"', "&quot;")
+
+
+@lru_cache(maxsize=8192)
+def _write_category(path: tuple[str, ...]) -> str:
+    return f"<category><level>{'</level><level>'.join(map(_escape, path))}</level></category>"
 
 
 _escape_name = lru_cache(maxsize=4096)(_escape_attr)

@@ -145,6 +145,7 @@ def rewrite_batches(
     documents = partial(to_xml, request.documents)
     feed = Feed(documents, request.mapping, request.defaults, progress, request.aliases.digest)
     changes_only, joins = request.changes_only, feed.has_joins
+    has_keys = bool(request.keys)
     pending: list[PendingOffer] = []
     size, max_offers = 0, request.batch_offers or _MAX_BATCH_OFFERS
     for item in feed.records(None if changes_only else skip):
@@ -158,10 +159,11 @@ def rewrite_batches(
         # Every run reports its errors, and reads by its own documents' conventions.
         if changes_only or feed.irregular_count > irregularities:
             fingerprint = None
-        if any(offer.schedule and not offer.schedule[-1][1].price for offer in offers):
-            fingerprint = None  # A later run may find that it has ended.
         for offer in offers:
-            masked = _masked_offer(offer, request.keys)
+            if offer.schedule and not offer.schedule[-1][1].price:
+                fingerprint = None  # A later run may find that it has ended.
+        for offer in offers:
+            masked = _masked_offer(offer, request.keys) if has_keys else offer
             pending.append(PendingOffer(masked, address, fingerprint, len(offers)))
             size += len(offer.product.description or "") + 50 * len(offer.product.attributes)
         if len(pending) >= max_offers or size >= _MAX_BATCH_CHARACTERS:
@@ -185,8 +187,6 @@ def _finish_batch(
 
 def _masked_offer(offer: Offer, keys: AddressKeys) -> Offer:
     """The offer with API keys masked. Offers that differ only in one keep their own identities."""
-    if not keys:
-        return offer
 
     def masked(value: Any) -> Any:
         if type(value) is tuple:
