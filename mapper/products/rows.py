@@ -7,7 +7,7 @@ import copy
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lxml import etree
 
@@ -177,7 +177,8 @@ def _predicate(element: Element, selector: str) -> str:
 
 def _as_markup(element: Element) -> str | None:
     """The element's content as HTML, if that is what its children are."""
-    if not any(map(_is_markup_tag, [child.tag for child in element[:]])):
+    child_tags: list[Any] = [child.tag for child in element[:]]
+    if not any(map(_is_markup_tag, child_tags)):
         return None
     children = [child for child in element.iterchildren("*") if child.get("name") is None]
     tags = {local_name(child.tag).lower() for child in children}

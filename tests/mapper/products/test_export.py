@@ -11,7 +11,7 @@ import pytest
 
 from mapper import Product
 from mapper.products.export import as_csv, as_jsonl
-from mapper.products.product import ShippingRate
+from mapper.products.product import ShippingRate, amount_text
 from mapper.products.product_xml import dtd_error, from_xml, product_error, product_xml
 
 
@@ -106,3 +106,8 @@ def test_no_csv_cell_can_run_as_a_formula(start):
 def test_a_json_line_is_one_line_for_every_reader():
     (line,) = "".join(as_jsonl([(Product(title="a\u2028b\x85c\nd"), {})])).splitlines()
     assert json.loads(line)["title"] == "a\u2028b\x85c\nd"
+
+
+@pytest.mark.parametrize("amount", ["12.50", "0", "1E+3", "1E-7", "0E-8", "999999999999.000001"])
+def test_an_amount_is_written_with_no_exponent(amount):
+    assert amount_text(Decimal(amount)) == format(Decimal(amount), "f")

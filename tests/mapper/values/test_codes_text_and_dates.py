@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from mapper.values import codes, dates
-from mapper.values.text import fold, link, plain_text
+from mapper.values.text import NOT_IN_XML, fits_xml, fold, link, plain_text
 
 
 @pytest.mark.parametrize(
@@ -68,3 +68,9 @@ def test_only_web_addresses_are_links(text):
 
 def test_folding_drops_case_accents_and_width():
     assert fold("Łódź ＵＳＢ Straße") == "lodz usb strasse"
+
+
+def test_text_fits_xml_unless_it_has_a_character_that_xml_forbids():
+    points = [*range(0x200), 0xD7FF, 0xD800, 0xDFFF, 0xE000, *range(0xFFFC, 0x10002)]
+    for text in (f"a{chr(point)}b" for point in points):
+        assert fits_xml(text) == (NOT_IN_XML.search(text) is None)
