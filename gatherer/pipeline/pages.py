@@ -12,9 +12,11 @@ from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.feed_coverage import PageRecords, page_documents, records_beside_feeds
 from gatherer.sources.crawl.classify import page_of
 from gatherer.sources.crawl.frontier import CrawlScope
+from gatherer.sources.crawl.kept_readings import KeptReading
 from gatherer.sources.crawl.links import page_links
 from gatherer.sources.crawl.outlines import corrected_outline, outline_of
 from gatherer.sources.result import Collected, Gap, limit_lines
+from gatherer.store.digests import text_digest
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
 from gatherer.store.fetching.links import LinkKind
 from mapper.html.javascript_shells import is_shell, shell_error
@@ -140,28 +142,41 @@ def _extracted(
 ) -> Iterable[Document]:
     from mapper.extractors.runner import extracted_document
 
-    read = _parse_pages(run, list(fetches.values()), "Reading pages")
-    pages = (page for page in read if not is_not_found(page))
-    return filter(None, (extracted_document(saved.extractor, page, page.name) for page in pages))
+    def name_and_records(page: Page) -> list[str]:
+        found = None if is_not_found(page) else extracted_document(saved.extractor, page, page.name)
+        return [found.name, b"".join(found.chunks()).decode()] if found else []
+
+    progress, rules = run.progress("Reading pages", list(fetches.values())), text_digest(saved.text)
+    for fetch in fetches.values():
+        if found := KeptReading(run, "extracted", fetch, rules).value(name_and_records):
+            yield Document.from_bytes(found[0], found[1].encode())
+        progress(fetch.size)
 
 
 def _check_for_content(run: StepContext, collected: Collected) -> bool:
     """Raise unless some page has a table or text to read. Returns whether one has a table."""
-    first, has_text = None, False
     pages = [fetch for fetch in collected.fetches if fetch.role is DocumentRole.PAGE]
-    for page in _parse_pages(run, pages, "Checking pages"):
-        first = first or page
-        if is_shell(page):
-            continue
-        if page_tables(page).tables and not collected.feed_failed:
+    progress, has_text = run.progress("Checking pages", pages), False
+    for fetch in pages:
+        found = KeptReading(run, "content", fetch).value(_kinds_of_content)
+        if "table" in found and not collected.feed_failed:
             return True
-        has_text |= _has_content(page) or (not run.site.product_count and _is_short_text(page))
+        has_text |= "text" in found or ("short text" in found and not run.site.product_count)
+        progress(fetch.size)
+    if has_text and not collected.feed_failed:
+        return False
+    first = page_of(run.copies.document(pages[0])) if pages else None
     if first and is_shell(first) and not has_text:
         raise GathererError(collected.warnings[0]) if collected.warnings else shell_error(first)
-    if collected.feed_failed or not has_text:
-        nearly_empty = f"{first and first.name}: this is an HTML page with next to nothing on it."
-        raise GathererError(collected.no_xml or nearly_empty)
-    return False
+    nearly_empty = f"{first and first.name}: this is an HTML page with next to nothing on it."
+    raise GathererError(collected.no_xml or nearly_empty)
+
+
+def _kinds_of_content(page: Page) -> list[str]:
+    if is_shell(page):
+        return []
+    text = ["text"] if _has_content(page) else ["short text"] if _is_short_text(page) else []
+    return ["table", *text] if page_tables(page).tables else text
 
 
 def _is_short_text(page: Page) -> bool:

@@ -2,22 +2,31 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from datetime import datetime
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import selectolax
 
 from gatherer.run.context import RunContext
+from gatherer.sources.crawl.classify import page_of
 from gatherer.store.digests import text_digest
 from gatherer.store.documents.fetches import FetchedDocument
 from gatherer.store.typed_json import from_plain, to_json
 from mapper.html.page import Page, once_per_page
 from mapper.shops.reading_time import ReadingTime, StablePeriod
 
-_READER_PACKAGES = "dtd.reading", "mapper", "gatherer.fetch", "gatherer.sources"
+_Plain = TypeVar("_Plain", bound=list[str] | str | None)
+_READER_PACKAGES = (
+    "dtd.reading",
+    "mapper",
+    "gatherer.fetch",
+    "gatherer.pipeline",
+    "gatherer.sources",
+)
 
 
 class KeptReading(NamedTuple):
@@ -41,6 +50,14 @@ class KeptReading(NamedTuple):
     def save(self, value: object, period: StablePeriod) -> None:
         data = to_json([value, period, self.run.started_at]).encode()
         self.run.readings.put(self.kind, self.fetch, self._digest(), data)
+
+    def value(self, read: Callable[[Page], _Plain]) -> _Plain:
+        """The kept value, or else what `read` gives, which must not depend on the time."""
+        if found := self.load():
+            return cast("_Plain", found[0])
+        value = read(page_of(self.run.copies.document(self.fetch)))
+        self.save(value, StablePeriod())
+        return value
 
     def _digest(self) -> str:
         page = self.fetch.content, self.run.site.settings.encoding

@@ -1,6 +1,7 @@
 """A later crawl reads only the pages that changed, and gives what a fresh reading would."""
 
 import json
+import random
 from dataclasses import replace
 
 import pytest
@@ -10,9 +11,11 @@ from gatherer.admin.runs import queue_run
 from gatherer.config.site_settings import CrawlSettings
 from gatherer.run.queue import Task
 from gatherer.sources.crawl import classify, kept_readings
+from gatherer.store.extractors import add_extractor
 from gatherer.store.fetching.readings import prune_readings
 from gatherer.store.tables.core import fetches
 from gatherer.store.tables.fetching import frontier, page_readings
+from mapper.extractors.model import Extractor, ExtractorField, FieldRule
 from tests.mapper.shops.site.made_up_shops import GOODS, THEMES, Shop
 
 EVERY_PAGE = CrawlSettings(trust_listings=False)
@@ -130,3 +133,46 @@ def test_readings_go_with_the_documents_that_retention_removes(shops):
         assert prune_readings(connection) == 0
         connection.execute(fetches.delete())
         assert prune_readings(connection) == count > 0
+
+
+def test_an_extractor_reads_only_changed_pages_until_it_is_replaced(shops, parsed):
+    def teach(field):
+        places = {field: "h1", "price": ".cost"}
+        fields = (ExtractorField(name, (FieldRule(select),)) for name, select in places.items())
+        extractor = Extractor(fields=tuple(fields))
+        with shops.database.writing() as connection:
+            add_extractor(connection, "cards", extractor, None, shops.database.now())
+
+    def card(title, price):
+        return f"<!doctype html><title>Shop</title><h1>{title}</h1><p class=cost>{price} EUR</p>"
+
+    def gather(price):
+        parsed.clear()
+        home = '<!doctype html><title>Shop</title><a href="/lamp">a</a> <a href="/mug">b</a>'
+        serve(shops, {"/": home, "/lamp": card("Lamp", "10.00"), "/mug": card("Mug", price)})
+        return {row["title"]: row["price"] for row in shops.products()}, parsed - {"/shop"}
+
+    teach("title")
+    shops.add(extractor="cards")
+    gather("4.00")
+    assert gather("4.50") == ({"Lamp": "10.00", "Mug": "4.50"}, {"/mug"})
+    teach("name")
+    assert gather("4.50") == ({"Lamp": "10.00", "Mug": "4.50"}, {"/lamp", "/mug"})
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("theme", sorted(THEMES))
+def test_any_series_of_changes_gives_what_reading_every_page_gives(shops, theme):
+    rng, shop = random.Random(theme), Shop(THEMES[theme])
+    for name in "shop", "fresh":
+        shops.add(name, crawl=EVERY_PAGE)
+    pages = shop.pages(with_listed_links=True)
+    for _ in range(5):
+        runs = [serve(shops, pages, name) for name in ("shop", "fresh")]
+        assert offers(shops, "shop") == offers(shops, "fresh") != []
+        assert len({(run.status, str(run.tally), len(run.report.questions)) for run in runs}) == 1
+        shops.database.write(page_readings.delete().filter_by(site_id=shops.site("fresh").id))
+        shop.goods[rng.choice(sorted(shop.goods))] += 1
+        shop.extra = rng.choice([shop.extra, "<p>Deal of the day: Candle, 2,50 EUR</p>", ""])
+        newer = shop.pages(with_listed_links=True)
+        pages |= {path: newer[path] for path in rng.sample(sorted(newer), len(newer) * 2 // 3)}
