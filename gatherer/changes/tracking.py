@@ -227,11 +227,11 @@ def _observe(
 def _compare(
     database: Database, site: Site, run: Run, last: FetchedDocument, fetch: FetchedDocument
 ) -> Change | None:
-    from gatherer.changes.versions import mapped_parts
-    from mapper.diff.comparison import compare
-    from mapper.diff.ignore_rules import parse_rules
-
     if max(last.size, fetch.size) <= MAX_COMPARED_BYTES:
+        from gatherer.changes.versions import mapped_parts
+        from mapper.diff.comparison import compare
+        from mapper.diff.ignore_rules import parse_rules
+
         with suppress(DocumentError, GoneError):
             old, new = (load_document(database, f, site.settings.encoding) for f in (last, fetch))
             parts = mapped_parts(database, run) if fetch.role is DocumentRole.DATA else ()
