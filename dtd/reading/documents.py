@@ -94,11 +94,11 @@ class Document:
         check_size(name, size)
         return cls(name, partial(_open, path), size=size)
 
-    def chunks(self) -> Iterator[bytes]:
+    def chunks(self, size: int | None = None) -> Iterator[bytes]:
         total = 0
         try:
             with self.open() as stream:
-                while chunk := stream.read(CHUNK_BYTES):
+                while chunk := stream.read(size or CHUNK_BYTES):
                     total += len(chunk)
                     check_size(self.name, total)
                     yield chunk

@@ -11,14 +11,14 @@ from typing import Any, TypeVar
 import httpcore2 as httpcore
 
 from gatherer.fetch.address_guard import AddressGuard, WebOrigin
+from gatherer.fetch.request import BLOCK_BYTES
 from gatherer.fetch.timeouts import POLL_SECONDS, CancelToken, call_in_thread
 
 T = TypeVar("T")
 
 _MAX_ADDRESSES = 3
-
-# With the library's 64 kB, its work on each piece takes longer than a fast download does.
-httpcore.HTTP11Connection.READ_NUM_BYTES = 256 * 1024
+_PAST_HEADERS_BYTES = 256 * 1024
+"""Larger reads start only after this much, so that the library's limit on headers holds."""
 
 
 class DeadlineError(Exception):
@@ -81,18 +81,25 @@ def _close_unused(result: Future[T]) -> None:
 class _Stream(httpcore.NetworkStream):
     def __init__(self, inner: httpcore.NetworkStream, network: GuardedNetwork) -> None:
         self._inner, self._network = inner, network
+        self._received = 0
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        """Of a long body, it gives more than was asked for, which the HTTP parser takes."""
         started = time.monotonic()
+        size = BLOCK_BYTES if self._received > _PAST_HEADERS_BYTES else max_bytes
         while True:
             self._network.check()
             try:
-                return self._inner.read(max_bytes, POLL_SECONDS)
+                data = self._inner.read(size, POLL_SECONDS)
             except httpcore.ReadTimeout:
                 if timeout is not None and time.monotonic() - started >= timeout:
                     raise
+            else:
+                self._received += len(data)
+                return data
 
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        self._received = 0
         self._inner.write(buffer, timeout)
 
     def close(self) -> None:

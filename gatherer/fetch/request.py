@@ -14,7 +14,9 @@ from dtd.errors import DocumentError
 from dtd.reading.documents import take_bytes
 
 HEAD_BYTES = 16 * 1024
-_BLOCK_BYTES = limits.MIB
+BLOCK_BYTES = limits.MIB
+"""How much to read at once. With less, the work on each piece outweighs a fast transfer."""
+_MAX_SCREENED_BYTES = 80 * 1024
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def write_body(
     check(stated_size)
     head = b"".join(take_bytes(HEAD_BYTES, chunks))
     if request.screen and len(head) >= HEAD_BYTES:
-        limit = min(limit, request.screen(head))
+        limit = min(limit, request.screen(head[:_MAX_SCREENED_BYTES]))
     size = 0
     with _HashingWriter(file) as writer:
         for chunk in chain([head], chunks):
@@ -94,26 +96,30 @@ class _HashingWriter(ExitStack):
     def write(self, chunk: bytes) -> None:
         self._block.append(chunk)
         self._size += len(chunk)
-        if self._size >= _BLOCK_BYTES:
+        if self._size >= BLOCK_BYTES:
             block = self._next_block()
             self._under_way = [
-                self._threads.submit(self._digest.update, block),
-                self._threads.submit(self._file.write, block),
+                self._threads.submit(self._hash, block),
+                self._threads.submit(self._file.writelines, block),
             ]
 
     def finish(self) -> str:
         """Write the rest, and return the SHA-256."""
-        self._digest.update(block := self._next_block())
-        self._file.write(block)
+        self._hash(block := self._next_block())
+        self._file.writelines(block)
         self._file.flush()
         return self._digest.hexdigest()
 
-    def _next_block(self) -> bytes:
+    def _next_block(self) -> list[bytes]:
         """What has arrived since the last block, as soon as that is hashed and written."""
-        block, self._block, self._size = b"".join(self._block), [], 0
         for each in self._under_way:
             each.result()
+        block, self._block, self._size = self._block, [], 0
         return block
+
+    def _hash(self, block: list[bytes]) -> None:
+        for chunk in block:
+            self._digest.update(chunk)
 
     @cached_property
     def _threads(self) -> ThreadPoolExecutor:

@@ -19,7 +19,6 @@ from gatherer.store import history, mappings, runs, schemas, source_changes
 from gatherer.store.documents.fetches import DocumentRole
 from gatherer.store.runs import RunReport, RunStatus, RunTally
 from gatherer.store.tables.core import lapses
-from gatherer.store.text_index.backends import text_index
 from gatherer.store.unconfirmed_offers import save_unconfirmed
 from mapper.products.mapping import Mapping
 from mapper.products.mapping_file import dump_mapping
@@ -39,6 +38,8 @@ def publish(
     mapping: Mapping | None = None,
 ) -> None:
     """Make the run's products, rows, schema and mapping visible, all at once."""
+    from gatherer.store.text_index.backends import text_index
+
     run.step("Publishing")
     site, tally, report = run.site, loaded.tally, builder.build()
     schema, saved, version = learned and learned.schema, run.saved, run.mapping_version

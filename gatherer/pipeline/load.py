@@ -10,7 +10,6 @@ from lxml import etree
 
 from dtd.reading.documents import Document
 from dtd.reading.parser import XmlReader
-from gatherer.catalog.affiliated import affiliated_batches
 from gatherer.catalog.affiliated_copies import count_rerouted_as_changed
 from gatherer.catalog.loading.identities import retire_keys
 from gatherer.catalog.loading.loader import Loader, LoadResult
@@ -105,6 +104,8 @@ def _may_have_moved_keys(run: StepContext) -> bool:
 
 
 def load_affiliated(run: StepContext, documents: RunDocuments, loader: Loader) -> LoadResult:
+    from gatherer.catalog.affiliated import affiliated_batches
+
     run.step("Storing products")
     feed = documents.xml.packed()[0]
     loaded = loader.store(affiliated_batches(feed, run.aliases, run.database.now()))

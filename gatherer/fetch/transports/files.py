@@ -9,7 +9,7 @@ from dtd.reading import documents
 from dtd.reading.documents import Document
 from gatherer.config.file_addresses import split_pattern
 from gatherer.fetch.headers import ResponseHints
-from gatherer.fetch.request import FetchRequest, write_body
+from gatherer.fetch.request import BLOCK_BYTES, FetchRequest, write_body
 from gatherer.fetch.transports.base import Download, LocalTransport, SourceListing, TransportConfig
 from gatherer.store.database import Database
 from gatherer.store.documents.cache import DocumentCache
@@ -45,7 +45,7 @@ class FileTransport(LocalTransport):
         return Download(name, ResponseHints(name), digest)
 
     def _chunks(self, document: Document) -> Iterator[bytes]:
-        for chunk in document.chunks():
+        for chunk in document.chunks(BLOCK_BYTES):
             self.config.cancel.check()
             yield chunk
 

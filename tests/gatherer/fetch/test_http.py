@@ -1,5 +1,6 @@
 import base64
 import gzip
+import random
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ from gatherer.fetch.request import FetchRequest
 from gatherer.run.leases import StoppedError
 from gatherer.store.documents.fetches import DocumentRole
 from tests.gatherer.servers import QUICK, answer, asked, html, redirect, secure_server, stock, store
+from tests.gatherer.worker.test_pruning import documents
 from tests.shops import KITCHEN, feed
 
 BASIC = "Basic " + base64.b64encode(b"user:s3cret").decode()
@@ -285,3 +287,11 @@ def test_oversized_and_bomb_answers_are_refused(site_at, server):
     bomb = gzip.compress(b" " * (40 << 20))
     server.pages["/f.xml"] = answer(200, bomb, {"Content-Encoding": "gzip"})
     assert "limit for decompression" in site.failure()
+
+
+def test_long_body_arrives_whole_and_long_headers_are_refused(shops):
+    padding = b"<!--%s-->" % random.Random(0).randbytes(1_500_000).hex().encode()
+    run = shops.gather(body := feed(*KITCHEN) + padding)
+    assert documents(shops.database, run) == [body]
+    run = shops.gather(answer(200, feed(*KITCHEN), {"X-Long": "a" * 250_000}))
+    assert "too long" in run.cause

@@ -13,7 +13,7 @@ BODY = random.Random(0).randbytes(200_000)
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(request, "_BLOCK_BYTES", 5000)
+    monkeypatch.setattr(request, "BLOCK_BYTES", 5000)
 
 
 def pieces(content, seed=0):
