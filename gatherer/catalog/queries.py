@@ -1,7 +1,7 @@
 """Search queries, and their SQL conditions on product versions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from functools import partial
@@ -118,6 +118,11 @@ class Query:
         return PriceComparison(self.rates, self.display_currency, self.ship_to, with_shipping)
 
     @property
+    def without_presentation(self) -> "Query":
+        """With only what decides which versions of a snapshot match."""
+        return replace(self, sort=None, as_of=None, one_per_group=False, one_per_product=False)
+
+    @property
     def limits_price(self) -> bool:
         return self.min_price is not None or self.max_price is not None
 
@@ -148,10 +153,17 @@ def conditions(
         found.append(_is_among(rows.c.id, not probe, matches))
     elif query.text.strip():
         found.append(NEVER)
+    return found + filter_conditions(connection, query, rows, at, probe=probe)
+
+
+def filter_conditions(
+    connection: Connection, query: Query, rows: FromClause, at: Snapshot, *, probe: bool
+) -> list[Condition]:
+    """Those of the `conditions` that are about neither the text nor the snapshot's versions."""
     # A site's index leads only if that is the whole search: then it gives the order too.
     alone = not probe and query == Query(sites=query.sites[:1], as_of=query.as_of)
     among = partial(on_sites, connection, query)
-    found += [*among(rows, leads=alone), is_preferred_copy(connection, rows, at, among)]
+    found = [*among(rows, leads=alone), is_preferred_copy(connection, rows, at, among)]
     if query.sellers:
         leads = not (probe or query.is_narrow or query.brands)
         found.append(is_sold_by(rows, query.sellers, leads=leads))
@@ -159,7 +171,7 @@ def conditions(
         keys = [name_key(brand)[:200] for brand in query.brands]
         found.append(is_in(rows.c.brand_key, not (probe or query.is_narrow), values=keys))
     if query.categories:
-        leads = not (probe or matches is not None or query.brands or query.gtin or query.shop_id)
+        leads = not (probe or query.text.strip() or query.brands or query.gtin or query.shop_id)
         found.append(any_of(*(_in_category(rows, each, leads) for each in query.categories)))
     if query.availability:
         found.append(is_in(rows.c.availability, values=list(query.availability)))
@@ -207,6 +219,18 @@ def is_fresh(connection: Connection, rows: FromClause, at: Snapshot) -> Conditio
 
 def age_limits(connection: Connection, rows: FromClause, at: Snapshot) -> list[Condition]:
     """The conditions that leave out versions which are too old. Usually there are none."""
+    stale, partly_stale = stale_sites(connection, at)
+    tests: list[Condition] = [
+        _is_confirmed_since(rows, site_ids=ids, since=since, time=at.time)
+        for since, ids in partly_stale.items()
+    ]
+    return [*tests, _is_not_on(rows, site_ids=stale)] if stale else tests
+
+
+def stale_sites(
+    connection: Connection, at: Snapshot
+) -> tuple[list[int], dict[datetime, list[int]]]:
+    """The sites whose offers are all too old; and by their limit, those where some are."""
     stale = []
     partly_stale: dict[datetime, list[int]] = {}
     for site_id, latest, hours, *oldest in _sites_with_age_limit(time=at.time).rows(connection):
@@ -216,11 +240,7 @@ def age_limits(connection: Connection, rows: FromClause, at: Snapshot) -> list[C
             stale.append(site_id)
         elif any(time and time < limit for time in oldest):
             partly_stale.setdefault(limit, []).append(site_id)
-    tests: list[Condition] = [
-        _is_confirmed_since(rows, site_ids=ids, since=since, time=at.time)
-        for since, ids in partly_stale.items()
-    ]
-    return [*tests, _is_not_on(rows, site_ids=stale)] if stale else tests
+    return stale, partly_stale
 
 
 @sql_template

@@ -17,6 +17,7 @@ from gatherer.run.context import RunContext
 from gatherer.run.queue import Task, enqueue
 from gatherer.store import history, mappings, runs, schemas, source_changes
 from gatherer.store.documents.fetches import DocumentRole
+from gatherer.store.product_counts import run_changes
 from gatherer.store.runs import RunReport, RunStatus, RunTally
 from gatherer.store.tables.core import lapses
 from gatherer.store.unconfirmed_offers import save_unconfirmed
@@ -47,7 +48,10 @@ def publish(
         # The products of earlier lists still wait for their answers.
         asked = {question.key for question in report.questions}
         report.questions += [q for q in run.last_good.report.questions if q.key not in asked]
+    with run.database.reading() as connection:
+        counts = run_changes(connection, run.run_id)
     with run.writing() as connection:
+        counts.save(connection, site.id)
         if tally.added or tally.changed:
             text_index(connection).flush(connection)
         count = 0 if site.is_view else site.product_count + tally.added - tally.removed

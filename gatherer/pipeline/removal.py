@@ -12,6 +12,7 @@ from gatherer.run.context import RunContext
 from gatherer.run.queue import Task, enqueue
 from gatherer.store import history, sites
 from gatherer.store.database import repeat_in_transactions
+from gatherer.store.product_counts import forget_counts
 from gatherer.store.runs import RunStatus, RunTally
 from gatherer.store.tables.core import runs
 from gatherer.tables.registry import roll_back_tables
@@ -24,6 +25,7 @@ def remove(run: RunContext, builder: ReportBuilder) -> None:
     run.readings.keep_only([])
     closed = close_products(run.lease, run.run_id, read_inventory(run.database, run.site.id).open)
     with run.writing() as connection:
+        forget_counts(connection, run.site.id)
         history.publish(connection, run.site.id, run.run_id, 0)
         sites.mark_removed(connection, run.site.id, run.database.now())
         enqueue(connection, Task.GROUP, None, run.database.now())

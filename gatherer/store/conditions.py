@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from sqlalchemy import ColumnElement, String, and_, false, or_
+from sqlalchemy import ColumnElement, Select, String, and_, false, func, or_, select
 
 from gatherer.store.statements import Condition, sql_template
 
@@ -40,3 +40,9 @@ def all_of(*tests: Condition) -> ColumnElement[bool]:
 @sql_template
 def any_of(*tests: Condition) -> ColumnElement[bool]:
     return or_(*tests)
+
+
+@sql_template
+def count_of(rows: Select[Any]) -> Select[int]:
+    counted = select(func.count()).select_from(rows.subquery())
+    return counted.execution_options(**rows.get_execution_options())

@@ -136,11 +136,12 @@ def is_published_at(rows: FromClause, at: Snapshot) -> ColumnElement[bool]:
 
 def is_visible_at(rows: FromClause, at: Snapshot) -> ColumnElement[bool]:
     """`is_published_at` for a product version, which a dated sale may also limit to a period."""
-    return (
-        is_published_at(rows, at)
-        & sa.or_(rows.c.valid_from.is_(None), rows.c.valid_from <= at.time)
-        & sa.or_(rows.c.valid_until.is_(None), rows.c.valid_until > at.time)
-    )
+    return is_published_at(rows, at) & is_valid_at(rows, at.time)
+
+
+def is_valid_at(rows: FromClause, time: Any) -> ColumnElement[bool]:
+    has_begun = sa.or_(rows.c.valid_from.is_(None), rows.c.valid_from <= time)
+    return has_begun & sa.or_(rows.c.valid_until.is_(None), rows.c.valid_until > time)
 
 
 @sql_template

@@ -39,18 +39,22 @@ def search_products(given: dict[str, Any]) -> Response:
     Pages come from one snapshot of the catalogue, so none repeats or skips a product.
     """
     limit, cursor, facets = given.pop("limit"), given.pop("cursor", None), given.pop("facets", ())
+    exact_counts = given.pop("exact_counts", False)
     if "currency" in given:
         given["currency"] = given["currency"].upper()
     given["options"] = list(map(parse_option, given.get("options", ())))
     given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
     areas = parse_areas(database(), {name: given.pop(name, None) for name in PARAMETERS})
     query = Query(**given, areas=areas)
-    page = search(database(), query, limit=limit, cursor=cursor, facets=facets)
+    page = search(
+        database(), query, limit=limit, cursor=cursor, facets=facets, exact_counts=exact_counts
+    )
     groups = offers_serving(database(), areas, page.offers)
     body: dict[str, Any] = {
         "items": [_result(item, groups.get(item.group), page) for item in page.items],
         "next": page.next,
         "total": page.total,
+        "total_estimated": page.total_estimated,
         "corrected": page.corrected,
         "ignored_words": list(page.ignored_words),
         **prices.conversion(page.comparison),
@@ -63,6 +67,7 @@ def search_products(given: dict[str, Any]) -> Response:
         gazetteer = load_gazetteer(database())
         body["serves"] = _place(gazetteer.place(areas[0].place), gazetteer)
     if facets:
+        body["estimated_facets"] = list(page.estimated_facets)
         body["facets"] = {
             name: list(map(_facet_value, found)) for name, found in page.facets.items()
         }

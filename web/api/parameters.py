@@ -178,6 +178,9 @@ class SearchParameters(AsOf, Served, PriceParameters):
         field.string(validate=_is_facet),
         validate=validate.Length(max=50),
     )
+    exact_counts = field.boolean(
+        "Count `total` and `facets` exactly even if `q` has over 10,000 results. It is slower."
+    )
     limit = field.limit(20)
     cursor = field.string("`next` from the page before, with the same other parameters.")
 

@@ -126,6 +126,10 @@ class PageSchema(Conversion):
     items = field.list_of(Result)
     next = field.nullable("The cursor for the next page, or null on the last.")
     total = field.integer("The items of all pages together.")
+    total_estimated = field.boolean(
+        "Whether `total` is an estimate. It can be only if `q` has over 10,000 results, and never "
+        "with `exact_counts`."
+    )
     corrected = field.nullable("With `q`: what was searched for instead, if it had a typo.")
     ignored_words = fields.List(
         field.string(),
@@ -134,6 +138,11 @@ class PageSchema(Conversion):
         },
     )
     facets = fields.Dict(field.string(), field.list_of(FacetValue))
+    estimated_facets = field.described(
+        fields.List,
+        "With `facets`: those whose counts are estimates, as for `total`.",
+        field.string(),
+    )
     serves = field.nested(PlaceSchema, "With `serves`: the place that it was taken for.")
 
 

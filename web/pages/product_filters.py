@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from gatherer.catalog.search.facets import (
     ALL_OPTIONS,
     OPTION_PREFIX,
-    Facets,
     FacetValue,
     PriceRange,
 )
+from gatherer.catalog.search.results import SearchPage
 from mapper.products.product import amount_text
 from mapper.values.text import fold
 
@@ -34,11 +34,13 @@ class Choice(NamedTuple):
     """What its link does to the parameters."""
     is_chosen: bool = True
     results: int = 0
+    is_estimate: bool = False
 
 
-def facet_sections(facets: Facets, given: Given) -> Iterator[tuple[str, list[Choice]]]:
-    for name, values in facets.items():
-        choices = [_choice(name, value, given) for value in values]
+def facet_sections(page: SearchPage, given: Given) -> Iterator[tuple[str, list[Choice]]]:
+    for name, values in page.facets.items():
+        about = name in page.estimated_facets
+        choices = [_choice(name, value, given)._replace(is_estimate=about) for value in values]
         shown = [each for at, each in enumerate(choices) if at < _SHOWN_VALUES or each.is_chosen]
         if shown and not (name == "on_sale" and [each.value for each in values] == ["false"]):
             title = "sale" if name == "on_sale" else name.removeprefix(OPTION_PREFIX)

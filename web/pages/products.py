@@ -76,7 +76,7 @@ def _results(site: str | None, total: int) -> dict[str, Any]:
         groups = offers_serving(database(), query.areas, page.offers)
         return context | {
             "page": replace(page, offers=groups),
-            "sections": facet_sections(page.facets, given),
+            "sections": facet_sections(page, given),
         }
     except InvalidError as error:
         return context | {"page": None, "error": error}

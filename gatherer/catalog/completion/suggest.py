@@ -69,7 +69,7 @@ def _clauses(typed: TypedWord) -> list[Clause]:
 def _sample(connection: Connection, typed: Sequence[TypedWord], tests: Tests) -> list[list[str]]:
     """The title, brand and category of matching products, spread over all sites alike."""
     wanted = [clause for word in typed for clause in _clauses(word)]
-    matching = text_index(connection).bound_matching(wanted)
+    matching = text_index(connection).bound_matching(connection, wanted)
     for candidates in (_CANDIDATES, None):
         rows = _sampled_names(matching, tests, candidates).rows(connection)
         if len(rows) >= _MIN_SAMPLE:
@@ -100,7 +100,7 @@ def _corrected(connection: Connection, typed: list[TypedWord], tests: Tests) -> 
 
 
 def _is_known(connection: Connection, word: TypedWord, tests: Tests) -> bool:
-    matching = text_index(connection).bound_matching(_clauses(word))
+    matching = text_index(connection).bound_matching(connection, _clauses(word))
     return bool(_first_listed(matching, tests).rows(connection))
 
 

@@ -3,19 +3,21 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from decimal import Decimal
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import Connection, Select, select
 
 from gatherer.catalog.queries import Query
 from gatherer.catalog.rates.exchange import Rates
-from gatherer.catalog.search.price_ranges import price_ranges
+from gatherer.catalog.search.counting import Offers, ResultCounter
+from gatherer.catalog.search.price_ranges import price_ranges, sharpened
 from gatherer.store.filter_columns import option_name, read_options
 from gatherer.store.offer_terms import NO_CURRENCY
-from gatherer.store.tables.core import sites, versions
+from gatherer.store.statements import sql_template
+from gatherer.store.tables.core import sites
 from mapper.values.money import minor_digits
 from mapper.values.text import fold
 
@@ -36,26 +38,16 @@ _WITHOUT_FILTER: dict[str, dict[str, Any]] = {
 }
 """A facet is counted without its own filter, so that it shows the other choices too."""
 
-Conditions = Callable[[Query], list[ColumnElement[bool]]]
-"""Gives the conditions for a version to match a query."""
+_COLUMNS = {
+    "site": ("site_id",),
+    "price": ("currency", "price_millionths"),
+    "option": ("option_values",),
+    **{name: (f"{name}_key", name) for name in ("seller", "brand", "category")},
+}
+"""Those that a facet is counted from, unless that is the one of its name."""
 
-
-@dataclass(slots=True)
-class _Matches:
-    """The matching versions that have some value."""
-
-    offers: int = 0
-    alone: int = 0
-    """Those that are a result each."""
-    products: set[int] = field(default_factory=set)
-    """The `variant_hash` of the others."""
-
-    @property
-    def results(self) -> int:
-        return self.alone + len(self.products)
-
-
-_ByValue = Mapping[Any, _Matches]
+_Tally = Mapping[tuple[Any, int | None], int]
+"""Matching versions by a value, and by their `variant_hash` if variants are one result."""
 
 
 class FacetValue(NamedTuple):
@@ -77,123 +69,184 @@ Facets = dict[str, Sequence[FacetValue | PriceRange]]
 
 
 def count_facets(
-    connection: Connection, query: Query, conditions: Conditions, names: Sequence[str]
-) -> Facets:
-    counter, found = _FacetCounter(connection, query, conditions), Facets()
-    for name in dict.fromkeys(names):
-        if name == ALL_OPTIONS:
-            common = [each.value for each in counter.option_names()[:_MAX_OPTIONS]]
-            for option in dict.fromkeys([*common, *(option for option, _ in query.options)]):
-                found[OPTION_PREFIX + option] = counter.option_values(option)
-        elif name.startswith(OPTION_PREFIX):
-            found[name] = counter.option_values(option_name(name.removeprefix(OPTION_PREFIX)))
-        elif name == "option":
-            found[name] = counter.option_names()
-        elif name == "price":
-            found[name] = counter.prices()
-        else:
-            found[name] = counter.column(name)
-    return found
+    connection: Connection, query: Query, results: ResultCounter, names: Sequence[str]
+) -> tuple[Facets, list[str]]:
+    """The facets, and the names of those whose counts are estimates."""
+    counter = _FacetCounter(connection, query, results, names)
+    found, estimated = Facets(), []
+    for name in dict.fromkeys(each for asked in names for each in counter.expanded(asked)):
+        found[name] = counter.values(name)
+        if (scale := counter.scale(name)) != 1:
+            found[name] = [v._replace(results=round(v.results * scale)) for v in found[name]]
+            estimated.append(name)
+    return found, estimated
+
+
+def _columns(facet: str, query: Query) -> tuple[str, ...]:
+    return *_COLUMNS.get(facet, [facet]), *["variant_hash"] * query.one_per_product
 
 
 class _FacetCounter:
     """The facets of one search. Options that are counted under the same filters share a scan."""
 
-    def __init__(self, connection: Connection, query: Query, conditions: Conditions) -> None:
-        self._connection, self._query, self._conditions = connection, query, conditions
+    def __init__(
+        self, connection: Connection, query: Query, results: ResultCounter, names: Sequence[str]
+    ) -> None:
+        self._connection, self._query = connection, replace(query, one_per_group=False)
+        self._results = cache(results.of)
         self._options = cache(self._read_options)
+        columns = (column for name in names for column in _columns(name.partition(":")[0], query))
+        self._all_columns = tuple(sorted(set(columns)))
 
-    def column(self, facet: str) -> list[FacetValue]:
-        c, query = versions.c, self._without(facet)
+    def expanded(self, name: str) -> list[str]:
+        if name != ALL_OPTIONS:
+            return [name]
+        common = [each.value for each in self._option_names()[:_MAX_OPTIONS]]
+        return [OPTION_PREFIX + option for option in (*common, *dict(self._query.options))]
+
+    def values(self, facet: str) -> Sequence[FacetValue | PriceRange]:
+        if facet.startswith(OPTION_PREFIX):
+            return self._option_values(facet)
+        if facet == "option":
+            return self._option_names()
+        return self._prices() if facet == "price" else self._column(facet)
+
+    def scale(self, facet: str) -> float:
+        return self._results(self._without(facet)).scale(self._all_columns)
+
+    def _column(self, facet: str) -> list[FacetValue]:
+        query = self._without(facet)
+        found = self._read(query, facet)
         if facet == "on_sale":
-            found = self._read(query, [c.on_sale])
             return _commonest(_regroup(found, lambda row: ["true" if row[0] else "false"]))
-        # Grouping by an expression makes the database filter first, and not walk the facet's index.
         if facet == "site":
-            names = dict(self._connection.execute(select(sites.c.id, sites.c.name)).all())
-            found = self._read(query, [func.min(c.site_id)], by=[c.site_id + 0])
+            names = dict(_site_names().rows(self._connection))
             return _commonest(_regroup(found, lambda row: [names[row[0]]]))
-        key = c.get(f"{facet}_key", c[facet])
-        found = self._read(query, [func.min(c[facet])], by=[key.concat("")])
         depth = max((category.count(">") + 2 for category in query.categories), default=1)
 
-        def labels(row: tuple[str | None]) -> list[str]:
-            if (value := row[0]) is None or (facet, value) == ("currency", NO_CURRENCY):
-                return []
-            return [" > ".join(value.split(" > ")[:depth]) if facet == "category" else value]
+        def labels(value: str) -> list[str]:
+            if facet == "category":
+                return [" > ".join(value.split(" > ", depth)[:depth])]
+            return [] if (facet, value) == ("currency", NO_CURRENCY) else [value]
 
-        return _commonest(_one_spelling(_regroup(found, labels)))
+        return _commonest(_one_spelling(_regroup(_first_spellings(found), labels)))
 
-    def option_names(self) -> list[FacetValue]:
+    def _option_names(self) -> list[FacetValue]:
         return _commonest(_one_spelling(_regroup(self._options(self._query), dict)))
 
-    def option_values(self, option: str) -> list[FacetValue]:
-        key, query = fold(option), self._query
-        others = tuple(pair for pair in query.options if fold(option_name(pair[0])) != key)
-        found = self._options(replace(query, options=others))
+    def _option_values(self, facet: str) -> list[FacetValue]:
+        key, found = _option_key(facet), self._options(self._without(facet))
         values = _regroup(found, lambda pairs: [v for name, v in pairs if fold(name) == key])
         return _commonest(_one_spelling(values))
 
-    def prices(self) -> list[PriceRange]:
+    def _prices(self) -> list[PriceRange]:
         """The ranges of each currency, the commonest first; or else those of the display prices."""
-        c, target = versions.c, self._query.display_currency
-        converter = cache(partial(_converter, self._query.rates, target))
-        shown = [func.min(c.currency), c.price_millionths]
-        found = self._read(self._without("price"), shown, by=[c.currency.concat(""), shown[1]])
-        by_currency = defaultdict[str, list[tuple[int, _Matches]]](list)
-        for (currency, price), matches in found.items():
-            if price is not None and (convert := converter(currency)):
-                by_currency[target or currency].append((convert(price), matches))
-        ranges = [_ranges(code, by_currency[code]) for code in sorted(by_currency)]
+        query = self._without("price")
+        if (ranges := self._kept_prices(query)) is None:
+            ranges = self._read_prices(query)
         ranges.sort(key=lambda some: -sum(each.results for each in some))
         return [each for some in ranges for each in some]
 
+    def _kept_prices(self, query: Query) -> list[list[PriceRange]] | None:
+        results, columns = self._results(query), ("currency", "price_bucket", "price_step")
+        if query.display_currency or (rows := results.kept.offers_by(query, columns)) is None:
+            return None
+        buckets, steps = defaultdict[str, Counter[int]](Counter), dict[str, int]()
+        for currency, bucket, step, offers in rows:
+            buckets[currency][bucket] += offers
+            steps[currency] = min(step, steps.get(currency, step))
+        ranges = []
+        for code in sorted(buckets):
+            look_up = partial(results.prices_between, code)
+            ranges.append(
+                _ranges(code, sharpened(buckets[code], steps[code], look_up), {}, steps[code])
+            )
+        return ranges
+
+    def _read_prices(self, query: Query) -> list[list[PriceRange]]:
+        target = query.display_currency
+        converter = cache(partial(_converter, query.rates, target))
+        results = defaultdict[str, dict[int, int]](dict)
+        variants = defaultdict[str, dict[int, list[int]]](lambda: defaultdict(list))
+        for (currency, own, *shared), offers in self._offers(query, "price").items():
+            if own is not None and (convert := converter(currency)):
+                price, counts = convert(own), results[target or currency]
+                if shared and shared[0] is not None:
+                    variants[target or currency][shared[0]].append(price)
+                    offers = 1
+                counts[price] = counts.get(price, 0) + offers
+        return [_ranges(code, results[code], variants[code]) for code in sorted(results)]
+
     def _without(self, facet: str) -> Query:
+        if facet.startswith(OPTION_PREFIX):
+            key = _option_key(facet)
+            others = (pair for pair in self._query.options if fold(option_name(pair[0])) != key)
+            return replace(self._query, options=tuple(others))
         return replace(self._query, **_WITHOUT_FILTER.get(facet, {}))
 
-    def _read_options(self, query: Query) -> _ByValue:
-        found = self._read(query, [versions.c.option_values])
-        return {tuple(read_options(column)): matches for (column,), matches in found.items()}
+    def _read_options(self, query: Query) -> _Tally:
+        return _regroup(self._read(query, "option"), lambda row: [tuple(read_options(row[0]))])
 
-    def _read(self, query: Query, shown: list[Any], by: list[Any] | None = None) -> _ByValue:
-        product = [versions.c.variant_hash] if query.one_per_product else []
-        counted = select(*shown, func.count(), *product).where(*self._conditions(query))
-        found, width = defaultdict[Any, _Matches](_Matches), len(shown)
-        for row in self._connection.execute(counted.group_by(*by or shown, *product)).all():
-            matches = found[row[:width]]
-            matches.offers += row[width]
-            if product and row[-1] is not None:
-                matches.products.add(row[-1])
-            else:
-                matches.alone += row[width]
-        return found
+    def _read(self, query: Query, facet: str) -> _Tally:
+        found = self._offers(query, facet).items()
+        if query.one_per_product:
+            return {(row[:-1], row[-1]): offers for row, offers in found}
+        return {(row, None): offers for row, offers in found}
+
+    def _offers(self, query: Query, facet: str) -> Offers:
+        return self._results(query).offers_by(_columns(facet, query), self._all_columns)
 
 
-def _regroup(found: _ByValue, labels: Callable[[Any], Iterable[Hashable]]) -> _ByValue:
+def _option_key(facet: str) -> str:
+    return fold(option_name(facet.removeprefix(OPTION_PREFIX)))
+
+
+@sql_template
+def _site_names() -> Select[int, str]:
+    return select(sites.c.id, sites.c.name)
+
+
+def _regroup(found: _Tally, labels: Callable[[Any], Iterable[Hashable]]) -> _Tally:
     """The matches under each of their value's labels."""
-    return _merge((label, matches) for value, matches in found.items() for label in labels(value))
-
-
-def _merge(labelled: Iterable[tuple[Hashable, _Matches]]) -> _ByValue:
-    merged = defaultdict[Hashable, _Matches](_Matches)
-    for label, matches in labelled:
-        total = merged[label]
-        total.offers += matches.offers
-        total.alone += matches.alone
-        total.products |= matches.products
+    merged = defaultdict[Any, int](int)
+    for (value, product), offers in found.items():
+        for label in labels(value):
+            merged[label, product] += offers
     return merged
 
 
-def _one_spelling(found: _ByValue) -> _ByValue:
+def _first_spellings(found: _Tally) -> _Tally:
+    """From rows of a key and a name, or of a name alone: all of a key under its lowest name."""
+    first, merged = dict[Any, str](), defaultdict[Any, int](int)
+    for (row, product), offers in found.items():
+        if (name := row[-1]) is not None:
+            key = row[0], product
+            if name < (lowest := first.setdefault(key, name)):
+                first[key] = name
+                merged[name, product] += merged.pop((lowest, product))
+            merged[min(name, lowest), product] += offers
+    return merged
+
+
+def _one_spelling(found: _Tally) -> _Tally:
     """Labels that differ in case or accents, under the spelling of the most offers."""
-    ranked = sorted(found, key=lambda label: (-found[label].offers, label))
-    shown = {fold(label): label for label in reversed(ranked)}
-    return _regroup(found, lambda label: [shown[fold(label)]])
+    offers = defaultdict[str, int](int)
+    for (label, _), count in found.items():
+        offers[label] += count
+    folded = {label: fold(label) for label in offers}
+    if len(set(folded.values())) == len(folded):
+        return found
+    ranked = sorted(offers, key=lambda label: (-offers[label], label))
+    shown = {folded[label]: label for label in reversed(ranked)}
+    return _regroup(found, lambda label: [shown[folded[label]]])
 
 
-def _commonest(found: _ByValue) -> list[FacetValue]:
-    values = (FacetValue(label, matches.results) for label, matches in found.items())
-    return sorted(values, key=lambda each: (-each.results, each.value))[:_MAX_VALUES]
+def _commonest(found: _Tally) -> list[FacetValue]:
+    results = defaultdict[str, int](int)
+    for (label, product), offers in found.items():
+        results[label] += offers if product is None else 1
+    ranked = sorted(results, key=lambda label: (-results[label], label))
+    return [FacetValue(label, results[label]) for label in ranked[:_MAX_VALUES]]
 
 
 def _converter(rates: Rates, target: str | None, currency: str) -> Callable[[int], int] | None:
@@ -207,15 +260,19 @@ def _converter(rates: Rates, target: str | None, currency: str) -> Callable[[int
     return lambda price: (2 * price * over + under) // (2 * under) * step
 
 
-def _ranges(currency: str, prices: list[tuple[int, _Matches]]) -> list[PriceRange]:
-    counts = Counter[int]()
-    for price, matches in prices:
-        counts[price] += matches.results
-    bounds, found = price_ranges(counts), []
-    starts = [low for low, _ in bounds]
-    within = _merge((bisect_right(starts, price) - 1, matches) for price, matches in prices)
-    for at, pair in enumerate(bounds):
+def _ranges(
+    currency: str, results: Mapping[int, int], variants: Mapping[int, list[int]], step: int = 10**6
+) -> list[PriceRange]:
+    """`results` count a product once for each price, and `variants` has its prices."""
+    bounds, found = price_ranges(results, step), []
+    within = partial(bisect_right, [low for low, _ in bounds[1:]])
+    counts = [0] * len(bounds)
+    for at, count in zip(map(within, results), results.values(), strict=True):
+        counts[at] += count
+    for prices in variants.values():
+        for at, count in Counter(map(within, prices)).items():
+            counts[at] -= count - 1
+    for pair, count in zip(bounds, counts, strict=True):
         low, high = (Decimal(bound).scaleb(-6).normalize() for bound in pair)
-        label = f"{low:f}–{high:f} {currency}"
-        found.append(PriceRange(label, within[at].results, low, high, currency))
+        found.append(PriceRange(f"{low:f}–{high:f} {currency}", count, low, high, currency))
     return found

@@ -7,40 +7,44 @@ does, and a run that is published meanwhile neither repeats nor skips a product.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import partial
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, exists
+from sqlalchemy import Connection
 
 from gatherer.catalog.offers import StoredProduct, offers_by_group, stored_products
 from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.prices.history import lowest_recent_prices
-from gatherer.catalog.prices.ordering import currencies_in_use, offer_order
+from gatherer.catalog.prices.ordering import currencies_in_use
 from gatherer.catalog.queries import Query, conditions, is_fresh
 from gatherer.catalog.rates.storage import rates_at
+from gatherer.catalog.search.best_offers import is_best_offer
+from gatherer.catalog.search.counting import ResultCounter
+from gatherer.catalog.search.estimates import Total
 from gatherer.catalog.search.facets import Facets, count_facets
 from gatherer.catalog.search.price_segments import price_segments
 from gatherer.catalog.search.segments import Segment
-from gatherer.catalog.search.totals import count_rows, stored_total
 from gatherer.catalog.search.variants import Variants, variants_by_key
 from gatherer.catalog.synonyms.storage import stored_synonyms
+from gatherer.catalog.text_search.matches import TextMatches
 from gatherer.catalog.text_search.plan import Plan
 from gatherer.catalog.text_search.planner import plan_search
 from gatherer.catalog.text_search.probes import Probes
-from gatherer.catalog.text_search.ranking import matching_ids, ranked_positions
+from gatherer.catalog.text_search.ranking import ranked_positions
 from gatherer.catalog.text_search.related import for_group_rows
 from gatherer.catalog.text_search.spellings import Synonyms
 from gatherer.catalog.text_search.typos import with_accents
 from gatherer.errors import InvalidError
 from gatherer.store import cursors
-from gatherer.store.connections.dialects import sorts_before
 from gatherer.store.database import Database
 from gatherer.store.history import Snapshot, snapshot
-from gatherer.store.tables.core import products, versions
+from gatherer.store.statements import Condition
+from gatherer.store.tables.core import versions
 from gatherer.store.text_index.backends import text_index
 from gatherer.store.text_index.terms import query_words
 
-_RIVAL, _OWN, _THEIRS = versions.alias(), products.alias(), products.alias()
+_MANY_RESULTS = 400
+"""With fewer, sorting them all costs little more than finding the best."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,9 @@ class SearchPage:
     """The number of the snapshot."""
     total: int
     """The rows of all pages, as counted for the first."""
+    total_estimated: bool = False
     facets: Facets = field(default_factory=dict)
+    estimated_facets: Sequence[str] = ()
     offers: dict[int, list[StoredProduct]] = field(default_factory=dict)
     """With one row per group: all the offers of each row's group, best first."""
     variants: dict[int, Variants] = field(default_factory=dict)
@@ -77,10 +83,11 @@ def search(
     cursor: str | None = None,
     facets: Sequence[str] = (),
     synonyms: Synonyms | None = None,
+    exact_counts: bool = False,
 ) -> SearchPage:
     """One page of results. Raises InvalidError for another query's cursor, GoneError if pruned."""
     purpose = cursors.query_purpose("products", query)
-    with database.reading() as connection:
+    with database.reading(frozen=True) as connection:
         at = snapshot(connection, database.now(), query.as_of)
         position: list[Any] = []
         total = edition = None
@@ -91,9 +98,14 @@ def search(
             at, (total, edition, *position) = snapshots[0], position
         query = replace(query, rates=rates_at(connection, at.time, edition))
         plan = _text_plan(connection, query, at, position, synonyms)
-        matches = matching_ids(connection, plan) if plan else None
+        matches = plan and TextMatches(connection, plan)
         position = position[1:] if plan else position
-        rows = list(_positions(connection, query, plan, matches, at, position, limit + 1))
+        counter = ResultCounter(connection, query, matches, at, exact=exact_counts)
+        if (total is None and plan and not plan.is_small) or (exact_counts and (total or 0) < 0):
+            total = _signed(counter.total)
+        rows = list(
+            _positions(connection, query, counter.matches, at, position, limit + 1, abs(total or 0))
+        )
         items = stored_products(connection, [row[-1] for row in rows[:limit]], at)
         if plan and not cursor and plan.text != query.text:
             titles = (item.product.title or "" for item in items)
@@ -101,8 +113,7 @@ def search(
         grouped = items if query.one_per_group else []
         more = len(rows) > limit
         if total is None:
-            total = _total(connection, query, matches, at) if more else len(rows)
-        matching = partial(conditions, connection, matches=matches, rows=versions, at=at)
+            total = _signed(counter.total) if more else len(rows)
         shared = [row[-1] for row in rows[:limit]] if query.one_per_product else []
         carried = [plan.encode()] if plan and more else []
         last = [total, query.rates.edition, *carried, *rows[limit - 1]] if more else None
@@ -110,14 +121,20 @@ def search(
             items,
             cursors.encode(connection, purpose, [at], last) if last else None,
             at.sequence,
-            total,
-            count_facets(connection, query, matching, facets),
+            abs(total),
+            total < 0,
+            *count_facets(connection, query, counter, facets),
             offers_by_group(connection, [item.group for item in grouped], at, query.comparison),
             variants_by_key(connection, shared, at) if shared else {},
             query.comparison,
             lowest_recent_prices(connection, {item.key: item.product for item in items}, at),
             **_what_was_forgiven(query, plan, rows, items),
         )
+
+
+def _signed(total: Total) -> int:
+    """As a cursor carries it: negative if it is an estimate."""
+    return -total.rows if total.level else total.rows
 
 
 def _text_plan(
@@ -153,38 +170,39 @@ def _what_was_forgiven(
     }
 
 
-def _total(connection: Connection, query: Query, matches: Select[Any] | None, at: Snapshot) -> int:
-    if (stored := stored_total(connection, query, at)) is not None:
-        return stored
-    tests = conditions(connection, query, matches, versions, at)
-    if query.one_per_group and query.one_per_product:
-        tests += _is_best_offer(connection, query, matches, at)
-    return count_rows(connection, query, tests)
-
-
 def _positions(
     connection: Connection,
     query: Query,
-    plan: Plan | None,
-    matches: Select[Any] | None,
+    matches: TextMatches | None,
     at: Snapshot,
     position: list[Any],
     wanted: int,
+    total: int,
 ) -> Iterator[list[Any]]:
     """Each result's position: its segment, then its sort keys, the last of which is its id."""
-    tests = conditions(connection, query, matches, versions, at)
-    tests += _is_best_offer(connection, query, matches, at)
-    if plan and _sort_order(query) == "relevance":
-        yield from ranked_positions(connection, plan, tests, position, wanted)
+    is_best = is_best_offer(connection, query, matches, at)
+
+    @cache
+    def tests() -> list[Condition]:
+        return conditions(connection, query, matches and matches.ids, versions, at) + is_best
+
+    if matches and _sort_order(query) == "relevance":
+        filters = None
+        if total >= _MANY_RESULTS or matches.within:
+            filters = conditions(
+                connection, replace(query, text=""), None, versions, at, probe=True
+            )
+            filters += is_best
+        yield from ranked_positions(connection, matches, tests, filters, position, wanted)
         return
     segments = list(_segments(connection, query))
-    if plan and plan.near:
-        segments = _near_matches_last(segments, plan)
+    if matches and matches.plan.near:
+        segments = _near_matches_last(segments, matches.plan)
     for segment in segments:
         if position and segment.name < position[0]:
             continue
         after = position[1:] if position and segment.name == position[0] else ()
-        for row in segment.rows(connection, tests, after, wanted):
+        for row in segment.rows(connection, tests(), after, wanted):
             wanted -= 1
             yield [segment.name, *row]
         if not wanted:
@@ -228,26 +246,3 @@ def _sort_order(query: Query) -> str:
     if query.limits_price or query.brands or (query.currency and not query.categories):
         return "price"
     return "category" if query.categories else "oldest"
-
-
-def _is_best_offer(
-    connection: Connection, query: Query, matches: Select[Any] | None, at: Snapshot
-) -> list[ColumnElement[bool]]:
-    """The conditions that no better match is in a version's group, or among its variants."""
-    if not (query.one_per_group or query.one_per_product):
-        return []
-
-    sort_key = partial(offer_order, query.comparison, currencies_in_use(connection))
-    better = exists().where(
-        _RIVAL.c.id != versions.c.id,
-        sorts_before(sort_key(_RIVAL), sort_key(versions)),
-        *conditions(connection, query, matches, _RIVAL, at, probe=True),
-    )
-    in_group = better.where(
-        _OWN.c.id == versions.c.product_id,
-        _THEIRS.c.group_id == _OWN.c.group_id,
-        _RIVAL.c.product_id == _THEIRS.c.id,
-    )
-    in_variants = better.where(_RIVAL.c.variant_hash == versions.c.variant_hash)
-    rivals = [in_group] * query.one_per_group + [in_variants] * query.one_per_product
-    return [~each.correlate(versions) for each in rivals]

@@ -76,7 +76,7 @@ class Probes:
         return _offers(self._visible, groups=wanted).rows(self.connection) if wanted else []
 
     def _ids(self, words: Iterable[SearchWord], zone: SearchZone = SearchZone.ANYWHERE) -> Any:
-        return self._index.bound_matching([(word.phrases, zone) for word in words])
+        return self._index.bound_matching(self.connection, [(word.phrases, zone) for word in words])
 
 
 @sql_template

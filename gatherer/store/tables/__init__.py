@@ -7,6 +7,7 @@ from . import (  # noqa: F401
     accounts,
     changes,
     core,
+    counts,
     fetching,
     groups,
     places,

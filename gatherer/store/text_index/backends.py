@@ -5,7 +5,7 @@ An entry belongs to a product version.
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from itertools import chain
 from operator import add
 from typing import Any, ClassVar, Protocol
@@ -19,21 +19,26 @@ from gatherer.store.connections.sqlite_inserts import insert_into_fts5
 from gatherer.store.database import in_batches, insert_rows
 from gatherer.store.statements import BoundSql, sql_template
 from gatherer.store.tables.columns import metadata
+from gatherer.store.tables.core import versions
+from gatherer.store.text_index import fts5_queries as fts5
 from gatherer.store.text_index.sampling import sample_terms
 from gatherer.store.text_index.terms import (
     MAX_POSITION,
     MAX_TERM_LENGTH,
+    Clause,
     IndexEntry,
     Phrase,
     SearchZone,
+    Tier,
     positioned_terms,
     tokenize,
 )
 
-Clause = tuple[Sequence[Phrase], SearchZone]
-"""That a version has any of some phrases in a zone."""
 Scale = Sequence[tuple[Clause, int]]
-"""The points for a word: those of the first clause that holds."""
+"""The points for a word: those of the first clause that holds.
+
+Each clause holds wherever the one before it does, and the last for every match.
+"""
 
 _NATIVE = not_for_oracle("text index")
 term_rows = sa.Table(
@@ -50,6 +55,9 @@ _INSERT_BATCH_SIZE = 20_000
 
 class TextIndex(Protocol):
     """The interface that each database's index implements."""
+
+    is_in_ranking_order: ClassVar[bool] = False
+    """Whether it gives matches by their `place`: the title's length, then the id."""
 
     def add(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
         """Index some versions."""
@@ -71,31 +79,75 @@ class TextIndex(Protocol):
     def matching(self, wanted: Sequence[Clause]) -> Select[Any]:
         """The ids of the versions for which every clause holds."""
 
-    def bound_matching(self, wanted: Sequence[Clause]) -> BoundSql | Select[Any]:
+    def bound_matching(self, connection: Connection, wanted: Sequence[Clause]) -> BoundSql:
         """`matching`, as an argument for a template."""
-        return self.matching(wanted)
+        return _as_built(self.matching(wanted))
 
-    def materialized(self, connection: Connection, ids: Select[Any]) -> Select[Any]:
-        """Run a `matching` query once, so that several statements can use its result."""
+    def simplified(self, connection: Connection, phrases: Sequence[Phrase]) -> Sequence[Phrase]:
+        """Phrases that have the same matches in this transaction, and are quicker to look up."""
+        return phrases
+
+    def materialized(self, connection: Connection, ids: BoundSql) -> BoundSql:
+        """Run a `bound_matching` query once, so that several statements can use its result."""
+
+    def in_ranking_order(self, connection: Connection, tiers: Sequence[Tier]) -> BoundSql:
+        """The `id` and `place` of each version in any of the tiers, if `is_in_ranking_order`."""
+        raise NotImplementedError
 
     def count_named(self, term: ColumnElement[str]) -> Select[Any]:
         """How many entries have a word of the vocabulary in their title or names."""
 
-    def score(self, version_id: ColumnElement[int], scales: Sequence[Scale]) -> ColumnElement[int]:
-        """The sum of a version's points."""
-        return _points(scales, lambda clause: (version_id + 0).in_(self.matching([clause])))
+    def score(
+        self, connection: Connection, scales: Sequence[Scale], required: Sequence[Clause]
+    ) -> BoundSql:
+        """The sum of the points of a row of `versions` for which the `required` clauses hold."""
+
+        def holds(clause: Clause, scale: Scale) -> BoundSql:
+            others = [each for each in required if each != scale[-1][0]]
+            return _is_one_of(self.bound_matching(connection, [clause, *others]))
+
+        return _points(scales, holds)
 
 
 def text_index(connection: Connection) -> TextIndex:
     return INDEXES[connection.dialect.name]
 
 
-def _points(
-    scales: Sequence[Scale], holds: Callable[[Clause], ColumnElement[bool]]
-) -> ColumnElement[int]:
-    cases = ([(holds(clause), points) for clause, points in scale] for scale in scales)
-    total: ColumnElement[int] = reduce(add, (sa.case(*each, else_=0) for each in cases))
-    return total
+def _points(scales: Sequence[Scale], holds: Callable[[Clause, Scale], BoundSql]) -> BoundSql:
+    steps = (
+        [_step(holds(c, scale), points=points) for c, points in scale[:-1]] for scale in scales
+    )
+    return _sum_of_first_steps(*steps)
+
+
+@sql_template
+def _step(test: ColumnElement[bool], *, points: Any) -> tuple[Any, Any]:
+    return test, points
+
+
+@sql_template
+def _sum_of_first_steps(*scales: list[tuple[Any, Any]]) -> Any:
+    return reduce(add, (sa.case(*steps, else_=0) for steps in scales))
+
+
+@sql_template
+def _is_one_of(ids: Select[Any]) -> ColumnElement[bool]:
+    return (versions.c.id + 0).in_(ids)
+
+
+@sql_template
+def _as_built(ids: Select[Any]) -> Select[Any]:
+    return ids
+
+
+@sql_template
+def _with_query(build: Callable[[Any], Any], *, query: Any) -> Any:
+    return build(query)
+
+
+@sql_template
+def _aggregated(aggregate: Callable[[Any], Any], ids: Select[Any]) -> Select[Any]:
+    return ids.with_only_columns(aggregate(ids.selected_columns[0]))
 
 
 class _NativeIndex(TextIndex):
@@ -108,25 +160,19 @@ class _NativeIndex(TextIndex):
     def _ids(self, query: ColumnElement[str]) -> Select[Any]: ...
 
     def matching(self, wanted: Sequence[Clause]) -> Select[Any]:
-        return self._ids(sa.literal(self._query(wanted))).execution_options(**_NATIVE)
+        return self._ids(sa.literal(self._query(wanted)))
 
-    def bound_matching(self, wanted: Sequence[Clause]) -> BoundSql:
-        return self._ids_for(query=self._query(wanted))
+    def bound_matching(self, connection: Connection, wanted: Sequence[Clause]) -> BoundSql:
+        return _with_query(self._ids, query=self._quick_query(connection, wanted))
 
-    @sql_template
-    def _ids_for(self, *, query: Any) -> Select[Any]:
-        return self._ids(query).execution_options(**_NATIVE)
+    def _quick_query(self, connection: Connection, wanted: Sequence[Clause]) -> str:
+        return self._query([(self.simplified(connection, p), zone) for p, zone in wanted])
 
 
 class _Fts5(_NativeIndex):
-    """An entry's rowid is its title's length and then its id, the order in which ties rank."""
-
-    _ID_BITS = 40
-    _table = sa.table("product_search", sa.column("rowid"), sa.column("product_search"))
-    _id = _table.c.rowid.op("&", return_type=sa.BigInteger)(sa.literal_column(str(2**_ID_BITS - 1)))
+    is_in_ranking_order = True
 
     _columns = ("rowid", "title", "names", "body")
-    _zones: ClassVar = dict(zip(SearchZone, ("title: ", "{title names}: ", ""), strict=True))
 
     def add(self, connection: Connection, entries: Sequence[IndexEntry]) -> None:
         insert_into_fts5(connection, "product_search", self._columns, self._rows(entries))
@@ -147,28 +193,42 @@ class _Fts5(_NativeIndex):
                 title, names, body = (p if p.isascii() else " ".join(tokenize(p)) for p in parts)
             if marks := sample_terms(key):
                 body = f"{body} {marks}"
-            rows.append((length << self._ID_BITS | key, title, names, body))
+            rows.append((fts5.place(length, key), title, names, body))
         rows.sort()  # FTS5 starts a new segment whenever a rowid is lower than the last.
         return rows
 
     def _query(self, wanted: Sequence[Clause]) -> str:
-        clauses = []
-        for phrases, zone in wanted:
-            choices = " OR ".join(f'"{" ".join(p.terms)}"{"*" * p.prefix}' for p in phrases)
-            clauses.append(f"{self._zones[zone]}({choices})")
-        return " AND ".join(clauses)
+        return fts5.expression(wanted)
 
     def _ids(self, query: ColumnElement[str]) -> Select[Any]:
-        return select(self._id.label("id")).where(self._table.c.product_search.op("MATCH")(query))
+        found = select(fts5.VERSION_ID.label("id")).where(fts5.is_match(query))
+        return found.execution_options(**_NATIVE)
 
-    def materialized(self, connection: Connection, ids: Select[Any]) -> Select[Any]:
-        found = connection.scalar(ids.with_only_columns(func.json_group_array(self._id)))
-        return select(func.json_each(found).table_valued("value")).execution_options(**_NATIVE)
+    def simplified(self, connection: Connection, phrases: Sequence[Phrase]) -> Sequence[Phrase]:
+        return fts5.without_prefixes(connection, phrases)
+
+    def materialized(self, connection: Connection, ids: BoundSql) -> BoundSql:
+        found = _aggregated(self._as_list, ids).scalar(connection)
+        return _with_query(self._listed, query=found)
+
+    @staticmethod
+    def _as_list(key: ColumnElement[int]) -> ColumnElement[Any]:
+        return func.json_group_array(key)
+
+    @staticmethod
+    def _listed(ids: ColumnElement[str]) -> Select[Any]:
+        return select(func.json_each(ids).table_valued("value")).execution_options(**_NATIVE)
+
+    def in_ranking_order(self, connection: Connection, tiers: Sequence[Tier]) -> BoundSql:
+        query = partial(self._quick_query, connection)
+        each = ([query(wanted), *(query([c]) for c in unwanted)] for wanted, unwanted in tiers)
+        either = " OR ".join(f"(({') NOT ('.join(parts)}))" for parts in each)
+        return fts5.in_ranking_order(query=either)
 
     def count_named(self, term: ColumnElement[str]) -> Select[Any]:
         query = sa.literal('{title names}: "').concat(term).concat('"')
-        matches = self._table.c.product_search.op("MATCH")(query.self_group())
-        return select(func.count()).where(matches).execution_options(**_NATIVE)
+        counted = select(func.count()).where(fts5.is_match(query.self_group()))
+        return counted.execution_options(**_NATIVE)
 
 
 class _TsVector(_NativeIndex):
@@ -205,22 +265,31 @@ class _TsVector(_NativeIndex):
         connection.execute(self._settings, execution_options=_NATIVE)
 
     def _ids(self, query: ColumnElement[str]) -> Select[Any]:
-        return select(self._table.c.version_id).where(self._matches(query))
+        found = select(self._table.c.version_id).where(self._matches(query))
+        return found.execution_options(**_NATIVE)
 
-    def materialized(self, connection: Connection, ids: Select[Any]) -> Select[Any]:
-        listed = sa.cast(func.array_agg(self._table.c.version_id), sa.Text)
-        found = connection.scalar(ids.with_only_columns(listed)) or "{}"
-        array = sa.cast(sa.cast(found, sa.Text), sa.ARRAY(sa.BigInteger))
+    def materialized(self, connection: Connection, ids: BoundSql) -> BoundSql:
+        found = _aggregated(self._as_list, ids).scalar(connection)
+        return _with_query(self._listed, query=found or "{}")
+
+    @staticmethod
+    def _as_list(key: ColumnElement[int]) -> ColumnElement[Any]:
+        return sa.cast(func.array_agg(key), sa.Text)
+
+    @staticmethod
+    def _listed(ids: ColumnElement[str]) -> Select[Any]:
+        array = sa.cast(sa.cast(ids, sa.Text), sa.ARRAY(sa.BigInteger))
         return select(func.unnest(array)).execution_options(**_NATIVE)
 
     def count_named(self, term: ColumnElement[str]) -> Select[Any]:
         matches = self._matches(term.concat(":AB"))
         return select(func.count()).where(matches).execution_options(**_NATIVE)
 
-    def score(self, version_id: ColumnElement[int], scales: Sequence[Scale]) -> ColumnElement[int]:
-        total = _points(scales, lambda clause: self._matches(self._query([clause])))
-        own = select(total).where(self._table.c.version_id == version_id)
-        return own.execution_options(**_NATIVE).scalar_subquery()
+    def score(
+        self, connection: Connection, scales: Sequence[Scale], required: Sequence[Clause]
+    ) -> BoundSql:
+        total = _points(scales, lambda c, _: _with_query(self._matches, query=self._query([c])))
+        return _of_own_entry(self._table, total)
 
     def _matches(self, query: ColumnElement[str] | str) -> ColumnElement[bool]:
         from sqlalchemy.dialects.postgresql import TSQUERY  # SQLite is spared its slow import.
@@ -234,6 +303,12 @@ class _TsVector(_NativeIndex):
             choices = (_phrase(phrase, weights) for phrase in phrases)
             clauses.append(f"({' | '.join(choices)})")
         return " & ".join(clauses)
+
+
+@sql_template
+def _of_own_entry(entries: sa.TableClause, value: ColumnElement[int]) -> ColumnElement[int]:
+    own = select(value).where(entries.c.version_id == versions.c.id)
+    return own.execution_options(**_NATIVE).scalar_subquery()
 
 
 def _tsvector(parts: Sequence[str]) -> str:
@@ -290,7 +365,7 @@ class TermTable(TextIndex):
             words.append(select(sa.union_all(*choices).subquery().c.version_id).distinct())
         return _intersection(words)
 
-    def materialized(self, connection: Connection, ids: Select[Any]) -> Select[Any]:
+    def materialized(self, connection: Connection, ids: BoundSql) -> BoundSql:
         return ids  # Oracle takes a list of at most 1,000 values.
 
     def count_named(self, term: ColumnElement[str]) -> Select[Any]:

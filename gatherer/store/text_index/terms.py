@@ -53,6 +53,17 @@ class Phrase(NamedTuple):
     """Whether the last may be the beginning of a longer term."""
 
 
+Clause = tuple[Sequence[Phrase], SearchZone]
+"""That a version has any of some phrases in a zone."""
+
+
+class Tier(NamedTuple):
+    """The versions for which all of some clauses hold, and none of some others."""
+
+    wanted: Sequence[Clause]
+    unwanted: Sequence[Clause]
+
+
 @dataclass(frozen=True)
 class QueryWord:
     """One word of a query."""

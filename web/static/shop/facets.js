@@ -63,7 +63,8 @@ function chips(page) {
 }
 
 export function showFacets(page) {
-  const { facets } = page, focused = document.activeElement.id;
+  const facets = { ...page.facets }, focused = document.activeElement.id;
+  for (const name of page.estimated_facets) facets[name] = facets[name].map((each) => ({ ...each, count: `about ${each.count}` }));
   const only = (name, wanted) => boxes(name, facets[name].filter((each) => each.value === wanted));
   const options = Object.keys(facets).filter((name) => name.startsWith("option:")).map((name) => name.slice("option:".length));
   const sections = [

@@ -58,7 +58,7 @@ export async function showListing(signal) {
   }
 
   const page = await get("/products", [...search, ["facets", FACETS]], signal);
-  $("#total").textContent = plural(page.total, grouped ? "product" : "offer");
+  $("#total").textContent = `${page.total_estimated ? "About " : ""}${plural(page.total, grouped ? "product" : "offer")}`;
   $("#notices").replaceChildren(...notices(page));
   $("#results").replaceChildren();
   append(page);

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from gatherer.catalog.search.price_ranges import price_ranges
+from gatherer.catalog.search.price_ranges import price_ranges, sharpened
 
 
 def ranges(prices):
@@ -41,3 +41,26 @@ def test_each_price_is_in_one_range_and_no_range_is_empty():
         assert all(held)
         assert len(held) <= 5
         assert sorted(price for some in held for price in some) == sorted(prices)
+
+
+def test_buckets_give_the_ranges_of_all_their_prices():
+    pick, looked_up, buckets_in_all = random.Random(2), [], 0
+    for _ in range(300):
+        step, spread = 10 ** pick.choice([0, 3, 4, 6]), 10 ** pick.randrange(1, 9)
+        least = pick.choice([0, spread * 7])
+        some = [(least + pick.randrange(spread)) * step for _ in range(pick.randrange(1, 200))]
+        prices = Counter([*some, step, *some[:1] * pick.choice([0, 100])][: pick.choice([-1, 999])])
+        buckets = Counter(int(str(p)[:2].ljust(len(str(p)), "0")) for p in prices.elements())
+        step = next(10**n for n in (6, 4, 3, 2, 1, 0) if not any(p % 10**n for p in prices))
+
+        def look_up(low, high, prices=prices):
+            looked_up.append(low)
+            return {price: count for price, count in prices.items() if low <= price <= high}
+
+        counts = sharpened(buckets, step, look_up)
+        assert price_ranges(counts, step) == price_ranges(prices)
+        for low, high in price_ranges(prices):
+            held = (sum(n for p, n in c.items() if low <= p <= high) for c in (counts, prices))
+            assert len(set(held)) == 1
+        buckets_in_all += len(buckets)
+    assert 0 < len(looked_up) < buckets_in_all / 10
