@@ -32,6 +32,8 @@ def test_body_in_any_pieces_is_written_and_hashed_in_order(limit):
 @pytest.mark.parametrize("room", [0, 100_000, len(BODY) - 1])
 def test_full_disk_is_reported_whichever_thread_meets_it(room):
     class Disk(io.BytesIO):
+        writelines = io.IOBase.writelines
+
         def write(self, data):
             if self.tell() <= room < self.tell() + len(data):
                 self.seek(len(data), io.SEEK_CUR)  # Later writes succeed.
