@@ -1,17 +1,22 @@
-"""Times forgiving searches against exact ones, through the API.
+"""Times forgiving searches against exact ones, or searches in two sizes of catalogue, by the API.
 
     python benchmarks/searching.py --generator make_feed.py [--products 100000]
     python benchmarks/searching.py --data FOLDER
+    python benchmarks/searching.py --generator make_feed.py --growth [--products 100000]
 
 `GENERATOR N` prints a Google Merchant feed of N products. `--data` uses an installation's products.
 Each query is the first three words of a title. It is asked with `exact=true`, and then forgivingly:
 as it is, and with each kind of mistake.
+
+`--growth` times common words, facets and both, against the same among a tenth of the products.
+A word's rank is by how many of 1,000 products have it.
 """
 
 import argparse
 import random
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
@@ -23,6 +28,7 @@ from gatherer.catalog.queries import Query
 from gatherer.catalog.search.results import search
 from gatherer.config.installation import InstallationSettings
 from gatherer.store.database import Database
+from gatherer.store.text_index.terms import tokenize
 from web.app import create_app
 
 
@@ -38,10 +44,13 @@ MISTAKES: dict[str, Callable[[list[str]], list[str]]] = {
     "an unknown word": lambda words: [*words, "xylophonic"],
     "a typo and an unknown word": lambda words: [*with_typo(words), "xylophonic"],
 }
+FACETS = "brand,category,availability,site,price,option:*"
+RANKS = [(1,), (3,), (10,), (30,), (100,), (1, 2), (3, 10), (10, 20)]
+REPEATS = 5
 
 
-def compare(data: Path, count: int) -> None:
-    database, draw = Database(InstallationSettings(data)), random.Random(1)
+def timer(database: Database) -> Callable[..., float]:
+    """Gives the CPU seconds of a search for some words, with other parameters."""
     client = create_app(database).test_client()
     headers = {"Authorization": f"Bearer {create_token(database, f'benchmark {time.time()}')}"}
 
@@ -52,6 +61,36 @@ def compare(data: Path, count: int) -> None:
         )
         return time.process_time() - start
 
+    return seconds
+
+
+def growth(small: Path, large: Path) -> None:
+    databases = [Database(InstallationSettings(data)) for data in (small, large)]
+    timers, uses = list(map(timer, databases)), Counter[str]()
+    for item in search(databases[0], Query(), limit=1000).items:
+        uses.update(sorted(set(tokenize(f"{item.product.title} {item.product.description}"))))
+    common = [word for word, _ in uses.most_common()]
+
+    def report(name: str, words: list[str], **more: str) -> None:
+        pairs = [[seconds(words, **more) for seconds in timers] for _ in range(REPEATS)]
+        before, after = (1000 * median(times) for times in zip(*pairs, strict=True))
+        print(f"{name}: {after / before:.1f}x ({before:.1f} and {after:.1f} ms of CPU)")
+
+    report("no parameter", [])
+    report("facets", [], facets=FACETS)
+    report("facets, in stock", [], facets=FACETS, availability="in_stock")
+    for ranks in RANKS:
+        name, words = f"rank {' and '.join(map(str, ranks))}", [common[at - 1] for at in ranks]
+        report(name, words)
+        report(f"{name}, with facets", words, facets=FACETS)
+    report("rank 1, in stock", common[:1], availability="in_stock")
+    report("rank 1, by price", common[:1], sort="price")
+    report("rank 1, one row a product", common[:1], grouped="true", group_variants="true")
+
+
+def compare(data: Path, count: int) -> None:
+    database, draw = Database(InstallationSettings(data)), random.Random(1)
+    seconds = timer(database)
     items = search(database, Query(sort="title"), limit=count * 50).items
     titles = [item.product.title or "" for item in draw.sample(items, min(count, len(items)))]
     exact: list[float] = []
@@ -69,6 +108,13 @@ def compare(data: Path, count: int) -> None:
         print(f"{name}: {median(ratios):.2f}x, and {ratios[len(ratios) * 9 // 10]:.2f}x at p90")
 
 
+def loaded(generator: Path, work: str, products: int) -> Path:
+    data = Path(work, str(products))
+    gatherer(data, "site", "add", "shop", generated(generator, data.with_suffix(".xml"), products))
+    gatherer(data, "gather")
+    return data
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
@@ -78,14 +124,16 @@ def main() -> None:
     source.add_argument("--data", type=Path)
     parser.add_argument("--products", type=int, default=100_000)
     parser.add_argument("--queries", type=int, default=50)
+    parser.add_argument("--growth", action="store_true")
     options = parser.parse_args()
+    if options.growth and not options.generator:
+        parser.error("--growth needs --generator")
     with tempfile.TemporaryDirectory() as work:
-        data = options.data or Path(work, "data")
-        if options.generator:
-            feed = generated(options.generator, Path(work, "feed.xml"), options.products)
-            gatherer(data, "site", "add", "shop", feed)
-            gatherer(data, "gather")
-        compare(data, options.queries)
+        data = options.data or loaded(options.generator, work, options.products)
+        if options.growth:
+            growth(loaded(options.generator, work, options.products // 10), data)
+        else:
+            compare(data, options.queries)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
@@ -13,6 +14,7 @@ from gatherer.run.leases import Lease
 from gatherer.store.database import in_batches, insert_rows, reserve_numbers
 from gatherer.store.filter_columns import FILTER_COLUMNS, variant_hash
 from gatherer.store.history import VersionedTable
+from gatherer.store.product_counts import COUNTED_COLUMNS
 from gatherer.store.product_origins import ProductOrigin
 from gatherer.store.tables.core import products, runs, versions
 from gatherer.store.tables.prices import shipping_rates
@@ -22,6 +24,7 @@ from mapper.values.text import hash64
 
 _COLUMNS = "id site_id opened_run product_id document_id fingerprint siblings".split()
 _COLUMNS += [*SEARCH_COLUMNS, "xml", "variant_hash", *FILTER_COLUMNS]
+_counted = itemgetter(*map([*_COLUMNS, "valid_from", "valid_until"].index, COUNTED_COLUMNS))
 _OPEN = versions.c.closed_run.is_(None)
 _SELECT_OPEN = (
     select(versions.c.product_id, versions.c.valid_from, versions.c.valid_until, versions.c.xml)
@@ -64,8 +67,11 @@ def update_sources(connection: Connection, unchanged: list[NewVersion]) -> None:
 
 def write_versions(
     connection: Connection, site_id: int, run_id: int, new: list[NewVersion]
-) -> None:
-    """Insert versions with their search entries. No reader sees them until the run is published."""
+) -> list[tuple[Any, ...]]:
+    """Insert versions with their search entries. No reader sees them until the run is published.
+
+    Returns the `COUNTED_COLUMNS` of each.
+    """
     pairs = [(version[:4], period) for version in new for period in version.periods]
     numbered = list(enumerate(pairs, reserve_numbers(connection, "versions", len(pairs))))
     origins = {version.product_id: version.origin for version in new if version.origin}
@@ -89,6 +95,7 @@ def write_versions(
         connection.execute(_UPDATE, passed_on)
         routes = [_route(key, origin) for key, origin in origins.items()]
         connection.execute(products.update().where(products.c.id == bindparam("key")), routes)
+    return [_counted((*row, p.start, p.until)) for row, (_, p) in zip(rows, pairs, strict=True)]
 
 
 def _route(key: int, saved: str) -> dict[str, int]:

@@ -49,7 +49,7 @@ def publish(
         asked = {question.key for question in report.questions}
         report.questions += [q for q in run.last_good.report.questions if q.key not in asked]
     with run.database.reading() as connection:
-        counts = run_changes(connection, run.run_id)
+        counts = run_changes(connection, run.run_id, loaded.written)
     with run.writing() as connection:
         counts.save(connection, site.id)
         if tally.added or tally.changed:

@@ -8,15 +8,16 @@ describe the latest snapshot, and runs that are held or rolled back never touch 
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from datetime import UTC, datetime
 from itertools import repeat
 from math import gcd
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, select
+from sqlalchemy import Connection, Select, bindparam, func, select
 
 from gatherer.store.database import in_batches, insert_rows
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import runs, sites, versions
 from gatherer.store.tables.counts import product_counts
 from mapper.values.text import hash64
@@ -50,15 +51,13 @@ _c = product_counts.c
 _COUNTED = select(*versions.c[COUNTED_COLUMNS]).execution_options(yield_per=_ROWS_AT_A_TIME)
 _OPENED = _COUNTED.where(versions.c.opened_run == bindparam("run"))
 _CLOSED = _COUNTED.where(versions.c.closed_run == bindparam("run"))
-_OF_SITE = _c.breakdown.in_(bindparam("names", expanding=True)), _c.site_id == bindparam("site")
-_STORED = select(_c.breakdown, _c.digest, _c.offers).where(
-    *_OF_SITE, _c.digest.in_(bindparam("digests", expanding=True))
-)
+_OPENED_COUNT = select(func.count()).where(versions.c.opened_run == bindparam("run"))
 _ONE = (
     _c.breakdown == bindparam("name"),
     _c.site_id == bindparam("site"),
     _c.digest == bindparam("key"),
 )
+_INSERT = product_counts.insert()
 _UPDATE = product_counts.update().where(*_ONE).values(offers=bindparam("now"))
 _DELETE = product_counts.delete().where(*_ONE)
 
@@ -76,6 +75,7 @@ class CountChanges:
     def __init__(self) -> None:
         self._counts = {name: defaultdict[_Values, Counter[Any]](Counter) for name in BREAKDOWNS}
         """By breakdown, then by the common values, then by its own."""
+        self.versions = 0
 
     def add(self, rows: Iterable[Sequence[Any]], sign: int = 1) -> None:
         """Count versions, each given as its `COUNTED_COLUMNS`."""
@@ -83,6 +83,7 @@ class CountChanges:
         for row in rows:
             alike[common_values(row)].append(row)
         for common, some in alike.items():
+            self.versions += sign * len(some)
             columns = dict(zip(COUNTED_COLUMNS, zip(*some, strict=True), strict=True))
             for name, counts in self._counts.items():
                 count = counts[common].update if sign > 0 else counts[common].subtract
@@ -100,48 +101,54 @@ class CountChanges:
             forget_counts(connection, site_id, too_many)
             marks = [(name, site_id, GIVEN_UP, 0) for name in too_many]
             insert_rows(connection, product_counts, _c.keys()[:4], marks)
-        for batch in in_batches(self._changes()):
-            _save(connection, site_id, batch)
+        for name in self._counts:
+            for batch in in_batches(self._changes(name)):
+                _save(connection, name, site_id, batch)
 
-    def _changes(self) -> Iterator[dict[str, Any]]:
-        for name, counts in self._counts.items():
-            for common, by_value in counts.items():
-                shared = dict(zip(COMMON, common, strict=True))
-                start = repr([value and str(value) for value in common])
-                for own, offers in filter(itemgetter(1), by_value.items()):
-                    values = (_BUCKETS[own[0] - 1], own[1]) if name == "price" else own
-                    digest = hash64(f"{start}{values}") or 1
-                    row = {"breakdown": name, "digest": digest, "offers": offers}
-                    yield row | shared | dict(zip(BREAKDOWNS[name], values, strict=True))
+    def _changes(self, breakdown: str) -> Iterator[_Values]:
+        """Each row's digest and its change of offers, then its common values and its own."""
+        for common, by_value in self._counts[breakdown].items():
+            start = _as_text(common)
+            for own, offers in filter(itemgetter(1), by_value.items()):
+                values = (_BUCKETS[own[0] - 1], own[1]) if breakdown == "price" else own
+                yield hash64(start + _as_text(values)) or 1, offers, *common, *values
+
+
+def _as_text(values: _Values) -> str:
+    """The same for values that are to be written as for those that any database gives back."""
+    plain = (v.astimezone(UTC) if isinstance(v, datetime) else v for v in values)
+    return "".join(["\0" if value is None else f"{value}\0" for value in plain])
 
 
 def _own_values(breakdown: str, columns: dict[str, _Values]) -> Iterable[_Values]:
-    """Each version's values of a breakdown. This runs for every product, so it has no loop."""
+    """Each version's values of a breakdown, or their counts. It has no loop, to be quick."""
     prices = columns["price_millionths"]
-    if breakdown == "site":
-        return repeat((), len(prices))
-    if breakdown != "price":
-        return zip(*map(columns.__getitem__, _NAMED[breakdown]), strict=True)
-    known = [price for price in prices if price is not None] if None in prices else prices
-    steps = map(_STEPS.__getitem__, map(partial(gcd, 10**6), known))
-    return zip(map(partial(bisect_right, _BUCKETS), known), steps, strict=True)
+    if breakdown == "price":
+        known = [price for price in prices if price is not None] if None in prices else prices
+        steps = map(_STEPS.__getitem__, map(gcd, known, repeat(10**6)))
+        return zip(map(bisect_right, repeat(_BUCKETS), known), steps, strict=True)
+    own = [columns[name] for name in BREAKDOWNS[breakdown]]
+    if all(values[0] == values[-1] and values.count(values[0]) == len(values) for values in own):
+        return {tuple(values[0] for values in own): len(prices)}
+    return zip(*own, strict=True)
 
 
-def _save(connection: Connection, site_id: int, changes: list[dict[str, Any]]) -> None:
-    wanted = {"names": list(BREAKDOWNS), "site": site_id}
-    digests = [GIVEN_UP, *(row["digest"] for row in changes)]
-    found = connection.execute(_STORED, wanted | {"digests": digests})
-    stored = {(name, digest): offers for name, digest, offers in found}
-    new, changed = [], []
-    for row in changes:
-        name, digest = key = row["breakdown"], row["digest"]
-        if key in stored:
-            now = stored[key] + row["offers"]
-            changed.append({"name": name, "site": site_id, "key": digest, "now": now})
-        elif (name, GIVEN_UP) not in stored:
-            new.append(dict.fromkeys(_c.keys()) | row | {"site_id": site_id})
+def _save(connection: Connection, breakdown: str, site_id: int, changes: list[_Values]) -> None:
+    digests = [GIVEN_UP, *map(itemgetter(0), changes)]
+    stored = dict(_stored(breakdown=breakdown, site=site_id, digests=digests).rows(connection))
+    if GIVEN_UP in stored:
+        return
+    names = [*_c.keys()[:4], *COMMON, *BREAKDOWNS[breakdown]]
+    new = [(breakdown, site_id, *row) for row in changes if row[0] not in stored]
+    times = itemgetter(names.index("valid_from"), names.index("valid_until"))
+    insert_rows(connection, product_counts, names, [row for row in new if not any(times(row))])
+    changed = [
+        {"name": breakdown, "site": site_id, "key": digest, "now": stored[digest] + offers}
+        for digest, offers, *_ in changes
+        if digest in stored
+    ]
     for statement, rows in (
-        (product_counts.insert(), new),
+        (_INSERT, [dict(zip(names, row, strict=True)) for row in new if any(times(row))]),
         (_UPDATE, [row for row in changed if row["now"]]),
         (_DELETE, [row for row in changed if not row["now"]]),
     ):
@@ -149,10 +156,22 @@ def _save(connection: Connection, site_id: int, changes: list[dict[str, Any]]) -
             connection.execute(statement, rows)
 
 
-def run_changes(connection: Connection, run_id: int) -> CountChanges:
-    """Read what an unpublished run has written. This needs no write lock."""
-    changes = CountChanges()
-    changes.read(connection, _OPENED, 1, run=run_id)
+@sql_template
+def _stored(*, breakdown: Any, site: Any, digests: Any) -> Select[int, int]:
+    own = _c.breakdown == breakdown, _c.site_id == site, _c.digest.in_(digests)
+    return select(_c.digest, _c.offers).where(*own)
+
+
+def run_changes(connection: Connection, run_id: int, written: CountChanges) -> CountChanges:
+    """What an unpublished run has changed. This needs no write lock.
+
+    `written` has counted its versions as they were written. If some have been rolled back since,
+    all are read again.
+    """
+    changes = written
+    if written.versions != connection.scalar(_OPENED_COUNT, {"run": run_id}):
+        changes = CountChanges()
+        changes.read(connection, _OPENED, 1, run=run_id)
     changes.read(connection, _CLOSED, -1, run=run_id)
     return changes
 
@@ -160,8 +179,8 @@ def run_changes(connection: Connection, run_id: int) -> CountChanges:
 def forget_counts(
     connection: Connection, site_id: int, breakdowns: Iterable[str] = BREAKDOWNS
 ) -> None:
-    own = {"names": list(breakdowns), "site": site_id}
-    connection.execute(product_counts.delete().where(*_OF_SITE), own)
+    own = _c.breakdown.in_(list(breakdowns)), _c.site_id == site_id
+    connection.execute(product_counts.delete().where(*own))
 
 
 def recount(connection: Connection) -> None:

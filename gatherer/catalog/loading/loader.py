@@ -14,6 +14,7 @@ from gatherer.catalog.loading.rewrite_process import RewriteProcess
 from gatherer.catalog.names.aliases import Aliases
 from gatherer.run.context import RunContext
 from gatherer.store.documents.fetches import DERIVED_ROLES, FetchedDocument
+from gatherer.store.product_counts import CountChanges
 from gatherer.store.runs import MAX_WARNINGS, RunReport, RunTally
 from mapper.products.mapping import Mapping
 from mapper.products.notices import Notice
@@ -41,6 +42,8 @@ class LoadResult:
     """Whether earlier lists of changes were read again."""
     merged: int = 0
     """How many of the removed products are variants that have become one product."""
+    written: CountChanges = field(default_factory=CountChanges)
+    """The versions that it wrote, counted for the facets."""
 
 
 class Loader:
@@ -153,6 +156,7 @@ class Loader:
             prices_before=len(self._inventory.priced),
             document_ids=writer.document_ids,
             unconfirmed=unconfirmed,
+            written=writer.written,
             changes_only=writer.changes_only,
             affects_groups=writer.affects_groups or bool(writer.tally.removed),
             merged=len(self._merged and self._merged.intersection(self._inventory.missing())),

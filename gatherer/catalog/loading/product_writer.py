@@ -21,6 +21,7 @@ from gatherer.run.context import RunContext
 from gatherer.store.database import in_batches
 from gatherer.store.deferred_indexes import build_indexes, defer_indexes
 from gatherer.store.documents.fetches import document_id
+from gatherer.store.product_counts import CountChanges
 from gatherer.store.runs import RunTally
 from mapper.products.notices import Notices
 from mapper.products.product import Product
@@ -58,6 +59,7 @@ class ProductWriter:
         self.changes_only = run.site.settings.changes_only
         self.joins_batches = True
         self.tally = RunTally()
+        self.written = CountChanges()
         self.affects_groups = False
         self.notices = Notices()
         self.set_aside: list[str] = []
@@ -171,7 +173,8 @@ class ProductWriter:
                 defer_indexes(connection)
             versions.update_sources(connection, same)
             versions.close_versions(connection, self._run.run_id, replaced)
-            versions.write_versions(connection, self._run.site.id, self._run.run_id, new)
+            rows = versions.write_versions(connection, self._run.site.id, self._run.run_id, new)
+        self.written.add(rows)
 
     def _assign_other_key(
         self, connection: Connection, entry: PendingOffer, unwritten: _Unwritten

@@ -37,7 +37,7 @@ from gatherer.catalog.text_search.typos import with_accents
 from gatherer.errors import InvalidError
 from gatherer.store import cursors
 from gatherer.store.database import Database
-from gatherer.store.history import Snapshot, snapshot
+from gatherer.store.history import Snapshot, counter_value, snapshot
 from gatherer.store.statements import Condition
 from gatherer.store.tables.core import versions
 from gatherer.store.text_index.backends import text_index
@@ -183,33 +183,41 @@ def _positions(
     is_best = is_best_offer(connection, query, matches, at)
 
     @cache
-    def tests() -> list[Condition]:
-        return conditions(connection, query, matches and matches.ids, versions, at) + is_best
+    def tests(*, probe: bool = False) -> list[Condition]:
+        ids = matches and matches.ids
+        return conditions(connection, query, ids, versions, at, probe=probe) + is_best
 
     if matches and _sort_order(query) == "relevance":
         filters = None
         if total >= _MANY_RESULTS or matches.within:
-            filters = conditions(
-                connection, replace(query, text=""), None, versions, at, probe=True
-            )
-            filters += is_best
+            no_text = replace(query, text="")
+            filters = conditions(connection, no_text, None, versions, at, probe=True) + is_best
         yield from ranked_positions(connection, matches, tests, filters, position, wanted)
         return
-    segments = list(_segments(connection, query))
+    walks = bool(matches) and _walking_pays(connection, query, total, wanted)
+    # Text, a code or a category usually has few rows to sort, and should not walk the price index.
+    segments = list(_segments(connection, query, use_index=walks or not query.is_narrow))
     if matches and matches.plan.near:
         segments = _near_matches_last(segments, matches.plan)
     for segment in segments:
         if position and segment.name < position[0]:
             continue
         after = position[1:] if position and segment.name == position[0] else ()
-        for row in segment.rows(connection, tests(), after, wanted):
+        for row in segment.rows(connection, tests(probe=walks), after, wanted):
             wanted -= 1
             yield [segment.name, *row]
         if not wanted:
             return
 
 
-def _segments(connection: Connection, query: Query) -> Iterator[Segment]:
+def _walking_pays(connection: Connection, query: Query, total: int, wanted: int) -> bool:
+    """Whether results are so common that a page is soon found in the index of their order."""
+    if total < _MANY_RESULTS or _sort_order(query).lstrip("-") not in ("price", "title"):
+        return False
+    return wanted * counter_value(connection, "versions") < total * total // 10
+
+
+def _segments(connection: Connection, query: Query, *, use_index: bool) -> Iterator[Segment]:
     sort, c = _sort_order(query), versions.c
     descending = sort.startswith("-") or sort == "newest"
     if sort.endswith("price"):
@@ -218,8 +226,7 @@ def _segments(connection: Connection, query: Query) -> Iterator[Segment]:
             currencies_in_use(connection),
             only=query.currency,
             descending=descending,
-            # Text, a code or a category has few rows to sort, and should not walk the price index.
-            use_index=not query.is_narrow,
+            use_index=use_index,
             limits=(query.min_price, query.max_price),
         )
     else:

@@ -6,7 +6,6 @@ a query gives its best matches first, and a limit ends it.
 
 from collections.abc import Sequence
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
 from sqlalchemy import Connection, Select, func, select
@@ -15,6 +14,7 @@ from gatherer.store.connections.dialects import not_for_oracle
 from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import versions
 from gatherer.store.text_index.terms import Clause, Phrase, SearchZone
+from gatherer.store.transaction_cache import once_per_transaction
 
 _ID_BITS = 40
 
@@ -31,8 +31,6 @@ _COMMON = 1000
 _MIN_COMPLETIONS, _MAX_COMPLETIONS = 3, 60
 _VERSIONS_PER_COMPLETION = 3000
 """Looking up one more term costs about what reading so many entries does."""
-_expansions = WeakKeyDictionary[Connection, dict[Phrase, list[Phrase]]]()
-"""For the length of one transaction that reads."""
 
 
 def place(title_length: int, version_id: int) -> int:
@@ -63,13 +61,14 @@ def without_prefixes(connection: Connection, phrases: Sequence[Phrase]) -> list[
 
     For a prefix, FTS5 reads and merges all entries of all its terms before it gives the first.
     """
-    known = _expansions.setdefault(connection, {})
+    found: list[Phrase] = []
     for phrase in phrases:
-        if phrase.prefix and len(phrase.terms) == 1 and phrase not in known:
-            known[phrase] = _completions(connection, phrase.terms[0]) or [phrase]
-    return list(dict.fromkeys(each for phrase in phrases for each in known.get(phrase, [phrase])))
+        is_word = phrase.prefix and len(phrase.terms) == 1
+        found += (_completions(connection, phrase.terms[0]) if is_word else None) or [phrase]
+    return list(dict.fromkeys(found))
 
 
+@once_per_transaction
 def _completions(connection: Connection, word: str) -> list[Phrase] | None:
     """The terms that begin with a word. None if the prefix is the quicker way."""
     if not (stored := _versions_if_common(query=f'"{word}"', offset=_COMMON).scalar(connection)):

@@ -21,7 +21,7 @@ QUERIES = [
     Query(brands=("lumo",), conditions=("used",)),
     Query(options=(("color", "blue"),)),
 ]
-SALE = {"sale_price": "1.00 EUR", "sale_price_effective_date": "2030-01-02/2030-01-03"}
+SALE = {"sale_price": "1.00 EUR", "sale_price_effective_date": "2030-01-02T02:00+02:00/2030-01-03"}
 
 
 @pytest.fixture
@@ -64,6 +64,8 @@ def test_they_follow_a_site_through_its_life(shops, database, clock, check):
     first = database.now()
     items[5:8] = [each | {"brand": "Nyx", "price": "700.00 EUR"} for each in items[5:7]]
     assert shops.gather(feed(*items)).succeeded
+    # The second record takes back what the first has written.
+    assert shops.gather(feed(*items, items[9] | {"price": "8.00 EUR"})).succeeded
     assert not shops.gather(feed(*items[:3])).succeeded
     assert check() == (69, True)
     assert check(Query(as_of=first)) == (70, False)

@@ -18,7 +18,7 @@ SALE = {"sale_price": "1.00 EUR", "sale_price_effective_date": "2030-01-02/2030-
 
 def pages(database, query):
     found, cursor = [], None
-    for limit in (7, 20, 40, 900):
+    for limit in (7, 20, 900):
         page = results.search(database, query, limit=limit, cursor=cursor)
         found.append((page.total, [each.product.id for each in page.items]))
         if not (cursor := page.next):
@@ -37,6 +37,7 @@ def test_they_give_the_results_of_reading_every_match(shops, database, clock, mo
     queries = [Query(text) for text in TEXTS.split("|")]
     queries += [Query("kettle", as_of=first), Query("steel", min_price=Decimal(20))]
     queries += [Query("blue", brands=("lumo",)), Query("lamp", categories=("home",), sort="price")]
+    queries += [Query("kettle", sort="-price")]
     monkeypatch.setattr(ranking, "RESCORED", 15)
     with monkeypatch.context() as patch:
         patch.setattr(counting, "unfiltered_total", lambda *_, exact: None)
