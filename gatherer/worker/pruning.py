@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from dtd import limits
 from dtd.wording import plural
@@ -18,12 +18,15 @@ from gatherer.store.disk_usage import record_size
 from gatherer.store.documents.pruning import abandon_unused_blobs, prune_fetches, release_bases
 from gatherer.store.fetching.readings import prune_readings
 from gatherer.store.fetching.visits import prune_visits
-from gatherer.store.history import record_pruned, sequence_at
+from gatherer.store.history import counter_value, record_pruned, sequence_at
 from gatherer.store.preferences import MAX_DAYS, retention
-from gatherer.store.tables.core import group_changes, sites
+from gatherer.store.tables.core import group_changes, sites, versions
 from gatherer.store.text_index.maintenance import prune_vocabulary
 from gatherer.store.unconfirmed_offers import prune_unconfirmed
 from gatherer.tables.registry import drop_unpublished, prune_rows
+
+_WORDS_PRUNED = "words_pruned_after"
+"""How many versions had ever been deleted when the vocabulary was last pruned."""
 
 
 @dataclass
@@ -76,7 +79,7 @@ def prune(lease: Lease) -> Pruned:
         pruned.rows = prune_rows(lease, oldest)
         pruned.group_changes = repeat(partial(_prune_group_changes, oldest=oldest))
         repeat(partial(prune_unconfirmed, before=start))
-    prune_vocabulary(lease.writing)
+    _prune_words(lease)
     lease.progress = "Pruning documents"
     before = now - timedelta(days=kept.documents_days) if kept.documents_days else None
     pruned.fetches = prune_fetches(lease.database, lease.writing, before)
@@ -98,6 +101,18 @@ def prune(lease: Lease) -> Pruned:
     for site_id in site_ids:
         record_size(lease.database, lease.writing, site_id, always=True)
     return pruned
+
+
+def _prune_words(lease: Lease) -> None:
+    """Checking every word is slow, and only the deletion of a version leaves one unused."""
+    with lease.database.reading(frozen=True) as connection:
+        stored = connection.execute(select(func.count()).select_from(versions)).scalar_one()
+        deleted = counter_value(connection, "versions") - stored
+        if deleted == (preferences.read(connection, _WORDS_PRUNED) or 0):
+            return
+    prune_vocabulary(lease.writing)
+    with lease.writing() as connection:
+        preferences.write(connection, _WORDS_PRUNED, deleted)
 
 
 def _prune_group_changes(connection: Connection, oldest: int) -> int:

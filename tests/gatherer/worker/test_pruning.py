@@ -20,6 +20,8 @@ from gatherer.store.tables import core
 from gatherer.store.tables.fetching import frontier, visits
 from gatherer.store.text_index.backends import text_index
 from gatherer.store.text_index.terms import SearchZone, query_words
+from gatherer.store.text_index.vocabulary import words_starting
+from gatherer.worker import pruning
 from gatherer.worker.pruning import Pruned, prune
 from tests.shops import KITCHEN, feed, gtin, item, lease_next_job
 
@@ -230,3 +232,17 @@ def test_content_that_is_pruned_just_as_a_run_finds_it_is_stored_again(database,
     new = keep(b"old")
     assert meanwhile[-1] == 1 and new != old
     assert b"".join(blobs.read_chunks(database, new)) == b"old"
+
+
+def test_vocabulary_is_checked_once_after_versions_are_deleted(shops, clock, monkeypatch):
+    database, checks, check = shops.database, [], pruning.prune_vocabulary
+    monkeypatch.setattr(pruning, "prune_vocabulary", lambda w: checks.append(check(w)))
+    for title in ("Kettle", "Ketchup"):
+        shops.gather(feed(item("1", title), *KITCHEN[1:]))
+        clock.advance(days=2)
+    seen = []
+    for days in (None, 1, 1):
+        pruned(database, history_days=days)
+        with database.reading() as connection:
+            seen.append((len(checks), "kettle" in words_starting(connection, "ket", 9)))
+    assert seen == [(0, True), (1, False), (1, False)]
