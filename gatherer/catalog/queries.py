@@ -23,6 +23,7 @@ from gatherer.store.history import Snapshot, is_visible_at, visible
 from gatherer.store.statements import BoundSql, Condition, sql_template
 from gatherer.store.tables.core import runs, sites, versions
 from gatherer.store.tables.places import served_places
+from gatherer.store.transaction_cache import once_per_transaction
 from gatherer.store.unconfirmed_offers import last_confirmed_before, oldest_unconfirmed
 from mapper.places.place import EARTH_RADIUS_KM, Point
 from mapper.values.money import MAX_AMOUNT
@@ -227,6 +228,7 @@ def age_limits(connection: Connection, rows: FromClause, at: Snapshot) -> list[C
     return [*tests, _is_not_on(rows, site_ids=stale)] if stale else tests
 
 
+@once_per_transaction
 def stale_sites(
     connection: Connection, at: Snapshot
 ) -> tuple[list[int], dict[datetime, list[int]]]:
