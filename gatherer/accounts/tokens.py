@@ -6,12 +6,13 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import Connection, Select, select
 
 from gatherer.config.names import normalise_name
 from gatherer.errors import InvalidError, NotFoundError
 from gatherer.store.database import Database
 from gatherer.store.digests import text_digest
+from gatherer.store.read_cache import until_changed
 from gatherer.store.site_sources import SourceKind
 from gatherer.store.sites import Site
 from gatherer.store.statements import sql_template
@@ -68,7 +69,12 @@ def create_token(
 
 def find_token(database: Database, token: str) -> Token | None:
     with database.reading() as connection:
-        return next(map(_token, _with_digest(digest=text_digest(token)).rows(connection)), None)
+        return _find(connection, text_digest(token))
+
+
+@until_changed
+def _find(connection: Connection, digest: str) -> Token | None:
+    return next(map(_token, _with_digest(digest=digest).rows(connection)), None)
 
 
 @sql_template

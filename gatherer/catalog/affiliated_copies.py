@@ -15,10 +15,10 @@ from gatherer.config.site_settings import GathererKind
 from gatherer.store.connections.dialects import sorts_before
 from gatherer.store.database import Database
 from gatherer.store.history import Snapshot, is_visible_at, snapshot
+from gatherer.store.read_cache import until_changed
 from gatherer.store.runs import RunTally
 from gatherer.store.statements import Condition, sql_template
 from gatherer.store.tables.core import products, runs, sites, versions
-from gatherer.store.transaction_cache import once_per_transaction
 
 SiteFilter = Callable[[FromClause], Sequence[Condition]]
 """Given a table with a `site_id`, the filters for the sites that a reader asks about."""
@@ -28,19 +28,23 @@ _CURRENT, _BEHIND, _EXPIRED = range(3)
 _ALWAYS = sql_template(true)()
 
 
-@once_per_transaction
 def route_states(connection: Connection, at: Snapshot) -> dict[int, int]:
     """For each affiliated site, whether it is current, behind, or past its age limit."""
     states = {}
-    for site_id, hours in _affiliated_sites().rows(connection):
+    for site_id, hours in _affiliated_sites(connection):
         age = at.time - (_last_confirmed(site=site_id, time=at.time).scalar(connection) or at.time)
         expired = hours and age > timedelta(hours=hours)
         states[site_id] = _EXPIRED if expired else _BEHIND if age > _BEHIND_AFTER else _CURRENT
     return states
 
 
+@until_changed
+def _affiliated_sites(connection: Connection) -> Sequence[Any]:
+    return _select_affiliated().rows(connection)
+
+
 @sql_template
-def _affiliated_sites() -> Select[Any, Any]:
+def _select_affiliated() -> Select[Any, Any]:
     affiliated = sites.c.options.like(f'%"{GathererKind.AFFILIATED.value}"%')
     return select(sites.c.id, sites.c.max_age_hours).where(affiliated)
 

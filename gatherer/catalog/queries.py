@@ -20,10 +20,10 @@ from gatherer.catalog.rates.exchange import Rates
 from gatherer.config.names import stored_name
 from gatherer.store.conditions import NEVER, all_of, any_of, compares, indexed_if, is_in
 from gatherer.store.history import Snapshot, is_visible_at, visible
+from gatherer.store.read_cache import until_changed
 from gatherer.store.statements import BoundSql, Condition, sql_template
 from gatherer.store.tables.core import runs, sites, versions
 from gatherer.store.tables.places import served_places
-from gatherer.store.transaction_cache import once_per_transaction
 from gatherer.store.unconfirmed_offers import last_confirmed_before, oldest_unconfirmed
 from mapper.places.place import EARTH_RADIUS_KM, Point
 from mapper.values.money import MAX_AMOUNT
@@ -162,7 +162,8 @@ def filter_conditions(
 ) -> list[Condition]:
     """Those of the `conditions` that are about neither the text nor the snapshot's versions."""
     # A site's index leads only if that is the whole search: then it gives the order too.
-    alone = not probe and query == Query(sites=query.sites[:1], as_of=query.as_of)
+    may_lead = bool(query.sites) and not probe
+    alone = may_lead and query == Query(sites=query.sites[:1], as_of=query.as_of)
     among = partial(on_sites, connection, query)
     found = [*among(rows, leads=alone), is_preferred_copy(connection, rows, at, among)]
     if query.sellers:
@@ -228,11 +229,27 @@ def age_limits(connection: Connection, rows: FromClause, at: Snapshot) -> list[C
     return [*tests, _is_not_on(rows, site_ids=stale)] if stale else tests
 
 
-@once_per_transaction
 def stale_sites(
     connection: Connection, at: Snapshot
 ) -> tuple[list[int], dict[datetime, list[int]]]:
     """The sites whose offers are all too old; and by their limit, those where some are."""
+    return _stale_sites(connection, at) if _has_age_limits(connection) else ([], {})
+
+
+@until_changed
+def _has_age_limits(connection: Connection) -> bool:
+    return _any_age_limit().scalar(connection) is not None
+
+
+@sql_template
+def _any_age_limit() -> Select[Any]:
+    return select(func.min(sites.c.id)).where(sites.c.max_age_hours > 0)
+
+
+@until_changed
+def _stale_sites(
+    connection: Connection, at: Snapshot
+) -> tuple[list[int], dict[datetime, list[int]]]:
     stale = []
     partly_stale: dict[datetime, list[int]] = {}
     for site_id, latest, hours, *oldest in _sites_with_age_limit(time=at.time).rows(connection):
@@ -284,7 +301,7 @@ def on_sites(
 ) -> list[Condition]:
     found: list[Condition] = []
     if query.sites:
-        known = dict(_site_ids().rows(connection))
+        known = _site_ids(connection)
         names = (name if name in known else stored_name(name, known) for name in query.sites)
         ids = [known[name] for name in names if name in known]
         found.append(is_in(rows.c.site_id, leads, values=ids))
@@ -294,8 +311,13 @@ def on_sites(
     return found
 
 
+@until_changed
+def _site_ids(connection: Connection) -> dict[str, int]:
+    return dict(_names_and_ids().rows(connection))
+
+
 @sql_template
-def _site_ids() -> Select[str, int]:
+def _names_and_ids() -> Select[str, int]:
     return select(sites.c.name, sites.c.id)
 
 

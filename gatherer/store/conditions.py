@@ -33,6 +33,11 @@ def compares(
 
 
 @sql_template
+def is_not(test: ColumnElement[bool]) -> ColumnElement[bool]:
+    return ~test
+
+
+@sql_template
 def all_of(*tests: Condition) -> ColumnElement[bool]:
     return and_(*tests)
 

@@ -29,11 +29,11 @@ from gatherer.store.connections.bulk_copy import copy_rows
 from gatherer.store.connections.dialects import not_for_oracle
 from gatherer.store.connections.engines import MAX_CONNECTIONS, READ_ONLY, engine_for
 from gatherer.store.connections.sqlite_inserts import insert_into_sqlite
+from gatherer.store.connections.sqlite_readers import SqliteReaders
 from gatherer.store.connections.wal_checkpoint import checkpoint_if_disk_is_low
 from gatherer.store.connections.write_lock import FairLock, process_queue_lock
-from gatherer.store.statements import send_to_sqlite
+from gatherer.store.read_cache import ANSWERS
 from gatherer.store.tables.core import counters
-from gatherer.store.transaction_cache import ANSWERS
 
 T = TypeVar("T")
 Writing = Callable[[], AbstractContextManager[Connection]]
@@ -84,6 +84,7 @@ class Database:
         self.engine = engine_for(settings, timeout)
         self._write_lock = FairLock(timeout)
         self._writer: Connection | None = None
+        self._readers = SqliteReaders(self.engine)
         try:
             self._migrate(revision)
         except BaseException:
@@ -94,20 +95,34 @@ class Database:
     def from_environment(cls) -> "Database":
         return cls(InstallationSettings.from_environment())
 
-    @contextmanager
-    def reading(self, *, frozen: bool = False) -> Iterator[Connection]:
+    def reading(self, *, frozen: bool = False) -> AbstractContextManager[Connection]:
         """A transaction that only reads. It never waits for a writer.
 
         If `frozen`, all its statements see the same state of the database.
         """
+        is_sqlite = self.engine.dialect.name == "sqlite"
+        return self._reading_sqlite() if is_sqlite else self._reading_server(frozen)
+
+    @contextmanager
+    def _reading_sqlite(self) -> Iterator[Connection]:
+        with self._translated_errors():
+            reader = self._readers.take()
+            try:
+                reader.begin()
+                yield reader.connection
+            except BaseException:
+                reader.close()
+                raise
+            self._readers.give_back(reader)
+
+    @contextmanager
+    def _reading_server(self, frozen: bool) -> Iterator[Connection]:
         with self._translated_errors(), self.engine.connect() as connection:
-            dialect = connection.dialect.name
-            if dialect == "sqlite":
-                send_to_sqlite(connection, "BEGIN")
-            elif frozen:
-                connection.exec_driver_sql(SNAPSHOT_ISOLATION[dialect], None, _TRANSACTIONS)
             info = connection.info
-            info[ANSWERS] = {} if frozen or dialect == "sqlite" else None
+            if frozen:
+                begin = SNAPSHOT_ISOLATION[connection.dialect.name]
+                connection.exec_driver_sql(begin, None, _TRANSACTIONS)
+                info[ANSWERS] = {}
             try:
                 yield connection
             finally:
@@ -163,6 +178,7 @@ class Database:
         idle, self._writer = self._writer, None
         if idle is not None:
             idle.close()
+        self._readers.close()
         self.engine.dispose()
 
     @contextmanager

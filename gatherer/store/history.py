@@ -16,9 +16,9 @@ from sqlalchemy import Column, ColumnElement, Connection, FromClause, func, sele
 
 from gatherer.errors import GoneError
 from gatherer.store.database import BATCH_SIZE, Writing, repeat_in_transactions, reserve_numbers
+from gatherer.store.read_cache import until_changed
 from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import counters, runs, sites
-from gatherer.store.transaction_cache import once_per_transaction
 
 _RUN = runs.alias()
 
@@ -92,7 +92,7 @@ def counter_value(connection: Connection, name: str) -> int:
     return _counters(connection)[name]
 
 
-@once_per_transaction
+@until_changed
 def _counters(connection: Connection) -> dict[str, int]:
     return dict(_all_counters().rows(connection))
 

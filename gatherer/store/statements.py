@@ -34,6 +34,7 @@ from gatherer.store.tables.columns import UtcTime
 
 _MAX_SHAPES = 600
 _LIST_MARK = re.compile(r"__\[POSTCOMPILE_\w+\]")
+_LASTING = sa.TableClause, sa.Alias, sa.ColumnClause
 _TYPES: dict[type, Any] = {
     bool: sa.Boolean,
     int: sa.BigInteger,
@@ -64,7 +65,10 @@ class BoundSql:
         if not shape.is_reusable:
             return connection.execute(self.__clause_element__()).all()
         if connection.dialect.name == "sqlite":
-            return shape.for_sqlite(connection.dialect).rows(connection, self._values)
+            shape.for_sqlite = shape.for_sqlite or SqliteStatement(
+                shape.statement, connection.dialect
+            )
+            return shape.for_sqlite.rows(connection, self._values)
         named = {f"v{at}": value for at, value in enumerate(self._values)}
         return connection.execute(shape.statement, named).all()
 
@@ -90,12 +94,12 @@ def sql_template(build: Callable[..., Any]) -> Callable[..., BoundSql]:
         for part in arguments:
             if type(part) is list:
                 part = _listed(*part)
-            if isinstance(part, BoundSql):
+            if type(part) is BoundSql:
                 values += part._values
                 part = part._shape
                 is_reusable &= part.is_reusable
             elif isinstance(part, ClauseElement):
-                is_reusable &= isinstance(part, sa.TableClause | sa.Alias | sa.ColumnClause)
+                is_reusable &= isinstance(part, _LASTING)
             parts.append(part)
         values += own.values()
         key = build, tuple(parts), tuple(own), tuple(map(type, own.values()))
@@ -126,7 +130,7 @@ class _Shape:
     ) -> None:
         self._template, self._parts = template, parts
         self._kinds = dict(zip(names, kinds, strict=True))
-        self._sqlite: SqliteStatement | None = None
+        self.for_sqlite: SqliteStatement | None = None
         self.is_reusable = is_reusable
 
     def build(self, parameter: Callable[[type], sa.BindParameter[Any]]) -> Any:
@@ -139,11 +143,6 @@ class _Shape:
         """Its parameters are named `v0`, `v1` and so on."""
         names: Iterator[str] = (f"v{at}" for at in count())
         return self.build(lambda kind: _parameter(next(names), kind))
-
-    def for_sqlite(self, dialect: Dialect) -> "SqliteStatement":
-        if self._sqlite is None:
-            self._sqlite = SqliteStatement(self.statement, dialect)
-        return self._sqlite
 
 
 _kept_shape = lru_cache(maxsize=_MAX_SHAPES)(_Shape)
@@ -165,10 +164,14 @@ class SqliteStatement:
                 self._constants.insert(0, bind.effective_value)
             self._places.append(int(name[1:]) if bind.required else -len(self._constants))
             if write := bind.type.dialect_impl(dialect).bind_processor(dialect):
+                write = _remembering(write, bind.type)
                 self._writers[self._places[-1]] = partial(_each, write) if bind.expanding else write
         columns = statement.selected_columns
-        readers = (c.type.dialect_impl(dialect).result_processor(dialect, None) for c in columns)
-        self._readers = [(at, read) for at, read in enumerate(readers) if read]
+        self._readers = [
+            (at, _remembering(read, column.type))
+            for at, column in enumerate(columns)
+            if (read := column.type.dialect_impl(dialect).result_processor(dialect, None))
+        ]
         row = namedtuple("row", map(str, columns.keys()), rename=True)  # type: ignore[misc]
         self._row = partial(tuple.__new__, row)
 
@@ -180,12 +183,11 @@ class SqliteStatement:
         if len(self._around_lists) > 1:
             sql, flat = self._with_lists(flat)
         rows = send_to_sqlite(connection, sql, flat)
-        if self._readers:
-            rows = list(map(list, rows))
+        if self._readers and rows:
+            columns: list[Any] = list(zip(*rows, strict=True))
             for at, read in self._readers:
-                for row in rows:
-                    if row[at] is not None:
-                        row[at] = read(row[at])
+                columns[at] = map(read, columns[at])
+            rows = list(zip(*columns, strict=True))
         return list(map(self._row, rows))
 
     def _with_lists(self, values: list[Any]) -> tuple[str, list[Any]]:
@@ -209,6 +211,11 @@ def send_to_sqlite(connection: Connection, sql: str, values: Sequence[Any] = ())
     except sqlite3.Error as error:
         raise DBAPIError.instance(sql, values, error, sqlite3.Error) from error
     return rows
+
+
+def _remembering(convert: Callable[[Any], Any], kind: object) -> Callable[[Any], Any]:
+    """Times are slow to convert, and the same few recur."""
+    return lru_cache(maxsize=16)(convert) if isinstance(kind, UtcTime) else convert
 
 
 def _each(convert: Callable[[Any], Any], values: Sequence[Any]) -> list[Any]:

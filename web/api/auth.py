@@ -1,7 +1,7 @@
 """Bearer tokens and CORS, and the blueprints whose routes check them."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 from apiflask import APIBlueprint, Schema
@@ -12,6 +12,7 @@ from gatherer.admin.private_data import has_private_data
 from gatherer.config.names import normalise_name
 from gatherer.store import preferences
 from gatherer.store.sites import Site
+from web.api.query_strings import QueryReader
 from web.api.unknown_parameters import refuse_unknown_parameters
 from web.context import database
 from web.errors import error_response
@@ -86,7 +87,16 @@ class TokenBlueprint(APIBlueprint):
 
     def query(self, schema: type[Schema]) -> Callable[..., Callable[..., Any]]:
         """Decorate a route that takes its parsed query parameters as `given`."""
-        return self.input(schema, location="query", arg_name="given")
+        describe, read = self.input(schema, location="query"), QueryReader(schema())
+
+        def decorate(view: Callable[..., Any]) -> Callable[..., Any]:
+            @wraps(describe(view))  # APIFlask's own wrapper is slow, but has the route's OpenAPI.
+            def with_parameters(**path: Any) -> Any:
+                return view(given=read(request.args), **path)
+
+            return with_parameters
+
+        return decorate
 
 
 def read_api(

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from datetime import datetime
 from decimal import Decimal
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from apiflask import Schema
-from marshmallow import ValidationError, fields, missing, pre_load, validate, validates_schema
+from marshmallow import ValidationError, fields, pre_load, validate, validates_schema
 
 from gatherer.catalog.priced_offers import HISTORY_DAYS
 from gatherer.catalog.queries import FACETS, SORTS
@@ -65,17 +65,6 @@ time_field = partial(field.described, _Time)
 
 
 class Parameters(Schema):
-    """A query string. No parameter is required."""
-
-    def load(self, data: Any, **options: Any) -> Any:
-        """Marshmallow is spared the many fields that a request leaves out."""
-        return self._defaults | super().load(data, **options | {"partial": True})
-
-    @cached_property
-    def _defaults(self) -> dict[str, Any]:
-        defaults = {name: each.load_default for name, each in self.load_fields.items()}
-        return {name: value for name, value in defaults.items() if value is not missing}
-
     @pre_load
     def _drop_empty(self, data: Mapping[str, Any], **_: Any) -> dict[str, Any]:
         """`brand=` from a form's empty field means no filter."""

@@ -16,6 +16,7 @@ from gatherer.run.queue import Task
 from gatherer.store.database import in_batches
 from gatherer.store.history import Snapshot, counter_value
 from gatherer.store.offer_terms import NO_CURRENCY, SOLD_OUT, amount_of, offer_tier
+from gatherer.store.read_cache import until_changed
 from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import runs, versions
 from mapper.products.product import Product
@@ -71,7 +72,8 @@ def _lowest_by_terms(*, keys: Any, since: Any, sequence: Any, time: Any) -> Sele
     query = _shown_versions(Snapshot(sequence, time), since, *terms, func.min(_c.price_millionths))
     # What a new mapping replaced was misread, or else lives on in the version that followed.
     query = query.where(or_(_CLOSED.c.kind.is_(None), _CLOSED.c.kind.not_in(_CORRECTIONS)))
-    return query.where(_c.product_id.in_(keys)).group_by(*terms)
+    has_end = _c.closed_run.is_not(None) | _c.valid_until.is_not(None)  # Else it is the present.
+    return query.where(_c.product_id.in_(keys), has_end).group_by(*terms)
 
 
 def group_history(
@@ -114,6 +116,7 @@ def group_history(
     return [next(same) for _, same in groupby(points(), lambda p: replace(p, since=since))]
 
 
+@until_changed
 def history_start(connection: Connection) -> datetime | None:
     """The time before which retention has removed versions, if it has."""
     oldest = counter_value(connection, "versions_pruned")

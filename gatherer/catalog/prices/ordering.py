@@ -34,10 +34,10 @@ from gatherer.catalog.prices.comparison import (
 from gatherer.catalog.rates.exchange import BASE
 from gatherer.store.conditions import NEVER, all_of, any_of, compares
 from gatherer.store.offer_terms import country_key
+from gatherer.store.read_cache import until_changed
 from gatherer.store.statements import Condition, sql_template
 from gatherer.store.tables.core import versions
 from gatherer.store.tables.prices import shipping_rates
-from gatherer.store.transaction_cache import once_per_transaction
 from mapper.values.money import minor_digits
 
 Value = ColumnElement[Any]
@@ -45,7 +45,7 @@ Limits = tuple[Decimal | None, Decimal | None]
 """Any lowest and any highest price."""
 
 
-@once_per_transaction
+@until_changed
 def currencies_in_use(connection: Connection) -> list[str]:
     """Each is found by one probe of the index."""
     found = [" "]  # Before every code; to Oracle, "" is null.

@@ -72,6 +72,8 @@ def count_facets(
     connection: Connection, query: Query, results: ResultCounter, names: Sequence[str]
 ) -> tuple[Facets, list[str]]:
     """The facets, and the names of those whose counts are estimates."""
+    if not names:
+        return {}, []
     counter = _FacetCounter(connection, query, results, names)
     found, estimated = Facets(), []
     for name in dict.fromkeys(each for asked in names for each in counter.expanded(asked)):

@@ -7,7 +7,7 @@ does, and a run that is published meanwhile neither repeats nor skips a product.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from sqlalchemy import Connection
@@ -27,7 +27,7 @@ from gatherer.catalog.search.segments import Segment
 from gatherer.catalog.search.variants import Variants, variants_by_key
 from gatherer.catalog.synonyms.storage import stored_synonyms
 from gatherer.catalog.text_search.matches import TextMatches
-from gatherer.catalog.text_search.plan import Plan
+from gatherer.catalog.text_search.plan import MAX_SMALL, Plan
 from gatherer.catalog.text_search.planner import plan_search
 from gatherer.catalog.text_search.probes import Probes
 from gatherer.catalog.text_search.ranking import ranked_positions
@@ -36,6 +36,7 @@ from gatherer.catalog.text_search.spellings import Synonyms
 from gatherer.catalog.text_search.typos import with_accents
 from gatherer.errors import InvalidError
 from gatherer.store import cursors
+from gatherer.store.conditions import is_in, is_not
 from gatherer.store.database import Database
 from gatherer.store.history import Snapshot, counter_value, snapshot
 from gatherer.store.statements import Condition
@@ -86,25 +87,29 @@ def search(
     exact_counts: bool = False,
 ) -> SearchPage:
     """One page of results. Raises InvalidError for another query's cursor, GoneError if pruned."""
-    purpose = cursors.query_purpose("products", query)
+    purpose = partial(cursors.query_purpose, "products", query)
     with database.reading(frozen=True) as connection:
         at = snapshot(connection, database.now(), query.as_of)
         position: list[Any] = []
         total = edition = None
         if cursor:
-            snapshots, position = cursors.decode(connection, purpose, cursor)
+            snapshots, position = cursors.decode(connection, purpose(), cursor)
             if len(snapshots) != 1 or len(position) < 4 or str in map(type, position[:2]):
                 raise InvalidError("cursor", "This is not a cursor of a search.")
             at, (total, edition, *position) = snapshots[0], position
-        query = replace(query, rates=rates_at(connection, at.time, edition))
+        if (rates := rates_at(connection, at.time, edition)) != query.rates:
+            query = replace(query, rates=rates)
         plan = _text_plan(connection, query, at, position, synonyms)
         matches = plan and TextMatches(connection, plan)
         position = position[1:] if plan else position
         counter = ResultCounter(connection, query, matches, at, exact=exact_counts)
         if (total is None and plan and not plan.is_small) or (exact_counts and (total or 0) < 0):
             total = _signed(counter.total)
+        # A few results are all read, which also counts them.
+        reads_all = total is None and plan and plan.is_small
+        wanted = max(limit + 1, MAX_SMALL if reads_all else 0)
         rows = list(
-            _positions(connection, query, counter.matches, at, position, limit + 1, abs(total or 0))
+            _positions(connection, query, counter.matches, at, position, wanted, abs(total or 0))
         )
         items = stored_products(connection, [row[-1] for row in rows[:limit]], at)
         if plan and not cursor and plan.text != query.text:
@@ -113,13 +118,13 @@ def search(
         grouped = items if query.one_per_group else []
         more = len(rows) > limit
         if total is None:
-            total = _signed(counter.total) if more else len(rows)
+            total = _signed(counter.total) if len(rows) == wanted else len(rows)
         shared = [row[-1] for row in rows[:limit]] if query.one_per_product else []
         carried = [plan.encode()] if plan and more else []
         last = [total, query.rates.edition, *carried, *rows[limit - 1]] if more else None
         return SearchPage(
             items,
-            cursors.encode(connection, purpose, [at], last) if last else None,
+            cursors.encode(connection, purpose(), [at], last) if last else None,
             at.sequence,
             abs(total),
             total < 0,
@@ -236,10 +241,10 @@ def _segments(connection: Connection, query: Query, *, use_index: bool) -> Itera
 
 def _near_matches_last(segments: list[Segment], plan: Plan) -> list[Segment]:
     """So that the cheapest result has the words."""
-    is_near = versions.c.id.in_(plan.near)
+    is_near = is_in(versions.c.id, values=list(plan.near))
     return [
         replace(segment, name=part + segment.name, tests=[*segment.tests, test])
-        for part, test in (("0", ~is_near), ("1", is_near))
+        for part, test in (("0", is_not(is_near)), ("1", is_near))
         for segment in segments
     ]
 

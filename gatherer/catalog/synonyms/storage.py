@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, select
 from gatherer.catalog.synonyms.rules import SynonymRule, as_synonyms, check_count, parse_rule
 from gatherer.catalog.text_search.spellings import Synonyms
 from gatherer.store.database import Database, in_batches, insert_rows
+from gatherer.store.read_cache import until_changed
 from gatherer.store.statements import sql_template
 from gatherer.store.tables.synonyms import search_synonyms
 from mapper.values.text import fold
@@ -16,6 +17,7 @@ _CHECKSUM = sql_template(lambda: select(func.sum(_c.id)))()
 _by_checksum: dict[int, Synonyms] = {}
 
 
+@until_changed
 def stored_synonyms(connection: Connection) -> Synonyms:
     """For a search. The rules are read again only when they have changed."""
     if (checksum := _CHECKSUM.scalar(connection)) is None:

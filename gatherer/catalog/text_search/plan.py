@@ -19,6 +19,8 @@ RESCORED = 100
 COUNTED = 2048
 """Counting stops here: the words that this many products have all weigh the same."""
 MAX_BORROWED = 200
+MAX_SMALL = 2 * (RESCORED + MAX_BORROWED)
+"""A plan that `is_small` has fewer results."""
 
 _MIN_NUMBER_WEIGHT = 40
 _MAX_ENCODED_BYTES = 100_000

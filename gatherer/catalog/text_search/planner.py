@@ -108,7 +108,7 @@ def _if_found(probes: Probes, plan: Plan) -> Plan | None:
         return None
     if not (own := probes.count(plan.required, RESCORED + 1)):
         return None
-    plan = replace(plan, is_small=own <= RESCORED)
+    plan = plan if plan.is_small == (own <= RESCORED) else replace(plan, is_small=own <= RESCORED)
     return plan if plan.exact else with_related(probes, plan)
 
 

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, Row, Select, func, select
 
 from gatherer.catalog.text_search.scoring import Scorer
 from gatherer.catalog.text_search.spellings import SearchWord
+from gatherer.store.read_cache import until_changed
 from gatherer.store.statements import Condition, sql_template
 from gatherer.store.tables.core import products, sites, versions
 from gatherer.store.text_index.backends import text_index
@@ -44,7 +45,7 @@ class Probes:
         """For some words, the last count and its limit."""
 
     def catalogue_size(self) -> int:
-        return int(_catalogue_size().scalar(self.connection) or 0)
+        return _catalogue_size(self.connection)
 
     def frequency(self, word: SearchWord, limit: int) -> int:
         """How many entries of the index have a word. It is quick, as past versions count too."""
@@ -79,8 +80,13 @@ class Probes:
         return self._index.bound_matching(self.connection, [(word.phrases, zone) for word in words])
 
 
+@until_changed
+def _catalogue_size(connection: Connection) -> int:
+    return int(_sum_of_sites().scalar(connection) or 0)
+
+
 @sql_template
-def _catalogue_size() -> Select[Any]:
+def _sum_of_sites() -> Select[Any]:
     return select(func.sum(sites.c.product_count))
 
 

@@ -18,7 +18,7 @@ from gatherer.catalog.text_search.plan import Plan
 from gatherer.catalog.text_search.probes import SCORED_COLUMNS, AnyRow
 from gatherer.catalog.text_search.scoring import FULL_SCORE, wants_accessory
 from gatherer.catalog.text_search.spellings import SearchWord
-from gatherer.store.conditions import is_in
+from gatherer.store.conditions import is_in, is_not
 from gatherer.store.connections.dialects import sorts_after
 from gatherer.store.statements import Condition, sql_template
 from gatherer.store.tables.core import versions
@@ -68,7 +68,7 @@ class RoughRanking:
             follows = _follows(rank, rank=after[0], id=after[1])
             related = _sorted(rank, self._is_related, follows, *tests, limit=limit)
             best += related.rows(self._connection)
-            tests = [*tests, _is_not(self._is_related)]
+            tests = [*tests, is_not(self._is_related)]
         for score, tiers in self._tiers():
             missing = limit - sum(row[0] < -score * PER_POINT for row in best)
             if missing <= 0:
@@ -157,11 +157,6 @@ def _scale(word: SearchWord, points: int) -> Scale:
 @sql_template
 def _points(*, points: Any) -> Any:
     return points
-
-
-@sql_template
-def _is_not(test: ColumnElement[bool]) -> ColumnElement[bool]:
-    return ~test
 
 
 @sql_template

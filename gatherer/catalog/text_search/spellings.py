@@ -110,13 +110,23 @@ def inflections(word: str) -> tuple[str, ...]:
     if not is_word(word):
         return ()
     found = []
-    for plural, singular, shortest in plural_rules():
-        for old, new in ((plural, singular), (singular, plural)):
-            stem = word.removesuffix(old)
-            is_plural = word if old == plural else stem + new
-            if word.endswith(old) and len(stem) >= shortest:
-                found += [] if is_plural in listed("invariable") else [stem + new]
+    for old, new, is_plural, shortest in _rules_for(word[-1]):
+        if word.endswith(old) and len(stem := word.removesuffix(old)) >= shortest:
+            found += (
+                [] if (word if is_plural else stem + new) in listed("invariable") else [stem + new]
+            )
     return tuple(dict.fromkeys(found))
+
+
+@lru_cache(maxsize=500)
+def _rules_for(last_letter: str) -> list[tuple[str, str, bool, int]]:
+    """An ending, another for it, whether the first is the plural's, and the shortest stem."""
+    return [
+        (old, new, old == plural, shortest)
+        for plural, singular, shortest in plural_rules()
+        for old, new in ((plural, singular), (singular, plural))
+        if old[-1:] in (last_letter, "")
+    ]
 
 
 def _names(words: Sequence[QueryWord]) -> list[str]:

@@ -11,10 +11,10 @@ import sqlalchemy as sa
 from sqlalchemy import Connection, Select, func, select
 
 from gatherer.store.connections.dialects import not_for_oracle
+from gatherer.store.read_cache import until_changed
 from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import versions
 from gatherer.store.text_index.terms import Clause, Phrase, SearchZone
-from gatherer.store.transaction_cache import once_per_transaction
 
 _ID_BITS = 40
 
@@ -68,7 +68,7 @@ def without_prefixes(connection: Connection, phrases: Sequence[Phrase]) -> list[
     return list(dict.fromkeys(found))
 
 
-@once_per_transaction
+@until_changed
 def _completions(connection: Connection, word: str) -> list[Phrase] | None:
     """The terms that begin with a word. None if the prefix is the quicker way."""
     if not (stored := _versions_if_common(query=f'"{word}"', offset=_COMMON).scalar(connection)):

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import lru_cache
 from itertools import filterfalse
 from operator import itemgetter
 from typing import NamedTuple
@@ -114,6 +115,7 @@ def indexed_texts(product: Product) -> tuple[str, str, str]:
     return with_other_spellings(title), f"{with_other_spellings(codes)} . {rest}", description
 
 
+@lru_cache(maxsize=256)
 def query_words(query: str) -> list[QueryWord]:
     """A query's words. No character has any meaning as an operator."""
     words = []
