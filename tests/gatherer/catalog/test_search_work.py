@@ -6,6 +6,7 @@ from sqlalchemy import event
 
 from gatherer.catalog.queries import FACETS, Query
 from gatherer.catalog.search.results import search
+from gatherer.store import preferences
 from tests.sent_statements import on_direct_statement
 from tests.shops import feed, item
 
@@ -34,6 +35,7 @@ def test_many_short_words_are_looked_up_once_for_all_facets_and_ranks(shops, dat
     assert [found.product.id for found in page.items] == ["whole", "begun", "described"]
     assert [count for _, count in page.facets["site"]] == [3]
     with_facets, sent[:] = look_ups(), []
+    preferences.set_access(database, public=True, origins=[])  # Any write drops what was kept.
     search(database, Query(" ".join(BEGINNINGS)))
     assert look_ups() == with_facets
     assert max(with_facets) <= 8
