@@ -44,7 +44,7 @@ MIX: dict[str, Request] = {
     "one word": lambda p, word: search(word),
     "two words": lambda p, word: search(two_words(p, word)),
     "a model code": lambda p, word: search(p["title"].split()[-1]),
-    "a filter": lambda p, word: search(word, availability="in_stock", min_price=p["id"][-2:]),
+    "a filter": lambda p, word: search(word, availability="in_stock", min_price=int(p["key"]) % 99),
     "a sort": lambda p, word: search(word, sort="price"),
 }
 OTHERS: dict[str, Request] = {

@@ -38,7 +38,7 @@ def until_changed(
                 answers.clear()
         else:
             return found
-        found = answers[read, args] = read(connection, *args)
+        found = answers[read, args] = read(connection, *args, **kwargs)
         return found
 
     return cached

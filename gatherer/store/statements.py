@@ -193,7 +193,7 @@ class SqliteStatement:
     def _with_lists(self, values: list[Any]) -> tuple[str, list[Any]]:
         """The SQL with a mark for each item of a list, and the value of each mark."""
         pieces = iter(self._around_lists)
-        sql, flat = next(pieces), []
+        sql, flat = next(pieces), list[Any]()
         for value in values:
             if isinstance(value, list | tuple):
                 sql += ("?," * len(value))[:-1] + next(pieces)

@@ -69,7 +69,7 @@ class Parameters(Schema):
     def _drop_empty(self, data: Mapping[str, Any], **_: Any) -> dict[str, Any]:
         """`brand=` from a form's empty field means no filter."""
         kept = {k: list(filter(None, v)) if isinstance(v, list) else v for k, v in data.items()}
-        given = {key: value for key, value in kept.items() if value}
+        given: dict[str, Any] = {key: value for key, value in kept.items() if value}
         if "facets" in given:
             given["facets"] = [name for text in given["facets"] for name in text.split(",")]
         if "sort" in given:
