@@ -22,8 +22,8 @@ from gatherer.store.text_index.backends import text_index
 from gatherer.store.text_index.maintenance import add_entries, index_entries
 from mapper.values.text import hash64
 
-_COLUMNS = "id site_id opened_run product_id document_id fingerprint siblings".split()
-_COLUMNS += [*SEARCH_COLUMNS, "xml", "variant_hash", *FILTER_COLUMNS]
+_COLUMNS = "id site_id opened_run product_id document_id fingerprint siblings xml".split()
+_COLUMNS += ["variant_hash", *SEARCH_COLUMNS, *FILTER_COLUMNS]
 _counted = itemgetter(*map([*_COLUMNS, "valid_from", "valid_until"].index, COUNTED_COLUMNS))
 _OPEN = versions.c.closed_run.is_(None)
 _SELECT_OPEN = (
@@ -66,36 +66,43 @@ def update_sources(connection: Connection, unchanged: list[NewVersion]) -> None:
 
 
 def write_versions(
-    connection: Connection, site_id: int, run_id: int, new: list[NewVersion]
+    connection: Connection,
+    site_id: int,
+    run_id: int,
+    new: list[NewVersion],
+    added_words: set[str] | None = None,
 ) -> list[tuple[Any, ...]]:
     """Insert versions with their search entries. No reader sees them until the run is published.
 
-    Returns the `COUNTED_COLUMNS` of each.
+    `added_words` saves looking up the words of a run's earlier calls; empty it after a roll-back.
+    Returns the `COUNTED_COLUMNS` of each version.
     """
-    pairs = [(version[:4], period) for version in new for period in version.periods]
-    numbered = list(enumerate(pairs, reserve_numbers(connection, "versions", len(pairs))))
-    origins = {version.product_id: version.origin for version in new if version.origin}
-    rows = []
-    for number, (source, p) in numbered:
-        shared = variant_hash(p.variant_name, site_id, origins.get(source[0]))
-        rows.append((number, site_id, run_id, *source, *p.columns, p.xml, shared, *p.filters))
+    number = reserve_numbers(connection, "versions", sum([len(each.periods) for each in new]))
+    rows, entries, costs, counted, dated, passed_on = [], [], [], [], [], []
+    for key, document_id, fingerprint, siblings, periods, origin in new:
+        for p in periods:
+            shared = variant_hash(p.variant_name, site_id, origin)
+            head = number, site_id, run_id, key, document_id, fingerprint, siblings, p.xml, shared
+            rows.append(row := head + p.columns + p.filters)
+            counted.append(_counted((*row, p.start, p.until)))
+            entries.append((number, *p.texts, len(p.columns[1])))
+            if p.shipping:
+                costs += [(number, *cost) for cost in p.shipping]
+            if p.start or p.until:
+                dated.append({"number": number, "valid_from": p.start, "valid_until": p.until})
+            if origin:
+                passed_on.append({"number": number, "origin": origin})
+            number += 1
     insert_rows(connection, versions, _COLUMNS, rows)
-    add_entries(connection, [(n, *p.texts, len(p.columns[1])) for n, (_, p) in numbered])
-    costs = [(n, *cost) for n, (_, period) in numbered for cost in period.shipping]
+    add_entries(connection, entries, added_words)
     insert_rows(connection, shipping_rates, shipping_rates.c.keys(), costs)
-    dated = [
-        {"number": number, "valid_from": period.start, "valid_until": period.until}
-        for number, (_, period) in numbered
-        if period.start or period.until
-    ]
     if dated:
         connection.execute(_UPDATE, dated)
-    if origins:
-        passed_on = [{"number": n, "origin": origins[source[0]]} for n, (source, _) in numbered]
+    if passed_on:
         connection.execute(_UPDATE, passed_on)
-        routes = [_route(key, origin) for key, origin in origins.items()]
+        routes = [_route(each.product_id, each.origin) for each in new if each.origin]
         connection.execute(products.update().where(products.c.id == bindparam("key")), routes)
-    return [_counted((*row, p.start, p.until)) for row, (_, p) in zip(rows, pairs, strict=True)]
+    return counted
 
 
 def _route(key: int, saved: str) -> dict[str, int]:

@@ -38,9 +38,9 @@ def product_keys(connection: Connection, site_id: int, identities: Iterable[str]
     keys = _stored_keys(connection, site_id, wanted)
     if new := [number for number in wanted if number not in keys]:
         first = reserve_numbers(connection, "products", len(new))
-        rows = [(key, site_id, number) for key, number in enumerate(new, first)]
-        insert_rows(connection, products, ("id", "site_id", "identity"), rows)
         keys.update(zip(new, range(first, first + len(new)), strict=True))
+        rows = [(keys[number], site_id, number) for number in sorted(new)]  # As in the index.
+        insert_rows(connection, products, ("id", "site_id", "identity"), rows)
     return {identity: keys[number] for identity, number in hashes.items()}
 
 

@@ -69,6 +69,7 @@ class ProductWriter:
         if answer in duplicate_ids.BY_ORDER:
             inventory.skip_nothing()
         self._twins = Counter[int]()
+        self._added_words: set[str] = set()
         self._stored: dict[int, list[Any]] = {}
 
     def write(self, stream: Iterable[Batch]) -> None:
@@ -168,12 +169,14 @@ class ProductWriter:
 
     def _write(self, new: list[NewVersion], same: list[NewVersion]) -> None:
         replaced = [each.product_id for each in new if each.product_id in self._stored]
-        with self._run.writing() as connection:
+        run = self._run
+        with run.writing() as connection:
             if len(new) >= _MIN_DEFERRED and not self.changes_only:
                 defer_indexes(connection)
             versions.update_sources(connection, same)
-            versions.close_versions(connection, self._run.run_id, replaced)
-            rows = versions.write_versions(connection, self._run.site.id, self._run.run_id, new)
+            versions.close_versions(connection, run.run_id, replaced)
+            words = self._added_words
+            rows = versions.write_versions(connection, run.site.id, run.run_id, new, words)
         self.written.add(rows)
 
     def _assign_other_key(
@@ -218,6 +221,7 @@ class ProductWriter:
                 unwritten = self._open_versions(connection, keys)
                 written = versions.roll_back_versions(connection, self._run.run_id, keys)
                 self._stored = self._open_versions(connection, keys)
+            self._added_words.clear()
             for key in keys:
                 is_new = key not in self._inventory.open
                 self.tally.added -= is_new

@@ -3,8 +3,9 @@
 Python gives up the GIL for each statement, and a busy process waits milliseconds to get it back.
 """
 
+import math
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -15,11 +16,11 @@ from gatherer.store.connections.dialects import not_for_oracle
 _MAX_PARAMETERS = 32_766
 """SQLite's limit, unless it was built with another."""
 
-_ROWS_PER_STATEMENT = (400, 20, 1)
+_ROWS_PER_STATEMENT = (800, 30, 1)
 _NATIVE = not_for_oracle("many rows")
 
-# For each value of a type with no adapter, the driver raises and discards two AttributeErrors.
-sqlite3.register_adapter(type(None), lambda _: None)
+# The driver is slow with any value but a number or a text, and slowest if it has no adapter.
+_NULL = math.nan  # SQLite binds this as a null.
 sqlite3.register_adapter(bool, int)
 
 
@@ -32,7 +33,7 @@ def insert_into_sqlite(
         starts = range(start, len(rows) - size + 1, size)
         if starts and size * len(columns) <= _MAX_PARAMETERS:
             statement = f"INSERT INTO {table} ({', '.join(columns)}) {_values(size, columns)}"
-            flat = [tuple(chain.from_iterable(rows[at : at + size])) for at in starts]
+            flat = [_parameters(rows[at : at + size]) for at in starts]
             connection.exec_driver_sql(statement, flat, _NATIVE)
             start = starts[-1] + size
 
@@ -55,6 +56,10 @@ def insert_into_fts5(
             (*chain.from_iterable(some), *filler, len(some)),
             _NATIVE,
         )
+
+
+def _parameters(rows: Iterable[Sequence[Any]]) -> tuple[Any, ...]:
+    return tuple([_NULL if value is None else value for row in rows for value in row])
 
 
 def _values(rows: int, columns: Sequence[str]) -> str:

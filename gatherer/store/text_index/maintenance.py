@@ -20,7 +20,7 @@ from gatherer.store.text_index.terms import (
 )
 from mapper.products.product_xml import from_xml
 
-_REBUILD_BATCH = 2000
+_REBUILD_BATCH = 4000
 
 
 def index_entries(rows: Iterable[Sequence[Any]]) -> list[IndexEntry]:
@@ -28,10 +28,12 @@ def index_entries(rows: Iterable[Sequence[Any]]) -> list[IndexEntry]:
     return [(key, *indexed_texts(from_xml(xml)), len(title)) for key, xml, title in rows]
 
 
-def add_entries(connection: Connection, entries: Sequence[IndexEntry]) -> None:
+def add_entries(
+    connection: Connection, entries: Sequence[IndexEntry], added_words: set[str] | None = None
+) -> None:
     """Index some versions, and note their words. The caller holds the counter of versions."""
     text_index(connection).add(connection, entries)
-    vocabulary.add_words(connection, entries)
+    vocabulary.add_words(connection, entries, added_words)
 
 
 def prune_vocabulary(writing: Writing) -> None:

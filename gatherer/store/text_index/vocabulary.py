@@ -27,6 +27,7 @@ _WORD = re.compile(rf"\b[^\W\d_\u0900-\U0010ffff]{{2,{_MAX_LENGTH}}}\b")
 """Letters of the alphabets that set words apart, up to Arabic."""
 _AFTER_ALL = "\u0900"
 _MAX_AFFIX = 3
+_MAX_REMEMBERED = 60_000
 
 words = sa.Table(
     "product_search_words",
@@ -46,10 +47,19 @@ def is_word(text: str) -> bool:
     return bool(_WORD.fullmatch(text))
 
 
-def add_words(connection: Connection, entries: Sequence[IndexEntry]) -> None:
-    """Only one transaction at a time may call this."""
-    chunks = set(" ".join([text for entry in entries for text in entry[1:3]]).split())
+def add_words(
+    connection: Connection, entries: Sequence[IndexEntry], added: set[str] | None = None
+) -> None:
+    """Only one transaction at a time may call this.
+
+    `added` remembers words from call to call. It holds only while their entries are in the index.
+    """
+    added = set() if added is None else added
+    texts = " ".join([f"{entry[1]} {entry[2]}" for entry in entries])
+    chunks = set(filterfalse(added.__contains__, texts.split()))
     plain = set(filter(str.isalpha, chunks))
+    if len(added) < _MAX_REMEMBERED:
+        added |= plain
     # Most other chunks are ids and codes, which have no word in them.
     with_words = [*plain, *filterfalse(str.isalnum, chunks - plain)]
     new = sorted(_unknown(connection, set(_WORD.findall(fold(" ".join(with_words))))))
