@@ -147,14 +147,14 @@ def queries(database: Database, products: int) -> dict[str, Callable[[], object]
 
 
 def scale(options: argparse.Namespace, work: Path) -> None:
-    sizes, asked, peaks = (options.products, options.products * 10), [], []
+    sizes, asked, loads = (options.products, options.products * 10), [], []
     for size in sizes:
         data = work / f"data{size}"
         gatherer(data, "site", "add", "shop", generated(options.generator, work / "feed.xml", size))
         seconds, peak, _ = gatherer(data, "gather")
         print(f"{size:,} products: {seconds:.0f} s, {peak:.0f} MB at the peak", flush=True)
-        peaks.append(peak)
-    print(f"memory: {peaks[1] / peaks[0]:.2f}x")
+        loads.append((seconds, peak))
+    print(f"time: {loads[1][0] / loads[0][0]:.1f}x, memory: {loads[1][1] / loads[0][1]:.2f}x")
     asked = [queries(Database(InstallationSettings(work / f"data{size}")), size) for size in sizes]
     for name in asked[0]:
         times: tuple[list[float], list[float]] = ([], [])
