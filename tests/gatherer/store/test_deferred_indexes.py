@@ -27,7 +27,7 @@ def deferred(monkeypatch):
 
     def watched(connection, *rest):
         seen.append(bool(missing_indexes(connection)))
-        write(connection, *rest)
+        return write(connection, *rest)
 
     monkeypatch.setattr(versions, "write_versions", watched)
     return seen
