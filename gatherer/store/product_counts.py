@@ -41,7 +41,7 @@ COUNTED_COLUMNS = (*COMMON, *(c for own in _NAMED.values() for c in own), "price
 _MAX_VALUES = 50_000
 """Of one breakdown in one run. It bounds the run's memory, and the time that publishing takes."""
 _ROWS_AT_A_TIME = 5000
-_BUCKETS = sorted({digits * 10**power for digits in range(100) for power in range(18)})
+_BUCKETS: list[int] = sorted({digits * 10**power for digits in range(100) for power in range(18)})
 _STEPS = {
     divisor: next(10**power for power in (6, 4, 3, 2, 1, 0) if not divisor % 10**power)
     for divisor in (2**twos * 5**fives for twos in range(7) for fives in range(7))

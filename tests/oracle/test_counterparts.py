@@ -15,7 +15,8 @@ from gatherer.store.connections.dialects import expand_row_comparison, sorts_aft
 from gatherer.store.connections.engines import engine_for
 from gatherer.store.database import SNAPSHOT_ISOLATION, Database, insert_rows
 from gatherer.store.tables.core import products, runs, sites
-from gatherer.store.text_index.backends import TermTable, text_index
+from gatherer.store.text_index.backends import text_index
+from gatherer.store.text_index.term_table import TermTable
 from gatherer.store.text_index.terms import SearchZone, query_words
 from gatherer.store.text_index.vocabulary import words
 from tests.oracle.definitions import sql_faults

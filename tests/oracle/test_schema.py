@@ -5,7 +5,7 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 
 from gatherer.store.tables.columns import metadata
 from gatherer.store.text_index import vocabulary
-from gatherer.store.text_index.backends import term_rows
+from gatherer.store.text_index.term_table import term_rows
 from tests.oracle.definitions import migration_sql, sql_faults, table_faults
 from tests.oracle.lint import VERSIONS, dialect_of
 

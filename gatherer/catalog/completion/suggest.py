@@ -15,8 +15,8 @@ from gatherer.store.history import snapshot
 from gatherer.store.statements import Condition, sql_template
 from gatherer.store.tables.core import versions
 from gatherer.store.text_index import vocabulary
-from gatherer.store.text_index.backends import Clause, text_index
-from gatherer.store.text_index.terms import Phrase, SearchZone, query_words
+from gatherer.store.text_index.backends import text_index
+from gatherer.store.text_index.terms import Clause, Phrase, SearchZone, query_words
 
 Tests = list[Condition]
 

@@ -22,7 +22,7 @@ def is_best_offer(
     """The conditions that no better match is in a version's group, or among its variants."""
     if not (query.one_per_group or query.one_per_product):
         return []
-    rivals = conditions(connection, query, matches and matches.ids, _RIVAL, at, probe=True)
+    rivals = conditions(connection, query, matches.ids if matches else None, _RIVAL, at, probe=True)
     currencies = tuple(currencies_in_use(connection))
     kinds = [True] * query.one_per_group + [False] * query.one_per_product
     return [_has_no_better(in_group, query.comparison, currencies, rivals) for in_group in kinds]

@@ -45,7 +45,7 @@ class ResultCounter:
         self._all_matches = matches
         self.matches = matches and _narrowed(connection, query, matches, at)
         self.kept = KeptCounts(connection, at)
-        self._columns: dict[Sequence[str], dict[str, Sequence[Any]] | None] = {}
+        self._columns: dict[Sequence[str], Mapping[str, Sequence[Any]] | None] = {}
 
     def of(self, query: Query) -> "ResultCounter":
         """The counter of the same search with fewer filters."""
@@ -82,7 +82,7 @@ class ResultCounter:
             if (values := self._read(read)) is not None:
                 return Counter(zip(*(values.get(name, ()) for name in columns), strict=True))
             rows = _grouped(tuple(columns), *self._tests()).rows(self._connection)
-        return {row[:-1]: row[-1] for row in rows}
+        return {tuple(row[:-1]): row[-1] for row in rows}
 
     def prices_between(self, currency: str, low: int, high: int) -> dict[int, int]:
         """How many matches of a query with no text have each price in a span."""
@@ -114,7 +114,7 @@ class ResultCounter:
             or route_states(self._connection, self._at)
         )
 
-    def _read(self, names: tuple[str, ...]) -> dict[str, Sequence[Any]] | None:
+    def _read(self, names: tuple[str, ...]) -> Mapping[str, Sequence[Any]] | None:
         """Some columns of the matches, unless there are too many."""
         if names not in self._columns:
             rows = _values(names, *self._tests(), limit=_MAX_READ + 1).rows(self._connection)
@@ -124,7 +124,7 @@ class ResultCounter:
 
     def _tests(self) -> list[Condition]:
         matches, level = self.matches, self.level
-        ids = matches and (matches.sample(level) if level else matches.ids)
+        ids = (matches.sample(level) if level else matches.ids) if matches else None
         if matches and level and self._query.one_per_product:
             ids = _with_variants(matches.ids, *self._are_results(ids))
         return conditions(self._connection, self._query, ids, versions, self._at)
@@ -139,7 +139,7 @@ class ResultCounter:
 
     def _rows(self) -> int:
         connection, query, matches = self._connection, self._query, self.matches
-        tests = conditions(connection, query, matches and matches.ids, versions, self._at)
+        tests = conditions(connection, query, matches.ids if matches else None, versions, self._at)
         if query.one_per_group and query.one_per_product:
             tests += is_best_offer(connection, query, matches, self._at)
         if query.limits_price and not (query.is_narrow or query.display_currency):
@@ -194,14 +194,14 @@ def _with_variants(matches: Select[Any], *tests: Condition) -> Any:
 def _grouped(columns: tuple[str, ...], *tests: Condition) -> Select[Any]:
     # Grouping by an expression makes the database filter first, and not walk the column's index.
     first, *rest = (_c[name] for name in columns)
-    keys, shown = [first, *rest], [first, *rest]
+    keys, shown = list[Any]([first, *rest]), list[Any]([first, *rest])
     if first.name in ("site_id", "currency", "brand_key", "category_key", "seller_key"):
         keys[0], shown[0] = indexed_if(False, first), func.min(first)
     return select(*shown, func.count()).where(*tests).group_by(*keys)
 
 
 @sql_template
-def _prices_between(*tests: Condition, currency: Any, low: Any, high: Any) -> Select[Any]:
+def _prices_between(*tests: Condition, currency: Any, low: Any, high: Any) -> Select[int, int]:
     price = _c.price_millionths
     within = _c.currency == currency, price.between(low, high)
     return select(price, func.count()).where(*within, *tests).group_by(price)

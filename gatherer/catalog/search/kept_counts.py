@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, Select, cast, func, select
+from sqlalchemy import BigInteger, Connection, Select, cast, func, select
 
 from gatherer.catalog.affiliated_copies import route_states
 from gatherer.catalog.queries import Query, filter_conditions, stale_sites
@@ -72,7 +72,7 @@ def _breakdown(query: Query, columns: Sequence[str]) -> str | None:
 
 
 @sql_template
-def _is_current(*, breakdown: Any, stale: Any, time: Any) -> ColumnElement[bool]:
+def _is_current(*, breakdown: Any, stale: Any, time: Any) -> Any:
     is_counted = (_c.breakdown == breakdown) & _c.site_id.not_in(stale)
     return is_counted & is_valid_at(product_counts, time)
 

@@ -100,7 +100,7 @@ def search(
         if (rates := rates_at(connection, at.time, edition)) != query.rates:
             query = replace(query, rates=rates)
         plan = _text_plan(connection, query, at, position, synonyms)
-        matches = plan and TextMatches(connection, plan)
+        matches = TextMatches(connection, plan) if plan else None
         position = position[1:] if plan else position
         counter = ResultCounter(connection, query, matches, at, exact=exact_counts)
         if (total is None and plan and not plan.is_small) or (exact_counts and (total or 0) < 0):
@@ -189,7 +189,7 @@ def _positions(
 
     @cache
     def tests(*, probe: bool = False) -> list[Condition]:
-        ids = matches and matches.ids
+        ids = matches.ids if matches else None
         return conditions(connection, query, ids, versions, at, probe=probe) + is_best
 
     if matches and _sort_order(query) == "relevance":

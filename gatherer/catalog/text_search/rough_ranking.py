@@ -20,9 +20,10 @@ from gatherer.catalog.text_search.scoring import FULL_SCORE, wants_accessory
 from gatherer.catalog.text_search.spellings import SearchWord
 from gatherer.store.conditions import is_in, is_not
 from gatherer.store.connections.dialects import sorts_after
-from gatherer.store.statements import Condition, sql_template
+from gatherer.store.statements import BoundSql, Condition, sql_template
 from gatherer.store.tables.core import versions
-from gatherer.store.text_index.backends import Scale, text_index
+from gatherer.store.text_index.backends import text_index
+from gatherer.store.text_index.interface import Scale
 from gatherer.store.text_index.terms import Clause, Phrase, SearchZone, Tier
 
 PER_POINT = 1000
@@ -60,8 +61,6 @@ class RoughRanking:
         self, tests: Sequence[Condition], after: Sequence[int], limit: int
     ) -> Sequence[AnyRow] | None:
         """The same rows, with tests that use no index. None if sorting is the way."""
-        if not self._index.is_in_ranking_order:
-            return None
         after, best = after or _START, list[AnyRow]()
         if self._is_related:
             rank = _rank(_points(points=0), False, self._is_related)
@@ -73,9 +72,10 @@ class RoughRanking:
             missing = limit - sum(row[0] < -score * PER_POINT for row in best)
             if missing <= 0:
                 break
-            if not tiers:
+            found = self._index.in_ranking_order(self._connection, tiers) if tiers else None
+            if found is None:
                 return None
-            best += self._best_of(tiers, score, tests, after, missing)
+            best += self._best_of(self._matches.restricted(found), score, tests, after, missing)
         return sorted(best, key=_order)[:limit]
 
     def _tiers(self) -> Iterator[tuple[int, list[Tier]]]:
@@ -104,14 +104,13 @@ class RoughRanking:
 
     def _best_of(
         self,
-        tiers: list[Tier],
+        found: BoundSql,
         score: int,
         tests: Sequence[Condition],
         after: Sequence[int],
         wanted: int,
     ) -> list[AnyRow]:
         """Rows by their titles' length, until `wanted` of them have no penalty."""
-        found = self._matches.restricted(self._index.in_ranking_order(self._connection, tiers))
         rank = _rank(_points(points=score), self._penalizes, None)
         tests = [*tests, _follows(rank, rank=after[0], id=after[1])]
         rows: list[AnyRow] = []
@@ -160,7 +159,7 @@ def _points(*, points: Any) -> Any:
 
 
 @sql_template
-def _rank(score: Any, penalizes: bool, is_related: Any) -> ColumnElement[Any]:
+def _rank(score: Any, penalizes: bool, is_related: Any) -> Any:
     """It is on the scale of the full score, but needs only the index."""
     if penalizes:
         score -= case(_ACCESSORY_PENALTY, value=_c.accessory, else_=0)

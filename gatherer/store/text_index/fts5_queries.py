@@ -51,7 +51,7 @@ def expression(wanted: Sequence[Clause]) -> str:
 
 
 @sql_template
-def in_ranking_order(*, query: Any) -> Select[Any]:
+def in_ranking_order(*, query: Any) -> Select[int, Any]:
     found = select(VERSION_ID.label("id"), entries.c.rowid.label("place")).where(is_match(query))
     return found.execution_options(**_NATIVE)
 

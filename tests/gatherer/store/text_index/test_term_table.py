@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import func, select
 
 from gatherer.store.text_index import backends as indexes
-from gatherer.store.text_index.backends import TermTable, term_rows
+from gatherer.store.text_index.term_table import TermTable, term_rows
 from gatherer.store.text_index.terms import SearchZone, query_words
 from tests.gatherer.catalog import test_search
 from tests.gatherer.catalog.text_search import test_planner
