@@ -1,9 +1,12 @@
 """Compare `gatherer infer` with Trang: speed on a corpus, a small file, and peak memory.
 
     python benchmarks/inference.py CORPUS [--rounds N]
+    python benchmarks/inference.py FEED --baseline SCRIPT [--rounds N]
 
 CORPUS is a folder of XML files, such as `usr/share/games/mame/hash` in Debian's `mame-data`.
 Both `gatherer` and `trang` must be on the PATH. Linux only.
+
+The second form times a first load's learning of a feed against `SCRIPT FEED DATABASE`.
 """
 
 import argparse
@@ -18,6 +21,11 @@ from pathlib import Path
 from random import Random
 from statistics import median
 from typing import NamedTuple
+
+from dtd.inference.walker import compiled_walk
+from dtd.reading.documents import documents_in
+from gatherer.cli import tune_garbage_collector
+from mapper.convert.products import learn_feed
 
 MB = 1_000_000
 
@@ -58,6 +66,21 @@ def compare(title: str, files: list[Path], variants: list[list[str]], rounds: in
         )
 
 
+def compare_learning(feed: Path, baseline: Path, rounds: int) -> None:
+    """Run the baseline and `learn_feed` in turn. Each uses one core, so CPU time is compared."""
+    tune_garbage_collector()
+    pairs = []
+    for _ in range(rounds):
+        with tempfile.TemporaryDirectory() as scratch:
+            floor = measure([sys.executable, str(baseline), str(feed), f"{scratch}/feed.db"]).cpu
+        start = time.process_time()
+        learn_feed(documents_in(feed))
+        pairs.append((time.process_time() - start, floor))
+    learning, floor = map(median, zip(*pairs, strict=True))
+    ratio = median(ours / theirs for ours, theirs in pairs)
+    print(f"Learning {learning:.2f} s CPU, the baseline {floor:.2f} s: {ratio:.2f}x")
+
+
 def without_doctypes(corpus: Path, folder: Path) -> list[Path]:
     """Copy a corpus. Trang would load the DTD that a document names."""
     copies = []
@@ -85,9 +108,14 @@ def write_feed(path: Path, size: int) -> Path:
 def main() -> None:
     """Print the figures."""
     parser = argparse.ArgumentParser(description="Compare `gatherer infer` with Trang.")
-    parser.add_argument("corpus", type=Path, help="a folder of XML files")
+    parser.add_argument("corpus", type=Path, help="a folder of XML files, or a feed")
+    parser.add_argument("--baseline", type=Path, help="a script that loads the feed")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
+    print(f"The inner loop is {'compiled' if compiled_walk else 'Python'}.")
+    if options.baseline:
+        compare_learning(options.corpus, options.baseline, options.rounds)
+        return
     if missing := [program for program in ("gatherer", "trang") if not shutil.which(program)]:
         parser.error(f"{' and '.join(missing)} must be on the PATH")
     with tempfile.TemporaryDirectory() as scratch:

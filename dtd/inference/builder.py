@@ -48,6 +48,9 @@ class _Builder:
         """Record and delete every complete element."""
         self._names.update(root)
         path = self._path
+        if not path and self._reader.done and not root.nsmap:
+            self._walker.walk([root], EDGE, 1)
+            return
         if not path:
             self._enter(root)
         if self._reader.done:
@@ -86,7 +89,7 @@ class _Builder:
         opened = self._path[-1]
         walked = self._walker.walk(children[len(closed) :], opened.tag, len(self._path) + 1)
         tags = [*closed, *walked]
-        opened.siblings.extend([self._names.name(t) for t in tags if isinstance(t, str)])
+        opened.siblings.extend(self._names.elements_among(tags))
         if not opened.siblings.counts:
             opened.tails += filter(None, (child.tail for child in children))
         elif TEXT in tags or (children[0].tail or "").strip(BLANK):

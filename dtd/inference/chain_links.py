@@ -5,19 +5,23 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
+from typing import TypeVar
 
 from dtd.names import EDGE
 
 Word = tuple[str, ...]
 """A sequence of child names."""
 Link = tuple[str, str]
+_Key = TypeVar("_Key")
 
 RUN_CAP = 4
 """A longer run of one name is sampled as this many: no content model tells them apart."""
 
 SAMPLE_WORDS = 400
 SAMPLE_LENGTH = 250
+_SHARED_LENGTH = 50
 
 
 class Siblings:
@@ -49,6 +53,15 @@ class Siblings:
             self.last = children[-1]
 
 
+def siblings_of(children: list[str]) -> Siblings:
+    """All the children of an element. The result may be shared, and must not be extended."""
+    is_short = len(children) <= _SHARED_LENGTH
+    return _shared_siblings(tuple(children)) if is_short else Siblings(children)
+
+
+_shared_siblings = lru_cache(maxsize=512)(Siblings)
+
+
 @dataclass
 class Chains:
     """How the children of one kind of element follow each other, over all its occurrences.
@@ -70,7 +83,7 @@ class Chains:
     def add(self, siblings: Siblings, times: int = 1) -> None:
         links = self.links
         for link, count in siblings.links.items():
-            links[link] += count * times
+            links[link] = links.get(link, 0) + count * times
         links[siblings.last, EDGE] += times
         for name, count in siblings.counts.items():
             self.holders[name] += times
@@ -82,10 +95,10 @@ class Chains:
             self.words[tuple(siblings.word)] += times
 
     def merge(self, other: "Chains") -> None:
-        self.links.update(other.links)
-        self.holders.update(other.holders)
+        add_counts(self.links, other.links)
+        add_counts(self.holders, other.holders)
         self.repeated |= other.repeated
-        self.words.update(other.words)
+        add_counts(self.words, other.words)
         self.complete &= other.complete
         self.trim()
 
@@ -108,6 +121,12 @@ class Chains:
         for word, count in self.words.items():
             copy.words[tuple(new[name] for name in word)] += count
         return copy
+
+
+def add_counts(counts: Counter[_Key], more: Counter[_Key]) -> None:
+    """Like `Counter.update`, whose checks cost more than adding a few counts does."""
+    for key, count in more.items():
+        counts[key] = counts.get(key, 0) + count
 
 
 def _stable_rank(word: Word) -> tuple[int, Word]:

@@ -1,7 +1,7 @@
 """Recovers the prefixes and namespace declarations that lxml's tags leave out."""
 
 import re
-from collections.abc import Iterator, Sized
+from collections.abc import Iterable, Iterator, Sized
 from itertools import islice
 
 from lxml import etree
@@ -70,9 +70,16 @@ class NameResolver:
             cause = f"an element has more than the limit of {limits.ATTRIBUTES:,} attributes."
             raise DocumentError(self._reader.document.name, cause)
 
+    def elements_among(self, tags: Iterable[object]) -> list[str]:
+        """The names of a walk's elements, without its comments and text."""
+        known = self._names
+        return [known.get(tag) or self.name(tag) for tag in tags if isinstance(tag, str)]
+
     def name(self, tag: str) -> str:
         name = self._names.get(tag)
-        if name is None:
+        if name is None and ":" not in tag and "{" not in tag:
+            name = self._names[tag] = tag.removeprefix(_RESOLVED)
+        elif name is None:
             uri = names.namespace(tag)
             prefix = "xml" if uri == names.XML else self._prefixes.get(uri)
             name = self._names[tag] = (

@@ -16,8 +16,10 @@ from dtd.reading.parser import Progress
 from dtd.reading.repairs import Repair
 
 _MIN_BYTES_PER_JOB = 4 * limits.MIB
+_BYTES_PER_OPENING = 16 * 1024
+"""Starting on a document takes about as long as learning so many of its bytes."""
 _MAX_JOBS = 8
-_BATCHES_PER_JOB = 8
+_BATCHES_PER_JOB = 16
 
 _Converter = Callable[[list[Document]], Iterator[Document]]
 
@@ -44,7 +46,7 @@ def learn_all(
 
     `to_xml` gives the plain XML of some documents. By default they are only unpacked.
     """
-    total = sum(document.size for document in documents)
+    total = sum(map(_cost, documents))
     if jobs is None:
         jobs = min(_cores(), _MAX_JOBS, total // _MIN_BYTES_PER_JOB)
     jobs = min(jobs, len(documents))
@@ -55,20 +57,20 @@ def learn_all(
     from concurrent.futures import ProcessPoolExecutor
 
     batches = list(_batches(documents, total // (jobs * _BATCHES_PER_JOB)))
-    sizes = [sum(document.size for document in batch) for batch in batches]
+    costs = [sum(map(_cost, batch)) for batch in batches]
     result = LearnResult()
     # Ctrl-C reaches the workers too, and they should end without a traceback each.
     reset_sigint = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     pool = ProcessPoolExecutor(jobs, initializer=reset_sigint)
     try:
         # The largest go first, so that no process is left to finish one alone.
-        largest_first = sorted(range(len(batches)), key=lambda index: -sizes[index])
+        largest_first = sorted(range(len(batches)), key=lambda index: -costs[index])
         futures = {index: pool.submit(learn, batches[index]) for index in largest_first}
         if progress:
             for index in largest_first:
                 if futures[index].exception():
                     break
-                progress(sizes[index])
+                progress(sum(document.size for document in batches[index]))
         for index in range(len(batches)):
             part = futures.pop(index).result()
             result.tree.merge(part.tree)
@@ -97,8 +99,9 @@ def _learn(
                 raise
             result.errors.append(error)
 
-    for packed in documents:
+    for document in documents:
         with skip_if_bad():
+            packed = document.preloaded()
             for plain in to_xml([packed]) if to_xml else unpack(packed):
                 with skip_if_bad():
                     repairs = learn_document(result.tree, plain, progress, dtd_only=dtd_only)
@@ -106,12 +109,16 @@ def _learn(
     return result
 
 
+def _cost(document: Document) -> int:
+    return document.size + _BYTES_PER_OPENING
+
+
 def _batches(documents: Sequence[Document], size: int) -> Iterator[list[Document]]:
     batch: list[Document] = []
     filled = 0
     for document in documents:
         batch.append(document)
-        filled += document.size
+        filled += _cost(document)
         if filled >= size:
             yield batch
             batch, filled = [], 0

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from dtd import limits, names
 from dtd.errors import DocumentError
-from dtd.inference.chain_links import Siblings
+from dtd.inference.chain_links import Siblings, siblings_of
 from dtd.inference.namespaces import NameResolver
 from dtd.inference.stats import SAMPLE_VALUES, ElementStats, Place
 
@@ -61,10 +61,9 @@ class Shapes:
         return shape
 
     def flush(self) -> None:
-        name = self._names.name
         for (parent, tag, children, *keys), shape in self.seen.items():
             if isinstance(tag, str):  # Comments pass through the hot loop like elements.
-                siblings = Siblings(name(child) for child in children if isinstance(child, str))
+                siblings = siblings_of(self._names.elements_among(children))
                 if siblings.counts and TEXT in children:
                     shape.texts[:] = ["text"] * len(shape.texts)
                 self.record(parent, tag, siblings, keys, shape)
@@ -72,6 +71,8 @@ class Shapes:
         for (place, attribute), column in self._columns.items():
             stats = self.places[place]
             values = stats.attribute(attribute) if attribute else stats.text
+            if self._free_text:
+                values.types = ()
             if self._free_text and len(set(column)) > SAMPLE_VALUES:
                 values.add_unseen(len(column))
             else:

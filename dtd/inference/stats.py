@@ -1,14 +1,13 @@
 """What the tree records about one kind of element, and the constraints that this supports."""
 
 import re
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import compress
+from zlib import crc32
 
-from dtd.inference.chain_links import Chains
+from dtd.inference.chain_links import Chains, add_counts
 
 SAMPLE_VALUES = 12
 SAMPLE_CHARACTERS = 120
@@ -16,7 +15,8 @@ SAMPLE_CHARACTERS = 120
 _DAY = r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
 _CLOCK = r"(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,6})?"
 _ZONE = r"(?:Z|[+-](?:0[0-9]|1[0-3]):[0-5][0-9])?"
-_URL_CHARACTERS = r"(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]++|%[0-9A-Fa-f]{2})*+"
+_UNESCAPED = r"[A-Za-z0-9._~!$&'()*+,;=:@/?-]*+"
+_URL_CHARACTERS = rf"{_UNESCAPED}(?:%[0-9A-Fa-f]{{2}}{_UNESCAPED})*+"
 # A type is given only if decoding loses nothing: no leading zero, no plus sign, and no number
 # so long that it is more likely a code than an amount.
 _PATTERNS = {
@@ -25,8 +25,8 @@ _PATTERNS = {
     "boolean": r"true|false",
     "date": _DAY,
     "dateTime": f"{_DAY}T{_CLOCK}{_ZONE}",
-    "anyURI": rf"https?://[A-Za-z0-9.-]+(?::[0-9]{{1,5}})?(?:[/?]{_URL_CHARACTERS})?"
-    rf"(?:#{_URL_CHARACTERS})?",
+    "anyURI": rf"https?://[A-Za-z0-9.-]++(?::[0-9]{{1,5}})?+(?:[/?]{_URL_CHARACTERS})?+"
+    rf"(?:#{_URL_CHARACTERS})?+",
 }
 TYPES = tuple(_PATTERNS)
 """XSD's names for the simple types, narrowest first."""
@@ -60,7 +60,7 @@ class Values:
     """Whether `sample` holds every distinct value."""
 
     def add(self, values: Sequence[str]) -> None:
-        """Add a batch. The work is done in C, or once per value that enters the sample."""
+        """Add a batch. A value that cannot enter the sample costs little more than its hash."""
         self.count += len(values)
         if not all(values):
             self.empty += values.count("")
@@ -71,7 +71,8 @@ class Values:
             joined = "\0".join(values) + "\0"
             self.types = tuple(name for name in self.types if _all_have_type(name, joined, values))
         if len(self.sample) == SAMPLE_VALUES and not self.complete:
-            values = list(compress(values, map(max(self.sample)[0].__ge__, _hashes(values))))
+            largest = max(self.sample)[0]
+            values = [value for value in values if crc32(value.encode()) <= largest]
         counts = Counter(values)
         ranked = sorted(zip(_hashes(counts), counts, strict=True))
         self.complete &= len(ranked) <= SAMPLE_VALUES
@@ -92,7 +93,7 @@ class Values:
             self.types = tuple(name for name in self.types if name in other.types)
         self.complete &= other.complete
         if other.sample:
-            self.sample.update(other.sample)
+            add_counts(self.sample, other.sample)
             self._trim()
 
     def _trim(self) -> None:
@@ -112,7 +113,7 @@ class Values:
 
 
 def _hashes(values: Iterable[str]) -> Iterator[int]:
-    return map(zlib.crc32, map(str.encode, values))
+    return map(crc32, map(str.encode, values))
 
 
 def _all_have_type(type_name: str, joined: str, values: Iterable[str]) -> bool:

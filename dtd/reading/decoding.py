@@ -86,6 +86,10 @@ def _is_utf8_beyond_ascii(data: bytes) -> bool:
         return False
 
 
+def _is_iso_2022(chunk: bytes) -> bool:
+    return b"\x1b" in chunk and b"\x1b$" in chunk  # The search for one byte is far quicker.
+
+
 def _is_unsound(data: bytes, guess: str, confidence: float) -> bool:
     """A few accents always score low, so an unsure guess is refused only where it matters."""
     readings = (data.decode(codec, "replace") for codec in (guess, "cp1252"))
@@ -110,7 +114,7 @@ def decode(
     chunk, head = b"".join(take_bytes(_HEAD_BYTES, chunks)), b""
     if codec is None:
         # ASCII needs no decoding, except where it carries UTF-16 or ISO-2022.
-        while chunk.isascii() and (head or b"\0" not in chunk[:2]) and b"\x1b$" not in chunk:
+        while chunk.isascii() and (head or b"\0" not in chunk[:2]) and not _is_iso_2022(chunk):
             yield chunk
             head, line = head or chunk[:_HEAD_BYTES], line + chunk.count(b"\n")
             if not (chunk := next(chunks, b"")):

@@ -6,7 +6,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, NamedTuple, TypeAlias
@@ -94,6 +94,12 @@ class Document:
         check_size(name, size)
         return cls(name, partial(_open, path), size=size)
 
+    def preloaded(self) -> "Document":
+        """The document in memory if it is small, since telling its format opens it many times."""
+        if not 0 < self.size <= CHUNK_BYTES or len(data := self.head(self.size + 1)) > self.size:
+            return self
+        return replace(self, open=partial(io.BytesIO, data))
+
     def chunks(self, size: int | None = None) -> Iterator[bytes]:
         total = 0
         try:
@@ -147,17 +153,19 @@ def documents_in(source: Source, wanted: FileFilter = XML_FILES) -> list[Documen
     """The documents of a source, still packed if they are compressed."""
     if isinstance(source, bytes):
         return [Document.from_bytes("document", source)]
-    return [Document.from_file(file) for file in files_at(Path(source), wanted)]
+    return list(map(Document.from_file, wanted_and_skipped_files(Path(source), wanted)[0]))
 
 
-def files_at(path: Path, wanted: FileFilter = XML_FILES) -> list[Path]:
-    """The file itself, or the wanted files anywhere under a folder, in order of name."""
+def wanted_and_skipped_files(path: Path, wanted: FileFilter) -> tuple[list[Path], list[Path]]:
+    """The file itself, or a folder's wanted files by name; and the others that may hold data."""
     if not path.is_dir():
-        return [path]
-    found = wanted_files(path, files_under(path), wanted)
+        return [path], []
+    files = files_under(path)
+    found = wanted_files(path, files, wanted)
     if not found:
         raise no_files_error(str(path), wanted)
-    return found
+    taken = set(found)
+    return found, [file for file in files if file not in taken and may_hold_data(file.name)]
 
 
 def no_files_error(name: str, wanted: FileFilter, *, is_pattern: bool = False) -> DocumentError:
@@ -168,13 +176,6 @@ def no_files_error(name: str, wanted: FileFilter, *, is_pattern: bool = False) -
 def final_name(name: str) -> str:
     """The name that a file will have once its upload has ended."""
     return name.rpartition(".")[0] if name.lower().endswith(PARTIAL_SUFFIXES) else name
-
-
-def skipped_files(path: Path, wanted: FileFilter = XML_FILES) -> list[Path]:
-    """The files under a folder that may hold data, and that `files_at` does not give."""
-    files = files_under(path) if path.is_dir() else []
-    taken = set(wanted_files(path, files, wanted))
-    return [file for file in files if may_hold_data(file.name) and file not in taken]
 
 
 def skipped_message(names: Sequence[object], wanted: FileFilter = XML_FILES) -> str:
@@ -193,8 +194,9 @@ def choose_files(files: Mapping[str, Document], wanted: FileFilter) -> list[str]
 
 
 def wanted_files(folder: Path, files: list[Path], wanted: FileFilter) -> list[Path]:
-    named = {str(f.relative_to(folder)): Document(str(f), partial(_open, f)) for f in files}
-    return sorted(folder / name for name in choose_files(named, wanted))
+    paths = {str(file.relative_to(folder)): file for file in files}
+    named = {name: Document(str(file), partial(_open, file)) for name, file in paths.items()}
+    return sorted(paths[name] for name in choose_files(named, wanted))
 
 
 def files_under(path: Path) -> list[Path]:

@@ -244,10 +244,14 @@ class _DensityCheck:
 
     def add(self, chunk: bytes, line: int) -> None:
         """Count the next chunk, which starts on a line and does not end inside a tag."""
-        excess = self._excess + chunk.count(b"<")
-        enough = excess // limits.ELEMENTS_PER_VALUE + 1
-        excess -= limits.ELEMENTS_PER_VALUE * len(list(islice(_VALUE.finditer(chunk), enough)))
-        self._excess = max(excess - chunk.count(b"</"), 0) if excess > 0 else 0
+        most = self._excess + len(chunk) // len(b"<a>")
+        enough = most // limits.ELEMENTS_PER_VALUE + 1
+        values = len(list(islice(_VALUE.finditer(chunk), enough)))
+        if values == enough:
+            self._excess = 0
+            return
+        elements = chunk.count(b"<") - chunk.count(b"</")
+        self._excess = max(self._excess + elements - limits.ELEMENTS_PER_VALUE * values, 0)
         if self._excess > limits.EMPTY_ELEMENTS:
             cause = (
                 f"it has more than the limit of {limits.EMPTY_ELEMENTS:,} elements in a row with "

@@ -30,7 +30,7 @@ from mapper.convert.feed_files import DATA_FILES
     "--jobs",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Learn in N processes. Default: one per core, for 8 MiB of files or more.",
+    help="Learn in N processes. Default: one per core, from 8 MiB or 512 files on.",
 )
 @click.option("--skip-bad", is_flag=True, help="List broken documents and go on without them.")
 @options.encoding_option

@@ -15,7 +15,7 @@ import click
 
 from dtd import limits
 from dtd.reading.archives import skipped_members
-from dtd.reading.documents import Document, FileFilter, documents_in, skipped_files, skipped_message
+from dtd.reading.documents import Document, FileFilter, skipped_message, wanted_and_skipped_files
 from dtd.reading.parser import Progress
 from gatherer.errors import GathererError
 from gatherer.store.key_filter import FilteredStream, KeyFilter
@@ -35,8 +35,9 @@ def open_documents(
         unread: list[object] = []
         for path in paths:
             if path != "-" and not Path(path).is_fifo():
-                documents += documents_in(path, wanted)
-                unread += skipped_files(Path(path), wanted)
+                files, skipped = wanted_and_skipped_files(Path(path), wanted)
+                documents += map(Document.from_file, files)
+                unread += skipped
                 continue
             copy = Path(scratch, f"input-{len(documents)}")
             with click.open_file(path, "rb") as pipe, copy.open("wb") as file:

@@ -35,6 +35,8 @@ def _convertible(
     others: Mapping[str, Document], markup: Mapping[str, Document], *, prefer_products: bool
 ) -> list[str]:
     """Beside XML or HTML, only a list of products is taken, and not another form of the XML."""
+    if not others:
+        return []
     stems = set(map(_stem, markup))
     found = {
         name: document

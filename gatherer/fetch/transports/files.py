@@ -77,9 +77,7 @@ def _chosen_files(path: Path) -> tuple[list[Path], list[Path]]:
     """The documents at a path, and the other files there that may hold data."""
     folder, pattern = split_pattern(str(path))
     if not pattern or path.exists():
-        return documents.files_at(path, FEED_AND_HTML_FILES), documents.skipped_files(
-            path, FEED_AND_HTML_FILES
-        )
+        return documents.wanted_and_skipped_files(path, FEED_AND_HTML_FILES)
     matches = [
         match
         for match in Path(folder).glob("/".join(pattern))

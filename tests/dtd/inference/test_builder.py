@@ -48,6 +48,11 @@ def test_learning_for_a_dtd_alone_never_lists_values_that_it_skipped():
     assert "<!ATTLIST v a CDATA #REQUIRED>" in extract_dtd(tree)
 
 
+def test_a_namespace_that_an_entity_declares_is_learned():
+    tree = learned("""<!DOCTYPE a [<!ENTITY e "<b xmlns='urn:b'/>">]><a>&e;</a>""")
+    assert list(tree.originals["b"].stats.attributes) == ["xmlns"]
+
+
 def test_a_folder_with_one_bad_document_teaches_nothing(tmp_path):
     (tmp_path / "a.xml").write_text("<a/>")
     (tmp_path / "b.xml").write_text("<a>")
