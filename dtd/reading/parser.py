@@ -77,7 +77,7 @@ class XmlReader:
         self.prolog: Prolog
         """Set once iteration has begun."""
         self.done = False
-        self._latest = b""
+        self._latest: list[bytes] = []
         self._keep_blanks = keep_blanks
         self._progress = progress
         self._entities = entities
@@ -97,7 +97,7 @@ class XmlReader:
 
     def may_have_declared_namespace(self) -> bool:
         """False if no element that the last step added below the root declares a namespace."""
-        return b"xmlns" in self._latest or bool(self.prolog.doctype.strip())
+        return any(b"xmlns" in data for data in self._latest) or bool(self.prolog.doctype.strip())
 
     def whole(self) -> Element:
         *_, root = self
@@ -119,7 +119,7 @@ class XmlReader:
             # Feeding stops at the root's end, so that what follows can be judged on its own.
             at = 0
             first_tag = _start_tag_end(chunk) if self._root is None else 0
-            self._latest = chunk[first_tag:]
+            self._latest = []
             tag_ends = [first_tag, *(found.end() for found in root_end.finditer(chunk))]
             for end in [*tag_ends, len(chunk)]:
                 if end > at:
@@ -178,6 +178,8 @@ class XmlReader:
         except etree.XMLSyntaxError as error:
             raise self._syntax_error(parser, error) from error
         self._note_undeclared(parser, data)
+        if self._root is not None:
+            self._latest.append(data)
         return [instruction for _, instruction in parser.read_events()]
 
     def _locate(self, parser: Any) -> None:
