@@ -51,3 +51,8 @@ def any_of(*tests: Condition) -> ColumnElement[bool]:
 def count_of(rows: Select[Any]) -> Select[int]:
     counted = select(func.count()).select_from(rows.subquery())
     return counted.execution_options(**rows.get_execution_options())
+
+
+@sql_template
+def first(rows: Select[Any], *, limit: Any) -> Select[Any]:
+    return rows.limit(limit)

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, exists, select, true, union_all
+from sqlalchemy import Connection, exists, select, true, union_all
 
 from gatherer.catalog.text_search.matches import TextMatches
-from gatherer.store.conditions import count_of
+from gatherer.store.conditions import count_of, first
 from gatherer.store.history import Snapshot
 from gatherer.store.statements import BoundSql, sql_template
 from gatherer.store.tables.core import runs, sites, versions
@@ -41,14 +41,15 @@ def unfiltered_total(
     """The index's own count, less the versions that a snapshot hides. None if it hides many."""
     hidden = _hidden(sequence=at.sequence, time=at.time)
     most = _MAX_HIDDEN if matches.may_be_many else _HIDDEN_PER_MATCH * matches.most
-    if (count := count_of(_first(hidden, limit=most)).scalar(connection)) >= most:
+    if (count := count_of(first(hidden, limit=most)).scalar(connection)) >= most:
         return None
     without = hidden if count else None
     if exact or not matches.may_be_many:
         return Total(matches.count(without))
-    estimate = matches.count(without, level=_SIZING_LEVEL) << _SIZING_LEVEL
-    rows = matches.count(without) if estimate < _MARGIN * EXACT_LIMIT else estimate
-    return Total(rows, _level_for(rows) if rows > EXACT_LIMIT else 0)
+    if (rows := matches.count_up_to(EXACT_LIMIT + 1, without)) <= EXACT_LIMIT:
+        return Total(rows)
+    rows = max(matches.count(without, level=_SIZING_LEVEL) << _SIZING_LEVEL, rows)
+    return Total(rows, _level_for(rows))
 
 
 def sampled_total(matches: TextMatches, count: Callable[[BoundSql], int]) -> Total | None:
@@ -79,8 +80,3 @@ def _hidden(*, sequence: Any, time: Any) -> Any:
         ids.where(c.valid_from > time),
         ids.where(c.valid_until <= time),
     )
-
-
-@sql_template
-def _first(ids: Any, *, limit: Any) -> Select[Any]:
-    return select(ids.subquery()).limit(limit)

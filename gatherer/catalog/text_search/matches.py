@@ -6,7 +6,8 @@ from typing import Any
 from sqlalchemy import Connection, Select, select, union
 
 from gatherer.catalog.text_search.plan import COUNTED, Plan
-from gatherer.store.conditions import count_of
+from gatherer.catalog.text_search.probes import count_up_to
+from gatherer.store.conditions import count_of, first
 from gatherer.store.statements import BoundSql, sql_template
 from gatherer.store.tables.core import versions
 from gatherer.store.text_index.backends import text_index
@@ -50,6 +51,13 @@ class TextMatches:
         index, connection = self._index, self._connection
         ids = self.sample(level) if level else index.bound_matching(connection, self.clauses)
         return int(count_of(_except(ids, without) if without else ids).scalar(connection))
+
+    def count_up_to(self, limit: int, without: BoundSql | None) -> int:
+        attempts = self._index.attempts(self._connection, self.clauses)
+        shown = (_except(ids, without) if without else ids for ids in attempts)
+        return count_up_to(
+            self._connection, (count_of(first(ids, limit=limit)) for ids in shown), limit
+        )
 
     def restricted(self, ids: BoundSql) -> BoundSql:
         """A query of the index, less what is not `within`, so that those rows are never read."""

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, Select, func, select
 from gatherer.catalog.text_search.scoring import Scorer
 from gatherer.catalog.text_search.spellings import SearchWord
 from gatherer.store.read_cache import until_changed
-from gatherer.store.statements import Condition, sql_template
+from gatherer.store.statements import BoundSql, Condition, sql_template
 from gatherer.store.tables.core import products, sites, versions
 from gatherer.store.text_index.backends import text_index
 from gatherer.store.text_index.terms import Phrase, SearchZone
@@ -34,6 +34,14 @@ def stated_by(row: AnyRow) -> str:
     return f"{row.title} . {row.option_values or ''}"
 
 
+def count_up_to(connection: Connection, attempts: Iterable[BoundSql], limit: int) -> int:
+    """The first count that reaches its limit, or else the last."""
+    for counting in attempts:
+        if (found := int(counting.scalar(connection))) == limit:
+            break
+    return found
+
+
 class Probes:
     """For one search, of the versions that it sees. Its filters play no part."""
 
@@ -49,26 +57,32 @@ class Probes:
 
     def frequency(self, word: SearchWord, limit: int) -> int:
         """How many entries of the index have a word. It is quick, as past versions count too."""
-        return int(_count_entries(self._ids([word]), limit=limit).scalar(self.connection))
+        counting = (_count_entries(ids, limit=limit) for ids in self._attempts([word]))
+        return count_up_to(self.connection, counting, limit)
 
     def count(self, words: Sequence[SearchWord], limit: int) -> int:
         """How many products have all the words."""
         key = tuple(tuple(word.phrases) for word in words)
         found, up_to = self._counts.get(key, (0, 0))
         if found == up_to < limit:
-            counting = _count_products(self._ids(words), self._visible, limit=limit)
-            found = int(counting.scalar(self.connection))
+            counting = (
+                _count_products(ids, self._visible, limit=limit) for ids in self._attempts(words)
+            )
+            found = count_up_to(self.connection, counting, limit)
             self._counts[key] = found, limit
         return min(found, limit)
 
     def named(self, words: Iterable[SearchWord], limit: int) -> Sequence[AnyRow]:
         """Any products with the words in their title or names, as `score_row` takes them."""
-        ids = self._ids(words, SearchZone.NAMES)
-        return _products(ids, self._visible, False, limit=limit).rows(self.connection)
+        for ids in self._attempts(words, SearchZone.NAMES):
+            rows = _products(ids, self._visible, False, limit=limit).rows(self.connection)
+            if len(rows) == limit:
+                break
+        return rows
 
     def shortest_named(self, words: Iterable[SearchWord], limit: int) -> Sequence[AnyRow]:
         """Like `named`, but always the same ones. It reads every match."""
-        ids = self._ids(words, SearchZone.NAMES)
+        ids = self._attempts(words, SearchZone.NAMES)[-1]
         return _products(ids, self._visible, True, limit=limit).rows(self.connection)
 
     def offers_in(self, groups: Iterable[int]) -> Sequence[AnyRow]:
@@ -76,8 +90,10 @@ class Probes:
         wanted = list(groups)
         return _offers(self._visible, groups=wanted).rows(self.connection) if wanted else []
 
-    def _ids(self, words: Iterable[SearchWord], zone: SearchZone = SearchZone.ANYWHERE) -> Any:
-        return self._index.bound_matching(self.connection, [(word.phrases, zone) for word in words])
+    def _attempts(
+        self, words: Iterable[SearchWord], zone: SearchZone = SearchZone.ANYWHERE
+    ) -> list[BoundSql]:
+        return self._index.attempts(self.connection, [(word.phrases, zone) for word in words])
 
 
 @until_changed

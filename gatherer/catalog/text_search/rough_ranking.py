@@ -99,8 +99,16 @@ class RoughRanking:
         pairs = list(zip(self._scales, steps, strict=True))
         implied = [scale[-1][0] for scale in self._scales]
         unranked = [clause for clause in self._matches.clauses if clause not in implied]
-        reached = [scale[at][0] for scale, at in pairs]
+        reached = [self._gain(scale, at) for scale, at in pairs]
         return Tier(reached + unranked, [scale[at - 1][0] for scale, at in pairs if at])
+
+    def _gain(self, scale: Scale, at: int) -> Clause:
+        """A step, less the phrases that the one above rules out. The rest are often far rarer."""
+        (phrases, zone), (above, its_zone) = scale[at][0], scale[at - 1][0]
+        if not at or zone is not its_zone:
+            return phrases, zone
+        own, theirs = (self._index.simplified(self._connection, p) for p in (phrases, above))
+        return [phrase for phrase in own if phrase not in theirs] or own, zone
 
     def _best_of(
         self,

@@ -11,7 +11,7 @@ from gatherer.store.connections.dialects import not_for_oracle
 from gatherer.store.connections.sqlite_inserts import insert_into_fts5
 from gatherer.store.statements import BoundSql
 from gatherer.store.text_index import fts5_queries
-from gatherer.store.text_index.interface import NativeIndex
+from gatherer.store.text_index.interface import NativeIndex, with_value
 from gatherer.store.text_index.sampling import sample_terms
 from gatherer.store.text_index.terms import (
     Clause,
@@ -58,7 +58,12 @@ class Fts5Index(NativeIndex):
         return found.execution_options(**_NATIVE)
 
     def simplified(self, connection: Connection, phrases: Sequence[Phrase]) -> Sequence[Phrase]:
-        return fts5_queries.without_prefixes(connection, phrases)
+        return fts5_queries.without_prefixes(connection, phrases, lossy=False)
+
+    def attempts(self, connection: Connection, wanted: Sequence[Clause]) -> list[BoundSql]:
+        some = [(fts5_queries.without_prefixes(connection, p, lossy=True), z) for p, z in wanted]
+        queries = dict.fromkeys([self._query(some), self._quick_query(connection, wanted)])
+        return [with_value(self._ids, value=query) for query in queries]
 
     def _as_list(self, key: ColumnElement[int]) -> ColumnElement[Any]:
         return func.json_group_array(key)

@@ -56,23 +56,27 @@ def in_ranking_order(*, query: Any) -> Select[int, Any]:
     return found.execution_options(**_NATIVE)
 
 
-def without_prefixes(connection: Connection, phrases: Sequence[Phrase]) -> list[Phrase]:
+def without_prefixes(
+    connection: Connection, phrases: Sequence[Phrase], *, lossy: bool
+) -> list[Phrase]:
     """Phrases with the same matches, where a common word's prefix is the terms that it begins.
 
     For a prefix, FTS5 reads and merges all entries of all its terms before it gives the first.
+    One that begins too many terms stays a prefix, or if `lossy`, gives way to the word alone.
     """
     found: list[Phrase] = []
     for phrase in phrases:
         is_word = phrase.prefix and len(phrase.terms) == 1
-        found += (_completions(connection, phrase.terms[0]) if is_word else None) or [phrase]
+        terms = _completions(connection, phrase.terms[0]) if is_word else [phrase]
+        found += terms or [Phrase(phrase.terms, prefix=not lossy)]
     return list(dict.fromkeys(found))
 
 
 @until_changed
 def _completions(connection: Connection, word: str) -> list[Phrase] | None:
-    """The terms that begin with a word. None if the prefix is the quicker way."""
+    """The terms that begin with a word. None if they are too many. A rare word keeps its prefix."""
     if not (stored := _versions_if_common(query=f'"{word}"', offset=_COMMON).scalar(connection)):
-        return None
+        return [Phrase((word,), prefix=True)]
     terms = [word]
     for _ in range(min(_MIN_COMPLETIONS + stored // _VERSIONS_PER_COMPLETION, _MAX_COMPLETIONS)):
         following = _first_term(start=f"{terms[-1]}\x01").scalar(connection)

@@ -52,6 +52,10 @@ class TextIndex(Protocol):
         """`matching`, as an argument for a template."""
         return _as_built(self.matching(wanted))
 
+    def attempts(self, connection: Connection, wanted: Sequence[Clause]) -> list[BoundSql]:
+        """Queries to try in turn until one gives enough matches. Only the last gives them all."""
+        return [self.bound_matching(connection, wanted)]
+
     def simplified(self, connection: Connection, phrases: Sequence[Phrase]) -> Sequence[Phrase]:
         """Phrases that have the same matches in this transaction, and are quicker to look up."""
         return phrases

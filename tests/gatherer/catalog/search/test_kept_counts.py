@@ -59,7 +59,7 @@ def test_they_follow_a_site_through_its_life(shops, database, clock, check):
     shops.gather(feed(*items))
     shops.add("other", max_age_hours=30)
     shops.gather(feed(*products(10, seed=2)), "other")
-    assert check() == (70, True)
+    assert check(Query()) == (70, True)
 
     first = database.now()
     items[5:8] = [each | {"brand": "Nyx", "price": "700.00 EUR"} for each in items[5:7]]
@@ -73,7 +73,7 @@ def test_they_follow_a_site_through_its_life(shops, database, clock, check):
     set_alias(database, "brand", "Nyx", "Lumo")
     shops.gather(feed(*items))
     clock.advance(hours=36)
-    assert check() == (59, True)
+    assert check(Query()) == (59, True)
     assert check(Query(on_sale=True)) == (1, True)
 
     kept = stored(database)
@@ -83,10 +83,11 @@ def test_they_follow_a_site_through_its_life(shops, database, clock, check):
 
     queue_run(database, Task.REMOVE, shops.site())
     shops.settle("other")
-    assert check()[0] == 0
+    assert check(Query())[0] == 0
     assert {row[1] for row in stored(database)} == {shops.site("other").id}
 
 
+@pytest.mark.long
 def test_a_breakdown_with_too_many_values_is_counted_from_the_versions(
     shops, database, check, monkeypatch
 ):

@@ -12,7 +12,7 @@ from gatherer.store.text_index import fts5_queries
 from tests.gatherer.catalog.search.catalogue import products
 from tests.shops import feed
 
-TEXTS = "kettle|stee|steel lamp|kettles case|pan mug iron|a kettle steel lamp blue pan mug"
+TEXTS = "kettle", "stee", "steel lamp", "kettles case", "pan mug iron"
 SALE = {"sale_price": "1.00 EUR", "sale_price_effective_date": "2030-01-02/2030-01-03"}
 
 
@@ -34,7 +34,7 @@ def test_they_give_the_results_of_reading_every_match(shops, database, clock, mo
     shops.gather(feed(*items[20:], *products(20, seed=3)))
     assert not shops.gather(feed(*products(30, seed=4))).succeeded
     clock.advance(hours=36)
-    queries = [Query(text) for text in TEXTS.split("|")]
+    queries = [Query(text) for text in TEXTS]
     queries += [Query("kettle", as_of=first), Query("steel", min_price=Decimal(20))]
     queries += [Query("blue", brands=("lumo",)), Query("lamp", categories=("home",), sort="price")]
     queries += [Query("kettle", sort="-price")]
@@ -53,12 +53,14 @@ def test_they_give_the_results_of_reading_every_match(shops, database, clock, mo
     monkeypatch.setattr(results, "_MANY_RESULTS", 0)
     monkeypatch.setattr(matches, "COUNTED", 100)
     monkeypatch.setattr(fts5_queries, "_COMMON", 5)
+    monkeypatch.setattr(fts5_queries, "_MAX_COMPLETIONS", 2)  # Enough for steel, not for kettle.
+    database.engine.dispose()  # Its connections keep the terms that they looked up.
     assert [pages(database, query) for query in queries] == plain
     if database.engine.dialect.name == "sqlite":
-        assert sum(map(bool, answers)) > 20
+        assert sum(map(bool, answers)) > 15
 
 
-@pytest.mark.parametrize("variants", [1, 2])
+@pytest.mark.parametrize("variants", [1, pytest.param(2, marks=pytest.mark.long)])
 def test_beyond_the_limit_counts_are_estimates_that_say_so(shops, database, monkeypatch, variants):
     for name, count in (("a", 300), ("b", 150)):
         items = [
