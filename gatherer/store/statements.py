@@ -22,13 +22,14 @@ import sqlite3
 from collections import namedtuple
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
-from functools import cached_property, lru_cache, partial, wraps
+from functools import cache, cached_property, lru_cache, partial, wraps
 from itertools import count
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import ClauseElement, ColumnElement, Connection, Dialect, bindparam
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.types import TypeEngine
 
 from gatherer.store.tables.columns import UtcTime
 
@@ -163,14 +164,13 @@ class SqliteStatement:
             if not bind.required:
                 self._constants.insert(0, bind.effective_value)
             self._places.append(int(name[1:]) if bind.required else -len(self._constants))
-            if write := bind.type.dialect_impl(dialect).bind_processor(dialect):
-                write = _remembering(write, bind.type)
+            if write := _converters(bind.type, dialect)[0]:
                 self._writers[self._places[-1]] = partial(_each, write) if bind.expanding else write
         columns = statement.selected_columns
         self._readers = [
-            (at, _remembering(read, column.type))
+            (at, read)
             for at, column in enumerate(columns)
-            if (read := column.type.dialect_impl(dialect).result_processor(dialect, None))
+            if (read := _converters(column.type, dialect)[1])
         ]
         row = namedtuple("row", map(str, columns.keys()), rename=True)  # type: ignore[misc]
         self._row = partial(tuple.__new__, row)
@@ -213,9 +213,21 @@ def send_to_sqlite(connection: Connection, sql: str, values: Sequence[Any] = ())
     return rows
 
 
-def _remembering(convert: Callable[[Any], Any], kind: object) -> Callable[[Any], Any]:
-    """Times are slow to convert, and the same few recur."""
-    return lru_cache(maxsize=16)(convert) if isinstance(kind, UtcTime) else convert
+def _converters(kind: TypeEngine[Any], dialect: Dialect) -> tuple[Any, Any]:
+    """A type's functions to and from the driver's values, or None where it needs none."""
+    if isinstance(kind, UtcTime):
+        return _time_converters(type(dialect))
+    own = kind.dialect_impl(dialect)
+    return own.bind_processor(dialect), own.result_processor(dialect, None)
+
+
+@cache
+def _time_converters(dialect_class: Callable[[], Dialect]) -> tuple[Any, Any]:
+    """Times are slow to convert, and a request's statements share the same few."""
+    dialect = dialect_class()
+    own, remembered = UtcTime().dialect_impl(dialect), lru_cache(maxsize=256)
+    convert: Any = own.bind_processor(dialect), own.result_processor(dialect, None)
+    return remembered(convert[0]), remembered(convert[1])
 
 
 def _each(convert: Callable[[Any], Any], values: Sequence[Any]) -> list[Any]:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from gatherer.catalog.text_search.accessories import SURELY
 from gatherer.catalog.text_search.plan import COUNTED, RESCORED, Plan
 from gatherer.catalog.text_search.probes import Probes, stated_by
-from gatherer.catalog.text_search.related import by_short_code, with_related
+from gatherer.catalog.text_search.related import ENOUGH, by_short_code, with_related
 from gatherer.catalog.text_search.relaxing import relax
 from gatherer.catalog.text_search.scoring import contradictions, features
 from gatherer.catalog.text_search.spellings import (
@@ -106,7 +106,9 @@ def _if_found(probes: Probes, plan: Plan) -> Plan | None:
     """The finished plan, unless it finds nothing."""
     if not all(count or at in plan.ignored for at, count in enumerate(plan.counts)):
         return None
-    if not (own := probes.count(plan.required, RESCORED + 1)):
+    # If a word is rare the results are few, and need be counted only as far as `related` will ask.
+    rarest = min(count for at, count in enumerate(plan.counts) if at not in plan.ignored)
+    if not (own := probes.count(plan.required, RESCORED + 1 if rarest > RESCORED else 2 * ENOUGH)):
         return None
     plan = plan if plan.is_small == (own <= RESCORED) else replace(plan, is_small=own <= RESCORED)
     return plan if plan.exact else with_related(probes, plan)

@@ -55,6 +55,9 @@ class Probes:
     def catalogue_size(self) -> int:
         return _catalogue_size(self.connection)
 
+    def has_groups(self) -> bool:
+        return _has_groups(self.connection)
+
     def frequency(self, word: SearchWord, limit: int) -> int:
         """How many entries of the index have a word. It is quick, as past versions count too."""
         counting = (_count_entries(ids, limit=limit) for ids in self._attempts([word]))
@@ -104,6 +107,16 @@ def _catalogue_size(connection: Connection) -> int:
 @sql_template
 def _sum_of_sites() -> Select[Any]:
     return select(func.sum(sites.c.product_count))
+
+
+@until_changed
+def _has_groups(connection: Connection) -> bool:
+    return _first_group().scalar(connection) is not None
+
+
+@sql_template
+def _first_group() -> Select[Any]:
+    return select(func.min(products.c.group_id)).where(products.c.group_id.is_not(None))
 
 
 @sql_template

@@ -33,11 +33,16 @@ _Scored = list[tuple[AnyRow, int]]
 def with_related(probes: Probes, plan: Plan) -> Plan:
     if any(word.typed.text in listed("conditions") for word in plan.required):
         return plan
-    rows = probes.named(plan.required, _MAX_LENDERS + 1)
-    if len(rows) > _MAX_LENDERS:
-        return plan
     scorer = Scorer(plan.words, plan.weights)
     score = cache(partial(score_row, scorer))  # Most searches need only the first few scores.
+    first = _MAX_LENDERS + 1 if probes.has_groups() else ENOUGH
+    rows = probes.named(plan.required, first)
+    if len(rows) == first <= _MAX_LENDERS:  # With no groups to lend, ten good ones settle it.
+        if all(score(row) >= _GOOD_SCORE for row in rows):
+            return plan
+        rows = probes.named(plan.required, _MAX_LENDERS + 1)
+    if len(rows) > _MAX_LENDERS:
+        return plan
     borrowed = _best(_other_offers(probes, rows, score), MAX_BORROWED)
     best = list(islice((row for row in rows if score(row) >= _GOOD_SCORE), ENOUGH))
     good = len(best) + sum(each >= _GOOD_SCORE for each in borrowed.values())

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 import pytest
+from lxml import etree
 
 from mapper import Product
 from mapper.products.export import as_csv, as_jsonl
@@ -111,3 +112,11 @@ def test_a_json_line_is_one_line_for_every_reader():
 @pytest.mark.parametrize("amount", ["12.50", "0", "1E+3", "1E-7", "0E-8", "999999999999.000001"])
 def test_an_amount_is_written_with_no_exponent(amount):
     assert amount_text(Decimal(amount)) == format(Decimal(amount), "f")
+
+
+@pytest.mark.parametrize("text", ["a\r\nb\rc\nd\te", "&amp;quot; &quot; &#10; <b>", 'x" name="y'])
+def test_stored_xml_is_read_as_a_parser_reads_it(text):
+    xml = product_xml(Product(id=text, title=text, attributes=((text, text),)))
+    read, parsed = from_xml(xml), etree.fromstring(xml)
+    assert (read.id, read.title) == (parsed.get("id"), parsed.findtext("title"))
+    assert read.attributes == ((parsed[1].get("name"), parsed[1].text),)

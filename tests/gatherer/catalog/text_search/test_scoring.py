@@ -1,5 +1,8 @@
+import random
+
 import pytest
 
+from gatherer.catalog.text_search import scoring
 from gatherer.catalog.text_search.accessories import accessory_level
 from gatherer.catalog.text_search.plan import Plan
 from gatherer.catalog.text_search.scoring import Scorer, contradictions
@@ -28,6 +31,26 @@ def scores(query, titles, counts=None):
 def test_order_of_titles(query, best_first):
     found = scores(query, best_first)
     assert found == sorted(set(found), reverse=True)
+
+
+def test_texts_that_are_passed_over_score_as_if_they_were_split(monkeypatch):
+    draw = random.Random(1)
+    words = "kettle kettles usb-c usbc USB/C 256GB gb 256 5.8 8 S8+ plus for men's a_b-c Größe UE55"
+
+    def some(most):
+        return " ".join(draw.sample(words.split(), draw.randint(1, most)))
+
+    cases = [
+        (Plan(some(2), known=["kettle", "kettles"]).words, some(3), some(2)) for _ in range(800)
+    ]
+
+    def all_scores():
+        return [Scorer(w, [5] * len(w)).score(title, names, None) for w, title, names in cases]
+
+    quick = all_scores()
+    monkeypatch.setattr(scoring, "term_source", lambda text: None)
+    assert quick == all_scores()
+    assert len(set(quick)) > 20
 
 
 def test_the_rare_word_counts_for_more():
