@@ -22,6 +22,7 @@ from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from lxml import etree
 
@@ -31,8 +32,15 @@ from gatherer.config.installation import InstallationSettings
 from gatherer.store.database import Database
 
 
-def measured(*command: object, data: Path | None = None) -> tuple[float, float, float]:
-    """A command's wall seconds, peak megabytes, and CPU seconds with those of its children."""
+class Cost(NamedTuple):
+    seconds: float
+    peak: float
+    """Megabytes, in the largest process."""
+    cpu: float
+    """Seconds, in all processes."""
+
+
+def measured(*command: object, data: Path | None = None) -> Cost:
     environment = {**os.environ, "GATHERER_DATA": str(data), "GATHERER_DATABASE_URL": ""}
     start = time.perf_counter()
     words = [sys.executable, *map(str, command)]
@@ -40,10 +48,11 @@ def measured(*command: object, data: Path | None = None) -> tuple[float, float, 
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {' '.join(words)}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
+    seconds = time.perf_counter() - start
+    return Cost(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
-def gatherer(data: Path, *words: object) -> tuple[float, float, float]:
+def gatherer(data: Path, *words: object) -> Cost:
     return measured("-m", "gatherer", *words, data=data)
 
 
@@ -53,22 +62,48 @@ def generated(generator: Path, target: Path, *words: object) -> Path:
     return target
 
 
+def three_runs(work: Path, data: Path, first: Path, second: Path) -> dict[str, Cost]:
+    """Load a feed into a new catalogue, then the same again, then its second version."""
+    feed, costs = work / "feed.xml", {}
+    shutil.copy(first, feed)
+    gatherer(data, "site", "add", "shop", feed)
+    for name, version in (("first load", first), ("unchanged", first), ("1% changed", second)):
+        shutil.copy(version, feed)
+        costs[name] = gatherer(data, "gather")
+    return costs
+
+
+def two_versions(generator: Path, work: Path, products: int) -> tuple[Path, Path]:
+    first = generated(generator, work / "first.xml", products)
+    return first, generated(generator, work / "second.xml", products, "--changed", 0.01)
+
+
+def compared(name: str, pairs: list[tuple[Cost, Cost]]) -> str:
+    """The median cost of some runs, and its ratios to those that each is paired with."""
+    own = Cost(*map(median, zip(*(cost for cost, _ in pairs), strict=True)))
+    ratios = [cost.seconds / other.seconds for cost, other in pairs]
+    spread = f", {min(ratios):.2f} to {max(ratios):.2f}" if ratios[1:] else ""
+    by_cpu = median(cost.cpu / other.cpu for cost, other in pairs)
+    by_peak = median(cost.peak / other.peak for cost, other in pairs)
+    return (
+        f"{name}: {own.seconds:.1f} s ({median(ratios):.2f}x{spread}), {own.cpu:.1f} s of CPU "
+        f"({by_cpu:.2f}x), {own.peak:.0f} MB at the peak ({by_peak:.2f}x)"
+    )
+
+
 def load(options: argparse.Namespace, work: Path) -> None:
-    first = generated(options.generator, work / "first.xml", options.products)
-    second = generated(options.generator, work / "second.xml", options.products, "--changed", 0.01)
-    ratios: dict[str, list[float]] = {"first load": [], "unchanged": [], "1% changed": []}
-    baselines = []
-    for turn in range(options.rounds):
-        data, feed = work / f"data{turn}", work / "feed.xml"
-        baselines.append(measured(options.baseline, first, work / f"baseline{turn}.db")[0])
-        shutil.copy(first, feed)
-        gatherer(data, "site", "add", "shop", feed)
-        for name, version in zip(ratios, (first, first, second), strict=True):
-            shutil.copy(version, feed)
-            ratios[name].append(gatherer(data, "gather")[0] / baselines[-1])
-    print(f"baseline: {median(baselines):.1f} s")
-    for name, found in ratios.items():
-        print(f"{name}: {median(found):.2f}x ({min(found):.2f} to {max(found):.2f})")
+    """Ratios are to the baseline in the same round."""
+    first, second = two_versions(options.generator, work, options.products)
+    results: dict[str, list[tuple[Cost, Cost]]] = {}
+    for _ in range(options.rounds):
+        baseline = measured(options.baseline, first, work / "baseline.db")
+        costs = {"baseline": baseline} | three_runs(work, work / "data", first, second)
+        for name, cost in costs.items():
+            results.setdefault(name, []).append((cost, baseline))
+        (work / "baseline.db").unlink()
+        shutil.rmtree(work / "data")
+    for name, pairs in results.items():
+        print(compared(name, pairs))
 
 
 def feed_rows(feed: Path) -> Iterator[dict[str, list[str]]]:
@@ -102,14 +137,10 @@ def save_as(form: str, feed: Path, target: Path) -> None:
 
 def formats(options: argparse.Namespace, work: Path) -> None:
     """The same products as XML, CSV and JSON, taking turns. Ratios are to XML in the same round."""
-    versions = {
-        "first load": generated(options.generator, work / "first.xml", options.products),
-        "1% changed": generated(
-            options.generator, work / "second.xml", options.products, "--changed", 0.01
-        ),
-    }
+    first, second = two_versions(options.generator, work, options.products)
+    versions = {"first load": first, "1% changed": second}
     forms, feed = ("XML", "CSV", "JSON"), work / "feed"
-    results: dict[tuple[str, str], list[tuple[float, float, float]]] = {}
+    results: dict[tuple[str, str], list[Cost]] = {}
     for _ in range(options.rounds):
         for form in forms:
             feed.touch()
@@ -121,12 +152,7 @@ def formats(options: argparse.Namespace, work: Path) -> None:
     for name in versions:
         for form in forms:
             pairs = list(zip(results[name, form], results[name, "XML"], strict=True))
-            wall, peak, cpu = (median(own[at] for own, _ in pairs) for at in range(3))
-            by_wall, by_cpu = (median(own[at] / xml[at] for own, xml in pairs) for at in (0, 2))
-            print(
-                f"{name}, {form}: {wall:.1f} s ({by_wall:.2f}x), "
-                f"{cpu:.1f} s of CPU ({by_cpu:.2f}x), {peak:.0f} MB at the peak"
-            )
+            print(compared(f"{name}, {form}", pairs))
 
 
 def queries(database: Database, products: int) -> dict[str, Callable[[], object]]:
@@ -147,14 +173,13 @@ def queries(database: Database, products: int) -> dict[str, Callable[[], object]
 
 
 def scale(options: argparse.Namespace, work: Path) -> None:
-    sizes, asked, loads = (options.products, options.products * 10), [], []
+    """Ten times the products, in one round. Ratios are to the smaller catalogue."""
+    sizes, costs = (options.products, options.products * 10), list[dict[str, Cost]]()
     for size in sizes:
-        data = work / f"data{size}"
-        gatherer(data, "site", "add", "shop", generated(options.generator, work / "feed.xml", size))
-        seconds, peak, _ = gatherer(data, "gather")
-        print(f"{size:,} products: {seconds:.0f} s, {peak:.0f} MB at the peak", flush=True)
-        loads.append((seconds, peak))
-    print(f"time: {loads[1][0] / loads[0][0]:.1f}x, memory: {loads[1][1] / loads[0][1]:.2f}x")
+        versions = two_versions(options.generator, work, size)
+        costs.append(three_runs(work, work / f"data{size}", *versions))
+        for name, cost in costs[-1].items():
+            print(compared(f"{size:,} products, {name}", [(cost, costs[0][name])]), flush=True)
     asked = [queries(Database(InstallationSettings(work / f"data{size}")), size) for size in sizes]
     for name in asked[0]:
         times: tuple[list[float], list[float]] = ([], [])
