@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from itertools import islice
 
@@ -15,6 +15,7 @@ from gatherer.catalog.loading.identities import retire_keys
 from gatherer.catalog.loading.loader import Loader, LoadResult
 from gatherer.catalog.loading.open_products import UnreadParts
 from gatherer.catalog.loading.partial_feeds import is_standalone, lists_to_replay
+from gatherer.catalog.loading.rewrite_process import RewriteProcess
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments
 from gatherer.store.documents.fetches import DERIVED_ROLES, FetchedDocument
@@ -48,12 +49,16 @@ def make_loader(run: StepContext, documents: RunDocuments) -> Loader:
         frozenset(() if documents.switches_kind else documents.report.partial),
         only_unconfirmed=documents.same_as_published and not run.has_same_config,
     )
-    loader = Loader(run, run.aliases, documents.ids, unread)
     is_predictable = not (run.site.is_affiliated or documents.another_shop or run.is_outdated)
-    if is_predictable and _is_large(documents):
+    if not (is_predictable and _is_large(documents)):
+        return Loader(run, run.aliases, documents.ids, unread)
+    with ExitStack() as on_error:
+        child = on_error.enter_context(closing(RewriteProcess(run.scratch)))
+        loader = Loader(run, run.aliases, documents.ids, unread)
         _convert_ahead(run, documents)
         mapping = run.saved.mapping if run.saved else _guess_mapping(documents)
-        loader.start_rewriting(mapping, _fetches_to_load(run, documents, mapping))
+        loader.start_rewriting(child, mapping, _fetches_to_load(run, documents, mapping))
+        on_error.pop_all()
     return loader
 
 

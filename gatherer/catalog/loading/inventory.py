@@ -20,6 +20,11 @@ class IdSet:
     def add(self, key: int) -> None:
         self._pages[key // _PAGE_SIZE][key % _PAGE_SIZE] = 1
 
+    def add_if_new(self, key: int) -> bool:
+        page, at = self._pages[key // _PAGE_SIZE], key % _PAGE_SIZE
+        is_new, page[at] = not page[at], 1
+        return is_new
+
     def update(self, keys: Iterable[int]) -> None:
         if isinstance(keys, IdSet):
             for number, page in keys._pages.items():
@@ -101,12 +106,17 @@ class Inventory:
 
     def skip_record(self, fingerprint: int) -> bool:
         """Mark an unchanged record's products as skipped. False if it must be rewritten."""
-        fingerprints = self._fingerprints
-        start = end = bisect_left(fingerprints, fingerprint)
-        while end < len(fingerprints) and fingerprints[end] == fingerprint:
-            end += 1
-        if start == end or not fingerprint:
+        fingerprints, size = self._fingerprints, len(self._fingerprints)
+        start = bisect_left(fingerprints, fingerprint)
+        if start == size or fingerprints[start] != fingerprint or not fingerprint:
             return False
+        end = start + 1
+        while end < size and fingerprints[end] == fingerprint:
+            end += 1
+        if end - start == 1 == self._siblings[start]:  # The usual case, in a third of the time.
+            if is_new := self.seen.add_if_new(key := self._products[start]):
+                self.skipped.add(key)
+            return is_new
         known = set(self._products[start:end])  # A dated sale has a version for each period.
         if len(known) != self._siblings[start] or any(map(self.seen.__contains__, known)):
             return False

@@ -62,10 +62,12 @@ class Loader:
         self._child: RewriteProcess | None = None
         self._merged: set[int] = set()
 
-    def start_rewriting(self, mapping: Mapping, fetches: list[FetchedDocument]) -> None:
-        """Start a child process on the mapping that `load` will most likely be given."""
-        request = self._request(mapping, fetches)
-        self._child = RewriteProcess(request, self._inventory, self._run.scratch)
+    def start_rewriting(
+        self, child: RewriteProcess, mapping: Mapping, fetches: list[FetchedDocument]
+    ) -> None:
+        """Set a child process to work on the mapping that `load` will most likely be given."""
+        self._child = child
+        child.start(self._request(mapping, fetches), self._inventory)
 
     def close(self) -> None:
         if self._child:
@@ -109,7 +111,7 @@ class Loader:
             }
         if self._child and self._child.mapping != rules_only(mapping):
             self._child.close()
-            self.start_rewriting(mapping, fetches)
+            self.start_rewriting(RewriteProcess(self._run.scratch), mapping, fetches)
         if self._child:
             return self._store_mapped(mapping, self._child.batches(progress))
         request, skip = self._request(mapping, fetches), self._inventory.skip_record

@@ -18,23 +18,31 @@ from dtd.errors import DocumentError
 from gatherer.catalog.loading.batches import Batch, RewriteRequest, rewrite_batches
 from gatherer.catalog.loading.inventory import Inventory
 from gatherer.errors import GathererError
-from mapper.products.mapping import MappingError
+from mapper.products.mapping import Mapping, MappingError
 
 
 class RewriteProcess:
     """The child process. It ends when it is closed, or when this process dies."""
 
-    def __init__(self, request: RewriteRequest, inventory: Inventory, scratch: Path) -> None:
-        self.mapping = request.mapping
-        (job_file := scratch / "request").write_bytes(pickle.dumps((request, inventory)))
+    def __init__(self, scratch: Path) -> None:
+        """Start the child, which imports its code while it waits for `start`."""
+        self.mapping: Mapping | None = None
+        self._job_file = job_file = scratch / "request"
         with _child_ignores_sigterm():
             self._child = subprocess.Popen(
                 [sys.executable, "-P", "-c", f"import {__name__} as it; it.child_main()", job_file],
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
                 start_new_session=True,  # Ctrl-C is the parent's to handle.
             )
+
+    def start(self, request: RewriteRequest, inventory: Inventory) -> None:
+        assert self._child.stdin
+        self.mapping = request.mapping
+        self._job_file.write_bytes(pickle.dumps((request, inventory)))
+        with suppress(BrokenPipeError), self._child.stdin as pipe:  # `batches` reports a death.
+            pipe.write(b"start")
 
     def batches(self, progress: Callable[[int], None]) -> Iterator[Batch]:
         """The child's batches. They come as files, so that neither process waits on a full pipe."""
@@ -73,6 +81,8 @@ def _child_ignores_sigterm() -> Iterator[None]:
 def child_main() -> None:
     """The child's entry point. It sends each batch's file name, and then None or an error."""
     gc.set_threshold(100_000)
+    if not sys.stdin.buffer.read():  # The parent has died.
+        return
     with suppress(BrokenPipeError), os.fdopen(sys.stdout.fileno(), "wb", buffering=0) as pipe:
         try:
             for message in _messages(Path(sys.argv[1])):
