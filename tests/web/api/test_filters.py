@@ -3,6 +3,8 @@
 import pytest
 
 from gatherer.accounts.tokens import create_token
+from gatherer.catalog.search import estimates
+from gatherer.catalog.text_search import matches, planner
 from tests.rates import add_rates
 from tests.shops import CLOTHES, feed, gtin, item
 
@@ -32,6 +34,19 @@ def ids(page):
 
 def counts(page, facet):
     return {each["value"]: each["count"] for each in page["facets"][facet]}
+
+
+def test_an_answer_says_whether_its_counts_are_estimates(catalogue, get, monkeypatch):
+    def flags(more=""):
+        page = get(f"q=shirt&facets=site&limit=1{more}")
+        return page["total_estimated"], page["estimated_facets"]
+
+    assert flags() == (False, [])
+    monkeypatch.setattr(planner, "RESCORED", 1)
+    monkeypatch.setattr(matches, "COUNTED", 1)
+    monkeypatch.setattr(estimates, "EXACT_LIMIT", 2)
+    assert flags() == (True, ["site"])
+    assert flags("&exact_counts=true") == (False, [])
 
 
 def test_filters_and_their_totals(catalogue, get):
