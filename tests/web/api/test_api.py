@@ -28,7 +28,7 @@ def test_reading_needs_a_valid_token_unless_it_is_public(app, database):
             assert (response.status_code, response.headers["WWW-Authenticate"]) == (401, "Bearer")
     assert client.get("/healthz").json == {"status": "ok"}
     set_access(database, public=True, origins=[])
-    forgiven = {"corrected": None, "ignored_words": []}
+    forgiven = {"corrected": None, "ignored_words": [], "total_estimated": False}
     assert client.get("/api/v1/products").json == {"items": [], "next": None, "total": 0} | forgiven
 
 
