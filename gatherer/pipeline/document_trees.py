@@ -1,26 +1,30 @@
 """The structure tree of a run's documents, from the last run's tree and the records that differ."""
 
 from collections import Counter
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from sqlalchemy import Connection
 
 from dtd.errors import DocumentError
 from dtd.inference.revision import revised
 from dtd.inference.structure import StructureTree
+from dtd.reading.documents import Document
 from gatherer.config.site_settings import GathererKind
 from gatherer.pipeline.context import StepContext
 from gatherer.run.queue import Task
 from gatherer.store import schemas
+from gatherer.store.blob_storage.blob_reader import DamagedBlobError
 from gatherer.store.digests import text_digest
 from gatherer.store.documents.fetches import FetchedDocument, product_documents
 from mapper.convert.conversion import to_xml
+from mapper.convert.formats import CONVERTERS, Format
 from mapper.convert.products import learn_feed
 from mapper.products.excerpts import excerpts
 from mapper.products.version import REWRITER_VERSION
 
 MIN_BYTES = 128 * 1024
 """Smaller documents are learned as quickly as they are compared."""
+_SLOW_TO_CONVERT = {each.name for each in CONVERTERS if each.format is not Format.DELIMITED}
 
 
 def save_tree(
@@ -44,12 +48,22 @@ def derive_tree(run: StepContext, fetches: list[FetchedDocument]) -> StructureTr
         return None
     patterns = [part.record for part in run.saved.mapping.parts]
     before, now = (to_xml(map(run.copies.document, each)) for each in (old, new))
-    with suppress(DocumentError):  # Learning the whole will tell the right line.
+    # Learning the whole tells an error's right line, and needs no earlier document.
+    with suppress(DocumentError, DamagedBlobError):
+        if new and _is_slow_to_convert(run.copies.document(new[0])):
+            return None
         found = excerpts(before, now, patterns, run.lease.check)
         saving = found and found.shared_bytes + _size(fetches) - _size(new)
         if found and saving and saving >= sum(document.size for document in found.old):
             return revised(tree, learn_feed(found.old)[0], learn_feed(found.new)[0])
     return None
+
+
+def _is_slow_to_convert(document: Document) -> bool:
+    """Whether converting its last version again would cost as much as learning this one."""
+    with closing(to_xml([document])) as found:
+        first = next(found, None)
+    return first is not None and first.converted_from in _SLOW_TO_CONVERT
 
 
 def _without(

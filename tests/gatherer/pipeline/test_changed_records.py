@@ -1,16 +1,20 @@
 """A run that reads only the records that differ must end as one that reads everything does."""
 
 import random
+from contextlib import suppress
 from dataclasses import asdict
 
 import pytest
 
 from gatherer.pipeline import document_trees
+from gatherer.store.blob_storage.blob_reader import DamagedBlobError
 from gatherer.store.mappings import site_mapping
 from gatherer.store.schemas import site_schema
+from gatherer.store.tables.core import blob_chunks
 from mapper.products.feed import Feed
 from mapper.products.product import Product
 from tests.edited_feeds import LAYOUTS, versions_of
+from tests.shops import KITCHEN, feed, item
 
 
 def outcome(shops, name, document):
@@ -36,7 +40,7 @@ def compare_runs(shops, monkeypatch, layout, seed, steps):
     for document in versions_of(layout, random.Random(seed), steps):
         with monkeypatch.context() as patch:
             patch.setattr(document_trees, "derive_tree", lambda *_: None)
-            patch.setattr(Feed, "records", lambda feed, skip=None: records(feed))
+            patch.setattr(Feed, "records", lambda self, skip=None: records(self))
             expected = outcome(shops, "whole", document)
         with monkeypatch.context() as patch:
             patch.setattr(
@@ -46,9 +50,19 @@ def compare_runs(shops, monkeypatch, layout, seed, steps):
     return len(list(filter(None, derived)))
 
 
-@pytest.mark.parametrize("layout", ["merchant", "lookup tables"])
+@pytest.mark.parametrize("layout", ["lookup tables", "csv"])
 def test_runs_over_edited_feeds_end_as_if_all_was_read(shops, monkeypatch, layout):
     assert compare_runs(shops, monkeypatch, layout, seed=1, steps=4) >= 2
+
+
+def test_a_damaged_copy_of_the_last_version_is_done_without(shops, monkeypatch):
+    monkeypatch.setattr(document_trees, "MIN_BYTES", 0)
+    shops.gather(feed(*KITCHEN))
+    with shops.database.writing() as connection:
+        connection.execute(blob_chunks.update(), {"data": b"x"})
+    with suppress(DamagedBlobError):  # Comparing the versions, after the run, does need it.
+        shops.gather(feed(*KITCHEN, item("K5", "Tea cosy")))
+    assert "K5" in shops.prices()
 
 
 @pytest.mark.long
