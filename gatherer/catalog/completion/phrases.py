@@ -1,10 +1,10 @@
 """The phrases of products' names that complete some typed words. No database is needed."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 
 from gatherer.catalog.text_search.words import listed
@@ -33,16 +33,27 @@ class TypedWord:
 
     def found_in(self, word: str) -> str | None:
         """The word, if this is it or begins it. In a script with no spaces, the rest of it."""
-        key, starts = word_key(word), self.corrections or (word_key(self.text),)
+        key, starts = word_key(word), self._starts
         if key in starts if self.is_whole else key.startswith(starts):
             return word
-        _, found, rest = word.partition(self.text)
-        return found + rest if found and is_unspaced(found) else None
+        if self._is_unspaced and self.text in word:
+            return word[word.index(self.text) :]
+        return None
+
+    @cached_property
+    def _starts(self) -> Words:
+        return self.corrections or (word_key(self.text),)
+
+    @cached_property
+    def _is_unspaced(self) -> bool:
+        return is_unspaced(self.text)
 
 
 @lru_cache(maxsize=20_000)
 def word_key(word: str) -> str:
     """The same for `USB-C` and `usbc`, but not for `1.5` and `15`."""
+    if word.isascii() and word.isalnum():
+        return word.lower()
     return _PUNCTUATION.sub("", fold(word).replace(",", "."))
 
 
@@ -50,18 +61,22 @@ def completions(typed: Sequence[TypedWord], products: Iterable[Sequence[str]]) -
     """The phrases that most of some products' names have word for word come first."""
     counts: Counter[Words] = Counter()
     verbatim: Counter[Words] = Counter()
-    spellings: dict[Words, Counter[str]] = {}
+    spellings = defaultdict[Words, dict[Words, int]](dict)
     for names in products:
-        found = list(_phrases(typed, names))
-        own = {tuple(map(word_key, words)): words for words, _ in found}
-        counts.update(own.keys())
-        verbatim.update({tuple(map(word_key, words)) for words, follows in found if follows})
+        own, following = {}, set()
+        for words, follows in _phrases(typed, names):
+            own[key := tuple(map(word_key, words))] = words
+            if follows:
+                following.add(key)
         for key, words in own.items():
-            spellings.setdefault(key, Counter())[" ".join(words)] += 1
+            counts[key] = counts.get(key, 0) + 1
+            verbatim[key] = verbatim.get(key, 0) + (key in following)
+            spellings[key][words] = spellings[key].get(words, 0) + 1
     # `cast iron` adds nothing to `cast` and `cast iron pan`, if `pan` always follows.
     halfway = {k[:-1] for k in counts if len(k) > len(typed) + 1 and counts[k[:-1]] == counts[k]}
     ranked = sorted(counts.keys() - halfway, key=lambda k: (-verbatim[k], -counts[k], len(k), k))
-    return list(dict.fromkeys(spellings[key].most_common(1)[0][0] for key in ranked))
+    commonest = (max(spellings[key], key=spellings[key].__getitem__) for key in ranked)
+    return list(dict.fromkeys(map(" ".join, commonest)))
 
 
 def _phrases(typed: Sequence[TypedWord], names: Sequence[str]) -> Iterator[tuple[Words, bool]]:
@@ -103,14 +118,15 @@ def _runs(name: str, typed: frozenset[str]) -> list[list[str]]:
     """The words between punctuation. A number and its unit are one, unless it was `typed`."""
     if len(name) > _MAX_NAME_LENGTH:
         name = name[:_MAX_NAME_LENGTH].rpartition(" ")[0]
-    runs = []
+    runs, units = [], listed("units")
     for part in _BREAK.split(name.lower()):
         run: list[str] = []
-        for word in (chunk.strip(_EDGES) for chunk in part.split()):
-            is_unit = word in listed("units") and run and _NUMBER.fullmatch(run[-1])
+        for chunk in part.split():
+            word = chunk.strip(_EDGES)
+            is_unit = word in units and run and _NUMBER.fullmatch(run[-1])
             if is_unit and run[-1] not in typed:
                 run[-1] += f" {word}"
-            elif word_key(word) and len(word) <= _MAX_WORD_LENGTH:
+            elif len(word) <= _MAX_WORD_LENGTH and word_key(word):
                 run.append(word)
         runs.append(run)
     return runs
