@@ -22,7 +22,7 @@ import sqlite3
 from collections import namedtuple
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
-from functools import cache, cached_property, lru_cache, partial, wraps
+from functools import cached_property, lru_cache, partial, wraps
 from itertools import count
 from typing import Any
 
@@ -216,15 +216,14 @@ def send_to_sqlite(connection: Connection, sql: str, values: Sequence[Any] = ())
 def _converters(kind: TypeEngine[Any], dialect: Dialect) -> tuple[Any, Any]:
     """A type's functions to and from the driver's values, or None where it needs none."""
     if isinstance(kind, UtcTime):
-        return _time_converters(type(dialect))
+        return _time_converters(dialect)
     own = kind.dialect_impl(dialect)
     return own.bind_processor(dialect), own.result_processor(dialect, None)
 
 
-@cache
-def _time_converters(dialect_class: Callable[[], Dialect]) -> tuple[Any, Any]:
+@lru_cache(maxsize=4)
+def _time_converters(dialect: Dialect) -> tuple[Any, Any]:
     """Times are slow to convert, and a request's statements share the same few."""
-    dialect = dialect_class()
     own, remembered = UtcTime().dialect_impl(dialect), lru_cache(maxsize=256)
     convert: Any = own.bind_processor(dialect), own.result_processor(dialect, None)
     return remembered(convert[0]), remembered(convert[1])
