@@ -3,6 +3,7 @@ from datetime import timedelta
 
 from sqlalchemy import func, select
 
+from gatherer.store import run_archiver
 from gatherer.store.documents.fetches import run_fetches
 from gatherer.store.fetching.links import Link, LinkKind, saved_links
 from gatherer.store.fetching.visits import prune_visits, run_visits
@@ -31,7 +32,8 @@ def test_every_attempt_is_recorded_without_secrets(site_at, server, database):
     assert run_visits(database, site.runs, 1, after=robots.id) == [failed]
 
 
-def test_links_are_stored_once_per_content_and_pruned_with_it(shops, database, clock):
+def test_links_are_stored_once_per_content_and_pruned_with_it(shops, database, clock, monkeypatch):
+    monkeypatch.setattr(run_archiver, "_MIN_FETCHES", 1)
     shops.server.pages["/a.xml"] = stock("a")
     page = html("/a.xml", "https://away.test/")
     run = shops.gather(page)
