@@ -15,7 +15,7 @@ from gatherer.store.text_index.sampling import LEVELS
 EXACT_LIMIT = 10_000
 """Counts are exact for a search with at most so many results."""
 
-_SAMPLE_SIZE = 3000
+_SAMPLE_SIZE = 2000
 """A sample has from one to two times as many matches, or else a quarter of all."""
 _SIZING_LEVEL = 3
 _MARGIN = 1.2
