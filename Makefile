@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
-BUILD_INPUTS := Makefile pyproject.toml constraints.txt hatch_build.py dtd/inference/_walk.c
+BUILD_INPUTS := Makefile pyproject.toml constraints.txt hatch_build.py $(wildcard dtd/*/*.c mapper/*/*.c)
 
 .PHONY: demo test lint constraints lowest
 

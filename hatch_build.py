@@ -1,4 +1,4 @@
-"""Compiles the optional inner loop of inference. With no compiler, the install is pure Python."""
+"""Compiles the optional inner loops. With no compiler, the install is pure Python."""
 
 import shutil
 import tempfile
@@ -8,21 +8,23 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-MODULE = "dtd.inference._walk"
-SOURCE = Path("dtd/inference/_walk.c")
+SOURCES = ("dtd/inference/_walk.c", "mapper/products/_rows.c", "mapper/values/_text.c")
 
 
 class CompileHook(BuildHookInterface):
-    """Puts the compiled module in a wheel, or beside its source for an editable install."""
+    """Puts each compiled module in a wheel, or beside its source for an editable install."""
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._scratch = tempfile.TemporaryDirectory()
-        try:
-            built = compile_module(Path(self.root, SOURCE), self._scratch.name)
-        except Exception as error:  # Compilers are missing or fail in many ways.
-            self.app.display_warning(f"{SOURCE} was not compiled, and is not needed: {error}")
-            return
-        target = SOURCE.with_name(built.name)
+        for source in map(Path, SOURCES):
+            try:
+                built = compile_module(Path(self.root), source, self._scratch.name)
+            except Exception as error:  # Compilers are missing or fail in many ways.
+                self.app.display_warning(f"{source} was not compiled, and is not needed: {error}")
+            else:
+                self._include(built, source.with_name(built.name), version, build_data)
+
+    def _include(self, built: Path, target: Path, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
             Path(self.root, target).unlink(missing_ok=True)  # A running server may have it mapped.
             shutil.copy(built, Path(self.root, target))
@@ -34,19 +36,20 @@ class CompileHook(BuildHookInterface):
         self._scratch.cleanup()
 
 
-def compile_module(source: Path, folder: str) -> Path:
+def compile_module(root: Path, source: Path, folder: str) -> Path:
     import lxml
     from setuptools import Distribution, Extension
 
+    name = ".".join(source.with_suffix("").parts)
     extension = Extension(
-        MODULE,
-        [str(source)],
+        name,
+        [str(root / source)],
         # The wheels of lxml carry the headers of libxml2. A build from source uses the system's.
         include_dirs=[*lxml.get_include(), "/usr/include/libxml2"],
-        define_macros=[("SOURCE_CRC", f"{zlib.crc32(source.read_bytes())}UL")],
+        define_macros=[("SOURCE_CRC", f"{zlib.crc32((root / source).read_bytes())}UL")],
     )
     command = Distribution({"ext_modules": [extension]}).get_command_obj("build_ext")
     command.build_lib = command.build_temp = folder
     command.ensure_finalized()
     command.run()
-    return Path(command.get_ext_fullpath(MODULE))
+    return Path(command.get_ext_fullpath(name))

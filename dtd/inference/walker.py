@@ -1,29 +1,16 @@
 """Files complete elements under their shapes. This is the hot loop of learning."""
 
-import zlib
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 from typing import Any, NoReturn
 
 from dtd import limits
+from dtd.compiled import load_compiled
 from dtd.inference.namespaces import NameResolver, expand_type
 from dtd.inference.shapes import BLANK, TEXT, Shape, ShapeKey, Shapes
 from dtd.reading.parser import Element, depth_error
 
-SOURCE = Path(__file__).with_name("_walk.c")
-
-
-def load_compiled(source: Path) -> Callable[..., list[str | None]] | None:
-    """The loop in C, if it has been built from this source and suits the installed lxml."""
-    try:
-        from dtd.inference import _walk
-
-        return _walk.walk if zlib.crc32(source.read_bytes()) == _walk.SOURCE_CRC else None
-    except (ImportError, OSError):
-        return None
-
-
-compiled_walk = load_compiled(SOURCE)
+_compiled = load_compiled("dtd.inference._walk")
+compiled_walk: Callable[..., list[str | None]] | None = _compiled.walk if _compiled else None
 
 
 class Walker:

@@ -11,7 +11,7 @@ from importlib.resources import files
 from lxml import etree
 
 from mapper.products.product import Pairs, Product, ShippingRate, amount_text, time_text
-from mapper.values.text import fits_xml
+from mapper.values.text import fits_xml, keeps_tidy_text
 
 _DTD_LOCK = threading.Lock()
 """A DTD object keeps the errors of its latest validation."""
@@ -180,12 +180,14 @@ def _parsed_dtd() -> etree.DTD:
     return etree.DTD(io.StringIO(product_dtd()))
 
 
+@keeps_tidy_text(unless="&<>")
 def _escape(text: str) -> str:
     if "&" in text or "<" in text or ">" in text:
         return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return text
 
 
+@keeps_tidy_text(unless='&<>"')
 def _escape_attr(text: str) -> str:
     return _escape(text).replace('"', "&quot;")
 

@@ -23,7 +23,14 @@ from mapper.products.rule_readers import (
     rule_reader,
 )
 from mapper.values import codes
-from mapper.values.text import PLACEHOLDERS, collapse_spaces, link, one_line, plain_text
+from mapper.values.text import (
+    PLACEHOLDERS,
+    collapse_spaces,
+    keeps_tidy_text,
+    link,
+    one_line,
+    plain_text,
+)
 
 _KEPT_AS_ATTRIBUTES = ("key", "details_id", "include")
 _ACTIVE_TAG = re.compile(r"(?i)(?:<|&lt;)(?:script|style|iframe|img|svg)\b")
@@ -302,6 +309,7 @@ def _listed(text: str) -> list[str]:
     return [(double or single).replace("\\/", "/") for single, double in _QUOTED.findall(text)]
 
 
+@keeps_tidy_text(unless="&<")
 def _clean_name(text: str) -> str:
     if ("<" in text or "&lt;" in text) and not _ACTIVE_TAG.search(text):
         text = plain_text(text)

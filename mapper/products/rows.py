@@ -6,11 +6,12 @@ Nearly every rule's path is then one dictionary lookup. Any other XPath is left 
 import copy
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from lxml import etree
 
+from dtd.compiled import load_compiled
 from dtd.reading.parser import Element
 from mapper.products.records import local_name
 from mapper.values.xml_names import from_xml_name
@@ -100,7 +101,7 @@ def record_rows(record: Element, variants: str | None, lists: dict[str, str]) ->
     if variants:
         return list(_variant_rows(record, "", variants.split("/"), lists, ()))
     values: RowValues = {}
-    _flatten(record, "", "", lists, values)
+    _add_contents(record, "", "", lists, values)
     if (text := record.text) and not text.isspace():
         values[OWN_TEXT] = [text.strip()]
     return [RecordRow(values, ())]
@@ -110,7 +111,7 @@ def _variant_rows(
     element: Element, path: str, steps: list[str], lists: dict[str, str], chain: tuple[Element, ...]
 ) -> Iterator[RecordRow]:
     values: RowValues = {}
-    _flatten(element, path, path, lists, values, steps[0] if steps else None)
+    _add_contents(element, path, path, lists, values, steps[0] if steps else None)
     if not steps:
         yield RecordRow(values, chain)
         return
@@ -131,7 +132,10 @@ def _flatten(
     values: RowValues,
     skip: str | None = None,
 ) -> None:
-    """Add an element's contents to `values`. `plain` is `path` without its predicates."""
+    """Add an element's contents to `values`. `plain` is `path` without its predicates.
+
+    `_rows.c` is its compiled form.
+    """
     for key, value in element.items():
         if value := value.strip():
             values.setdefault(f"{path}@{local_name(key)}", []).append(value)
@@ -195,6 +199,12 @@ def _as_markup(element: Element) -> str | None:
 @lru_cache(maxsize=4096)
 def _is_markup_tag(tag: object) -> bool:
     return isinstance(tag, str) and local_name(tag).lower() in _BLOCK_MARKUP | _INLINE_MARKUP
+
+
+_compiled = load_compiled("mapper.products._rows")
+_add_contents = (
+    partial(_compiled.flatten, _is_markup_tag, _as_markup, _predicate) if _compiled else _flatten
+)
 
 
 def without_namespaces(element: Element) -> Element:

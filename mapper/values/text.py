@@ -4,9 +4,15 @@ import hashlib
 import html
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from typing import TypeVar
 from urllib.parse import urljoin
+
+from dtd.compiled import load_compiled
+
+_Cleaner = TypeVar("_Cleaner", bound=Callable[..., str | None])
+_compiled = load_compiled("mapper.values._text")
 
 _REFERENCE = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -32,6 +38,15 @@ LETTER = rf"(?:(?=[{_SPACED}])[^\W\d_])"
 WORD_EDGE = rf"(?:(?<!{LETTER})|(?!{LETTER}))"
 
 
+def keeps_tidy_text(*, unless: str = "", prefix: str = "") -> Callable[[_Cleaner], _Cleaner]:
+    """Declare that a function returns tidy text as it is, so that `_text.c` may skip the call.
+
+    Tidy text is printable words with single spaces between them. Here it must also start with
+    `prefix`, and have none of the characters in `unless`.
+    """
+    return lambda function: _compiled.screened(function, prefix, unless) if _compiled else function
+
+
 def fold(text: str) -> str:
     """Text without case, accents or width, for comparing: `Łódź` is `lodz`."""
     if text.isascii():
@@ -43,7 +58,7 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", plain)
 
 
-def fits_xml(text: str) -> bool:
+def _fits_xml(text: str) -> bool:
     """Whether XML allows every character. Several times quicker than searching by NOT_IN_XML."""
     try:
         data = text.encode()
@@ -53,17 +68,23 @@ def fits_xml(text: str) -> bool:
     return not (has_controls or "\ufffe" in text or "\uffff" in text)
 
 
+fits_xml: Callable[[str], bool] = _compiled.fits_xml if _compiled else _fits_xml
+
+
+@keeps_tidy_text()
 def collapse_spaces(text: str) -> str:
     if "  " not in text and text.isprintable():
         return text.strip()
     return " ".join(text.split())
 
 
+@keeps_tidy_text(unless="&")
 def one_line(text: str) -> str:
     """Collapse white space, and undo a second round of escaping such as `&amp;amp;`."""
     return collapse_spaces(_unescape(text) if "&" in text else text)
 
 
+@keeps_tidy_text(unless="&<")
 def plain_text(text: str) -> str:
     """A description without its HTML, with paragraphs as lines."""
     if "<" not in text and "&" not in text and text.isprintable():
@@ -87,6 +108,7 @@ def _lines_without_markup(text: str) -> str:
     return "\n".join(filter(None, map(collapse_spaces, lines)))
 
 
+@keeps_tidy_text(unless=" ;", prefix="https://")
 def link(text: str, base: str | None = None) -> str | None:
     """A web address, or a relative one. Any other scheme, such as `javascript:`, is no link."""
     if " " in text or "\n" in text or "\t" in text or "\r" in text:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 
 import pytest
 
@@ -55,15 +54,3 @@ def test_both_loops_give_the_same_tree(namespaces, monkeypatch):
 @pytest.mark.parametrize("text", ODD, ids=range(len(ODD)))
 def test_both_loops_read_and_refuse_odd_documents_alike(text, monkeypatch):
     assert_same_both_ways(monkeypatch, text.encode())
-
-
-def test_a_build_from_another_source_is_not_used(tmp_path):
-    (tmp_path / "_walk.c").write_text("/* edited since */")
-    assert walker.load_compiled(tmp_path / "_walk.c") is None
-
-
-def test_a_missing_build_is_no_error(monkeypatch):
-    assert walker.load_compiled(walker.SOURCE)
-    monkeypatch.delattr("dtd.inference._walk")
-    monkeypatch.setitem(sys.modules, "dtd.inference._walk", None)
-    assert walker.load_compiled(walker.SOURCE) is None

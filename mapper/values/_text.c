@@ -1,0 +1,82 @@
+/* Quick tests of characters for text.py. They are optional, and change no result. */
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#define ASCII 128
+
+/* Whether a text is printable words with single spaces between them, and no refused character. */
+static int is_tidy(PyObject *text, const char *refused) {
+    Py_ssize_t length = PyUnicode_GET_LENGTH(text);
+    const void *data = PyUnicode_DATA(text);
+    int kind = PyUnicode_KIND(text), after_space = 1, untidy = 0;
+    for (Py_ssize_t at = 0; at < length; at++) {
+        Py_UCS4 character = PyUnicode_READ(kind, data, at);
+        int is_space = character == ' ';
+        untidy |= character < ASCII ? refused[character] : !Py_UNICODE_ISPRINTABLE(character);
+        untidy |= is_space & after_space;
+        after_space = is_space;
+    }
+    return !untidy && !after_space;
+}
+
+/* `screen` is `(function, prefix, a flag for each ASCII character that is refused)`. */
+static PyObject *call_unless_tidy(PyObject *screen, PyObject *const *arguments, Py_ssize_t count,
+                                  PyObject *keywords) {
+    PyObject *prefix = PyTuple_GET_ITEM(screen, 1), *text = count ? arguments[0] : Py_None;
+    Py_ssize_t length = PyUnicode_GET_LENGTH(prefix);
+    if (PyUnicode_CheckExact(text) &&
+        (!length || PyUnicode_Tailmatch(text, prefix, 0, length, -1) == 1) &&
+        is_tidy(text, PyBytes_AS_STRING(PyTuple_GET_ITEM(screen, 2))))
+        return Py_NewRef(text);
+    return PyObject_Vectorcall(PyTuple_GET_ITEM(screen, 0), arguments, count, keywords);
+}
+
+static PyMethodDef screened_method = {
+    "screened", (PyCFunction)(void (*)(void))call_unless_tidy, METH_FASTCALL | METH_KEYWORDS, NULL};
+
+static PyObject *screened(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *function, *prefix;
+    const char *unless;
+    if (!PyArg_ParseTuple(arguments, "OUs", &function, &prefix, &unless)) return NULL;
+    char refused[ASCII];
+    for (int character = 0; character < ASCII; character++)
+        refused[character] = !Py_UNICODE_ISPRINTABLE(character);
+    for (; *unless; unless++) {
+        if ((unsigned char)*unless >= ASCII)
+            return PyErr_Format(PyExc_ValueError, "only ASCII characters can be listed");
+        refused[(unsigned char)*unless] = 1;
+    }
+    PyObject *screen = Py_BuildValue("OOy#", function, prefix, refused, (Py_ssize_t)ASCII);
+    if (screen) Py_SETREF(screen, PyCFunction_New(&screened_method, screen));
+    return screen;
+}
+
+static PyObject *fits_xml(PyObject *Py_UNUSED(module), PyObject *text) {
+    Py_ssize_t length = PyUnicode_GetLength(text);
+    if (length < 0) return NULL;
+    const void *data = PyUnicode_DATA(text);
+    int kind = PyUnicode_KIND(text), unfit = 0;
+    for (Py_ssize_t at = 0; at < length; at++) {
+        Py_UCS4 c = PyUnicode_READ(kind, data, at);
+        unfit |= (c < ' ') & (c != '\t') & (c != '\n') & (c != '\r');
+        unfit |= ((c >= 0xD800) & (c <= 0xDFFF)) | (c == 0xFFFE) | (c == 0xFFFF);
+    }
+    return PyBool_FromLong(!unfit);
+}
+
+static PyMethodDef methods[] = {
+    {"screened", screened, METH_VARARGS, "Wrap a function so that tidy text is returned as it is."},
+    {"fits_xml", fits_xml, METH_O, "Whether XML allows every character."},
+    {NULL, NULL, 0, NULL},
+};
+
+static struct PyModuleDef definition = {
+    .m_base = PyModuleDef_HEAD_INIT, .m_name = "_text", .m_size = -1, .m_methods = methods};
+
+PyMODINIT_FUNC PyInit__text(void) {
+    PyObject *module = PyModule_Create(&definition);
+    PyObject *crc = module ? PyLong_FromUnsignedLong(SOURCE_CRC) : NULL;
+    if (module && PyModule_AddObjectRef(module, "SOURCE_CRC", crc) < 0) Py_CLEAR(module);
+    Py_XDECREF(crc);
+    return module;
+}
