@@ -1,11 +1,12 @@
 """Rewrites a feed's records to validated offers, in batches. It uses no database."""
 
-import io
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
+from itertools import chain, islice, repeat
+from operator import attrgetter
 from typing import Any
 
 from dtd.reading.documents import Document
@@ -23,10 +24,7 @@ from mapper.products.product_xml import product_error
 from mapper.products.rewriter import Offer
 from mapper.questions import Question
 
-_NO_PRODUCT = Product(), ()
-"""An offer's product and schedule, where its periods hold them."""
-_as_offer = partial(tuple.__new__, Offer)
-_as_period = partial(tuple.__new__, PricePeriod)
+_NO_PRODUCT = Product()
 _MAX_BATCH_OFFERS = 2000
 _MAX_BATCH_CHARACTERS = 4_000_000
 
@@ -91,39 +89,43 @@ class Batch:
     """The keys of products whose records another process has skipped."""
 
     def to_bytes(self) -> bytes:
-        """For another process. Plain tuples get there several times faster than objects do."""
-        rows = [
-            (
-                entry.offer[2:] if entry.periods and not entry.error else entry.offer,
-                entry.address,
-                entry.fingerprint,
-                entry.siblings,
-                [*map(tuple, entry.periods)],
-                entry.error,
+        """For another process. Columns get there several times faster than objects do."""
+        pending = self.pending
+        offers = _columns(entry.offer for entry in pending)
+        if pending:  # A valid offer's product and schedule are in its periods.
+            offers[:2] = _columns(
+                (_NO_PRODUCT, ()) if entry.periods and not entry.error else entry.offer[:2]
+                for entry in pending
             )
-            for entry in self.pending
-        ]
-        pickler = pickle.Pickler(data := io.BytesIO())
-        pickler.fast = True  # Nothing here has a cycle, and looking for one doubles the cost.
-        pickler.dump((replace(self, pending=[]), rows))
-        return data.getvalue()
+        periods = [entry.periods for entry in pending]
+        columns = (
+            offers,
+            _columns(chain.from_iterable(periods)),
+            list(map(len, periods)),
+            _columns(map(attrgetter("address", "fingerprint", "siblings", "error"), pending)),
+        )
+        return pickle.dumps((replace(self, pending=[]), columns))
 
     @staticmethod
     def from_bytes(data: bytes) -> "Batch":
-        loaded: tuple[Batch, list[Any]] = pickle.loads(data)
-        batch, rows = loaded
-        batch.pending = [
-            PendingOffer(
-                offer if type(offer) is Offer else _as_offer(_NO_PRODUCT + offer),
-                address,
-                fingerprint,
-                siblings,
-                [*map(_as_period, periods)],
-                error,
-            )
-            for offer, address, fingerprint, siblings, periods, error in rows
-        ]
+        loaded: tuple[Batch, Any] = pickle.loads(data)
+        batch, (offers, periods, counts, others) = loaded
+        if counts:
+            *sources, errors = others
+            own_periods = map(list, map(islice, repeat(_rows(PricePeriod, periods)), counts))
+            batch.pending = [
+                *map(PendingOffer, _rows(Offer, offers), *sources, own_periods, errors)
+            ]
         return batch
+
+
+def _columns(rows: Iterable[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    return list(zip(*rows, strict=True))
+
+
+def _rows(kind: type[tuple[Any, ...]], columns: list[tuple[Any, ...]]) -> Iterator[Any]:
+    """The named tuples in some columns, with no call of Python code for each."""
+    return map(tuple.__new__, repeat(kind), zip(*columns, strict=True))
 
 
 def rules_only(mapping: Mapping) -> Mapping:
