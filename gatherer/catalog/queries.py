@@ -166,15 +166,7 @@ def filter_conditions(
     alone = may_lead and query == Query(sites=query.sites[:1], as_of=query.as_of)
     among = partial(on_sites, connection, query)
     found = [*among(rows, leads=alone), is_preferred_copy(connection, rows, at, among)]
-    if query.sellers:
-        leads = not (probe or query.is_narrow or query.brands)
-        found.append(is_sold_by(rows, query.sellers, leads=leads))
-    if query.brands:
-        keys = [name_key(brand)[:200] for brand in query.brands]
-        found.append(is_in(rows.c.brand_key, not (probe or query.is_narrow), values=keys))
-    if query.categories:
-        leads = not (probe or query.text.strip() or query.brands or query.gtin or query.shop_id)
-        found.append(any_of(*(_in_category(rows, each, leads) for each in query.categories)))
+    found += name_conditions(query, rows, probe=probe)
     if query.availability:
         found.append(is_in(rows.c.availability, values=list(query.availability)))
     if query.currency:
@@ -185,6 +177,21 @@ def filter_conditions(
     if query.shop_id:
         found.append(compares(rows.c.shop_id, eq, value=query.shop_id[:200]))
     return found + _variant_conditions(connection, query, rows, at)
+
+
+def name_conditions(query: Query, rows: FromClause, *, probe: bool) -> list[Condition]:
+    """Those of the filters by seller, brand and category."""
+    found = []
+    if query.sellers:
+        leads = not (probe or query.is_narrow or query.brands)
+        found.append(is_sold_by(rows, query.sellers, leads=leads))
+    if query.brands:
+        keys = [name_key(brand)[:200] for brand in query.brands]
+        found.append(is_in(rows.c.brand_key, not (probe or query.is_narrow), values=keys))
+    if query.categories:
+        leads = not (probe or query.text.strip() or query.brands or query.gtin or query.shop_id)
+        found.append(any_of(*(_in_category(rows, each, leads) for each in query.categories)))
+    return found
 
 
 @sql_template

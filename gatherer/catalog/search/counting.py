@@ -10,12 +10,13 @@ from sqlalchemy import ColumnElement, Connection, Select, and_, func, select
 
 from gatherer.catalog.affiliated_copies import route_states
 from gatherer.catalog.prices.ordering import currencies_in_use
-from gatherer.catalog.queries import Query, age_limits, conditions, filter_conditions
+from gatherer.catalog.queries import Query, age_limits, conditions
 from gatherer.catalog.search.best_offers import is_best_offer
 from gatherer.catalog.search.estimates import Total, sampled_total, unfiltered_total
 from gatherer.catalog.search.kept_counts import KeptCounts
+from gatherer.catalog.search.narrowing import narrowed
 from gatherer.catalog.text_search.matches import TextMatches
-from gatherer.store.conditions import count_of, indexed_if, is_in
+from gatherer.store.conditions import indexed_if, is_in
 from gatherer.store.history import Snapshot
 from gatherer.store.statements import BoundSql, Condition, sql_template
 from gatherer.store.tables.core import products, versions
@@ -24,7 +25,6 @@ Offers = Mapping[tuple[Any, ...], int]
 """For each set of values of some columns, the number of matching versions."""
 
 _c, _VARIANT = versions.c, versions.alias()
-_MAX_NARROW = 10_000
 _MAX_READ = 12_000
 """Up to so many matches are read once for all facets. The database groups any more."""
 
@@ -43,7 +43,9 @@ class ResultCounter:
     ) -> None:
         self._connection, self._query, self._at, self._exact = connection, query, at, exact
         self._all_matches = matches
-        self.matches = matches and _narrowed(connection, query, matches, at)
+        self.matches, self._unapplied = (
+            narrowed(connection, query, matches) if matches else (None, query)
+        )
         self.kept = KeptCounts(connection, at)
         self._columns: dict[Sequence[str], Mapping[str, Sequence[Any]] | None] = {}
 
@@ -107,9 +109,9 @@ class ResultCounter:
 
     @property
     def _is_text_alone(self) -> bool:
-        """Whether the results are just the visible versions that have the words."""
+        """Whether the results are just the visible ones of the `matches`."""
         return not (
-            replace(self._query, text="", exact=False, sort=None, as_of=None) != Query()
+            replace(self._unapplied, text="", exact=False, sort=None, as_of=None) != Query()
             or age_limits(self._connection, versions, self._at)
             or route_states(self._connection, self._at)
         )
@@ -146,21 +148,6 @@ class ResultCounter:
             tests.append(is_in(_c.currency, values=currencies_in_use(connection)))  # For the index.
         once = "product" if query.one_per_product else "group" if query.one_per_group else None
         return int(_count(once, *tests).scalar(connection))
-
-
-def _narrowed(
-    connection: Connection, query: Query, matches: TextMatches, at: Snapshot
-) -> TextMatches:
-    """A common word's matches among the few versions that a filter's own index finds."""
-    for name in ("brands", "categories", "sellers") if matches.may_be_many else ():
-        if values := getattr(query, name):
-            alone = filter_conditions(
-                connection, Query(**{name: values}), versions, at, probe=False
-            )
-            ids = _values(("id",), *alone, limit=_MAX_NARROW)
-            if count_of(ids).scalar(connection) < _MAX_NARROW:
-                return TextMatches(connection, matches.plan, within=ids)
-    return matches
 
 
 @sql_template

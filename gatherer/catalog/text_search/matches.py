@@ -1,5 +1,6 @@
 """The versions that a plan's words find in the text index, published or not."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -18,11 +19,18 @@ from gatherer.store.text_index.terms import Clause, SearchZone
 class TextMatches:
     """For one search. Nothing is looked up until it is needed."""
 
-    def __init__(self, connection: Connection, plan: Plan, within: BoundSql | None = None) -> None:
-        """`within` are a few ids, if only those can be results."""
+    def __init__(
+        self,
+        connection: Connection,
+        plan: Plan,
+        within: BoundSql | None = None,
+        implied: Sequence[Clause] = (),
+    ) -> None:
+        """`within` are a few ids, if only those can be results. `implied` holds for them all."""
         self.plan, self.within = plan, within
         self._connection, self._index = connection, text_index(connection)
         self.clauses: list[Clause] = [(w.phrases, SearchZone.ANYWHERE) for w in plan.required]
+        self.clauses += implied
 
     @property
     def most(self) -> int:
@@ -36,10 +44,14 @@ class TextMatches:
     @cached_property
     def ids(self) -> BoundSql:
         """Several statements may need them, so several terms are looked up once for all."""
-        ids = self.restricted(self._index.bound_matching(self._connection, self.clauses))
+        ids = self._with_words
         if self.within or sum(len(word.typed.terms) for word in self.plan.required) > 1:
             ids = self._index.materialized(self._connection, ids)
         return _with_related(ids, related=list(self.plan.related)) if self.plan.related else ids
+
+    @property
+    def _with_words(self) -> BoundSql:
+        return self.restricted(self._index.bound_matching(self._connection, self.clauses))
 
     def sample(self, level: int) -> BoundSql:
         """The ids of one in `2**level` of those that have the words."""
@@ -48,9 +60,8 @@ class TextMatches:
 
     def count(self, without: BoundSql | None = None, *, level: int = 0) -> int:
         """How many have the words, or how many of a sample do. This reads only the index."""
-        index, connection = self._index, self._connection
-        ids = self.sample(level) if level else index.bound_matching(connection, self.clauses)
-        return int(count_of(_except(ids, without) if without else ids).scalar(connection))
+        ids = self.sample(level) if level else self._with_words
+        return int(count_of(_except(ids, without) if without else ids).scalar(self._connection))
 
     def count_up_to(self, limit: int, without: BoundSql | None) -> int:
         attempts = self._index.attempts(self._connection, self.clauses)

@@ -91,6 +91,12 @@ def tokenize(text: str) -> list[str]:
     return _TERM.findall(_UNSPACED_RUN.sub(lambda run: _bigrams(run[0], last=True), fold(text)))
 
 
+def inner_terms(text: str) -> list[str]:
+    """The terms that a text gives whatever comes before and after it, and however it is spaced."""
+    terms = (term for word in fold(text).split() for term in tokenize(word))
+    return [term for term in terms if len(term) > 1]
+
+
 def positioned_terms(texts: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
     """Yield each text's terms, after the position of the first. No phrase spans texts."""
     first = 1

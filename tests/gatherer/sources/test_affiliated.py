@@ -17,6 +17,7 @@ from gatherer.catalog.affiliated_copies import count_products
 from gatherer.catalog.change_feed import changes_since
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search.results import search
+from gatherer.catalog.text_search import matches, planner
 from gatherer.config.installation import InstallationSettings
 from gatherer.config.site_settings import GathererKind, HttpSettings, SiteSettings
 from gatherer.run.queue import Task
@@ -325,3 +326,16 @@ def test_other_side_cannot_redirect_to_another_port(shops, server, other_server)
     sites.add_site(shops.database, "peer", site_sources.url_source(server.url("/")), options)
     assert "private address on another host or port" in shops.gather(name="peer").cause
     assert other_server.requests == []
+
+
+def test_a_common_word_with_a_brand_finds_the_copies_of_the_site_asked_for(peers, monkeypatch):
+    here, there = peers(2)
+    there.gather(feed(*(item(f"P{n}", "Kettle", brand="Lumo") for n in range(3))))
+    token = create_token(there.database, "follower")
+    here.follow(there, token=token)
+    here.follow(there, "second", token)
+    here.sync()
+    here.sync("second")
+    monkeypatch.setattr(matches, "COUNTED", 2)
+    monkeypatch.setattr(planner, "RESCORED", 2)
+    assert len(here.found("kettle", brands=("lumo",), sites=("second",))) == 3

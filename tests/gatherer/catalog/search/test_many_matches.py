@@ -37,7 +37,11 @@ def test_they_give_the_results_of_reading_every_match(shops, database, clock, mo
     queries = [Query(text) for text in TEXTS]
     queries += [Query("kettle", as_of=first), Query("steel", min_price=Decimal(20))]
     queries += [Query("blue", brands=("lumo",)), Query("lamp", categories=("home",), sort="price")]
-    queries += [Query("kettle", sort="-price")]
+    queries += [Query("kettle", sort="-price"), Query("kettle", sellers=("orbex",))]
+    queries += [
+        Query("steel", brands=("fjellby", "kettle")),
+        Query("mug", categories=("home>pan",)),
+    ]
     monkeypatch.setattr(ranking, "RESCORED", 15)
     with monkeypatch.context() as patch:
         patch.setattr(counting, "unfiltered_total", lambda *_, exact: None)
@@ -54,7 +58,7 @@ def test_they_give_the_results_of_reading_every_match(shops, database, clock, mo
     monkeypatch.setattr(matches, "COUNTED", 100)
     monkeypatch.setattr(fts5_queries, "_COMMON", 5)
     monkeypatch.setattr(fts5_queries, "_MAX_COMPLETIONS", 2)  # Enough for steel, not for kettle.
-    database.engine.dispose()  # Its connections keep the terms that they looked up.
+    database.close()  # Its connections keep the terms that they looked up.
     assert [pages(database, query) for query in queries] == plain
     if database.engine.dialect.name == "sqlite":
         assert sum(map(bool, answers)) > 15

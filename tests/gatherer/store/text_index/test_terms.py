@@ -1,6 +1,9 @@
+import pytest
+
 from gatherer.store.text_index.terms import (
     MAX_POSITION,
     MAX_TERM_LENGTH,
+    inner_terms,
     positioned_terms,
     tokenize,
 )
@@ -22,3 +25,10 @@ def test_terms_and_positions_stay_within_the_limits_of_an_index():
     assert long == ["x" * MAX_TERM_LENGTH]
     assert first + len(many) - 1 == MAX_POSITION
     assert beyond == []
+
+
+@pytest.mark.parametrize("name", ["Stéel & Co.", "삼성  전자", "電気 ケトル", "B™ 256GB", "ไทย-x1"])
+def test_inner_terms_are_found_whatever_surrounds_a_name(name):
+    for spelling in (name, name.upper(), " ".join(name.split())):
+        for around in ("a1", "車", "ก"):
+            assert set() < set(inner_terms(name)) <= set(tokenize(f"{around} {spelling} {around}"))
