@@ -20,6 +20,7 @@ from gatherer.errors import GoneError
 from gatherer.run.leases import Lease
 from gatherer.run.queue import Task
 from gatherer.store import runs
+from gatherer.store.blob_storage.blob_reader import DamagedBlobError
 from gatherer.store.database import Database, in_batches
 from gatherer.store.documents.fetches import (
     DocumentRole,
@@ -232,7 +233,7 @@ def _compare(
         from mapper.diff.comparison import compare
         from mapper.diff.ignore_rules import parse_rules
 
-        with suppress(DocumentError, GoneError):
+        with suppress(DocumentError, GoneError, DamagedBlobError):
             old, new = (load_document(database, f, site.settings.encoding) for f in (last, fetch))
             parts = mapped_parts(database, run) if fetch.role is DocumentRole.DATA else ()
             found = compare(old, new, parse_rules(site.settings.ignore), parts)

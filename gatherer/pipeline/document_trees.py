@@ -38,7 +38,7 @@ def save_tree(
 def derive_tree(run: StepContext, fetches: list[FetchedDocument]) -> StructureTree | None:
     """The documents' tree, as `revised` gives it. None if they must be learned whole."""
     # These need the types and repeats of today's documents alone.
-    if run.task is Task.RELEARN or run.site.settings.gatherer is GathererKind.REGULAR:
+    if run.task is Task.RELEARN or run.move or run.site.settings.gatherer is GathererKind.REGULAR:
         return None
     last = product_documents(run.last_fetches)
     old, new = _without(last, fetches), _without(fetches, last)
@@ -48,8 +48,8 @@ def derive_tree(run: StepContext, fetches: list[FetchedDocument]) -> StructureTr
         return None
     patterns = [part.record for part in run.saved.mapping.parts]
     before, now = (to_xml(map(run.copies.document, each)) for each in (old, new))
-    # Learning the whole tells an error's right line, and needs no earlier document.
-    with suppress(DocumentError, DamagedBlobError):
+    # Learning the whole tells an error's right line, and needs no copy of an earlier document.
+    with suppress(DocumentError, DamagedBlobError, OSError):
         if new and _is_slow_to_convert(run.copies.document(new[0])):
             return None
         found = excerpts(before, now, patterns, run.lease.check)

@@ -90,6 +90,10 @@ def save_document_tree(
 
 
 def document_tree(database: Database, site_id: int, digest: str) -> "StructureTree | None":
+    """None if the stored tree is of other documents, or is damaged."""
     query = select(document_trees.c.tree).filter_by(site_id=site_id, digest=digest)
-    row = database.first_row(query)
-    return _unpacked(row.tree) if row else None
+    packed = database.scalar(query)
+    try:
+        return _unpacked(packed) if packed else None
+    except zlib.error:
+        return None

@@ -1,12 +1,10 @@
 """Random access to a blob, through the chain of bases that its deltas refer to."""
 
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
 
 from sqlalchemy import bindparam, select
-from zstandard import ZstdError
 
 from gatherer.errors import StorageError
 from gatherer.store.blob_storage import deltas, repacking
@@ -124,18 +122,18 @@ class BlobContent:
             stored = connection.scalar(_CHUNK, {"blob": self.id, "at": position})
         if stored is None:
             raise DamagedBlobError
-        if (offset := deltas.copy_offset(stored)) is not None:
-            self._copy_offsets[position] = offset
-            return
-        if len(self._cached) == _CACHED_CHUNKS:
-            del self._cached[next(iter(self._cached))]
         is_delta = deltas.is_delta(stored)
         try:
+            if (offset := deltas.copy_offset(stored)) is not None:
+                self._copy_offsets[position] = offset
+                return
+            if len(self._cached) == _CACHED_CHUNKS:
+                del self._cached[next(iter(self._cached))]
             if is_delta:
                 chunk = deltas.apply(stored, self._delta_source())
             else:
                 chunk = deltas.decompress_whole(stored)
-        except (zlib.error, ZstdError) as error:
+        except deltas.DAMAGE_ERRORS as error:
             raise DamagedBlobError from error
         self._cached[position] = chunk
         # Reading to and fro would otherwise multiply the work at each link of the chain.

@@ -14,6 +14,9 @@ from typing import Protocol
 
 import zstandard
 
+DAMAGE_ERRORS = IndexError, struct.error, zlib.error, zstandard.ZstdError
+"""What reading a damaged chunk raises."""
+
 _COPY, _FRAME = b"C", b"Z"
 """Neither can start a whole chunk."""
 _RANGE = struct.Struct(">QI")

@@ -1,6 +1,7 @@
 """A document's body as it arrives. A small one needs no file."""
 
 import io
+from contextlib import closing
 from pathlib import Path
 from typing import IO, Any
 
@@ -36,9 +37,7 @@ class IncomingBody(io.BufferedIOBase):
         self._file.flush()
 
     def close(self) -> None:
-        try:
+        if not isinstance(self._file, io.BytesIO):
+            self._path.unlink(missing_ok=True)  # First, as closing fails on a full disk.
+        with closing(self._file):
             super().close()
-        finally:
-            self._file.close()
-            if not isinstance(self._file, io.BytesIO):
-                self._path.unlink(missing_ok=True)

@@ -1,16 +1,20 @@
 """A run that reads only the records that differ must end as one that reads everything does."""
 
+import errno
 import random
-from contextlib import suppress
 from dataclasses import asdict
 
 import pytest
+from sqlalchemy import select
 
 from gatherer.pipeline import document_trees
-from gatherer.store.blob_storage.blob_reader import DamagedBlobError
+from gatherer.store.documents import incoming
+from gatherer.store.documents.cache import DocumentCache
 from gatherer.store.mappings import site_mapping
 from gatherer.store.schemas import site_schema
+from gatherer.store.tables.changes import document_versions
 from gatherer.store.tables.core import blob_chunks
+from gatherer.store.tables.core import document_trees as trees
 from mapper.products.feed import Feed
 from mapper.products.product import Product
 from tests.edited_feeds import LAYOUTS, versions_of
@@ -55,14 +59,30 @@ def test_runs_over_edited_feeds_end_as_if_all_was_read(shops, monkeypatch, layou
     assert compare_runs(shops, monkeypatch, layout, seed=1, steps=4) >= 2
 
 
-def test_a_damaged_copy_of_the_last_version_is_done_without(shops, monkeypatch):
+@pytest.mark.parametrize(
+    ("column", "damage"),
+    [(blob_chunks.c.data, damage) for damage in (b"x", b"C", b"Z")] + [(trees.c.tree, b"x")],
+    ids=["whole chunk", "copied chunk", "delta", "tree"],
+)
+def test_damage_to_what_the_last_run_kept_is_done_without(shops, monkeypatch, column, damage):
     monkeypatch.setattr(document_trees, "MIN_BYTES", 0)
     shops.gather(feed(*KITCHEN))
-    with shops.database.writing() as connection:
-        connection.execute(blob_chunks.update(), {"data": b"x"})
-    with suppress(DamagedBlobError):  # Comparing the versions, after the run, does need it.
-        shops.gather(feed(*KITCHEN, item("K5", "Tea cosy")))
-    assert "K5" in shops.prices()
+    shops.database.write(column.table.update().values({column: damage}))
+    run = shops.gather(feed(*KITCHEN, item("K5", "Tea cosy")))
+    assert str(run.tally) == "1 added, 4 unchanged"
+    assert shops.database.scalars(select(document_versions.c.ordinal).order_by("id")) == [1, 2]
+
+
+def test_a_disk_with_no_room_for_the_last_version_is_done_without(shops, monkeypatch):
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(document_trees, "MIN_BYTES", 0)
+    shops.gather(feed(*KITCHEN))
+    monkeypatch.setattr(DocumentCache, "_cache", no_room)
+    monkeypatch.setattr(incoming, "_MAX_IN_MEMORY_BYTES", 0)
+    run = shops.gather(feed(*KITCHEN, item("K5", "Tea cosy")))
+    assert str(run.tally) == "1 added, 4 unchanged"
 
 
 @pytest.mark.long
