@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -19,12 +19,13 @@ from gatherer.store.product_origins import ProductOrigin
 from gatherer.store.tables.core import products, runs, versions
 from gatherer.store.tables.prices import shipping_rates
 from gatherer.store.text_index.backends import text_index
-from gatherer.store.text_index.maintenance import add_entries, index_entries
+from gatherer.store.text_index.maintenance import index_entries
 from mapper.values.text import hash64
 
 _COLUMNS = "id site_id opened_run product_id document_id fingerprint siblings xml".split()
 _COLUMNS += ["variant_hash", *SEARCH_COLUMNS, *FILTER_COLUMNS]
-_counted = itemgetter(*map([*_COLUMNS, "valid_from", "valid_until"].index, COUNTED_COLUMNS))
+_PERIOD_COLUMNS = [*SEARCH_COLUMNS, *FILTER_COLUMNS, "valid_from", "valid_until"]
+_counted = itemgetter(*map(_PERIOD_COLUMNS.index, COUNTED_COLUMNS))
 _OPEN = versions.c.closed_run.is_(None)
 _SELECT_OPEN = (
     select(versions.c.product_id, versions.c.valid_from, versions.c.valid_until, versions.c.xml)
@@ -70,31 +71,31 @@ def write_versions(
     site_id: int,
     run_id: int,
     new: list[NewVersion],
-    added_words: set[str] | None = None,
-) -> list[tuple[Any, ...]]:
+    on_indexing: Callable[[], None] = lambda: None,
+) -> None:
     """Insert versions with their search entries. No reader sees them until the run is published.
 
-    `added_words` saves looking up the words of a run's earlier calls; empty it after a roll-back.
-    Returns the `COUNTED_COLUMNS` of each version.
+    `on_indexing` is called before the longest statement, during which the GIL is free.
     """
-    number = reserve_numbers(connection, "versions", sum([len(each.periods) for each in new]))
-    rows, entries, costs, counted, dated, passed_on = [], [], [], [], [], []
-    for key, document_id, fingerprint, siblings, periods, origin in new:
-        for p in periods:
-            shared = variant_hash(p.variant_name, site_id, origin)
-            head = number, site_id, run_id, key, document_id, fingerprint, siblings, p.xml, shared
-            rows.append(row := head + p.columns + p.filters)
-            counted.append(_counted((*row, p.start, p.until)))
-            entries.append((number, *p.texts, len(p.columns[1])))
-            if p.shipping:
-                costs += [(number, *cost) for cost in p.shipping]
-            if p.start or p.until:
-                dated.append({"number": number, "valid_from": p.start, "valid_until": p.until})
+    periods = [period for each in new for period in each.periods]
+    number = reserve_numbers(connection, "versions", len(periods))
+    entries = [(at, *p.texts, len(p.columns[1])) for at, p in enumerate(periods, number)]
+    on_indexing()
+    text_index(connection).add(connection, entries)
+    rows, costs, dated, passed_on = [], [], [], []
+    for key, document_id, fingerprint, siblings, own_periods, origin in new:
+        for start, until, xml, columns, _, variant, filters, shipping in own_periods:
+            shared = variant_hash(variant, site_id, origin) if variant else None
+            head = number, site_id, run_id, key, document_id, fingerprint, siblings, xml, shared
+            rows.append(head + columns + filters)
+            if shipping:
+                costs += [(number, *cost) for cost in shipping]
+            if start or until:
+                dated.append({"number": number, "valid_from": start, "valid_until": until})
             if origin:
                 passed_on.append({"number": number, "origin": origin})
             number += 1
     insert_rows(connection, versions, _COLUMNS, rows)
-    add_entries(connection, entries, added_words)
     insert_rows(connection, shipping_rates, shipping_rates.c.keys(), costs)
     if dated:
         connection.execute(_UPDATE, dated)
@@ -102,7 +103,11 @@ def write_versions(
         connection.execute(_UPDATE, passed_on)
         routes = [_route(each.product_id, each.origin) for each in new if each.origin]
         connection.execute(products.update().where(products.c.id == bindparam("key")), routes)
-    return counted
+
+
+def counted_columns(periods: Iterable[PricePeriod]) -> list[tuple[Any, ...]]:
+    """The `COUNTED_COLUMNS` of each period's version."""
+    return [_counted(p.columns + p.filters + (p.start, p.until)) for p in periods]
 
 
 def _route(key: int, saved: str) -> dict[str, int]:

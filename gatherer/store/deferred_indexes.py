@@ -7,6 +7,10 @@ publishes. So no published product is ever without them, however a process ends.
 drops one must allow for its absence.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import sqlalchemy as sa
 from sqlalchemy import Connection, Index, select
 from sqlalchemy.schema import CreateIndex, DropIndex
@@ -18,6 +22,8 @@ from gatherer.store.tables.core import versions
 _UNORDERED = "brand_key category_key currency gtin shop_id title_key variant_hash".split()
 _INDEXES = {str(each.name): each for each in versions.indexes if each.columns[0].name in _UNORDERED}
 _NATIVE = not_for_oracle("whole tables")
+_PARALLEL_SORTING = {"threads": 2, "cache_size": -1000}
+"""Keys are handed to the sorting threads only once they outgrow the cache."""
 _PRESENT = sa.text("SELECT name FROM sqlite_master WHERE type = 'index'")
 
 
@@ -47,4 +53,18 @@ def missing_indexes(connection: Connection) -> list[Index]:
 
 
 def build_index(connection: Connection, index: Index) -> None:
-    connection.execute(CreateIndex(index, if_not_exists=True), execution_options=_NATIVE)
+    with _pragmas(connection, _PARALLEL_SORTING):
+        connection.execute(CreateIndex(index, if_not_exists=True), execution_options=_NATIVE)
+
+
+@contextmanager
+def _pragmas(connection: Connection, settings: dict[str, int]) -> Iterator[None]:
+    driver: Any = connection.connection.dbapi_connection
+    before = {name: driver.execute(f"PRAGMA {name}").fetchone()[0] for name in settings}
+    for name, value in settings.items():
+        driver.execute(f"PRAGMA {name} = {value}")
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            driver.execute(f"PRAGMA {name} = {value}")

@@ -33,15 +33,21 @@ def known_keys(connection: Connection, site_id: int, identities: Iterable[str]) 
 
 def product_keys(connection: Connection, site_id: int, identities: Iterable[str]) -> dict[str, int]:
     """The permanent key of each identity. New identities get new keys."""
-    hashes = {identity: hash64(identity) for identity in identities}
-    wanted = dict.fromkeys(hashes.values())
+    listed = list(identities)
+    keys = keys_by_hash(connection, site_id, list(map(hash64, listed)))
+    return dict(zip(listed, keys, strict=True))
+
+
+def keys_by_hash(connection: Connection, site_id: int, hashes: list[int]) -> list[int]:
+    """Like `product_keys`, for identities that have been through `hash64`, and in their order."""
+    wanted = dict.fromkeys(hashes)
     keys = _stored_keys(connection, site_id, wanted)
     if new := [number for number in wanted if number not in keys]:
         first = reserve_numbers(connection, "products", len(new))
         keys.update(zip(new, range(first, first + len(new)), strict=True))
         rows = [(keys[number], site_id, number) for number in sorted(new)]  # As in the index.
         insert_rows(connection, products, ("id", "site_id", "identity"), rows)
-    return {identity: keys[number] for identity, number in hashes.items()}
+    return [keys[number] for number in hashes]
 
 
 def _stored_keys(connection: Connection, site_id: int, hashes: Iterable[int]) -> dict[int, int]:

@@ -53,6 +53,11 @@ class IdSet:
         for number, page in sorted(self._pages.items()):
             yield from compress(count(number * _PAGE_SIZE), page)
 
+    def highest(self) -> int:
+        """No key is higher than this."""
+        last = max(self._pages, default=None)
+        return 0 if last is None else last * _PAGE_SIZE + self._pages[last].rfind(1)
+
     def __len__(self) -> int:
         return sum(page.count(1) for page in self._pages.values())
 
@@ -97,9 +102,10 @@ class Inventory:
         """Have every record rewritten, even if it is unchanged."""
         del self._fingerprints[:], self._products[:], self._siblings[:]
 
-    def has_open_version(self, key: int) -> bool:
-        """Whether a product has an open version, from before the run or from the run itself."""
-        return key in self.open or key in self.seen
+    def with_open_version(self, keys: Iterable[int]) -> list[int]:
+        """The products that have an open version, from before the run or from the run itself."""
+        highest = max(self.open.highest(), self.seen.highest())  # New products are all above it.
+        return [key for key in keys if key <= highest and (key in self.open or key in self.seen)]
 
     def missing(self) -> Iterator[int]:
         return iter(self.open - self.seen)

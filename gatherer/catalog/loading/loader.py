@@ -175,7 +175,7 @@ class Loader:
         """Close the products that are gone. Returns those that are kept unconfirmed."""
         run, writer, inventory, kept = self._run, self._writer, self._inventory, {}
         if writer.changes_only:
-            gone: Iterable[int] = filter(inventory.has_open_version, writer.withdrawn)
+            gone: Iterable[int] = inventory.with_open_version(writer.withdrawn)
         else:
             unlisted = (key for key in inventory.missing() if key not in writer.withdrawn)
             unread = replace(self._unread, repairs=[each for each in repairs if each.lost_rows])

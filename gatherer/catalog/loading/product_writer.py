@@ -1,9 +1,10 @@
 """Compares a run's offers with the stored products, and writes only what differs."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Set
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Set
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
+from threading import Event
 from typing import Any
 
 from sqlalchemy import Connection
@@ -11,9 +12,16 @@ from sqlalchemy import Connection
 from gatherer.catalog import versions
 from gatherer.catalog.loading import duplicate_ids, partial_feeds
 from gatherer.catalog.loading.batches import Batch, PendingOffer
-from gatherer.catalog.loading.identities import are_alike, known_keys, product_keys, twin_identity
+from gatherer.catalog.loading.identities import (
+    are_alike,
+    keys_by_hash,
+    known_keys,
+    product_keys,
+    twin_identity,
+)
 from gatherer.catalog.loading.inventory import IdSet, Inventory
 from gatherer.catalog.loading.sellers import separate_sellers
+from gatherer.catalog.loading.transactions import transactions
 from gatherer.catalog.names.aliases import Aliases
 from gatherer.catalog.version_rows import PricePeriod
 from gatherer.catalog.versions import NewVersion
@@ -23,6 +31,8 @@ from gatherer.store.deferred_indexes import build_indexes, defer_indexes
 from gatherer.store.documents.fetches import document_id
 from gatherer.store.product_counts import CountChanges
 from gatherer.store.runs import RunTally
+from gatherer.store.text_index.maintenance import save_words
+from gatherer.store.text_index.vocabulary import PendingWords
 from mapper.products.notices import Notices
 from mapper.products.product import Product
 from mapper.products.product_xml import from_xml
@@ -30,9 +40,6 @@ from mapper.products.rewriter import Offer
 from mapper.values.text import hash64
 
 _MAX_SET_ASIDE_LISTED = 100
-_MAX_JOINED_OFFERS = 8190
-"""As many as one statement can give SQLite's text index."""
-_MAX_JOINED_CHARACTERS = 6_000_000
 _MIN_DEFERRED, _MAX_DEFERRED = 1000, 2_000_000
 """The products for which indexes are built afterwards. More would keep other writers waiting."""
 
@@ -69,41 +76,60 @@ class ProductWriter:
         if answer in duplicate_ids.BY_ORDER:
             inventory.skip_nothing()
         self._twins = Counter[int]()
-        self._added_words: set[str] = set()
+        self._words = PendingWords()
         self._stored: dict[int, list[Any]] = {}
 
     def write(self, stream: Iterable[Batch]) -> None:
-        # The database releases the GIL, so it writes one batch while the next is being read.
+        """While a thread writes one transaction, this one counts it and reads the next."""
         with ThreadPoolExecutor(1, "writer") as thread:
             written = thread.submit(lambda: None)
             batches = map(self._mark_skipped, stream)
-            for offers, are_changes in _transactions(batches, joins=self.joins_batches):
+            for offers, are_changes in transactions(batches, joins=self.joins_batches):
+                hashes = _identity_hashes(offers)
                 written.result()
                 self.changes_only |= are_changes
                 if self.changes_only or self.tally.added > _MAX_DEFERRED:
                     build_indexes(self._run.database, self._run.writing)
-                self._assign_keys(offers)
+                if self._words.is_full:
+                    save_words(self._run.writing, self._words)
+                self._assign_keys(offers, hashes)
                 if are_changes:
                     self._apply_changes(offers)
-                written = thread.submit(self._write, *self._classify(offers))
+                written = self._start_writing(thread, offers)
             written.result()
-        self._resolve_duplicates()
+            for offers in self._resolved_duplicates():
+                self._start_writing(thread, offers).result()
+        save_words(self._run.writing, self._words)
         if self.tally.added:
             build_indexes(self._run.database, self._run.writing)
+
+    def _start_writing(
+        self, thread: ThreadPoolExecutor, offers: list[PendingOffer]
+    ) -> Future[None]:
+        new, same = self._classify(offers)
+        is_gil_free = Event()
+        written = thread.submit(self._write, new, same, is_gil_free.set)
+        written.add_done_callback(lambda _: is_gil_free.set())
+        is_gil_free.wait()  # Or else the writer would wait for it after each short statement.
+        periods = [period for each in new for period in each.periods]
+        self.written.add(versions.counted_columns(periods))
+        self._words.add([text for period in periods for text in period.texts[:2]])
+        return written
 
     def _mark_skipped(self, batch: Batch) -> Batch:
         self._inventory.mark_skipped(batch.unchanged)
         return batch
 
-    def _assign_keys(self, batch: list[PendingOffer]) -> None:
+    def _assign_keys(self, batch: list[PendingOffer], hashes: list[int]) -> None:
         with self._run.writing() as connection:
             if "seller" in self.mapped_fields:
                 site = connection, self._run.site.id, self._inventory
                 separate_sellers(*site, batch, changes_only=self.changes_only)
-            keys = product_keys(connection, self._run.site.id, (e.offer.identity for e in batch))
-            self._stored = self._open_versions(connection, keys.values())
-            for entry in batch:
-                entry.key = keys[entry.offer.identity]
+                hashes = _identity_hashes(batch)
+            keys = keys_by_hash(connection, self._run.site.id, hashes)
+            self._stored = self._open_versions(connection, keys)
+            for entry, key in zip(batch, keys, strict=True):
+                entry.key = key
             # Each route from another Gatherer gets a document, by which it is confirmed.
             for route in {entry.address for entry in batch}.difference(self.document_ids):
                 self.document_ids[route] = document_id(connection, self._run.site.id, route)
@@ -125,7 +151,7 @@ class ProductWriter:
                     self._warn_of_shared_id(entry.whole_offer)
 
     def _open_versions(self, connection: Connection, keys: Iterable[int]) -> dict[int, list[Any]]:
-        stored = filter(self._inventory.has_open_version, keys)
+        stored = dict.fromkeys(self._inventory.with_open_version(keys))
         return versions.open_versions(connection, stored, self._now)
 
     def _apply_changes(self, changes: list[PendingOffer]) -> None:
@@ -167,7 +193,9 @@ class ProductWriter:
             (new if changed else same).append(version)
         return new, same
 
-    def _write(self, new: list[NewVersion], same: list[NewVersion]) -> None:
+    def _write(
+        self, new: list[NewVersion], same: list[NewVersion], on_indexing: Callable[[], None]
+    ) -> None:
         replaced = [each.product_id for each in new if each.product_id in self._stored]
         run = self._run
         with run.writing() as connection:
@@ -175,9 +203,7 @@ class ProductWriter:
                 defer_indexes(connection)
             versions.update_sources(connection, same)
             versions.close_versions(connection, run.run_id, replaced)
-            words = self._added_words
-            rows = versions.write_versions(connection, run.site.id, run.run_id, new, words)
-        self.written.add(rows)
+            versions.write_versions(connection, run.site.id, run.run_id, new, on_indexing)
 
     def _assign_other_key(
         self, connection: Connection, entry: PendingOffer, unwritten: _Unwritten
@@ -214,14 +240,13 @@ class ProductWriter:
         found = unwritten.get(key) or self._open_versions(connection, [key])[key]
         return [period.xml for period in found]
 
-    def _resolve_duplicates(self) -> None:
-        """Redo the products whose records disagree, as if each had come as one record."""
+    def _resolved_duplicates(self) -> Iterator[list[PendingOffer]]:
+        """Roll back the products whose records disagree, and yield each as a single offer."""
         for keys in in_batches(self.duplicates.conflicting_keys()):
             with self._run.writing() as connection:
                 unwritten = self._open_versions(connection, keys)
                 written = versions.roll_back_versions(connection, self._run.run_id, keys)
                 self._stored = self._open_versions(connection, keys)
-            self._added_words.clear()
             for key in keys:
                 is_new = key not in self._inventory.open
                 self.tally.added -= is_new
@@ -234,7 +259,7 @@ class ProductWriter:
                     what = "records of one product have different prices, so it has none"
                     name = self.duplicates.name(entry.key)
                     self.notices.add(what, name, serious=True, place=entry.offer.place)
-            self._write(*self._classify(entries))
+            yield entries
 
     def _count_change(self, entry: PendingOffer) -> bool:
         """Count an offer as added, changed or unchanged. Returns whether it must be written."""
@@ -267,38 +292,8 @@ class ProductWriter:
             self.set_aside.append(f"{offer.place}: {name[:80] or 'a product'}: {reason}")
 
 
-def _transactions(
-    stream: Iterable[Batch], *, joins: bool
-) -> Iterator[tuple[list[PendingOffer], bool]]:
-    """The offers to write together, and whether they are changes.
-
-    Batches are joined, as each commit writes a segment of the text index and many index pages.
-    """
-    joined, size = list[PendingOffer](), 0
-    for batch in stream:
-        if joined and (batch.changes_only or len(joined) + len(batch.pending) > _MAX_JOINED_OFFERS):
-            yield joined, False
-            joined, size = [], 0
-        if batch.changes_only:
-            yield from ((layer, True) for layer in _layers(batch.pending))
-            continue
-        joined += batch.pending
-        size += sum([len(period.xml) for entry in batch.pending for period in entry.periods])
-        if joined and (size >= _MAX_JOINED_CHARACTERS or not joins):
-            yield joined, False
-            joined, size = [], 0
-    if joined:
-        yield joined, False
-
-
-def _layers(changes: list[PendingOffer]) -> list[list[PendingOffer]]:
-    """Split a list of changes so that a product's second change is written after its first."""
-    layers: defaultdict[int, list[PendingOffer]] = defaultdict(list)
-    counts: Counter[str] = Counter()
-    for entry in changes:
-        counts[entry.offer.identity] += 1
-        layers[counts[entry.offer.identity]].append(entry)
-    return list(layers.values()) or [[]]  # Even an empty one shows what kind the document is.
+def _identity_hashes(offers: list[PendingOffer]) -> list[int]:
+    return [hash64(entry.offer.identity) for entry in offers]
 
 
 def _grouping_fields(product: Product) -> tuple[object, ...]:

@@ -28,12 +28,12 @@ def index_entries(rows: Iterable[Sequence[Any]]) -> list[IndexEntry]:
     return [(key, *indexed_texts(from_xml(xml)), len(title)) for key, xml, title in rows]
 
 
-def add_entries(
-    connection: Connection, entries: Sequence[IndexEntry], added_words: set[str] | None = None
-) -> None:
-    """Index some versions, and note their words. The caller holds the counter of versions."""
-    text_index(connection).add(connection, entries)
-    vocabulary.add_words(connection, entries, added_words)
+def save_words(writing: Writing, pending: vocabulary.PendingWords) -> None:
+    """Add the words of versions that have been indexed to the vocabulary."""
+    if pending:
+        with writing() as connection:
+            reserve_numbers(connection, "versions", 0)  # No other run may add a word meanwhile.
+            pending.save(connection)
 
 
 def prune_vocabulary(writing: Writing) -> None:

@@ -8,7 +8,6 @@ Numbers and codes are left out, as they are never corrected.
 import json
 import re
 from collections.abc import Iterable, Sequence
-from itertools import filterfalse
 from typing import Any
 
 import sqlalchemy as sa
@@ -27,7 +26,12 @@ _WORD = re.compile(rf"\b[^\W\d_\u0900-\U0010ffff]{{2,{_MAX_LENGTH}}}\b")
 """Letters of the alphabets that set words apart, up to Arabic."""
 _AFTER_ALL = "\u0900"
 _MAX_AFFIX = 3
-_MAX_REMEMBERED = 60_000
+_MAX_PENDING = 100_000
+_ASCII_CLASSES = bytes(
+    ord(c.lower() if c.isalpha() else "0" if c.isdigit() or c == "_" else " ")
+    for c in map(chr, range(128))
+) + bytes(range(128, 256))
+"""Splits UTF-8 at ASCII's punctuation, and makes codes that differ only in their digits alike."""
 
 words = sa.Table(
     "product_search_words",
@@ -47,29 +51,44 @@ def is_word(text: str) -> bool:
     return bool(_WORD.fullmatch(text))
 
 
-def add_words(
-    connection: Connection, entries: Sequence[IndexEntry], added: set[str] | None = None
-) -> None:
-    """Only one transaction at a time may call this.
+class PendingWords:
+    """Collects the words of many index entries, so that each is folded and looked up once."""
 
-    `added` remembers words from call to call. It holds only while their entries are in the index.
-    """
-    added = set() if added is None else added
-    texts = " ".join([f"{entry[1]} {entry[2]}" for entry in entries])
-    chunks = set(filterfalse(added.__contains__, texts.split()))
-    plain = set(filter(str.isalpha, chunks))
-    if len(added) < _MAX_REMEMBERED:
-        added |= plain
-    # Most other chunks are ids and codes, which have no word in them.
-    with_words = [*plain, *filterfalse(str.isalnum, chunks - plain)]
-    new = sorted(_unknown(connection, set(_WORD.findall(fold(" ".join(with_words))))))
-    insert_rows(connection, words, words.c.keys(), [(word, word[::-1]) for word in new])
+    def __init__(self) -> None:
+        self._chunks: set[bytes] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self._chunks)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._chunks) >= _MAX_PENDING
+
+    def add(self, texts: Iterable[str]) -> None:
+        """Note titles and names, as `indexed_texts` gives them."""
+        for some in in_batches(texts):
+            data = " ".join(some).encode(errors="replace")
+            self._chunks.update(data.translate(_ASCII_CLASSES).split())
+
+    def save(self, connection: Connection) -> None:
+        """Call this once their entries are in the index, in only one transaction at a time."""
+        found = set(_WORD.findall(fold(b" ".join(self._chunks).decode())))
+        self._chunks.clear()
+        new = sorted(_unknown(connection, found))
+        insert_rows(connection, words, words.c.keys(), [(word, word[::-1]) for word in new])
+
+
+def add_words(connection: Connection, entries: Sequence[IndexEntry]) -> None:
+    """Only one transaction at a time may call this."""
+    pending = PendingWords()
+    pending.add(text for entry in entries for text in entry[1:3])
+    pending.save(connection)
 
 
 def _unknown(connection: Connection, candidates: set[str]) -> Iterable[str]:
     if connection.dialect.name != "sqlite":
         return candidates - known_words(connection, candidates)
-    # One parameter, and no row for each known word: this runs for every batch of a load.
+    # One parameter, and no row for each known word.
     return connection.scalars(_UNKNOWN_IN_SQLITE, {"words": json.dumps(list(candidates))}).all()
 
 

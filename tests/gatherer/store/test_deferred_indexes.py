@@ -3,7 +3,7 @@
 import pytest
 
 from gatherer.catalog import versions
-from gatherer.catalog.loading import batches, product_writer
+from gatherer.catalog.loading import batches, product_writer, transactions
 from gatherer.store.backups.dump import back_up
 from gatherer.store.backups.restore import restore
 from gatherer.store.deferred_indexes import defer_indexes, missing_indexes
@@ -16,7 +16,7 @@ def small_loads_defer(database, monkeypatch):
     if database.engine.dialect.name != "sqlite":
         pytest.skip("only SQLite defers indexes")
     monkeypatch.setattr(product_writer, "_MIN_DEFERRED", 1)
-    monkeypatch.setattr(product_writer, "_MAX_JOINED_OFFERS", 1)
+    monkeypatch.setattr(transactions, "_MAX_JOINED_OFFERS", 1)
     monkeypatch.setattr(batches, "_MAX_BATCH_OFFERS", 1)
 
 
@@ -45,6 +45,13 @@ def test_only_the_first_site_defers_and_the_same_indexes_come_back(shops, deferr
     assert indexes(shops.database) == before
     shops.gather(feed(*KITCHEN), "second")
     assert deferred == [True] * 4 + [False] * 4
+
+
+def test_building_them_leaves_the_writer_its_cache(shops):
+    shops.gather(feed(*KITCHEN))
+    with shops.database.writing() as writer, shops.database.reading() as reader:
+        sizes = [each.exec_driver_sql("PRAGMA cache_size").scalar() for each in (writer, reader)]
+    assert sizes[0] == sizes[1]
 
 
 def test_very_large_load_builds_them_before_its_end(shops, deferred, monkeypatch):

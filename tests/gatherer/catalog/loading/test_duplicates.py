@@ -3,7 +3,7 @@
 import pytest
 
 from gatherer.admin.questions import answer_questions
-from gatherer.catalog.loading import batches, product_writer
+from gatherer.catalog.loading import batches, transactions
 from gatherer.store import site_sources, sites
 from gatherer.store.runs import RunTally
 from gatherer.store.tables import core
@@ -19,7 +19,7 @@ def kettle(price):
 @pytest.mark.parametrize("batch", [2, 2000])
 def test_they_have_no_price_until_one_goes_or_they_agree(shops, monkeypatch, batch):
     monkeypatch.setattr(batches, "_MAX_BATCH_OFFERS", batch)
-    monkeypatch.setattr(product_writer, "_MAX_JOINED_OFFERS", batch)
+    monkeypatch.setattr(transactions, "_MAX_JOINED_OFFERS", batch)
     run = shops.gather(feed(*KITCHEN, kettle("30.00")))
     assert (run.tally, shops.prices()["K1"]) == (RunTally(added=4, set_aside=1), None)
     assert any("different prices, so it has none" in each for each in run.report.warnings)

@@ -5,8 +5,9 @@ import random
 import pytest
 from sqlalchemy import select
 
-from gatherer.catalog.loading import batches, product_writer
+from gatherer.catalog.loading import batches, transactions
 from gatherer.store.tables import core
+from gatherer.store.text_index import vocabulary
 from gatherer.store.text_index.vocabulary import words
 from tests.shops import feed, item
 
@@ -27,14 +28,22 @@ def test_joining_changes_nothing_that_is_stored(shops, monkeypatch, offers, char
     def loaded(name):
         run, c = shops.gather(shuffled_feed(1), name), core.versions.c
         own = select(c.xml).filter_by(site_id=shops.site(name).id).order_by(c.title, c.shop_id)
-        vocabulary = shops.database.scalars(select(words.c.word).order_by(words.c.word))
-        return run.tally, shops.database.scalars(own), vocabulary
+        known = shops.database.scalars(select(words.c.word).order_by(words.c.word))
+        return run.tally, shops.database.scalars(own), known
 
     monkeypatch.setattr(batches, "_MAX_BATCH_OFFERS", 3)
-    monkeypatch.setattr(product_writer, "_MAX_JOINED_OFFERS", offers)
-    monkeypatch.setattr(product_writer, "_MAX_JOINED_CHARACTERS", characters)
+    monkeypatch.setattr(transactions, "_MAX_JOINED_OFFERS", offers)
+    monkeypatch.setattr(transactions, "_MAX_JOINED_CHARACTERS", characters)
     joined = loaded("joined")
-    monkeypatch.setattr(product_writer, "_MAX_JOINED_OFFERS", 1)
+    monkeypatch.setattr(transactions, "_MAX_JOINED_OFFERS", 1)
     assert loaded("single") == joined
     assert joined[0].added > 24 and joined[0].set_aside > 1
     assert {"kettle", "jug", "ggg"} <= set(joined[2])
+
+
+def test_words_that_are_saved_along_the_way_are_all_kept(shops, monkeypatch):
+    monkeypatch.setattr(batches, "_MAX_BATCH_OFFERS", 1)
+    monkeypatch.setattr(transactions, "_MAX_JOINED_OFFERS", 1)
+    monkeypatch.setattr(vocabulary, "_MAX_PENDING", 1)
+    shops.gather(feed(item("K1", "Steel kettle"), item("K2", "Steel pan"), item("K3", "Jug")))
+    assert {"steel", "kettle", "pan", "jug"} <= set(shops.database.scalars(select(words.c.word)))

@@ -4,7 +4,7 @@ import pytest
 
 from gatherer.catalog.groups.matching.items import GroupItem
 from gatherer.catalog.groups.matching.matcher import match_all
-from gatherer.catalog.loading import batches, product_writer
+from gatherer.catalog.loading import batches, transactions
 from gatherer.catalog.offers import price_history
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search.results import search
@@ -38,7 +38,7 @@ def test_one_id_under_several_sellers_is_several_offers_that_keep_their_keys(
     shops, monkeypatch, batch
 ):
     monkeypatch.setattr(batches, "_MAX_BATCH_OFFERS", batch)
-    monkeypatch.setattr(product_writer, "_MAX_JOINED_OFFERS", batch)
+    monkeypatch.setattr(transactions, "_MAX_JOINED_OFFERS", batch)
     run = start(shops, offer("Ash", "30.00"), offer("Birch", "31.00"), offer(None, "32.00"))
     assert (run.report.questions, run.tally.set_aside) == ([], 0)
     assert listed(shops, "price") == {"Ash": ("30.00",), "Birch": ("31.00",), None: ("32.00",)}
