@@ -67,7 +67,8 @@ def timer(database: Database) -> Callable[..., float]:
 def growth(small: Path, large: Path) -> None:
     databases = [Database(InstallationSettings(data)) for data in (small, large)]
     timers, uses = list(map(timer, databases)), Counter[str]()
-    for item in search(databases[0], Query(), limit=1000).items:
+    items = search(databases[0], Query(), limit=1000).items
+    for item in items:
         uses.update(sorted(set(tokenize(f"{item.product.title} {item.product.description}"))))
     common = [word for word, _ in uses.most_common()]
 
@@ -84,7 +85,10 @@ def growth(small: Path, large: Path) -> None:
         report(name, words)
         report(f"{name}, with facets", words, facets=FACETS)
     report("rank 1, in stock", common[:1], availability="in_stock")
-    report("rank 1, by price", common[:1], sort="price")
+    for rank in (1, 10, 100):
+        report(f"rank {rank}, by price", [common[rank - 1]], sort="price")
+    report("rank 1, newest first", common[:1], sort="newest")
+    report("rank 1, of one brand", common[:1], brand=items[0].product.brand or "")
     report("rank 1, one row a product", common[:1], grouped="true", group_variants="true")
 
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, select
@@ -124,14 +124,13 @@ class _FacetCounter:
         if facet == "site":
             names = dict(_site_names().rows(self._connection))
             return _commonest(_regroup(found, lambda row: [names[row[0]]]))
-        depth = max((category.count(">") + 2 for category in query.categories), default=1)
-
-        def labels(value: str) -> list[str]:
-            if facet == "category":
-                return [" > ".join(value.split(" > ", depth)[:depth])]
-            return [] if (facet, value) == ("currency", NO_CURRENCY) else [value]
-
-        return _commonest(_one_spelling(_regroup(_first_spellings(found), labels)))
+        found = _first_spellings(found)
+        if facet == "category":
+            depth = max((category.count(">") + 2 for category in query.categories), default=1)
+            found = _regroup(found, partial(_top_levels, depth))
+        elif facet == "currency":
+            found = _regroup(found, lambda code: [] if code == NO_CURRENCY else [code])
+        return _commonest(_one_spelling(found))
 
     def _option_names(self) -> list[FacetValue]:
         return _commonest(_one_spelling(_regroup(self._options(self._query), dict)))
@@ -170,11 +169,12 @@ class _FacetCounter:
         converter = cache(partial(_converter, query.rates, target))
         results = defaultdict[str, dict[int, int]](dict)
         variants = defaultdict[str, dict[int, list[int]]](lambda: defaultdict(list))
-        for (currency, own, *shared), offers in self._offers(query, "price").items():
-            if own is not None and (convert := converter(currency)):
-                price, counts = convert(own), results[target or currency]
-                if shared and shared[0] is not None:
-                    variants[target or currency][shared[0]].append(price)
+        for row, offers in self._offers(query, "price").items():
+            currency, price = row[:2]
+            if price is not None and (convert := converter(currency)):
+                price, counts = convert(price), results[target or currency]
+                if query.one_per_product and row[-1] is not None:
+                    variants[target or currency][row[-1]].append(price)
                     offers = 1
                 counts[price] = counts.get(price, 0) + offers
         return [_ranges(code, results[code], variants[code]) for code in sorted(results)]
@@ -203,6 +203,11 @@ def _option_key(facet: str) -> str:
     return fold(option_name(facet.removeprefix(OPTION_PREFIX)))
 
 
+@lru_cache(maxsize=8192)
+def _top_levels(depth: int, category: str) -> tuple[str]:
+    return (" > ".join(category.split(" > ", depth)[:depth]),)
+
+
 @sql_template
 def _site_names() -> Select[int, str]:
     return select(sites.c.id, sites.c.name)
@@ -219,14 +224,15 @@ def _regroup(found: _Tally, labels: Callable[[Any], Iterable[Hashable]]) -> _Tal
 
 def _first_spellings(found: _Tally) -> _Tally:
     """From rows of a key and a name, or of a name alone: all of a key under its lowest name."""
-    first, merged = dict[Any, str](), defaultdict[Any, int](int)
+    by_key: dict[Any, tuple[str, int]] = {}
     for (row, product), offers in found.items():
         if (name := row[-1]) is not None:
-            key = row[0], product
-            if name < (lowest := first.setdefault(key, name)):
-                first[key] = name
-                merged[name, product] += merged.pop((lowest, product))
-            merged[min(name, lowest), product] += offers
+            if other := by_key.get(key := (row[0], product)):
+                name, offers = min(name, other[0]), offers + other[1]
+            by_key[key] = name, offers
+    merged = defaultdict[Any, int](int)
+    for (_, product), (name, offers) in by_key.items():
+        merged[name, product] += offers
     return merged
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate, pairwise
+from math import gcd
 
 from gatherer.store.product_counts import bucket_end
 
@@ -82,6 +83,7 @@ def _roundest(above: int, up_to: int, near: int) -> int:
 def _tick(prices: list[int]) -> int:
     """A step that no price falls between: a cent, unless prices are finer, or whole and large."""
     tick = _UNIT if prices[0] >= 100 * _UNIT else _CENT
-    while any(price % tick for price in prices):
+    divisor = gcd(*prices)
+    while divisor % tick:
         tick = min(tick // 10, _CENT)
     return tick

@@ -25,6 +25,7 @@ from gatherer.catalog.search.facets import Facets, count_facets
 from gatherer.catalog.search.price_segments import price_segments
 from gatherer.catalog.search.segments import Segment
 from gatherer.catalog.search.variants import Variants, variants_by_key
+from gatherer.catalog.search.walking import Walk
 from gatherer.catalog.synonyms.storage import stored_synonyms
 from gatherer.catalog.text_search.matches import TextMatches
 from gatherer.catalog.text_search.plan import MAX_SMALL, Plan
@@ -38,7 +39,7 @@ from gatherer.errors import InvalidError
 from gatherer.store import cursors
 from gatherer.store.conditions import is_in, is_not
 from gatherer.store.database import Database
-from gatherer.store.history import Snapshot, counter_value, snapshot
+from gatherer.store.history import Snapshot, snapshot
 from gatherer.store.statements import Condition
 from gatherer.store.tables.core import versions
 from gatherer.store.text_index.backends import text_index
@@ -192,14 +193,17 @@ def _positions(
         ids = matches.ids if matches else None
         return conditions(connection, query, ids, versions, at, probe=probe) + is_best
 
-    if matches and _sort_order(query) == "relevance":
-        filters = None
-        if total >= _MANY_RESULTS or matches.within:
-            no_text = replace(query, text="")
-            filters = conditions(connection, no_text, None, versions, at, probe=True) + is_best
-        yield from ranked_positions(connection, matches, tests, filters, position, wanted)
+    def filters() -> list[Condition]:
+        no_text = replace(query, text="")
+        return conditions(connection, no_text, None, versions, at, probe=True) + is_best
+
+    order, are_many = _sort_order(query), matches is not None and total > _MANY_RESULTS
+    if matches and order == "relevance":
+        given = filters() if are_many or matches.within else None
+        yield from ranked_positions(connection, matches, tests, given, position, wanted)
         return
-    walks = bool(matches) and _walking_pays(connection, query, total, wanted)
+    walk = Walk(connection, matches, total, wanted) if matches and are_many else None
+    walks = walk is not None and walk.pays and order.lstrip("-") in ("price", "title")
     # Text, a code or a category usually has few rows to sort, and should not walk the price index.
     segments = list(_segments(connection, query, use_index=walks or not query.is_narrow))
     if matches and matches.plan.near:
@@ -208,18 +212,15 @@ def _positions(
         if position and segment.name < position[0]:
             continue
         after = position[1:] if position and segment.name == position[0] else ()
-        for row in segment.rows(connection, tests(probe=walks), after, wanted):
+        if walk and (walks or order in ("newest", "oldest")):
+            rows = walk.rows(segment, filters, partial(tests, probe=walks), after, wanted)
+        else:
+            rows = segment.rows(connection, tests(), after, wanted)
+        for row in rows:
             wanted -= 1
             yield [segment.name, *row]
         if not wanted:
             return
-
-
-def _walking_pays(connection: Connection, query: Query, total: int, wanted: int) -> bool:
-    """Whether results are so common that a page is soon found in the index of their order."""
-    if total < _MANY_RESULTS or _sort_order(query).lstrip("-") not in ("price", "title"):
-        return False
-    return wanted * counter_value(connection, "versions") < total * total // 10
 
 
 def _segments(connection: Connection, query: Query, *, use_index: bool) -> Iterator[Segment]:

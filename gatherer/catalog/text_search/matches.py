@@ -53,6 +53,12 @@ class TextMatches:
     def _with_words(self) -> BoundSql:
         return self.restricted(self._index.bound_matching(self._connection, self.clauses))
 
+    def among(self, ids: list[int], total: int) -> set[int]:
+        """The matches among a few versions that pass the filters. There are `total` or more."""
+        index, connection = self._index, self._connection
+        found = index.among(connection, self.clauses, ids, total).scalars(connection)
+        return {*found, *(self.plan.related.keys() & ids)}
+
     def sample(self, level: int) -> BoundSql:
         """The ids of one in `2**level` of those that have the words."""
         in_sample = [sample_phrase(level)], SearchZone.ANYWHERE

@@ -53,7 +53,7 @@ class Probes:
         """For some words, the last count and its limit."""
 
     def catalogue_size(self) -> int:
-        return _catalogue_size(self.connection)
+        return catalogue_size(self.connection)
 
     def has_groups(self) -> bool:
         return _has_groups(self.connection)
@@ -100,7 +100,7 @@ class Probes:
 
 
 @until_changed
-def _catalogue_size(connection: Connection) -> int:
+def catalogue_size(connection: Connection) -> int:
     return int(_sum_of_sites().scalar(connection) or 0)
 
 

@@ -22,6 +22,8 @@ from gatherer.store.text_index.terms import (
 )
 
 _NATIVE = not_for_oracle("text index")
+_MATCHES_PER_LOOK_UP = 3000
+"""Skimming so many entries costs what finding one version's does."""
 
 
 class Fts5Index(NativeIndex):
@@ -76,6 +78,15 @@ class Fts5Index(NativeIndex):
         each = ([query(wanted), *(query([c]) for c in unwanted)] for wanted, unwanted in tiers)
         either = " OR ".join(f"(({') NOT ('.join(parts)}))" for parts in each)
         return fts5_queries.in_ranking_order(query=either)
+
+    def among(
+        self, connection: Connection, wanted: Sequence[Clause], ids: list[int], matches: int
+    ) -> BoundSql:
+        phrases = (each for some, _ in wanted for each in self.simplified(connection, some))
+        # For a prefix, each look-up would read all its entries.
+        if matches < len(ids) * _MATCHES_PER_LOOK_UP or any(each.prefix for each in phrases):
+            return super().among(connection, wanted, ids, matches)
+        return fts5_queries.among(query=self._quick_query(connection, wanted), ids=ids)
 
     def count_named(self, term: ColumnElement[str]) -> Select[Any]:
         query = sa.literal('{title names}: "').concat(term).concat('"')

@@ -56,6 +56,14 @@ def in_ranking_order(*, query: Any) -> Select[int, Any]:
     return found.execution_options(**_NATIVE)
 
 
+@sql_template
+def among(*, query: Any, ids: Any) -> Select[int]:
+    c = versions.c
+    own_place = func.length(c.title).op("<<")(_ID_BITS).op("|")(c.id).self_group()
+    has_words = sa.exists().where(is_match(query), entries.c.rowid == own_place)
+    return select(c.id).where(c.id.in_(ids), has_words).execution_options(**_NATIVE)
+
+
 def without_prefixes(
     connection: Connection, phrases: Sequence[Phrase], *, lossy: bool
 ) -> list[Phrase]:

@@ -70,6 +70,12 @@ class TextIndex(Protocol):
         """
         return None
 
+    def among(
+        self, connection: Connection, wanted: Sequence[Clause], ids: list[int], matches: int
+    ) -> BoundSql:
+        """Those of a few versions for which every clause holds, as for about so many `matches`."""
+        return _only(self.bound_matching(connection, wanted), ids=ids)
+
     def count_named(self, term: ColumnElement[str]) -> Select[Any]:
         """How many entries have a word of the vocabulary in their title or names."""
 
@@ -105,6 +111,11 @@ def _sum_of_first_steps(*scales: list[tuple[Any, Any]]) -> Any:
 @sql_template
 def _is_one_of(ids: Select[Any]) -> ColumnElement[bool]:
     return (versions.c.id + 0).in_(ids)
+
+
+@sql_template
+def _only(found: Select[Any], *, ids: Any) -> Select[Any]:
+    return found.where(found.selected_columns[0].in_(ids))
 
 
 @sql_template

@@ -5,10 +5,10 @@ from decimal import Decimal
 import pytest
 
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import counting, estimates, results
+from gatherer.catalog.search import counting, estimates, results, walking
 from gatherer.catalog.text_search import matches, ranking
 from gatherer.catalog.text_search.rough_ranking import RoughRanking
-from gatherer.store.text_index import fts5_queries
+from gatherer.store.text_index import fts5, fts5_queries
 from tests.gatherer.catalog.search.catalogue import products
 from tests.shops import feed
 
@@ -42,6 +42,8 @@ def test_they_give_the_results_of_reading_every_match(shops, database, clock, mo
         Query("steel", brands=("fjellby", "kettle")),
         Query("mug", categories=("home>pan",)),
     ]
+    queries += [Query("steel", sort="title"), Query("mug iron", sort="price", on_sale=False)]
+    queries += [Query("blue", sort="newest")]
     monkeypatch.setattr(ranking, "RESCORED", 15)
     with monkeypatch.context() as patch:
         patch.setattr(counting, "unfiltered_total", lambda *_, exact: None)
@@ -55,6 +57,10 @@ def test_they_give_the_results_of_reading_every_match(shops, database, clock, mo
 
     monkeypatch.setattr(RoughRanking, "by_tiers", noting)
     monkeypatch.setattr(results, "_MANY_RESULTS", 0)
+    monkeypatch.setattr(walking, "_MATCHES_PER_STEP", 0)
+    monkeypatch.setattr(walking, "_MATCHES_PER_CANDIDATE", 0.1)
+    monkeypatch.setattr(walking, "sqrt", lambda _: 0)  # So that the first few often fall short.
+    monkeypatch.setattr(fts5, "_MATCHES_PER_LOOK_UP", 5)
     monkeypatch.setattr(matches, "COUNTED", 100)
     monkeypatch.setattr(fts5_queries, "_COMMON", 5)
     monkeypatch.setattr(fts5_queries, "_MAX_COMPLETIONS", 2)  # Enough for steel, not for kettle.
