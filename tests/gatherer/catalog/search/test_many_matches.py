@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from gatherer.catalog.queries import Query
-from gatherer.catalog.search import counting, estimates, results, walking
+from gatherer.catalog.search import counting, estimates, positions, results, walking
 from gatherer.catalog.text_search import matches, ranking
 from gatherer.catalog.text_search.rough_ranking import RoughRanking
 from gatherer.store.text_index import fts5, fts5_queries
@@ -56,7 +56,7 @@ def test_they_give_the_results_of_reading_every_match(shops, database, clock, mo
         return answers[-1]
 
     monkeypatch.setattr(RoughRanking, "by_tiers", noting)
-    monkeypatch.setattr(results, "_MANY_RESULTS", 0)
+    monkeypatch.setattr(positions, "_MANY_RESULTS", 0)
     monkeypatch.setattr(walking, "_MATCHES_PER_STEP", 0)
     monkeypatch.setattr(walking, "_MATCHES_PER_CANDIDATE", 0.1)
     monkeypatch.setattr(walking, "sqrt", lambda _: 0)  # So that the first few often fall short.
