@@ -69,6 +69,8 @@ class ListingCheck:
         if not self._reads:
             return None
         if self._is_product_page(fetch.address):
+            if parsed:  # Its outline is kept, so that the pipeline need not parse it again.
+                self._outline(fetch, parsed)
             return PageContents(is_product_page=True)
         products = self._products(fetch, parsed)
         tiles = [each for each in products if each.listed]

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
+from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 
 from gatherer.errors import StorageError
 from gatherer.store.blob_storage import deltas, repacking
@@ -12,13 +13,22 @@ from gatherer.store.blob_storage.deltas import ByteSource
 from gatherer.store.blob_storage.repacking import Packing, ScratchFile
 from gatherer.store.database import Database
 from gatherer.store.digests import stream_digest
+from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import blob_chunks, blobs
 
 CHUNK_BYTES = 2 << 20
 
 _CACHED_CHUNKS = 3
-_BLOB = select(blobs).where(blobs.c.id == bindparam("blob"))
-_CHUNK = select(blob_chunks.c.data).filter_by(blob_id=bindparam("blob"), position=bindparam("at"))
+
+
+@sql_template
+def _blob_row(*, blob: Any) -> Any:
+    return select(blobs).where(blobs.c.id == blob)
+
+
+@sql_template
+def _chunk_data(*, blob: Any, position: Any) -> Any:
+    return select(blob_chunks.c.data).filter_by(blob_id=blob, position=position)
 
 
 class DamagedBlobError(StorageError):
@@ -34,7 +44,7 @@ class BlobContent:
     def __init__(self, database: Database, blob_id: int, scratch: ExitStack) -> None:
         self._database, self.id, self._scratch = database, blob_id, scratch
         with database.reading() as connection:
-            row = connection.execute(_BLOB, {"blob": blob_id}).first()
+            row = next(iter(_blob_row(blob=blob_id).rows(connection)), None)
         if row is None:
             raise DamagedBlobError
         self.digest: str | None = row.digest
@@ -119,7 +129,7 @@ class BlobContent:
 
     def _load_chunk(self, position: int) -> None:
         with self._database.reading() as connection:
-            stored = connection.scalar(_CHUNK, {"blob": self.id, "at": position})
+            stored = _chunk_data(blob=self.id, position=position).scalar(connection)
         if stored is None:
             raise DamagedBlobError
         is_delta = deltas.is_delta(stored)

@@ -16,7 +16,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, exists, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select
 from sqlalchemy.exc import IntegrityError
 
 from gatherer.errors import StorageError
@@ -33,6 +33,11 @@ MAX_DELTA_CHAIN = 8
 """The most deltas that reading a version has to apply."""
 
 _NO_BASE = {"base_id": None, "span": None}
+_LOCK = (
+    blobs.update()
+    .where(blobs.c.id == bindparam("blob"), blobs.c.digest.is_not(None))
+    .values(size=blobs.c.size)
+)
 _THREADS = 3
 _CHUNKS_PER_DELETE = 16
 _ABANDONED_AFTER = timedelta(minutes=10)
@@ -230,11 +235,9 @@ def _write_blob(
 
 
 def _insert_blob(connection: Connection, row: dict[str, Any], now: datetime) -> int:
-    if base_id := row.get("base_id"):
-        # This locks the base, so that pruning cannot abandon it before it can see the new blob.
-        alive = blobs.update().where(blobs.c.id == base_id, blobs.c.digest.is_not(None))
-        if not connection.execute(alive.values(size=blobs.c.size)).rowcount:
-            raise _BaseGoneError
+    # Lock the base, so that pruning cannot abandon it before it can see the new blob.
+    if (base := row.get("base_id")) and not connection.execute(_LOCK, {"blob": base}).rowcount:
+        raise _BaseGoneError
     return insert_row(connection, blobs, touched_at=now, **row)
 
 

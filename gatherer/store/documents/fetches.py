@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Select, bindparam, select
 from dtd.reading.documents import Document
 from gatherer.errors import GathererError, GoneError
 from gatherer.store.blob_storage import blobs
-from gatherer.store.blob_storage.blob_reader import BlobContent
+from gatherer.store.blob_storage.blob_reader import BlobContent, DamagedBlobError
 from gatherer.store.blob_storage.deltas import ByteSource
 from gatherer.store.database import Database, in_batches, insert_row, insert_rows
 from gatherer.store.digests import text_digest
@@ -200,9 +200,13 @@ def blob_size(database: Database, blob_id: int) -> int:
 
 def load_document(database: Database, fetch: FetchedDocument, encoding: str | None) -> Document:
     """A small document's content, in memory. Raises GoneError if retention has removed it."""
-    if not database.scalar(select(core.blobs.c.digest).filter_by(id=fetch.blob_id)):
-        raise GoneError(f"This copy of {fetch.address} is past its retention, and is gone.")
-    content = b"".join(blobs.read_chunks(database, fetch.blob_id))
+    try:
+        content = b"".join(blobs.read_chunks(database, fetch.blob_id))
+    except DamagedBlobError:
+        if database.scalar(select(core.blobs.c.digest).filter_by(id=fetch.blob_id)):
+            raise
+        gone = f"This copy of {fetch.address} is past its retention, and is gone."
+        raise GoneError(gone) from None
     return fetch.with_encoding(Document.from_bytes(fetch.address, content), encoding)
 
 

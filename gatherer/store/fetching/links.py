@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from gatherer.store.blob_storage import deltas
 from gatherer.store.database import Database, insert_row, insert_rows
@@ -18,6 +18,7 @@ from gatherer.store.tables.core import blobs, fetches
 from gatherer.store.tables.fetching import frontier, link_sets, links
 
 _COLUMNS = ("set_id", "position", "target", "host", "kind", "anchor", "nofollow")
+_LOCK_SET = link_sets.update().filter_by(id=bindparam("set_id")).values(role=link_sets.c.role)
 _DIGEST_LENGTH = 12
 """It only has to tell apart the addresses of one content. Older rows have all 64 digits."""
 
@@ -98,8 +99,14 @@ def _links_of(*, link_set: Any) -> Any:
 
 
 @sql_template
-def _base_of(*, blob: Any) -> Any:
-    return select(blobs.c.base_id).where(blobs.c.id == blob)
+def _first_set_of_base(*, blob: Any) -> Any:
+    base = select(blobs.c.base_id).where(blobs.c.id == blob).scalar_subquery()
+    return select(link_sets).where(link_sets.c.blob_id == base).order_by(link_sets.c.id).limit(1)
+
+
+@sql_template
+def _set_with(*, set_id: Any) -> Any:
+    return select(link_sets).where(link_sets.c.id == set_id)
 
 
 def prune_links(connection: Connection, limit: int) -> int:
@@ -124,19 +131,15 @@ def prune_links(connection: Connection, limit: int) -> int:
 
 def _base_set(connection: Connection, blob_id: int) -> Any:
     """The link set, itself without a base, of the version that a blob is stored against."""
-    if not (base_blob := _base_of(blob=blob_id).scalar(connection)):
-        return None
-    first = select(link_sets).filter_by(blob_id=base_blob).order_by(link_sets.c.id).limit(1)
-    row = connection.execute(first).first()
-    if row is None or not _lock_set(connection, set_id := row.base_id or row.id):
-        return None
-    return connection.execute(select(link_sets).filter_by(id=set_id)).one()
+    for row in _first_set_of_base(blob=blob_id).rows(connection):
+        if _lock_set(connection, set_id := row.base_id or row.id):
+            return _set_with(set_id=set_id).rows(connection)[0]
+    return None
 
 
 def _lock_set(connection: Connection, set_id: int) -> bool:
     """Lock a set, so that it is not pruned while a new one refers to it. False if it is gone."""
-    same = link_sets.update().filter_by(id=set_id).values(role=link_sets.c.role)
-    return bool(connection.execute(same).rowcount)
+    return bool(connection.execute(_LOCK_SET, {"set_id": set_id}).rowcount)
 
 
 def _delta_columns(connection: Connection, earlier: Any, found: Sequence[Link]) -> dict[str, Any]:
@@ -157,7 +160,7 @@ def _dumps(found: Sequence[Link]) -> bytes:
 def _load_links(connection: Connection, link_set: Any) -> list[Link]:
     earlier = b""
     if link_set.base_id:
-        base = connection.execute(select(link_sets).filter_by(id=link_set.base_id)).one()
+        (base,) = _set_with(set_id=link_set.base_id).rows(connection)
         found = _load_links(connection, base)
         if not link_set.packed:
             return found

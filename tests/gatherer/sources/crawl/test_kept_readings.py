@@ -3,6 +3,7 @@
 import json
 import random
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 from sqlalchemy import func, select
@@ -84,6 +85,15 @@ def test_only_the_changed_page_is_read_until_the_reader_changes(shops, parsed, m
     queue_run(shops.database, Task.REMOVE, shops.site())
     shops.settle()
     assert stored_readings(shops.database) == 0
+
+
+def test_a_known_product_page_that_changes_is_parsed_once(shops, monkeypatch):
+    shops.add(crawl=EVERY_PAGE)
+    serve(shops, marked_shop(lamp=offer("10.00"), mug=offer("4.00")))
+    monkeypatch.setattr(classify, "read_page", read_page := Mock(wraps=classify.read_page))
+    serve(shops, marked_shop(lamp=offer("10.00"), mug=offer("4.50")))
+    names = [call.args[0].name for call in read_page.call_args_list]
+    assert (names.count(shops.server.url("/mug")), shops.prices()["mug"]) == (1, "4.50")
 
 
 def test_an_unchanged_page_is_read_again_once_one_of_its_dates_has_passed(shops, clock, parsed):
