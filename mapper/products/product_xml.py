@@ -16,9 +16,32 @@ from mapper.values.text import fits_xml, keeps_tidy_text
 _DTD_LOCK = threading.Lock()
 """A DTD object keeps the errors of its latest validation."""
 _TAX_ATTR = {None: "", True: ' includes-tax="true"', False: ' includes-tax="false"'}
-_START_TAG = re.compile(r"<([a-z-]+)([^>]*)>([^<]*)")
-"""Its name, its attributes, and the text that follows it."""
 _ATTRIBUTE = re.compile(r' ([a-z-]+)="([^"]*)"')
+_PAIR = re.compile(r' name="([^"]*)">([^<]*)')
+_SHIPPING = re.compile(r"<shipping([^>]*)>([^<]*)")
+_PRODUCT = re.compile(
+    r"""<product(?:\ id="([^"]*)")?(?:\ site="[^"]*")?(?:\ group="[^"]*")?
+    (?:\ currency="([^"]*)")?(?:\ availability="([^"]*)")?(?:\ condition="([^"]*)")?
+    (?:\ stock="([^"]*)")?>
+    (?:<title>([^<]*)</title>)?
+    (?:<description>([^<]*)</description>)?
+    (?:<url>([^<]*)</url>)?
+    (?:<tracking-url>([^<]*)</tracking-url>)?
+    (?:<seller>([^<]*)</seller>)?
+    (?:<image>([^<]*(?:</image><image>[^<]*)*)</image>)?
+    (?:<brand>([^<]*)</brand>)?
+    (?:<gtin>([^<]*)</gtin>)?
+    (?:<mpn>([^<]*)</mpn>)?
+    (?:<category><level>([^<]*(?:</level><level>[^<]*)*)</level></category>)?
+    (?:<price(?:\ until="([^"]*)")?(?:\ includes-tax="([^"]*)")?>([^<]*)</price>)?
+    (?:<regular-price>([^<]*)</regular-price>)?
+    (?:<shipping-cost>([^<]*)</shipping-cost>)?
+    ((?:<shipping\ [^<]*</shipping>)*)
+    (?:<variant(?:\ group="([^"]*)")?>((?:<option[^<]*</option>)*)</variant>)?
+    (?=<attribute|</product>)""",
+    re.VERBOSE,
+)
+"""All but the attributes, which come last."""
 
 
 def product_dtd() -> str:
@@ -86,52 +109,40 @@ def from_xml(xml: str) -> Product:
     """The inverse of `product_xml`, and for its output alone. An XML parser is much slower."""
     if "\r" in xml:  # As a parser reads it.
         xml = xml.replace("\r\n", "\n").replace("\r", "\n")
-    text: dict[str, str] = {}
-    attributes: dict[str, str] = {}
-    lists: dict[str, list[str]] = {"image": [], "level": []}
-    pairs: dict[str, list[tuple[str, str]]] = {"option": [], "attribute": []}
-    shipping = []
-    for tag, own, content in _START_TAG.findall(xml):
-        if "&" in content:
-            content = _unescape(content)
-        if tag in lists:
-            lists[tag].append(content)
-        elif tag in pairs:
-            pairs[tag].append((_read_value(own[len(' name="') : -1]), content))
-        elif tag == "shipping":
-            rate = _read_attributes(own)
-            shipping.append(ShippingRate(rate["country"], Decimal(content), rate.get("currency")))
-        else:
-            text[tag] = content
-            if own:
-                attributes[tag] = own
-    root = _read_attributes(attributes.get("product"))
-    terms = _read_attributes(attributes.get("price"))
+    if not (found := _PRODUCT.match(xml)):
+        raise ValueError(f"this is not the XML of a product: {xml[:80]}")
+    parts = found.groups()
+    key, currency, availability, condition, stock = parts[:5]
+    title, description, url, tracking_url, seller, images, brand, gtin, mpn, levels = parts[5:15]
+    until, tax, price, regular_price, shipping_cost, shipping, variant_group, options = parts[15:]
+    if "&" in xml:
+        texts = [text and _unescape(text) for text in parts[5:15]]
+        title, description, url, tracking_url, seller, _, brand, gtin, mpn, _ = texts
     return Product(
-        id=root.get("id"),
-        title=text.get("title"),
-        price=Decimal(text["price"]) if "price" in text else None,
-        currency=root.get("currency"),
-        url=text.get("url"),
-        images=tuple(lists["image"]),
-        brand=text.get("brand"),
-        gtin=text.get("gtin"),
-        availability=root.get("availability"),
-        category_path=tuple(lists["level"]),
-        description=text.get("description"),
-        regular_price=Decimal(text["regular-price"]) if "regular-price" in text else None,
-        price_until=datetime.fromisoformat(terms["until"]) if "until" in terms else None,
-        shipping_cost=Decimal(text["shipping-cost"]) if "shipping-cost" in text else None,
-        stock=int(root["stock"]) if "stock" in root else None,
-        condition=root.get("condition"),
-        mpn=text.get("mpn"),
-        variant_group=_read_attributes(attributes.get("variant")).get("group"),
-        options=tuple(pairs["option"]),
-        attributes=tuple(pairs["attribute"]),
-        includes_tax=terms["includes-tax"] == "true" if "includes-tax" in terms else None,
-        shipping=tuple(shipping),
-        seller=text.get("seller"),
-        tracking_url=text.get("tracking-url"),
+        key and _read_value(key),
+        title,
+        None if price is None else Decimal(price),
+        currency and _read_value(currency),
+        url,
+        _read_list(images, "</image><image>"),
+        brand,
+        gtin,
+        availability,
+        _read_list(levels, "</level><level>"),
+        description,
+        None if regular_price is None else Decimal(regular_price),
+        None if until is None else datetime.fromisoformat(until),
+        None if shipping_cost is None else Decimal(shipping_cost),
+        None if stock is None else int(stock),
+        condition,
+        mpn,
+        variant_group and _read_value(variant_group),
+        _read_pairs(options) if options else (),
+        _read_pairs(rest) if (rest := xml[found.end() :]) != "</product>" else (),
+        None if tax is None else tax == "true",
+        _read_shipping(shipping) if shipping else (),
+        seller,
+        tracking_url,
     )
 
 
@@ -204,17 +215,32 @@ def _write_pairs(tag: str, pairs: Pairs) -> str:
     return "".join([f'<{tag} name="{_escape_name(n)}">{_escape(v)}</{tag}>' for n, v in pairs])
 
 
-def _read_attributes(text: str | None) -> dict[str, str]:
-    if not text:
-        return {}
-    found = _ATTRIBUTE.findall(text)
-    if "&" in text or not text.isprintable():
-        return {name: _read_value(value) for name, value in found}
-    return dict(found)
+def _read_list(text: str | None, separator: str) -> tuple[str, ...]:
+    if text is None:
+        return ()
+    items = text.split(separator)
+    return tuple(map(_unescape, items) if "&" in text else items)
+
+
+def _read_pairs(text: str) -> Pairs:
+    pairs = _PAIR.findall(text)
+    if "&" in text or "\t" in text or "\n" in text:
+        return tuple([(_read_value(name), _unescape(value)) for name, value in pairs])
+    return tuple(pairs)
+
+
+def _read_shipping(text: str) -> tuple[ShippingRate, ...]:
+    rates = []
+    for attributes, cost in _SHIPPING.findall(text):
+        own = {name: _read_value(value) for name, value in _ATTRIBUTE.findall(attributes)}
+        rates.append(ShippingRate(own["country"], Decimal(cost), own.get("currency")))
+    return tuple(rates)
 
 
 def _read_value(text: str) -> str:
     """In an attribute's value, XML takes a tab or a line break for a space."""
+    if "&" not in text and text.isprintable():
+        return text
     return _unescape(text.replace("\t", " ").replace("\n", " ").replace("&quot;", '"'))
 
 
