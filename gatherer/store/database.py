@@ -85,6 +85,7 @@ class Database:
         self._write_lock = FairLock(timeout)
         self._writer: Connection | None = None
         self._readers = SqliteReaders(self.engine)
+        self._mapped_readers = SqliteReaders(self.engine, mapped=True)
         try:
             self._migrate(revision)
         except BaseException:
@@ -95,25 +96,30 @@ class Database:
     def from_environment(cls) -> "Database":
         return cls(InstallationSettings.from_environment())
 
-    def reading(self, *, frozen: bool = False) -> AbstractContextManager[Connection]:
+    def reading(
+        self, *, frozen: bool = False, scattered: bool = False
+    ) -> AbstractContextManager[Connection]:
         """A transaction that only reads. It never waits for a writer.
 
-        If `frozen`, all its statements see the same state of the database.
+        If `frozen`, all its statements see the same state of the database. `scattered` is for
+        single rows from all over it. SQLite then maps its file, which would only add to the
+        resident memory of a job that reads it through.
         """
-        is_sqlite = self.engine.dialect.name == "sqlite"
-        return self._reading_sqlite() if is_sqlite else self._reading_server(frozen)
+        if self.engine.dialect.name != "sqlite":
+            return self._reading_server(frozen)
+        return self._reading_sqlite(self._mapped_readers if scattered else self._readers)
 
     @contextmanager
-    def _reading_sqlite(self) -> Iterator[Connection]:
+    def _reading_sqlite(self, readers: SqliteReaders) -> Iterator[Connection]:
         with self._translated_errors():
-            reader = self._readers.take()
+            reader = readers.take()
             try:
                 reader.begin()
                 yield reader.connection
             except BaseException:
                 reader.close()
                 raise
-            self._readers.give_back(reader)
+            readers.give_back(reader)
 
     @contextmanager
     def _reading_server(self, frozen: bool) -> Iterator[Connection]:
@@ -179,6 +185,7 @@ class Database:
         if idle is not None:
             idle.close()
         self._readers.close()
+        self._mapped_readers.close()
         self.engine.dispose()
 
     @contextmanager

@@ -34,6 +34,7 @@ from sqlalchemy.types import TypeEngine
 from gatherer.store.tables.columns import UtcTime
 
 _MAX_SHAPES = 600
+_LIST_STEP = 10
 _LIST_MARK = re.compile(r"__\[POSTCOMPILE_\w+\]")
 _LASTING = sa.TableClause, sa.Alias, sa.ColumnClause
 _TYPES: dict[type, Any] = {
@@ -191,13 +192,18 @@ class SqliteStatement:
         return list(map(self._row, rows))
 
     def _with_lists(self, values: list[Any]) -> tuple[str, list[Any]]:
-        """The SQL with a mark for each item of a list, and the value of each mark."""
+        """The SQL with a mark for each item of a list, and the value of each mark.
+
+        A list is padded with its last item, so that the driver has few texts to compile.
+        """
         pieces = iter(self._around_lists)
         sql, flat = next(pieces), list[Any]()
         for value in values:
             if isinstance(value, list | tuple):
-                sql += ("?," * len(value))[:-1] + next(pieces)
+                padding = -len(value) % _LIST_STEP if len(value) > 2 else 0
+                sql += ("?," * (len(value) + padding))[:-1] + next(pieces)
                 flat += value
+                flat += value[-1:] * padding
             else:
                 flat.append(value)
         return sql, flat

@@ -4,7 +4,7 @@ from hashlib import sha256
 from typing import Any
 
 from flask import Response, jsonify, request
-from msgspec import json
+from msgspec import Raw, json
 
 from gatherer.catalog import offers
 from gatherer.catalog.affiliated import confirmations
@@ -71,6 +71,7 @@ def search_products(given: dict[str, Any]) -> Response:
         body["facets"] = {
             name: list(map(_facet_value, found)) for name, found in page.facets.items()
         }
+    body["items"] = Raw(json.encode(body["items"]))  # Once, for the answer and for its ETag.
     # A cursor holds the time of the request, so only its snapshot's number counts here.
     state = page.sequence, page.comparison.rates.edition
     return conditional(body, same_if=[body | {"next": bool(page.next)}, *state])

@@ -79,7 +79,7 @@ def search(
 ) -> SearchPage:
     """One page of results. Raises InvalidError for another query's cursor, GoneError if pruned."""
     purpose = partial(cursors.query_purpose, "products", query)
-    with database.reading(frozen=True) as connection:
+    with database.reading(frozen=True, scattered=True) as connection:
         at = snapshot(connection, database.now(), query.as_of)
         position: list[Any] = []
         total = edition = None
@@ -90,8 +90,8 @@ def search(
             at, (total, edition, *position) = snapshots[0], position
         if (rates := rates_at(connection, at.time, edition)) != query.rates:
             query = replace(query, rates=rates)
-        plan = _text_plan(connection, query, at, position, synonyms)
-        matches = TextMatches(connection, plan) if plan else None
+        matches = _text_matches(connection, query, at, position, synonyms)
+        plan = matches.plan if matches else None
         position = position[1:] if plan else position
         counter = ResultCounter(connection, query, matches, at, exact=exact_counts)
         if (total is None and plan and not plan.is_small) or (exact_counts and (total or 0) < 0):
@@ -135,24 +135,25 @@ def _signed(total: Total) -> int:
     return -total.rows if total.level else total.rows
 
 
-def _text_plan(
+def _text_matches(
     connection: Connection,
     query: Query,
     at: Snapshot,
     position: list[Any],
     synonyms: Synonyms | None,
-) -> Plan | None:
+) -> TextMatches | None:
     """None if the query has no words. Later pages take the first page's plan from their cursor."""
     if not query_words(query.text):
         return None
     text_index(connection).begin_search(connection)
     if position:
-        return Plan.decode(position[0])
+        return TextMatches(connection, Plan.decode(position[0]))
     if synonyms is None:
         synonyms = stored_synonyms(connection)
     probes = Probes(connection, is_fresh(connection, versions, at))
     plan = plan_search(probes, query.text, synonyms, exact=query.exact)
-    return for_group_rows(plan) if query.one_per_group else plan
+    plan = for_group_rows(plan) if query.one_per_group else plan
+    return TextMatches(connection, plan, entries=probes.entries(plan.required))
 
 
 def _what_was_forgiven(

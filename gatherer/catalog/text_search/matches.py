@@ -12,6 +12,7 @@ from gatherer.store.conditions import count_of, first
 from gatherer.store.statements import BoundSql, sql_template
 from gatherer.store.tables.core import versions
 from gatherer.store.text_index.backends import text_index
+from gatherer.store.text_index.interface import Entries
 from gatherer.store.text_index.sampling import sample_phrase
 from gatherer.store.text_index.terms import Clause, SearchZone
 
@@ -25,9 +26,13 @@ class TextMatches:
         plan: Plan,
         within: BoundSql | None = None,
         implied: Sequence[Clause] = (),
+        entries: Entries | None = None,
     ) -> None:
-        """`within` are a few ids, if only those can be results. `implied` holds for them all."""
-        self.plan, self.within = plan, within
+        """`within` are a few ids, if only those can be results. `implied` holds for them all.
+
+        `entries` are all that the words find, if planning has kept them.
+        """
+        self.plan, self.within, self._entries = plan, within, entries
         self._connection, self._index = connection, text_index(connection)
         self.clauses: list[Clause] = [(w.phrases, SearchZone.ANYWHERE) for w in plan.required]
         self.clauses += implied
@@ -43,11 +48,15 @@ class TextMatches:
 
     @cached_property
     def ids(self) -> BoundSql:
+        ids = self._entries.ids if self._entries else self._looked_up()
+        return _with_related(ids, related=list(self.plan.related)) if self.plan.related else ids
+
+    def _looked_up(self) -> BoundSql:
         """Several statements may need them, so several terms are looked up once for all."""
         ids = self._with_words
         if self.within or sum(len(word.typed.terms) for word in self.plan.required) > 1:
-            ids = self._index.materialized(self._connection, ids)
-        return _with_related(ids, related=list(self.plan.related)) if self.plan.related else ids
+            return self._index.materialized(self._connection, ids)
+        return ids
 
     @property
     def _with_words(self) -> BoundSql:
@@ -66,6 +75,8 @@ class TextMatches:
 
     def count(self, without: BoundSql | None = None, *, level: int = 0) -> int:
         """How many have the words, or how many of a sample do. This reads only the index."""
+        if self._entries and not (without or level):
+            return self._entries.number
         ids = self.sample(level) if level else self._with_words
         return int(count_of(_except(ids, without) if without else ids).scalar(self._connection))
 

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
 from math import log2
 
+from gatherer.catalog.text_search.scoring import Scorer
 from gatherer.catalog.text_search.spellings import SearchWord, exact_words, forgiving_words
 from gatherer.catalog.text_search.words import has_digit, listed
 from gatherer.errors import InvalidError
@@ -81,6 +82,11 @@ class Plan:
     @property
     def weights(self) -> list[int]:
         return [1 if at in self.ignored else rarity for at, rarity in enumerate(self.rarities)]
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """Planning and ranking share it, so that no product is scored twice."""
+        return Scorer(self.words, self.weights)
 
     def encode(self) -> str:
         decided = self.text, self.exact, self.known, self.synonyms, self.counts, self.ignored

@@ -10,7 +10,7 @@ from dataclasses import replace
 from gatherer.catalog.text_search.accessories import SURELY
 from gatherer.catalog.text_search.plan import COUNTED, RESCORED, Plan
 from gatherer.catalog.text_search.probes import Probes, stated_by
-from gatherer.catalog.text_search.related import ENOUGH, by_short_code, with_related
+from gatherer.catalog.text_search.related import by_short_code, with_related
 from gatherer.catalog.text_search.relaxing import relax
 from gatherer.catalog.text_search.scoring import contradictions, features
 from gatherer.catalog.text_search.spellings import (
@@ -98,7 +98,7 @@ def _expand(probes: Probes, text: str, synonyms: Synonyms) -> Plan:
 
 def _counted(probes: Probes, plan: Plan, earlier: Plan | None = None) -> Plan:
     had = dict(zip(earlier.words, earlier.counts, strict=True)) if earlier else {}
-    counts = [had[w] if w in had else probes.frequency(w, COUNTED) for w in plan.words]
+    counts = [had[w] if w in had else probes.frequency([w]) for w in plan.words]
     return replace(plan, counts=counts)
 
 
@@ -106,12 +106,16 @@ def _if_found(probes: Probes, plan: Plan) -> Plan | None:
     """The finished plan, unless it finds nothing."""
     if not all(count or at in plan.ignored for at, count in enumerate(plan.counts)):
         return None
-    # If a word is rare the results are few, and need be counted only as far as `related` will ask.
+    words = plan.required
     rarest = min(count for at, count in enumerate(plan.counts) if at not in plan.ignored)
-    if not (own := probes.count(plan.required, RESCORED + 1 if rarest > RESCORED else 2 * ENOUGH)):
+    most = probes.frequency(words) if rarest < COUNTED else rarest
+    if most > RESCORED:
+        most = probes.count(words, RESCORED + 1)
+    if not most:
         return None
-    plan = plan if plan.is_small == (own <= RESCORED) else replace(plan, is_small=own <= RESCORED)
-    return plan if plan.exact else with_related(probes, plan)
+    plan = plan if plan.is_small == (most <= RESCORED) else replace(plan, is_small=most <= RESCORED)
+    plan = plan if plan.exact else with_related(probes, plan)
+    return plan if probes.count(words, 1) else None  # By now that is usually known.
 
 
 def _correct(probes: Probes, plan: Plan, synonyms: Synonyms) -> str:

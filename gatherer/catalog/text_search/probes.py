@@ -5,15 +5,18 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Select, func, select
 
+from gatherer.catalog.text_search.plan import COUNTED
 from gatherer.catalog.text_search.scoring import Scorer
 from gatherer.catalog.text_search.spellings import SearchWord
 from gatherer.store.read_cache import until_changed
 from gatherer.store.statements import BoundSql, Condition, sql_template
 from gatherer.store.tables.core import products, sites, versions
 from gatherer.store.text_index.backends import text_index
+from gatherer.store.text_index.interface import Entries
 from gatherer.store.text_index.terms import Phrase, SearchZone
 
 AnyRow = Row[*tuple[Any, ...]]
+_Key = tuple[tuple[Phrase, ...], ...]
 
 _c = versions.c
 SCORED_COLUMNS = (
@@ -25,8 +28,11 @@ _OF_PRODUCT = products.c.id == _c.product_id
 
 def score_row(scorer: Scorer, row: AnyRow) -> int:
     """The row ends with the `SCORED_COLUMNS`."""
-    title, accessory, *names = row[1 - len(SCORED_COLUMNS) :]
-    return scorer.score(title, " . ".join(filter(None, names)), accessory)
+    key, title, accessory, *names = row[-len(SCORED_COLUMNS) :]
+    if (score := scorer.by_version.get(key)) is None:
+        score = scorer.score(title, " . ".join(filter(None, names)), accessory)
+        scorer.by_version[key] = score
+    return score
 
 
 def stated_by(row: AnyRow) -> str:
@@ -49,8 +55,9 @@ class Probes:
         self.connection = connection
         self._index = text_index(connection)
         self._visible = visible
-        self._counts: dict[tuple[tuple[Phrase, ...], ...], tuple[int, int]] = {}
+        self._counts: dict[_Key, tuple[int, int]] = {}
         """For some words, the last count and its limit."""
+        self._entries: dict[_Key, Entries] = {}
 
     def catalogue_size(self) -> int:
         return catalogue_size(self.connection)
@@ -58,29 +65,43 @@ class Probes:
     def has_groups(self) -> bool:
         return _has_groups(self.connection)
 
-    def frequency(self, word: SearchWord, limit: int) -> int:
-        """How many entries of the index have a word. It is quick, as past versions count too."""
-        counting = (_count_entries(ids, limit=limit) for ids in self._attempts([word]))
-        return count_up_to(self.connection, counting, limit)
+    def frequency(self, words: Sequence[SearchWord]) -> int:
+        """How many entries of the index have all the words, up to `COUNTED`.
+
+        It is quick, as past versions count too. Fewer are kept, and not looked up again.
+        """
+        if (found := self.entries(words)) is None:
+            for ids in self._attempts(words):
+                found = self._index.first_entries(self.connection, ids, COUNTED)
+                if found.number == COUNTED:
+                    return COUNTED
+            self._entries[_key(words)] = found
+        return found.number
+
+    def entries(self, words: Sequence[SearchWord]) -> Entries | None:
+        """Those that `frequency` has kept."""
+        return self._entries.get(_key(words))
 
     def count(self, words: Sequence[SearchWord], limit: int) -> int:
         """How many products have all the words."""
-        key = tuple(tuple(word.phrases) for word in words)
+        key = _key(words)
+        if kept := self._entries.get(key):
+            limit = min(limit, kept.number)
         found, up_to = self._counts.get(key, (0, 0))
         if found == up_to < limit:
-            counting = (
-                _count_products(ids, self._visible, limit=limit) for ids in self._attempts(words)
-            )
+            attempts = [kept.ids] if kept else self._attempts(words)
+            counting = (_count_products(ids, self._visible, limit=limit) for ids in attempts)
             found = count_up_to(self.connection, counting, limit)
             self._counts[key] = found, limit
         return min(found, limit)
 
-    def named(self, words: Iterable[SearchWord], limit: int) -> Sequence[AnyRow]:
+    def named(self, words: Sequence[SearchWord], limit: int) -> Sequence[AnyRow]:
         """Any products with the words in their title or names, as `score_row` takes them."""
         for ids in self._attempts(words, SearchZone.NAMES):
             rows = _products(ids, self._visible, False, limit=limit).rows(self.connection)
             if len(rows) == limit:
                 break
+        self._counts.setdefault(_key(words), (len(rows), len(rows)))  # There are at least so many.
         return rows
 
     def shortest_named(self, words: Iterable[SearchWord], limit: int) -> Sequence[AnyRow]:
@@ -90,13 +111,16 @@ class Probes:
 
     def offers_in(self, groups: Iterable[int]) -> Sequence[AnyRow]:
         """Their versions' ids, and their groups."""
-        wanted = list(groups)
-        return _offers(self._visible, groups=wanted).rows(self.connection) if wanted else []
+        return _offers(self._visible, groups=list(groups)).rows(self.connection)
 
     def _attempts(
         self, words: Iterable[SearchWord], zone: SearchZone = SearchZone.ANYWHERE
     ) -> list[BoundSql]:
         return self._index.attempts(self.connection, [(word.phrases, zone) for word in words])
+
+
+def _key(words: Sequence[SearchWord]) -> _Key:
+    return tuple([tuple(word.phrases) for word in words])
 
 
 @until_changed
@@ -117,11 +141,6 @@ def _has_groups(connection: Connection) -> bool:
 @sql_template
 def _first_group() -> Select[Any]:
     return select(func.min(products.c.group_id)).where(products.c.group_id.is_not(None))
-
-
-@sql_template
-def _count_entries(ids: Select[Any], *, limit: Any) -> Select[Any]:
-    return _counted(ids.limit(limit))
 
 
 @sql_template

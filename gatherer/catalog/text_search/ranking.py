@@ -13,7 +13,6 @@ from gatherer.catalog.text_search.matches import TextMatches
 from gatherer.catalog.text_search.plan import RESCORED, Plan
 from gatherer.catalog.text_search.probes import SCORED_COLUMNS, AnyRow, score_row
 from gatherer.catalog.text_search.rough_ranking import PER_POINT, RoughRanking
-from gatherer.catalog.text_search.scoring import Scorer
 from gatherer.errors import InvalidError
 from gatherer.store.statements import Condition, sql_template
 
@@ -79,7 +78,7 @@ def _check(position: list[Any]) -> None:
 def _rescored(
     plan: Plan, rows: Sequence[AnyRow], end: list[int], position: list[Any]
 ) -> list[list[Any]]:
-    scorer, related = Scorer(plan.words, plan.weights), plan.related
+    scorer, related = plan.scorer, plan.related
 
     def rank(row: AnyRow) -> int:
         score = related[row.id] if row.id in related else score_row(scorer, row)

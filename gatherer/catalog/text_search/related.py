@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import islice
 from operator import itemgetter
 
@@ -33,10 +33,9 @@ _Scored = list[tuple[AnyRow, int]]
 def with_related(probes: Probes, plan: Plan) -> Plan:
     if any(word.typed.text in listed("conditions") for word in plan.required):
         return plan
-    scorer = Scorer(plan.words, plan.weights)
-    score = cache(partial(score_row, scorer))  # Most searches need only the first few scores.
     first = _MAX_LENDERS + 1 if probes.has_groups() else ENOUGH
     rows = probes.named(plan.required, first)
+    score = partial(score_row, plan.scorer)
     if len(rows) == first <= _MAX_LENDERS:  # With no groups to lend, ten good ones settle it.
         if all(score(row) >= _GOOD_SCORE for row in rows):
             return plan
@@ -52,7 +51,7 @@ def with_related(probes: Probes, plan: Plan) -> Plan:
         return replace(plan, borrowed=borrowed) if borrowed else plan
     matched = {row.variant_hash for row in rows} - {None}
     taken = {row.id for row in rows} | borrowed.keys()
-    near = _near(probes, plan, _lacking_words(probes, plan, scorer, len(taken)), taken, matched)
+    near = _near(probes, plan, _lacking_words(probes, plan, len(taken)), taken, matched)
     if good + len(near) < ENOUGH:
         near = _near(probes, plan, _with_short_code(probes, plan), taken, matched) | near
     if good + len(near) < ENOUGH:
@@ -80,8 +79,9 @@ def _other_offers(
     probes: Probes, rows: Sequence[AnyRow], score: Callable[[AnyRow], int]
 ) -> dict[int, int]:
     """The rest of the rows' groups, each a little below its group's best."""
+    if not (groups := {row.group_id for row in rows} - {None}):
+        return {}
     own = {row.id for row in rows}
-    groups = {row.group_id for row in rows} - {None}
     others = {key: group for key, group in probes.offers_in(groups) if key not in own}
     best = dict.fromkeys(others.values(), 1)
     for row in rows:
@@ -104,7 +104,7 @@ def _near(
     return {key: score for key, score in (scores | others).items() if key not in taken}
 
 
-def _lacking_words(probes: Probes, plan: Plan, scorer: Scorer, taken: int) -> _Scored:
+def _lacking_words(probes: Probes, plan: Plan, taken: int) -> _Scored:
     """Products that have the words that matter, such as the code."""
     order = [at for at in by_importance(plan) if at not in plan.ignored]
     needed = near_match_needs(plan)
@@ -119,7 +119,7 @@ def _lacking_words(probes: Probes, plan: Plan, scorer: Scorer, taken: int) -> _S
             if narrower >= taken + ENOUGH:
                 words, count = [*words, word], narrower
     find = probes.named if count <= _MAX_CANDIDATES else probes.shortest_named
-    return _fitting(find(words, _MAX_CANDIDATES), scorer, _NEAR_PERCENT)
+    return _fitting(find(words, _MAX_CANDIDATES), plan.scorer, _NEAR_PERCENT)
 
 
 def _with_short_code(probes: Probes, plan: Plan) -> _Scored:

@@ -65,8 +65,18 @@ class Scorer:
         names_model = any(map(has_digit, terms))
         self._edition_penalty = _OTHER_EDITION_OF_MODEL if names_model else _OTHER_EDITION
         self._wants_accessory = wants_accessory(words)
+        self._clues = [clue for word in self._patterns for clue in word.clues]
+        self._for_none = FULL_SCORE * _ELSEWHERE // 100 - self._edition_penalty * self._wants_plus
+        self.by_version: dict[int, int] = {}
+        """For its user to note the scores in."""
 
     def score(self, title: str, names: str, accessory: int | None) -> int:
+        source = None if "+" in title else term_source(f"{title} {names}")
+        has_none = source is not None and not _first(self._clues, source)
+        score = self._for_none if has_none else self._for_words(title, names)
+        return score - _ACCESSORY * (accessory == SURELY and not self._wants_accessory)
+
+    def _for_words(self, title: str, names: str) -> int:
         source = None if "+" in title else term_source(title)
         earned, hits, parsed = 0, [], None
         for word, weight in zip(self._patterns, self._weights, strict=True):
@@ -82,7 +92,7 @@ class Scorer:
             score += self._for_neighbours(hits, parsed.whole)
         elif self._wants_plus:
             score -= self._edition_penalty
-        return score - _ACCESSORY * (accessory == SURELY and not self._wants_accessory)
+        return score
 
     def _for_neighbours(self, hits: list[str], title: str) -> int:
         """The points, or the penalty, for what follows each word in a title."""

@@ -81,7 +81,7 @@ def words_to_look_up(words: Sequence[QueryWord], synonyms: Synonyms) -> set[str]
 
     def note(word: str) -> bool:
         asked.add(word)
-        return True
+        return False
 
     forgiving_words(words, note, synonyms)
     return set(filter(is_word, asked))
@@ -196,7 +196,7 @@ def _code_spellings(word: QueryWord) -> Iterator[Phrase]:
 
 def _split(word: str, is_known: IsKnown) -> Iterator[Phrase]:
     for at in range(2, len(word) - 1) if len(word) >= _MIN_COMPOUND else ():
-        if is_known(word[:at]) and is_known(word[at:]):
+        if is_known(word[:at]) & is_known(word[at:]):  # `words_to_look_up` must see both.
             yield Phrase((word[:at], word[at:]))
 
 

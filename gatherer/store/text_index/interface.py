@@ -4,11 +4,12 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import add
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import sqlalchemy as sa
 from sqlalchemy import ColumnElement, Connection, Select
 
+from gatherer.store.conditions import count_of, first
 from gatherer.store.statements import BoundSql, sql_template
 from gatherer.store.tables.core import versions
 from gatherer.store.text_index.terms import (
@@ -23,6 +24,13 @@ Scale = Sequence[tuple[Clause, int]]
 
 Each clause holds wherever the one before it does, and the last for every match.
 """
+
+
+class Entries(NamedTuple):
+    """What a query of the index has found."""
+
+    ids: BoundSql
+    number: int
 
 
 class TextIndex(Protocol):
@@ -62,6 +70,10 @@ class TextIndex(Protocol):
 
     def materialized(self, connection: Connection, ids: BoundSql) -> BoundSql:
         """Run a `bound_matching` query once, so that several statements can use its result."""
+
+    def first_entries(self, connection: Connection, ids: BoundSql, limit: int) -> Entries:
+        """Like `materialized`, and counted. It is of use only if they are fewer than the limit."""
+        return Entries(ids, count_of(first(ids, limit=limit)).scalar(connection))
 
     def in_ranking_order(self, connection: Connection, tiers: Sequence[Tier]) -> BoundSql | None:
         """The `id` and `place` of each version in any of the tiers, if it is kept in that order.
@@ -133,6 +145,12 @@ def _aggregated(aggregate: Callable[[Any], Any], ids: Select[Any]) -> Select[Any
     return ids.with_only_columns(aggregate(ids.selected_columns[0]))
 
 
+@sql_template
+def _first_aggregated(aggregate: Callable[[Any], Any], ids: Select[Any], *, limit: Any) -> Any:
+    found = sa.select(aggregate(ids.limit(limit).subquery().c[0]), sa.func.count())
+    return found.execution_options(**ids.get_execution_options())
+
+
 class NativeIndex(TextIndex):
     """One with a query language, so that a single parameter holds any clauses."""
 
@@ -152,6 +170,10 @@ class NativeIndex(TextIndex):
 
     def materialized(self, connection: Connection, ids: BoundSql) -> BoundSql:
         return with_value(self._listed, value=_aggregated(self._as_list, ids).scalar(connection))
+
+    def first_entries(self, connection: Connection, ids: BoundSql, limit: int) -> Entries:
+        ((listed, number),) = _first_aggregated(self._as_list, ids, limit=limit).rows(connection)
+        return Entries(with_value(self._listed, value=listed), number)
 
     def matching(self, wanted: Sequence[Clause]) -> Select[Any]:
         return self._ids(sa.literal(self._query(wanted)))
