@@ -25,6 +25,7 @@ from gatherer.store.blob_storage import blobs
 from gatherer.store.database import Database
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument, record_fetches
 from gatherer.store.fetching.links import Link, LinkKind, save_links
+from gatherer.store.run_reports import RunReport, RunTally
 from gatherer.worker.tasks import run_job
 from mapper.places.gazetteer import Gazetteer
 from mapper.places.scope import Criteria
@@ -62,7 +63,7 @@ def store_sites(database: Database, count: int) -> None:
         with database.writing() as connection:
             run_id = runs.start_run(connection, site.id, "gather", database.now())
             record_fetches(connection, site.id, run_id, fetches)
-            ended = runs.RunStatus.PUBLISHED, database.now(), runs.RunTally(), runs.RunReport()
+            ended = runs.RunStatus.PUBLISHED, database.now(), RunTally(), RunReport()
             runs.end_run(connection, run_id, *ended)
 
 

@@ -5,7 +5,8 @@ from datetime import datetime
 from sqlalchemy import Connection, select
 
 from gatherer.alerts.channels import AlertEvent, queue_alert
-from gatherer.store.runs import RunReport, RunStatus, has_held_run, last_gather_failed
+from gatherer.store.run_reports import RunReport
+from gatherer.store.runs import RunStatus, has_held_run, last_gather_failed
 from gatherer.store.sites import Site
 from gatherer.store.tables.core import sites
 

@@ -16,7 +16,7 @@ from gatherer.store.connections.dialects import sorts_before
 from gatherer.store.database import Database
 from gatherer.store.history import Snapshot, is_visible_at, snapshot
 from gatherer.store.read_cache import until_changed
-from gatherer.store.runs import RunTally
+from gatherer.store.run_reports import RunTally
 from gatherer.store.statements import Condition, sql_template
 from gatherer.store.tables.core import products, runs, sites, versions
 

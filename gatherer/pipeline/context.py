@@ -17,6 +17,7 @@ from gatherer.store.documents.fetches import (
     have_same_content,
     run_fetches,
 )
+from gatherer.store.run_reports import RunReport
 from mapper.products.version import REWRITER_VERSION
 
 if TYPE_CHECKING:
@@ -96,7 +97,7 @@ def step_context(run: RunContext) -> StepContext:
     if rereads and have_same_content(run_fetches(database, source_run), fetches):
         move = None  # The run only reads the old source's documents again.
     fetches = [] if move else fetches
-    last = last_good.report if fetches and last_good else runs.RunReport()
+    last = last_good.report if fetches and last_good else RunReport()
     with database.reading() as connection:
         aliases = site_aliases(connection, site.name)
     return StepContext(

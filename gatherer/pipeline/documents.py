@@ -19,7 +19,8 @@ from gatherer.store.documents.fetches import (
     product_documents,
     record_fetches,
 )
-from gatherer.store.runs import MAX_WARNINGS, Run, RunReport
+from gatherer.store.run_reports import MAX_WARNINGS, RunReport
+from gatherer.store.runs import Run
 from mapper.convert.conversion import to_xml
 from mapper.products.mapping import Mapping
 

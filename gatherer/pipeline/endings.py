@@ -18,7 +18,8 @@ from gatherer.run.queue import Task, enqueue
 from gatherer.store import history, mappings, runs, schemas, source_changes
 from gatherer.store.documents.fetches import DocumentRole
 from gatherer.store.product_counts import run_changes
-from gatherer.store.runs import RunReport, RunStatus, RunTally
+from gatherer.store.run_reports import RunReport, RunTally
+from gatherer.store.runs import RunStatus
 from gatherer.store.tables.core import lapses
 from gatherer.store.unconfirmed_offers import save_unconfirmed
 from mapper.products.mapping import Mapping

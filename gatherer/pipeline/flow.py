@@ -14,7 +14,7 @@ from gatherer.pipeline.load import large_load_slot, load, load_affiliated, make_
 from gatherer.pipeline.match import is_another_shop, mapping_warnings, match
 from gatherer.pipeline.report import ReportBuilder
 from gatherer.pipeline.validate import validate
-from gatherer.store.runs import RunReport, RunTally
+from gatherer.store.run_reports import RunReport, RunTally
 
 
 def gather(run: StepContext, documents: RunDocuments, report: ReportBuilder) -> None:

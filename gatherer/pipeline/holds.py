@@ -17,7 +17,7 @@ from gatherer.run.queue import Task
 from gatherer.store.documents.fetches import have_same_content, run_fetches
 from gatherer.store.lookback import MIN_COUNT_FOR_HALVING, lookback_start, within_lookback
 from gatherer.store.mappings import site_mapping
-from gatherer.store.runs import RunReport, RunTally
+from gatherer.store.run_reports import RunReport, RunTally
 from gatherer.store.tables.core import versions
 from mapper.convert.detection import detect_format
 from mapper.convert.formats import Format

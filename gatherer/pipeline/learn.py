@@ -11,7 +11,7 @@ from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments, XmlDocuments
 from gatherer.run.queue import Task
 from gatherer.store import schemas
-from gatherer.store.runs import RunReport
+from gatherer.store.run_reports import RunReport
 from mapper.values.xml_names import from_xml_name
 
 

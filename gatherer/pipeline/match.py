@@ -13,6 +13,7 @@ from gatherer.pipeline.learn import LearnedSchema
 from gatherer.store import mappings, runs
 from gatherer.store.documents.fetches import DocumentRole, product_documents, run_fetches
 from gatherer.store.mappings import MappingOrigin, MappingVersion
+from gatherer.store.run_reports import RunReport
 from gatherer.store.tables import core
 from mapper.convert.conversion import to_xml
 from mapper.convert.products import learn_feed
@@ -23,15 +24,15 @@ from mapper.products.mapping import Mapping, MappingError
 _OFFERS_COMPARED = 200
 
 
-def mapping_warnings(run: StepContext, documents: RunDocuments) -> runs.RunReport:
+def mapping_warnings(run: StepContext, documents: RunDocuments) -> RunReport:
     """Warn if an admin's mapping is dropped, as it was made for another shop."""
     if run.saved and run.saved.origin is MappingOrigin.EDITED and _is_for_old_shop(run, documents):
         warning = (
             f"the new source has other products, so the edited mapping (version "
             f"{run.saved.version}) is not used; the Mapping tab can restore it"
         )
-        return runs.RunReport(warnings=[warning])
-    return runs.RunReport()
+        return RunReport(warnings=[warning])
+    return RunReport()
 
 
 def match(run: StepContext, documents: RunDocuments, learned: LearnedSchema) -> Mapping:

@@ -13,7 +13,8 @@ from gatherer.run.queue import Task, enqueue
 from gatherer.store import history, sites
 from gatherer.store.database import repeat_in_transactions
 from gatherer.store.product_counts import forget_counts
-from gatherer.store.runs import RunStatus, RunTally
+from gatherer.store.run_reports import RunTally
+from gatherer.store.runs import RunStatus
 from gatherer.store.tables.core import runs
 from gatherer.tables.registry import roll_back_tables
 from gatherer.tables.writer import store_tables

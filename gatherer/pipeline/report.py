@@ -3,7 +3,7 @@
 import time
 from typing import Protocol, TypeVar
 
-from gatherer.store.runs import RunReport
+from gatherer.store.run_reports import RunReport
 from mapper.products.path_names import with_own_names
 from mapper.products.version import REWRITER_VERSION
 

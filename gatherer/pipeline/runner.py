@@ -21,6 +21,7 @@ from gatherer.run.readings import ReadingCache
 from gatherer.store import disk_usage, mappings, runs, sites, source_changes
 from gatherer.store.documents.cache import DocumentCache
 from gatherer.store.run_archiver import archive_runs
+from gatherer.store.run_reports import RunReport
 from gatherer.store.runs import RunStatus
 from mapper.products.mapping import MappingError
 from mapper.products.version import REWRITER_VERSION
@@ -50,7 +51,7 @@ def start_run(lease: Lease, report: ReportBuilder, *, correcting: bool = False) 
         move = source_changes.pending_change(connection, site.id)
     scratch = database.settings.data / "scratch" / f"site-{site.id}-{run_id}"
     copies = DocumentCache(database, scratch, site.id, site.settings.encoding)
-    report.add(runs.RunReport(answers=dict(site.settings.defaults.answers)))
+    report.add(RunReport(answers=dict(site.settings.defaults.answers)))
     readings = ReadingCache(lease, site.id, scratch)
     return RunContext(
         lease, site, run_id, task, now, copies, readings, scratch, move, correcting, report.log_step

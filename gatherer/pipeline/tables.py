@@ -10,7 +10,7 @@ from gatherer.pipeline.documents import RunDocuments
 from gatherer.pipeline.holds import DamageCheck
 from gatherer.pipeline.learn import LearnedSchema
 from gatherer.store.documents.fetches import DocumentRole
-from gatherer.store.runs import RunReport
+from gatherer.store.run_reports import RunReport
 from gatherer.tables.writer import TablesResult, store_tables
 from mapper.tables.model import Tables
 

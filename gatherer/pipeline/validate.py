@@ -3,7 +3,7 @@
 from gatherer.config.site_settings import GathererKind
 from gatherer.pipeline.documents import RunDocuments
 from gatherer.run.context import RunContext
-from gatherer.store.runs import RunReport
+from gatherer.store.run_reports import RunReport
 
 
 def validate(run: RunContext, documents: RunDocuments) -> RunReport:

@@ -15,7 +15,7 @@ from gatherer.run.queue import Task
 from gatherer.sources.agents.browser import recording_browser
 from gatherer.sources.result import Collected
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
-from gatherer.store.runs import RunReport, RunTally
+from gatherer.store.run_reports import RunReport, RunTally
 from gatherer.views import broken_sources, store
 from gatherer.views.joiner import Joiner
 from gatherer.views.plan import RefreshPolicy, ViewSource, same_name

@@ -16,7 +16,7 @@ from gatherer.geo.urls import link_key
 from gatherer.store.blob_storage.repacking import ArchiveMember, Packing
 from gatherer.store.cursors import query_purpose
 from gatherer.store.documents.fetches import FetchedDocument
-from gatherer.store.runs import RunReport
+from gatherer.store.run_reports import RunReport
 from gatherer.tables.model import Field, TableShape
 from gatherer.views.records import Answer
 from mapper.extractors.model import Extractor, ExtractorField, FieldRule

@@ -15,7 +15,7 @@ from gatherer.catalog.names.aliases import Aliases
 from gatherer.run.context import RunContext
 from gatherer.store.documents.fetches import DERIVED_ROLES, FetchedDocument
 from gatherer.store.product_counts import CountChanges
-from gatherer.store.runs import MAX_WARNINGS, RunReport, RunTally
+from gatherer.store.run_reports import MAX_WARNINGS, RunReport, RunTally
 from mapper.products.mapping import Mapping
 from mapper.products.notices import Notice
 from mapper.questions import Question

@@ -30,7 +30,7 @@ from gatherer.store.database import in_batches
 from gatherer.store.deferred_indexes import build_indexes, defer_indexes
 from gatherer.store.documents.fetches import document_id
 from gatherer.store.product_counts import CountChanges
-from gatherer.store.runs import RunTally
+from gatherer.store.run_reports import RunTally
 from gatherer.store.text_index.maintenance import save_words
 from gatherer.store.text_index.vocabulary import PendingWords
 from mapper.products.notices import Notices

@@ -16,7 +16,8 @@ from gatherer.run.queue import Task
 from gatherer.store import site_sources, sites
 from gatherer.store.blob_storage import blobs
 from gatherer.store.documents.fetches import run_fetches
-from gatherer.store.runs import RunStatus, RunTally, run_with_id
+from gatherer.store.run_reports import RunTally
+from gatherer.store.runs import RunStatus, run_with_id
 from gatherer.store.tables import core
 from mapper.products.mapping import Defaults
 from tests.marks import first_in_ci

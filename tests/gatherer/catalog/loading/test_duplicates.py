@@ -5,7 +5,7 @@ import pytest
 from gatherer.admin.questions import answer_questions
 from gatherer.catalog.loading import batches, transactions
 from gatherer.store import site_sources, sites
-from gatherer.store.runs import RunTally
+from gatherer.store.run_reports import RunTally
 from gatherer.store.tables import core
 from tests.gatherer.pipeline.test_pipeline import count
 from tests.gatherer.shop_pages import linking, list_page, product_page

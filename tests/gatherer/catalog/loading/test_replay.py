@@ -6,7 +6,8 @@ from gatherer.admin.names import set_alias
 from gatherer.admin.questions import answer_questions
 from gatherer.config.site_settings import SiteSettings
 from gatherer.store import site_sources, sites
-from gatherer.store.runs import RunStatus, RunTally
+from gatherer.store.run_reports import RunTally
+from gatherer.store.runs import RunStatus
 from mapper.products.mapping import Rule
 from tests.gatherer.pipeline.test_questions import UNCLEAR, asked
 from tests.shops import KITCHEN, feed, item

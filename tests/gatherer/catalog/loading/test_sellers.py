@@ -8,7 +8,7 @@ from gatherer.catalog.loading import batches, transactions
 from gatherer.catalog.offers import price_history
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search.results import search
-from gatherer.store.runs import RunTally
+from gatherer.store.run_reports import RunTally
 from mapper.products.mapping import Rule
 from tests.shops import KITCHEN, feed, gtin, item
 
