@@ -58,6 +58,9 @@ class IdSet:
         last = max(self._pages, default=None)
         return 0 if last is None else last * _PAGE_SIZE + self._pages[last].rfind(1)
 
+    def __bool__(self) -> bool:
+        return any(1 in page for page in self._pages.values())
+
     def __len__(self) -> int:
         return sum(page.count(1) for page in self._pages.values())
 

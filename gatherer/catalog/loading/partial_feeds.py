@@ -7,9 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
+from typing import Any
 
 from sqlalchemy import or_, select
 
+from gatherer.catalog.loading.batches import PendingOffer
+from gatherer.catalog.names.aliases import Aliases
 from gatherer.catalog.versions import roll_back_versions
 from gatherer.run.context import RunContext
 from gatherer.store import runs
@@ -20,11 +23,32 @@ from mapper.products.feed import fill_missing_fields
 from mapper.products.mapping import Mapping
 from mapper.products.price_quotes import parse_plain_number, trim_decimals
 from mapper.products.product import Price, Product, price_periods
+from mapper.products.product_xml import from_xml
 from mapper.products.rewriter import Offer
 
 _Periods = list[tuple[datetime | None, Product]]
 """A product now, and from each later change of its price."""
 _RUNS_PER_QUERY = 200
+
+
+def apply_changes(
+    changes: list[PendingOffer],
+    open_versions: dict[int, list[Any]],
+    aliases: Aliases,
+    now: datetime,
+    has_list_prices: bool,
+) -> None:
+    """Give each change its periods, with the values that it leaves out from the stored product."""
+    for entry in changes:
+        if entry.offer.hidden or entry.origin:  # Another Gatherer sends the whole product.
+            continue
+        change = entry.offer._replace(product=aliases.apply(entry.offer.product))
+        stored = [
+            (row.valid_from if number else None, from_xml(row.xml))
+            for number, row in enumerate(open_versions.get(entry.key, []))
+        ]
+        for start, product in apply_change(change, stored, now, has_list_prices):
+            entry.add_period(start, product)
 
 
 def apply_change(change: Offer, stored: _Periods, now: datetime, has_list_prices: bool) -> _Periods:

@@ -26,6 +26,7 @@ from gatherer.catalog.names.aliases import Aliases
 from gatherer.catalog.version_rows import PricePeriod
 from gatherer.catalog.versions import NewVersion
 from gatherer.run.context import RunContext
+from gatherer.store.connections.wal_checkpoint import background_checkpoints
 from gatherer.store.database import in_batches
 from gatherer.store.deferred_indexes import build_indexes, defer_indexes
 from gatherer.store.documents.fetches import document_id
@@ -40,6 +41,8 @@ from mapper.products.rewriter import Offer
 from mapper.values.text import hash64
 
 _MAX_SET_ASIDE_LISTED = 100
+_MIN_CHECKPOINTED = 2000
+"""The offers of a transaction that is worth a checkpoint of its own."""
 _MIN_DEFERRED, _MAX_DEFERRED = 1000, 2_000_000
 """The products for which indexes are built afterwards. More would keep other writers waiting."""
 
@@ -80,10 +83,16 @@ class ProductWriter:
         self._stored: dict[int, list[Any]] = {}
 
     def write(self, stream: Iterable[Batch]) -> None:
+        with background_checkpoints(self._run.database.engine) as checkpoint:
+            self._write_all(map(self._mark_skipped, stream), checkpoint)
+            save_words(self._run.writing, self._words)
+            if self.tally.added:
+                build_indexes(self._run.database, self._run.writing)
+
+    def _write_all(self, batches: Iterable[Batch], checkpoint: Callable[[], None]) -> None:
         """While a thread writes one transaction, this one counts it and reads the next."""
         with ThreadPoolExecutor(1, "writer") as thread:
             written = thread.submit(lambda: None)
-            batches = map(self._mark_skipped, stream)
             for offers, are_changes in transactions(batches, joins=self.joins_batches):
                 hashes = _identity_hashes(offers)
                 written.result()
@@ -94,14 +103,15 @@ class ProductWriter:
                     save_words(self._run.writing, self._words)
                 self._assign_keys(offers, hashes)
                 if are_changes:
-                    self._apply_changes(offers)
+                    rules = self._aliases, self._now, "regular_price" in self.mapped_fields
+                    partial_feeds.apply_changes(offers, self._stored, *rules)
                 written = self._start_writing(thread, offers)
+                if len(offers) >= _MIN_CHECKPOINTED:
+                    written.add_done_callback(lambda _: checkpoint())
+                offers.clear()  # Or else they would be held until the next ones have been read.
             written.result()
             for offers in self._resolved_duplicates():
                 self._start_writing(thread, offers).result()
-        save_words(self._run.writing, self._words)
-        if self.tally.added:
-            build_indexes(self._run.database, self._run.writing)
 
     def _start_writing(
         self, thread: ThreadPoolExecutor, offers: list[PendingOffer]
@@ -154,39 +164,30 @@ class ProductWriter:
         stored = dict.fromkeys(self._inventory.with_open_version(keys))
         return versions.open_versions(connection, stored, self._now)
 
-    def _apply_changes(self, changes: list[PendingOffer]) -> None:
-        """Fill in the values that each change leaves out from the stored product."""
-        has_list_prices = "regular_price" in self.mapped_fields
-        for entry in changes:
-            if entry.offer.hidden or entry.origin:  # Another Gatherer sends the whole product.
-                continue
-            change = entry.offer._replace(product=self._aliases.apply(entry.offer.product))
-            stored = [
-                (row.valid_from if number else None, from_xml(row.xml))
-                for number, row in enumerate(self._stored.get(entry.key, []))
-            ]
-            found = partial_feeds.apply_change(change, stored, self._now, has_list_prices)
-            for start, product in found:
-                entry.add_period(start, product)
-
     def _classify(self, batch: list[PendingOffer]) -> tuple[list[NewVersion], list[NewVersion]]:
         """Count the offers. Returns those that are new or changed, and the unchanged ones."""
         new, same = list[NewVersion](), list[NewVersion]()
         unwritten: _Unwritten = {}
+        seen, any_withdrawn = self._inventory.seen, bool(self.withdrawn)
         for entry in batch:
-            self.tally.hidden += entry.offer.hidden and not entry.origin
-            # A document may turn out to be a list of changes only further on.
-            (self.withdrawn.add if entry.offer.hidden else self.withdrawn.discard)(entry.key)
+            if entry.offer.hidden:
+                self.tally.hidden += not entry.origin
+                # A document may turn out to be a list of changes only further on.
+                self.withdrawn.add(entry.key)
+                any_withdrawn = True
+            elif any_withdrawn:
+                self.withdrawn.discard(entry.key)
             if entry.error:
                 self._set_aside(entry.offer, entry.error)
             if entry.error or entry.offer.hidden:
                 continue
-            if entry.key in self._inventory.seen and not self.changes_only:
+            is_repeat = not seen.add_if_new(entry.key)
+            if is_repeat and not self.changes_only:
                 with self._run.writing() as connection:
                     if not self._assign_other_key(connection, entry, unwritten):
                         continue
-            changed = self._count_change(entry)
-            self._inventory.seen.add(entry.key)
+                is_repeat = not seen.add_if_new(entry.key)
+            changed = self._count_change(entry, is_counted=is_repeat)
             unwritten[entry.key] = entry.periods
             source = self.document_ids[entry.address], entry.fingerprint, entry.siblings
             version = NewVersion(entry.key, *source, entry.periods, entry.origin)
@@ -261,18 +262,20 @@ class ProductWriter:
                     self.notices.add(what, name, serious=True, place=entry.offer.place)
             yield entries
 
-    def _count_change(self, entry: PendingOffer) -> bool:
-        """Count an offer as added, changed or unchanged. Returns whether it must be written."""
+    def _count_change(self, entry: PendingOffer, *, is_counted: bool) -> bool:
+        """Count an offer as added, changed or unchanged. Returns whether it must be written.
+
+        It `is_counted` if this very run has had an earlier change of it.
+        """
         old = self._stored.get(entry.key)
         if not old:
             self.tally.added += 1
             self.affects_groups = True
             return True
-        counted = entry.key in self._inventory.seen  # An earlier change in this very run.
         if [row.xml for row in old] == [period.xml for period in entry.periods]:
-            self.tally.unchanged += not counted
+            self.tally.unchanged += not is_counted
             return False
-        self.tally.changed += not counted
+        self.tally.changed += not is_counted
         if not self.affects_groups:
             before, after = from_xml(old[0].xml), entry.periods[0].product
             self.affects_groups = _grouping_fields(before) != _grouping_fields(after)
