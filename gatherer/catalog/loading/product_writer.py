@@ -27,7 +27,7 @@ from gatherer.catalog.version_rows import PricePeriod
 from gatherer.catalog.versions import NewVersion
 from gatherer.run.context import RunContext
 from gatherer.store.connections.wal_checkpoint import background_checkpoints
-from gatherer.store.database import in_batches
+from gatherer.store.database import in_batches, release_cache
 from gatherer.store.deferred_indexes import build_indexes, defer_indexes
 from gatherer.store.documents.fetches import document_id
 from gatherer.store.product_counts import CountChanges
@@ -41,8 +41,8 @@ from mapper.products.rewriter import Offer
 from mapper.values.text import hash64
 
 _MAX_SET_ASIDE_LISTED = 100
-_MIN_CHECKPOINTED = 2000
-"""The offers of a transaction that is worth a checkpoint of its own."""
+_LARGE_TRANSACTION = 2000
+"""From so many offers on, each is checkpointed, and its pages are dropped from the cache."""
 _MIN_DEFERRED, _MAX_DEFERRED = 1000, 2_000_000
 """The products for which indexes are built afterwards. More would keep other writers waiting."""
 
@@ -106,7 +106,7 @@ class ProductWriter:
                     rules = self._aliases, self._now, "regular_price" in self.mapped_fields
                     partial_feeds.apply_changes(offers, self._stored, *rules)
                 written = self._start_writing(thread, offers)
-                if len(offers) >= _MIN_CHECKPOINTED:
+                if len(offers) >= _LARGE_TRANSACTION:
                     written.add_done_callback(lambda _: checkpoint())
                 offers.clear()  # Or else they would be held until the next ones have been read.
             written.result()
@@ -132,6 +132,8 @@ class ProductWriter:
 
     def _assign_keys(self, batch: list[PendingOffer], hashes: list[int]) -> None:
         with self._run.writing() as connection:
+            if len(batch) >= _LARGE_TRANSACTION:
+                release_cache(connection)
             if "seller" in self.mapped_fields:
                 site = connection, self._run.site.id, self._inventory
                 separate_sellers(*site, batch, changes_only=self.changes_only)
