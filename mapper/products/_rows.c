@@ -1,4 +1,4 @@
-/* `_flatten` of rows.py, compiled. It is optional, and gives the same values.
+/* `_flatten` and `_first_values` of rows.py, compiled. They are optional, and give the same values.
  *
  * It only reads the nodes that lxml has parsed, through lxml's public C API. What is markup, and
  * how a list's entry is named, it asks the functions of rows.py.
@@ -54,9 +54,16 @@ static PyObject *ask(Row *row, PyObject *function, xmlNode *node, PyObject *valu
     return element;
 }
 
+static int has_space_at_an_end(PyObject *text) {
+    Py_ssize_t length = PyUnicode_GET_LENGTH(text);
+    return length && (Py_UNICODE_ISSPACE(PyUnicode_READ_CHAR(text, 0)) ||
+                      Py_UNICODE_ISSPACE(PyUnicode_READ_CHAR(text, length - 1)));
+}
+
 /* Adds a text under a path unless it is blank. Takes over `text`, or the failure to make it. */
 static int add_value(Row *row, PyObject *path, PyObject *text, int goes_first) {
-    if (text) Py_SETREF(text, PyObject_CallMethodNoArgs(text, strip_name));
+    if (text && has_space_at_an_end(text))
+        Py_SETREF(text, PyObject_CallMethodNoArgs(text, strip_name));
     if (!text) return -1;
     int status = 0;
     if (PyUnicode_GET_LENGTH(text)) {
@@ -196,7 +203,59 @@ static PyObject *flatten(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+/* Stores a text's value under `name`, or lists it as unusable. Returns 1 if it was stored. */
+static int take_value(PyObject *name, PyObject *text, PyObject *convert, PyObject *found,
+                      PyObject *unusable) {
+    PyObject *value = PyObject_CallOneArg(convert, text);
+    int status = !value ? -1 : value == Py_False ? 1 : PyObject_IsTrue(value);
+    if (status > 0 && PyDict_SetItem(found, name, value) < 0) status = -1;
+    if (status == 0) {
+        Py_SETREF(value, PyTuple_Pack(2, name, text));
+        status = value ? PyList_Append(unusable, value) : -1;
+    }
+    Py_XDECREF(value);
+    return status;
+}
+
+static int apply_rule(PyObject *rule, PyObject *placeholders, PyObject *values, PyObject *scope,
+                      PyObject *found, PyObject *unusable) {
+    if (!PyTuple_Check(rule) || PyTuple_GET_SIZE(rule) != 4) {
+        PyErr_SetString(PyExc_TypeError, "a rule must be a tuple of four");
+        return -1;
+    }
+    PyObject *name = PyTuple_GET_ITEM(rule, 0), *path = PyTuple_GET_ITEM(rule, 1);
+    PyObject *reader = PyTuple_GET_ITEM(rule, 2), *convert = PyTuple_GET_ITEM(rule, 3);
+    int status = PyDict_Contains(found, name);
+    if (status) return status;
+    PyObject *texts = path == Py_None ? PyObject_CallOneArg(reader, scope)
+                                      : Py_XNewRef(PyDict_GetItemWithError(values, path));
+    if (texts) Py_SETREF(texts, PySequence_Fast(texts, "a rule must give a sequence of texts"));
+    if (!texts) return PyErr_Occurred() ? -1 : 0;
+    for (Py_ssize_t at = 0; !status && at < PySequence_Fast_GET_SIZE(texts); at++) {
+        PyObject *text = Py_NewRef(PySequence_Fast_GET_ITEM(texts, at));
+        int is_placeholder = PySet_Contains(placeholders, text);
+        if (is_placeholder < 0) status = -1;
+        if (is_placeholder == 0) status = take_value(name, text, convert, found, unusable);
+        Py_DECREF(text);
+    }
+    Py_DECREF(texts);
+    return status;
+}
+
+static PyObject *first_values(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *placeholders, *rules, *values, *scope, *unusable;
+    if (!PyArg_ParseTuple(arguments, "OO!O!OO!", &placeholders, &PyTuple_Type, &rules, &PyDict_Type,
+                          &values, &scope, &PyList_Type, &unusable))
+        return NULL;
+    PyObject *found = PyDict_New();
+    for (Py_ssize_t at = 0; found && at < PyTuple_GET_SIZE(rules); at++)
+        if (apply_rule(PyTuple_GET_ITEM(rules, at), placeholders, values, scope, found, unusable) < 0)
+            Py_CLEAR(found);
+    return found;
+}
+
 static PyMethodDef methods[] = {
+    {"first_values", first_values, METH_VARARGS, "Each field's first usable value in a row."},
     {"flatten", flatten, METH_VARARGS, "Add an element's contents to a row's values."},
     {NULL, NULL, 0, NULL},
 };

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote
 
 from mapper.products.lookups import LEVEL_SEPARATOR
@@ -13,7 +13,7 @@ from mapper.products.price_quotes import PriceContext, Unparsed
 from mapper.products.pricing import Pricer
 from mapper.products.product import Pairs, Price, PriceSchedule, Product
 from mapper.products.records import Record
-from mapper.products.rows import is_selector_path, path_label, record_rows
+from mapper.products.rows import first_values, is_selector_path, path_label, record_rows
 from mapper.products.rule_readers import (
     RowScope,
     direct_path,
@@ -83,12 +83,12 @@ class Rewriter:
             name: list(zip(part.rules(name), readers, strict=True))
             for name, readers in self._readers.items()
         }
-        self._single_values = [
+        self._single_values = tuple(
             (name, direct_path(rule, part.lists), reader, convert)
             for name, rules in self._rules.items()
             for rule, reader in rules
             if (convert := _converter(name, rule, defaults))
-        ]
+        )
         self._option_readers = [
             (
                 reader,
@@ -119,7 +119,10 @@ class Rewriter:
         unparsed: Unparsed = []
         readers = self._readers
         pricing = self._pricer.price(scope, unparsed)
-        get = self._first_values(scope, unparsed).get
+        unusable: Unparsed = []
+        get = first_values(self._single_values, scope.values, scope, unusable).get
+        if unusable:
+            unparsed += self._reported(unusable)
         stock = self._stock(scope) if readers["stock"] else None
         availability = get("availability")
         if availability is None and stock is not None:
@@ -183,24 +186,12 @@ class Rewriter:
             self._notices.add("expires is not a date", text)
             return None
 
-    def _first_values(self, scope: RowScope, unparsed: Unparsed) -> dict[str, Any]:
-        """Each single-valued field's first usable value. Unusable text goes to `unparsed`."""
-        found: dict[str, Any] = {}
-        values = scope.values
-        for name, path, reader, convert in self._single_values:
-            if name in found or (path and path not in values):
-                continue
-            for text in values[path] if path else reader(scope):
-                if text in PLACEHOLDERS:
-                    continue
-                if (value := convert(text)) or value is False:
-                    found[name] = value
-                    break
-                if name != "description":  # Then it was markup with no text in it.
-                    unparsed.append((name, text))
-                if name in _INVALID_VALUE_NOTICES:
-                    self._notices.add(_INVALID_VALUE_NOTICES[name], text)
-        return found
+    def _reported(self, unusable: Unparsed) -> Unparsed:
+        """Add the notices for some texts. A description is dropped: it was markup with no text."""
+        for name, text in unusable:
+            if name in _INVALID_VALUE_NOTICES:
+                self._notices.add(_INVALID_VALUE_NOTICES[name], text)
+        return [(name, text) for name, text in unusable if name != "description"]
 
     def _texts(self, name: str, scope: RowScope) -> list[str]:
         return [text for reader in self._readers[name] for text in reader(scope)]

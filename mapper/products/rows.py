@@ -1,11 +1,12 @@
 """Flattens a record to rows of values by path: one row, or one for each variant.
 
 Nearly every rule's path is then one dictionary lookup. Any other XPath is left to lxml.
+`_rows.c` has the compiled forms of `_flatten` and `_first_values`.
 """
 
 import copy
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -14,9 +15,12 @@ from lxml import etree
 from dtd.compiled import load_compiled
 from dtd.reading.parser import Element
 from mapper.products.records import local_name
+from mapper.values.text import PLACEHOLDERS
 from mapper.values.xml_names import from_xml_name
 
 RowValues = dict[str, list[str]]
+FieldRule = tuple[str, str | None, Callable[[Any], Sequence[str]], Callable[[str], object]]
+"""A field, its path in a row, a reader for when it has no such path, and a converter of texts."""
 
 _STEP = re.compile(
     r"""(?P<name>@?[^\0-@\[-^`{-\x7f][^\0-,/:-@\[-^`{-\x7f]*)"""
@@ -132,10 +136,7 @@ def _flatten(
     values: RowValues,
     skip: str | None = None,
 ) -> None:
-    """Add an element's contents to `values`. `plain` is `path` without its predicates.
-
-    `_rows.c` is its compiled form.
-    """
+    """Add an element's contents to `values`. `plain` is `path` without its predicates."""
     for key, value in element.items():
         if value := value.strip():
             values.setdefault(f"{path}@{local_name(key)}", []).append(value)
@@ -201,10 +202,28 @@ def _is_markup_tag(tag: object) -> bool:
     return isinstance(tag, str) and local_name(tag).lower() in _BLOCK_MARKUP | _INLINE_MARKUP
 
 
-_compiled = load_compiled("mapper.products._rows")
-_add_contents = (
-    partial(_compiled.flatten, _is_markup_tag, _as_markup, _predicate) if _compiled else _flatten
-)
+def _first_values(
+    rules: tuple[FieldRule, ...], values: RowValues, scope: object, unusable: list[tuple[str, str]]
+) -> dict[str, Any]:
+    """Each field's first usable value. Readers get `scope`. Other texts are added to `unusable`."""
+    found: dict[str, Any] = {}
+    for name, path, reader, convert in rules:
+        if name in found or (path and path not in values):
+            continue
+        for text in values[path] if path else reader(scope):
+            if text in PLACEHOLDERS:
+                continue
+            if (value := convert(text)) or value is False:
+                found[name] = value
+                break
+            unusable.append((name, text))
+    return found
+
+
+_add_contents, first_values = _flatten, _first_values
+if _compiled := load_compiled("mapper.products._rows"):
+    _add_contents = partial(_compiled.flatten, _is_markup_tag, _as_markup, _predicate)
+    first_values = partial(_compiled.first_values, PLACEHOLDERS)
 
 
 def without_namespaces(element: Element) -> Element:

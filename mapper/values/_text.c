@@ -64,7 +64,34 @@ static PyObject *fits_xml(PyObject *Py_UNUSED(module), PyObject *text) {
     return PyBool_FromLong(!unfit);
 }
 
+static PyObject *mixed_words(PyObject *Py_UNUSED(module), PyObject *text) {
+    Py_ssize_t length = PyUnicode_GetLength(text), start = 0;
+    if (length < 0) return NULL;
+    const void *data = PyUnicode_DATA(text);
+    int kind = PyUnicode_KIND(text), is_mixed = 0, after_digit = 0;
+    PyObject *words = PyList_New(0);
+    for (Py_ssize_t at = 0; words && at <= length; at++) {
+        Py_UCS4 c = at < length ? PyUnicode_READ(kind, data, at) : ' ';
+        if (!Py_UNICODE_ISSPACE(c)) {
+            int is_digit = c < ASCII ? Py_ISDIGIT(c) != 0 : Py_UNICODE_ISDECIMAL(c);
+            is_mixed |= !(c < ASCII ? Py_ISALNUM(c) : Py_UNICODE_ISALNUM(c));
+            is_mixed |= after_digit && !is_digit;
+            after_digit = is_digit;
+            continue;
+        }
+        if (is_mixed) {
+            PyObject *word = PyUnicode_Substring(text, start, at);
+            if (!word || PyList_Append(words, word) < 0) Py_CLEAR(words);
+            Py_XDECREF(word);
+        }
+        start = at + 1;
+        is_mixed = after_digit = 0;
+    }
+    return words;
+}
+
 static PyMethodDef methods[] = {
+    {"mixed_words", mixed_words, METH_O, "The words with a sign, or with a letter after a digit."},
     {"screened", screened, METH_VARARGS, "Wrap a function so that tidy text is returned as it is."},
     {"fits_xml", fits_xml, METH_O, "Whether XML allows every character."},
     {NULL, NULL, 0, NULL},

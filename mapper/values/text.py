@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import filterfalse
 from typing import TypeVar
 from urllib.parse import urljoin
 
@@ -25,6 +26,7 @@ _MARKUP = re.compile(rf"</?(?:{_BLOCKS}|{_INLINE})(?:\s[^<>]*)?/?>|<!--", re.IGN
 _BLOCK_TAG = re.compile(rf"<(?=/?(?:{_BLOCKS})[\s/>])", re.IGNORECASE)
 _CELL_TAG = re.compile(r"<(?=t[dh][\s>])", re.IGNORECASE)
 _LINE_MARK = "\ue000"
+_AFTER_DIGIT = re.compile(r"\d[^\d\s]")
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _PLAIN_LETTERS = dict(zip("łøđðıħæœþ", "l o d d i h ae oe th".split(), strict=True))
@@ -68,7 +70,17 @@ def _fits_xml(text: str) -> bool:
     return not (has_controls or "\ufffe" in text or "\uffff" in text)
 
 
-fits_xml: Callable[[str], bool] = _compiled.fits_xml if _compiled else _fits_xml
+def _mixed_words(text: str) -> list[str]:
+    """The words with a sign, or with a letter after a digit: `USB-C` and `8GB`, but not `A4`."""
+    if not _AFTER_DIGIT.search(text):
+        return list(filterfalse(str.isalnum, text.split()))
+    words = filterfalse(str.isalpha, text.split())
+    return [word for word in words if not word.isalnum() or _AFTER_DIGIT.search(word)]
+
+
+fits_xml, mixed_words = _fits_xml, _mixed_words
+if _compiled:
+    fits_xml, mixed_words = _compiled.fits_xml, _compiled.mixed_words
 
 
 @keeps_tidy_text()

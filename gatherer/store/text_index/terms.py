@@ -8,13 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache
-from itertools import filterfalse
 from operator import itemgetter
 from typing import NamedTuple
 
 from mapper.products.options import all_options, skus
 from mapper.products.product import Product
-from mapper.values.text import fold
+from mapper.values.text import fold, mixed_words
 
 IndexEntry = tuple[int, str, str, str, int]
 """A version's id, its three `indexed_texts`, and the length of its column `title`."""
@@ -151,13 +150,16 @@ def _bigrams(run: str, *, last: bool) -> str:
 
 def with_other_spellings(text: str) -> str:
     """Add `usbc` for `USB-C`, and `256 gb` for `256GB`, as people type both."""
+    if not (words := mixed_words(text)):
+        return text
     spellings = [text]
-    may_have_units = _DIGIT_BEFORE_UNIT.search(text)
-    for word in filterfalse(str.isalpha if may_have_units else str.isalnum, text.split()):
-        if not word.isalnum():
+    for word in words:
+        if "-" in word and all(parts := word.split("-")) and (joined := "".join(parts)).isalnum():
+            spellings.append(joined)
+        elif not word.isalnum():
             spellings += map(_join_compound, _COMPOUND.findall(word))
-        if may_have_units and (split := _UNIT_START.sub(" ", word)) != word:
-            spellings.append(split)
+        if _DIGIT_BEFORE_UNIT.search(word):
+            spellings.append(_UNIT_START.sub(" ", word))
     return " ".join(spellings)
 
 
