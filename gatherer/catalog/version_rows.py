@@ -66,7 +66,8 @@ def make_period(start: datetime | None, product: Product) -> PricePeriod:
 
 def _search_columns(product: Product) -> tuple[Any, ...]:
     """The columns that queries filter, sort and group by. The XML holds the full values."""
-    title = product.title or ""
+    title = (product.title or "")[:400]
+    shop_id, gtin, mpn, seller = product.id, product.gtin, product.mpn, product.seller
     brand, brand_key = _brand_columns(product.brand)
     category, category_key = _category_columns(product.category_path)
     own_brand = own_category = None
@@ -74,8 +75,8 @@ def _search_columns(product: Product) -> tuple[Any, ...]:
         own_brand, own_category = map(dict(product.attributes).get, OWN_NAME_ATTRIBUTES.values())
     options = product.options and " ".join([value for _, value in product.options])[:200]
     return (
-        product.id and product.id[:200],
-        title[:400] or " ",  # To Oracle, "" is null.
+        shop_id and shop_id[:200],
+        title or " ",  # To Oracle, "" is null.
         fold(title[:60])[:60] or " ",
         offer_tier(product),
         product.includes_tax,
@@ -87,14 +88,14 @@ def _search_columns(product: Product) -> tuple[Any, ...]:
         brand_key,
         category,
         category_key,
-        product.gtin and product.gtin.zfill(14),
-        product.mpn and product.mpn[:100],
+        gtin and gtin.zfill(14),
+        mpn and mpn[:100],
         options or None,
-        accessory_level(title[:400]) or None,
+        accessory_level(title) or None,
         own_brand and own_brand[:200],
         own_category and own_category[:400],
-        product.seller and product.seller[:200],
-        seller_key(product.seller),
+        seller and seller[:200],
+        seller_key(seller),
     )
 
 

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import astuple, dataclass
 from datetime import datetime
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from dtd.reading.documents import Document
 from dtd.reading.parser import Progress, XmlReader
@@ -34,7 +34,8 @@ Documents = Callable[[], Iterable[Document]]
 _PRICE_FIELDS = ("price", "regular_price", "price_until", "includes_tax")
 
 
-class FeedRecord(NamedTuple):
+@dataclass(slots=True)
+class FeedRecord:
     """A record with its rewriter. Valid only until the next record is read."""
 
     document: Document

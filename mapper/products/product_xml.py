@@ -52,43 +52,38 @@ def product_xml(product: Product, *, site: str | None = None, group: str | None 
     """The `<product>` element, on one line apart from the description's own line breaks."""
     # Spelled out, because this runs for every product and a loop over the fields doubles its cost.
     parts = ["<product"]
-    if product.id:
-        parts.append(f' id="{_escape_attr(product.id)}"')
+    if text := product.id:
+        parts.append(f' id="{_escape_attr(text)}"')
     if site:
         parts.append(f' site="{_escape_attr(site)}"')
     if group:
         parts.append(f' group="{_escape_attr(group)}"')
-    if product.currency:
-        parts.append(f' currency="{_escape_name(product.currency)}"')
-    if product.availability:
-        parts.append(f' availability="{product.availability}"')
-    if product.condition:
-        parts.append(f' condition="{product.condition}"')
+    parts.append(_write_states(product.currency, product.availability, product.condition))
     parts.append(">" if product.stock is None else f' stock="{product.stock}">')
-    if product.title:
-        parts.append(f"<title>{_escape(product.title)}</title>")
-    if product.description:
-        parts.append(f"<description>{_escape(product.description)}</description>")
-    if product.url:
-        parts.append(f"<url>{_escape(product.url)}</url>")
-    if product.tracking_url:
-        parts.append(f"<tracking-url>{_escape(product.tracking_url)}</tracking-url>")
-    if product.seller:
-        parts.append(f"<seller>{_escape(product.seller)}</seller>")
-    if product.images:
-        parts.append(f"<image>{'</image><image>'.join(map(_escape, product.images))}</image>")
-    if product.brand:
-        parts.append(f"<brand>{_escape(product.brand)}</brand>")
-    if product.gtin:
-        parts.append(f"<gtin>{_escape(product.gtin)}</gtin>")
-    if product.mpn:
-        parts.append(f"<mpn>{_escape(product.mpn)}</mpn>")
-    if product.category_path:
-        parts.append(_write_category(product.category_path))
-    if product.price is not None:
+    if text := product.title:
+        parts.append(f"<title>{_escape(text)}</title>")
+    if text := product.description:
+        parts.append(f"<description>{_escape(text)}</description>")
+    if text := product.url:
+        parts.append(f"<url>{_escape(text)}</url>")
+    if text := product.tracking_url:
+        parts.append(f"<tracking-url>{_escape(text)}</tracking-url>")
+    if text := product.seller:
+        parts.append(f"<seller>{_escape(text)}</seller>")
+    for text in product.images:
+        parts.append(f"<image>{_escape(text)}</image>")
+    if text := product.brand:
+        parts.append(f"<brand>{_escape(text)}</brand>")
+    if text := product.gtin:
+        parts.append(f"<gtin>{_escape(text)}</gtin>")
+    if text := product.mpn:
+        parts.append(f"<mpn>{_escape(text)}</mpn>")
+    if path := product.category_path:
+        parts.append(_write_category(path))
+    if (price := product.price) is not None:
         until = f' until="{time_text(product.price_until)}"' if product.price_until else ""
         tax = _TAX_ATTR[product.includes_tax]
-        parts.append(f"<price{until}{tax}>{amount_text(product.price)}</price>")
+        parts.append(f"<price{until}{tax}>{amount_text(price)}</price>")
     if product.regular_price is not None:
         parts.append(f"<regular-price>{product.regular_price:f}</regular-price>")
     if product.shipping_cost is not None:
@@ -201,6 +196,16 @@ def _escape(text: str) -> str:
 @keeps_tidy_text(unless='&<>"')
 def _escape_attr(text: str) -> str:
     return _escape(text).replace('"', "&quot;")
+
+
+@lru_cache(maxsize=1024)
+def _write_states(currency: str | None, availability: str | None, condition: str | None) -> str:
+    values = {
+        "currency": currency and _escape_attr(currency),
+        "availability": availability,
+        "condition": condition,
+    }
+    return "".join(f' {name}="{value}"' for name, value in values.items() if value)
 
 
 @lru_cache(maxsize=8192)

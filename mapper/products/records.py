@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from dtd import limits, names
 from dtd.errors import DocumentError
@@ -50,7 +50,8 @@ class OuterNode:
         return node.text if node else ""
 
 
-class Record(NamedTuple):
+@dataclass(slots=True)
+class Record:
     """A complete element that a pattern matched. Valid only until the next record is read."""
 
     pattern: int

@@ -1,7 +1,7 @@
 """Rewrites one kind of record to products, by a part of a mapping."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -130,15 +130,15 @@ class Rewriter:
         category = get("category", ())
         is_priced_without_sale = pricing.is_quoted and not readers["sale_price"]
         has_price_text = is_priced_without_sale or self._has_text("price", scope)
-        price, schedule = pricing.price, pricing.schedule
+        (price, currency, regular_price, includes_tax), schedule = pricing.price, pricing.schedule
         if expires := self._expiry(scope) if readers["expires"] else None:
             earlier = (change for change in schedule if change[0] < expires)
-            schedule = (*earlier, (expires, Price(None, price.currency)))
+            schedule = (*earlier, (expires, Price(None, currency)))
         product = Product(
             get("id"),
             get("title"),
-            price.price,
-            price.currency,
+            price,
+            currency,
             get("url"),
             self._images(scope),
             get("brand"),
@@ -146,7 +146,7 @@ class Rewriter:
             availability,
             self._with_subcategories(category, scope) if readers["subcategory"] else category,
             get("description"),
-            price.regular_price,
+            regular_price,
             None,
             pricing.shipping_cost,
             stock,
@@ -155,7 +155,7 @@ class Rewriter:
             get("variant_group") if scope.row.variant or not self.part.variants else None,
             self._options(scope) if readers["option"] else (),
             self._attributes(scope, unparsed),
-            price.includes_tax,
+            includes_tax,
             pricing.shipping,
             get("seller"),
             get("tracking_url"),
@@ -210,12 +210,12 @@ class Rewriter:
         return False in shown or self._is_true("hidden", scope)
 
     def _identity(self, scope: RowScope, product: Product) -> str:
-        is_variant = scope.row.variant or self.part.family
-        if product.id and (product.id != product.variant_group or not is_variant):
-            return f"id:{product.id}"
+        own_id, is_variant = product.id, scope.row.variant or self.part.family
+        if own_id and not (is_variant and own_id == product.variant_group):
+            return f"id:{own_id}"
         options = [value for _, value in product.options]
-        if product.id:  # Variants with no id of their own share their parent's.
-            return "id:" + LEVEL_SEPARATOR.join([product.id, *options])
+        if own_id:  # Variants with no id of their own share their parent's.
+            return "id:" + LEVEL_SEPARATOR.join([own_id, *options])
         url = product.url or product.tracking_url
         key_texts = self._texts("key", scope) or [url or "", product.title or ""]
         return "key:" + LEVEL_SEPARATOR.join(map(collapse_spaces, [*key_texts, *options]))
@@ -232,13 +232,12 @@ class Rewriter:
         images: dict[str, None] = {}
         base = self._defaults.base_url
         for rule, reader in self._rules["image"]:
-            for cell in reader(scope):
-                texts = _listed(cell) if "[" in cell else [cell]
-                if rule.split:
-                    texts = [entry.strip() for text in texts for entry in text.split(rule.split)]
-                for text in texts:
-                    if text not in PLACEHOLDERS and (image := link(text, base)):
-                        images[image] = None
+            texts = reader(scope)
+            if rule.split or "[" in "".join(texts):
+                texts = _split_cells(texts, rule.split)
+            for text in texts:
+                if text not in PLACEHOLDERS and (image := link(text, base)):
+                    images[image] = None
         return tuple(images)
 
     def _with_subcategories(self, category: tuple[str, ...], scope: RowScope) -> tuple[str, ...]:
@@ -298,6 +297,13 @@ def _listed(text: str) -> list[str]:
     if not text.startswith(('["', "['", "[]")) or text[-1] != "]":
         return [text]
     return [(double or single).replace("\\/", "/") for single, double in _QUOTED.findall(text)]
+
+
+def _split_cells(cells: Sequence[str], separator: str | None) -> list[str]:
+    texts = [text for cell in cells for text in _listed(cell)]
+    if not separator:
+        return texts
+    return [entry.strip() for text in texts for entry in text.split(separator)]
 
 
 @keeps_tidy_text(unless="&<")

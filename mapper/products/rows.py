@@ -7,8 +7,9 @@ Nearly every rule's path is then one dictionary lookup. Any other XPath is left 
 import copy
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from lxml import etree
 
@@ -35,7 +36,8 @@ _BLOCK_MARKUP = frozenset("br div em font h1 h2 h3 h4 h5 ol p span strong table 
 _INLINE_MARKUP = frozenset("a b i img sub sup u".split())
 
 
-class RecordRow(NamedTuple):
+@dataclass(slots=True)
+class RecordRow:
     """The values of one product."""
 
     values: RowValues

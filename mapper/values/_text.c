@@ -1,25 +1,39 @@
 /* Quick tests of characters for text.py. They are optional, and change no result. */
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
+#include <string.h>
 
 #define ASCII 128
+#define DEL 127
 
 /* Whether a text is printable words with single spaces between them, and no refused character. */
 static int is_tidy(PyObject *text, const char *refused) {
     Py_ssize_t length = PyUnicode_GET_LENGTH(text);
-    const void *data = PyUnicode_DATA(text);
-    int kind = PyUnicode_KIND(text), after_space = 1, untidy = 0;
-    for (Py_ssize_t at = 0; at < length; at++) {
-        Py_UCS4 character = PyUnicode_READ(kind, data, at);
-        int is_space = character == ' ';
-        untidy |= character < ASCII ? refused[character] : !Py_UNICODE_ISPRINTABLE(character);
-        untidy |= is_space & after_space;
-        after_space = is_space;
+    if (!length || PyUnicode_READ_CHAR(text, 0) == ' ') return 0;
+    if (PyUnicode_READ_CHAR(text, length - 1) == ' ') return 0;
+    if (PyUnicode_IS_ASCII(text)) { /* With no branch, compilers test many characters at once. */
+        const char *data = PyUnicode_DATA(text);
+        char untidy = 0;
+        for (Py_ssize_t at = 0; at < length; at++)
+            untidy |= (data[at] < ' ') | (data[at] == DEL) | ((data[at] == ' ') & (data[at + 1] == ' '));
+        return !untidy && !strpbrk(data, refused);
     }
-    return !untidy && !after_space;
+    char is_refused[ASCII] = {[DEL] = 1};
+    memset(is_refused, 1, ' ');
+    for (; *refused; refused++) is_refused[(int)*refused] = 1;
+    const void *data = PyUnicode_DATA(text);
+    int kind = PyUnicode_KIND(text);
+    Py_UCS4 previous = 0;
+    for (Py_ssize_t at = 0; at < length; at++) {
+        Py_UCS4 c = PyUnicode_READ(kind, data, at);
+        if (c < ASCII ? is_refused[c] : !Py_UNICODE_ISPRINTABLE(c)) return 0;
+        if (c == ' ' && previous == ' ') return 0;
+        previous = c;
+    }
+    return 1;
 }
 
-/* `screen` is `(function, prefix, a flag for each ASCII character that is refused)`. */
+/* `screen` is `(function, prefix, the refused characters as ASCII bytes)`. */
 static PyObject *call_unless_tidy(PyObject *screen, PyObject *const *arguments, Py_ssize_t count,
                                   PyObject *keywords) {
     PyObject *prefix = PyTuple_GET_ITEM(screen, 1), *text = count ? arguments[0] : Py_None;
@@ -35,31 +49,30 @@ static PyMethodDef screened_method = {
     "screened", (PyCFunction)(void (*)(void))call_unless_tidy, METH_FASTCALL | METH_KEYWORDS, NULL};
 
 static PyObject *screened(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *function, *prefix;
-    const char *unless;
-    if (!PyArg_ParseTuple(arguments, "OUs", &function, &prefix, &unless)) return NULL;
-    char refused[ASCII];
-    for (int character = 0; character < ASCII; character++)
-        refused[character] = !Py_UNICODE_ISPRINTABLE(character);
-    for (; *unless; unless++) {
-        if ((unsigned char)*unless >= ASCII)
-            return PyErr_Format(PyExc_ValueError, "only ASCII characters can be listed");
-        refused[(unsigned char)*unless] = 1;
-    }
-    PyObject *screen = Py_BuildValue("OOy#", function, prefix, refused, (Py_ssize_t)ASCII);
+    PyObject *function, *prefix, *unless;
+    if (!PyArg_ParseTuple(arguments, "OUU", &function, &prefix, &unless)) return NULL;
+    PyObject *screen = Py_BuildValue("OON", function, prefix, PyUnicode_AsASCIIString(unless));
     if (screen) Py_SETREF(screen, PyCFunction_New(&screened_method, screen));
     return screen;
+}
+
+static inline int is_control(Py_UCS1 c) {
+    return (c < ' ') & (c != '\t') & (c != '\n') & (c != '\r');
 }
 
 static PyObject *fits_xml(PyObject *Py_UNUSED(module), PyObject *text) {
     Py_ssize_t length = PyUnicode_GetLength(text);
     if (length < 0) return NULL;
     const void *data = PyUnicode_DATA(text);
-    int kind = PyUnicode_KIND(text), unfit = 0;
+    int kind = PyUnicode_KIND(text);
+    char unfit = 0;
+    if (kind == PyUnicode_1BYTE_KIND) {
+        for (Py_ssize_t at = 0; at < length; at++) unfit |= is_control(((const Py_UCS1 *)data)[at]);
+        return PyBool_FromLong(!unfit);
+    }
     for (Py_ssize_t at = 0; at < length; at++) {
         Py_UCS4 c = PyUnicode_READ(kind, data, at);
-        unfit |= (c < ' ') & (c != '\t') & (c != '\n') & (c != '\r');
-        unfit |= ((c >= 0xD800) & (c <= 0xDFFF)) | (c == 0xFFFE) | (c == 0xFFFF);
+        unfit |= c < ASCII ? is_control(c) : Py_UNICODE_IS_SURROGATE(c) || c == 0xFFFE || c == 0xFFFF;
     }
     return PyBool_FromLong(!unfit);
 }

@@ -28,16 +28,19 @@ def gtin(text: str) -> str | None:
     return digits if total and total % 10 == 0 else None
 
 
+@lru_cache(maxsize=1024)
 def quantity(text: str) -> int | None:
     """A stock count such as `12`, `3.00`, `>10` or `5 pcs`."""
     found = _COUNT.fullmatch(text)
     return int(found[1]) if found else None
 
 
+@lru_cache(maxsize=256)
 def yes_or_no(text: str) -> bool | None:
     return {"yes": True, "no": False}.get(_meanings("flags").get(_lookup_key(text), ""))
 
 
+@lru_cache(maxsize=256)
 def visibility(text: str) -> bool | None:
     """Whether a status word, or a flag, says that a product is shown."""
     shown = _meanings("visibility").get(_lookup_key(text))

@@ -180,9 +180,13 @@ def _finish_batch(
 ) -> Batch:
     if not changes_only:
         for entry in pending:
-            if not entry.offer.hidden:
-                product = request.aliases.apply(entry.offer.product)
-                for start, priced in price_periods(product, entry.offer.schedule, request.now):
+            if (offer := entry.offer).hidden:
+                continue
+            product = request.aliases.apply(offer.product)
+            if not offer.schedule:
+                entry.add_period(None, product)
+            else:
+                for start, priced in price_periods(product, offer.schedule, request.now):
                     entry.add_period(start, priced)
     return Batch(pending, changes_only)
 

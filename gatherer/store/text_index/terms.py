@@ -109,12 +109,12 @@ def positioned_terms(texts: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
 
 def indexed_texts(product: Product) -> tuple[str, str, str]:
     """A product's title, its names and codes, and its description, to go through `tokenize`."""
-    title = product.title or ""
+    title, attributes = product.title or "", product.attributes
     names = [product.id, product.mpn, product.gtin, product.brand]
-    if product.attributes:
-        names += skus(product.attributes)
+    if attributes:
+        names += skus(attributes)
     codes, rest = " ".join(filter(None, names)), " ".join(product.category_path)
-    if options := all_options(product.options, product.attributes):
+    if options := all_options(product.options, attributes):
         rest = " ".join([*product.category_path, *map(itemgetter(1), options)])
     description = (product.description or "")[:_MAX_DESCRIPTION_LENGTH]
     return with_other_spellings(title), f"{with_other_spellings(codes)} . {rest}", description
