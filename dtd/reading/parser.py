@@ -111,7 +111,8 @@ class XmlReader:
         chunks = split_at_tags(body, self.document.name)
         _GARBAGE.next_document()
         parser = self._parser(prolog)
-        root_end = re.compile(rb"</%s\s*>" % re.escape(prolog.root.encode()))
+        root_closer = b"</" + prolog.root.encode()
+        root_end = re.compile(rb"%s\s*>" % re.escape(root_closer))
         density = _DensityCheck(self.document.name)
         body_filter = None if prolog.doctype.strip() else self._filter
         for chunk in filter(None, chunks):
@@ -120,7 +121,9 @@ class XmlReader:
             at = 0
             first_tag = _start_tag_end(chunk) if self._root is None else 0
             self._latest = []
-            tag_ends = [first_tag, *(found.end() for found in root_end.finditer(chunk))]
+            tag_ends = [first_tag]
+            if root_closer in chunk:  # The pattern would stop at every tag.
+                tag_ends += [found.end() for found in root_end.finditer(chunk)]
             for end in [*tag_ends, len(chunk)]:
                 if end > at:
                     if self._tap:

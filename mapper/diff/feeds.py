@@ -58,7 +58,8 @@ def split_feed(root: Element, words: XmlWords, parts: Sequence[Part]) -> tuple[L
         return "" if parent is None else _label(parent, elements) or group(parent.getparent())
 
     items = []
-    for kind, element, _ in records:
+    for record in records:
+        kind, element = record.pattern, record.element
         if lines := tuple(words.lines(element)):
             part = parts[kind]
             values = record_rows(element, None, part.lists)[0].values

@@ -153,7 +153,8 @@ static int descend(Row *row, xmlNode *node, PyObject *path, PyObject *plain) {
 static int add_element(Row *row, xmlNode *node, PyObject *path, PyObject *plain) {
     PyObject *text = markup_of(row, node);
     if (text == Py_None) {
-        int failed = (node->properties || has_elements(node)) && descend(row, node, path, plain) < 0;
+        int has_contents = node->properties || has_elements(node);
+        int failed = has_contents && descend(row, node, path, plain) < 0;
         Py_SETREF(text, failed ? NULL : own_text(node));
     }
     int is_repeat = text && PyDict_GetItemWithError(row->values, path);
@@ -248,9 +249,10 @@ static PyObject *first_values(PyObject *Py_UNUSED(module), PyObject *arguments) 
                           &values, &scope, &PyList_Type, &unusable))
         return NULL;
     PyObject *found = PyDict_New();
-    for (Py_ssize_t at = 0; found && at < PyTuple_GET_SIZE(rules); at++)
-        if (apply_rule(PyTuple_GET_ITEM(rules, at), placeholders, values, scope, found, unusable) < 0)
-            Py_CLEAR(found);
+    for (Py_ssize_t at = 0; found && at < PyTuple_GET_SIZE(rules); at++) {
+        PyObject *rule = PyTuple_GET_ITEM(rules, at);
+        if (apply_rule(rule, placeholders, values, scope, found, unusable) < 0) Py_CLEAR(found);
+    }
     return found;
 }
 

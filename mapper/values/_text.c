@@ -14,8 +14,10 @@ static int is_tidy(PyObject *text, const char *refused) {
     if (PyUnicode_IS_ASCII(text)) { /* With no branch, compilers test many characters at once. */
         const char *data = PyUnicode_DATA(text);
         char untidy = 0;
-        for (Py_ssize_t at = 0; at < length; at++)
-            untidy |= (data[at] < ' ') | (data[at] == DEL) | ((data[at] == ' ') & (data[at + 1] == ' '));
+        for (Py_ssize_t at = 0; at < length; at++) {
+            untidy |= (data[at] < ' ') | (data[at] == DEL);
+            untidy |= (data[at] == ' ') & (data[at + 1] == ' ');
+        }
         return !untidy && !strpbrk(data, refused);
     }
     char is_refused[ASCII] = {[DEL] = 1};
@@ -72,7 +74,8 @@ static PyObject *fits_xml(PyObject *Py_UNUSED(module), PyObject *text) {
     }
     for (Py_ssize_t at = 0; at < length; at++) {
         Py_UCS4 c = PyUnicode_READ(kind, data, at);
-        unfit |= c < ASCII ? is_control(c) : Py_UNICODE_IS_SURROGATE(c) || c == 0xFFFE || c == 0xFFFF;
+        if (c < ASCII) unfit |= is_control(c);
+        else unfit |= Py_UNICODE_IS_SURROGATE(c) || c == 0xFFFE || c == 0xFFFF;
     }
     return PyBool_FromLong(!unfit);
 }

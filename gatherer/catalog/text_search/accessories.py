@@ -1,11 +1,13 @@
 """Tells from a title whether a product is an accessory. This runs for every product loaded."""
 
 import re
+from collections.abc import Callable
 from enum import IntEnum
 from functools import cache, lru_cache
+from operator import itemgetter
 
 from gatherer.catalog.text_search.words import is_quantity, listed
-from mapper.values.text import fold, longest_of
+from mapper.values.text import fold
 
 MAYBE, SURELY = 1, 2
 
@@ -38,15 +40,17 @@ def role_of(word: str) -> Role:
     return Role.PART if is_part else Role.NONE
 
 
+def _ends_like_part(word: str) -> bool:
+    """As `Handyhülle` does."""
+    return word.endswith(tuple(listed("part_endings")))
+
+
 @cache
-def _part_ending() -> re.Pattern[str]:
-    """As in `Handyhülle`. It is for reversed text, as a space to start from is quick to find."""
-    return re.compile(f" (?:{longest_of(ending[::-1] for ending in listed('part_endings'))})")
-
-
-def _ends_like_part(words: str) -> bool:
-    """Whether any of some words does."""
-    return bool(_part_ending().search(f"{words} "[::-1]))
+def _last_letters() -> tuple[Callable[[str], str], frozenset[str]]:
+    """What cuts the last letters off a word, and those that the ending of a part can have."""
+    endings = listed("part_endings")
+    cut = itemgetter(slice(-min(map(len, endings)), None))
+    return cut, frozenset(map(cut, endings))
 
 
 @cache
@@ -60,7 +64,10 @@ def accessory_level(title: str) -> int:
     """SURELY for `Phone case`, MAYBE for `Whistle for kettles`, and 0 for `Phone with case`."""
     folded = fold(title)
     words = folded.encode().translate(_PUNCTUATION).decode().split()
-    if _telling_words().isdisjoint(words) and not _ends_like_part(" ".join(words)):
+    cut, last_letters = _last_letters()
+    if _telling_words().isdisjoint(words) and (
+        last_letters.isdisjoint(map(cut, words)) or not any(map(_ends_like_part, words))
+    ):
         return 0
     tokens = _TOKEN.findall(folded)
     for at, role in enumerate(map(role_of, tokens)):

@@ -1,19 +1,14 @@
 """The compiled loop is optional, and gives what the Python loop gives."""
 
-import os
-import shutil
-
 import pytest
 
 from dtd import DocumentError, StructureTree, limits
 from dtd.inference import walker
 from dtd.inference.structure import learn_document
+from tests.compiled import needs_compiled
 from tests.dtd.generators import XSI, Grammar, trickling
 
-MUST_BE_COMPILED = os.environ.get("CI") and shutil.which("gcc")
-pytestmark = pytest.mark.skipif(
-    not (walker.compiled_walk or MUST_BE_COMPILED), reason="the loop is not compiled"
-)
+pytestmark = needs_compiled("dtd.inference._walk")
 
 ODD = [
     '<!DOCTYPE a [<!ENTITY e "x <b xmlns=\'urn:b\'/>y"><!ENTITY v "1 2">]><a>&e;<c d="&v;3"/></a>',

@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from dtd.reading.documents import documents_in
-from gatherer.catalog.loading.batches import Batch, RewriteRequest, rewrite_batches
+from gatherer.catalog.loading.batches import Batch, PendingOffer, RewriteRequest, rewrite_batches
 from gatherer.catalog.names.aliases import Aliases
 from mapper.products.mapping import Defaults, Mapping, Part, Rule
+from mapper.products.product import Product
+from mapper.products.rewriter import Offer
 from tests.mapper.feeds import NOW
 
 FEED = """<shop>
@@ -33,3 +35,9 @@ def test_a_batch_comes_back_from_its_bytes():
     assert [len(entry.periods) for entry in received.pending] == [1, 2, 1, 0]
     assert [entry.error for entry in received.pending] == [None, None, "it has no title", None]
     assert received.notices == sent.notices != []
+
+
+def test_a_batch_with_no_periods_or_no_offers_comes_back():
+    hidden = Offer(Product("jug"), (), "id:jug", True, None, False, False, "feed:1")
+    for pending in [], [PendingOffer(hidden, "feed", 7, 1)]:
+        assert Batch.from_bytes(Batch(pending).to_bytes()).pending == pending
