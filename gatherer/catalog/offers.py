@@ -16,13 +16,13 @@ from gatherer.catalog.affiliated_copies import is_preferred_copy
 from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.queries import Area, is_fresh, is_sold_by, site_confirmed_at
 from gatherer.errors import NotFoundError
-from gatherer.store.conditions import compares
+from gatherer.store.conditions import compares, may_have_values
 from gatherer.store.database import Database, in_batches
 from gatherer.store.history import Snapshot, check_not_pruned, is_visible_at, snapshot, visible
 from gatherer.store.product_origins import ProductOrigin
 from gatherer.store.sites import Site
 from gatherer.store.statements import Condition, sql_template
-from gatherer.store.tables.core import products, runs, sites, versions
+from gatherer.store.tables.core import lapses, products, runs, sites, versions
 from gatherer.store.unconfirmed_offers import unconfirmed_since
 from mapper.products.export import FORMATS
 from mapper.products.product import Product, time_text
@@ -77,27 +77,28 @@ def stored_products(
     """The products of some versions, in the same order."""
     found = {}
     confirmed: dict[int, datetime | None] = {}
+    with_lapses = may_have_values(connection, lapses.c.id)
     for batch in in_batches(version_ids):
-        rows = _stored(ids=batch, time=at.time).rows(connection)
-        for number, key, xml, group, site_id, site, latest, source, *lapses in rows:
+        rows = _stored(with_lapses, ids=batch, time=at.time).rows(connection)
+        for number, key, xml, group, site_id, site, latest, source, *earlier in rows:
             if site_id not in confirmed:
                 confirmed[site_id] = site_confirmed_at(connection, site_id, latest, at)
             origin = ProductOrigin.from_json(json.loads(source)) if source else None
             last = confirmed[site_id]
-            if any(lapses):
-                last = min(filter(None, (last, *lapses)))
+            if any(earlier):
+                last = min(filter(None, (last, *earlier)))
             found[number] = StoredProduct(key, site, group or key, last, from_xml(xml), origin)
     check_not_pruned(connection, at)
     return [found[number] for number in version_ids]
 
 
 @sql_template
-def _stored(*, ids: Any, time: Any) -> Select[Any]:
+def _stored(with_lapses: bool, *, ids: Any, time: Any) -> Select[Any]:
     c = versions.c
     return (
         select(c.id, c.product_id, c.xml, products.c.group_id)
         .add_columns(c.site_id, sites.c.name, sites.c.confirmed_at, c.origin)
-        .add_columns(*unconfirmed_since(versions, time))
+        .add_columns(*(unconfirmed_since(versions, time) if with_lapses else ()))
         .select_from(versions.join(products).join(sites, sites.c.id == c.site_id))
         .where(c.id.in_(ids))
     )

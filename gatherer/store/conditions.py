@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, String, and_, false, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, String, and_, false, func, or_, select
 
+from gatherer.store.read_cache import until_changed
 from gatherer.store.statements import Condition, sql_template
 
 Column = ColumnElement[Any]
@@ -17,6 +18,21 @@ def indexed_if(use_index: bool, column: Column) -> Column:
     if use_index:
         return column
     return column.concat("") if isinstance(column.type, String) else column + 0
+
+
+def may_have_values(connection: Connection, column: Column) -> bool:
+    """False if an indexed column is known to have none. Only SQLite's answer lasts, so is asked."""
+    return connection.dialect.name != "sqlite" or _has_values(connection, column)
+
+
+@until_changed
+def _has_values(connection: Connection, column: Column) -> bool:
+    return _lowest(column).scalar(connection) is not None
+
+
+@sql_template
+def _lowest(column: Column) -> Select[Any]:
+    return select(func.min(column)).where(column.is_not(None))
 
 
 @sql_template

@@ -44,12 +44,13 @@ def search_products(given: dict[str, Any]) -> Response:
         given["currency"] = given["currency"].upper()
     given["options"] = list(map(parse_option, given.get("options", ())))
     given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
-    areas = parse_areas(database(), {name: given.pop(name, None) for name in PARAMETERS})
+    store = database()
+    areas = parse_areas(store, {name: given.pop(name, None) for name in PARAMETERS})
     query = Query(**given, areas=areas)
     page = search(
-        database(), query, limit=limit, cursor=cursor, facets=facets, exact_counts=exact_counts
+        store, query, limit=limit, cursor=cursor, facets=facets, exact_counts=exact_counts
     )
-    groups = offers_serving(database(), areas, page.offers)
+    groups = offers_serving(store, areas, page.offers)
     body: dict[str, Any] = {
         "items": [_result(item, groups.get(item.group), page) for item in page.items],
         "next": page.next,
@@ -64,7 +65,7 @@ def search_products(given: dict[str, Any]) -> Response:
             result |= {"variant_count": variants.listed, "variant_options": variants.options}
         result["near_match"] = item.key in page.near_matches
     if areas and areas[0].place:
-        gazetteer = load_gazetteer(database())
+        gazetteer = load_gazetteer(store)
         body["serves"] = _place(gazetteer.place(areas[0].place), gazetteer)
     if facets:
         body["estimated_facets"] = list(page.estimated_facets)

@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, Connection, Select, func, or_, select
 from gatherer.catalog.prices.comparison import Offer, PriceComparison
 from gatherer.catalog.rates.storage import rate_history
 from gatherer.run.queue import Task
+from gatherer.store.conditions import may_have_values
 from gatherer.store.database import in_batches
 from gatherer.store.history import Snapshot, counter_value
 from gatherer.store.offer_terms import NO_CURRENCY, SOLD_OUT, amount_of, offer_tier
@@ -53,6 +54,8 @@ def lowest_recent_prices(
     lowest = {key: p.price for key, p in products.items() if p.price is not None}
     if (start := history_start(connection)) and start > since:
         lowest = {key: lowest[key] for key in _listed_before(connection, list(lowest), since)}
+    if not any(may_have_values(connection, end) for end in (_c.closed_run, _c.valid_until)):
+        return lowest
     for batch in in_batches(lowest):
         query = _lowest_by_terms(keys=batch, since=since, sequence=at.sequence, time=at.time)
         for key, currency, includes_tax, tier, price in query.rows(connection):

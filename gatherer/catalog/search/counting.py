@@ -25,6 +25,7 @@ Offers = Mapping[tuple[Any, ...], int]
 """For each set of values of some columns, the number of matching versions."""
 
 _c, _VARIANT = versions.c, versions.alias()
+_NO_FILTER = Query()
 _MAX_READ = 12_000
 """Up to so many matches are read once for all facets. The database groups any more."""
 
@@ -111,7 +112,7 @@ class ResultCounter:
     def _is_text_alone(self) -> bool:
         """Whether the results are just the visible ones of the `matches`."""
         return not (
-            replace(self._unapplied, text="", exact=False, sort=None, as_of=None) != Query()
+            replace(self._unapplied, text="", exact=False, sort=None, as_of=None) != _NO_FILTER
             or age_limits(self._connection, versions, self._at)
             or route_states(self._connection, self._at)
         )

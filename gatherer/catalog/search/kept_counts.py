@@ -63,6 +63,8 @@ class KeptCounts:
 
 def _breakdown(query: Query, columns: Sequence[str]) -> str | None:
     """The first that has the columns, and those of the query's filters."""
+    if query.text:
+        return None
     unused = {name: getattr(_NO_FILTER, name) for name in _FILTER_COLUMNS}
     if replace(query, **unused).without_presentation != _NO_FILTER or query.one_per_product:
         return None
