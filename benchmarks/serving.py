@@ -2,10 +2,10 @@
 
     python benchmarks/serving.py --generator make_feed.py --against CHECKOUT [--products 10000]
 
-`GENERATOR N` prints a Google Merchant feed of N products. Each checkout loads it and serves it, and
-the servers take turns to answer the same requests over loopback. No request is sent twice. Words
-are drawn evenly from the distinct words of some titles, and the CPU time is read from Linux's
-`/proc`.
+`GENERATOR N` prints a Google Merchant feed of N products. Each checkout loads it, prunes as a
+server or worker does at its first start, and serves it. The servers take turns to answer the same
+requests over loopback. No request is sent twice. Words are drawn evenly from the distinct words of
+some titles, and the CPU time is read from Linux's `/proc`.
 """
 
 import argparse
@@ -87,7 +87,7 @@ def served(checkout: Path, data: Path, feed: Path) -> Iterator[Server]:
     options: dict[str, Any] = {"cwd": checkout, "env": environment, "text": True}
     command = [sys.executable, "-u", "-m", "gatherer"]
     if not data.exists():
-        for words in (["site", "add", "shop", str(feed)], ["gather"]):
+        for words in (["site", "add", "shop", str(feed)], ["gather"], ["prune"]):
             subprocess.check_output([*command, *words], **options)
     token = subprocess.check_output([*command, "token", "create", "benchmark"], **options).strip()
     serve = [*command, "serve", "--port", "0", "--no-jobs"]

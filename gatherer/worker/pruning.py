@@ -21,7 +21,7 @@ from gatherer.store.fetching.visits import prune_visits
 from gatherer.store.history import counter_value, record_pruned, sequence_at
 from gatherer.store.preferences import MAX_DAYS, retention
 from gatherer.store.tables.core import group_changes, sites, versions
-from gatherer.store.text_index.maintenance import prune_vocabulary
+from gatherer.store.text_index.maintenance import compact_text_index, prune_vocabulary
 from gatherer.store.unconfirmed_offers import prune_unconfirmed
 from gatherer.tables.registry import drop_unpublished, prune_rows
 
@@ -96,6 +96,8 @@ def prune(lease: Lease) -> Pruned:
     before = now - timedelta(days=kept.visits_days or MAX_DAYS)
     pruned.visits = repeat(partial(prune_visits, before=before))
     repeat(prune_readings)
+    lease.progress = "Compacting the search index"
+    compact_text_index(lease.writing)
     lease.progress = "Measuring sites"
     site_ids = lease.database.scalars(select(sites.c.id))
     for site_id in site_ids:

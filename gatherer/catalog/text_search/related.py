@@ -12,7 +12,7 @@ from gatherer.catalog.text_search.probes import AnyRow, Probes, score_row, state
 from gatherer.catalog.text_search.relaxing import by_importance, near_match_needs
 from gatherer.catalog.text_search.scoring import Scorer, contradictions
 from gatherer.catalog.text_search.short_codes import short_code
-from gatherer.catalog.text_search.words import listed, names_model
+from gatherer.catalog.text_search.words import has_digit, listed, names_model
 
 ENOUGH = 10
 """With fewer good results than this, near matches follow them."""
@@ -32,6 +32,8 @@ _Scored = list[tuple[AnyRow, int]]
 
 def with_related(probes: Probes, plan: Plan) -> Plan:
     if any(word.typed.text in listed("conditions") for word in plan.required):
+        return plan
+    if not (probes.has_groups() or _may_have_near_matches(plan)):
         return plan
     first = _MAX_LENDERS + 1 if probes.has_groups() else ENOUGH
     rows = probes.named(plan.required, first)
@@ -73,6 +75,11 @@ def for_group_rows(plan: Plan) -> Plan:
     """An offer that stands for its group ranks as the offer that has the words would."""
     scores = {key: score * 100 // _BORROWED_PERCENT for key, score in plan.borrowed.items()}
     return replace(plan, borrowed=scores)
+
+
+def _may_have_near_matches(plan: Plan) -> bool:
+    """A near match lacks one word of several, or all or part of a code."""
+    return len(plan.required) > 1 or any(has_digit(word.typed.text) for word in plan.words)
 
 
 def _other_offers(

@@ -22,6 +22,7 @@ from gatherer.store.text_index.terms import (
 )
 
 _NATIVE = not_for_oracle("text index")
+_MERGED_PAGES = 500
 _MATCHES_PER_LOOK_UP = 3000
 """Skimming so many entries costs what finding one version's does."""
 
@@ -38,6 +39,14 @@ class Fts5Index(NativeIndex):
 
     def clear(self, connection: Connection) -> None:
         insert_into_fts5(connection, "product_search", ["product_search"], [["delete-all"]])
+
+    def compact(self, connection: Connection) -> bool:
+        """A search looks each term up in every segment. This merges four or more of like size."""
+        driver: Any = connection.connection.dbapi_connection
+        before = driver.total_changes
+        command = "merge", _MERGED_PAGES
+        insert_into_fts5(connection, "product_search", ["product_search", "rank"], [command])
+        return bool(driver.total_changes - before > 1)
 
     def _rows(self, entries: Sequence[IndexEntry]) -> list[tuple[int, str, str, str]]:
         rows = []

@@ -49,6 +49,10 @@ class TextIndex(Protocol):
         """Make the entries that were added as quick to search as the rest."""
         return
 
+    def compact(self, connection: Connection) -> bool:
+        """Do a little of the work that makes searches quicker. False if none was left."""
+        return False
+
     def begin_search(self, connection: Connection) -> None:
         """Set up a transaction that is about to search."""
         return

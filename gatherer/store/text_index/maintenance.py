@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 from gatherer.store.database import (
     BATCH_SIZE,
     Writing,
+    repeat_in_transactions,
     reserve_numbers,
 )
 from gatherer.store.tables.core import versions
@@ -34,6 +35,11 @@ def save_words(writing: Writing, pending: vocabulary.PendingWords) -> None:
         with writing() as connection:
             reserve_numbers(connection, "versions", 0)  # No other run may add a word meanwhile.
             pending.save(connection)
+
+
+def compact_text_index(writing: Writing) -> None:
+    """Do what loads leave for later, in short transactions."""
+    repeat_in_transactions(writing, lambda connection: text_index(connection).compact(connection))
 
 
 def prune_vocabulary(writing: Writing) -> None:
