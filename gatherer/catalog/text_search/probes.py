@@ -70,12 +70,13 @@ class Probes:
 
         It is quick, as past versions count too. Fewer are kept, and not looked up again.
         """
-        if (found := self.entries(words)) is None:
-            for ids in self._attempts(words):
-                found = self._index.first_entries(self.connection, ids, COUNTED)
-                if found.number == COUNTED:
-                    return COUNTED
-            self._entries[_key(words)] = found
+        if kept := self.entries(words):
+            return kept.number
+        for ids in self._attempts(words):
+            found = self._index.first_entries(self.connection, ids, COUNTED)
+            if found.number == COUNTED:
+                return COUNTED
+        self._entries[_key(words)] = found
         return found.number
 
     def entries(self, words: Sequence[SearchWord]) -> Entries | None:
