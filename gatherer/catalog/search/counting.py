@@ -44,9 +44,9 @@ class ResultCounter:
     ) -> None:
         self._connection, self._query, self._at, self._exact = connection, query, at, exact
         self._all_matches = matches
-        self.matches, self._unapplied = (
-            narrowed(connection, query, matches) if matches else (None, query)
-        )
+        self.matches, self._unapplied = matches, query
+        if matches:
+            self.matches, self._unapplied = narrowed(connection, query, matches)
         self.kept = KeptCounts(connection, at)
         self._columns: dict[Sequence[str], Mapping[str, Sequence[Any]] | None] = {}
 
