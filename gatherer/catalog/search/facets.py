@@ -165,18 +165,17 @@ class _FacetCounter:
         return ranges
 
     def _read_prices(self, query: Query) -> list[list[PriceRange]]:
-        target = query.display_currency
-        converter = cache(partial(_converter, query.rates, target))
         results = defaultdict[str, dict[int, int]](dict)
         variants = defaultdict[str, dict[int, list[int]]](lambda: defaultdict(list))
-        for row, offers in self._offers(query, "price").items():
-            currency, price = row[:2]
-            if price is not None and (convert := converter(currency)):
-                price, counts = convert(price), results[target or currency]
-                if query.one_per_product and row[-1] is not None:
-                    variants[target or currency][row[-1]].append(price)
-                    offers = 1
-                counts[price] = counts.get(price, 0) + offers
+        offers, by_product = self._offers(query, "price"), query.one_per_product
+        rows = _displayed(offers, query.rates, query.display_currency)
+        for row, count in rows:
+            if (price := row[1]) is not None:
+                if by_product and row[2] is not None:
+                    variants[row[0]][row[2]].append(price)
+                    count = 1
+                counts = results[row[0]]
+                counts[price] = counts.get(price, 0) + count
         return [_ranges(code, results[code], variants[code]) for code in sorted(results)]
 
     def _without(self, facet: str) -> Query:
@@ -257,10 +256,22 @@ def _commonest(found: _Tally) -> list[FacetValue]:
     return [FacetValue(label, results[label]) for label in ranked[:_MAX_VALUES]]
 
 
-def _converter(rates: Rates, target: str | None, currency: str) -> Callable[[int], int] | None:
-    """From millionths to the display price's, rounded half up as it is. None without a rate."""
+def _displayed(
+    offers: Offers, rates: Rates, target: str | None
+) -> Iterable[tuple[tuple[Any, ...], int]]:
+    """Rows that start with a currency and a price, in any display currency, and their counts."""
     if target is None:
-        return int
+        return offers.items()
+    converter = cache(partial(_converter, rates, target))
+    return (
+        ((target, convert(price), *rest), count)
+        for (currency, price, *rest), count in offers.items()
+        if price is not None and (convert := converter(currency))
+    )
+
+
+def _converter(rates: Rates, target: str, currency: str) -> Callable[[int], int] | None:
+    """From millionths to the display price's, rounded half up as it is. None without a rate."""
     if (factor := rates.factor(currency, target)) is None:
         return None
     step: int = 10 ** (6 - minor_digits(target))
