@@ -20,28 +20,28 @@ _ATTRIBUTE = re.compile(r' ([a-z-]+)="([^"]*)"')
 _PAIR = re.compile(r' name="([^"]*)">([^<]*)')
 _SHIPPING = re.compile(r"<shipping([^>]*)>([^<]*)")
 _PRODUCT = re.compile(
-    r"""<product(?:\ id="([^"]*)")?(?:\ site="[^"]*")?(?:\ group="[^"]*")?
-    (?:\ currency="([^"]*)")?(?:\ availability="([^"]*)")?(?:\ condition="([^"]*)")?
-    (?:\ stock="([^"]*)")?>
-    (?:<title>([^<]*)</title>)?
-    (?:<description>([^<]*)</description>)?
-    (?:<url>([^<]*)</url>)?
-    (?:<tracking-url>([^<]*)</tracking-url>)?
-    (?:<seller>([^<]*)</seller>)?
-    (?:<image>([^<]*(?:</image><image>[^<]*)*)</image>)?
-    (?:<brand>([^<]*)</brand>)?
-    (?:<gtin>([^<]*)</gtin>)?
-    (?:<mpn>([^<]*)</mpn>)?
-    (?:<category><level>([^<]*(?:</level><level>[^<]*)*)</level></category>)?
-    (?:<price(?:\ until="([^"]*)")?(?:\ includes-tax="([^"]*)")?>([^<]*)</price>)?
-    (?:<regular-price>([^<]*)</regular-price>)?
-    (?:<shipping-cost>([^<]*)</shipping-cost>)?
+    r"""<product(?:\ id="([^"]*)"|)(?:\ site="[^"]*"|)(?:\ group="[^"]*"|)
+    (?:\ currency="([^"]*)"|)(?:\ availability="([^"]*)"|)(?:\ condition="([^"]*)"|)
+    (?:\ stock="([^"]*)"|)>
+    (?:<title>([^<]*)</title>|)
+    (?:<description>([^<]*)</description>|)
+    (?:<url>([^<]*)</url>|)
+    (?:<tracking-url>([^<]*)</tracking-url>|)
+    (?:<seller>([^<]*)</seller>|)
+    (?:<image>([^<]*(?:</image><image>[^<]*)*)</image>|)
+    (?:<brand>([^<]*)</brand>|)
+    (?:<gtin>([^<]*)</gtin>|)
+    (?:<mpn>([^<]*)</mpn>|)
+    (?:<category><level>([^<]*(?:</level><level>[^<]*)*)</level></category>|)
+    (?:<price(?:\ until="([^"]*)"|)(?:\ includes-tax="([^"]*)"|)>([^<]*)</price>|)
+    (?:<regular-price>([^<]*)</regular-price>|)
+    (?:<shipping-cost>([^<]*)</shipping-cost>|)
     ((?:<shipping\ [^<]*</shipping>)*)
-    (?:<variant(?:\ group="([^"]*)")?>((?:<option[^<]*</option>)*)</variant>)?
+    (?:<variant(?:\ group="([^"]*)"|)>((?:<option[^<]*</option>)*)</variant>|)
     (?=<attribute|</product>)""",
     re.VERBOSE,
 )
-"""All but the attributes, which come last."""
+"""All but the attributes, which come last. `(?:x|)` is quicker than `(?:x)?`."""
 
 
 def product_dtd() -> str:

@@ -39,7 +39,7 @@ def ranked_positions(
     plan = matches.plan
     if plan.is_small:
         rows = _every(*tests(), limit=2 * RESCORED + len(plan.related)).rows(connection)
-        yield from _rescored(plan, rows, [0, 0], position)[:wanted]
+        yield from _rescored(plan, rows, [0, 0], position, wanted)
         return
     ranking = RoughRanking(connection, matches)
 
@@ -55,7 +55,7 @@ def ranked_positions(
             return
         end = end or list(rows[-1][:2])
         first = [row for row in rows if list(row[:2]) <= end]
-        found = _rescored(plan, first, end, position)[:wanted]
+        found = _rescored(plan, first, end, position, wanted)
         yield from found
         if not (wanted := wanted - len(found)):
             return
@@ -76,13 +76,12 @@ def _check(position: list[Any]) -> None:
 
 
 def _rescored(
-    plan: Plan, rows: Sequence[AnyRow], end: list[int], position: list[Any]
+    plan: Plan, rows: Sequence[AnyRow], end: list[int], position: list[Any], wanted: int
 ) -> list[list[Any]]:
     scorer, related = plan.scorer, plan.related
-
-    def rank(row: AnyRow) -> int:
+    after, ranked = tuple(position[3:]), []
+    for row in rows:
         score = related[row.id] if row.id in related else score_row(scorer, row)
-        return len(row.title) - score * PER_POINT
-
-    ranked = sorted([rank(row), row.id] for row in rows)
-    return [[_FIRST, *end, *keys] for keys in ranked if keys > position[3:]]
+        if (keys := (len(row.title) - score * PER_POINT, row.id)) > after:
+            ranked.append(keys)
+    return [[_FIRST, *end, *keys] for keys in sorted(ranked)[:wanted]]

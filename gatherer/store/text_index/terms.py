@@ -167,7 +167,7 @@ def term_source(text: str) -> str | None:
     """A text that has within it each term of `with_other_spellings`. None unless it is ASCII."""
     if not text.isascii():
         return None
-    return text.lower().replace("-", "").replace(".", "").replace("/", "").replace("'", "")
+    return text.lower().encode().translate(None, b"-./'").decode()
 
 
 def _join_compound(compound: str) -> str:
