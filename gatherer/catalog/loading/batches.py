@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import partial
 from itertools import chain, islice, repeat
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 from dtd.reading.documents import Document
@@ -88,7 +89,7 @@ class Batch:
     unchanged: IdSet = field(default_factory=IdSet)
     """The keys of products whose records another process has skipped."""
 
-    def to_bytes(self) -> bytes:
+    def save(self, file: Path) -> None:
         """For another process. Columns get there several times faster than objects do."""
         pending = self.pending
         offers = _columns(entry.offer for entry in pending)
@@ -104,11 +105,13 @@ class Batch:
             list(map(len, periods)),
             _columns(map(attrgetter("address", "fingerprint", "siblings", "error"), pending)),
         )
-        return pickle.dumps((replace(self, pending=[]), columns))
+        with file.open("wb") as stream:
+            pickle.dump((replace(self, pending=[]), columns), stream)
 
     @staticmethod
-    def from_bytes(data: bytes) -> "Batch":
-        loaded: tuple[Batch, Any] = pickle.loads(data)
+    def load(file: Path) -> "Batch":
+        with file.open("rb") as stream:
+            loaded: tuple[Batch, Any] = pickle.load(stream)
         batch, (offers, periods, counts, others) = loaded
         if counts:
             *sources, errors = others

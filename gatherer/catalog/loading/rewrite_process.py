@@ -54,7 +54,7 @@ class RewriteProcess:
                 size, file = message
                 progress(size)
                 if file:
-                    yield Batch.from_bytes(file.read_bytes())
+                    yield Batch.load(file)
                     file.unlink()
         except (EOFError, pickle.UnpicklingError) as error:
             raise GathererError("the process that rewrites the products stopped.") from error
@@ -98,7 +98,7 @@ def _messages(job_file: Path) -> Iterator[tuple[int, Path | None]]:
     delayed = []
 
     def save(batch: Batch, name: object) -> Path:
-        (file := job_file.with_name(f"batch-{os.getpid()}-{name}")).write_bytes(batch.to_bytes())
+        batch.save(file := job_file.with_name(f"batch-{os.getpid()}-{name}"))
         return file
 
     has_products = bool(inventory.open)

@@ -19,14 +19,15 @@ FEED = """<shop>
 </shop>"""
 
 
-def test_a_batch_comes_back_from_its_bytes():
+def test_a_batch_comes_back_from_its_file(tmp_path):
     names = "id title price sale_price sale_end hidden".split()
     mapping = Mapping((Part("/shop/p", {name: (Rule(name),) for name in names}),))
     request = RewriteRequest(
         documents_in(FEED.encode()), mapping, Defaults(), Aliases([]), False, NOW
     )
     (sent,) = rewrite_batches(request, lambda _: None, lambda _: False)
-    received = Batch.from_bytes(sent.to_bytes())
+    sent.save(tmp_path / "batch")
+    received = Batch.load(tmp_path / "batch")
 
     def whole(entry):
         return replace(entry, offer=entry.whole_offer._replace(schedule=()))
@@ -37,7 +38,8 @@ def test_a_batch_comes_back_from_its_bytes():
     assert received.notices == sent.notices != []
 
 
-def test_a_batch_with_no_periods_or_no_offers_comes_back():
+def test_a_batch_with_no_periods_or_no_offers_comes_back(tmp_path):
     hidden = Offer(Product("jug"), (), "id:jug", True, None, False, False, "feed:1")
     for pending in [], [PendingOffer(hidden, "feed", 7, 1)]:
-        assert Batch.from_bytes(Batch(pending).to_bytes()).pending == pending
+        Batch(pending).save(tmp_path / "batch")
+        assert Batch.load(tmp_path / "batch").pending == pending
