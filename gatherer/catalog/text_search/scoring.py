@@ -55,8 +55,7 @@ class Scorer:
     """Scores products for one query. A product that has every word in its title gets about 1000."""
 
     def __init__(self, words: Sequence[SearchWord], weights: Sequence[int]) -> None:
-        self._patterns = list(map(_patterns, words))
-        self._weights = weights
+        self._weighted = list(zip(map(_patterns, words), weights, strict=True))
         self._most = 100 * sum(weights)
         terms = {term for word in words for term in word.typed.terms}
         self._wants_plus = any(_PLUS.search(word.typed.text) for word in words)
@@ -65,34 +64,37 @@ class Scorer:
         names_model = any(map(has_digit, terms))
         self._edition_penalty = _OTHER_EDITION_OF_MODEL if names_model else _OTHER_EDITION
         self._wants_accessory = wants_accessory(words)
-        self._clues = [clue for word in self._patterns for clue in word.clues]
-        self._for_none = FULL_SCORE * _ELSEWHERE // 100 - self._edition_penalty * self._wants_plus
+        self._clues = [clue for word, _ in self._weighted for clue in word.clues]
         self.by_version: dict[int, int] = {}
         """For its user to note the scores in."""
 
     def score(self, title: str, names: str, accessory: int | None) -> int:
-        source = None if "+" in title else term_source(f"{title} {names}")
-        has_none = source is not None and not _first(self._clues, source)
-        score = self._for_none if has_none else self._for_words(title, names)
+        source = None if "+" in title else term_source(title)
+        if source is not None and not _first(self._clues, source):
+            score = self._for_names(names)
+        else:
+            score = self._for_title(title, source, names)
         return score - _ACCESSORY * (accessory == SURELY and not self._wants_accessory)
 
-    def _for_words(self, title: str, names: str) -> int:
-        source = None if "+" in title else term_source(title)
-        earned, hits, parsed = 0, [], None
-        for word, weight in zip(self._patterns, self._weights, strict=True):
+    def _for_names(self, names: str) -> int:
+        """Of a product whose title has none of the words."""
+        if (source := term_source(names)) is not None and not _first(self._clues, source):
+            score = FULL_SCORE * _ELSEWHERE // 100
+        else:
+            earned = sum(weight * _find_in_names(word, names) for word, weight in self._weighted)
+            score = earned * FULL_SCORE // self._most
+        return score - self._edition_penalty * self._wants_plus
+
+    def _for_title(self, title: str, source: str | None, names: str) -> int:
+        earned, hits, parsed = 0, [], _parse(title)
+        for word, weight in self._weighted:
             if source is None or _first(word.clues, source):
-                parsed = parsed or _parse(title)
                 percent, hit = _find(word, parsed, names)
             else:
                 percent, hit = _find_in_names(word, names), ""
             earned += weight * percent
             hits.append(hit)
-        score = earned * FULL_SCORE // self._most
-        if parsed:
-            score += self._for_neighbours(hits, parsed.whole)
-        elif self._wants_plus:
-            score -= self._edition_penalty
-        return score
+        return earned * FULL_SCORE // self._most + self._for_neighbours(hits, parsed.whole)
 
     def _for_neighbours(self, hits: list[str], title: str) -> int:
         """The points, or the penalty, for what follows each word in a title."""
@@ -176,10 +178,14 @@ def _word_after(hit: str, text: str) -> str:
     return text.partition(hit)[2].partition(" ")[0] if hit.endswith(" ") else ""
 
 
-@lru_cache(maxsize=5000)
 def is_name(word: str) -> bool:
-    is_listed = any(word in listed(name) for name in ("fillers", "attributes", "colours", "units"))
-    return word.isalpha() and not is_listed and role_of(word) is not Role.COMES_WITH
+    return word.isalpha() and word not in _not_names()
+
+
+@cache
+def _not_names() -> frozenset[str]:
+    lists = map(listed, ("fillers", "attributes", "colours", "units"))
+    return (listed("comes_with") - listed("made_for")).union(*lists)
 
 
 def _patterns(word: SearchWord) -> _Patterns:
@@ -199,8 +205,9 @@ def _patterns(word: SearchWord) -> _Patterns:
 def _parse(title: str) -> _Title:
     terms = tokenize(_PLUS.sub(" plus", title) if "+" in title else title)
     whole = _between_spaces(terms)
-    if not (end := next(filter(_ends_of_names().__contains__, terms), None)):
+    if _ends_of_names().isdisjoint(terms):
         return _Title(title, whole, whole, _EXACT)
+    end = next(filter(_ends_of_names().__contains__, terms))
     earns = _MADE_FOR if end in listed("made_for") else _COMES_WITH
     return _Title(title, whole, _between_spaces(terms[: terms.index(end)]), earns)
 
