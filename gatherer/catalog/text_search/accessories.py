@@ -42,7 +42,12 @@ def role_of(word: str) -> Role:
 
 def _ends_like_part(word: str) -> bool:
     """As `Handyhülle` does."""
-    return word.endswith(tuple(listed("part_endings")))
+    return word.endswith(_part_endings())
+
+
+@cache
+def _part_endings() -> tuple[str, ...]:
+    return tuple(listed("part_endings"))
 
 
 @cache
