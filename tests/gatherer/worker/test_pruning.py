@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from sqlalchemy import event, func, select
+from sqlalchemy import func, select
 
 from gatherer.admin.held_runs import accept_run
 from gatherer.admin.runs import queue_run
@@ -219,16 +219,19 @@ def test_large_document_goes_with_all_its_chunks(database, clock, keep, monkeypa
     assert count(database, core.blobs) == count(database, core.blob_chunks) == 0
 
 
-def test_content_that_is_pruned_just_as_a_run_finds_it_is_stored_again(database, clock, keep):
-    old, meanwhile = keep(b"old"), []
+def test_content_that_is_pruned_just_as_a_run_finds_it_is_stored_again(
+    database, clock, keep, monkeypatch
+):
+    old, meanwhile, writing = keep(b"old"), [], database.writing
     clock.advance(days=2)
 
-    @event.listens_for(database.engine, "checkin")
-    def prune_between_finding_and_touching(*_):
+    def prune_between_finding_and_touching(**options):
         if not meanwhile:
             meanwhile.append(None)
             meanwhile.append(pruned(database, documents_days=1).documents)
+        return writing(**options)
 
+    monkeypatch.setattr(database, "writing", prune_between_finding_and_touching)
     new = keep(b"old")
     assert meanwhile[-1] == 1 and new != old
     assert b"".join(blobs.read_chunks(database, new)) == b"old"
