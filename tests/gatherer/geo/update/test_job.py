@@ -19,6 +19,7 @@ from gatherer.store.tables import places as geo_tables
 from gatherer.worker.scheduler import queue_places_update
 from mapper.places.scope import Combination, Criteria
 from tests.places import AT_COIMBRA, Web, dns_server, listed, maxmind_file, page
+from tests.sent_statements import on_direct_statement
 from tests.shops import KITCHEN, feed, item
 
 SHOP = "http://shop.example/"
@@ -45,7 +46,9 @@ def statements(database, work):
         said.append(statement)
 
     event.listen(database.engine, "before_cursor_execute", note)
+    stop_listening = on_direct_statement(lambda compiled, _: said.append(compiled.string))
     work()
+    stop_listening()
     event.remove(database.engine, "before_cursor_execute", note)
     return said
 

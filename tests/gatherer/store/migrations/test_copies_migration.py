@@ -10,6 +10,8 @@ from gatherer.store.history import counter_value
 from gatherer.store.tables.core import products
 from mapper.values.text import hash64
 
+XML = "<product><title>Pan</title></product>"
+
 
 def add(connection, table, now, **given):
     """A row with 1, or its like, in each column that needs a value."""
@@ -28,7 +30,7 @@ def test_stored_copies_are_found_and_followers_start_again(settings, clock):
         for key, via in ((1, ["b"]), (2, [])):
             origin = json.dumps({"installation": "a", "site": "shop", "key": "7", "via": via})
             add(connection, tables.tables["products"], clock(), id=key, identity=key)
-            version = {"id": key, "product_id": key, "origin": origin, "xml": "<product/>"}
+            version = {"id": key, "product_id": key, "origin": origin, "xml": XML}
             add(connection, tables.tables["product_versions"], clock(), **version)
         era = counter_value(connection, "era")
     with closing(Database(settings)) as new, new.reading() as connection:
