@@ -20,6 +20,7 @@ from gatherer.store.documents.fetches import DocumentRole
 from gatherer.store.product_counts import run_changes
 from gatherer.store.run_reports import RunReport, RunTally
 from gatherer.store.runs import RunStatus
+from gatherer.store.table_statistics import analyse_grown_tables
 from gatherer.store.tables.core import lapses
 from gatherer.store.unconfirmed_offers import save_unconfirmed
 from mapper.products.mapping import Mapping
@@ -43,6 +44,8 @@ def publish(
     from gatherer.store.text_index.backends import text_index
 
     run.step("Publishing")
+    if loaded.tally.added or loaded.tally.changed:
+        analyse_grown_tables(run.database)
     site, tally, report = run.site, loaded.tally, builder.build()
     schema, saved, version = learned and learned.schema, run.saved, run.mapping_version
     if learned and loaded.changes_only and run.last_good and run.has_same_config:

@@ -17,6 +17,7 @@ from gatherer.catalog.groups.steps import Step, advance, require_step, waiting_f
 from gatherer.run.leases import Lease
 from gatherer.store.database import IDS, execute_in_batches, insert_rows, reserve_numbers
 from gatherer.store.history import snapshot
+from gatherer.store.table_statistics import analyse_grown_tables
 from gatherer.store.tables.core import group_changes, products
 from gatherer.store.tables.groups import doubts, group_overrides, indexed_offers
 
@@ -44,6 +45,7 @@ def regroup(lease: Lease) -> None:
     while seeds := _next_to_cluster(lease):
         if others := seeds - _save_plain_sets(lease, seeds):
             _cluster_sets(lease, linker, others)
+    analyse_grown_tables(lease.database)
 
 
 def _take_up_overrides(connection: Connection, ids: Set[int], keys: Set[int]) -> None:
