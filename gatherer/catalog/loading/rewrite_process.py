@@ -40,7 +40,8 @@ class RewriteProcess:
     def start(self, request: RewriteRequest, inventory: Inventory) -> None:
         assert self._child.stdin
         self.mapping = request.mapping
-        self._job_file.write_bytes(pickle.dumps((request, inventory)))
+        with self._job_file.open("wb") as file:
+            pickle.dump((request, inventory), file)
         with suppress(BrokenPipeError), self._child.stdin as pipe:  # `batches` reports a death.
             pipe.write(b"start")
 
@@ -93,7 +94,8 @@ def child_main() -> None:
 
 
 def _messages(job_file: Path) -> Iterator[tuple[int, Path | None]]:
-    request, inventory = pickle.loads(job_file.read_bytes())
+    with job_file.open("rb") as job:
+        request, inventory = pickle.load(job)
     read: list[int] = []
     delayed = []
 
