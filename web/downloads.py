@@ -9,8 +9,7 @@ from datetime import datetime
 from flask import Response, request
 
 from dtd.inference.structure import StructureTree
-from dtd.writers.dtd import extract_dtd
-from dtd.writers.xsd import extract_xsd
+from dtd.writers.formats import FORMATS, WriteOptions
 from gatherer.catalog.offers import export
 from gatherer.catalog.queries import Area
 from gatherer.errors import NotFoundError
@@ -35,12 +34,11 @@ _HEAD_BYTES = 64 << 10
 _SCRIPTS = ".php", ".asp", ".aspx", ".ashx", ".jsp", ".cgi"
 _TYPES = {
     "csv": "text/csv",
-    "dtd": "application/xml-dtd",
     "json": "application/json",
     "jsonl": "application/x-ndjson",
     "xml": "application/xml",
-    "xsd": "application/xml",
     "zip": "application/zip",
+    **{each.suffixes[0][1:]: each.media_type for each in FORMATS.values()},
 }
 
 
@@ -78,17 +76,16 @@ def diff_page(difference: Difference, *, table: bool = True) -> Response:
 
 
 def schema_response(tree: StructureTree, stem: str, form: str) -> Response:
-    """A DTD or an XSD. An XSD for several namespaces is several files, so it comes as a zip."""
-    if form == "dtd":
-        return attachment(f"{stem}.dtd", extract_dtd(tree))
-    files = extract_xsd(tree, _safe_name(f"{stem}.xsd"))
+    """A schema. An XSD for several namespaces is several files, so it comes as a zip."""
+    schema_format = FORMATS[form]
+    files = schema_format.files(tree, WriteOptions(_safe_name(stem + schema_format.suffixes[0])))
     if len(files) == 1:
         return attachment(*files.popitem())
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in files.items():
             archive.writestr(name, text)
-    return attachment(f"{stem}-xsd.zip", packed.getvalue())
+    return attachment(f"{stem}-{form}.zip", packed.getvalue())
 
 
 def export_response(

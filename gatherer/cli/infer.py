@@ -9,8 +9,7 @@ import click
 from dtd.inference.parallel import learn_all
 from dtd.inference.structure import StructureTree
 from dtd.validation.validator import Validator
-from dtd.writers.dtd import extract_dtd
-from dtd.writers.xsd import extract_xsd, fits_one_file, standalone_xsd
+from dtd.writers.formats import SchemaFormat, WriteOptions, choose_format
 from gatherer.cli import options
 from gatherer.cli.terminal import open_documents, progress_line, warn
 from gatherer.errors import GathererError
@@ -53,7 +52,8 @@ def infer(
     if not paths and not saved:
         raise click.UsageError("Give a PATH, or --state with a saved tree.")
     tree = StructureTree.load(state) if state and saved else StructureTree()
-    dtd_only = not (state or comments or _wants_xsd(output_format, output))
+    schema_format = choose_format(output_format, output)
+    dtd_only = schema_format.needs == "structure" and not (state or comments)
     with (
         open_documents(paths, encoding) as documents,
         progress_line("Learning", sum(document.size for document in documents)) as progress,
@@ -73,30 +73,21 @@ def infer(
     tree.merge(learned.tree)
     if not tree.originals:
         raise GathererError("no document could be read, so there is no schema.")
-    write_schema(tree, output_format, output, comments)
+    write_schema(tree, schema_format, output, comments)
     if state and paths:
         tree.save(state)
 
 
 def write_schema(
-    tree: StructureTree, output_format: str | None, output: Path | None, comments: bool
+    tree: StructureTree, schema_format: SchemaFormat, output: Path | None, comments: bool
 ) -> None:
-    xsd = _wants_xsd(output_format, output)
     if output is None or str(output) == "-":
-        if xsd and not fits_one_file(tree):
-            warn("one XSD file cannot describe all these namespaces; use -o FILE to get the rest.")
-        sys.stdout.write((standalone_xsd if xsd else extract_dtd)(tree, comments=comments))
-    elif xsd:
-        for name, text in extract_xsd(tree, output.name, comments=comments).items():
-            output.with_name(name).write_text(text, encoding="utf-8")
-    else:
-        output.write_text(extract_dtd(tree, comments=comments), encoding="utf-8")
-
-
-def _wants_xsd(output_format: str | None, output: Path | None) -> bool:
-    if output_format or not output:
-        return output_format == "xsd"
-    return output.suffix.lower() == ".xsd"
+        sys.stdout.writelines(
+            schema_format.files(tree, WriteOptions(None, comments, warn)).values()
+        )
+        return
+    for name, text in schema_format.files(tree, WriteOptions(output.name, comments, warn)).items():
+        output.with_name(name).write_text(text, encoding="utf-8")
 
 
 @click.command()

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from dtd.reading.decoding import check_encoding
+from dtd.writers.formats import FORMATS
 from gatherer.config.times import parse_time
 from gatherer.errors import InvalidError
 
@@ -20,8 +21,8 @@ paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=T
 schema_format_option = click.option(
     "--format",
     "output_format",
-    type=click.Choice(["dtd", "xsd"]),
-    help="The schema language. Default: dtd, or xsd if FILE ends in .xsd.",
+    type=click.Choice(list(FORMATS)),
+    help="The schema language. Default: by the suffix of FILE, or else dtd.",
 )
 output_option = click.option(
     "-o", "--output", type=FILE, help="Write to FILE; further XSD namespaces go beside it."

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from dtd.writers.formats import choose_format
 from gatherer.admin.mappings import save_mapping
 from gatherer.cli import options, session
 from gatherer.cli.infer import write_schema
@@ -84,7 +85,7 @@ def schema(
         lacking = f"version {version}" if version else "yet; gather it first"
         raise GathererError(f"{site.name} has no schema {lacking}.")
     if not history:
-        write_schema(found.tree, output_format, output, comments)
+        write_schema(found.tree, choose_format(output_format, output), output, comments)
         return
     for number, created_at, changes in schemas.schema_history(database, site.id):
         print_row(number, created_at, "; ".join(changes) or "first version")

@@ -5,6 +5,7 @@ from typing import Any
 from apiflask import Schema
 from marshmallow import fields, validate
 
+from dtd.writers.formats import FORMATS
 from gatherer.admin.health import SiteHealth
 from gatherer.config import setting_values
 from gatherer.config.setting_values import SettingsSchema
@@ -256,7 +257,7 @@ class ImportedSchema(Schema):
 class SchemaChoiceSchema(Schema):
     """`GET /admin/sites/NAME/schema`"""
 
-    format = field.choice(("dtd", "xsd"), "The language.", load_default="dtd")
+    format = field.choice(tuple(FORMATS), "The language.", load_default="dtd")
     version = field.integer("An earlier version.")
 
 

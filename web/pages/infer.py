@@ -10,8 +10,7 @@ from flask.typing import ResponseReturnValue
 from dtd.errors import DocumentError
 from dtd.inference.parallel import learn_all
 from dtd.reading.documents import Document
-from dtd.writers.dtd import extract_dtd
-from dtd.writers.xsd import extract_xsd
+from dtd.writers.formats import FORMATS, WriteOptions
 from gatherer.errors import InvalidError
 from mapper.convert.conversion import to_xml
 from web.tree_diagram import tree_rows
@@ -35,8 +34,12 @@ def infer() -> ResponseReturnValue:
         except (DocumentError, InvalidError) as error:
             return render_template("infer.html", error=str(error)), 400
     tree = learned.tree
-    results = {"dtd": extract_dtd(tree), "xsd": extract_xsd(tree), "rows": tree_rows(tree)}
-    return render_template("infer.html", repairs=learned.repairs, **results)
+    schemas = [
+        (each, each.files(tree, WriteOptions(f"schema{each.suffixes[0]}")))
+        for each in FORMATS.values()
+    ]
+    rows = tree_rows(tree)
+    return render_template("infer.html", repairs=learned.repairs, schemas=schemas, rows=rows)
 
 
 def _given_documents(scratch: Path) -> list[Document]:

@@ -1,8 +1,8 @@
-"""A site's DTD and XSD, their versions, and its structure tree."""
+"""A site's schema, its versions, and its structure tree."""
 
 from flask import Blueprint, Response, abort, request
 
-from dtd.writers.xsd import extract_xsd
+from dtd.writers.formats import FORMATS, WriteOptions
 from gatherer.admin.runs import queue_run
 from gatherer.config.site_settings import GathererKind
 from gatherer.run.queue import Task
@@ -23,14 +23,24 @@ blueprint = Blueprint("schemas", __name__, url_prefix="/sites/<name>")
 def schema(name: str) -> str:
     site = site_named(name)
     found = _schema(site)
-    xsd = extract_xsd(found.tree) if found and request.args.get("format") == "xsd" else None
+    shown = FORMATS.get(request.args.get("format", ""), FORMATS["dtd"])
+    files = shown.files(found.tree, WriteOptions(site.name + shown.suffixes[0])) if found else {}
     history = schemas.schema_history(database(), site.id)
     regular = site.settings.gatherer is GathererKind.REGULAR
     checked = regular and last_run(database(), site.id, RunStatus.PUBLISHED, RunStatus.UNCHANGED)
-    return render_site("schema", site, schema=found, xsd=xsd, history=history, checked=checked)
+    return render_site(
+        "schema",
+        site,
+        schema=found,
+        formats=FORMATS.values(),
+        shown=shown,
+        files=files,
+        history=history,
+        checked=checked,
+    )
 
 
-@blueprint.get("/schema.<any(dtd, xsd):form>")
+@blueprint.get(f"/schema.<any({', '.join(FORMATS)}):form>")
 def download(name: str, form: str) -> Response:
     found = _schema(site_named(name)) or abort(404)
     return schema_response(found.tree, name, form)

@@ -1,0 +1,69 @@
+"""The formats in which a structure tree can be written. Each writer is imported on first use."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Literal
+
+import dtd
+
+if TYPE_CHECKING:
+    from dtd.inference.structure import StructureTree
+
+
+@dataclass(frozen=True)
+class WriteOptions:
+    file_name: str | None = None
+    """The main file's name. With none, the result is a single text, as for standard output."""
+    comments: bool = False
+    warn: Callable[[str], object] = lambda _message: None
+
+
+@dataclass(frozen=True)
+class SchemaFormat:
+    name: str
+    title: str
+    suffixes: tuple[str, ...]
+    """The usual one first."""
+    media_type: str
+    needs: Literal["structure", "types"]
+    """How much must be learned from the documents."""
+    writer: Callable[["StructureTree", WriteOptions], str | dict[str, str]]
+
+    def files(self, tree: "StructureTree", options: WriteOptions) -> dict[str, str]:
+        """Texts by file name, the main one first."""
+        written = self.writer(tree, options)
+        return {options.file_name or "": written} if isinstance(written, str) else written
+
+
+def _dtd(tree: "StructureTree", options: WriteOptions) -> str:
+    return dtd.extract_dtd(tree, comments=options.comments)
+
+
+def _xsd(tree: "StructureTree", options: WriteOptions) -> str | dict[str, str]:
+    from dtd.writers import xsd
+
+    if options.file_name:
+        return xsd.extract_xsd(tree, options.file_name, comments=options.comments)
+    if not xsd.fits_one_file(tree):
+        options.warn(
+            "one XSD file cannot describe all these namespaces; use -o FILE to get the rest."
+        )
+    return xsd.standalone_xsd(tree, comments=options.comments)
+
+
+FORMATS = {
+    each.name: each
+    for each in (
+        SchemaFormat("dtd", "DTD", (".dtd",), "application/xml-dtd", "structure", _dtd),
+        SchemaFormat("xsd", "XSD", (".xsd",), "application/xml", "types", _xsd),
+    )
+}
+
+
+def choose_format(name: str | None, file: PurePath | None) -> SchemaFormat:
+    """The named format, or else the one that the file's suffix stands for, or else the DTD."""
+    if name:
+        return FORMATS[name]
+    suffix = file.suffix.lower() if file else ""
+    return next((each for each in FORMATS.values() if suffix in each.suffixes), FORMATS["dtd"])
