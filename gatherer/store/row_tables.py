@@ -21,6 +21,7 @@ MAX_ORACLE_TEXT = 1000
 """The characters that are sure to fit a VARCHAR2."""
 
 SQL_TYPES: dict[ColumnType, TypeEngine[Any]] = {
+    ColumnType.BOOLEAN: sa.Boolean(),
     ColumnType.DECIMAL: ExactNumber(),
     ColumnType.DATE: sa.Date(),
     ColumnType.TIME: sa.String(30),  # Oracle has no TIME, and ISO 8601 sorts as well.

@@ -12,12 +12,13 @@ from gatherer.tables.source_tables import SourceTable, scan_rows
 from mapper.questions import Answers, Question
 from mapper.tables.columns import conventions
 from mapper.tables.columns.conventions import ColumnContext, Precedent
-from mapper.tables.columns.readers import ColumnReader, DateReader, NumberReader
+from mapper.tables.columns.readers import BooleanReader, ColumnReader, DateReader, NumberReader
 from mapper.tables.columns.types import ColumnType
 from mapper.tables.model import Tables, TypedRow
 from mapper.values.date_parts import ORDERS
 
 _AS_TEXT = ColumnReader()
+_AS_BOOLEAN = BooleanReader()
 _DAYS = {ColumnType.DATE, ColumnType.DATETIME}
 
 
@@ -63,6 +64,9 @@ class ReaderChooser:
         for found, at, context in places:
             decision = context.decide(precedent)
             parts.append(_Part(found, at, context, decision, context.reader(decision.convention)))
+        if not _is_boolean(old, parts):
+            for part in parts:
+                part.reader = _AS_TEXT if part.reader == _AS_BOOLEAN else part.reader
         expected = _expected_type(old, parts)
         field.awaited = None
         for part in parts:
@@ -76,6 +80,17 @@ class ReaderChooser:
             _apply_reader(part)
         _update_field(field, parts)
         self._link_to_old(old, field, parts)
+        if ColumnType.BOOLEAN in old.slots:
+            self._link_to_booleans(old, parts)
+
+    def _link_to_booleans(self, old: Field, parts: list[_Part]) -> None:
+        """When booleans widen to text, a row that still says `true` is the same, and unchanged."""
+        for part in parts:
+            if part.reader.type is ColumnType.TEXT:
+                part.found.key_readers[part.at] = _AS_BOOLEAN
+                if old.type is ColumnType.BOOLEAN:
+                    part.found.former_readers[part.at] = _AS_BOOLEAN
+                    self.read_anew.add(old.id)
 
     def _link_to_old(self, old: Field, field: Field, parts: list[_Part]) -> None:
         """Choose the readers that still identify old rows when a field is read in a new way."""
@@ -91,7 +106,7 @@ class ReaderChooser:
         for part in parts:
             is_ambiguous = bool(part.context.evidence.values.samples)
             is_resolved = is_ambiguous and (differs or (was_text and field.convention))
-            is_retyped = was_text and part.at in part.found.readers
+            is_retyped = was_text and part.at in part.found.readers and part.reader != _AS_TEXT
             if old.slots and (is_resolved or is_retyped):
                 former = None if old.awaited else before
                 if reader := _AS_TEXT if was_text else _reader_for(part, former, old):
@@ -162,8 +177,16 @@ def _current_precedent(each: list[ColumnContext]) -> Precedent | None:
     return context.precedent(convention)
 
 
+def _is_boolean(old: Field, parts: list[_Part]) -> bool:
+    """Whether every page has only booleans in the column, and every earlier version had."""
+    was_boolean = old.slots.keys() <= {ColumnType.BOOLEAN}
+    return was_boolean and all(part.reader == _AS_BOOLEAN for part in parts)
+
+
 def _expected_type(old: Field, parts: list[_Part]) -> ColumnType | None:
-    """The type that the column has in SQL, or on other pages."""
+    """The type that the column has in SQL, or on other pages. Booleans have no strays."""
+    if ColumnType.BOOLEAN in old.slots and old.type in (ColumnType.BOOLEAN, ColumnType.TEXT):
+        return None
     if old.type is not ColumnType.TEXT or old.awaited:
         return old.awaited or old.type
     if typed := [p.reader.type for p in parts if p.reader.type is not ColumnType.TEXT]:

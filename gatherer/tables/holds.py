@@ -130,9 +130,10 @@ def _emptied_columns(recent: list[VersionStats], now: VersionStats) -> Iterator[
 
 
 def _count_values(version: VersionStats, field: Field, kind: ColumnType) -> int:
-    """How many rows have a value of a type. Any value will do in place of text."""
+    """How many rows have a value of a type. Any value will do in place of text or a boolean."""
     filled = version.shape.filled or {}
-    slots = field.slots.values() if kind is ColumnType.TEXT else [field.slots.get(family(kind), "")]
+    is_any = kind in (ColumnType.TEXT, ColumnType.BOOLEAN)
+    slots = field.slots.values() if is_any else [field.slots.get(family(kind), "")]
     return max((filled.get(slot, 0) for slot in slots), default=0)
 
 

@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from mapper.tables.columns.conventions import Precedent
+from mapper.tables.columns.readers import BOOLEANS
 from mapper.tables.columns.types import ColumnType, Value
 from mapper.tables.model import TableKind
 
@@ -146,6 +147,8 @@ class Cell(NamedTuple):
 
 def as_text(value: Value) -> str:
     """Numbers with no exponent, and dates in ISO 8601."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
     if isinstance(value, Decimal):
         return f"{value:f}"
     if isinstance(value, date | time):
@@ -175,12 +178,17 @@ def write_cell(columns: dict[str, Any], field: Field, value: Value, text: str | 
     slots = field.slots
     if isinstance(value, str):
         text = text or value
+        # A column that began as boolean goes on being filled, as one that began as text does.
+        if ColumnType.BOOLEAN in slots and value.lower() in BOOLEANS:
+            columns[slots[ColumnType.BOOLEAN]] = BOOLEANS[value.lower()]
     elif value is not None:
         inexact = needs_text(value)
         # A column that began as text goes on being filled, so that queries of it go on working.
         if not text and (inexact or slots.get(ColumnType.TEXT) == field.id):
             text = as_text(value)
-        if isinstance(value, datetime):
+        if isinstance(value, bool):
+            columns[slots[ColumnType.BOOLEAN]] = value
+        elif isinstance(value, datetime):
             if ColumnType.DATE in slots:
                 columns[slots[ColumnType.DATE]] = value.date()
             utc = value.astimezone(UTC).replace(tzinfo=None) if inexact else value
@@ -198,6 +206,8 @@ def write_cell(columns: dict[str, Any], field: Field, value: Value, text: str | 
 def read_cell(field: Field, columns: Mapping[Any, Any]) -> Cell:
     found = {kind: columns[name] for kind, name in field.slots.items()}
     text = found.get(ColumnType.TEXT)
+    if (flag := found.get(ColumnType.BOOLEAN)) is not None:
+        return Cell(text if text and field.type is ColumnType.TEXT else flag)
     kind = next((kind for kind in _BY_DETAIL if found.get(kind) is not None), None)
     if kind is None:
         return Cell(text) if field.type is ColumnType.TEXT else Cell(None, text)

@@ -16,6 +16,7 @@ from mapper.tables.names import stable_name
 
 _MAX_NAMED = 6
 _TYPE_WORDS = {
+    ColumnType.BOOLEAN: "booleans",
     ColumnType.INTEGER: "whole numbers",
     ColumnType.DECIMAL: "decimals",
     ColumnType.DATE: "dates",

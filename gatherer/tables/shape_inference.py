@@ -24,7 +24,9 @@ OTHERS = "(other columns)"
 """The field that holds, as JSON, the values of columns past the limit."""
 
 _SUFFIXES = {ColumnType.DECIMAL: "number"}
-_WIDEST_FIRST = tuple(map(ColumnType, ("decimal", "integer", "datetime", "date", "time", "text")))
+_WIDEST_FIRST = tuple(
+    map(ColumnType, ("decimal", "integer", "datetime", "date", "time", "text", "boolean"))
+)
 _KEY_NAME = re.compile(
     r"(?:^|_)(?:id|guid|uuid|uid|key|sku|code|codigo|symbol|ticker|isin|isbn|ean|gtin|ид|код)_?$"
 )

@@ -107,6 +107,7 @@ class SqlDialect:
         types = {ColumnType.DECIMAL: "NUMERIC", ColumnType.DATETIME: "TIMESTAMP"}
         if self.is_oracle:
             types[ColumnType.DECIMAL], types[ColumnType.TIME] = "NUMBER", "VARCHAR2(30 CHAR)"
+            types[ColumnType.BOOLEAN] = "NUMBER(1)"  # It has BOOLEAN only from version 23.
             types[ColumnType.TEXT] = f"VARCHAR2({_MAX_ORACLE_TEXT} CHAR)"
         return {
             name: "CLOB" if self.is_oracle and name in long else types.get(kind, kind.upper())
@@ -138,6 +139,8 @@ class SqlDialect:
     def literal(self, value: Any) -> str:
         if isinstance(value, str):
             return self._text(value)
+        if isinstance(value, bool):
+            return str(int(value)) if self.is_oracle else str(value).upper()
         if not isinstance(value, date):
             return as_text(value)
         kind = "TIMESTAMP" if isinstance(value, datetime) else "DATE"

@@ -30,6 +30,8 @@ def csv_records(keys: Sequence[str], records: Iterable[Mapping[str, object]]) ->
 def _cell(value: object) -> object:
     if isinstance(value, str):  # A negative number is not text, and stays a number.
         return f"'{value}" if value.lstrip(" ").startswith(FORMULA_STARTS) else value
+    if isinstance(value, bool):
+        return "true" if value else "false"
     if value is None or isinstance(value, int):
         return value
     if isinstance(value, Decimal):

@@ -112,6 +112,8 @@ def _proven_conventions(columns: dict[str, ColumnEvidence], languages: PageLangu
 
 def _is_code(header: str, kind: ColumnType) -> bool:
     """Whether a header says that the digits are a code or a duration."""
+    if kind is ColumnType.BOOLEAN:
+        return False
     named = re.findall(r"[^\W\d]+", header.casefold())
     if kind is ColumnType.TIME:
         return not keywords("duration_headers").isdisjoint(named)

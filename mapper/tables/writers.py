@@ -169,4 +169,6 @@ def _json_value(value: Value) -> str:
         return encode_basestring(value)
     if value is None:
         return "null"
+    if isinstance(value, bool):
+        return "true" if value else "false"
     return str(value) if isinstance(value, int | Decimal) else f'"{value.isoformat()}"'

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from mapper.questions import MAX_SAMPLES
-from mapper.tables.columns.readers import ColumnReader
+from mapper.tables.columns.readers import BOOLEANS, BooleanReader, ColumnReader
 from mapper.tables.columns.value_evidence import DateEvidence, NumberEvidence
 from mapper.tables.names import is_missing, is_total
 from mapper.values.date_parts import split_date
@@ -16,13 +16,14 @@ _MAX_UNREADABLE_SHARE = 0.04
 
 
 class ColumnEvidence:
-    """Counts of the numbers, dates and words in one column, in bounded memory."""
+    """Counts of the numbers, dates, booleans and words in one column, in bounded memory."""
 
     def __init__(self) -> None:
         self._numbers = NumberEvidence()
         self._dates = DateEvidence()
         self._filled = 0
         self._missing = 0
+        self._booleans = 0
         self._word_count = 0
         """Texts such as `closed`, which may stand in for a value."""
         self._has_total_row = False
@@ -33,6 +34,10 @@ class ColumnEvidence:
         if not (text := text.strip()):
             return
         self._filled += count
+        if len(text) < 6 and text.lower() in BOOLEANS:
+            self._booleans += count
+            self._word_count += count
+            return
         text = ascii_marks(text)
         if not _DIGIT.search(text):
             if is_missing(text):
@@ -65,7 +70,7 @@ class ColumnEvidence:
                 self._numbers.add(shape, count)
                 if shape.is_ambiguous:
                     ambiguous.add(mask)
-            elif self._word_count * 2 > len(texts) and not _DIGIT.search(mask):
+            elif (self._word_count - self._booleans) * 2 > len(texts) and not _DIGIT.search(mask):
                 self._filled += count  # It is text, whatever else comes.
             elif _DIGIT.search(mask) and split_date(mask):
                 dated.add(mask)
@@ -114,6 +119,8 @@ class ColumnEvidence:
 
         If `lossless`, the column is text unless every value converts with nothing lost.
         """
+        if self._booleans == self._filled > 0:
+            return BooleanReader()
         if self.values.choices and convention is None:
             return ColumnReader()
         if self.values is self._dates:

@@ -9,6 +9,9 @@ from mapper.values import numbers
 from mapper.values.date_parts import is_ambiguous, possible_orders, split_date, to_datetime
 from mapper.values.numbers import NumberShape, ascii_marks, number_shape
 
+BOOLEANS = {"true": True, "false": False}
+"""By their text in lower case. `1`, `yes` and the like may mean something else."""
+
 
 @dataclass(frozen=True)
 class ColumnReader:
@@ -35,6 +38,17 @@ class ColumnReader:
 
     def value(self, text: str) -> Value:
         return self.read(text)[0]
+
+
+@dataclass(frozen=True)
+class BooleanReader(ColumnReader):
+    """Reads `true` and `false`, in any letter case."""
+
+    type: ColumnType = ColumnType.BOOLEAN
+
+    def read(self, text: str) -> tuple[Value, bool]:
+        word = text.strip().lower()
+        return BOOLEANS.get(word), word in BOOLEANS or not word
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,13 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from enum import StrEnum
 
-Value = int | Decimal | date | time | datetime | str | None
+Value = bool | int | Decimal | date | time | datetime | str | None
 
 
 class ColumnType(StrEnum):
     """What a column holds."""
 
+    BOOLEAN = "boolean"
     INTEGER = "integer"
     DECIMAL = "decimal"
     DATE = "date"

@@ -140,3 +140,25 @@ def test_a_column_at_once_is_read_as_it_is_cell_by_cell(texts):
     assert found.type is reading(texts).type
     unsaid = [row for row, text in enumerate(texts) if not found.read(text)[1]]
     assert found.read_all(texts) == (list(map(found.value, texts)), unsaid)
+
+
+@pytest.mark.parametrize("lossless", [False, True])
+@pytest.mark.parametrize(
+    ("column", "kind", "expected"),
+    [
+        ("true|FALSE||True", "boolean", [True, False, None, True]),
+        ("false", "boolean", [False]),
+        ("true|" * 50 + "maybe", "text", ["true"] * 50 + ["maybe"]),
+        ("True|n/a", "text", ["True", "n/a"]),
+        ("true|0", "text", ["true", "0"]),
+        ("yes|no", "text", ["yes", "no"]),
+        ("0|1", "integer", [0, 1]),
+    ],
+)
+def test_only_true_and_false_make_a_boolean_column(column, kind, expected, lossless):
+    texts, whole = column.split("|"), ColumnEvidence()
+    whole.add_all(texts)
+    reader = reading(texts, lossless=lossless)
+    assert reader == whole.reader(None, None, lossless=lossless)
+    assert reader.type == kind
+    assert repr(reader.read_all(texts)) == repr((expected, []))
