@@ -12,9 +12,9 @@ from pygments.lexers import XmlLexer
 from pygments.token import Comment, Keyword, Name, Operator, String, Text
 
 from dtd.wording import plural
+from dtd.xml_names import from_xml_name
 from gatherer.catalog.priced_offers import cheapest_offer
 from mapper.products.path_names import path_text, with_own_names
-from mapper.values.xml_names import from_xml_name
 from web.context import database
 
 _HIGHLIGHTED_CHARACTERS = 300_000

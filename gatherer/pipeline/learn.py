@@ -7,12 +7,12 @@ from datetime import datetime
 from dtd.inference.structure import StructureTree
 from dtd.writers.comparison import describe_changes
 from dtd.writers.dtd import extract_dtd
+from dtd.xml_names import from_xml_name
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments, XmlDocuments
 from gatherer.run.queue import Task
 from gatherer.store import schemas
 from gatherer.store.run_reports import RunReport
-from mapper.values.xml_names import from_xml_name
 
 
 @dataclass(frozen=True)

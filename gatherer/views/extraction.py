@@ -7,6 +7,7 @@ from dtd import limits
 from dtd.errors import DocumentError
 from dtd.reading.documents import Document
 from dtd.reading.parser import Element, XmlReader
+from dtd.xml_names import to_xml_name
 from gatherer.errors import GathererError
 from gatherer.store.database import Database
 from gatherer.store.extractors import extractor_named
@@ -27,7 +28,6 @@ from mapper.extractors.runner import extract
 from mapper.html.page import Page, read_page
 from mapper.html.text import leading_text
 from mapper.shops.error_pages import is_error_page, is_not_found, says_not_found
-from mapper.values.xml_names import to_xml_name
 
 MAX_DOCUMENT_BYTES = 256 * limits.MIB
 _MAX_TEXT_LENGTH = 200

@@ -10,9 +10,9 @@ from typing import Any
 from lxml import etree
 
 from dtd.reading.parser import Element
+from dtd.xml_names import from_xml_name
 from gatherer.views.records import Record, value_of
 from mapper.values.text import fold
-from mapper.values.xml_names import from_xml_name
 
 _XSI = "{http://www.w3.org/2001/XMLSchema-instance}"
 _MAX_DEPTH = 6

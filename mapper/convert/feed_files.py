@@ -11,12 +11,12 @@ from pathlib import PurePath
 from dtd.errors import DocumentError
 from dtd.reading.archives import unpack
 from dtd.reading.documents import Document, FileFilter
+from dtd.xml_names import from_xml_name
 from mapper.convert.converted import converted
 from mapper.convert.formats import converter_for
 from mapper.convert.html_format import XML_AND_HTML_FILES
 from mapper.convert.xml_format import START_TAG
 from mapper.values.data_files import load_data
-from mapper.values.xml_names import from_xml_name
 from mapper.vocabulary.meanings import means
 
 _HEAD_BYTES = 64 * 1024

@@ -6,6 +6,7 @@ from itertools import chain, count, repeat
 
 from dtd.reading.documents import Document
 from dtd.reading.repairs import RepairLog
+from dtd.xml_names import to_xml_name
 from mapper.convert.json_columns import rows_of_columns
 from mapper.convert.json_errors import json_failure
 from mapper.convert.json_keys import KEYS_JUDGED, data_keys, is_product
@@ -20,7 +21,6 @@ from mapper.convert.json_reader import (
     object_offsets,
 )
 from mapper.convert.xml_text import escape_attribute, escape_text, typed_number
-from mapper.values.xml_names import to_xml_name
 from mapper.vocabulary.meanings import is_understood
 
 _MAX_PIECES = 4000

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from dtd import limits
 from dtd.reading.repairs import RepairLog
+from dtd.xml_names import to_xml_name
 from mapper.convert.table_header import (
     NumberedRow,
 )
 from mapper.convert.table_rows import TableBody
 from mapper.convert.xml_text import escape_attribute
-from mapper.values.xml_names import to_xml_name
 
 _ROWS_PER_CHUNK = 200
 

@@ -9,11 +9,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from dtd import limits, names
 from dtd.reading.parser import Element, depth_error
+from dtd.xml_names import from_xml_name
 from mapper.diff import words
 from mapper.diff.html_words import comment_words
 from mapper.diff.ignore_rules import RuleFilter
 from mapper.values.data_files import load_data
-from mapper.values.xml_names import from_xml_name
 
 _ADDRESS, _OBJECT_ENDING, _OBJECT_NAME, _LINK_NAME = (
     re.compile(load_data("mapper.diff", "levels")["xml"][key], re.IGNORECASE)

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from dtd.xml_names import from_xml_name
 from mapper.matching.keyed_lists import is_coded
 from mapper.products.rows import OWN_TEXT, RecordRow, is_selector_path, parse_steps
 from mapper.values.data_files import load_data
 from mapper.values.text import PLACEHOLDERS
-from mapper.values.xml_names import from_xml_name
 from mapper.vocabulary.meanings import means, qualifier_words
 
 _BY_COUNTRY = ("price", "cost", "shipping", "stock")

@@ -9,8 +9,8 @@ from typing import Any
 from lxml import etree
 
 from dtd.reading.parser import Element
+from dtd.xml_names import from_xml_name, to_xml_name
 from mapper.products.xpath_cost import MAX_STEPS, xpath_cost
-from mapper.values.xml_names import from_xml_name, to_xml_name
 
 FIELDS = {
     "id": "The shop's own identifier",

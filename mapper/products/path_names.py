@@ -7,7 +7,7 @@ stands in braces: `concat({Variant SKU}, '-', Size)`.
 import re
 from collections.abc import Collection
 
-from mapper.values.xml_names import from_xml_name, to_xml_name
+from dtd.xml_names import from_xml_name, to_xml_name
 
 _SEPARATOR = "›"
 _PLAIN_PATH = re.compile(

@@ -15,9 +15,9 @@ from lxml import etree
 
 from dtd.compiled import load_compiled
 from dtd.reading.parser import Element
+from dtd.xml_names import from_xml_name
 from mapper.products.records import local_name
 from mapper.values.text import PLACEHOLDERS
-from mapper.values.xml_names import from_xml_name
 
 RowValues = dict[str, list[str]]
 FieldRule = tuple[str, str | None, Callable[[Any], Sequence[str]], Callable[[str], object]]

@@ -10,6 +10,7 @@ from dtd import limits
 from dtd.errors import DocumentError
 from dtd.inference.structure import StructureTree, learn_document
 from dtd.reading.documents import Document
+from dtd.xml_names import from_xml_name
 from mapper.tables.columns.evidence import ColumnEvidence
 from mapper.tables.columns.readers import ColumnReader
 from mapper.tables.columns.types import ColumnType, Value
@@ -17,7 +18,6 @@ from mapper.tables.model import Table, TableKind, Tables, TypedColumn, TypedRow
 from mapper.tables.type_inference import DEFAULT_OPTIONS, PageLanguages, TypeOptions, infer_columns
 from mapper.tables.xml_layout import ElementTable, TableLayout
 from mapper.tables.xml_rows import RowCollector, RowSpool, UnexpectedRepeatError
-from mapper.values.xml_names import from_xml_name
 
 CONTAINER_COLUMN = "#in"
 """Names the direct parent of a row's element, where the parent row does not imply it."""

@@ -8,10 +8,10 @@ from functools import cache, lru_cache
 from itertools import islice, product
 from unicodedata import normalize
 
+from dtd.xml_names import from_xml_name
 from mapper.values.data_files import load_data
 from mapper.values.money_words import currency_code
 from mapper.values.text import fold
-from mapper.values.xml_names import from_xml_name
 
 Concepts = frozenset[str]
 UNKNOWN = "?"

@@ -15,11 +15,11 @@ from dtd.reading.archives import is_packed, unpack
 from dtd.reading.decoding import decode_text
 from dtd.reading.documents import Document
 from dtd.reading.parser import Element, XmlReader
+from dtd.xml_names import from_xml_name
 from gatherer.fetch.headers import ResponseHints
 from gatherer.sources.pagination.page_cache import cached_by_content, page_xml
 from gatherer.sources.pagination.vocabulary import plain_name, words
 from mapper.convert.formats import Format, converter_for
-from mapper.values.xml_names import from_xml_name
 
 _END_BYTES = 32 * 1024
 _MAX_PACKED_BYTES = 16 * limits.MIB

@@ -6,9 +6,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from dtd import names
+from dtd.xml_names import from_xml_name
 from mapper.values.data_files import load_data
 from mapper.values.text import split_phrases
-from mapper.values.xml_names import from_xml_name
 
 
 @cache

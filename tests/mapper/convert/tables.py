@@ -11,8 +11,8 @@ from lxml import etree
 from dtd.reading.archives import unpack
 from dtd.reading.documents import Document
 from dtd.reading.repairs import RepairLog
+from dtd.xml_names import from_xml_name
 from mapper.convert.formats import converter_for
-from mapper.values.xml_names import from_xml_name
 
 ODS_NAMESPACES = " ".join(
     f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'

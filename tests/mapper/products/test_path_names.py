@@ -4,9 +4,9 @@ import random
 
 import pytest
 
+from dtd.xml_names import to_xml_name
 from mapper.products.path_names import PathNotation, path_text, with_own_names
 from mapper.products.rows import path_label
-from mapper.values.xml_names import to_xml_name
 
 
 @pytest.mark.parametrize(

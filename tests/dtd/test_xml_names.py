@@ -2,7 +2,7 @@ import random
 
 from lxml import etree
 
-from mapper.values.xml_names import from_xml_name, to_xml_name
+from dtd.xml_names import from_xml_name, to_xml_name
 
 
 def test_a_column_name_is_escaped_as_in_sql_xml() -> None:
