@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, distinct, func, select
 
 from gatherer.catalog.loading.loader import LoadResult
-from gatherer.pipeline import drift
+from gatherer.pipeline import mapping_updates
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments, XmlDocuments
 from gatherer.pipeline.price_moves import MoveGroup, PriceMoves, price_changes
@@ -75,7 +75,9 @@ def product_hold(
         return Hold(f"{damage}, because no page holds a product any more")
     if damage and documents.same_as_published and (published := _mapping_before_edit(run)):
         return Hold(f"{damage}, because the mapping was changed", published)
-    found = drift.assess_drift(mapping, xml.suggestion, run.last_schema.tree, xml.tree())
+    found = mapping_updates.assess_mapping(
+        mapping, xml.suggestion, run.last_schema.tree, xml.tree()
+    )
     cause = found.cause or (_why_no_records(xml, mapping) if damage else None)
     reason = ", because ".join(filter(None, (damage, cause)))
     return Hold(reason, found.repair) if reason else None

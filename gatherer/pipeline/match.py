@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from dtd.inference.structure import StructureTree
 from gatherer.catalog.loading.batches import rules_only
-from gatherer.pipeline import drift
+from gatherer.pipeline import mapping_updates
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments, XmlDocuments
 from gatherer.pipeline.learn import LearnedSchema
@@ -66,14 +66,14 @@ def _updated(
     if from_pages and not run.extractor and rules_only(mapping) == _mapping_of_pages():
         return mapping  # Pages' records have one form, whatever they hold.
     if run.is_outdated:
-        return drift.upgrade_mapping(mapping, _suggestion(run, xml, mapping))
+        return mapping_updates.upgrade_mapping(mapping, _suggestion(run, xml, mapping))
     if documents.same_as_published and last and last.mapping_version == saved.version:
         return mapping
     if run.site.settings.changes_only and not reshaped:  # A few records are too little to judge by.
         return mapping
     suggested, gone = _suggestion(run, xml, mapping), _names_gone(run, xml)
-    updated = drift.update_price_rules(mapping, suggested, gone, may_replace=not reshaped)
-    updated = drift.extend_mapping(updated, suggested) if reshaped else updated
+    updated = mapping_updates.update_price_rules(mapping, suggested, gone, may_replace=not reshaped)
+    updated = mapping_updates.extend_mapping(updated, suggested) if reshaped else updated
     return mapping if rules_only(updated) == rules_only(mapping) else updated
 
 
@@ -84,13 +84,15 @@ def _mapping_of_pages() -> Mapping:
 
 
 def _names_gone(run: StepContext, xml: XmlDocuments) -> set[str]:
-    return drift.names_gone(run.last_schema.tree, xml.tree()) if run.last_schema else set()
+    return (
+        mapping_updates.names_gone(run.last_schema.tree, xml.tree()) if run.last_schema else set()
+    )
 
 
 def _suggestion(run: StepContext, xml: XmlDocuments, old: Mapping) -> Mapping:
     """Suggest a mapping. Lists of changes are judged together with the site's fullest documents."""
     may_be_list = any(
-        drift.sources_are_gone(part.fields.get(name, ()), _names_gone(run, xml))
+        mapping_updates.sources_are_gone(part.fields.get(name, ()), _names_gone(run, xml))
         for part in old.parts
         if "changes_only" in part.fields
         for name in ("title", "price")

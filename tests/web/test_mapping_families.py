@@ -2,7 +2,7 @@
 
 from werkzeug.datastructures import MultiDict
 
-from gatherer.pipeline.drift import extend_mapping
+from gatherer.pipeline.mapping_updates import extend_mapping
 from tests.mapper.feeds import column, suggested
 from web.pages.mappings import edited_part, map_text
 

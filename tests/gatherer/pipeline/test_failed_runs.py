@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gatherer.config.site_settings import Mode
-from gatherer.pipeline import drift
+from gatherer.pipeline import mapping_updates
 from gatherer.store.runs import RunStatus
 from mapper.tables import html_tables, xml_tables
 from tests.shops import KITCHEN, feed
@@ -16,7 +16,7 @@ def fail(*_):
 def test_lost_prices_are_reported_if_finding_their_cause_fails(shops, monkeypatch):
     shops.add()
     shops.gather(feed(*KITCHEN))
-    monkeypatch.setattr(drift, "assess_drift", fail)
+    monkeypatch.setattr(mapping_updates, "assess_mapping", fail)
     run = shops.gather(feed(*(each | {"price": ""} for each in KITCHEN)))
     assert run.status is RunStatus.FAILED
     assert f"products that had a price and now have none: {len(KITCHEN)}" in run.report.warnings

@@ -1,4 +1,4 @@
-"""Updates a site's mapping when its documents or the matcher change, and detects drift."""
+"""Updates a site's mapping when its documents or the matcher change."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -30,7 +30,7 @@ def update_price_rules(
 ) -> Mapping:
     """The mapping with the rules for money that the current documents suggest.
 
-    A field whose sources are `gone` keeps its rules, so that `assess_drift` can detect a renamed
+    A field whose sources are `gone` keeps its rules, so that `assess_mapping` can detect a renamed
     element, unless `may_replace` is set and there are other rules for it.
     """
     parts = []
@@ -151,16 +151,16 @@ def _with_new_fields(part: Part, found: Part) -> Part:
     )
 
 
-class Drift(NamedTuple):
+class MappingFit(NamedTuple):
     """Why changed documents break their mapping, if they do, and one that would fit them."""
 
     cause: str | None
     repair: Mapping | None
 
 
-def assess_drift(
+def assess_mapping(
     mapping: Mapping, suggested: Mapping, before: StructureTree, now: StructureTree
-) -> Drift:
+) -> MappingFit:
     """Compare a mapping with what the matcher makes of documents whose structure has changed."""
     had, has = _names_in(before), _names_in(now)
     unused = _sources(suggested) - _sources(mapping)
@@ -170,22 +170,24 @@ def assess_drift(
         # If nothing has taken their place, the shop has simply stopped giving those fields.
         if any(name in lost for _, name, _ in unused):
             repaired = _replace_lost_sources(mapping, suggested, lost) or repair
-            return Drift(f"the documents no longer have the mapping's {listed}", repaired)
+            return MappingFit(f"the documents no longer have the mapping's {listed}", repaired)
     for part in suggested.parts:
         if (
             part.variants
             and not _names_on_path(part.variants) <= had
             and (part.record, "variants", part.variants) in unused
         ):
-            return Drift(f"the products now have variants (`{path_text(part.variants)}`)", repair)
+            return MappingFit(
+                f"the products now have variants (`{path_text(part.variants)}`)", repair
+            )
     extended = extend_mapping(mapping, suggested)
     for _, name, path in sorted(_sources(extended) - _sources(mapping)):
         if name in _OFFER_FIELDS and not _names_on_path(path) <= _names_with_values(before):
             cause = (
                 f"`{path_text(path)}` is new and looks like {name}, but the mapping does not use it"
             )
-            return Drift(cause, extended)
-    return Drift(None, repair if has - had else None)
+            return MappingFit(cause, extended)
+    return MappingFit(None, repair if has - had else None)
 
 
 def _replace_lost_sources(
