@@ -27,21 +27,28 @@ class _OpenElement:
     """Text that followed children which have been dropped."""
 
 
-def build(reader: XmlReader, free_text: IsFreeText | None = None) -> dict[Place, ElementStats]:
-    builder = _Builder(reader, free_text)
+def build(
+    reader: XmlReader, free_text: IsFreeText | None = None, *, profile: bool = False
+) -> dict[Place, ElementStats]:
+    builder = _Builder(reader, free_text, profile)
     for chunk, root in enumerate(reader, 1):
         builder.consume(root)
         if chunk % _CHUNKS_PER_FLUSH == 0 or reader.done:
             builder.shapes.flush()
+    if profile:
+        for stats in builder.shapes.places.values():
+            for values in (stats.text, *stats.attributes.values()):
+                if values.profile:
+                    values.profile.end_document()
     return builder.shapes.places
 
 
 class _Builder:
-    def __init__(self, reader: XmlReader, free_text: IsFreeText | None) -> None:
+    def __init__(self, reader: XmlReader, free_text: IsFreeText | None, profile: bool) -> None:
         self._reader = reader
         self._names = NameResolver(reader)
         self._path: list[_OpenElement] = []
-        self.shapes = Shapes(reader.document.name, self._names, free_text)
+        self.shapes = Shapes(reader.document.name, self._names, free_text, profile)
         self._walker = Walker(reader.document.name, self._names, self.shapes)
 
     def consume(self, root: Element) -> None:

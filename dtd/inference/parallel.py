@@ -39,18 +39,20 @@ def learn_all(
     jobs: int | None = None,
     skip_bad: bool = False,
     dtd_only: bool = False,
+    profile: bool = False,
     progress: Progress | None = None,
     to_xml: _Converter | None = None,
 ) -> LearnResult:
     """Learn a tree. With `jobs` left out, each core gets a process if there is enough to do.
 
     `to_xml` gives the plain XML of some documents. By default they are only unpacked.
+    With `profile`, value statistics are collected too.
     """
     total = sum(map(_cost, documents))
     if jobs is None:
         jobs = min(_cores(), _MAX_JOBS, total // _MIN_BYTES_PER_JOB)
     jobs = min(jobs, len(documents))
-    learn = partial(_learn, skip_bad, dtd_only, to_xml)
+    learn = partial(_learn, skip_bad, dtd_only, profile, to_xml)
     if jobs <= 1:
         return learn(documents, progress)
 
@@ -84,6 +86,7 @@ def learn_all(
 def _learn(
     skip_bad: bool,
     dtd_only: bool,
+    profile: bool,
     to_xml: _Converter | None,
     documents: Sequence[Document],
     progress: Progress | None = None,
@@ -104,7 +107,9 @@ def _learn(
             packed = document.preloaded()
             for plain in to_xml([packed]) if to_xml else unpack(packed):
                 with skip_if_bad():
-                    repairs = learn_document(result.tree, plain, progress, dtd_only=dtd_only)
+                    repairs = learn_document(
+                        result.tree, plain, progress, dtd_only=dtd_only, profile=profile
+                    )
                     result.repairs += repairs
     return result
 

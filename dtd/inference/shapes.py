@@ -43,13 +43,16 @@ class Shape(NamedTuple):
 class Shapes:
     """One document's shapes, and the statistics that they are flushed into."""
 
-    def __init__(self, source: str, resolver: NameResolver, free_text: IsFreeText | None) -> None:
+    def __init__(
+        self, source: str, resolver: NameResolver, free_text: IsFreeText | None, profile: bool
+    ) -> None:
         """With `free_text`, only what a DTD without comments can say is learned."""
         self.seen: dict[ShapeKey, Shape] = {}
         self.places: defaultdict[Place, ElementStats] = defaultdict(ElementStats)
         self._source = source
         self._names = resolver
         self._free_text = free_text
+        self._profile = profile
         self._columns: defaultdict[tuple[Place, str | None], list[str]] = defaultdict(list)
 
     def new(self, key: ShapeKey) -> Shape:
@@ -76,7 +79,7 @@ class Shapes:
             if self._free_text and len(set(column)) > SAMPLE_VALUES:
                 values.add_unseen(len(column))
             else:
-                values.add(column)
+                values.add(column, profile=self._profile)
         self._columns.clear()
         distinct = 0
         for stats in self.places.values():

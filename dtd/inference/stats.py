@@ -8,6 +8,7 @@ from datetime import date
 from zlib import crc32
 
 from dtd.inference.chain_links import Chains, add_counts
+from dtd.inference.profile import Profile
 
 SAMPLE_VALUES = 12
 SAMPLE_CHARACTERS = 120
@@ -58,15 +59,21 @@ class Values:
     sample: Counter[Sample] = field(default_factory=Counter)
     complete: bool = True
     """Whether `sample` holds every distinct value."""
+    profile: Profile | None = None
+    """The statistics of every value that is not empty, if there is one and they were asked for."""
 
-    def add(self, values: Sequence[str]) -> None:
+    def add(self, values: Sequence[str], *, profile: bool = False) -> None:
         """Add a batch. A value that cannot enter the sample costs little more than its hash."""
+        profile = profile and self._is_profiled
         self.count += len(values)
         if not all(values):
             self.empty += values.count("")
             values = list(filter(None, values))
         if not values:
             return
+        self.profile = (self.profile or Profile()) if profile else None
+        if self.profile:
+            self.profile.add(Counter(values))
         if self.types:
             joined = "\0".join(values) + "\0"
             self.types = tuple(name for name in self.types if _all_have_type(name, joined, values))
@@ -85,8 +92,14 @@ class Values:
         self.count += count
         self.types = ()
         self.complete = False
+        self.profile = None
 
     def merge(self, other: "Values") -> None:
+        if other.profile and self._is_profiled:
+            self.profile = self.profile or Profile()
+            self.profile.merge(other.profile)
+        elif other.count > other.empty:
+            self.profile = None
         self.count += other.count
         self.empty += other.empty
         if self.types != other.types:
@@ -95,6 +108,10 @@ class Values:
         if other.sample:
             add_counts(self.sample, other.sample)
             self._trim()
+
+    @property
+    def _is_profiled(self) -> bool:
+        return self.profile is not None or self.count == self.empty
 
     def _trim(self) -> None:
         if len(self.sample) > SAMPLE_VALUES:

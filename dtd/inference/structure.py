@@ -55,16 +55,16 @@ class StructureTree:
         self.originals: dict[str, Original] = {}
         """The reference-node table, by name as written."""
 
-    def learn(self, source: Source) -> list[Repair]:
+    def learn(self, source: Source, *, profile: bool = False) -> list[Repair]:
         """Learn from a file, a folder or a document's bytes, plain or compressed.
 
         Returns the repairs that were needed. Raises DocumentError if any document is refused,
-        and then the tree is as it was.
+        and then the tree is as it was. With `profile`, value statistics are collected too.
         """
         scratch, repairs = StructureTree(), []
         for packed in documents_in(source):
             for document in unpack(packed):
-                repairs += learn_document(scratch, document)
+                repairs += learn_document(scratch, document, profile=profile)
         self.merge(scratch)
         return repairs
 
@@ -97,10 +97,12 @@ def learn_document(
     progress: Progress | None = None,
     *,
     dtd_only: bool = False,
+    profile: bool = False,
 ) -> list[Repair]:
     """Learn one plain document. If it is refused, the tree is as it was.
 
     `dtd_only` is faster, and gives the same DTD, but keeps no types and few sample values.
+    `profile` overrules it, and collects value statistics.
     """
 
     def free_text(place: Place, attribute: str) -> bool:
@@ -110,7 +112,9 @@ def learn_document(
         return values is not None and not values.complete
 
     reader = XmlReader(document, keep_blanks=False, progress=progress)
-    add_places(tree, build(reader, free_text if dtd_only else None))
+    add_places(
+        tree, build(reader, free_text if dtd_only and not profile else None, profile=profile)
+    )
     return reader.repairs
 
 

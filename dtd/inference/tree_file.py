@@ -9,6 +9,7 @@ from typing import Any
 
 from dtd.errors import DocumentError
 from dtd.inference.chain_links import Chains
+from dtd.inference.profile_file import decode_profile, encode_profile
 from dtd.inference.stats import TYPES, ElementStats, Place, Values
 from dtd.versioned_json import JsonFormat, parse_json
 
@@ -29,7 +30,7 @@ def decode(data: bytes, source: str) -> dict[Place, ElementStats]:
         places = {(e["parent"], e["name"]): _decode_stats(e) for e in saved["elements"]}
         if any((n, c) not in places for (_, n), e in places.items() for c in e.chains.holders):
             raise ValueError("a child has no entry")
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
         raise damaged from error
     return places
 
@@ -98,14 +99,17 @@ def _encode_values(values: Values) -> dict[str, Any]:
         "types": values.types,
         "sample": sorted([digest, text, count] for (digest, text), count in values.sample.items()),
         "all_values": values.complete,
+        **({"profile": encode_profile(values.profile)} if values.profile else {}),
     }
 
 
 def _decode_values(saved: dict[str, Any]) -> Values:
+    count, empty = int(saved["count"]), int(saved["empty"])
     return Values(
-        count=int(saved["count"]),
-        empty=int(saved["empty"]),
+        count=count,
+        empty=empty,
         types=tuple(name for name in TYPES if name in saved["types"]),
         sample=Counter({(digest, text): int(count) for digest, text, count in saved["sample"]}),
         complete=bool(saved["all_values"]),
+        profile=decode_profile(saved["profile"], count - empty) if "profile" in saved else None,
     )

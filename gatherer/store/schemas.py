@@ -89,10 +89,21 @@ def save_document_tree(
     connection.execute(document_trees.insert().values(site_id=site_id, digest=digest, tree=packed))
 
 
+def current_tree(database: Database, site_id: int) -> "StructureTree | None":
+    """The tree of the documents that the site last published, with value statistics.
+
+    A schema's own tree adds up every run, and has none. None if no run has stored one yet.
+    """
+    return _readable(database.scalar(select(document_trees.c.tree).filter_by(site_id=site_id)))
+
+
 def document_tree(database: Database, site_id: int, digest: str) -> "StructureTree | None":
     """None if the stored tree is of other documents, or is damaged."""
     query = select(document_trees.c.tree).filter_by(site_id=site_id, digest=digest)
-    packed = database.scalar(query)
+    return _readable(database.scalar(query))
+
+
+def _readable(packed: bytes | None) -> "StructureTree | None":
     try:
         return _unpacked(packed) if packed else None
     except zlib.error:

@@ -54,7 +54,7 @@ def read_products(source: Source, *, mapping: Mapping | None = None) -> Iterator
 
 
 def learn_feed(
-    documents: Iterable[Document], progress: Progress | None = None
+    documents: Iterable[Document], progress: Progress | None = None, *, profile: bool = False
 ) -> tuple[StructureTree, list[Repair]]:
     """Learn the documents' structure tree.
 
@@ -63,7 +63,7 @@ def learn_feed(
     tree = StructureTree()
     repairs = []
     for document in to_xml(documents):
-        repairs += learn_document(tree, document, progress)
+        repairs += learn_document(tree, document, progress, profile=profile)
         if any(names.local(root).lower() == "html" for root in roots_of(tree)):
             raise HtmlPageError.titled(document.name, None)
     return tree, repairs

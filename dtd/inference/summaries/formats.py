@@ -1,0 +1,31 @@
+"""The format of a value: each digit as `9`, and each run of words as `A`."""
+
+import string
+from collections.abc import Collection
+
+from dtd.inference.summaries.counting import tally
+
+TEXT = "text"
+"""The format of any value of more than `MAX_LENGTH` characters that is no URL."""
+URL = "URL"
+MAX_LENGTH = 40
+
+_LETTERS = string.ascii_letters.encode() + bytes(range(128, 256))
+_CLASSES = bytes.maketrans(_LETTERS + b"012345678", b"a" * len(_LETTERS) + b"9" * 9)
+_SCHEMES = ("http://", "https://")
+_STAND_INS = {b"\1": URL, b"\2": TEXT}
+
+
+def formats_of(counts: dict[str, int], longest: int) -> dict[str, int]:
+    """The counts of the formats of some distinct values. Beyond ASCII, all counts as letters."""
+    values: Collection[str] = counts
+    if longest > MAX_LENGTH or "://" in (joined := "\0".join(values)):
+        joined = "\0".join(
+            ["\1" if v.startswith(_SCHEMES) else "\2" if len(v) > MAX_LENGTH else v for v in values]
+        )
+    # `title` marks the first letter of each word, and the other letters are then deleted.
+    classes = joined.encode().translate(_CLASSES).title().translate(None, b"a")
+    while b"A A" in classes:
+        classes = classes.replace(b"A A", b"A")
+    found = tally(classes.split(b"\0"), counts.values())
+    return {_STAND_INS.get(form) or form.decode(): count for form, count in found.items()}
