@@ -22,7 +22,7 @@ lint: $(VENV)/installed-lint
 # Pins the newest versions that pyproject.toml allows.
 constraints:
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/python -m pip install --quiet '.[alerts,browser,celery,maxmind,oracle,postgresql,s3,sftp,test,lint]'
+	build/pins/bin/python -m pip install --quiet '.[alerts,browser,celery,maxmind,oracle,parquet,postgresql,s3,sftp,test,lint]'
 	build/pins/bin/python -m pip freeze --exclude xml-gatherer > constraints.txt
 
 # Runs the tests on the oldest versions that pyproject.toml allows.
@@ -30,7 +30,7 @@ LOWEST := build/lowest/bin
 lowest:
 	$(PYTHON) -m venv --clear build/lowest
 	$(LOWEST)/python -m pip install --quiet uv
-	$(LOWEST)/uv pip install --quiet --python $(LOWEST)/python --resolution lowest-direct -e '.[alerts,browser,celery,maxmind,oracle,postgresql,s3,sftp]'
+	$(LOWEST)/uv pip install --quiet --python $(LOWEST)/python --resolution lowest-direct -e '.[alerts,browser,celery,maxmind,oracle,parquet,postgresql,s3,sftp]'
 	$(LOWEST)/uv pip install --quiet --python $(LOWEST)/python -e '.[test]'
 	$(LOWEST)/pytest -n 3 $(ARGS)
 
@@ -43,9 +43,9 @@ $(VENV)/installed: $(BUILD_INPUTS) | $(BIN)/python
 	@touch $@
 
 $(VENV)/installed-test: $(BUILD_INPUTS) | $(BIN)/python
-	$(INSTALL) -e '.[alerts,browser,celery,maxmind,oracle,postgresql,s3,sftp,test]'
+	$(INSTALL) -e '.[alerts,browser,celery,maxmind,oracle,parquet,postgresql,s3,sftp,test]'
 	@touch $@ $(VENV)/installed
 
 $(VENV)/installed-lint: $(BUILD_INPUTS) | $(BIN)/python
-	$(INSTALL) -e '.[alerts,browser,celery,maxmind,oracle,postgresql,s3,sftp,lint]'
+	$(INSTALL) -e '.[alerts,browser,celery,maxmind,oracle,parquet,postgresql,s3,sftp,lint]'
 	@touch $@ $(VENV)/installed

@@ -19,7 +19,7 @@ _COMMANDS = {
     "infer": "infer:infer",
     "validate": "infer:validate",
     "map": "map:map_documents",
-    "tables": "tables:tables",
+    "tables": "tables.command:tables",
     "extractor": "extractors:extractor",
     "diff": "diff:diff",
     "table": "site_tables:table",

@@ -1,167 +1,103 @@
-"""Groups rows by table in bounded memory, and streams the tables as JSON or CSV."""
+"""Streams tables as JSON, CSV or Parquet."""
 
-import pickle
-import tempfile
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import partial
-from itertools import islice
 from json.encoder import encode_basestring
-from typing import IO
 
+from mapper.output.columns import OutputColumn
 from mapper.output.csv_writer import csv_line, csv_lines
 from mapper.output.json_writer import json_text
-from mapper.tables.columns.types import ColumnType, Value
-from mapper.tables.model import Table, Tables, TypedColumn, TypedRow
-from mapper.tables.names import UniqueNames
+from mapper.output.parquet_writer import as_parquet
+from mapper.tables.columns.types import VALUE_CLASSES, Value
+from mapper.tables.grouping import ColumnBatch, GroupedTable
+from mapper.tables.model import Table
 from mapper.values.numbers import ascii_marks, is_scaled, number_shape
 
-_ROWS_IN_MEMORY = 50_000
-_CELLS_IN_MEMORY = 2_000_000
 
-_ExtraColumn = tuple[str, ColumnType, Callable[[TypedRow], Value]]
-_BATCH_ROWS = 500
-
-
-@dataclass
-class _RowBuffer:
-    rows: list[TypedRow] = field(default_factory=list)
-    offsets: list[int] = field(default_factory=list)
-    """The positions of the spilled batches in the scratch file."""
-    parents: set[str] = field(default_factory=set)
-    documents: set[str] = field(default_factory=set)
-    written: set[int] = field(default_factory=set)
-    """The columns in which some text holds more than its value."""
+def text_adds_detail(value: Value, text: str) -> bool:
+    """Whether a cell's text holds more than its value and a plain unit, such as a footnote."""
+    if value is None:
+        return False
+    shape = number_shape(ascii_marks(text.strip()))
+    return shape is None or shape.has_note or is_scaled(shape.unit)
 
 
-def rows_by_table(
-    tables: Tables, *, written: bool = False
-) -> Iterator[tuple[Table, Iterator[TypedRow]]]:
-    """Each table with its rows, which must be read before the next table is asked for.
-
-    Where they are needed, `_row`, `_parent`, `_parent_table` and `_document` follow its columns.
-    With `written`, so does `NAME (as written)` for a column whose values lose some detail.
-    """
-    buffers: dict[str, _RowBuffer] = defaultdict(_RowBuffer)
-    with tempfile.SpooledTemporaryFile(1) as scratch:
-        row_count = cells = 0
-        for row in tables.rows():
-            buffer = buffers[row.table]
-            buffer.rows.append(row._replace(cells=()))
-            if written and row.texts:
-                buffer.written.update(at for at in row.texts if text_adds_detail(row, at))
-            if row.parent:
-                buffer.parents.add(row.parent[0])
-            if len(buffer.documents) < 2:
-                buffer.documents.add(row.document)
-            row_count, cells = row_count + 1, cells + len(row.values)
-            if row_count >= _ROWS_IN_MEMORY or cells >= _CELLS_IN_MEMORY:
-                _spill(buffers, scratch)
-                row_count = cells = 0
-        parents = {name for buffer in buffers.values() for name in buffer.parents}
-        for table in tables.tables:
-            buffer = buffers.pop(table.name, _RowBuffer())
-            extras = list(_extra_columns(table, buffer, is_parent=table.name in parents))
-            taken = UniqueNames(column.name for column in table.columns)
-            added = (TypedColumn(taken.take(name), kind) for name, kind, _ in extras)
-            rows = _rows(buffer, scratch)
-            extended = map(partial(_extended, extras), rows) if extras else rows
-            yield replace(table, columns=(*table.columns, *added)), extended
+def text_would_be_lost(value: Value, text: str) -> bool:
+    """The same, or a text with no value, which a typed column cannot hold as CSV does."""
+    return value is None or text_adds_detail(value, text)
 
 
-def _spill(buffers: dict[str, _RowBuffer], scratch: IO[bytes]) -> None:
-    for buffer in buffers.values():
-        if buffer.rows:
-            buffer.offsets.append(scratch.tell())
-            pickle.dump(buffer.rows, scratch, pickle.HIGHEST_PROTOCOL)
-            buffer.rows = []
-
-
-def _rows(buffer: _RowBuffer, scratch: IO[bytes]) -> Iterator[TypedRow]:
-    for offset in buffer.offsets:
-        scratch.seek(offset)
-        yield from pickle.load(scratch)
-    yield from buffer.rows
-
-
-def _extended(extras: list[_ExtraColumn], row: TypedRow) -> TypedRow:
-    values = (*row.values, *[get(row) for _, _, get in extras])
-    return TypedRow(row.table, row.number, values, *row[3:])
-
-
-def _extra_columns(table: Table, buffer: _RowBuffer, *, is_parent: bool) -> Iterator[_ExtraColumn]:
-    if is_parent or buffer.parents:
-        yield "_row", ColumnType.INTEGER, lambda row: row.number
-    if buffer.parents:
-        yield "_parent", ColumnType.INTEGER, lambda row: row.parent[1] if row.parent else None
-    if buffer.parents - {table.parent or table.name}:
-        yield "_parent_table", ColumnType.TEXT, lambda row: row.parent[0] if row.parent else None
-    if len(buffer.documents) > 1 and table.parent is None:
-        yield "_document", ColumnType.TEXT, lambda row: row.document
-    for at in sorted(buffer.written):
-        yield f"{table.columns[at].name} (as written)", ColumnType.TEXT, partial(_text, at)
-
-
-def _text(column: int, row: TypedRow) -> Value:
-    return row.texts.get(column)
-
-
-def tables_as_json(tables: Iterable[tuple[Table, Iterator[TypedRow]]]) -> Iterator[str]:
+def tables_as_json(tables: Iterable[GroupedTable]) -> Iterator[str]:
     """One object, with a line for each row. Decimals keep every digit."""
     yield '{"tables": ['
     separator = "\n"
-    for table, rows in tables:
+    for grouped in tables:
         yield separator
-        yield from _json_table(table, rows)
+        yield from _json_table(grouped)
         separator = ",\n"
     yield "]}\n" if separator == "\n" else "\n]}\n"
 
 
-def table_as_csv(table: Table, rows: Iterator[TypedRow]) -> Iterator[str]:
+def table_as_csv(grouped: GroupedTable) -> Iterator[str]:
     """A header, then the rows. A cell with no value has its text, and none can run as a formula."""
-    yield csv_line(column.name for column in table.columns)
-    while batch := csv_lines(map(_cells, islice(rows, _BATCH_ROWS))):
-        yield batch
+    yield csv_line(column.name for column in grouped.table.columns)
+    yield from (csv_lines(_csv_rows(batch)) for batch in grouped.batches())
 
 
-def text_adds_detail(row: TypedRow, column: int) -> bool:
-    """Whether a cell's text holds more than its value and a plain unit, such as a footnote."""
-    if row.values[column] is None or column not in row.texts:
-        return False
-    shape = number_shape(ascii_marks(row.texts[column].strip()))
-    return shape is None or shape.has_note or is_scaled(shape.unit)
+def table_as_parquet(grouped: GroupedTable, warn: Callable[[str], None]) -> Iterator[bytes]:
+    table = grouped.table
+    batches = (batch.columns for batch in grouped.batches())
+    return as_parquet(output_columns(table), batches, _details(table), warn)
 
 
-def _cells(row: TypedRow) -> Iterable[Value]:
-    if not row.texts:
-        return row.values
-    return (row.texts.get(at) if value is None else value for at, value in enumerate(row.values))
+def output_columns(table: Table) -> list[OutputColumn]:
+    return [
+        OutputColumn(each.name, VALUE_CLASSES[each.type], {"unit": each.unit} if each.unit else {})
+        for each in table.columns
+    ]
 
 
-def _json_table(table: Table, rows: Iterator[TypedRow]) -> Iterator[str]:
+def _details(table: Table) -> dict[str, str]:
+    details = {"name": table.name, "kind": table.kind, "parent": table.parent, "place": table.place}
+    return {key: value for key, value in details.items() if value}
+
+
+def _csv_rows(batch: ColumnBatch) -> Iterator[Iterable[Value]]:
+    for row, values in enumerate(batch.rows()):
+        if texts := batch.texts.get(row):
+            yield [texts.get(at) if value is None else value for at, value in enumerate(values)]
+        else:
+            yield values
+
+
+def _json_table(grouped: GroupedTable) -> Iterator[str]:
     columns = [
         {"name": column.name, "type": column.type} | ({"unit": column.unit} if column.unit else {})
-        for column in table.columns
+        for column in grouped.table.columns
     ]
-    details = {"name": table.name, "kind": table.kind, "parent": table.parent, "place": table.place}
-    yield f" {json_text({key: value for key, value in details.items() if value})[:-1]},\n"
+    yield f" {json_text(_details(grouped.table))[:-1]},\n"
     yield f'  "columns": {json_text(columns)},\n  "rows": ['
     texts: dict[str, list[dict[str, object]]] = {"unread": [], "written": []}
-    separator, document = "\n", None
-    for row in rows:
-        yield f"{separator}   [{', '.join(map(_json_value, row.values))}]"
+    separator, documents = "\n", set[str]()
+    for batch in grouped.batches():
+        yield separator
+        yield ",\n".join(f"   [{', '.join(map(_json_value, row))}]" for row in batch.rows())
         separator = ",\n"
-        document = row.document if document in (None, row.document) else ""
-        for column, text in row.texts.items():
-            is_null = row.values[column] is None
-            if is_null or text_adds_detail(row, column):
-                key = "unread" if is_null and any(map(str.isalnum, text)) else "written"
-                texts[key].append({"row": row.number - 1, "column": column, "text": text})
+        documents.update(batch.documents)
+        for key, cell in _json_texts(batch):
+            texts[key].append(cell)
     yield "\n  ]"
     yield from (f',\n  "{key}": {json_text(cells)}' for key, cells in texts.items() if cells)
+    document = documents.pop() if len(documents) == 1 else None
     yield f', "document": {json_text(document)}}}' if document else "}"
+
+
+def _json_texts(batch: ColumnBatch) -> Iterator[tuple[str, dict[str, object]]]:
+    for row, texts in batch.texts.items():
+        for column, text in texts.items():
+            if text_would_be_lost(value := batch.columns[column][row], text):
+                key = "unread" if value is None and any(map(str.isalnum, text)) else "written"
+                yield key, {"row": batch.numbers[row] - 1, "column": column, "text": text}
 
 
 def _json_value(value: Value) -> str:

@@ -14,6 +14,7 @@ from mapper.tables.columns.types import ColumnType
 from mapper.tables.columns.value_evidence import NumberEvidence
 
 ORDER_WORDS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
+MARK_WORDS = {"point": ".", "comma": ","}
 
 _MARK_NAMES = {".": "point", ",": "comma"}
 _ROLES = ("decimal", "thousands")

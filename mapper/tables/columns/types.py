@@ -17,3 +17,14 @@ class ColumnType(StrEnum):
     TIME = "time"
     DATETIME = "datetime"
     TEXT = "text"
+
+
+VALUE_CLASSES: dict[ColumnType, type] = {
+    ColumnType.BOOLEAN: bool,
+    ColumnType.INTEGER: int,
+    ColumnType.DECIMAL: Decimal,
+    ColumnType.DATE: date,
+    ColumnType.TIME: time,
+    ColumnType.DATETIME: datetime,
+    ColumnType.TEXT: str,
+}

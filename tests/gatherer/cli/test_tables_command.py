@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from gatherer.cli import main
-from mapper.tables import writers
+from mapper.tables import grouping
 
 PAGE = (
     "<!doctype html><h1>Prices</h1><table><tr><th>Item<th>Price<th>Since"
@@ -92,7 +92,7 @@ def test_the_list_of_tables():
 
 
 def test_a_folder_of_pages_and_xml(tmp_path, monkeypatch):
-    monkeypatch.setattr(writers, "_ROWS_IN_MEMORY", 2)
+    monkeypatch.setattr(grouping, "_CELLS_IN_MEMORY", 20)
     (tmp_path / "a.html").write_text(PAGE, encoding="utf-8")
     (tmp_path / "b.html.gz").write_bytes(gzip.compress(PAGE.encode()))
     (tmp_path / "c.xml").write_text(ORDERS)

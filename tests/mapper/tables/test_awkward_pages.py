@@ -6,8 +6,9 @@ import pytest
 
 from dtd.reading.documents import Document
 from mapper.html.page import read_page
+from mapper.tables.grouping import group_by_table
 from mapper.tables.html_tables import page_tables
-from mapper.tables.writers import rows_by_table, tables_as_json
+from mapper.tables.writers import tables_as_json
 
 NO_TABLE: list[tuple[str, int, list[object]]] = []
 
@@ -399,7 +400,7 @@ PAGES = {
 def test_a_page_gives_the_tables_that_a_reader_sees(name):
     html, expected = PAGES[name]
     page = read_page(Document.from_bytes("page.html", html.encode()))
-    found = json.loads("".join(tables_as_json(rows_by_table(page_tables(page)))))["tables"]
+    found = json.loads("".join(tables_as_json(group_by_table(page_tables(page)))))["tables"]
     assert [
         (
             "|".join(f"{column['name']}:{column['type']}" for column in table["columns"]),

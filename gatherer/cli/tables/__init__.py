@@ -1,0 +1,1 @@
+"""`tables`, which needs no database."""

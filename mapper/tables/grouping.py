@@ -1,0 +1,142 @@
+"""Groups rows by table, as batches of columns in bounded memory, and adds the key columns."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+from mapper.output.spool import Spool
+from mapper.tables.columns.types import ColumnType, Value
+from mapper.tables.model import Table, Tables, TypedColumn, TypedRow
+from mapper.tables.names import UniqueNames
+
+_CELLS_IN_MEMORY = 200_000
+_CELLS_PER_ROW = 10
+"""What a row takes in memory beside its values."""
+_CHARACTERS_PER_CELL = 50
+
+
+class ColumnBatch(NamedTuple):
+    """Consecutive rows of one table, column by column."""
+
+    table: str
+    numbers: range
+    columns: Sequence[Sequence[Value]]
+    documents: Sequence[str]
+    parents: Sequence[tuple[str, int] | None]
+    texts: Mapping[int, Mapping[int, str]]
+    """`TypedRow.texts`, for the rows that have any, by their index in the batch."""
+
+    def rows(self) -> Iterator[tuple[Value, ...]]:
+        return zip(*self.columns, strict=True) if self.columns else (() for _ in self.numbers)
+
+
+TextFilter = Callable[[Value, str], bool]
+"""Whether the text of a cell with this value needs a column `NAME (as written)`."""
+
+_ExtraColumn = tuple[str, ColumnType, Callable[[ColumnBatch], Sequence[Value]]]
+
+
+@dataclass(frozen=True)
+class GroupedTable:
+    """A table with its added columns, and its rows."""
+
+    table: Table
+    row_count: int
+    batches: Callable[[], Iterator[ColumnBatch]]
+    """It streams, and can be called again at any time."""
+
+
+@dataclass
+class _Seen:
+    """Where a table's batches are, and what decides its added columns."""
+
+    offsets: list[int] = field(default_factory=list)
+    row_count: int = 0
+    parents: set[str] = field(default_factory=set)
+    documents: set[str] = field(default_factory=set)
+    written: set[int] = field(default_factory=set)
+
+    def add(self, batch: ColumnBatch, keeps_text: TextFilter | None) -> None:
+        self.row_count += len(batch.numbers)
+        self.parents |= {parent[0] for parent in batch.parents if parent}
+        if len(self.documents) < 2:
+            self.documents.update(batch.documents)
+        if keeps_text:
+            cells = ((row, *cell) for row, texts in batch.texts.items() for cell in texts.items())
+            for row, at, text in cells:
+                if at not in self.written and keeps_text(batch.columns[at][row], text):
+                    self.written.add(at)
+
+
+def group_by_table(tables: Tables, keeps_text: TextFilter | None = None) -> list[GroupedTable]:
+    """Read all the rows, and give each table its own.
+
+    Where they are needed, `_row`, `_parent`, `_parent_table` and `_document` follow its columns.
+    So does `NAME (as written)` for a column with a cell that `keeps_text`.
+    """
+    spool = Spool[ColumnBatch]()
+    seen: dict[str, _Seen] = defaultdict(_Seen)
+    for batch in _batches_of_rows(tables.rows()):
+        seen[batch.table].add(batch, keeps_text)
+        seen[batch.table].offsets.append(spool.add(batch))
+    parents = {name for each in seen.values() for name in each.parents}
+    grouped = []
+    for table in tables.tables:
+        own = seen[table.name]
+        extras = list(_extra_columns(table, own, is_parent=table.name in parents))
+        taken = UniqueNames(column.name for column in table.columns)
+        added = (TypedColumn(taken.take(name), kind) for name, kind, _ in extras)
+        extended = replace(table, columns=(*table.columns, *added))
+        batches = partial(_extended_batches, spool, own.offsets, extras)
+        grouped.append(GroupedTable(extended, own.row_count, batches))
+    return grouped
+
+
+def _batches_of_rows(rows: Iterable[TypedRow]) -> Iterator[ColumnBatch]:
+    held: dict[str, list[TypedRow]] = defaultdict(list)
+    cells = 0
+    for row in rows:
+        held[row.table].append(row)
+        cells += _CELLS_PER_ROW + len(row.values) + sum(map(len, row.cells)) // _CHARACTERS_PER_CELL
+        if cells >= _CELLS_IN_MEMORY:
+            yield from map(_batch, held.values())
+            held.clear()
+            cells = 0
+    yield from map(_batch, held.values())
+
+
+def _batch(rows: list[TypedRow]) -> ColumnBatch:
+    return ColumnBatch(
+        rows[0].table,
+        range(rows[0].number, rows[0].number + len(rows)),
+        list(zip(*[row.values for row in rows], strict=True)),
+        [row.document for row in rows],
+        [row.parent for row in rows],
+        {at: row.texts for at, row in enumerate(rows) if row.texts},
+    )
+
+
+def _extended_batches(
+    spool: Spool[ColumnBatch], offsets: list[int], extras: list[_ExtraColumn]
+) -> Iterator[ColumnBatch]:
+    for batch in map(spool.read, offsets):
+        yield batch._replace(columns=[*batch.columns, *(get(batch) for _, _, get in extras)])
+
+
+def _extra_columns(table: Table, seen: _Seen, *, is_parent: bool) -> Iterator[_ExtraColumn]:
+    if is_parent or seen.parents or not table.columns:
+        yield "_row", ColumnType.INTEGER, lambda batch: list(batch.numbers)
+    if seen.parents:
+        yield "_parent", ColumnType.INTEGER, lambda b: [p[1] if p else None for p in b.parents]
+    if seen.parents - {table.parent or table.name}:
+        yield "_parent_table", ColumnType.TEXT, lambda b: [p[0] if p else None for p in b.parents]
+    if len(seen.documents) > 1 and table.parent is None:
+        yield "_document", ColumnType.TEXT, lambda batch: batch.documents
+    for at in sorted(seen.written):
+        yield f"{table.columns[at].name} (as written)", ColumnType.TEXT, partial(_texts, at)
+
+
+def _texts(column: int, batch: ColumnBatch) -> list[Value]:
+    return [batch.texts.get(row, {}).get(column) for row in range(len(batch.numbers))]
