@@ -64,9 +64,10 @@ class ReaderChooser:
         for found, at, context in places:
             decision = context.decide(precedent)
             parts.append(_Part(found, at, context, decision, context.reader(decision.convention)))
-        if not _is_boolean(old, parts):
-            for part in parts:
-                part.reader = _AS_TEXT if part.reader == _AS_BOOLEAN else part.reader
+        is_boolean = _is_boolean(old, parts)
+        for part in parts:
+            if (part.reader == _AS_BOOLEAN and not is_boolean) or _stays_text(old, part.context):
+                part.reader = _AS_TEXT
         expected = _expected_type(old, parts)
         field.awaited = None
         for part in parts:
@@ -181,6 +182,12 @@ def _is_boolean(old: Field, parts: list[_Part]) -> bool:
     """Whether every page has only booleans in the column, and every earlier version had."""
     was_boolean = old.slots.keys() <= {ColumnType.BOOLEAN}
     return was_boolean and all(part.reader == _AS_BOOLEAN for part in parts)
+
+
+def _stays_text(old: Field, context: ColumnContext) -> bool:
+    """Whether typing a stored text column would rewrite its texts, such as `1e-05` or `5 €`."""
+    is_text = old.slots.keys() == {ColumnType.TEXT}
+    return is_text and context.lossless and not context.evidence.is_plain
 
 
 def _expected_type(old: Field, parts: list[_Part]) -> ColumnType | None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -191,8 +192,9 @@ def write_cell(columns: dict[str, Any], field: Field, value: Value, text: str | 
         elif isinstance(value, datetime):
             if ColumnType.DATE in slots:
                 columns[slots[ColumnType.DATE]] = value.date()
-            utc = value.astimezone(UTC).replace(tzinfo=None) if inexact else value
-            columns[slots[ColumnType.DATETIME]] = utc
+            with suppress(OverflowError):  # The first hour of year 1 may be in year 0 in UTC.
+                utc = value.astimezone(UTC).replace(tzinfo=None) if inexact else value
+                columns[slots[ColumnType.DATETIME]] = utc
         elif isinstance(value, date):
             columns[slots[ColumnType.DATE]] = value
         elif isinstance(value, time):

@@ -85,7 +85,7 @@ def _cell_text(cell: etree._Element, attributes: dict[str, str]) -> str:
         [_paragraph(p) if len(p) else p.text or "" for p in cell if p.tag == f"{_TEXT}p"]
     )
     if kind in ("float", "currency", "percentage") and (value := attributes.get(f"{_OFFICE}value")):
-        digits = len(shown) if shown.isdigit() and shown[0] == "0" else 0
+        digits = len(code) if (code := shown.replace("-", "")).isdigit() and shown[0] == "0" else 0
         currency = attributes.get(f"{_OFFICE}currency", "")
         return CellFormat(currency, digits, kind == "percentage").apply(number_text(float(value)))
     if kind in ("date", "boolean"):

@@ -1,5 +1,6 @@
 """The text of a sheet's number cells, and the limit on a sheet's size."""
 
+from datetime import timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -34,7 +35,16 @@ def number_text(value: float) -> str:
     if value.is_integer():
         return str(int(value))
     text = f"{value:.14g}"
+    if len(text.replace(".", "").strip("-0")) > 12:  # Too many digits for the 15th to be noise.
+        text = f"{value:.15g}"
     return typed_number(text) if "e" in text or text[-4:-3] == "." else text
+
+
+def duration_text(value: timedelta) -> str:
+    """Hours, minutes and seconds, as a sheet shows them: `25:30:00`."""
+    length = abs(value)
+    hours, rest = divmod(length, timedelta(hours=1))
+    return f"{'-' * (value != length)}{hours}{str(rest).removeprefix('0')}"
 
 
 def check_area(source: str, sheet: str, rows: int, columns: int) -> None:

@@ -4,7 +4,7 @@ import tempfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from typing import IO
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
@@ -24,7 +24,7 @@ from dtd.reading.archives import check_ratio
 from dtd.reading.documents import Document
 from dtd.reading.repairs import RepairLog
 from mapper.convert.ods_sheets import read_ods_sheets
-from mapper.convert.sheet_cells import check_area, number_text
+from mapper.convert.sheet_cells import check_area, duration_text, number_text
 from mapper.convert.table_header import NumberedRow
 from mapper.convert.table_rows import NO_RESULT
 from mapper.convert.table_xml import sheets_to_xml
@@ -155,6 +155,8 @@ def _text(value: object) -> str:
         return number_text(value)
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, timedelta):
+        return duration_text(value)
     if isinstance(value, datetime) and value.time() == time():
         value = value.date()
     return value.isoformat() if isinstance(value, date | time) else str(value)

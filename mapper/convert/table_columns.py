@@ -17,6 +17,7 @@ from mapper.vocabulary.meanings import means
 
 ROUNDED_CODE = re.compile(r"\d(?:[.,]\d+)?E\+(?:0?[7-9]|1\d|2[0-4])")
 
+_GTIN_EXPONENTS = ("E+11", "E+12", "E+13")
 _PRICE = ("price", "cost", "amount", "sale", "discount")
 _CODE = ("gtin", "id", "sku", "code", "mpn", "number", "item", "product")
 _ZEROS = str.maketrans("123456789", "0" * 9)
@@ -57,9 +58,11 @@ class TableColumns:
         return self._may_mean(at, *_PRICE)
 
     def holds_codes(self, at: int) -> bool:
-        return self._may_mean(at, *_CODE) or all(
-            k <= {"", "code"} for k in self._kinds[at : at + 1]
-        )
+        """Whether its name says so, or else all its numbers are as long as a GTIN."""
+        if self._may_mean(at, *_CODE):
+            return True
+        only_rounded = all(kinds <= {"", "code"} for kinds in self._kinds[at : at + 1])
+        return only_rounded and all(c.endswith(_GTIN_EXPONENTS) for c in self.column(at) if c)
 
     def has_no_spaces(self, at: int) -> bool:
         return bool(self._rows) and not any(" " in cell for cell in self.column(at))

@@ -73,7 +73,7 @@ def _parse_format(code: str) -> CellFormat:
     literals = ("".join(found).replace("\\", "").strip() for found in _LITERAL.findall(positive))
     number = _LITERAL.sub("", positive).strip()
     currency = next(filter(_is_currency_sign, literals), "")
-    digits = len(number) if re.fullmatch("00+", number) else 0
+    digits = number.count("0") if re.fullmatch("0[0-]*0", number) else 0
     return CellFormat(currency, digits, "%" in number)
 
 

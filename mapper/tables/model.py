@@ -11,6 +11,9 @@ from mapper.tables.columns.conventions import ColumnContext
 from mapper.tables.columns.types import ColumnType, Value
 from mapper.tables.names import UniqueNames
 
+CONTENT_COLUMN = "#content"
+"""The column for all the text in an element with mixed content, in reading order."""
+
 
 class TableKind(StrEnum):
     """The kind of markup that a table was read from."""

@@ -1,7 +1,7 @@
 """Infers the types of a document's columns together, so that clear ones resolve ambiguous ones."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from mapper.questions import Answers
@@ -9,8 +9,8 @@ from mapper.tables.columns.conventions import ColumnContext, question_subject
 from mapper.tables.columns.evidence import ColumnEvidence
 from mapper.tables.columns.readers import ColumnReader
 from mapper.tables.columns.types import ColumnType
-from mapper.tables.columns.value_evidence import DateEvidence
-from mapper.tables.model import TypedColumn
+from mapper.tables.columns.value_evidence import DateEvidence, NumberEvidence
+from mapper.tables.model import CONTENT_COLUMN, TypedColumn
 from mapper.tables.names import keywords, slug
 from mapper.values.date_parts import ORDERS
 from mapper.values.locales import decimal_mark, is_same_language
@@ -21,6 +21,7 @@ _DATE_FORMAT = re.compile(
 )
 """The order in a header such as `Date (dd/mm/yyyy)`."""
 _MAX_SLUG_LENGTH = 30
+_MIN_CODE_DIGITS = 4
 
 
 @dataclass(frozen=True)
@@ -94,9 +95,11 @@ def _infer_column(
     convention = context.decide().convention
     reader = context.reader(convention)
     pending_type = None if convention else context.pending_type
-    # XML's names say less than a header does, so they only keep a question from being asked.
-    if _is_code(name, pending_type or reader.type) and (pending_type or not context.lossless):
-        return TypedColumn(name, ColumnType.TEXT), ColumnReader()
+    kind = pending_type or reader.type
+    trusts_name = pending_type or not context.lossless or _may_be_code(context.evidence, kind)
+    # Mixed content is text: `5<sup>2</sup>` is not 52.
+    if (trusts_name and _is_code(name, kind)) or name.endswith(CONTENT_COLUMN):
+        context, reader, pending_type = replace(context, is_code=True), ColumnReader(), None
     question = context.question(table, name) if pending_type else None
     return TypedColumn(name, reader.type, reader.unit or None, question, context), reader
 
@@ -110,11 +113,23 @@ def _proven_conventions(columns: dict[str, ColumnEvidence], languages: PageLangu
     return set(filter(None, found))
 
 
-def _is_code(header: str, kind: ColumnType) -> bool:
-    """Whether a header says that the digits are a code or a duration."""
+def _is_code(name: str, kind: ColumnType) -> bool:
+    """Whether a header, or the end of an XML path, says that digits are a code or a duration."""
     if kind is ColumnType.BOOLEAN:
         return False
-    named = re.findall(r"[^\W\d]+", header.casefold())
+    own = name if " " in name else re.split("[/:]", name)[-1]
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", own).casefold())
     if kind is ColumnType.TIME:
-        return not keywords("duration_headers").isdisjoint(named)
-    return 0 < len(named) <= 2 and named[-1] in keywords("code_headers")
+        return not keywords("duration_headers").isdisjoint(words)
+    codes = keywords("code_headers")
+    if "".join(words[-2:]) in codes:  # `Postal code`, `phoneNumber`
+        return len(words) <= 3
+    return 0 < len(words) <= 2 and words[-1] in codes
+
+
+def _may_be_code(evidence: ColumnEvidence, kind: ColumnType) -> bool:
+    """XML's names say less than a header does: `has_phone` and `version` may well hold 1."""
+    values = evidence.values
+    if kind is ColumnType.INTEGER and isinstance(values, NumberEvidence):
+        return any(shape.whole_digits >= _MIN_CODE_DIGITS for shape in values.shapes)
+    return kind in (ColumnType.DECIMAL, ColumnType.TIME)

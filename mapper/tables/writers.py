@@ -107,4 +107,6 @@ def _json_value(value: Value) -> str:
         return "null"
     if isinstance(value, bool):
         return "true" if value else "false"
-    return str(value) if isinstance(value, int | Decimal) else f'"{value.isoformat()}"'
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    return str(value) if isinstance(value, int) else f'"{value.isoformat()}"'

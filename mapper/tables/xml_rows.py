@@ -10,12 +10,10 @@ from typing import NamedTuple
 from dtd import limits, names
 from dtd.reading.documents import Document
 from dtd.reading.parser import Element, XmlReader, depth_error
+from mapper.tables.model import CONTENT_COLUMN
 from mapper.tables.xml_layout import PathNode, TableLayout
 
 _IN_MEMORY_BYTES = 1 << 20
-CONTENT_COLUMN = "#content"
-"""The column for all the text in an element with mixed content, in reading order."""
-
 _BLANK = " \t\r\n"
 _MAX_CONTENT_LENGTH = 30_000
 _MAX_CHUNKS_HELD = 3

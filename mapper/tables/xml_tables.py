@@ -113,7 +113,8 @@ def _infer_types(
     layout: TableLayout, spool: RowSpool, options: TypeOptions
 ) -> dict[int, _TypedTable]:
     sources, shown = layout.tables, from_xml_name if layout.converted else str
-    evidence = [[ColumnEvidence() for _ in source.columns] for source in sources]
+    from_sheet = layout.converted and any("@sheet" in source.columns for source in sources)
+    evidence = [[ColumnEvidence(from_sheet=from_sheet) for _ in each.columns] for each in sources]
     filled: list[set[int]] = [set() for _ in sources]
     empty: list[Counter[int]] = [Counter() for _ in sources]
     for record in spool:

@@ -12,6 +12,8 @@ from mapper.values.locales import notation
 ORDERS = ("dmy", "mdy", "ymd")
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?(?:Z|[-+]\d\d:[0-5]\d)?)?")
+_ZONED_DATE = re.compile(r"\d{4}-\d\d-\d\d-(?:0\d|1[0-2]):[03]0")
+"""XML Schema's date in a zone west of Greenwich, whose offset looks like a time of day."""
 _CLOCK = re.compile(
     r"(?:(?P<half>오전|오후|午前|午後|上午|下午) ?)?(?<![\d:+])(?P<hour>\d\d?)"
     r"(?:(?::|h|[時时시] ?)(?P<minute>\d\d)[分분]?"
@@ -56,7 +58,7 @@ class DateParts(NamedTuple):
 @lru_cache(maxsize=4096)
 def split_date(text: str) -> DateParts | None:
     """The parts of a text from `ascii_marks`, or None if the text is no date or time."""
-    if not 3 <= len(text) <= 64:
+    if not 3 <= len(text) <= 64 or _ZONED_DATE.fullmatch(text):
         return None
     if _ISO.fullmatch(text):
         with suppress(ValueError):

@@ -26,12 +26,13 @@ _NON_ASCII_MARK = re.compile(f"[{''.join(map(chr, _TO_ASCII))}]")
 _MASK = bytes.maketrans(b"23456789", b"11111111")
 _NUMBER = re.compile(
     r"(?P<open>\( ?)?(?P<sign>[-+±△] ?)?(?P<before>[^\d\s()+.,-]{1,4}(?:\.(?= )|(?<=Rs)\.)?)?? ?"
-    r"(?P<inner>[-+(] ?)?(?P<digits>\d(?:[\d.,' ]*\d)?|[.,]\d+)(?P<power>[eE][-+]\d\d?|[eE]\d)?"
+    r"(?P<inner>[-+(] ?)?(?P<digits>\d(?:[\d.,' ]*\d)?|[.,]\d+)(?P<power>[eE][-+]?\d\d?)?"
     r"(?:[.,]-{1,2}|\.)? ?(?P<close>\))? ?(?P<after>[^\d\s()*†‡\[][^()*†‡\[]{0,15}?)??(?P<end>\))?"
     r"(?P<note> ?(?:[*†‡§¹²³⁴⁵⁶⁷⁸⁹]+\)?|\[\w{1,3}\]|\([a-zA-Z*]\))|(?<= )[acdefpru]\)?)*"
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:_\d{2})*|(?:_\d{3})*)_\d{3}|\d+")
 _BARE = re.compile(r"-?(?:0|1\d*)(?:[.,]\d+)?")
+_SCIENTIFIC = re.compile(r"-?(?:0|1\d*)(?:[.,]\d+[eE][-+]?|[eE][-+])\d+")
 
 
 class NumberShape(NamedTuple):
@@ -51,6 +52,8 @@ class NumberShape(NamedTuple):
     """Whether reading it as a number would lose digits, as with `01234`."""
     is_bare: bool
     """Whether the number has no grouping, no plus sign and no text around it."""
+    is_scientific: bool
+    """Whether it is only a number with an exponent. `12e3` is not, as it may be a hash."""
     whole_digits: int
     """The length of the whole part under the first of `marks`, without leading zeros."""
 
@@ -117,9 +120,11 @@ def _parse_shape(mask: bytes) -> NumberShape | None:
         return None
     if signs.count("-") + signs.count("+") > 1:
         return None
-    if (before and before != "%" and not _is_currency(before)) or (after and not _is_unit(after)):
+    if (before and before != "%" and not is_currency(before)) or (after and not _is_unit(after)):
         return None
     digits, power = found["digits"], found["power"] or ""
+    if len(power) == 3 and power[1].isdigit() and not _SCIENTIFIC.fullmatch(text):
+        return None
     if before == "R" and text.startswith(("R0", "R1")):  # More often a round than rands.
         return None
     if "." in digits and text.endswith(f"{digits}."):  # `18.10.` is a day and a month.
@@ -141,6 +146,7 @@ def _parse_shape(mask: bytes) -> NumberShape | None:
         has_note=bool(found["note"]) or "±" in signs,
         is_code=(len(whole) > 1 and whole[0] == "0") or len(whole) > MAX_DIGITS or is_phone_number,
         is_bare=bool(_BARE.fullmatch(text)) and text != "-0",
+        is_scientific=bool(_SCIENTIFIC.fullmatch(text)),
         whole_digits=len(whole.lstrip("0")),
     )
 
@@ -152,7 +158,7 @@ def _allows_mark(digits: str, mark: str) -> bool:
     return grouped and (not fraction or fraction.isdigit())
 
 
-def _is_currency(text: str) -> bool:
+def is_currency(text: str) -> bool:
     if any(unicodedata.category(sign) == "Sc" for sign in text):
         return len(text) <= 4
     iso = len(text) == 3 and text.isupper() and text in iso_codes()
@@ -165,12 +171,12 @@ def _is_unit(text: str) -> bool:
     units, scales = notation_words("units"), notation_words("scales")
     if text in ("G", "S", "H", "L", "V", "T"):  # `4G` and `2L` are names.
         return False
-    if folded in units or folded in scales or _is_currency(text):
+    if folded in units or folded in scales or is_currency(text):
         return True
     for scale in scales:
         rest = text[len(scale) :].lstrip(". ")
         apart = not scale.isascii() or not text[len(scale) : len(scale) + 1].isalpha()
         if folded.startswith(scale) and apart and rest:
-            return rest.casefold() in units or _is_currency(rest)
+            return rest.casefold() in units or is_currency(rest)
     amount, slash, per = text.partition("/")
-    return bool(slash) and _is_currency(amount.strip()) and per.casefold() in units
+    return bool(slash) and is_currency(amount.strip()) and per.casefold() in units

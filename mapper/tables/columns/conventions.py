@@ -68,6 +68,8 @@ class ColumnContext:
     language: str | None = None
     """For the names of months."""
     lossless: bool = False
+    is_code: bool = False
+    """Whether the column's name says that its digits are no quantity, so that it is text."""
 
     def decide(self, precedent: Precedent | None = None) -> ConventionDecision:
         """Decide by current values, then the newer of precedent and answer, then language."""
@@ -97,6 +99,8 @@ class ColumnContext:
 
     def reader(self, convention: str | None) -> ColumnReader:
         """The column's reader. It reads text if a convention is needed and none is given."""
+        if self.is_code:
+            return ColumnReader()
         return self.evidence.reader(convention, self.language, lossless=self.lossless)
 
     def partial_reader(self, convention: str | None, unit: str | None = None) -> ColumnReader:

@@ -8,7 +8,7 @@ from mapper.tables.columns.readers import BOOLEANS, BooleanReader, ColumnReader
 from mapper.tables.columns.value_evidence import DateEvidence, NumberEvidence
 from mapper.tables.names import is_missing, is_total
 from mapper.values.date_parts import split_date
-from mapper.values.numbers import ascii_marks, digit_masks, is_scaled, number_shape
+from mapper.values.numbers import ascii_marks, digit_masks, is_currency, is_scaled, number_shape
 
 _DIGIT = re.compile(r"\d")
 _MAX_STRAY_SHARE = 0.1
@@ -18,7 +18,9 @@ _MAX_UNREADABLE_SHARE = 0.04
 class ColumnEvidence:
     """Counts of the numbers, dates, booleans and words in one column, in bounded memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, from_sheet: bool = False) -> None:
+        """In a sheet, a cell's format adds a currency or `%`, and midnight comes as a date."""
+        self._from_sheet = from_sheet
         self._numbers = NumberEvidence()
         self._dates = DateEvidence()
         self._filled = 0
@@ -105,6 +107,13 @@ class ColumnEvidence:
         """The number of cells that are neither empty nor marked as missing."""
         return self._filled - self._missing
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether no number has a unit or an exponent, and no date lacks the time of others."""
+        if isinstance(values := self.values, DateEvidence):
+            return values.is_lossless(omits_midnight=False)
+        return all(shape.is_bare for shape in values.shapes)
+
     def readable_count(self, convention: str | None) -> int:
         """The number of cells that parse as the kind of `values`."""
         if isinstance(values := self.values, DateEvidence):
@@ -125,7 +134,9 @@ class ColumnEvidence:
             return ColumnReader()
         if self.values is self._dates:
             dates, read = self._dates.reader(language, convention)
-            exact = read == self._filled and self._dates.is_lossless
+            exact = read == self._filled and self._dates.is_lossless(
+                omits_midnight=self._from_sheet
+            )
             return dates if (exact if lossless else self._reads_enough(read)) else ColumnReader()
         shapes, units = self._numbers.shapes, self._numbers.units
         unitless = units.pop("", 0)
@@ -134,7 +145,10 @@ class ColumnEvidence:
             return ColumnReader()
         numbers, read = self._numbers.reader(convention, unit)
         if lossless:
-            exact = read == self._filled > 0 and all(shape.is_bare for shape in shapes)
+            is_format = self._from_sheet and not unitless and (unit == "%" or is_currency(unit))
+            exact = read == self._filled > 0 and all(
+                s.is_bare or s.is_scientific or (is_format and not s.has_note) for s in shapes
+            )
             return numbers if exact else ColumnReader()
         misfits = sum(shapes.values()) - read
         is_mixed = misfits and not (convention or self._numbers.proven)

@@ -221,9 +221,11 @@ class DateEvidence(_Samples):
         read = max(most - self._ambiguous, 0) if undecided else most
         return DateReader(kind, order=order, names=names, undecided=undecided), read
 
-    @property
-    def is_lossless(self) -> bool:
-        return not self._is_lossy and len(self._clocks) == 1
+    def is_lossless(self, *, omits_midnight: bool) -> bool:
+        """With `omits_midnight`, a date among local times stands for the start of its day."""
+        return not self._is_lossy and (
+            len(self._clocks) == 1 or (omits_midnight and self._clocks == {"none", "local"})
+        )
 
     def _count_fitting(self, *orders: str) -> int:
         """How many dates are valid under all of some orders."""
