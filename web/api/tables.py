@@ -61,7 +61,7 @@ class TableRow(Schema):
     document = field.string()
     valid_from = field.time()
     valid_to = field.time(allow_none=True)
-    values = field.mapping("By column: a number, an ISO 8601 date or time, text or null.")
+    values = field.mapping("By column: a number, boolean, ISO 8601 date or time, text or null.")
     texts = field.mapping("What was written, where a value is null or does not say it all.")
 
 

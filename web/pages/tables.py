@@ -1,6 +1,7 @@
 """A site's tables: their rows, their versions, and one row over time."""
 
 from decimal import Decimal
+from typing import TypeGuard
 
 from flask import Blueprint, Response, request
 
@@ -8,7 +9,7 @@ from gatherer.admin.sites import set_tables_kept
 from gatherer.tables import reader
 from gatherer.tables.export import example_queries, export_rows, precise_time
 from gatherer.tables.model import Cell
-from mapper.tables.columns.types import ColumnType
+from mapper.tables.columns.types import ColumnType, Value
 from mapper.tables.model import TableKind
 from web.charts import step_chart
 from web.context import database
@@ -70,7 +71,7 @@ def row(name: str, table: str, key: int) -> str:
     charted, chart = next(iter(asked or numbers), None), None
     if charted:
         values = ((v, v.cells[charted.id].value) for v in versions)
-        spans = [(v.since, v.until, Decimal(n)) for v, n in values if isinstance(n, int | Decimal)]
+        spans = [(v.since, v.until, Decimal(n)) for v, n in values if _is_number(n)]
         chart = step_chart(spans, database().now())
     return render_site(
         "table",
@@ -106,9 +107,13 @@ def choose(name: str, table: str) -> Response:
 @blueprint.app_template_filter()
 def with_decimals(cell: Cell, places: int | None) -> str:
     """A cell's text, with zeros added to a number."""
-    if places and not cell.text and isinstance(cell.value, int | Decimal):
+    if places and not cell.text and _is_number(cell.value):
         return f"{Decimal(cell.value):.{places}f}"
     return str(cell)
+
+
+def _is_number(value: Value) -> TypeGuard[int | Decimal]:
+    return isinstance(value, int | Decimal) and not isinstance(value, bool)
 
 
 def _decimal_places(shown: list[reader.StoredRow]) -> dict[str, int]:

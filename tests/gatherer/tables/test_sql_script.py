@@ -96,3 +96,15 @@ def test_oracles_script_avoids_its_traps(time):
 def test_versions_need_their_own_times():
     with pytest.raises(InvalidError, match="a time of its own"):
         sql_script([quotes(1, ("A", "1")), quotes(1, ("A", "2"))], "sqlite")
+
+
+def test_booleans_have_each_databases_own_type(run):
+    tables = xml("<l><i n='1' sold='True'/><i n='2' sold='false'/><i n='3'/></l>")
+    ask = run([(None, tables)])
+    assert ask("SELECT n FROM i WHERE sold UNION ALL SELECT -n FROM i WHERE NOT sold") == [
+        (1,),
+        (-2,),
+    ]
+    script = "".join(sql_script([(None, tables)], "oracle"))
+    assert sql_faults(script) == []
+    assert "sold NUMBER(1)" in script and re.findall(r"(\w+)\);", script)[-3:] == ["1", "0", "3"]

@@ -333,3 +333,14 @@ def test_csv_and_json_are_joined_by_their_own_names(cinema):
         {"Film Title": "Tide", "Room No.": "1", "First Shown": "2029", "_source": "BH"},
         {"Film Title": "Moss", "Room No.": "2", "First Shown": None, "_source": "BH"},
     ]
+
+
+def test_a_boolean_is_its_text_and_matches_no_number(cinema):
+    cinema.list("bh")
+    cinema.server.pages["/bh"] = b'[{"title": "Tide", "new": true}, {"title": "Moss", "new": 1}]'
+    cinema.list("card", {"new": "true", "label": "word"}, {"new": "1", "label": "number"})
+    cinema.create(primary("BH"), dependent("Card", "BH", on=("new", "new")))
+    cinema.refresh()
+    for value, label in (("true", "word"), ("1", "number")):
+        (row,) = rows_of(cinema.database, cinema.view(), filters={"new": value}).items
+        assert (row["new"], row["label"]) == (value, label)
