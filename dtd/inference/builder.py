@@ -37,9 +37,9 @@ def build(
             builder.shapes.flush()
     if profile:
         for stats in builder.shapes.places.values():
-            for values in (stats.text, *stats.attributes.values()):
-                if values.profile:
-                    values.profile.end_document()
+            for values in stats.fields:
+                if values.profiler:
+                    values.profiler.end_document()
     return builder.shapes.places
 
 

@@ -20,6 +20,7 @@ _BYTES_PER_OPENING = 16 * 1024
 """Starting on a document takes about as long as learning so many of its bytes."""
 _MAX_JOBS = 8
 _BATCHES_PER_JOB = 16
+_PROFILE_BATCHES = 32
 
 _Converter = Callable[[list[Document]], Iterator[Document]]
 
@@ -31,6 +32,11 @@ class LearnResult:
     tree: StructureTree = field(default_factory=StructureTree)
     repairs: list[Repair] = field(default_factory=list)
     errors: list[DocumentError] = field(default_factory=list)
+
+    def add(self, part: "LearnResult") -> None:
+        self.tree.merge(part.tree)
+        self.repairs += part.repairs
+        self.errors += part.errors
 
 
 def learn_all(
@@ -53,14 +59,22 @@ def learn_all(
         jobs = min(_cores(), _MAX_JOBS, total // _MIN_BYTES_PER_JOB)
     jobs = min(jobs, len(documents))
     learn = partial(_learn, skip_bad, dtd_only, profile, to_xml)
-    if jobs <= 1:
+    if jobs <= 1 and not profile:
         return learn(documents, progress)
+    # Inexact counts depend on the batches, so with statistics those do not depend on `jobs`.
+    if profile:
+        size = max(total // _PROFILE_BATCHES, limits.MIB)
+    else:
+        size = total // (jobs * _BATCHES_PER_JOB)
+    batches, result = list(_batches(documents, size)), LearnResult()
+    if jobs <= 1:
+        for batch in batches:
+            result.add(learn(batch, progress))
+        return result
 
     from concurrent.futures import ProcessPoolExecutor
 
-    batches = list(_batches(documents, total // (jobs * _BATCHES_PER_JOB)))
     costs = [sum(map(_cost, batch)) for batch in batches]
-    result = LearnResult()
     # Ctrl-C reaches the workers too, and they should end without a traceback each.
     reset_sigint = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     pool = ProcessPoolExecutor(jobs, initializer=reset_sigint)
@@ -74,10 +88,7 @@ def learn_all(
                     break
                 progress(sum(document.size for document in batches[index]))
         for index in range(len(batches)):
-            part = futures.pop(index).result()
-            result.tree.merge(part.tree)
-            result.repairs += part.repairs
-            result.errors += part.errors
+            result.add(futures.pop(index).result())
     finally:
         pool.shutdown(cancel_futures=True)
     return result

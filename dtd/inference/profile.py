@@ -5,6 +5,8 @@ Ask for them with `profile=True`, in `StructureTree.learn`, `learn_document`, `l
 such value, or if any was learned without statistics.
 """
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -22,6 +24,8 @@ EXACT_VALUES = 512
 EXACT_FORMATS = 64
 KEPT_CHARACTERS = 120
 _MAX_CODE_LENGTH = 200
+_BATCH_VALUES = 512
+_BATCH_CHARACTERS = 32_000
 
 
 class CommonValue(NamedTuple):
@@ -97,7 +101,7 @@ class Profile:
         return found
 
     def add(self, counts: dict[str, int]) -> None:
-        """Add a batch of one document's values, none empty, each with its count."""
+        """Add a batch of values, none empty, each with its count."""
         weights = counts.values()
         lengths = tally(map(len, counts), weights)
         longest, hashes = max(lengths), hashes_of(counts)
@@ -119,10 +123,6 @@ class Profile:
                 short = {text: n for text, n in counts.items() if len(text) <= numbers.MAX_LENGTH}
             self.readings.add(short)
             self.date_range = ranges.merged(self.date_range, date_range(short), date_order)
-
-    def end_document(self) -> None:
-        """Call it once, on a profile of one whole document."""
-        self.documents, self.documents_with_repeats = 1, int(not self.unique)
 
     def merge(self, other: "Profile") -> None:
         self.count += other.count
@@ -147,5 +147,48 @@ class Profile:
         dates = self.date_range, removed.date_range, added.date_range
         self.date_range = ranges.revised(*dates, date_order)
         self.sketch.revise(removed.sketch, added.sketch)
+        self.documents = max(self.documents + added.documents - removed.documents, 1)
         # An edit does not tell which document holds a duplicate, so any may.
         self.documents_with_repeats = 0 if self.unique else self.documents
+
+
+class Profiler:
+    """Makes a profile in batches. A few values wait for more, so small documents cost little."""
+
+    def __init__(self, profile: Profile | None = None) -> None:
+        self._profile = profile
+        self._waiting: list[str] = []
+        self._characters = 0
+        self._documents = self._documents_with_repeats = 0
+
+    def result(self) -> Profile:
+        profile = self._profile = self._profile or Profile()
+        if self._waiting:
+            profile.add(Counter(self._waiting))
+        profile.documents += self._documents
+        profile.documents_with_repeats += self._documents_with_repeats
+        self._waiting, self._characters = [], 0
+        self._documents = self._documents_with_repeats = 0
+        return profile
+
+    def add(self, values: Sequence[str]) -> None:
+        self._waiting += values
+        if len(self._waiting) < _BATCH_VALUES:
+            self._characters += sum(map(len, values))
+            if self._characters < _BATCH_CHARACTERS:
+                return
+        self.result()
+
+    def end_document(self) -> None:
+        """Call it once, when the values of one whole document have been added."""
+        waiting = self._waiting
+        unique = self.result().unique if self._profile else len(set(waiting)) == len(waiting)
+        self._documents, self._documents_with_repeats = 1, int(not unique)
+
+    def merge(self, other: "Profiler") -> None:
+        if other._profile:
+            self._profile = self._profile or Profile()
+            self._profile.merge(other._profile)
+        self._documents += other._documents
+        self._documents_with_repeats += other._documents_with_repeats
+        self.add(other._waiting)

@@ -8,7 +8,7 @@ from datetime import date
 from zlib import crc32
 
 from dtd.inference.chain_links import Chains, add_counts
-from dtd.inference.profile import Profile
+from dtd.inference.profile import Profile, Profiler
 
 SAMPLE_VALUES = 12
 SAMPLE_CHARACTERS = 120
@@ -59,8 +59,12 @@ class Values:
     sample: Counter[Sample] = field(default_factory=Counter)
     complete: bool = True
     """Whether `sample` holds every distinct value."""
-    profile: Profile | None = None
-    """The statistics of every value that is not empty, if there is one and they were asked for."""
+    profiler: Profiler | None = field(default=None, compare=False)
+
+    @property
+    def profile(self) -> Profile | None:
+        """The statistics of the values that are not empty. None unless they cover every one."""
+        return self.profiler.result() if self.profiler else None
 
     def add(self, values: Sequence[str], *, profile: bool = False) -> None:
         """Add a batch. A value that cannot enter the sample costs little more than its hash."""
@@ -71,9 +75,9 @@ class Values:
             values = list(filter(None, values))
         if not values:
             return
-        self.profile = (self.profile or Profile()) if profile else None
-        if self.profile:
-            self.profile.add(Counter(values))
+        self.profiler = (self.profiler or Profiler()) if profile else None
+        if self.profiler:
+            self.profiler.add(values)
         if self.types:
             joined = "\0".join(values) + "\0"
             self.types = tuple(name for name in self.types if _all_have_type(name, joined, values))
@@ -92,14 +96,18 @@ class Values:
         self.count += count
         self.types = ()
         self.complete = False
-        self.profile = None
+        self.profiler = None
+
+    def sample_fits(self, type_name: str) -> bool:
+        texts = self.examples()
+        return _all_have_type(type_name, "".join(f"{text}\0" for text in texts), texts)
 
     def merge(self, other: "Values") -> None:
-        if other.profile and self._is_profiled:
-            self.profile = self.profile or Profile()
-            self.profile.merge(other.profile)
+        if other.profiler and self._is_profiled:
+            self.profiler = self.profiler or Profiler()
+            self.profiler.merge(other.profiler)
         elif other.count > other.empty:
-            self.profile = None
+            self.profiler = None
         self.count += other.count
         self.empty += other.empty
         if self.types != other.types:
@@ -111,7 +119,7 @@ class Values:
 
     @property
     def _is_profiled(self) -> bool:
-        return self.profile is not None or self.count == self.empty
+        return self.profiler is not None or self.count == self.empty
 
     def _trim(self) -> None:
         if len(self.sample) > SAMPLE_VALUES:
@@ -125,7 +133,7 @@ class Values:
 
     def examples(self, limit: int = SAMPLE_VALUES) -> list[str]:
         """Sampled values, commonest first."""
-        ranked = sorted(self.sample.items(), key=lambda item: (-item[1], item[0]))
+        ranked = sorted((+self.sample).items(), key=lambda item: (-item[1], item[0]))
         return [text for (_, text), _ in ranked[:limit]]
 
 
@@ -165,6 +173,11 @@ class ElementStats:
     @property
     def has_children(self) -> bool:
         return bool(self.chains.holders)
+
+    @property
+    def fields(self) -> list[Values]:
+        """The values of the text and of each attribute."""
+        return [self.text, *self.attributes.values()]
 
     def attribute(self, name: str) -> Values:
         if name not in self.attributes:

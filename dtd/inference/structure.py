@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -129,6 +130,22 @@ def add_places(tree: StructureTree, places: Mapping[Place, ElementStats]) -> Non
 def places_of(tree: StructureTree) -> dict[Place, ElementStats]:
     pairs = (pair for original in tree.originals.values() for pair in original.places.items())
     return dict(sorted(pairs, key=lambda pair: pair[0]))
+
+
+def has_profiles(tree: StructureTree) -> bool:
+    """Whether every value of the tree was learned with statistics."""
+    fields = (values for stats in places_of(tree).values() for values in stats.fields)
+    return all(values.profiler or values.count == values.empty for values in fields)
+
+
+def without_profiles(tree: StructureTree) -> StructureTree:
+    """A copy, with no value statistics."""
+    copy = StructureTree()
+    for place, stats in places_of(tree).items():
+        text = replace(stats.text, profiler=None)
+        attributes = {name: replace(one, profiler=None) for name, one in stats.attributes.items()}
+        add_places(copy, {place: replace(stats, text=text, attributes=attributes)})
+    return copy
 
 
 def roots_of(tree: StructureTree) -> list[str]:

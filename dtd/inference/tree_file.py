@@ -9,6 +9,7 @@ from typing import Any
 
 from dtd.errors import DocumentError
 from dtd.inference.chain_links import Chains
+from dtd.inference.profile import Profiler
 from dtd.inference.profile_file import decode_profile, encode_profile
 from dtd.inference.stats import TYPES, ElementStats, Place, Values
 from dtd.versioned_json import JsonFormat, parse_json
@@ -105,11 +106,12 @@ def _encode_values(values: Values) -> dict[str, Any]:
 
 def _decode_values(saved: dict[str, Any]) -> Values:
     count, empty = int(saved["count"]), int(saved["empty"])
+    profile = decode_profile(saved["profile"], count - empty) if "profile" in saved else None
     return Values(
         count=count,
         empty=empty,
         types=tuple(name for name in TYPES if name in saved["types"]),
         sample=Counter({(digest, text): int(count) for digest, text, count in saved["sample"]}),
         complete=bool(saved["all_values"]),
-        profile=decode_profile(saved["profile"], count - empty) if "profile" in saved else None,
+        profiler=Profiler(profile) if profile else None,
     )

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from dtd.errors import DocumentError
 from dtd.inference.revision import revised
-from dtd.inference.structure import StructureTree
+from dtd.inference.structure import StructureTree, has_profiles, without_profiles
 from dtd.reading.documents import Document
 from gatherer.config.site_settings import GathererKind
 from gatherer.pipeline.context import StepContext
@@ -30,12 +30,13 @@ _SLOW_TO_CONVERT = {each.name for each in CONVERTERS if each.format is not Forma
 def save_tree(
     connection: Connection, run: StepContext, fetches: list[FetchedDocument], tree: StructureTree
 ) -> None:
-    """Keep the tree of the documents that a run publishes, for the next run."""
-    if _size(fetches) >= MIN_BYTES:
-        schemas.save_document_tree(connection, run.site.id, _digest(run, fetches), tree)
+    """Keep the tree of the documents that a run publishes."""
+    schemas.save_document_tree(connection, run.site.id, _digest(run, fetches), tree)
 
 
-def derive_tree(run: StepContext, fetches: list[FetchedDocument]) -> StructureTree | None:
+def derive_tree(
+    run: StepContext, fetches: list[FetchedDocument], profile: bool
+) -> StructureTree | None:
     """The documents' tree, as `revised` gives it. None if they must be learned whole."""
     # These need the types and repeats of today's documents alone.
     if run.task is Task.RELEARN or run.move or run.site.settings.gatherer is GathererKind.REGULAR:
@@ -46,6 +47,8 @@ def derive_tree(run: StepContext, fetches: list[FetchedDocument]) -> StructureTr
         return None
     if not (tree := schemas.document_tree(run.database, run.site.id, _digest(run, last))):
         return None
+    if profile and not has_profiles(tree):
+        return None
     patterns = [part.record for part in run.saved.mapping.parts]
     before, now = (to_xml(map(run.copies.document, each)) for each in (old, new))
     # Learning the whole tells an error's right line, and needs no copy of an earlier document.
@@ -55,7 +58,8 @@ def derive_tree(run: StepContext, fetches: list[FetchedDocument]) -> StructureTr
         found = excerpts(before, now, patterns, run.lease.check)
         saving = found and found.shared_bytes + _size(fetches) - _size(new)
         if found and saving and saving >= sum(document.size for document in found.old):
-            return revised(tree, learn_feed(found.old)[0], learn_feed(found.new)[0])
+            parts = (learn_feed(each, profile=profile)[0] for each in (found.old, found.new))
+            return revised(tree if profile else without_profiles(tree), *parts)
     return None
 
 

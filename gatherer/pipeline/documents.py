@@ -31,8 +31,12 @@ if TYPE_CHECKING:
 class XmlDocuments:
     """Some XML documents of a run. Their tree and suggested mapping are computed on demand."""
 
-    def __init__(self, run: StepContext, fetches: list[FetchedDocument]) -> None:
+    def __init__(
+        self, run: StepContext, fetches: list[FetchedDocument], *, profile: bool = False
+    ) -> None:
+        """With `profile`, the tree has value statistics."""
         self.fetches = fetches
+        self._profile = profile
         self._run = run
         self._tree: StructureTree | None = None
 
@@ -48,12 +52,12 @@ class XmlDocuments:
             from gatherer.pipeline.document_trees import derive_tree
             from mapper.convert.products import learn_feed
 
-            derived = derive_tree(self._run, self.fetches)
-            self._tree = derived or learn_feed(self.packed(), progress)[0]
+            derived = derive_tree(self._run, self.fetches, self._profile)
+            self._tree = derived or learn_feed(self.packed(), progress, profile=self._profile)[0]
         return self._tree
 
     def save_tree(self, connection: Connection) -> None:
-        """Keep the tree, if the run needed it, so that the next one learns only what differs."""
+        """Keep the tree for its statistics, and so that the next run learns only what differs."""
         if self._tree is not None:
             from gatherer.pipeline.document_trees import save_tree
 
@@ -93,7 +97,7 @@ class RunDocuments:
 
 def run_documents(run: StepContext, collected: Collected) -> RunDocuments:
     """Pick the XML out of what was collected, and report on the fetching."""
-    xml = XmlDocuments(run, product_documents(collected.fetches))
+    xml = XmlDocuments(run, product_documents(collected.fetches), profile=True)
     report = _fetch_report(collected, run.fetched_by)
     same = not run.site.is_affiliated and have_same_content(collected.fetches, run.last_fetches)
     return RunDocuments(collected, xml, report, same)

@@ -4,7 +4,7 @@ import zlib
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from dtd.inference.structure import StructureTree
+from dtd.inference.structure import StructureTree, without_profiles
 from dtd.writers.comparison import describe_changes
 from dtd.writers.dtd import extract_dtd
 from dtd.xml_names import from_xml_name
@@ -32,11 +32,13 @@ def learn(run: StepContext, documents: RunDocuments) -> LearnedSchema:
     afresh = run.task is Task.RELEARN or documents.another_shop
     known = set() if afresh else schemas.learned_blobs(run.database, run.site.id)
     new = {fetch.blob_id: fetch for fetch in xml.fetches if fetch.blob_id not in known}
+    own = xml.tree(run.progress("Learning the structure", xml.fetches))
     if not new:
         return LearnedSchema(last)
-    unseen = xml if len(new) == len(xml.fetches) else XmlDocuments(run, list(new.values()))
-    tree = StructureTree()
-    tree.merge(unseen.tree(run.progress("Learning the structure", unseen.fetches)))
+    if len(new) < len(xml.fetches):
+        unseen = XmlDocuments(run, list(new.values()))
+        own = unseen.tree(run.progress("Learning the structure", unseen.fetches))
+    tree = without_profiles(own)  # A sum of runs would count each product many times.
     if last and not afresh:
         tree.merge(last.tree)
     schema, changes = _next_schema(last, tree, run.database.now()), []

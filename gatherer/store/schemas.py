@@ -94,7 +94,10 @@ def current_tree(database: Database, site_id: int) -> "StructureTree | None":
 
     A schema's own tree adds up every run, and has none. None if no run has stored one yet.
     """
-    return _readable(database.scalar(select(document_trees.c.tree).filter_by(site_id=site_id)))
+    from dtd.inference.structure import has_profiles
+
+    tree = _readable(database.scalar(select(document_trees.c.tree).filter_by(site_id=site_id)))
+    return tree if tree and tree.originals and has_profiles(tree) else None
 
 
 def document_tree(database: Database, site_id: int, digest: str) -> "StructureTree | None":
