@@ -5,6 +5,7 @@ Ask for them with `profile=True`, in `StructureTree.learn`, `learn_document`, `l
 such value, or if any was learned without statistics.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -26,6 +27,7 @@ KEPT_CHARACTERS = 120
 _MAX_CODE_LENGTH = 200
 _BATCH_VALUES = 512
 _BATCH_CHARACTERS = 32_000
+_ZERO_PADDED = re.compile(r"\0(0[0-9]++)(?=\0)")
 
 
 class CommonValue(NamedTuple):
@@ -56,6 +58,8 @@ class Profile:
     """If `values.complete`, `values.counts` is the whole list. To show them, use `commonest`."""
     formats: FrequentItems = field(default_factory=lambda: FrequentItems(EXACT_FORMATS))
     """`formats.counts` has such keys as `9999-99-99`, `99.99 A`, `A-999`, `URL` and `text`."""
+    zero_padded: int = 0
+    """How many are digits with a leading zero, as `007` is."""
     readings: NumberReadings = field(default_factory=NumberReadings)
     date_range: Range[str] | None = None
     sketch: Distinct = field(default_factory=Distinct)
@@ -109,6 +113,9 @@ class Profile:
         self.characters += sum(length * count for length, count in lengths.items())
         self.lengths = ranges.merged(self.lengths, ranges.range_of(lengths, int), int)
         self.formats.add(formats_of(counts, longest))
+        if min(counts) < "1":
+            padded = _ZERO_PADDED.findall("\0" + "\0".join(counts) + "\0")
+            self.zero_padded += sum(map(counts.__getitem__, padded))
         codes = longest <= _MAX_CODE_LENGTH and " " not in "".join(counts)
         self.sketch.add(hashes, weights, codes=codes)
         kept = short = counts
@@ -130,6 +137,7 @@ class Profile:
         self.lengths = ranges.merged(self.lengths, other.lengths, int)
         self.values.merge(other.values)
         self.formats.merge(other.formats)
+        self.zero_padded += other.zero_padded
         self.readings.merge(other.readings)
         self.date_range = ranges.merged(self.date_range, other.date_range, date_order)
         self.sketch.merge(other.sketch)
@@ -143,6 +151,7 @@ class Profile:
         self.lengths = ranges.revised(self.lengths, removed.lengths, added.lengths, int)
         self.values.revise(removed.values, added.values, self.count)
         self.formats.revise(removed.formats, added.formats, self.count)
+        self.zero_padded += added.zero_padded - removed.zero_padded
         self.readings.revise(removed.readings, added.readings)
         dates = self.date_range, removed.date_range, added.date_range
         self.date_range = ranges.revised(*dates, date_order)

@@ -15,7 +15,7 @@ from dtd.inference.summaries.numbers import PLAIN, NumberReadings, Numbers
 from dtd.inference.summaries.ranges import Range
 
 _T = TypeVar("_T")
-_COUNTS = ("count", "characters", "documents", "documents_with_repeats")
+_COUNTS = ("count", "characters", "zero_padded", "documents", "documents_with_repeats")
 _MAX_STEP = 1000
 
 
