@@ -8,7 +8,12 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-SOURCES = ("dtd/inference/_walk.c", "mapper/products/_rows.c", "mapper/values/_text.c")
+SOURCES = (
+    "dtd/inference/_walk.c",
+    "mapper/products/_rows.c",
+    "mapper/tables/_columns.c",
+    "mapper/values/_text.c",
+)
 
 
 class CompileHook(BuildHookInterface):

@@ -49,13 +49,16 @@ def update_tables(
     pages: PageTables,
 ) -> DamageCheck:
     """Store the tables of the pages and of the XML. Only the rows that differ are written."""
+    from mapper.tables.type_inference import TypeOptions
     from mapper.tables.xml_tables import xml_tables
 
     xml, sources = documents.xml, [*pages.sources]
     # An extractor's records that are no products are kept like any other XML.
     is_data = xml.fetches and (run.extractor or xml.fetches[0].role is DocumentRole.DATA)
     if is_data and learned.schema:
-        sources.append(("", xml_tables(xml.open, learned.schema.tree)))
+        sources.append(
+            ("", xml_tables(xml.open, learned.schema.tree, TypeOptions(has_versions=True)))
+        )
     stored = store_tables(run, sources, loaded.document_ids, documents.collected.unlinked)
     damage, lost, fetching = stored.damage, stored.removed - stored.added, documents.report
     if lost > 0 and fetching.partial and fetching.incomplete and not documents.same_as_published:

@@ -34,6 +34,8 @@ class TypeOptions:
     order: str | None = None
     """`dmy`, `mdy` or `ymd`."""
     answers: Answers = field(default_factory=dict)
+    has_versions: bool = False
+    """Whether the tables are stored with earlier ones, whose types may apply to some cells."""
 
 
 DEFAULT_OPTIONS = TypeOptions()

@@ -1,38 +1,31 @@
 """Reads XML as tables: one for each element that repeats, with its single children as columns."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from functools import partial
-from itertools import islice, pairwise
+from collections.abc import Callable, Iterable
+from itertools import chain, pairwise
 
 from dtd import limits
 from dtd.errors import DocumentError
-from dtd.inference.structure import StructureTree, learn_document
+from dtd.inference.structure import StructureTree
 from dtd.reading.documents import Document
 from dtd.xml_names import from_xml_name
 from mapper.tables.columns.evidence import ColumnEvidence
-from mapper.tables.columns.readers import ColumnReader
-from mapper.tables.columns.types import ColumnType, Value
-from mapper.tables.model import Table, TableKind, Tables, TypedColumn, TypedRow
+from mapper.tables.columns.joined import split_cells
+from mapper.tables.columns.types import ColumnType
+from mapper.tables.model import Table, TableKind, Tables, TypedColumn
 from mapper.tables.type_inference import DEFAULT_OPTIONS, PageLanguages, TypeOptions, infer_columns
-from mapper.tables.xml_layout import ElementTable, TableLayout
-from mapper.tables.xml_rows import RowCollector, RowSpool, UnexpectedRepeatError
+from mapper.tables.xml_layout import ElementTable, Nesting, TableLayout
+from mapper.tables.xml_rows import RowCollector
+from mapper.tables.xml_spool import EMPTY, RowSpool
+from mapper.tables.xml_values import SpooledRows, TypedTable
 
 CONTAINER_COLUMN = "#in"
 """Names the direct parent of a row's element, where the parent row does not imply it."""
 
-_ROWS_FOR_ORDER = 5000
+_READ_AHEAD = 4
+"""With an outdated layout, reading goes on to so many times as far before it starts again."""
+_MIN_ROWS_TO_SAMPLE = 2000
+_SAMPLED_BATCHES, _SAMPLED_CELLS = 12, 200
 _Documents = Callable[[], Iterable[Document]]
-
-
-@dataclass
-class _TypedTable:
-    table: Table
-    readers: list[ColumnReader]
-    empty_markers: dict[int, str]
-    """By column, the text for an element that is always empty, so only its presence counts."""
-    has_container: bool
 
 
 def xml_tables(
@@ -40,57 +33,51 @@ def xml_tables(
 ) -> Tables:
     """The tables of the XML that `documents` gives on each call. Raises DocumentError.
 
-    A `tree` saves learning one. If it includes earlier versions, an element that repeated in
-    them keeps its table.
+    With a `tree` that includes earlier versions, an element that repeated in them keeps its table.
     """
-    try:
-        layout, spool, warnings = _read_rows(documents, tree or _learn_tree(documents))
-    except UnexpectedRepeatError:
-        wider = _learn_tree(documents)
-        wider.merge(tree or StructureTree())
-        layout, spool, warnings = _read_rows(documents, wider)
-    typed = _infer_types(layout, spool, options)
-    return Tables([each.table for each in typed.values()], partial(_rows, typed, spool), warnings)
+    nesting = Nesting(tree, converted=any(document.converted_from for document in documents()))
+    while (collected := _collect(documents, nesting)).layout.is_outdated:
+        pass
+    _check_density(collected.layout.tables, collected.spool, documents)
+    if nesting.converted:
+        _restore_column_order(collected)
+    typed = _infer_types(collected.layout, collected.spool, options)
+    containers = [node.name for node in collected.layout.nodes]
+    rows = SpooledRows(collected.spool, typed, collected.sources, containers)
+    return Tables([each.table for each in typed.values()], rows, collected.repairs)
 
 
-def _learn_tree(documents: _Documents) -> StructureTree:
-    tree = StructureTree()
-    for document in documents():
-        learn_document(tree, document, dtd_only=True)
-    return tree
+def _collect(documents: _Documents, nesting: Nesting) -> RowCollector:
+    """Collect all the rows, unless the documents outdate the layout that `nesting` gives.
+
+    The start of a document usually shows all that repeats, so the rest is parsed only once.
+    """
+    collector, valid_bytes = RowCollector(TableLayout(nesting)), 0
+    for read in chain.from_iterable(map(collector.read, documents())):
+        if not (collector.layout.is_outdated and valid_bytes):
+            valid_bytes = read
+        elif read >= _READ_AHEAD * valid_bytes:
+            break
+    collector.flush()
+    return collector
 
 
-def _read_rows(
-    documents: _Documents, tree: StructureTree
-) -> tuple[TableLayout, RowSpool, list[str]]:
-    converted = any(document.converted_from for document in documents())
-    layout, spool = TableLayout(tree, converted=converted), RowSpool()
-    repairs: list[str] = []
-    for document in documents():
-        collector = RowCollector(document, layout, spool)
-        collector.run()
-        repairs += map(str, collector.reading.repairs)
-    _check_density(layout.tables, spool, documents)
-    if converted:
-        _restore_column_order(layout.tables, spool)
-    return layout, spool, repairs
-
-
-def _restore_column_order(sources: list[ElementTable], spool: RowSpool) -> None:
+def _restore_column_order(collected: RowCollector) -> None:
     """Rows leave out their empty cells, so the first rows may not show the file's own order."""
-    import networkx as nx
+    shapes: dict[ElementTable, set[tuple[str, ...]]] = {}
+    for (source, _), paths in collected.cell_order.items():
+        shapes.setdefault(source, set()).add(tuple(paths))
+    for source, orders in shapes.items():
+        numbers = source.columns
+        pairs = {pair for paths in orders for pair in pairwise(paths)}
+        if any(numbers[first] > numbers[second] for first, second in pairs):
+            import networkx as nx
 
-    shapes = {(row.table, tuple(row.cells)) for row in islice(spool, _ROWS_FOR_ORDER)}
-    for source in sources:
-        graph: nx.DiGraph[int] = nx.DiGraph()
-        graph.add_nodes_from(source.columns.values())
-        for table, cells in shapes:
-            graph.add_edges_from(pairwise(cells) if table == source.index else ())
-        if nx.is_directed_acyclic_graph(graph):
-            order, paths = list(nx.lexicographical_topological_sort(graph)), list(source.columns)
-            if order != sorted(order):
-                source.columns = {paths[old]: new for new, old in enumerate(order)}
-                spool.new_positions[source.index] = {old: new for new, old in enumerate(order)}
+            graph: nx.DiGraph[str] = nx.DiGraph(pairs)
+            graph.add_nodes_from(numbers)
+            if nx.is_directed_acyclic_graph(graph):
+                order = nx.lexicographical_topological_sort(graph, numbers.__getitem__)
+                source.columns = {path: numbers[path] for path in order}
 
 
 def _check_density(sources: list[ElementTable], spool: RowSpool, documents: _Documents) -> None:
@@ -98,7 +85,7 @@ def _check_density(sources: list[ElementTable], spool: RowSpool, documents: _Doc
     sizes = {source: source.rows * len(source.columns) for source in sources}
     if (excess := sum(sizes.values()) - limits.EMPTY_CELLS) <= 0:
         return
-    if excess > limits.CELLS_PER_VALUE * sum(len(record.cells) for record in spool):
+    if excess > limits.CELLS_PER_VALUE * spool.cell_count:
         largest = max(sizes, key=sizes.__getitem__)
         cause = (
             f"<{largest.path[-1]}> would be a table of {largest.rows:,} rows and "
@@ -111,45 +98,73 @@ def _check_density(sources: list[ElementTable], spool: RowSpool, documents: _Doc
 
 def _infer_types(
     layout: TableLayout, spool: RowSpool, options: TypeOptions
-) -> dict[int, _TypedTable]:
-    sources, shown = layout.tables, from_xml_name if layout.converted else str
-    from_sheet = layout.converted and any("@sheet" in source.columns for source in sources)
-    evidence = [[ColumnEvidence(from_sheet=from_sheet) for _ in each.columns] for each in sources]
-    filled: list[set[int]] = [set() for _ in sources]
-    empty: list[Counter[int]] = [Counter() for _ in sources]
-    for record in spool:
-        for at, text in record.cells.items():
-            if text:
-                evidence[record.table][at].add(text)
-                filled[record.table].add(at)
-            else:
-                empty[record.table][at] += 1
+) -> dict[int, TypedTable]:
+    sources, converted = layout.tables, layout.nesting.converted
+    shown = from_xml_name if converted else str
     # A root that only wraps the rest says nothing that a row's document does not.
     names = _table_names([s for s in sources if s.columns or s.parent or s.routes])
     names = {index: shown(name) for index, name in names.items()}
-    labelled = {
-        name: dict(zip(map(shown, _column_names(sources[index])), evidence[index], strict=True))
-        for index, name in names.items()
-    }
+    from_sheet = converted and any("@sheet" in source.columns for source in sources)
+    labelled, flags = {}, {}
+    for index, name in names.items():
+        source = sources[index]
+        settled = {} if options.has_versions else _free_text(source, spool)
+        evidence, flags[index] = _gather_evidence(source, spool, settled, from_sheet=from_sheet)
+        labelled[name] = dict(zip(map(shown, _column_names(source)), evidence, strict=True))
     decided = infer_columns(labelled, options, PageLanguages(), lossless=True)
     typed = {}
     for index, name in names.items():
         source = sources[index]
-        readers = [reader for _, reader in decided[name]]
-        labels = _column_names(source)
+        numbers = source.columns.values()
+        readers = list(zip(numbers, (reader for _, reader in decided[name]), strict=True))
         empty_markers = {
-            at: f"<{labels[at].rpartition('/')[2]}/>"
-            for at, count in empty[index].items()
-            if at not in filled[index] and count < source.rows and "@" not in labels[at]
-            if not layout.converted
+            at: f"<{label.rpartition('/')[2]}/>"
+            for at, label in zip(numbers, _column_names(source), strict=True)
+            if at in flags[index] and "@" not in label and not converted
         }
         columns = [column for column, _ in decided[name]]
         has_container = len(source.routes) > len({container for container, _ in source.routes})
         columns += [TypedColumn(CONTAINER_COLUMN, ColumnType.TEXT)] * has_container
         parent = names.get(source.parent.index) if source.parent else None
         table = Table(name, TableKind.ELEMENT, tuple(columns), parent, "/" + "/".join(source.path))
-        typed[index] = _TypedTable(table, readers, empty_markers, has_container)
+        typed[index] = TypedTable(table, readers, empty_markers, has_container)
     return typed
+
+
+def _gather_evidence(
+    source: ElementTable, spool: RowSpool, settled: dict[int, ColumnEvidence], *, from_sheet: bool
+) -> tuple[list[ColumnEvidence], set[int]]:
+    """Each column's evidence, and the columns that are always empty, but not always there."""
+    unsettled = (at for at in source.columns.values() if at not in settled)
+    evidence = {at: ColumnEvidence(from_sheet=from_sheet) for at in unsettled}
+    empty = dict.fromkeys(evidence, 0)
+    for batch in spool.batches(source.index) if evidence else ():
+        for at in batch.columns.keys() & evidence.keys():
+            joined = batch.columns[at]
+            if texts := _filled_cells(joined):
+                evidence[at].add_all(texts, source.rows)
+                empty.pop(at, None)
+            elif at in empty:
+                empty[at] += joined.count(EMPTY.encode())
+    evidence |= settled
+    flags = {at for at, count in empty.items() if count < source.rows}
+    return [evidence[at] for at in source.columns.values()], flags
+
+
+def _free_text(source: ElementTable, spool: RowSpool) -> dict[int, ColumnEvidence]:
+    """The columns that a sample shows to be text, with its evidence. More could not type them."""
+    if source.rows < _MIN_ROWS_TO_SAMPLE:
+        return {}
+    samples = {at: ColumnEvidence() for at in source.columns.values()}
+    for batch in spool.batches(source.index, _SAMPLED_BATCHES):
+        step = min(len(batch.numbers) * _SAMPLED_BATCHES, source.rows) // _SAMPLED_CELLS + 1
+        for at, joined in batch.columns.items():
+            samples[at].add_all(_filled_cells(joined)[::step])
+    return {at: sample for at, sample in samples.items() if sample.is_mostly_text}
+
+
+def _filled_cells(joined: bytes) -> list[str]:
+    return list(filter(None, split_cells(joined.replace(EMPTY.encode(), b""))))
 
 
 def _table_names(sources: list[ElementTable]) -> dict[int, str]:
@@ -167,26 +182,3 @@ def _table_names(sources: list[ElementTable]) -> dict[int, str]:
 def _column_names(source: ElementTable) -> list[str]:
     """Column names. The text of the table's own element has that element's name."""
     return [path.rstrip("/") or source.path[-1] for path in source.columns]
-
-
-def _rows(typed: dict[int, _TypedTable], spool: RowSpool) -> Iterator[TypedRow]:
-    for index, number, document, parent, position, container, cells in spool:
-        if (each := typed.get(index)) is None:
-            continue
-        values: list[Value] = [None] * len(each.readers)
-        texts, written = {}, [""] * len(values)
-        for at, text in cells.items():
-            if not text:
-                values[at] = each.empty_markers.get(at)
-                continue
-            written[at] = text
-            values[at], is_lossless = each.readers[at].read(text)
-            if values[at] is None or not is_lossless:
-                texts[at] = text
-        if each.has_container:
-            values.append(container or None)
-        above = None
-        if parent and parent[0] in typed:
-            above = typed[parent[0]].table.name, parent[1]
-        name, place = each.table.name, position if above else number
-        yield TypedRow(name, number, tuple(values), document, above, place, texts, written)

@@ -1,7 +1,7 @@
 """Splits dates and times in any language into parts. The caller supplies order and month names."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta, timezone
 from functools import lru_cache
@@ -14,6 +14,10 @@ ORDERS = ("dmy", "mdy", "ymd")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?(?:Z|[-+]\d\d:[0-5]\d)?)?")
 _ZONED_DATE = re.compile(r"\d{4}-\d\d-\d\d-(?:0\d|1[0-2]):[03]0")
 """XML Schema's date in a zone west of Greenwich, whose offset looks like a time of day."""
+_ISO_MASK = re.compile(
+    r"[01]{4}-[01]{2}-[01]{2}"
+    r"(?:[T ][01]{2}:[01]{2}(?::[01]{2}(?:\.[01]{1,6})?)?(?:Z|[-+][01]{2}:[01]{2})?)?"
+)
 _CLOCK = re.compile(
     r"(?:(?P<half>오전|오후|午前|午後|上午|下午) ?)?(?<![\d:+])(?P<hour>\d\d?)"
     r"(?:(?::|h|[時时시] ?)(?P<minute>\d\d)[分분]?"
@@ -99,6 +103,14 @@ def split_date(text: str) -> DateParts | None:
     year = _full_year(years) - (_BUDDHIST_ERA if "ก" <= words[0][0] <= "๛" and years > "24" else 0)
     day = ("named", year, 0, int(first))
     return DateParts((day,), words, clock, ends_day, short_year=len(years) == 2)
+
+
+def iso_datetimes(texts: Iterable[str], masks: Iterable[str]) -> list[datetime] | None:
+    """The texts' values, if all are real dates in ISO 8601. `masks` are their distinct masks."""
+    if all(map(_ISO_MASK.fullmatch, masks)):
+        with suppress(ValueError):
+            return list(map(datetime.fromisoformat, texts))
+    return None
 
 
 def without_dates(text: str) -> str:

@@ -81,9 +81,9 @@ def number_shape(text: str) -> NumberShape | None:
 
 
 def digit_masks(texts: list[str]) -> list[str]:
-    """Single-line texts with ASCII marks and 1 for every digit but 0. Few masks differ."""
-    joined = ascii_marks("\n".join(texts)).encode("utf-8", "replace")
-    return joined.translate(_MASK).decode().split("\n")
+    """Texts with ASCII marks and 1 for every digit but 0. Few masks differ. None may hold NUL."""
+    joined = ascii_marks("\0".join(texts)).encode("utf-8", "replace")
+    return joined.translate(_MASK).decode().split("\0")
 
 
 def number_value(text: str, shape: NumberShape, mark: str) -> Decimal:

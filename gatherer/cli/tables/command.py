@@ -89,7 +89,7 @@ def tables(
             raise click.UsageError("--format parquet needs --folder, for a file for each table.")
         require_pyarrow()
     options = TypeOptions(
-        language, MARK_WORDS.get(decimal or ""), ORDER_WORDS.get(dates or ""), answers
+        language, MARK_WORDS.get(decimal or ""), ORDER_WORDS.get(dates or ""), answers, versions
     )
     printer = QuestionPrinter(answers)
     selection = TableFilter(chosen, keep_keys=output_format != "sql")

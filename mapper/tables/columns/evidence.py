@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter
+from itertools import compress
 
 from mapper.questions import MAX_SAMPLES
 from mapper.tables.columns.readers import BOOLEANS, BooleanReader, ColumnReader
 from mapper.tables.columns.value_evidence import DateEvidence, NumberEvidence
 from mapper.tables.names import is_missing, is_total
-from mapper.values.date_parts import split_date
+from mapper.values.date_parts import iso_datetimes, split_date
 from mapper.values.numbers import ascii_marks, digit_masks, is_currency, is_scaled, number_shape
 
 _DIGIT = re.compile(r"\d")
 _MAX_STRAY_SHARE = 0.1
 _MAX_UNREADABLE_SHARE = 0.04
+_FAIR_SAMPLE = 20
 
 
 class ColumnEvidence:
@@ -59,22 +61,22 @@ class ColumnEvidence:
         elif text[0] in "<>≤≥":
             self._word_count += count
 
-    def add_all(self, texts: list[str]) -> None:
-        """Count a whole column at once, which is faster. Each text is one stripped line."""
+    def add_all(self, texts: list[str], rows: int = 0) -> None:
+        """Count many texts at once, which is faster. `rows` is the column's size, if it is more."""
         if not texts:
             return
-        masks = digit_masks(texts)
+        masks, rows = digit_masks(texts), max(rows, len(texts))
         dated, ambiguous = set(), set()
-        for mask, count in Counter(masks).items():
-            if shape := number_shape(mask):
+        for mask, count in (counts := Counter(masks)).items():
+            if shape := number_shape(bare := mask.strip()):
                 self._filled += count
                 self.has_digits = True
                 self._numbers.add(shape, count)
                 if shape.is_ambiguous:
                     ambiguous.add(mask)
-            elif (self._word_count - self._booleans) * 2 > len(texts) and not _DIGIT.search(mask):
+            elif (self._word_count - self._booleans) * 2 > rows and not _DIGIT.search(mask):
                 self._filled += count  # It is text, whatever else comes.
-            elif _DIGIT.search(mask) and split_date(mask):
+            elif _DIGIT.search(mask) and split_date(bare):
                 dated.add(mask)
             else:
                 self.add(mask, count)
@@ -82,11 +84,22 @@ class ColumnEvidence:
             if len(self._numbers.samples) == MAX_SAMPLES:
                 break
             if mask in ambiguous:
-                self._numbers.add_sample(ascii_marks(text))
+                self._numbers.add_sample(ascii_marks(text.strip()))
         if dated:
-            dates = Counter(t for t, mask in zip(texts, masks, strict=True) if mask in dated)
-            for text, count in dates.items():
+            dates = list(compress(texts, map(dated.__contains__, masks)))
+            if iso_datetimes(dates, dated):  # Those with one mask are all the same evidence.
+                examples = dict(zip(masks, texts, strict=True))
+                distinct = {examples[mask]: counts[mask] for mask in dated}
+            else:
+                distinct = Counter(dates)
+            for text, count in distinct.items():
                 self.add(text, count)
+
+    @property
+    def is_mostly_text(self) -> bool:
+        """Whether most of a fair number of cells are neither numbers, dates nor booleans."""
+        typed = self.readable_count(None) + self._booleans
+        return self.total >= _FAIR_SAMPLE and 2 * typed < self.total
 
     @property
     def values(self) -> NumberEvidence | DateEvidence:

@@ -2,11 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from decimal import Decimal
 
 from mapper.tables.columns.types import ColumnType, Value
 from mapper.values import numbers
-from mapper.values.date_parts import is_ambiguous, possible_orders, split_date, to_datetime
+from mapper.values.date_parts import (
+    is_ambiguous,
+    iso_datetimes,
+    possible_orders,
+    split_date,
+    to_datetime,
+)
 from mapper.values.numbers import NumberShape, ascii_marks, number_shape
 
 BOOLEANS = {"true": True, "false": False}
@@ -29,7 +36,8 @@ class ColumnReader:
         if self.type is ColumnType.TEXT:
             return [text or None for text in texts], []
         read = {text: self.read(text) for text in set(texts)}
-        lossy_rows = [row for row, text in enumerate(texts) if not read[text][1]]
+        lossy = {t for t, (value, whole) in read.items() if t and (value is None or not whole)}
+        lossy_rows = [row for row, text in enumerate(texts) if text in lossy] if lossy else []
         return [read[text][0] for text in texts], lossy_rows
 
     def with_convention(self, convention: str | None) -> "ColumnReader":
@@ -132,6 +140,17 @@ class DateReader(ColumnReader):
         if self.type is ColumnType.DATE:
             return value.date(), has_no_note and parts.clock is None
         return value, has_no_note and parts.clock is not None
+
+    def read_all(self, texts: list[str]) -> tuple[list[Value], list[int]]:
+        distinct = list(set(texts) - {""})
+        masks, is_day = set(numbers.digit_masks(distinct)), self.type is ColumnType.DATE
+        fits = self.type is not ColumnType.TIME and all((":" not in m) == is_day for m in masks)
+        if not (moments := fits and iso_datetimes(distinct, masks)):
+            return super().read_all(texts)
+        values = dict(
+            zip(distinct, map(datetime.date, moments) if is_day else moments, strict=True)
+        )
+        return list(map(values.get, texts)), []
 
     def with_convention(self, convention: str | None) -> ColumnReader:
         return replace(self, order=convention or self.order, undecided=not convention)
