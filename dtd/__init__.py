@@ -1,4 +1,4 @@
-"""Infer a DTD or an XSD from XML documents. docs/reference/schemas.md describes these names."""
+"""Infer a DTD, XSD or RELAX NG from XML. docs/reference/schemas.md describes these names."""
 
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from dtd.inference.structure import StructureTree
     from dtd.validation.validator import validate
     from dtd.writers.dtd import extract_dtd
+    from dtd.writers.relaxng.compact_syntax import extract_rnc
+    from dtd.writers.relaxng.xml_syntax import extract_rng
     from dtd.writers.xsd import extract_xsd
 else:
     __getattr__ = lazy_exports(
@@ -17,7 +19,17 @@ else:
         StructureTree="inference.structure",
         validate="validation.validator",
         extract_dtd="writers.dtd",
+        extract_rnc="writers.relaxng.compact_syntax",
+        extract_rng="writers.relaxng.xml_syntax",
         extract_xsd="writers.xsd",
     )
 
-__all__ = ["DocumentError", "StructureTree", "extract_dtd", "extract_xsd", "validate"]
+__all__ = [
+    "DocumentError",
+    "StructureTree",
+    "extract_dtd",
+    "extract_rnc",
+    "extract_rng",
+    "extract_xsd",
+    "validate",
+]

@@ -3,7 +3,7 @@
 import heapq
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
@@ -121,6 +121,13 @@ class Chains:
         for word, count in self.words.items():
             copy.words[tuple(new[name] for name in word)] += count
         return copy
+
+    def only(self, kept: Container[str]) -> "Chains":
+        """The sampled sequences without the other names. Exact if the sample is complete."""
+        part = Chains()
+        for word, count in self.words.items():
+            part.add(Siblings(name for name in word if name in kept), count)
+        return part
 
 
 def add_counts(counts: Counter[_Key], more: Counter[_Key]) -> None:

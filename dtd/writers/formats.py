@@ -10,6 +10,8 @@ import dtd
 if TYPE_CHECKING:
     from dtd.inference.structure import StructureTree
 
+_COMPACT_TYPE = "application/relax-ng-compact-syntax"
+
 
 @dataclass(frozen=True)
 class WriteOptions:
@@ -52,11 +54,21 @@ def _xsd(tree: "StructureTree", options: WriteOptions) -> str | dict[str, str]:
     return xsd.standalone_xsd(tree, comments=options.comments)
 
 
+def _rng(tree: "StructureTree", options: WriteOptions) -> str:
+    return dtd.extract_rng(tree, comments=options.comments)
+
+
+def _rnc(tree: "StructureTree", options: WriteOptions) -> str:
+    return dtd.extract_rnc(tree, comments=options.comments)
+
+
 FORMATS = {
     each.name: each
     for each in (
         SchemaFormat("dtd", "DTD", (".dtd",), "application/xml-dtd", "structure", _dtd),
         SchemaFormat("xsd", "XSD", (".xsd",), "application/xml", "types", _xsd),
+        SchemaFormat("rng", "RELAX NG", (".rng",), "application/xml", "types", _rng),
+        SchemaFormat("rnc", "RELAX NG compact", (".rnc",), _COMPACT_TYPE, "types", _rnc),
     )
 }
 

@@ -2,9 +2,6 @@
 
 import html
 import re
-from collections import Counter
-from collections.abc import Container
-from itertools import count
 from pathlib import PurePath
 
 from lxml import etree
@@ -12,11 +9,13 @@ from lxml import etree
 from dtd import names
 from dtd.inference.models.nodes import Node, OrNode, RefNode, split_mark
 from dtd.inference.stats import Place, Values, enumeration, is_required
-from dtd.inference.structure import StructureTree, places_of, roots_of
+from dtd.inference.structure import StructureTree, places_of
 from dtd.names import EDGE, XS
 from dtd.reading.parser import Element
 from dtd.writers.comments import escape_comment, usage_comment
-from dtd.writers.xsd_types import WILDCARD, ElementType, element_types, is_global
+from dtd.writers.element_types import root_names
+from dtd.writers.naming import choose_prefixes, unique_name
+from dtd.writers.xsd_types import WILDCARD, XsdType, element_types, is_global
 
 _OCCURS = {
     "": {},
@@ -57,17 +56,12 @@ class _Writer:
         self._types, self._always_global = element_types(tree, standalone=standalone)
         self._comments = comments
         self._standalone = standalone
-        roots = [
-            names.expanded(name)
-            for root in roots_of(tree)
-            for parent, name in sorted(tree.originals[root].places)
-            if parent == EDGE
-        ]
+        roots = root_names(tree)
         self._main = names.namespace(roots[0]) if roots else ""
         self.files = _SchemaFiles(tree, name, self._main)
         self._declared: set[str] = set()
         self._taken = {n for found in self._types.values() for n in found.custom_types}
-        self._queue: list[ElementType] = []
+        self._queue: list[XsdType] = []
         for root in roots:
             self._global((EDGE, root))
         for found in self._queue:
@@ -92,7 +86,7 @@ class _Writer:
         if f"{{{names.XSI}}}nil" in found.stats.attributes:
             element.set("nillable", "true")
 
-    def _type_name(self, found: ElementType) -> str:
+    def _type_name(self, found: XsdType) -> str:
         """Name a type on first use, and queue its definition, so types come level by level."""
         if not found.name:
             home = f"{{{names.namespace(found.element)}}}"
@@ -100,12 +94,12 @@ class _Writer:
             found.name = f"{home}{own}Type"
             if found.name in self._taken:
                 parent = names.local(found.parents[0]) or "root"
-                found.name = _unique_name(f"{home}{parent}.{own}Type", self._taken)
+                found.name = unique_name(f"{home}{parent}.{own}Type", self._taken)
             self._taken.add(found.name)
             self._queue.append(found)
         return self.files.qualified(found.name)
 
-    def _named_type(self, found: ElementType) -> None:
+    def _named_type(self, found: XsdType) -> None:
         stats = found.stats
         schema = self.files.schema(names.namespace(found.name))
         holder = definition = add(schema, "complexType", name=names.local(found.name))
@@ -126,7 +120,7 @@ class _Writer:
             kind = "simpleContent" if holder is not definition else "complexContent"
             add(add(derived, kind), "extension", base=self.files.qualified(found.name))
 
-    def _content(self, definition: Element, found: ElementType) -> None:
+    def _content(self, definition: Element, found: XsdType) -> None:
         if found.stats.with_text:
             choice = add(definition, "choice", **_OCCURS["*"])
             for child in found.children:
@@ -142,7 +136,7 @@ class _Writer:
         else:
             self._particle(definition, found.content, found)
 
-    def _particle(self, parent: Element, node: Node, owner: ElementType) -> None:
+    def _particle(self, parent: Element, node: Node, owner: XsdType) -> None:
         core, mark = split_mark(node)
         if isinstance(core, RefNode):
             self._child(parent, core.name, owner, mark)
@@ -151,7 +145,7 @@ class _Writer:
         for part in core.parts:
             self._particle(group, part, owner)
 
-    def _child(self, parent: Element, name: str, owner: ElementType, mark: str) -> None:
+    def _child(self, parent: Element, name: str, owner: XsdType, mark: str) -> None:
         occurs = _OCCURS[mark]
         place = owner.element, name
         if names.local(name) == WILDCARD:
@@ -164,7 +158,7 @@ class _Writer:
         else:
             self._element(parent, place, occurs)
 
-    def _attributes(self, holder: Element, found: ElementType) -> None:
+    def _attributes(self, holder: Element, found: XsdType) -> None:
         undescribed = set()
         for name, values in found.attributes.items():
             namespace = names.namespace(name)
@@ -179,7 +173,7 @@ class _Writer:
             allowed = " ".join(sorted(undescribed))
             add(holder, "anyAttribute", namespace=allowed, processContents="skip")
 
-    def _attribute(self, holder: Element, name: str, values: Values, owner: ElementType) -> Element:
+    def _attribute(self, holder: Element, name: str, values: Values, owner: XsdType) -> Element:
         namespace = names.namespace(name)
         if namespace and namespace != names.namespace(owner.element):
             if f"@{name}" not in self._declared:
@@ -214,7 +208,7 @@ class _SchemaFiles:
     def __init__(self, tree: StructureTree, file_name: str, main: str) -> None:
         self._path = PurePath(file_name)
         self._main = main
-        self._prefixes = _choose_prefixes(tree)
+        self._prefixes = choose_prefixes(tree)
         self._namespaces = {prefix: uri for uri, prefix in self._prefixes.items()}
         self._schemas: dict[str, Element] = {}
         self.schema(main)
@@ -263,23 +257,3 @@ class _SchemaFiles:
 
 def add(parent: Element, tag: str, /, **attributes: str) -> Element:
     return etree.SubElement(parent, f"{{{XS}}}{tag}", attributes)
-
-
-def _unique_name(name: str, taken: Container[str]) -> str:
-    candidates = (f"{name}{number if number > 1 else ''}" for number in count(1))
-    return next(candidate for candidate in candidates if candidate not in taken)
-
-
-def _choose_prefixes(tree: StructureTree) -> dict[str, str]:
-    """Keep the documents' own prefixes, where they do not clash."""
-    uses: Counter[tuple[str, str]] = Counter()
-    for (_, name), found in places_of(tree).items():
-        for used in (name, *found.attributes, *found.xsi_types):
-            uses[names.namespace(used), names.prefix_of(used)] += found.count
-    prefixes = {XS: "xs", names.XML: "xml", names.XSI: "xsi", "": ""}
-    taken = set(prefixes.values())
-    for uri, prefix in sorted(uses, key=lambda use: (not use[1], -uses[use], use)):
-        if uri not in prefixes:
-            prefixes[uri] = _unique_name(prefix or "ns", taken)
-            taken.add(prefixes[uri])
-    return prefixes

@@ -20,7 +20,7 @@ def content_model(chains: Chains) -> Node:
     """A short deterministic model that accepts every child sequence that was seen."""
     if not chains.holders:
         return nodes.NOTHING
-    cycles = ordered_cycles(_rank_children(chains), chains.links)
+    cycles = child_cycles(chains)
     words = _covering_sample(chains) if len(chains.holders) <= _MAX_NAMES else None
     if words:
         names = [name for cycle in cycles for name in cycle]
@@ -41,10 +41,15 @@ def content_model(chains: Chains) -> Node:
             automaton = Automaton(model)
             if automaton.deterministic and all(map(automaton.accepts, words)):
                 return model
-    return _fallback_model(cycles, chains.links)
+    return chain_model(cycles, chains.links)
 
 
-def _fallback_model(cycles: list[list[str]], links: Counter[Link]) -> Node:
+def child_cycles(chains: Chains) -> list[list[str]]:
+    """The children in their order, with those that change places or alternate in one list."""
+    return ordered_cycles(_rank_children(chains), chains.links)
+
+
+def chain_model(cycles: list[list[str]], links: Counter[Link]) -> Node:
     """One factor per cycle, from the links alone, in linear time."""
     place = {name: index for index, cycle in enumerate(cycles) for name in cycle}
     jumps = [0] * (len(cycles) + 1)
