@@ -107,7 +107,7 @@ def test_skip_bad_lists_broken_documents_and_fails_only_if_none_is_left():
         ("infer", 2),
         ("infer --state new.json", 2),
         ("infer one.xml --jobs 0", 2),
-        ("infer one.xml --format rng", 2),
+        ("infer one.xml --format pdf", 2),
         ("validate one.xml", 2),
         ("infer missing.xml", 1),
         ("infer one.xml -o missing/a.dtd", 1),
