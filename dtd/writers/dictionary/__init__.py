@@ -1,0 +1,1 @@
+"""The data dictionary: a page that describes every element and attribute of a tree."""

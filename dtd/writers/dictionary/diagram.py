@@ -1,0 +1,242 @@
+"""Lays out a dictionary's entries as diagrams: boxes of fields, from left to right.
+
+Each entry is drawn once. A branch that would make a diagram too wide or too tall gets its own.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from unicodedata import east_asian_width
+
+from dtd.writers.dictionary.model import Dictionary, Entry, Field, Fill, Link
+
+ROW_HEIGHT = 21
+HEAD_HEIGHT = 28
+PADDING = 10
+CARDINALITY_WIDTH = 34
+_MAX_WIDTH = 1150
+_MAX_HEIGHT = 1000
+_MAX_ROWS = 40
+_MAX_ARROWS = 12
+_COLUMN_GAP = 36
+_BOX_GAP = 14
+_MARGIN = 2
+_CURVE = 30
+_NAME_CELLS = 28
+_NOTE_CELLS = 20
+_NAME_CELL = 7.3
+_NOTE_CELL = 6.1
+"""The widths of a character in the stylesheet's two sizes of monospace."""
+
+
+@dataclass(frozen=True)
+class Row:
+    link: Link
+    text: str
+    style: str
+    note: str = ""
+    cardinality: str = ""
+    field: Field | None = None
+    is_nested: bool = False
+    """Whether it is an attribute of the element above it."""
+
+    @property
+    def is_keyed(self) -> bool:
+        return bool(self.field and (self.field.is_key or self.field.references))
+
+    @property
+    def branch(self) -> Entry | None:
+        """The entry that is drawn to the right of this row."""
+        return self.field.entry if self.field and self.field.is_home else None
+
+
+@dataclass(eq=False)
+class Box:
+    entry: Entry
+    title: str
+    rows: list[Row]
+    width: int
+    x: int
+    y: int = 0
+    branches: "dict[int, Box]" = field(default_factory=dict)
+    """By the number of the row that leads to each."""
+
+    @property
+    def height(self) -> int:
+        return HEAD_HEIGHT + ROW_HEIGHT * len(self.rows) + 4 * bool(self.rows)
+
+    def middle_of(self, row: int) -> int:
+        return self.y + HEAD_HEIGHT + ROW_HEIGHT * row + ROW_HEIGHT // 2 + 2
+
+
+@dataclass(frozen=True)
+class Diagram:
+    boxes: list[Box]
+    edges: list[str]
+    """SVG paths, from each row to the box that it leads to."""
+    arrows: list[str]
+    """SVG paths, from references to their keys."""
+    width: int
+    height: int
+
+
+def draw(dictionary: Dictionary) -> dict[Entry, Diagram]:
+    """The diagrams, by the entry at which each begins. A lone box is drawn only for a root."""
+    diagrams, drawn = {}, set()
+    for entry in dictionary.entries:
+        if entry not in drawn:
+            first = _box(entry, _MARGIN)
+            _grow(first)
+            bottom = _place(first, _MARGIN, [])
+            boxes = list(_boxes_from(first))
+            drawn.update(box.entry for box in boxes)
+            if first.branches or entry.documents:
+                arrows, reach = _arrows(boxes)
+                width = max(reach, *(box.x + box.width for box in boxes)) + _MARGIN
+                diagrams[entry] = Diagram(boxes, _edges(boxes), arrows, width, bottom + _MARGIN)
+    return diagrams
+
+
+def _box(entry: Entry, x: int) -> Box:
+    rows = _rows(entry)
+    title = _clip(entry.link.label, _NAME_CELLS)
+    widths = [_cells(title) * _NAME_CELL + (len(f"{entry.count:,}") + 2) * _NOTE_CELL]
+    for row in rows:
+        note = _cells(row.note) + 2 if row.note else 0
+        name = _cells(row.text) + row.is_nested
+        widths.append(name * _NAME_CELL + note * _NOTE_CELL + CARDINALITY_WIDTH)
+    return Box(entry, title, rows, round(max(widths)) + 2 * PADDING, x)
+
+
+def _rows(entry: Entry) -> list[Row]:
+    """A long list keeps its branches and keys, then the fields that occur most."""
+    rows = list(_all_rows(entry))
+    if len(rows) <= _MAX_ROWS:
+        return rows
+
+    def rank(row: Row) -> tuple[bool, int]:
+        return not (row.branch or row.is_keyed), -row.field.fill.present if row.field else 0
+
+    outer = [row for row in rows if not row.is_nested]
+    kept = set(sorted(outer, key=rank)[:_MAX_ROWS])
+    more = Row(entry.link, f"and {len(rows) - len(kept):,} more", "more")
+    return [*(row for row in outer if row in kept), more]
+
+
+def _all_rows(entry: Entry) -> Iterator[Row]:
+    """An entry with several parents lists its attributes for each. A box shows them once."""
+    alike: dict[object, list[Field]] = {}
+    for each in entry.fields:
+        alike.setdefault(each.link.label if each.under else each, []).append(each)
+    for first, *others in alike.values():
+        fills = [each.fill for each in (first, *others)]
+        whole = Fill(entry.count, sum(f.present for f in fills), sum(f.count for f in fills))
+        types = {each.values.type if each.values else "" for each in (first, *others)}
+        yield _row(first, whole.cardinality, types.pop() if len(types) == 1 else "")
+        for each in first.attributes:
+            row = _row(each, each.fill.cardinality, each.values.type if each.values else "")
+            yield replace(row, is_nested=True)
+
+
+def _row(found: Field, cardinality: str, note: str) -> Row:
+    text = _clip(found.link.label, _NAME_CELLS)
+    if found.entry:
+        note = "" if found.is_home else "↻ recursive" if found.is_recursive else "↗ reused"
+        return Row(found.entry.link, text, "group", note, cardinality, found)
+    if found.references:
+        note = "→ " + _clip(found.references[0].target.label, _NOTE_CELLS)
+    elif found.is_key:
+        note = "key"
+    return Row(found.link, text, found.kind, note, cardinality, found)
+
+
+def _grow(box: Box) -> int:
+    """Add the branches that fit, and cut the tallest until all do. Returns the height needed."""
+    heights = {}
+    for number, row in enumerate(box.rows):
+        if row.branch:
+            branch = _box(row.branch, box.x + box.width + _COLUMN_GAP)
+            if branch.x + branch.width <= _MAX_WIDTH:
+                box.branches[number] = branch
+                heights[number] = _grow(branch) + _BOX_GAP
+    while len(heights) > 1 and sum(heights.values()) > _MAX_HEIGHT:
+        tallest = max(heights, key=heights.__getitem__)
+        del heights[tallest], box.branches[tallest]
+    return max(box.height, sum(heights.values()))
+
+
+def _place(box: Box, wanted: int, placed: list[Box]) -> int:
+    """Put a box as near to its row as the boxes above allow. Returns the lowest edge."""
+    left, right = box.x - _COLUMN_GAP, box.x + box.width
+    above = [other for other in placed if other.x < right and other.x + other.width > left]
+    box.y = max([wanted, *(other.y + other.height + _BOX_GAP for other in above)])
+    bottom = box.y + box.height
+    first = min(box.branches, default=0)
+    top = max(box.y, box.middle_of(first) - sum(b.height for b in box.branches.values()) // 2)
+    for branch in box.branches.values():
+        bottom = max(bottom, _place(branch, top, placed))
+    placed.append(box)
+    return bottom
+
+
+def _boxes_from(box: Box) -> Iterator[Box]:
+    yield box
+    for branch in box.branches.values():
+        yield from _boxes_from(branch)
+
+
+def _edges(boxes: list[Box]) -> list[str]:
+    half = _COLUMN_GAP // 2
+    return [
+        _curve(
+            (box.x + box.width, box.middle_of(number)), half, (to.x, to.y + HEAD_HEIGHT // 2), -half
+        )
+        for box in boxes
+        for number, to in box.branches.items()
+    ]
+
+
+def _arrows(boxes: list[Box]) -> tuple[list[str], int]:
+    """The arrows between fields of one diagram, and how far to the right they reach."""
+    rows = {
+        row.field.link.anchor: (box, box.middle_of(number), row.field)
+        for box in boxes
+        for number, row in enumerate(box.rows)
+        if row.field
+    }
+    pairs = [
+        (source, rows[reference.target.anchor])
+        for source in rows.values()
+        for reference in source[2].references
+        if reference.target.anchor in rows
+    ]
+    arrows, reach = [], 0
+    for (start, y, _), (end, end_y, _) in pairs[:_MAX_ARROWS]:
+        right, end_right = start.x + start.width, end.x + end.width
+        if right < end.x:
+            arrows.append(_curve((right, y), _CURVE, (end.x, end_y), -_CURVE))
+        elif end_right < start.x:
+            arrows.append(_curve((start.x, y), -_CURVE, (end_right, end_y), _CURVE))
+        else:
+            turn = max(right, end_right) + _CURVE + abs(right - end_right) // 3
+            arrows.append(_curve((right, y), turn - right, (end_right, end_y), turn - end_right))
+            reach = max(reach, turn)
+    return arrows, reach
+
+
+def _curve(start: tuple[int, int], lead: int, end: tuple[int, int], trail: int) -> str:
+    """A curve that leaves and arrives level, with its control points that far to the right."""
+    (x, y), (end_x, end_y) = start, end
+    return f"M{x} {y}C{x + lead} {y} {end_x + trail} {end_y} {end_x} {end_y}"
+
+
+def _cells(text: str) -> int:
+    return len(text) + sum(east_asian_width(char) in "WF" for char in text)
+
+
+def _clip(text: str, cells: int) -> str:
+    if _cells(text) <= cells:
+        return text
+    text = text[:cells]
+    while _cells(text) >= cells:
+        text = text[:-1]
+    return text + "…"
