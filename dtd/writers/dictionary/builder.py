@@ -1,30 +1,34 @@
 """Makes a data dictionary from a structure tree."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dtd import names
 from dtd.inference.models.content_model import content_model
 from dtd.inference.models.nodes import Node, notation, references, renamed
 from dtd.inference.stats import ElementStats, Place, Values, combined
-from dtd.inference.structure import StructureTree
+from dtd.inference.structure import StructureTree, places_of
 from dtd.names import EDGE
 from dtd.writers.dictionary.labels import Anchors, label
-from dtd.writers.dictionary.model import Dictionary, Entry, Field, Fill, Link, Name
+from dtd.writers.dictionary.model import Dictionary, Entry, Field, Fill, Link, Name, ValueSummary
 from dtd.writers.dictionary.outline import Outline, with_one_prefix
-from dtd.writers.dictionary.values import summarise
+from dtd.writers.dictionary.relations import Relations
+from dtd.writers.dictionary.values import lacks_statistics, summarise
 
 _PATH_LENGTH = 4
 
 
 def build_dictionary(tree: StructureTree, *, samples: bool) -> Dictionary:
     """Without `samples`, the result holds no value of any document."""
-    return _Builder(tree, samples).build()
+    return _Builder(with_one_prefix(tree), samples).build()
 
 
 class _Builder:
     def __init__(self, tree: StructureTree, samples: bool) -> None:
         self._samples = samples
-        self._outline = Outline(with_one_prefix(tree))
+        self._tree = tree
+        self._outline = Outline(places_of(tree))
+        self._relations = Relations()
         self._anchors = Anchors()
         self._entries: dict[str, Entry] = {}
         self._index: dict[str, Name] = {}
@@ -51,11 +55,15 @@ class _Builder:
             index=sorted(self._index.values(), key=lambda name: name.link.label.casefold()),
             attribute_count=len(attributes),
             record=(self._link_to(record), outline.places[record].count) if record else None,
-            keys=[],
-            references=[],
+            keys=self._relations.mark_keys(self._tree),
+            references=self._relations.mark_references(self._tree),
             namespaces=_namespaces({*self._index, *(key for _, key in attributes)}),
             has_samples=self._samples,
-            has_statistics=True,
+            has_statistics=not any(
+                lacks_statistics(values)
+                for stats in outline.places.values()
+                for values in (stats.text, *_attributes(stats).values())
+            ),
         )
 
     def _new_entry(self, name: str, home: str) -> Entry:
@@ -103,16 +111,18 @@ class _Builder:
         if stats.with_text:
             link = Link("text", self._anchors.new("t", parent, name))
             fill = Fill(stats.count, stats.with_text, stats.with_text)
-            is_mixed = stats.with_text > stats.text.count - stats.text.empty
-            values = summarise(stats.text, self._samples, mixed=is_mixed)
-            yield Field("text", link, fill, values, under)
+            row = Field("text", link, fill, _text_values(stats, self._samples), under)
+            self._relations.add(row, (parent, name))
+            yield row
 
     def _attribute_fields(self, parent: str, name: str) -> Iterator[Field]:
         stats = self._outline.places[parent, name]
         for key, values in _attributes(stats).items():
             link = Link(f"@{label(key)}", self._anchors.new("a", parent, name, key))
             fill = Fill(stats.count, values.count, values.count, values.empty)
-            yield Field("attribute", link, fill, summarise(values, self._samples))
+            row = Field("attribute", link, fill, summarise(values, self._samples))
+            self._relations.add(row, (parent, name), key)
+            yield row
 
     def _child_field(self, parent: str, name: str, holders: list[tuple[str, int]]) -> Field:
         """`holders` gives, for each grandparent, how many of its `parent` elements have `name`."""
@@ -138,6 +148,7 @@ class _Builder:
         else:
             row.values = None if is_marker else summarise(stats.text, self._samples)
             row.attributes = list(self._attribute_fields(parent, name))
+            self._relations.add(row, (parent, name))
         return row
 
     def _parent_link(self, parent: str, name: str) -> Link:
@@ -166,6 +177,18 @@ def _attributes(stats: ElementStats) -> dict[str, Values]:
     """The attributes that hold data, the commonest first."""
     ranked = sorted(stats.attributes.items(), key=lambda item: (-item[1].count, item[0]))
     return {key: values for key, values in ranked if not names.is_declaration(key)}
+
+
+def _text_values(stats: ElementStats, samples: bool) -> ValueSummary:
+    """Text that stands among child elements is counted, but its values are not kept."""
+    alone = stats.text.count - stats.text.empty
+    if not alone:
+        return ValueSummary("mixed")
+    values = summarise(stats.text, samples)
+    if alone == stats.with_text:
+        return values
+    scope = f"of the {alone:,} with no child element"
+    return replace(values, type="mixed", facts=(*values.facts, scope))
 
 
 def _content_text(model: Node, has_text: bool) -> str:

@@ -41,7 +41,7 @@ class Row:
 
     @property
     def is_keyed(self) -> bool:
-        return bool(self.field and (self.field.is_key or self.field.references))
+        return bool(self.field and (self.field.key or self.field.reference))
 
     @property
     def branch(self) -> Entry | None:
@@ -142,9 +142,9 @@ def _row(found: Field, cardinality: str, note: str) -> Row:
     if found.entry:
         note = "" if found.is_home else "↻ recursive" if found.is_recursive else "↗ reused"
         return Row(found.entry.link, text, "group", note, cardinality, found)
-    if found.references:
-        note = "→ " + _clip(found.references[0].target.label, _NOTE_CELLS)
-    elif found.is_key:
+    if found.reference:
+        note = "→ " + _clip(found.reference.label, _NOTE_CELLS)
+    elif found.key:
         note = "key"
     return Row(found.link, text, found.kind, note, cardinality, found)
 
@@ -204,10 +204,9 @@ def _arrows(boxes: list[Box]) -> tuple[list[str], int]:
         if row.field
     }
     pairs = [
-        (source, rows[reference.target.anchor])
+        (source, rows[key.anchor])
         for source in rows.values()
-        for reference in source[2].references
-        if reference.target.anchor in rows
+        if (key := source[2].reference) and key.anchor in rows
     ]
     arrows, reach = [], 0
     for (start, y, _), (end, end_y, _) in pairs[:_MAX_ARROWS]:

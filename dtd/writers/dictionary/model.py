@@ -52,7 +52,7 @@ class ValueSummary:
     type: str
     facts: tuple[str, ...] = ()
     """The number of distinct values, and their length."""
-    range: tuple[str, str] | None = None
+    range: str = ""
     commonest: tuple[tuple[str, str], ...] = ()
     """Values, each with its count in words."""
     examples: tuple[str, ...] = ()
@@ -78,8 +78,10 @@ class Field:
     is_recursive: bool = False
     namesakes: "Name | None" = field(default=None, repr=False)
     """Set if other parents have an element of this name too."""
-    is_key: bool = False
-    references: "list[Reference]" = field(default_factory=list, repr=False)
+    key: str = ""
+    """What kind of key it is, if it is one."""
+    reference: Link | None = None
+    """The key that its values probably come from."""
 
 
 @dataclass(frozen=True)

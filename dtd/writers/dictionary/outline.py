@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dtd import names
 from dtd.inference.chain_links import ordered_cycles
 from dtd.inference.stats import ElementStats, Place
-from dtd.inference.structure import StructureTree, places_of
+from dtd.inference.structure import StructureTree, add_places, places_of
 from dtd.names import EDGE
 
 _SHARE_OF_ONE_DOCUMENT = 0.5
@@ -16,8 +16,8 @@ _SHARE_OF_A_GROUP = 0.9
 _FIELDS_OF_A_GROUP = 3
 
 
-def with_one_prefix(tree: StructureTree) -> dict[Place, ElementStats]:
-    """The tree's places. A name that documents write with several prefixes gets its commonest."""
+def with_one_prefix(tree: StructureTree) -> StructureTree:
+    """A tree in which a name that documents write with several prefixes has its commonest."""
     places = places_of(tree)
     counts: Counter[str] = Counter()
     for (_, name), stats in places.items():
@@ -26,7 +26,7 @@ def with_one_prefix(tree: StructureTree) -> dict[Place, ElementStats]:
             counts[attribute] += values.count
     usual = {names.expanded(name): name for name in sorted(counts, key=lambda n: (counts[n], n))}
     if len(usual) == len(counts):
-        return places
+        return tree
 
     def rename(name: str) -> str:
         return usual.get(names.expanded(name), name)
@@ -34,7 +34,9 @@ def with_one_prefix(tree: StructureTree) -> dict[Place, ElementStats]:
     merged: defaultdict[Place, ElementStats] = defaultdict(ElementStats)
     for (parent, name), stats in places.items():
         merged[rename(parent), rename(name)].merge(stats, rename)
-    return dict(sorted(merged.items(), key=lambda item: item[0]))
+    renamed = StructureTree()
+    add_places(renamed, merged)
+    return renamed
 
 
 class Outline:
