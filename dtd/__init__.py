@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from dtd.errors import DocumentError
     from dtd.inference.structure import StructureTree
     from dtd.validation.validator import validate
+    from dtd.writers.dictionary.page import extract_dictionary
     from dtd.writers.dtd import extract_dtd
     from dtd.writers.relaxng.compact_syntax import extract_rnc
     from dtd.writers.relaxng.xml_syntax import extract_rng
@@ -18,6 +19,7 @@ else:
         DocumentError="errors",
         StructureTree="inference.structure",
         validate="validation.validator",
+        extract_dictionary="writers.dictionary.page",
         extract_dtd="writers.dtd",
         extract_rnc="writers.relaxng.compact_syntax",
         extract_rng="writers.relaxng.xml_syntax",
@@ -27,6 +29,7 @@ else:
 __all__ = [
     "DocumentError",
     "StructureTree",
+    "extract_dictionary",
     "extract_dtd",
     "extract_rnc",
     "extract_rng",

@@ -30,6 +30,7 @@ from web.pages import (
     access,
     agents,
     changes,
+    dictionary,
     extractors,
     infer,
     login,
@@ -62,7 +63,7 @@ _API_BLUEPRINTS = (
 _PAGE_MODULES = (
     *(login, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
     *(places, place_settings, site_places, rates, synonyms),
-    *(changes, versions, review, names, infer, access, system),
+    *(changes, versions, review, names, infer, dictionary, access, system),
 )
 _HEADERS = {
     "Content-Security-Policy": (

@@ -8,8 +8,8 @@ from datetime import datetime
 
 from flask import Response, request
 
-from dtd.inference.structure import StructureTree
 from dtd.writers.formats import FORMATS, WriteOptions
+from gatherer.admin.schemas import tree_to_write
 from gatherer.catalog.offers import export
 from gatherer.catalog.queries import Area
 from gatherer.errors import NotFoundError
@@ -18,6 +18,7 @@ from gatherer.store.blob_storage.blob_reader import open_blob
 from gatherer.store.database import in_batches
 from gatherer.store.documents.fetches import run_fetches
 from gatherer.store.runs import Run
+from gatherer.store.schemas import SchemaVersion
 from gatherer.store.sites import Site
 from gatherer.views import exports
 from gatherer.views.store import View
@@ -75,17 +76,21 @@ def diff_page(difference: Difference, *, table: bool = True) -> Response:
     return Response(as_html(difference, table=table), headers=headers)
 
 
-def schema_response(tree: StructureTree, stem: str, form: str) -> Response:
+def schema_response(
+    site: Site, schema: SchemaVersion, form: str, *, latest: bool, samples: bool
+) -> Response:
     """A schema. An XSD for several namespaces is several files, so it comes as a zip."""
     schema_format = FORMATS[form]
-    files = schema_format.files(tree, WriteOptions(_safe_name(stem + schema_format.suffixes[0])))
+    tree = tree_to_write(database(), site, schema, schema_format, latest=latest)
+    file_name = _safe_name(site.name + schema_format.suffixes[0])
+    files = schema_format.files(tree, WriteOptions(file_name, title=site.name, samples=samples))
     if len(files) == 1:
         return attachment(*files.popitem())
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in files.items():
             archive.writestr(name, text)
-    return attachment(f"{stem}-{form}.zip", packed.getvalue())
+    return attachment(f"{site.name}-{form}.zip", packed.getvalue())
 
 
 def export_response(

@@ -19,6 +19,9 @@ class WriteOptions:
     """The main file's name. With none, the result is a single text, as for standard output."""
     comments: bool = False
     warn: Callable[[str], object] = lambda _message: None
+    title: str = ""
+    samples: bool = True
+    """Whether a data dictionary shows values of the documents."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class SchemaFormat:
     suffixes: tuple[str, ...]
     """The usual one first."""
     media_type: str
-    needs: Literal["structure", "types"]
+    needs: Literal["structure", "types", "statistics"]
     """How much must be learned from the documents."""
     writer: Callable[["StructureTree", WriteOptions], str | dict[str, str]]
 
@@ -62,6 +65,10 @@ def _rnc(tree: "StructureTree", options: WriteOptions) -> str:
     return dtd.extract_rnc(tree, comments=options.comments)
 
 
+def _html(tree: "StructureTree", options: WriteOptions) -> str:
+    return dtd.extract_dictionary(tree, title=options.title, samples=options.samples)
+
+
 FORMATS = {
     each.name: each
     for each in (
@@ -69,6 +76,7 @@ FORMATS = {
         SchemaFormat("xsd", "XSD", (".xsd",), "application/xml", "types", _xsd),
         SchemaFormat("rng", "RELAX NG", (".rng",), "application/xml", "types", _rng),
         SchemaFormat("rnc", "RELAX NG compact", (".rnc",), _COMPACT_TYPE, "types", _rnc),
+        SchemaFormat("html", "Dictionary", (".html", ".htm"), "text/html", "statistics", _html),
     )
 }
 

@@ -1,6 +1,8 @@
 """`infer` and `validate`, which need no database."""
 
 import sys
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +24,7 @@ from mapper.convert.feed_files import DATA_FILES
 @options.schema_format_option
 @options.output_option
 @options.comments_option
+@options.samples_option
 @click.option(
     "--state", type=options.FILE, help="Go on from the tree saved in FILE, and save it again."
 )
@@ -39,12 +42,13 @@ def infer(
     output_format: str | None,
     output: Path | None,
     comments: bool,
+    samples: bool,
     state: Path | None,
     jobs: int | None,
     skip_bad: bool,
     encoding: str | None,
 ) -> None:
-    """Infer a DTD or XSD from XML, CSV, spreadsheets or JSON.
+    """Infer a schema or a data dictionary from XML, CSV, spreadsheets or JSON.
 
     PATH is a file, a folder or - for standard input, plain or compressed.
     """
@@ -52,7 +56,7 @@ def infer(
     if not paths and not saved:
         raise click.UsageError("Give a PATH, or --state with a saved tree.")
     tree = StructureTree.load(state) if state and saved else StructureTree()
-    schema_format = choose_format(output_format, output)
+    schema_format = format_to_write(output_format, output, samples)
     dtd_only = schema_format.needs == "structure" and not (state or comments)
     with (
         open_documents(paths, encoding) as documents,
@@ -63,6 +67,7 @@ def infer(
             jobs=jobs,
             skip_bad=skip_bad,
             dtd_only=dtd_only,
+            profile=schema_format.needs == "statistics",
             progress=progress,
             to_xml=partial(to_xml, wanted=DATA_FILES),
         )
@@ -73,21 +78,33 @@ def infer(
     tree.merge(learned.tree)
     if not tree.originals:
         raise GathererError("no document could be read, so there is no schema.")
-    write_schema(tree, schema_format, output, comments)
+    # A file's name can be as private as its values.
+    is_named = samples and len(paths) == 1 and paths[0] != "-" and not saved
+    title = click.format_filename(paths[0].rstrip("/."), shorten=True) if is_named else ""
+    write_schema(tree, schema_format, output, WriteOptions(None, comments, warn, title, samples))
     if state and paths:
         tree.save(state)
 
 
+def format_to_write(name: str | None, output: Path | None, samples: bool) -> SchemaFormat:
+    chosen = choose_format(name, output)
+    if not samples and chosen.name != "html":
+        raise click.UsageError("--no-samples is for a data dictionary; add --format html.")
+    return chosen
+
+
 def write_schema(
-    tree: StructureTree, schema_format: SchemaFormat, output: Path | None, comments: bool
+    tree: StructureTree,
+    schema_format: SchemaFormat,
+    output: Path | None,
+    how: WriteOptions,
+    hide_keys: Callable[[str], str] = str,
 ) -> None:
     if output is None or str(output) == "-":
-        sys.stdout.writelines(
-            schema_format.files(tree, WriteOptions(None, comments, warn)).values()
-        )
+        sys.stdout.writelines(schema_format.files(tree, how).values())
         return
-    for name, text in schema_format.files(tree, WriteOptions(output.name, comments, warn)).items():
-        output.with_name(name).write_text(text, encoding="utf-8")
+    for name, text in schema_format.files(tree, replace(how, file_name=output.name)).items():
+        output.with_name(name).write_text(hide_keys(text), encoding="utf-8")
 
 
 @click.command()

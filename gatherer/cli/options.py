@@ -22,7 +22,7 @@ schema_format_option = click.option(
     "--format",
     "output_format",
     type=click.Choice(list(FORMATS)),
-    help="The schema language. Default: by the suffix of FILE, or else dtd.",
+    help="A schema language, or html for a data dictionary. Default: by FILE's suffix, or dtd.",
 )
 output_option = click.option(
     "-o", "--output", type=FILE, help="Write to FILE; further XSD namespaces go beside it."
@@ -32,6 +32,11 @@ version_option = click.option(
 )
 comments_option = click.option(
     "--comments", is_flag=True, help="Add counts and sample values as comments."
+)
+samples_option = click.option(
+    "--samples/--no-samples",
+    default=True,
+    help="With --format html: show values of the data, or leave them all out.",
 )
 
 

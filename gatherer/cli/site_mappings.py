@@ -5,17 +5,18 @@ from pathlib import Path
 
 import click
 
-from dtd.writers.formats import choose_format
+from dtd.writers.formats import WriteOptions
 from gatherer.admin.mappings import save_mapping
+from gatherer.admin.schemas import tree_to_write
 from gatherer.cli import options, session
-from gatherer.cli.infer import write_schema
+from gatherer.cli.infer import format_to_write, write_schema
 from gatherer.cli.map import read_mapping
-from gatherer.cli.terminal import print_row
+from gatherer.cli.terminal import print_row, warn
 from gatherer.errors import GathererError
 from gatherer.store import schemas
 from gatherer.store.database import Database
 from gatherer.store.mappings import mapping_versions, site_mapping
-from gatherer.store.sites import Site
+from gatherer.store.sites import Site, key_filter_of
 from mapper.products.product_xml import product_dtd
 
 
@@ -64,6 +65,7 @@ def target() -> None:
 @options.schema_format_option
 @options.output_option
 @options.comments_option
+@options.samples_option
 @options.version_option
 @click.option("--history", is_flag=True, help="List the versions and what changed in each.")
 def schema(
@@ -72,10 +74,11 @@ def schema(
     output_format: str | None,
     output: Path | None,
     comments: bool,
+    samples: bool,
     version: int | None,
     history: bool,
 ) -> None:
-    """Print a site's schema."""
+    """Print a site's schema or data dictionary."""
     if site.is_affiliated:
         raise GathererError(
             f"{site.name} is another Gatherer: `gatherer mapping target` prints its DTD."
@@ -85,7 +88,10 @@ def schema(
         lacking = f"version {version}" if version else "yet; gather it first"
         raise GathererError(f"{site.name} has no schema {lacking}.")
     if not history:
-        write_schema(found.tree, choose_format(output_format, output), output, comments)
+        schema_format = format_to_write(output_format, output, samples)
+        tree = tree_to_write(database, site, found, schema_format, latest=version is None)
+        how = WriteOptions(None, comments, warn, site.name, samples)
+        write_schema(tree, schema_format, output, how, key_filter_of(database))
         return
     for number, created_at, changes in schemas.schema_history(database, site.id):
         print_row(number, created_at, "; ".join(changes) or "first version")

@@ -57,7 +57,12 @@ def every_get(shops):
         used = [name for name in values if f"{name}>" in rule]
         for chosen in product(*map(values.get, used)):
             yield url_of(rule, **dict(zip(used, chosen, strict=True)))
-    yield from ("/products.xml", "/sites/shop/schema.xsd", "/api/v1/export?format=xml")
+    yield from (
+        "/products.xml",
+        "/sites/shop/schema.xsd",
+        "/sites/shop/schema.html",
+        "/api/v1/export?format=xml",
+    )
     yield from (f"/products?q=kettle+{word}" for word in ("", "purchase"))
 
 
@@ -70,7 +75,8 @@ def test_no_route_gives_it_to_a_reader(app, shops, planted):
     api = [url for url in urls if url.startswith(("/api/", "/metrics"))]
     pages = [url for url in urls if url not in api]
     assert showing(user_client(app, database, UserRole.ADMIN), pages) >= {
-        *("/sites/shop/tree", "/sites/shop/mapping", "/sites/shop/runs/2", "/views/shop"),
+        *("/sites/shop/schema", "/sites/shop/schema.html"),
+        *("/sites/shop/mapping", "/sites/shop/runs/2", "/views/shop"),
         *("/sites/shop/runs/1/documents/0", "/sites/shop/tables/t_shop_product"),
         *("/sites/shop/changes/documents/1", "/sites/shop/changes/documents/1/coloured"),
     }
@@ -100,7 +106,12 @@ def test_reader_meets_no_dead_link_or_button(app, shops, planted):
                 if not link.netloc and link.path not in seen:
                     seen.add(link.path)
                     waiting.append(f"{link.path}?{link.query}".rstrip("?"))
-    assert seen >= {"/sites/shop/tree", "/sites/shop/mapping", "/sites/shop/runs/2", "/views/shop"}
+    assert seen >= {
+        "/sites/shop/schema.html",
+        "/sites/shop/mapping",
+        "/sites/shop/runs/2",
+        "/views/shop",
+    }
 
 
 def test_view_of_a_shop_that_was_never_gathered_is_withheld(app, shops):

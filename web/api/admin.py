@@ -148,10 +148,13 @@ def push_token(name: str) -> dict[str, Any]:
 @blueprint.query(admin_schemas.SchemaChoiceSchema)
 def schema(name: str, given: dict[str, Any]) -> Response:
     """Download a site's inferred schema"""
-    found = schemas.site_schema(database(), _site(name).id, given.get("version"))
+    site, version = _site(name), given.get("version")
+    found = schemas.site_schema(database(), site.id, version)
     if found is None:
         raise NotFoundError(f"{name} has no such schema.")
-    return schema_response(found.tree, name, given["format"])
+    return schema_response(
+        site, found, given["format"], latest=version is None, samples=given["samples"]
+    )
 
 
 @blueprint.get("/sites/<name>/mapping")

@@ -258,6 +258,7 @@ class SchemaChoiceSchema(Schema):
     """`GET /admin/sites/NAME/schema`"""
 
     format = field.choice(tuple(FORMATS), "The language.", load_default="dtd")
+    samples = field.boolean("Whether `html`, the data dictionary, shows values.", load_default=True)
     version = field.integer("An earlier version.")
 
 

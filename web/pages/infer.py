@@ -1,6 +1,7 @@
 """Infers a schema from pasted or uploaded documents, and stores nothing."""
 
 import tempfile
+from base64 import b64encode
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,11 +10,12 @@ from flask.typing import ResponseReturnValue
 
 from dtd.errors import DocumentError
 from dtd.inference.parallel import learn_all
+from dtd.inference.structure import StructureTree
 from dtd.reading.documents import Document
+from dtd.writers.dictionary.page import dictionary_fragment, extract_dictionary
 from dtd.writers.formats import FORMATS, WriteOptions
 from gatherer.errors import InvalidError
 from mapper.convert.conversion import to_xml
-from web.tree_diagram import tree_rows
 from web.uploads import upload_encoding
 
 blueprint = Blueprint("infer", __name__)
@@ -30,16 +32,29 @@ def infer() -> ResponseReturnValue:
                 return render_template(
                     "infer.html", error="Paste some XML, CSV or JSON, or choose a file."
                 ), 400
-            learned = learn_all(documents, jobs=1, to_xml=to_xml)
+            learned = learn_all(documents, jobs=1, profile=True, to_xml=to_xml)
         except (DocumentError, InvalidError) as error:
             return render_template("infer.html", error=str(error)), 400
     tree = learned.tree
     schemas = [
         (each, each.files(tree, WriteOptions(f"schema{each.suffixes[0]}")))
         for each in FORMATS.values()
+        if each.name != "html"
     ]
-    rows = tree_rows(tree)
-    return render_template("infer.html", repairs=learned.repairs, schemas=schemas, rows=rows)
+    return render_template(
+        "infer.html",
+        repairs=learned.repairs,
+        schemas=schemas,
+        dictionary=dictionary_fragment(tree, samples=True),
+        with_samples=_download_link(tree, samples=True),
+        without_samples=_download_link(tree, samples=False),
+    )
+
+
+def _download_link(tree: StructureTree, *, samples: bool) -> str:
+    """Nothing is stored, so the link holds the whole file."""
+    page = extract_dictionary(tree, samples=samples)
+    return f"data:text/html;base64,{b64encode(page.encode()).decode()}"
 
 
 def _given_documents(scratch: Path) -> list[Document]:

@@ -14,7 +14,8 @@ from web.context import database
 
 _READ_BY_ALL = {
     "sites": "index overview progress",
-    "schemas": "schema download tree",
+    "schemas": "schema download",
+    "dictionary": "static",
     "mappings": "editor target",
     "runs": "index report",
     "products": "index of_site export product",

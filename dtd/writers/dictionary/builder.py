@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dtd import names
-from dtd.inference.models.content_model import content_model
+from dtd.inference.chain_links import Chains
+from dtd.inference.models.content_model import chain_model, child_cycles, content_model
 from dtd.inference.models.nodes import Node, notation, references, renamed
 from dtd.inference.stats import ElementStats, Place, Values, combined
 from dtd.inference.structure import StructureTree, places_of
@@ -16,6 +17,7 @@ from dtd.writers.dictionary.relations import Relations
 from dtd.writers.dictionary.values import lacks_statistics, summarise
 
 _PATH_LENGTH = 4
+_MAX_SEARCHED_CYCLE = 6
 
 
 def build_dictionary(tree: StructureTree, *, samples: bool) -> Dictionary:
@@ -90,7 +92,7 @@ class _Builder:
         rank = {text: n for n, text in enumerate(dict.fromkeys(row.link.label for row in own))}
         entry.fields = sorted(own, key=lambda row: (row.kind == "text", rank[row.link.label]))
         whole = combined(ElementStats(chains=stats.chains) for stats in places.values())
-        model = content_model(whole.chains)
+        model = _content_model(whole.chains)
         children = list(dict.fromkeys(references(model)))
         by_parent: dict[str, list[tuple[str, int]]] = {child: [] for child in children}
         for parent, stats in places.items():
@@ -189,6 +191,14 @@ def _text_values(stats: ElementStats, samples: bool) -> ValueSummary:
         return values
     scope = f"of the {alone:,} with no child element"
     return replace(values, type="mixed", facts=(*values.facts, scope))
+
+
+def _content_model(chains: Chains) -> Node:
+    """Where many children change places, the search is slow and its result too long to read."""
+    cycles = child_cycles(chains)
+    if any(len(cycle) > _MAX_SEARCHED_CYCLE for cycle in cycles):
+        return chain_model(cycles, chains.links)
+    return content_model(chains)
 
 
 def _content_text(model: Node, has_text: bool) -> str:

@@ -1,8 +1,11 @@
 """Lays out a dictionary's entries as diagrams: boxes of fields, from left to right.
 
-Each entry is drawn once. A branch that would make a diagram too wide or too tall gets its own.
+Each entry is drawn once. A diagram takes the branches with the most data for as long as they
+fit, and each of the others begins a diagram of its own.
 """
 
+import heapq
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from unicodedata import east_asian_width
@@ -14,13 +17,13 @@ HEAD_HEIGHT = 28
 PADDING = 10
 CARDINALITY_WIDTH = 34
 _MAX_WIDTH = 1150
-_MAX_HEIGHT = 1000
+_MAX_HEIGHT = 1300
 _MAX_ROWS = 40
 _MAX_ARROWS = 12
-_COLUMN_GAP = 36
+_COLUMN_GAP = 44
 _BOX_GAP = 14
 _MARGIN = 2
-_CURVE = 30
+_CURVE = 40
 _NAME_CELLS = 28
 _NOTE_CELLS = 20
 _NAME_CELL = 7.3
@@ -54,8 +57,11 @@ class Box:
     entry: Entry
     title: str
     rows: list[Row]
-    width: int
-    x: int
+    own_width: int
+    column: int
+    width: int = 0
+    """That of the widest box in its column."""
+    x: int = 0
     y: int = 0
     branches: "dict[int, Box]" = field(default_factory=dict)
     """By the number of the row that leads to each."""
@@ -81,22 +87,25 @@ class Diagram:
 
 def draw(dictionary: Dictionary) -> dict[Entry, Diagram]:
     """The diagrams, by the entry at which each begins. A lone box is drawn only for a root."""
-    diagrams, drawn = {}, set()
+    weights: dict[Entry, int] = {}
+    for entry in reversed(dictionary.entries):
+        below = (weights[each.entry] for each in entry.fields if each.entry and each.is_home)
+        weights[entry] = sum(below) + sum(each.fill.count for each in entry.fields)
+    diagrams: dict[Entry, Diagram] = {}
+    drawn: set[Entry] = set()
     for entry in dictionary.entries:
         if entry not in drawn:
-            first = _box(entry, _MARGIN)
-            _grow(first)
-            bottom = _place(first, _MARGIN, [])
+            first = _grow(entry, weights)
+            width, height = _arrange(first)
             boxes = list(_boxes_from(first))
             drawn.update(box.entry for box in boxes)
             if first.branches or entry.documents:
                 arrows, reach = _arrows(boxes)
-                width = max(reach, *(box.x + box.width for box in boxes)) + _MARGIN
-                diagrams[entry] = Diagram(boxes, _edges(boxes), arrows, width, bottom + _MARGIN)
+                diagrams[entry] = Diagram(boxes, _edges(boxes), arrows, max(width, reach), height)
     return diagrams
 
 
-def _box(entry: Entry, x: int) -> Box:
+def _box(entry: Entry, column: int) -> Box:
     rows = _rows(entry)
     title = _clip(entry.link.label, _NAME_CELLS)
     widths = [_cells(title) * _NAME_CELL + (len(f"{entry.count:,}") + 2) * _NOTE_CELL]
@@ -104,7 +113,7 @@ def _box(entry: Entry, x: int) -> Box:
         note = _cells(row.note) + 2 if row.note else 0
         name = _cells(row.text) + row.is_nested
         widths.append(name * _NAME_CELL + note * _NOTE_CELL + CARDINALITY_WIDTH)
-    return Box(entry, title, rows, round(max(widths)) + 2 * PADDING, x)
+    return Box(entry, title, rows, round(max(widths)) + 2 * PADDING, column)
 
 
 def _rows(entry: Entry) -> list[Row]:
@@ -149,39 +158,55 @@ def _row(found: Field, cardinality: str, note: str) -> Row:
     return Row(found.link, text, found.kind, note, cardinality, found)
 
 
-def _grow(box: Box) -> int:
-    """Add the branches that fit, and cut the tallest until all do. Returns the height needed."""
-    heights = {}
-    for number, row in enumerate(box.rows):
-        if row.branch:
-            branch = _box(row.branch, box.x + box.width + _COLUMN_GAP)
-            if branch.x + branch.width <= _MAX_WIDTH:
-                box.branches[number] = branch
-                heights[number] = _grow(branch) + _BOX_GAP
-    while len(heights) > 1 and sum(heights.values()) > _MAX_HEIGHT:
-        tallest = max(heights, key=heights.__getitem__)
-        del heights[tallest], box.branches[tallest]
-    return max(box.height, sum(heights.values()))
+def _grow(entry: Entry, weights: dict[Entry, int]) -> Box:
+    """An entry's box, with the heaviest branches that fit."""
+    first = _box(entry, 0)
+    boxes: list[Box] = []
+    waiting: list[tuple[int, int, int, Entry]] = []
+
+    def offer_branches(box: Box) -> None:
+        for number, row in enumerate(box.rows):
+            if row.branch:
+                heapq.heappush(waiting, (-weights[row.branch], len(boxes), number, row.branch))
+        boxes.append(box)
+
+    offer_branches(first)
+    while waiting:
+        _, owner, number, branch = heapq.heappop(waiting)
+        parent = boxes[owner]
+        parent.branches[number] = _box(branch, parent.column + 1)
+        width, height = _arrange(first)
+        if width <= _MAX_WIDTH and height <= _MAX_HEIGHT:
+            offer_branches(parent.branches[number])
+        else:
+            del parent.branches[number]
+    return first
 
 
-def _place(box: Box, wanted: int, placed: list[Box]) -> int:
-    """Put a box as near to its row as the boxes above allow. Returns the lowest edge."""
-    left, right = box.x - _COLUMN_GAP, box.x + box.width
-    above = [other for other in placed if other.x < right and other.x + other.width > left]
-    box.y = max([wanted, *(other.y + other.height + _BOX_GAP for other in above)])
-    bottom = box.y + box.height
-    first = min(box.branches, default=0)
-    top = max(box.y, box.middle_of(first) - sum(b.height for b in box.branches.values()) // 2)
-    for branch in box.branches.values():
-        bottom = max(bottom, _place(branch, top, placed))
-    placed.append(box)
-    return bottom
+def _arrange(first: Box) -> tuple[int, int]:
+    """Put each box in its column, as near to its row as the others allow. Returns the size."""
+    columns: defaultdict[int, list[Box]] = defaultdict(list)
+    for box in _boxes_from(first):
+        columns[box.column].append(box)
+    wanted, x, height = {first: _MARGIN}, _MARGIN, 0
+    for boxes in columns.values():
+        y, width = _MARGIN, max(box.own_width for box in boxes)
+        room = _MAX_HEIGHT - sum(box.height + _BOX_GAP for box in boxes)
+        for box in boxes:
+            slack = max(min(wanted[box] - y, room), 0)
+            box.x, box.y, box.width = x, y + slack, width
+            y, room = box.y + box.height + _BOX_GAP, room - slack
+            half = sum(branch.height for branch in box.branches.values()) // 2
+            top = max(box.y, box.middle_of(min(box.branches, default=0)) - half)
+            wanted |= dict.fromkeys(box.branches.values(), top)
+        x, height = x + width + _COLUMN_GAP, max(height, y - _BOX_GAP)
+    return x - _COLUMN_GAP + _MARGIN, height + _MARGIN
 
 
 def _boxes_from(box: Box) -> Iterator[Box]:
     yield box
-    for branch in box.branches.values():
-        yield from _boxes_from(branch)
+    for number in sorted(box.branches):
+        yield from _boxes_from(box.branches[number])
 
 
 def _edges(boxes: list[Box]) -> list[str]:
@@ -216,9 +241,8 @@ def _arrows(boxes: list[Box]) -> tuple[list[str], int]:
         elif end_right < start.x:
             arrows.append(_curve((start.x, y), -_CURVE, (end_right, end_y), _CURVE))
         else:
-            turn = max(right, end_right) + _CURVE + abs(right - end_right) // 3
-            arrows.append(_curve((right, y), turn - right, (end_right, end_y), turn - end_right))
-            reach = max(reach, turn)
+            arrows.append(_curve((right, y), _CURVE, (end_right, end_y), _CURVE))
+            reach = max(reach, right + _CURVE)
     return arrows, reach
 
 

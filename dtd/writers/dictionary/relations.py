@@ -11,7 +11,7 @@ from dtd.writers.dictionary.model import Field, Link, Reference
 
 
 class Relations:
-    """Finds the rows that show a field of `dtd.inference.keys`, which may be one for each parent."""
+    """Finds the rows that show a field of `dtd.inference.keys`: one for each parent."""
 
     def __init__(self) -> None:
         self._rows: defaultdict[keys.Field, list[Field]] = defaultdict(list)

@@ -102,7 +102,7 @@ def _commonest(values: Values) -> tuple[tuple[str, str], ...]:
     else:
         return ()
     repeated = [each for each in ranked if each.occurrences > 1]
-    if not repeated or not is_whole or len(ranked) > _ALL_SHOWN_UP_TO:
+    if not is_whole or len(ranked) > _ALL_SHOWN_UP_TO or (not repeated and len(ranked) > 1):
         ranked = repeated[:_COMMONEST]
     if any(len(each.text) > _VALUE_CHARACTERS for each in ranked):
         ranked = ranked[:_EXAMPLES]
@@ -111,8 +111,8 @@ def _commonest(values: Values) -> tuple[tuple[str, str], ...]:
 
 def _count(value: CommonValue) -> str:
     if value.exact:
-        return f"{value.occurrences:,}"
-    return f"about {_two_digits((value.occurrences + value.at_most) // 2):,}"
+        return f"×{value.occurrences:,}"
+    return f"about ×{_two_digits((value.occurrences + value.at_most) // 2):,}"
 
 
 def _examples(values: Values) -> tuple[str, ...]:

@@ -43,7 +43,7 @@ def test_demo_fits_a_phone_searches_in_korean_and_keeps_out_of_real_data(
     page.set_viewport_size({"width": 375, "height": 700})
     with logged_in(page, environment, "--demo") as address:
         expect(page.locator("#sites tbody tr")).to_have_count(20)
-        tabs = ("", "/schema", "/tree", "/mapping", "/products", "/runs", "/settings")
+        tabs = ("", "/schema", "/schema?format=dtd", "/mapping", "/products", "/runs", "/settings")
         others = (
             "",
             "add",

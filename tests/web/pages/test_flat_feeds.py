@@ -38,8 +38,8 @@ def fields(shops):
 
 def test_the_editor_shows_and_takes_column_names(admin, shops):
     shops.gather(CSV)
-    for path in ("/sites/shop/mapping", "/sites/shop/tree", "/products/1"):
-        text = re.sub(r'data-element="\S+"', "", admin.get(path).text)
+    for path in ("/sites/shop/mapping", "/sites/shop/schema", "/products/1"):
+        text = re.sub(r'(id|href)="\S+"', "", admin.get(path).text)
         assert "Shelf No." in text and "_x0020_" not in text
     form = editor_form(admin)
     assert form["price.0.path"] == "Unit Price (EUR)"
@@ -71,7 +71,7 @@ def test_a_renamed_column_is_reported_by_its_name(admin, shops):
     ("data", "kind", "element"), [(CSV, "CSV", "Shelf No."), (JSON, "JSON", "offer")]
 )
 def test_forms_and_downloads_take_and_name_the_format(admin, shops, data, kind, element):
-    assert f">{element}</span>" in admin.post("/infer", xml=data.decode()).text
+    assert f">{element}</bdi>" in admin.post("/infer", xml=data.decode()).text
     shops.server.pages["/feed"] = data
     preview = admin.post("/preview", source=shops.server.url("/feed")).text
     assert f"{kind} with 3 products" in preview

@@ -8,7 +8,16 @@ from gatherer.store.mappings import site_mapping
 from gatherer.store.sites import all_sites
 from tests.shops import KITCHEN, feed, item
 
-TABS = ("", "/schema", "/schema?format=xsd", "/tree", "/mapping", "/products", "/runs", "/settings")
+TABS = (
+    "",
+    "/schema",
+    "/schema?format=xsd",
+    "/schema?format=dtd",
+    "/mapping",
+    "/products",
+    "/runs",
+    "/settings",
+)
 
 
 def every_url(app, method):
@@ -148,19 +157,6 @@ def test_schema_downloads(admin, shops):
     assert "<!ELEMENT a (g:b)>" in admin.get("/sites/shop/schema.dtd").text
     packed = zipfile.ZipFile(io.BytesIO(admin.get("/sites/shop/schema.xsd").data))
     assert packed.namelist() == ["shop.xsd", "shop-g.xsd"]
-
-
-def test_tree_shows_counts_samples_groups_and_recursion(admin, shops):
-    shops.gather(
-        b"<menu><part><name>Home</name><part><name>Pans</name></part></part><k>1</k><v/><k>2</k><v/></menu>"
-    )
-    rows = [
-        " ".join(row.text().split())
-        for row in LexborHTMLParser(admin.get("/sites/shop/tree").text).css("tbody tr")
-    ]
-    assert sorted(rows[2].split()) == ["100%", "2", "Home", "Pans", "name"]
-    assert rows[3].startswith("part optional · drawn in full elsewhere 1 50%")
-    assert rows[4] == "in order repeats"
 
 
 def test_infer_page_makes_no_site_and_explains_bad_input(admin, database):
