@@ -17,12 +17,13 @@ HEAD_HEIGHT = 28
 PADDING = 10
 CARDINALITY_WIDTH = 34
 _MAX_WIDTH = 1150
-_MAX_HEIGHT = 1300
+_MAX_HEIGHT = 1200
+_MAX_BOXES = 18
 _MAX_ROWS = 40
 _MAX_ARROWS = 12
 _COLUMN_GAP = 44
 _BOX_GAP = 14
-_MARGIN = 2
+_MARGIN = 7
 _CURVE = 40
 _NAME_CELLS = 28
 _NOTE_CELLS = 20
@@ -117,13 +118,16 @@ def _box(entry: Entry, column: int) -> Box:
 
 
 def _rows(entry: Entry) -> list[Row]:
-    """A long list keeps its branches and keys, then the fields that occur most."""
+    """A long list keeps its keys, its branches if they are few, and the fields that occur most."""
     rows = list(_all_rows(entry))
     if len(rows) <= _MAX_ROWS:
         return rows
 
+    has_few_branches = sum(bool(row.branch) for row in rows) <= _MAX_BOXES
+
     def rank(row: Row) -> tuple[bool, int]:
-        return not (row.branch or row.is_keyed), -row.field.fill.present if row.field else 0
+        is_special = row.is_keyed or (has_few_branches and row.branch)
+        return not is_special, -row.field.fill.count if row.field else 0
 
     outer = [row for row in rows if not row.is_nested]
     kept = set(sorted(outer, key=rank)[:_MAX_ROWS])
@@ -171,7 +175,7 @@ def _grow(entry: Entry, weights: dict[Entry, int]) -> Box:
         boxes.append(box)
 
     offer_branches(first)
-    while waiting:
+    while waiting and len(boxes) < _MAX_BOXES:
         _, owner, number, branch = heapq.heappop(waiting)
         parent = boxes[owner]
         parent.branches[number] = _box(branch, parent.column + 1)
@@ -197,7 +201,7 @@ def _arrange(first: Box) -> tuple[int, int]:
             box.x, box.y, box.width = x, y + slack, width
             y, room = box.y + box.height + _BOX_GAP, room - slack
             half = sum(branch.height for branch in box.branches.values()) // 2
-            top = max(box.y, box.middle_of(min(box.branches, default=0)) - half)
+            top = box.middle_of(min(box.branches, default=0)) - half
             wanted |= dict.fromkeys(box.branches.values(), top)
         x, height = x + width + _COLUMN_GAP, max(height, y - _BOX_GAP)
     return x - _COLUMN_GAP + _MARGIN, height + _MARGIN
