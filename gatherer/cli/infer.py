@@ -67,7 +67,7 @@ def infer(
             jobs=jobs,
             skip_bad=skip_bad,
             dtd_only=dtd_only,
-            profile=schema_format.needs == "statistics",
+            profile=schema_format.needs == "statistics" or state is not None,
             progress=progress,
             to_xml=partial(to_xml, wanted=DATA_FILES),
         )

@@ -18,6 +18,8 @@ from dtd.writers.dictionary.values import lacks_statistics, summarise
 
 _PATH_LENGTH = 4
 _MAX_SEARCHED_CYCLE = 6
+_MAX_SEARCHED_SAMPLE = 300
+"""The names of the children, times their distinct sequences."""
 
 
 def build_dictionary(tree: StructureTree, *, samples: bool) -> Dictionary:
@@ -194,9 +196,10 @@ def _text_values(stats: ElementStats, samples: bool) -> ValueSummary:
 
 
 def _content_model(chains: Chains) -> Node:
-    """Where many children change places, the search is slow and its result too long to read."""
+    """Where many children come in many orders, the search is slow and its result too long to read."""
     cycles = child_cycles(chains)
-    if any(len(cycle) > _MAX_SEARCHED_CYCLE for cycle in cycles):
+    is_varied = len(chains.holders) * len(chains.words) > _MAX_SEARCHED_SAMPLE
+    if is_varied or any(len(cycle) > _MAX_SEARCHED_CYCLE for cycle in cycles):
         return chain_model(cycles, chains.links)
     return content_model(chains)
 
