@@ -27,9 +27,7 @@ def extract_dictionary(tree: StructureTree, *, title: str = "", samples: bool = 
     """
     dictionary = build_dictionary(tree, samples=samples)
     style, script = ((STATIC / f"dictionary.{end}").read_text("utf-8") for end in ("css", "js"))
-    policy = (
-        f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
-    )
+    policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}"
     page = _templates().get_template("page.html")
     return page.render(
         title=title or next((root.link.label for root in dictionary.roots), "No documents"),
