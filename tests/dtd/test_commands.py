@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from dtd import extract_dtd, extract_xsd
+from dtd import StructureTree, extract_dtd, extract_xsd
 from gatherer.cli import main
 from tests.dtd.generators import Grammar, learned
 
@@ -68,7 +68,10 @@ def test_state_goes_on_from_run_to_run_and_survives_a_failed_one():
     assert run("infer one.xml --state tree.json")[0] == 0
     assert run("infer cut.xml --state tree.json")[0] == 1
     assert run("infer two.xml --state tree.json") == run("infer one.xml two.xml")
-    assert Path("tree.json").read_bytes() == learned(ONE, TWO).dumps()
+    whole = StructureTree()
+    for document in (ONE, TWO):
+        whole.learn(document, profile=True)
+    assert Path("tree.json").read_bytes() == whole.dumps()
     assert run("infer --state tree.json --format xsd") == run("infer one.xml two.xml --format xsd")
 
 
