@@ -196,7 +196,7 @@ def _text_values(stats: ElementStats, samples: bool) -> ValueSummary:
 
 
 def _content_model(chains: Chains) -> Node:
-    """Where many children come in many orders, the search is slow and its result too long to read."""
+    """Where many children come in many orders, the search is slow and its result unreadable."""
     cycles = child_cycles(chains)
     is_varied = len(chains.holders) * len(chains.words) > _MAX_SEARCHED_SAMPLE
     if is_varied or any(len(cycle) > _MAX_SEARCHED_CYCLE for cycle in cycles):

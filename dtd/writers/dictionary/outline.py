@@ -86,6 +86,8 @@ class Outline:
 
     def record(self) -> Place | None:
         """The outermost repeated element that holds most values, or the root of many documents."""
+        if not self.places:
+            return None
         below = self._values_below()
 
         def weight(parent: str, name: str) -> int:

@@ -140,6 +140,7 @@ ITEM = "<item><a>1</a><b>2</b><c>3</c><d>4</d></item>"
         (['<r><row a="1"/><row a="2"/></r>'], ("row", 2)),
         (["<p>a <b>b</b> <b>c</b></p>"], None),
         ([ITEM], None),
+        ([], None),
     ],
 )
 def test_likely_record(documents, record):
