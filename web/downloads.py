@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import cast
 
 from flask import Response, request
 
@@ -20,11 +21,14 @@ from gatherer.store.documents.fetches import run_fetches
 from gatherer.store.runs import Run
 from gatherer.store.schemas import SchemaVersion
 from gatherer.store.sites import Site
+from gatherer.tables.export import export_rows, file_stem
+from gatherer.tables.reader import StoredTable
 from gatherer.views import exports
 from gatherer.views.store import View
 from mapper.convert.extensions import file_extension
 from mapper.diff.comparison import Difference
 from mapper.diff.render import CSP, as_html
+from mapper.output.columns import Chunks
 from web.context import database
 
 BEGIN_DOWNLOAD = "gatherer.begin_download"
@@ -37,6 +41,7 @@ _TYPES = {
     "csv": "text/csv",
     "json": "application/json",
     "jsonl": "application/x-ndjson",
+    "parquet": "application/vnd.apache.parquet",
     "xml": "application/xml",
     "zip": "application/zip",
     **{each.suffixes[0][1:]: each.media_type for each in FORMATS.values()},
@@ -100,13 +105,24 @@ def export_response(
     areas: tuple[Area, ...] = (),
     sellers: Sequence[str] = (),
 ) -> Response:
-    lines = export(database(), form, site, as_of, areas, sellers)
-    return stream_lines(f"{site.name if site else 'products'}.{form}", lines)
+    chunks = export(database(), form, site, as_of, areas, sellers)
+    return _stream_export(site.name if site else "products", form, chunks)
 
 
 def view_export_response(view: View, form: str, as_of: datetime | None) -> Response:
-    lines = exports.export(database(), view, form, as_of)
-    return stream_lines(f"{view.name}.{'xml' if form == 'dtorf' else form}", lines)
+    chunks = exports.export(database(), view, form, as_of)
+    return _stream_export(view.name, exports.file_suffix(form), chunks)
+
+
+def table_export_response(table: StoredTable, form: str, *, past: bool) -> Response:
+    chunks = export_rows(database(), table, form, past=past)
+    return _stream_export(file_stem(table, past=past), form, chunks)
+
+
+def _stream_export(stem: str, suffix: str, chunks: Chunks) -> Response:
+    if suffix == "parquet":  # Its chunks are whole row groups.
+        return attachment(f"{stem}.{suffix}", chunks)
+    return stream_lines(f"{stem}.{suffix}", cast(Iterable[str], chunks))
 
 
 def stream_lines(name: str, lines: Iterable[str]) -> Response:

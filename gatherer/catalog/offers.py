@@ -24,6 +24,7 @@ from gatherer.store.sites import Site
 from gatherer.store.statements import Condition, sql_template
 from gatherer.store.tables.core import lapses, products, runs, sites, versions
 from gatherer.store.unconfirmed_offers import unconfirmed_since
+from mapper.output.columns import Chunks
 from mapper.products.export import FORMATS
 from mapper.products.product import Product, time_text
 from mapper.products.product_xml import from_xml
@@ -208,7 +209,7 @@ def export(
     as_of: datetime | None = None,
     areas: Sequence[Area] = (),
     sellers: Sequence[str] = (),
-) -> Iterator[str]:
+) -> Chunks:
     """Stream one snapshot of the catalogue, or of some sites or sellers."""
     with database.reading() as connection:
         at = snapshot(connection, database.now(), as_of)

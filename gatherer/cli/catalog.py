@@ -1,7 +1,7 @@
 """`export` and `group`."""
 
-import sys
 from datetime import datetime
+from pathlib import Path
 
 import click
 
@@ -11,6 +11,12 @@ from gatherer.catalog.groups.review import doubtful_pairs
 from gatherer.catalog.queries import Area
 from gatherer.cli import session
 from gatherer.cli.options import format_option, time_option
+from gatherer.cli.output_files import (
+    OutputFile,
+    check_output,
+    folder_option,
+    write_output,
+)
 from gatherer.cli.terminal import print_row, printable
 from gatherer.store.sites import site_named
 from mapper.products.export import FORMATS
@@ -26,14 +32,17 @@ _KEY = click.IntRange(min=1)
 @click.option("--serves", metavar="PLACE", help="Only those of the sites that serve this place.")
 @time_option("--as-of", "The catalogue as it was then")
 @format_option(FORMATS, "jsonl")
+@folder_option
 def export(
     name: str | None,
     sellers: tuple[str, ...],
     serves: str | None,
     as_of: datetime | None,
     output_format: str,
+    folder: Path | None,
 ) -> None:
     """Print the stored products."""
+    check_output(output_format, folder)
     database = session.database()
     site = site_named(database, name, even_removed=bool(as_of)) if name else None
     areas: tuple[Area, ...] = ()
@@ -41,7 +50,8 @@ def export(
         from gatherer.geo.areas import parse_areas  # Loads the gazetteer's modules.
 
         areas = parse_areas(database, {"serves": serves})
-    sys.stdout.writelines(offers.export(database, output_format, site, as_of, areas, sellers))
+    chunks = offers.export(database, output_format, site, as_of, areas, sellers)
+    write_output(OutputFile(site.name if site else "products", chunks), output_format, folder)
 
 
 @click.group()

@@ -1,6 +1,5 @@
 """`map`, which needs no database."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,6 +11,12 @@ import click
 from dtd.reading.documents import Document
 from dtd.wording import short_list
 from gatherer.cli.options import FILE, answer_option, encoding_option, format_option, paths_argument
+from gatherer.cli.output_files import (
+    OutputFile,
+    check_output,
+    folder_option,
+    write_output,
+)
 from gatherer.cli.terminal import errors_in, open_documents, progress_line, warn
 from gatherer.config.product_defaults import parse_defaults
 from gatherer.errors import GathererError
@@ -53,6 +58,7 @@ def _warn_of_unused(names: list[str]) -> None:
 @click.command("map")
 @paths_argument
 @format_option(FORMATS, "xml")
+@folder_option
 @click.option("--mapping", "mapping_file", type=FILE, help="Use this mapping, not a suggested one.")
 @click.option("--save-mapping", type=FILE, help="Write the mapping, with its reasons, to FILE.")
 @click.option(
@@ -73,6 +79,7 @@ def map_documents(
     *,
     paths: tuple[str, ...],
     output_format: str,
+    folder: Path | None,
     mapping_file: Path | None,
     save_mapping: Path | None,
     extractor: Path | None,
@@ -87,6 +94,7 @@ def map_documents(
     PATH is a file, a folder or - for standard input, plain or compressed. The xml format is
     valid against product.dtd.
     """
+    check_output(output_format, folder)
     with _as_bad_answer():
         check_answers(answers)
     defaults = replace(parse_defaults(**settings), answers=tuple(answers.items()))
@@ -109,7 +117,8 @@ def map_documents(
         feed = Feed(inputs, mapping, defaults)
         products = current_products(feed, datetime.now(UTC))
         try:
-            sys.stdout.writelines(FORMATS[output_format](((each, {}) for each in products), ()))
+            chunks = FORMATS[output_format](((each, {}) for each in products), ())
+            write_output(OutputFile("products", chunks), output_format, folder)
         except MappingError as error:
             raise GathererError(f"{error}.") from error
     for notice in feed.notices.all():

@@ -24,7 +24,7 @@ _MAX_LISTED = 5
 folder_option = click.option(
     "--folder",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Write a file there, and print its path.",
+    help="Write into this folder, and print each file's path.",
 )
 
 

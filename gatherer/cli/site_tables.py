@@ -1,17 +1,24 @@
 """`table`: the SQL tables that are stored from sites' documents."""
 
-import sys
 from datetime import datetime
+from pathlib import Path
 
 import click
 
 from gatherer.admin.sites import set_tables_kept
 from gatherer.cli import session
 from gatherer.cli.options import format_option, time_option
+from gatherer.cli.output_files import (
+    OutputFile,
+    check_output,
+    folder_option,
+    write_files,
+    write_output,
+)
 from gatherer.cli.terminal import print_row, printable
 from gatherer.store.sites import all_sites, site_named
 from gatherer.tables import reader
-from gatherer.tables.export import FORMATS, export_rows
+from gatherer.tables.export import FORMATS, export_rows, file_stem
 
 _as_of = time_option("--as-of", "As it was then")
 _site = click.argument("site_name", metavar="SITE")
@@ -37,18 +44,39 @@ def list_tables(site_name: str | None, as_of: datetime | None) -> None:
 
 @table.command()
 @_site
-@click.argument("name", metavar="TABLE")
+@click.argument("names", metavar="[TABLE]...", nargs=-1)
 @_as_of
 @click.option("--history", is_flag=True, help="Every version of every row.")
 @format_option(FORMATS, "csv")
+@folder_option
 def export(
-    site_name: str, name: str, as_of: datetime | None, history: bool, output_format: str
+    site_name: str,
+    names: tuple[str, ...],
+    as_of: datetime | None,
+    history: bool,
+    output_format: str,
+    folder: Path | None,
 ) -> None:
-    """Print a table's rows."""
+    """Print a table's rows. With --folder, write several tables, or by default all."""
+    if len(names) != 1 and not folder:
+        raise click.UsageError("Give one TABLE, or --folder for several.")
+    check_output(output_format, folder)
     database = session.database()
     site = site_named(database, site_name, even_removed=bool(as_of) or history)
-    found = reader.table_named(database, site, name, as_of)
-    sys.stdout.writelines(export_rows(database, found, output_format, past=history))
+    stored = reader.list_tables(database, site, as_of)  # One snapshot, so that the keys match.
+    named = {reader.find_table(stored, site, name, as_of).id for name in names}
+    files = (
+        OutputFile(
+            file_stem(each, past=history), export_rows(database, each, output_format, past=history)
+        )
+        for each in stored
+        if (each.id in named if names else history or each.state == "kept")
+    )
+    if not folder:
+        write_output(next(files), output_format, None)
+        return
+    for path in write_files(folder, files, output_format, whole_set=not (names or history)):
+        click.echo(path)
 
 
 @table.command()

@@ -10,6 +10,12 @@ import click
 from gatherer.admin import views
 from gatherer.cli import session
 from gatherer.cli.options import FILE, format_option, time_option, version_option
+from gatherer.cli.output_files import (
+    OutputFile,
+    check_output,
+    folder_option,
+    write_output,
+)
 from gatherer.cli.terminal import print_row
 from gatherer.errors import GathererError, NotFoundError
 from gatherer.store.runs import last_run
@@ -56,11 +62,14 @@ def refresh(name: str, source: str | None, full: bool) -> None:
 @click.argument("name")
 @format_option(exports.FORMATS, "jsonl")
 @time_option("--as-of", "The view as it was then")
-def export(name: str, output_format: str, as_of: datetime | None) -> None:
+@folder_option
+def export(name: str, output_format: str, as_of: datetime | None, folder: Path | None) -> None:
     """Print a view's rows."""
+    check_output(output_format, folder)
     database = session.database()
     found = store.view_named(database, name, even_removed=bool(as_of))
-    sys.stdout.writelines(exports.export(database, found, output_format, as_of))
+    chunks = exports.export(database, found, output_format, as_of)
+    write_output(OutputFile(found.name, chunks), exports.file_suffix(output_format), folder)
 
 
 @view.command("list")

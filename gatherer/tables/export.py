@@ -1,4 +1,4 @@
-"""Gets rows out of a stored table: as CSV, as JSON Lines, or by example SQL queries."""
+"""Gets rows out of a stored table: as CSV, JSON Lines or Parquet, or by example SQL queries."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
@@ -8,25 +8,31 @@ from typing import Any
 from gatherer.store.database import Database
 from gatherer.store.row_tables import relation_names
 from gatherer.tables.model import Cell, Field, as_text, needs_text
+from gatherer.tables.parquet import rows_as_parquet
 from gatherer.tables.reader import StoredRow, StoredTable, all_rows
 from gatherer.tables.sql_syntax import SqlDialect
+from mapper.output.columns import Chunks
 from mapper.output.csv_writer import csv_line
 from mapper.output.json_writer import json_line
 from mapper.tables.columns.types import ColumnType, Value
 
-FORMATS = ("csv", "jsonl")
+FORMATS = ("csv", "jsonl", "parquet")
 _MAX_EXAMPLE_COLUMNS = 8
 
 
-def export_rows(
-    database: Database, table: StoredTable, form: str, *, past: bool = False
-) -> Iterator[str]:
-    """The table as lines of text. With `past`, every version of every row."""
+def export_rows(database: Database, table: StoredTable, form: str, *, past: bool = False) -> Chunks:
+    """The table in one of `FORMATS`. With `past`, every version of every row."""
     fields = table.shape.fields if past else table.shape.shown
     rows = all_rows(database, table, past=past)
+    if form == "parquet":
+        return rows_as_parquet(table, fields, rows)
     if form == "csv":
         return _as_csv(fields, rows)
     return (json_line(row_as_json(fields, row)) for row in rows)
+
+
+def file_stem(table: StoredTable, *, past: bool) -> str:
+    return f"{table.sql_name}_history" if past else table.sql_name
 
 
 def row_as_json(fields: list[Field], row: StoredRow) -> dict[str, Any]:

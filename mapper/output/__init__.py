@@ -1,1 +1,1 @@
-"""CSV and JSON Lines, as every command and route writes them."""
+"""CSV, JSON Lines and Parquet, as every command and route writes them."""

@@ -5,14 +5,15 @@ staged in a form that loses nothing, and is given its final types once all have 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date, datetime, time
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import accumulate
 from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from mapper.output.columns import Batch, Kind, OutputColumn
+from mapper.output.columns import Batch, Instant, Kind, OutputColumn
 
 Array: TypeAlias = "pa.Array[Any]"
 
@@ -128,24 +129,25 @@ class _DecimalEncoder(_Encoder):
 
 
 class _IntegerEncoder(_DecimalEncoder):
-    """64 bits, or a decimal with no fraction if some value needs more."""
+    """64 bits, or a decimal if some value needs more."""
 
     @property
     def type(self) -> pa.DataType:
-        return super().type if self._whole_digits else pa.int64()
+        return super().type if self._whole_digits or self._scale else pa.int64()
 
     def stage(self, values: Sequence[Any]) -> Array:
-        try:
-            return pa.array(values, pa.int64())
-        except OverflowError:
-            return super().stage(values)
+        if Decimal not in set(map(type, values)):  # Arrow would drop the fraction.
+            with suppress(OverflowError):
+                return pa.array(values, pa.int64())
+        return super().stage(values)
 
 
 class _ClockEncoder(_Encoder):
-    """Stages times and datetimes in ISO 8601, and notes their offsets. None stands for no zone."""
+    """Stages times and datetimes in ISO 8601, and notes their offsets."""
 
     def __init__(self) -> None:
-        self._offsets: set[object] = set()
+        self._offsets: set[timedelta | None] = set()
+        """None stands for a value with no zone."""
 
     def stage(self, values: Sequence[Any]) -> Array:
         self._offsets |= {value.utcoffset() for value in values if value is not None}
@@ -166,6 +168,8 @@ class _TimeEncoder(_ClockEncoder):
 
 
 class _DatetimeEncoder(_ClockEncoder):
+    """Instants in UTC if the values have zones, and otherwise local times."""
+
     @property
     def type(self) -> pa.DataType:
         if self.why_text:
@@ -217,6 +221,7 @@ _ENCODERS: dict[type, Callable[[], _Encoder]] = {
     str: _Encoder,
     bool: lambda: _FixedEncoder(pa.bool_()),
     int: _IntegerEncoder,
+    Instant: lambda: _FixedEncoder(pa.timestamp("us", "UTC")),
     Decimal: _DecimalEncoder,
     date: lambda: _FixedEncoder(pa.date32()),
     time: _TimeEncoder,

@@ -1,6 +1,7 @@
 """Typed columns, and batches of their values, as Arrow and Parquet are made from them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,7 +11,14 @@ Kind: TypeAlias = "type | list[Kind] | dict[str, Kind]"
 Batch: TypeAlias = Sequence[Sequence[Any]]
 """Some rows' values, column by column. None is null."""
 
+Chunks: TypeAlias = Iterator[str] | Iterator[bytes]
+"""An export's content, in a text format or a binary one."""
+
 _BATCH_CELLS = 30_000
+
+
+class Instant(datetime):
+    """The kind of datetimes that are known to be in UTC, even in a column that has none."""
 
 
 class OutputColumn(NamedTuple):

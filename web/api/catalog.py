@@ -202,7 +202,7 @@ def list_sites(given: dict[str, str]) -> Response:
 def export(given: dict[str, Any]) -> Response:
     """Export the catalogue
 
-    A stream of JSON Lines, CSV, or XML that is valid against product.dtd.
+    A stream of JSON Lines, CSV, Parquet, or XML that is valid against product.dtd.
     """
     name, even_removed = given.get("site"), "as_of" in given
     try:

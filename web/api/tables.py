@@ -8,7 +8,7 @@ from marshmallow import validate
 
 from gatherer.store.sites import Site, site_named
 from gatherer.tables import reader
-from gatherer.tables.export import precise_time, row_as_json
+from gatherer.tables.export import FORMATS, precise_time, row_as_json
 from gatherer.tables.reader import StoredTable
 from mapper.tables.columns.types import ColumnType
 from mapper.tables.model import TableKind
@@ -17,6 +17,7 @@ from web.api.auth import check_rows, read_api
 from web.api.catalog import conditional
 from web.api.parameters import AsOf
 from web.context import database
+from web.downloads import table_export_response
 
 blueprint = read_api("api_tables", "", "Tables", forbidden="A shop's tables need an admin token")
 
@@ -29,6 +30,13 @@ class RowParameters(AsOf):
     parent = field.integer(
         "Only the rows nested in this row.", validate=validate.Range(1, 2**63 - 1)
     )
+
+
+class TableExportParameters(AsOf):
+    """`GET /sites/NAME/tables/TABLE/export`"""
+
+    format = field.choice(FORMATS, "The format.", load_default="jsonl")
+    history = field.boolean("Every version of every row.", load_default=False)
 
 
 class TableColumn(Schema):
@@ -112,6 +120,14 @@ def one_row(name: str, table: str, key: int, given: dict[str, Any]) -> Response:
     found = reader.table_named(database(), _site(name, given), table, given.get("as_of"))
     versions = reader.row_history(database(), found, key)
     return conditional({"items": [row_as_json(found.shape.fields, row) for row in versions]})
+
+
+@blueprint.get("/sites/<name>/tables/<table>/export")
+@blueprint.query(TableExportParameters)
+def export(name: str, table: str, given: dict[str, Any]) -> Response:
+    """Export a table as JSON Lines, CSV or Parquet"""
+    found = reader.table_named(database(), _site(name, given), table, given.get("as_of"))
+    return table_export_response(found, given["format"], past=given["history"])
 
 
 def _site(name: str, given: dict[str, Any]) -> Site:

@@ -110,7 +110,7 @@ def _free_parameters(view: store.View, given: dict[str, Any]) -> list[str]:
 @blueprint.get("/<name>/export")
 @blueprint.query(ViewExportParameters)
 def export(name: str, given: dict[str, Any]) -> Response:
-    """Export a view as JSON Lines, CSV or DTORF"""
+    """Export a view as JSON Lines, CSV, Parquet or DTORF"""
     view = store.view_named(database(), name, even_removed="as_of" in given)
     check_rows(view.site)
     return view_export_response(view, given["format"], given.get("as_of"))

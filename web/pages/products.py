@@ -135,7 +135,7 @@ def _link(given: Given, changes: Given) -> str:
     return f"?{urlencode(wanted, doseq=True)}"
 
 
-@blueprint.get("/products.<any(csv, jsonl, xml):form>")
+@blueprint.get("/products.<any(csv, jsonl, parquet, xml):form>")
 def export(form: str) -> Response:
     name = request.args.get("site")
     areas = parse_areas(database(), request.args)

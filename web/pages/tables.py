@@ -6,14 +6,15 @@ from typing import TypeGuard
 from flask import Blueprint, Response, request
 
 from gatherer.admin.sites import set_tables_kept
+from gatherer.errors import InvalidError
 from gatherer.tables import reader
-from gatherer.tables.export import example_queries, export_rows, precise_time
+from gatherer.tables.export import FORMATS, example_queries, precise_time
 from gatherer.tables.model import Cell
 from mapper.tables.columns.types import ColumnType, Value
 from mapper.tables.model import TableKind
 from web.charts import step_chart
 from web.context import database
-from web.downloads import stream_lines
+from web.downloads import table_export_response
 from web.pages.forms import go_to, id_arg, time_arg
 from web.pages.roles import check_rows
 from web.pages.site_tabs import render_site, site_named
@@ -89,11 +90,11 @@ def row(name: str, table: str, key: int) -> str:
 
 @blueprint.get("/<table>/export")
 def download(name: str, table: str) -> Response:
-    """The rows, or with `history` all their versions, as CSV."""
+    """The rows, or with `history` all their versions, as CSV or in another `format`."""
+    if (form := request.args.get("format", "csv")) not in FORMATS:
+        raise InvalidError("format", f"The format must be one of: {', '.join(FORMATS)}.")
     found = reader.table_named(database(), check_rows(site_named(name)), table, time_arg())
-    past = "history" in request.args
-    lines = export_rows(database(), found, "csv", past=past)
-    return stream_lines(f"{found.sql_name}{'_history' * past}.csv", lines)
+    return table_export_response(found, form, past="history" in request.args)
 
 
 @blueprint.post("/<table>/choice")
