@@ -12,7 +12,8 @@ from mapper.output.extras import require_pyarrow
 from mapper.output.json_writer import json_text
 from mapper.output.parquet_writer import as_parquet
 from mapper.tables.columns.evidence import ColumnEvidence
-from mapper.tables.columns.types import VALUE_CLASSES
+from mapper.tables.columns.readers import ColumnReader
+from mapper.tables.columns.types import VALUE_CLASSES, Value
 from mapper.tables.type_inference import DEFAULT_OPTIONS, PageLanguages, infer_columns
 
 _MAX_DEPTH = 8
@@ -35,8 +36,8 @@ def _chunks(view: str, names: list[str], rows: Callable[[], Iterable[Record]]) -
     for row in rows():
         for name, value in row.items():
             kinds[name] = _widened(kinds[name], value)
-            if value and isinstance(value, str) and name != SOURCE:
-                evidence[name].add(value)
+            if value is not None and kinds[name] is str and name != SOURCE:
+                evidence[name].add(_fitted(str, value))
     flat = {name: each for name, each in evidence.items() if kinds[name] is str}
     typed = infer_columns({view: flat}, DEFAULT_OPTIONS, PageLanguages(), lossless=True)[view]
     readers = {column.name: reader for column, reader in typed}
@@ -45,7 +46,7 @@ def _chunks(view: str, names: list[str], rows: Callable[[], Iterable[Record]]) -
         reader = readers.get(name)
         kind = VALUE_CLASSES[reader.type] if reader else _output_kind(kinds[name])
         columns.append(OutputColumn(name, kind))
-        converters.append(reader.value if reader else partial(_fitted, kinds[name]))
+        converters.append(partial(_read, reader) if reader else partial(_fitted, kinds[name]))
     pairs = list(zip(names, converters, strict=True))
     values = ([None if row.get(n) is None else fit(row[n]) for n, fit in pairs] for row in rows())
     yield from as_parquet(columns, column_batches(values, len(columns)), {"name": view})
@@ -67,7 +68,7 @@ def _widened(kind: Any, value: Any, depth: int = 0) -> Any:
         for name, each in value.items():
             fields[name] = _widened(fields.get(name), each, depth + 1)
         return fields if len(fields) <= _MAX_STRUCT_FIELDS else _JSON
-    return str if isinstance(value, str) and kind in (None, str) else _JSON
+    return str if kind in (None, str) and not isinstance(value, dict) else _JSON
 
 
 def _output_kind(kind: Any) -> Kind:
@@ -78,8 +79,12 @@ def _output_kind(kind: Any) -> Kind:
     return str
 
 
+def _read(reader: ColumnReader, value: Any) -> Value:
+    return reader.value(_fitted(str, value))
+
+
 def _fitted(kind: Any, value: Any) -> Any:
-    if value is None or kind is str:
+    if value is None or (kind is str and isinstance(value, str)):
         return value
     if isinstance(kind, list):
         return [_fitted(kind[0], each) for each in (value if isinstance(value, list) else [value])]

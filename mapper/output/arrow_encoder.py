@@ -17,6 +17,7 @@ from mapper.output.columns import Batch, Instant, Kind, OutputColumn
 
 Array: TypeAlias = "pa.Array[Any]"
 
+_INT64_DIGITS = 19
 _SHORT_PRECISION = 18
 """What fits 64 bits. With only two precisions, one delivery's schema is usually the next one's."""
 _MAX_PRECISION = 38
@@ -133,12 +134,13 @@ class _IntegerEncoder(_DecimalEncoder):
 
     @property
     def type(self) -> pa.DataType:
-        return super().type if self._whole_digits or self._scale else pa.int64()
+        return super().type if self._whole_digits else pa.int64()
 
     def stage(self, values: Sequence[Any]) -> Array:
         if Decimal not in set(map(type, values)):  # Arrow would drop the fraction.
             with suppress(OverflowError):
                 return pa.array(values, pa.int64())
+        self._whole_digits = max(self._whole_digits, _INT64_DIGITS)  # For the other batches.
         return super().stage(values)
 
 

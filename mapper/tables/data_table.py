@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING, Any, overload
 
@@ -20,7 +19,11 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Row = tuple[Value, ...]
-_PANDAS_TYPES = {ColumnType.BOOLEAN: "boolean", ColumnType.TEXT: "string"}
+_PANDAS_TYPES = {
+    ColumnType.BOOLEAN: "boolean",
+    ColumnType.INTEGER: "Int64",
+    ColumnType.TEXT: "string",
+}
 
 
 class Column(str):
@@ -119,14 +122,12 @@ def _series(kind: ColumnType, values: list[Any]) -> pd.Series[Any]:
     import pandas as pd
 
     dtype = _PANDAS_TYPES.get(kind, "object")
-    if kind is ColumnType.INTEGER and all(-(2**63) <= n < 2**63 for n in filter(None, values)):
-        dtype = "Int64"
-    elif kind is ColumnType.DATETIME:
-        zoned = {isinstance(each, datetime) and bool(each.tzinfo) for each in filter(None, values)}
+    if kind is ColumnType.DATETIME:
+        zoned = {bool(each.tzinfo) for each in filter(None, values)}
         if len(zoned) < 2:
             dtype = "datetime64[us, UTC]" if True in zoned else "datetime64[us]"
     try:
         series: pd.Series[Any] = pd.Series(values, dtype=dtype)
-    except UnicodeEncodeError:  # Half of a surrogate pair, which pandas' strings cannot hold.
+    except (OverflowError, UnicodeEncodeError):  # Past 64 bits, or half of a surrogate pair.
         series = pd.Series(values, dtype="object")
     return series

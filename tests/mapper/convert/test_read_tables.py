@@ -1,0 +1,108 @@
+import gzip
+import sys
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import pandas as pd
+import pytest
+
+from dtd.errors import DocumentError
+from mapper import read_tables
+from mapper.tables import grouping
+
+ORDERS = b"""<orders>
+<order code="007" day="2030-03-01" paid="true" at="2030-03-01T10:00:00+02:00" boxes="2">
+  <line price="19.99"/><line price="0.125"/></order>
+<order code="012" day="2030-03-02"><line price="5.00"/></order>
+</orders>"""
+
+
+def only(source, **options):
+    (table,) = read_tables(source, **options)
+    return table
+
+
+def test_rows_are_typed_and_stay_readable(tmp_path, monkeypatch):
+    monkeypatch.setattr(grouping, "_CELLS_IN_MEMORY", 1)
+    (tmp_path / "orders.xml.gz").write_bytes(gzip.compress(ORDERS))
+    for source in (ORDERS, tmp_path, str(tmp_path / "orders.xml.gz")):
+        orders, lines = read_tables(source)
+        assert (orders.name, lines.name, lines.parent) == ("order", "line", "order")
+        columns = [(column.name, column.type) for column in lines.columns]
+        assert columns == [("@price", "decimal"), ("_row", "integer"), ("_parent", "integer")]
+        rows = [(Decimal("19.99"), 1, 1), (Decimal("0.125"), 2, 1), (Decimal(5), 3, 2)]
+        assert list(zip(lines.rows, lines.rows, strict=True)) == [(row, row) for row in rows]
+        assert (len(lines.rows), lines.rows[-1], lines.rows[1:]) == (3, rows[-1], rows[1:])
+        assert orders.rows[0][:3] == ("007", date(2030, 3, 1), True)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"item,count\nTea,1\nJam,2\n",
+        b'[{"item": "Tea", "count": 1}, {"item": "Jam", "count": 2}]',
+        b"<!doctype html><table><tr><th>item<th>count<tr><td>Tea<td>1<tr><td>Jam<td>2</table>",
+    ],
+)
+def test_every_format_makes_a_data_frame_by_hand(data):
+    table = only(data)
+    frame = pd.DataFrame(table.rows, columns=table.columns)
+    assert frame.to_dict("list") == {"item": ["Tea", "Jam"], "count": [1, 2]}
+
+
+def test_data_frames_keep_decimals_and_integers_with_gaps(monkeypatch):
+    orders, lines = read_tables(ORDERS)
+    assert orders.to_polars()["@boxes"].to_list() == [2, None]
+    assert lines.to_polars()["@price"].sum() == Decimal("25.115")
+    assert str(lines.to_arrow().schema.field("@price").type) == "decimal128(18, 3)"
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    frame = orders.to_pandas()
+    kinds = ["string", "object", "boolean", "datetime64[us, UTC]", "Int64", "Int64"]
+    assert list(map(str, frame.dtypes)) == kinds
+    assert frame["@at"][0] == datetime(2030, 3, 1, 8, tzinfo=UTC)
+    assert lines.to_pandas()["@price"].sum() == Decimal("25.115")
+    with pytest.raises(ImportError, match="to_arrow needs pyarrow"):
+        lines.to_arrow()
+
+
+def test_pandas_gets_long_integers_and_distant_times():
+    data = b"<r><i n='123456789012345679' at='0001-01-01T00:00:00'/><i/></r>"
+    frame = only(data).to_pandas()
+    assert (frame["@n"][0], frame["@at"][0].year) == (123456789012345679, 1)
+
+
+def test_a_question_is_settled_by_an_option_or_an_answer():
+    data = b"<r><i day='03/04/2030'/><i day='05/06/2030'/></r>"
+    (question,) = only(data).questions
+    assert only(data).rows[0] == ("03/04/2030",)
+    assert only(data, dates="month-first").rows[0] == (date(2030, 3, 4),)
+    assert only(data, answers={question.key: "day-first"}).rows[0] == (date(2030, 4, 3),)
+
+
+def test_the_decimal_mark_and_the_encoding_can_be_given():
+    data = "<r><i a='é' n='1,234'/><i a='e' n='2,500'/></r>".encode("cp850")
+    assert only(data, decimal="comma", encoding="cp850").rows[0] == ("é", Decimal("1.234"))
+
+
+@pytest.mark.parametrize("option", ["dates", "decimal", "language", "encoding"])
+def test_a_wrong_option_is_refused_at_once(option):
+    with pytest.raises(ValueError, match="klingon"):
+        read_tables(ORDERS, **{option: "klingon"})
+
+
+def test_repairs_and_skipped_files_are_warnings(tmp_path):
+    (tmp_path / "a.xml").write_text("<r><i>tea & jam</i><i>milk</i></r>")
+    (tmp_path / "notes.pdf").write_bytes(b"%PDF-1.7")
+    skipped, repair = only(tmp_path).warnings
+    assert "notes.pdf" in skipped
+    assert "a.xml" in repair
+
+
+def test_a_page_with_no_table_to_carry_its_warning():
+    with pytest.warns(UserWarning, match="only frames"):
+        assert not list(read_tables(b"<!doctype html><frameset><frame src=a></frameset>"))
+
+
+def test_a_cut_off_document_gives_no_table():
+    with pytest.raises(DocumentError):
+        next(read_tables(ORDERS[:-20]))
