@@ -2,6 +2,7 @@
 
 import io
 import sys
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pyarrow.parquet as pq
@@ -22,12 +23,13 @@ def read(data):
     return pq.read_table(io.BytesIO(data))
 
 
-def test_every_command_and_route(shops, database, environment, tmp_path, monkeypatch):
+def test_every_command_and_route(shops, database, environment, clock, tmp_path, monkeypatch):
     def run(command, code=0):
         result = CliRunner().invoke(main, command, env=environment, catch_exceptions=False)
         assert result.exit_code == code, result.output
         return result.stdout_bytes
 
+    clock.time = datetime.now(UTC) - timedelta(minutes=1)  # The commands go by the real time.
     monkeypatch.chdir(tmp_path)
     goods = feed(*KITCHEN).replace(b"Fjellby", b"=1+1")
     (tmp_path / "feed.xml").write_bytes(goods)

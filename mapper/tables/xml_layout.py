@@ -134,9 +134,11 @@ class TableLayout:
         while table:
             around[table.path[-1]] = self._table_nodes[table.index]
             table = table.parent
-        if name in around:
+        # A CSV column called `row` is a field of the converter's <row>, and no recursion.
+        is_field = name in around and name not in node.repeated and self._is_made_up(around[name])
+        if name in around and not is_field:
             found = around[name]
-        elif name in node.repeated or self._is_recursive(name, set(around)):
+        elif not is_field and (name in node.repeated or self._is_recursive(name, set(around))):
             found = self._new_table(path, node.table)
         else:
             found = self._new_node(node.table, f"{node.route}{name}/", path)
@@ -153,6 +155,11 @@ class TableLayout:
         repeated = self.nesting.repeated[path[-1]]
         self.nodes.append(PathNode(len(self.nodes), path[-1], table, route, path, repeated))
         return self.nodes[-1]
+
+    def _is_made_up(self, node: PathNode) -> bool:
+        """Whether an element is a converter's root or record, which the user's file never names."""
+        root, record = node.path[0], _CONVERTED_RECORDS.get(node.path[0])
+        return self.nesting.converted and node.path in ((root,), (root, record))
 
     def _is_recursive(self, name: str, tables: set[str]) -> bool:
         """Whether an element can hold itself, other than as the wrapper of a table's element."""

@@ -180,5 +180,6 @@ def _table_names(sources: list[ElementTable]) -> dict[int, str]:
 
 
 def _column_names(source: ElementTable) -> list[str]:
-    """Column names. The text of the table's own element has that element's name."""
-    return [path.rstrip("/") or source.path[-1] for path in source.columns]
+    """Column names. The text of the table's own element has that element's name, if it is free."""
+    own = "#text" if f"{source.path[-1]}/" in source.columns else source.path[-1]
+    return [path.rstrip("/") or own for path in source.columns]

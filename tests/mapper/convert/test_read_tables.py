@@ -50,6 +50,19 @@ def test_every_format_makes_a_data_frame_by_hand(data):
     assert frame.to_dict("list") == {"item": ["Tea", "Jam"], "count": [1, 2]}
 
 
+@pytest.mark.parametrize(
+    ("data", "columns", "rows"),
+    [
+        (b"row,rows\nx,1\ny,2\n", ["row", "rows"], [("x", 1), ("y", 2)]),
+        (b'[{"item": {"sku": "a"}, "json": 2}]', ["item/sku", "json"], [("a", 2)]),
+        (b'[{"item": "a"}, "b"]', ["item", "#text"], [("a", None), (None, "b")]),
+    ],
+)
+def test_a_field_may_have_the_name_that_converters_give_to_records(data, columns, rows):
+    table = only(data)
+    assert (table.columns, list(table.rows)) == (columns, rows)
+
+
 def test_data_frames_keep_decimals_and_integers_with_gaps(monkeypatch):
     orders, lines = read_tables(ORDERS)
     assert orders.to_polars()["@boxes"].to_list() == [2, None]
