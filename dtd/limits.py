@@ -65,6 +65,19 @@ SCHEMA_BYTES = 32 * MIB
 SCHEMA_NESTING = 50
 """Groups in a DTD's content model, or its parameter entities, inside one another."""
 
+SCHEMA_SECONDS = 5
+"""Processor time to read an XSD or a RELAX NG schema, or to validate one window with it."""
+
+SCHEMA_SECONDS_PER_MIB = 40
+"""More time for a larger schema or window. Real ones need about a tenth of it."""
+
+SCHEMA_MEMORY = GIB
+SCHEMA_MEMORY_PER_BYTE = 150
+"""Memory for the same work, and more for each byte of the schema or window."""
+
+WHOLE_ELEMENT_BYTES = 128 * MIB
+"""An element that an assertion reads, or a document under RELAX NG. It is held in memory whole."""
+
 
 def format_size(size: int) -> str:
     for unit, name in ((GIB, "GiB"), (MIB, "MiB"), (1024, "KiB")):

@@ -1,1 +1,1 @@
-"""Validating documents against a DTD or an XSD."""
+"""Validating documents against a DTD, an XSD or a RELAX NG schema."""

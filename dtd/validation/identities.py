@@ -60,7 +60,7 @@ class Keys:
         return all(c.refers_to in (None, *self._values) for c in self._constraints)
 
     def replaces(self, finding: Finding) -> bool:
-        """Whether a finding of libxml2, which saw only a part, concerns these constraints."""
+        """Whether a finding of the schema, which saw only a part, concerns these constraints."""
         found = _CONSTRAINT_NAMED.search(finding.message)
         return found is not None and found[1] in self._values
 

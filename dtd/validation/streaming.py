@@ -1,28 +1,27 @@
 """Validating a document a window at a time.
 
-libxml2 validates the tree as far as it has been parsed. Its findings on the newly finished
+The schema validates the tree as far as it has been parsed. Its findings on the newly finished
 elements are kept. Those elements then shrink to a skeleton, and parsing goes on.
 """
 
 import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate, repeat, zip_longest
-from typing import Any
+from itertools import accumulate, repeat
 
 from lxml import etree
 
+from dtd import limits
+from dtd.errors import DocumentError
 from dtd.reading.documents import Document
 from dtd.reading.parser import Element, Progress, XmlReader
 from dtd.validation.identities import Identifiers, Keys
 from dtd.validation.published import particles
-from dtd.validation.published.declarations import Finding, Schema
+from dtd.validation.published.declarations import Finding, Schema, numbered_errors
 from dtd.validation.published.particles import State
 
 WINDOW_BYTES = 128 * 1024
 
-_MAX_LINE = 65_534
-"""How many different values an element's `sourceline` can hold."""
 _NOT_EXPECTED = "This element is not expected."
 
 _MAX_COUNTED = 500
@@ -144,6 +143,7 @@ class WindowValidator:
     def __iter__(self) -> Iterator[tuple[int, str]]:
         held = 0
         for root in self._reader:
+            self._check_size(held + self._starts.unread_bytes)
             # While nothing can be dropped the windows double, which keeps the work linear.
             if self._reader.done or self._starts.unread_bytes >= self._size + held:
                 held += self._starts.unread_bytes
@@ -159,6 +159,16 @@ class WindowValidator:
         for repair in () if self._reader.document.converted_from else self._reader.repairs:
             yield repair.line, f"needs repair: {repair.what}"
 
+    def _check_size(self, held: int) -> None:
+        if held > limits.WHOLE_ELEMENT_BYTES:
+            for element in filter(self._schema.needs_whole, self._open):
+                limit = limits.format_size(limits.WHOLE_ELEMENT_BYTES)
+                cause = (
+                    f"this schema needs all of <{self._schema.name_of(element)}> in memory, "
+                    f"and it is larger than the limit of {limit}."
+                )
+                raise DocumentError(self._reader.document.name, cause, self._lines[element])
+
     def _record_lines(self, root: Element) -> None:
         new = list(root.iter(etree.Element))[len(self._lines) :]
         lines = self._starts.take()
@@ -169,6 +179,8 @@ class WindowValidator:
     def _check(self, root: Element, open_before: list[Element]) -> Iterator[tuple[int, str]]:
         lines = self._lines
         self._find_long(open_before or [root])
+        if self._open and not self._long:
+            return
         waiting = {*self._open, *(s for long in self._long.values() for s in long.skeleton.stubs)}
         if unfinished := [element for element in self._open if element not in self._long]:
             waiting.update(unfinished[0].iter())
@@ -188,8 +200,9 @@ class WindowValidator:
         duplicates = set()
         for element, name, kind, value in self._schema.identifiers(root):
             if is_new(element) and kind != "ID":
+                holder = f"attribute {name}" if name else f"element {element.tag!s}"
                 for target in value.split():
-                    self._identifiers.refer(target, lines[element], f"{kind} attribute {name}")
+                    self._identifiers.refer(target, lines[element], f"{kind} {holder}")
             elif is_new(element) and self._identifiers.is_repeated(value.strip()):
                 findings.append(Finding(element, f"ID {value.strip()} already defined"))
                 duplicates.add((element, f"Element '{element.tag!s}', attribute '{name}'"))
@@ -199,20 +212,9 @@ class WindowValidator:
                 yield lines[finding.element], " ".join(self._schema.explain(finding, lines).split())
 
     def _findings(self, root: Element) -> list[Finding]:
-        """libxml2's findings. Elements get numbers in place of lines, to tell which it means."""
-        elements: list[Any] = list(self._lines)
-        for number, element in enumerate(elements):
-            element.sourceline = number % _MAX_LINE + 1
-        errors = self._schema.errors(root)
-        again: list[tuple[int, str]] = []
-        if errors and len(elements) > _MAX_LINE:
-            for number, element in enumerate(elements):
-                element.sourceline = number // _MAX_LINE + 1
-            again = self._schema.errors(root)
-        return [
-            Finding(elements[max((high - 1) * _MAX_LINE + low - 1, 0)], message)
-            for (low, message), (high, _) in zip_longest(errors, again, fillvalue=(1, ""))
-        ]
+        elements = list(self._lines)
+        errors = numbered_errors(elements, lambda: self._schema.errors(root))
+        return [Finding(elements[at], message) for at, message in errors]
 
     def _find_long(self, open_before: list[Element]) -> None:
         """An element that is open at the end of two windows is validated in parts from then on."""
@@ -221,6 +223,8 @@ class WindowValidator:
             if element is not earlier:
                 return
             if element not in self._long:
+                if self._schema.needs_whole(element):
+                    return
                 declaration = self._schema.declaration_of(element)
                 constraints = declaration.constraints if declaration else ()
                 keys = Keys(self._schema, element, constraints) if constraints else None

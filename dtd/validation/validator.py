@@ -1,4 +1,4 @@
-"""Loads a DTD or an XSD, and checks documents against it."""
+"""Loads a DTD, an XSD or a RELAX NG schema, and checks documents against it."""
 
 import heapq
 import json
@@ -16,8 +16,10 @@ from dtd.reading.documents import Document, Source, documents_in
 from dtd.reading.parser import Progress
 from dtd.validation.published.declarations import Schema
 from dtd.validation.published.dtd_schema import DtdSchema
+from dtd.validation.published.isolated import SchemaStoppedError
 from dtd.validation.published.parts import Parts, SchemaRef, is_dtd, schema_error, text_of
-from dtd.validation.published.xsd_files import parse_xsd
+from dtd.validation.published.relaxng_schema import RelaxNgSchema, check_not_compact
+from dtd.validation.published.schema_files import SchemaFiles, parse_schema
 from dtd.validation.published.xsd_schema import XsdSchema
 from dtd.validation.streaming import WINDOW_BYTES, WindowValidator
 
@@ -35,13 +37,13 @@ class Violation:
 
 
 def validate(source: Source, schema: str | os.PathLike[str]) -> list[Violation]:
-    """Check a file, a folder or a document's bytes against the DTD or XSD in a file."""
+    """Check a file, a folder or a document's bytes against the schema in a file."""
     validator = Validator(Path(schema))
     return [found for document in documents_in(source) for found in validator.check(document)]
 
 
 class Validator:
-    """The schema in a file, known as a DTD or an XSD by its content."""
+    """The schema in a file, whose language is known by its content."""
 
     def __init__(self, path: Path) -> None:
         self._schema = read_schema(SchemaRef((str(path),)), Parts(from_disk))
@@ -69,6 +71,8 @@ def violations_of(
             WindowValidator(schema, document, progress, window_bytes)
         ):
             yield Violation(document.name, line, message)
+    except SchemaStoppedError as error:
+        yield Violation(document.name, None, f"not validated: {error}")
     except DocumentError as error:
         yield Violation(error.source, error.line, error.cause)
 
@@ -91,9 +95,12 @@ def _sort_by_line(found: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]
 
 
 def read_schema(ref: SchemaRef, parts: Parts) -> Schema:
-    """A DTD or an XSD, known by its content. Raises DocumentError if it is not usable."""
-    if ref.addresses and not is_dtd(parts.text(ref.addresses[0])):
-        return XsdSchema(ref, parts)
+    """A schema in any language, known by its content. Raises DocumentError if it is not usable."""
+    if ref.addresses:
+        if not is_dtd(text := parts.text(ref.addresses[0])):
+            files = SchemaFiles(ref.addresses, parts)
+            return XsdSchema(files) if files.is_xsd else RelaxNgSchema(files)
+        check_not_compact(ref.addresses[0], text)
     return DtdSchema(ref, parts)
 
 
@@ -103,7 +110,7 @@ def check_part(document: Document) -> None:
     if not text.strip():
         raise schema_error(document.name, "it is empty")
     if not is_dtd(text):
-        parse_xsd(document.name, text)
+        parse_schema(document.name, text)
 
 
 def from_disk(address: str) -> Document:

@@ -4,11 +4,17 @@ A DTD's names are as documents write them, `g:price`. An XSD's are `{namespace}p
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
+from dtd import names
 from dtd.reading.parser import Element
 from dtd.validation.published.particles import NO_CHILDREN, Particle, Wildcard
+
+_MAX_LINE = 65_534
+"""How many different values an element's `sourceline` can hold."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,8 @@ class Value:
     type: str = "string"
     """The built-in XSD type that it comes from. `anySimpleType` stands for a list or a union."""
     choices: tuple[str, ...] = ()
+    identifier: str | None = None
+    """`ID`, `IDREF` or `IDREFS`, if it is one."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,7 @@ class Attribute:
 
     value: Value
     required: bool = False
+    inheritable: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +58,10 @@ class Type:
     text: Value | None = None
     attributes: dict[str, Attribute] = field(default_factory=dict)
     other_attributes: list[Wildcard] = field(default_factory=list)
+    skips_others: bool = False
+    """Whether the children that match a wildcard are not validated."""
+    asserts_content: bool = False
+    """Whether an assertion reads more than the attributes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +70,21 @@ class Declaration:
 
     type: Type
     constraints: tuple[Constraint, ...] = ()
+    alternatives: tuple[tuple[int, Type], ...] = ()
+    """The types that attributes may select, each with the number of its test."""
+
+
+@dataclass
+class XsdDeclarations:
+    """What the child process has read. The global definitions are by name."""
+
+    elements: dict[str, Declaration] = field(default_factory=dict)
+    types: dict[str, Type] = field(default_factory=dict)
+    attributes: dict[str, Value] = field(default_factory=dict)
+    children: dict[Type, dict[str, Declaration]] = field(default_factory=dict)
+    """Kept apart from their types, since pickle follows a chain of types by recursion."""
+    ids_are_known: bool = True
+    """False if a list or a union may hold IDs. References are then not checked."""
 
 
 class Finding(NamedTuple):
@@ -69,6 +97,9 @@ class Finding(NamedTuple):
 class Schema(ABC):
     """A published schema, ready for use."""
 
+    is_comparable = True
+    """Whether its declarations are known."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.elements: dict[str, Declaration] = {}
@@ -76,13 +107,13 @@ class Schema(ABC):
         self.entities = b""
         """Declarations of the entities that documents may use."""
 
-    @abstractmethod
     def normalise(self, name: str) -> str:
         """The schema's form of a name in the structure tree."""
+        return names.expanded(name)
 
-    @abstractmethod
     def name_of(self, element: Element) -> str:
         """The schema's form of an element's name."""
+        return str(element.tag)
 
     @abstractmethod
     def declaration_of(self, element: Element) -> Declaration | None:
@@ -90,12 +121,34 @@ class Schema(ABC):
 
     @abstractmethod
     def errors(self, root: Element) -> list[tuple[int, str]]:
-        """libxml2's errors for a tree: each element's `sourceline`, and a message."""
+        """The errors in a tree: each element's `sourceline`, and a message."""
 
     @abstractmethod
     def identifiers(self, root: Element) -> list[tuple[Element, str, str, str]]:
-        """Each ID, IDREF or IDREFS attribute in a tree: element, name, type and value."""
+        """Each ID, IDREF or IDREFS in a tree: element, attribute or "", type and value."""
+
+    def needs_whole(self, element: Element) -> bool:
+        """Whether an element can only be validated with all its content at hand."""
+        return False
 
     def explain(self, finding: Finding, lines: dict[Element, int]) -> str:
         """A message, worded so that it does not depend on how much of the tree was there."""
         return finding.message
+
+
+def numbered_errors(
+    elements: list[Any], validate: Callable[[], list[tuple[int, str]]]
+) -> list[tuple[int, str]]:
+    """Each error with the index of its element. Elements get numbers in place of lines."""
+    for number, element in enumerate(elements):
+        element.sourceline = number % _MAX_LINE + 1
+    errors = validate()
+    again: list[tuple[int, str]] = []
+    if errors and len(elements) > _MAX_LINE:
+        for number, element in enumerate(elements):
+            element.sourceline = number // _MAX_LINE + 1
+        again = validate()
+    return [
+        (max((high - 1) * _MAX_LINE + low - 1, 0), message)
+        for (low, message), (high, _) in zip_longest(errors, again, fillvalue=(1, ""))
+    ]

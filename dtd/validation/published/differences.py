@@ -45,6 +45,8 @@ _Differences = Iterator[tuple[_Kind, str]]
 
 def describe_differences(schema: Schema, tree: StructureTree) -> list[str]:
     """Sentences such as "`gtin` occurs in `item`, but is not declared there"."""
+    if not schema.is_comparable:
+        return []
     by_kind: dict[_Kind, dict[str, None]] = defaultdict(dict)
     for kind, sentence in _Comparison(schema, tree).differences():
         by_kind[kind][sentence] = None
@@ -92,7 +94,9 @@ class _Comparison:
         def reach(place: Place, outer: Type) -> None:
             name = self._schema.normalise(place[1])
             declaration = outer.children.get(name) or self._schema.elements.get(name)
-            if declaration and place in self._places and declaration.type not in types[place]:
+            if declaration is None or declaration.alternatives:  # Then it has no one type.
+                return
+            if place in self._places and declaration.type not in types[place]:
                 types[place].add(declaration.type)
                 queue.append((place, declaration.type))
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -22,9 +22,11 @@ class Wildcard:
 
     namespaces: frozenset[str] = frozenset()
     excluding: bool = True
+    but: frozenset[str] = frozenset()
+    is_open_content: bool = False
 
     def allows(self, name: str) -> bool:
-        return (names.namespace(name) in self.namespaces) != self.excluding
+        return (names.namespace(name) in self.namespaces) != self.excluding and name not in self.but
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,11 @@ class Sequence:
     """Its parts, one after another."""
 
     parts: "tuple[Particle, ...]"
+
+
+@dataclass(frozen=True)
+class _Remainder(Sequence):
+    """What is left of one part of an `All`. Equal remainders are the same state."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +50,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class All:
-    """Its parts, in any order."""
+    """Its parts, interleaved."""
 
     parts: "tuple[Particle, ...]"
 
@@ -61,6 +68,7 @@ Particle: TypeAlias = Child | Wildcard | Sequence | Choice | All | Repeat
 Rest: TypeAlias = tuple[Particle, ...]
 State: TypeAlias = frozenset[Rest]
 """Each way in which the content may go on. It is empty after a child that is out of place."""
+_Matches: TypeAlias = Callable[[Child | Wildcard], bool]
 
 NO_CHILDREN = Sequence(())
 ANY_CHILDREN = Repeat(Wildcard(), 0, math.inf)
@@ -73,9 +81,17 @@ def start(content: Particle) -> State:
 def step(state: State, name: str, max_count: float = math.inf) -> State:
     """The state after one more child, by partial derivatives (Antimirov).
 
-    A greater upper bound than `max_count` is read as no bound.
+    A greater upper bound than `max_count` is read as no bound. As in XSD 1.1, a declared child
+    goes before a wildcard, and that before open content.
     """
-    ways = {way for rest in state for way in _after(rest, name, max_count)}
+    by_precedence: tuple[_Matches, ...] = (
+        lambda leaf: isinstance(leaf, Child) and leaf.name == name,
+        lambda leaf: isinstance(leaf, Wildcard) and not leaf.is_open_content and leaf.allows(name),
+        lambda leaf: isinstance(leaf, Wildcard) and leaf.allows(name),
+    )
+    for matches in by_precedence:
+        if ways := {way for rest in state for way in _after(rest, matches, max_count)}:
+            break
     return frozenset(_widest(ways) if len(ways) > 1 else ways)
 
 
@@ -83,31 +99,32 @@ def may_end(state: State) -> bool:
     return any(all(map(_nullable, rest)) for rest in state)
 
 
-def _after(rest: Rest, name: str, max_count: float) -> Iterator[Rest]:
+def _after(rest: Rest, matches: _Matches, max_count: float) -> Iterator[Rest]:
     for at, particle in enumerate(rest):
-        for left in _within(particle, name, max_count):
+        for left in _within(particle, matches, max_count):
             yield left + rest[at + 1 :]
         if not _nullable(particle):
             return
 
 
-def _within(particle: Particle, name: str, max_count: float) -> Iterator[Rest]:
+def _within(particle: Particle, matches: _Matches, max_count: float) -> Iterator[Rest]:
     match particle:
         case Child() | Wildcard():
-            if _matches(particle, name):
+            if matches(particle):
                 yield ()
         case Sequence(parts):
-            yield from _after(parts, name, max_count)
+            yield from _after(parts, matches, max_count)
         case Choice(parts):
             for part in parts:
-                yield from _within(part, name, max_count)
+                yield from _within(part, matches, max_count)
         case All(parts):
             for at, part in enumerate(parts):
-                for left in _within(part, name, max_count):
-                    yield (*left, All(parts[:at] + parts[at + 1 :]))
+                for left in _within(part, matches, max_count):
+                    left = (_Remainder(left),) if len(left) > 1 else left
+                    yield (All(parts[:at] + left + parts[at + 1 :]),)
         case Repeat(body, low, high) if high:
             again = Repeat(body, max(low - 1, 0), high - 1 if high <= max_count else math.inf)
-            for left in _within(body, name, max_count):
+            for left in _within(body, matches, max_count):
                 yield (*left, again) if again.high else left
 
 
@@ -122,10 +139,6 @@ def _widest(ways: Iterable[Rest]) -> Iterator[Rest]:
             wider = (o for o in group if all(a >= b for a, b in zip(o, own, strict=True)))
             if all(other == own for other in wider):
                 yield way
-
-
-def _matches(particle: Child | Wildcard, name: str) -> bool:
-    return particle.name == name if isinstance(particle, Child) else particle.allows(name)
 
 
 def _nullable(particle: Particle) -> bool:
@@ -180,7 +193,12 @@ def may_precede(particle: Particle, first: str, second: str) -> bool:
             return False
         case Repeat(body, _, high) if high <= 1:
             return may_precede(body, first, second)
-        case All() | Repeat():
+        case All(parts):
+            holders = [part for part in parts if bounds(part, {first, second})]
+            if len(holders) == 1:
+                return may_precede(holders[0], first, second)
+            return bounds(particle, {first, second}).keys() == {first, second}
+        case Repeat():
             return bounds(particle, {first, second}).keys() == {first, second}
 
 

@@ -101,9 +101,9 @@ def size_error(address: str) -> DocumentError:
     return DocumentError(address, f"the schema grows past the limit of {limit}.")
 
 
-def schema_error(address: str, cause: str) -> DocumentError:
+def schema_error(address: str, cause: str, kind: str = "DTD or XSD") -> DocumentError:
     cause = " ".join(cause.split()).rstrip(".")
-    return DocumentError(address, f"this is not a usable DTD or XSD: {cause}.")
+    return DocumentError(address, f"this is not a usable {kind}: {cause}.")
 
 
 class Parts:

@@ -1,239 +1,175 @@
-"""Reading an XSD's components into declarations. libxml2 has already found them legal."""
+"""Turning xmlschema's components into declarations."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import re
+from typing import Any
+
+from xmlschema.validators import XsdAnyElement, XsdGroup, XsdList, XsdUnion
 
 from dtd import names
-from dtd.reading.parser import Element
 from dtd.validation.published import particles
-from dtd.validation.published.declarations import Attribute, Constraint, Declaration, Type, Value
-from dtd.validation.published.particles import All, Choice, Particle, Sequence, Wildcard
-from dtd.validation.published.xsd_files import XS, XsdFile
+from dtd.validation.published.declarations import (
+    Attribute,
+    Constraint,
+    Declaration,
+    Type,
+    Value,
+    XsdDeclarations,
+)
+from dtd.validation.published.particles import All, Choice, Particle, Repeat, Sequence, Wildcard
 
 _COMPOSITORS: dict[str, type[Sequence | Choice | All]] = {
     "sequence": Sequence,
     "choice": Choice,
     "all": All,
 }
-_GROUPS = (*_COMPOSITORS, "group")
-_DEFINITIONS = ("element", "attribute", "complexType", "simpleType", "group", "attributeGroup")
-
-
-@dataclass(frozen=True)
-class _Node:
-    """An element of a schema file, and the namespace that the file was included into."""
-
-    element: Element
-    target: str
-
-    @property
-    def kind(self) -> str:
-        return names.local(str(self.element.tag))
-
-    def get(self, attribute: str, default: str = "") -> str:
-        return self.element.get(attribute, default).strip()
-
-    def schema_attribute(self, attribute: str) -> str:
-        return self.element.getroottree().getroot().get(attribute, "")
-
-    def children(self, *kinds: str) -> "Iterator[_Node]":
-        found = self.element.iterchildren(*(XS + kind for kind in kinds))
-        return (_Node(child, self.target) for child in found)
-
-    def child(self, *kinds: str) -> "_Node | None":
-        return next(self.children(*kinds), None)
-
-    def refers_to(self, attribute: str) -> str:
-        prefix, _, local = self.get(attribute).rpartition(":")
-        uri = names.XML if prefix == "xml" else self.element.nsmap.get(prefix or None)
-        # A file with no namespace takes on that of the file which includes it.
-        return _name(
-            uri or ("" if self.schema_attribute("targetNamespace") else self.target), local
-        )
-
-    @property
-    def name(self) -> str:
-        parent = self.element.getparent()
-        inner = parent is not None and parent.tag != f"{XS}schema"
-        if inner and self.kind in ("element", "attribute"):
-            form = self.get("form") or self.schema_attribute(f"{self.kind}FormDefault")
-            return _name(self.target if form == "qualified" else "", self.get("name"))
-        return _name(self.target, self.get("name"))
-
-
-def _name(namespace: str, local: str) -> str:
-    return f"{{{namespace}}}{local}" if namespace else local
+_ANY_TEXT = Value("anySimpleType")
+_NEW_IN_1_1 = ("anyAtomicType", "dateTimeStamp", "dayTimeDuration", "error", "yearMonthDuration")
+_BARE_NAME = re.compile(r"(^|[/|]|child::)\s*([^\W\d][\w.-]*+)(?!\s*:)")
+_CONSTANTS = ("true", "false", "current-date", "current-dateTime", "current-time")
 
 
 class Components:
     """The global elements and types of a schema, and all that they lead to."""
 
-    def __init__(self, first: XsdFile) -> None:
-        self._named: dict[tuple[str, str], list[_Node]] = defaultdict(list)
-        self._index(first, first.root.get("targetNamespace", ""), set())
-        self._any = Type(particles.ANY_CHILDREN, {}, Value("anySimpleType"), {}, [Wildcard()])
-        self._types: dict[_Node, Type] = {}
-        self._unread: list[_Node] = []
-        self._members: dict[str, list[_Node]] = defaultdict(list)
-        for node in self._all("element"):
-            if node.get("substitutionGroup"):
-                self._members[node.refers_to("substitutionGroup")].append(node)
-        self.elements = {node.name: self._declaration(node) for node in self._all("element")}
-        self.types = {node.name: self._type(node) for node in self._all("type")}
+    def __init__(self, maps: Any) -> None:
+        self.declared = XsdDeclarations()
+        self.alternatives: list[Any] = []
+        self._maps = maps
+        self._types: dict[Any, Type] = {}
+        self._declarations: dict[Any, Declaration] = {}
+        self._unread: list[Any] = []
+        for name, element in maps.elements.items():
+            if element.maps is maps:  # The others describe XSD itself.
+                self.declared.elements[name] = self._declaration(element)
+        for name, type_ in maps.types.items():
+            if type_.maps is maps or type_.is_simple():
+                self.declared.types[name] = self._type(type_)
+        for name, attribute in maps.attributes.items():
+            self.declared.attributes[name] = self._value(attribute.type)
         while self._unread:
-            node = self._unread.pop()
-            self._fill(self._types[node], node)
-        self.complex_types = [t for node, t in self._types.items() if node.kind == "complexType"]
+            self._fill(self._unread.pop())
 
-    def _index(self, file: XsdFile, target: str, seen: set[tuple[XsdFile, str]]) -> None:
-        """List the definitions by name. One that redefines another comes before it."""
-        if (file, target) in seen:
-            return
-        seen.add((file, target))
-        top = _Node(file.root, target)
-        for holder in (*top.children("redefine"), top):
-            for node in holder.children(*_DEFINITIONS):
-                space = "type" if node.kind.endswith("Type") else node.kind
-                self._named[space, node.name].append(node)
-        for link, other in file.links.items():
-            inherited = "" if link.tag == f"{XS}import" else target
-            self._index(other, other.root.get("targetNamespace", inherited), seen)
+    def _declaration(self, element: Any) -> Declaration:
+        element = element if element.ref is None else element.ref
+        if element not in self._declarations:
+            types = [self._type(alternative.type) for alternative in element.alternatives]
+            self._declarations[element] = Declaration(
+                self._type(element.type),
+                tuple(map(_constraint, element.identities)),
+                tuple(enumerate(types, len(self.alternatives))),
+            )
+            self.alternatives += element.alternatives
+        return self._declarations[element]
 
-    def _all(self, space: str) -> list[_Node]:
-        return [nodes[0] for (kind, _), nodes in self._named.items() if kind == space]
-
-    def _find(self, space: str, referrer: _Node, attribute: str) -> _Node | None:
-        """What a reference names. Inside a redefinition, its own name means the earlier one."""
-        found = self._named.get((space, referrer.refers_to(attribute)), [])
-        if len(found) > 1 and attribute != "type" and space != "element":
-            around = set(referrer.element.iterancestors())
-            for at, node in enumerate(found[:-1]):
-                if node.element in around:
-                    return found[at + 1]
-        return found[0] if found else None
-
-    def _declaration(self, node: _Node) -> Declaration:
-        constraints = tuple(map(_constraint, node.children("unique", "key", "keyref")))
-        return Declaration(self._type_of(node), constraints)
-
-    def _type_of(self, node: _Node) -> Type:
-        if own := node.child("complexType", "simpleType") or self._find("type", node, "type"):
-            return self._type(own)
-        if head := self._find("element", node, "substitutionGroup"):
-            return Type(text=self._value(node, "type")) if node.get("type") else self._type_of(head)
-        if node.get("type") and node.refers_to("type") != f"{XS}anyType":
-            return Type(text=self._value(node, "type"))
-        return self._any
-
-    def _type(self, node: _Node) -> Type:
+    def _type(self, source: Any) -> Type:
         """A type is filled in later, since it may hold itself."""
-        if node not in self._types:
-            self._types[node] = Type()
-            self._unread.append(node)
-        return self._types[node]
+        if source not in self._types:
+            self._types[source] = Type()
+            self._unread.append(source)
+        return self._types[source]
 
-    def _fill(self, type_: Type, node: _Node) -> None:
-        if node.kind == "simpleType":
-            type_.text = self._simple(node)
-            return
-        content = node.child("simpleContent", "complexContent")
-        body = (content.child("extension", "restriction") if content else None) or node
-        if base := self._find("type", body, "base"):
-            self._fill(type_, base)
-        elif content and content.kind == "simpleContent":
-            type_.text = self._value(body, "base")
-        elif body.kind == "extension":
-            type_.content, type_.text = self._any.content, self._any.text
-            type_.other_attributes = [Wildcard()]
-        if body.kind == "restriction":
-            type_.content, type_.children, type_.other_attributes = particles.NO_CHILDREN, {}, []
-            simple = content and content.kind == "simpleContent"
-            type_.text = _restricted(type_.text or Value(), body) if simple else None
-        if (content or node).get("mixed", node.get("mixed")) in ("true", "1"):
-            type_.text = type_.text or Value("anySimpleType")
-        if group := body.child(*_GROUPS):
-            type_.content = Sequence((type_.content, self._particle(group, type_)))
-        self._add_attributes(type_, body)
-
-    def _particle(self, node: _Node, type_: Type) -> Particle:
-        particle: Particle
-        if node.kind == "element":
-            head = self._find("element", node, "ref")
-            options = list(self._substitutes(head)) if head else [node]
-            for option in options:
-                declared = self.elements[option.name] if head else self._declaration(option)
-                type_.children.setdefault(option.name, declared)
-            particle = Choice(tuple(particles.Child(option.name) for option in options))
-        elif node.kind == "any":
-            particle = _wildcard(node)
-        elif node.kind == "group":
-            definition = self._find("group", node, "ref")
-            inner = definition.child(*_GROUPS) if definition else None
-            particle = self._particle(inner, type_) if inner else particles.NO_CHILDREN
+    def _fill(self, source: Any) -> None:
+        type_ = self._types[source]
+        children = self.declared.children[type_] = {}
+        content = source if source.is_simple() else source.content
+        if isinstance(content, XsdGroup):
+            type_.content = self._particle(content, children)
+            type_.text = _ANY_TEXT if source.mixed else None
+            wildcards: list[Any] = [
+                e for e in content.iter_elements() if isinstance(e, XsdAnyElement)
+            ]
+            if (opened := content.open_content) and opened.mode != "none":
+                wildcards.append(opened.any_element)
+                others = Repeat(self._wildcard(opened.any_element, True), 0, math.inf)
+                joined = All if opened.mode == "interleave" else Sequence
+                type_.content = joined((type_.content, others))
+            type_.skips_others = {w.process_contents for w in wildcards} == {"skip"}
+            type_.asserts_content = any(_reads_content(a.token) for a in source.assertions)
         else:
-            inside = node.children("element", "any", *_GROUPS)
-            parts = tuple(self._particle(part, type_) for part in inside)
-            particle = _COMPOSITORS[node.kind](parts)
-        low, high = int(node.get("minOccurs", "1")), node.get("maxOccurs", "1")
-        bound = math.inf if high == "unbounded" else int(high)
-        return particle if low == bound == 1 else particles.Repeat(particle, low, bound)
+            type_.text = self._value(content)
+        for name, attribute in () if source.is_simple() else source.attributes.items():
+            if name is None:
+                type_.other_attributes.append(self._wildcard(attribute))
+            elif attribute.use != "prohibited":
+                value, required = self._value(attribute.type), attribute.use == "required"
+                type_.attributes[name] = Attribute(value, required, attribute.inheritable)
 
-    def _substitutes(self, head: _Node) -> Iterator[_Node]:
-        if head.get("abstract") not in ("true", "1"):
-            yield head
-        for member in self._members.get(head.name, ()):
-            yield from self._substitutes(member)
+    def _particle(self, source: Any, children: dict[str, Declaration]) -> Particle:
+        particle: Particle
+        if isinstance(source, XsdGroup):
+            parts = tuple(self._particle(part, children) for part in source.content)
+            particle = _COMPOSITORS[source.model](parts)
+        elif isinstance(source, XsdAnyElement):
+            particle = self._wildcard(source)
+        else:
+            members = sorted(source.iter_substitutes(), key=lambda member: member.name)
+            options = [option for option in (source, *members) if not option.abstract]
+            for option in options:
+                children.setdefault(option.name, self._declaration(option))
+            particle = Choice(tuple(particles.Child(option.name) for option in options))
+        low, high = source.min_occurs, math.inf if source.max_occurs is None else source.max_occurs
+        return particle if low == high == 1 else Repeat(particle, low, high)
 
-    def _add_attributes(self, type_: Type, holder: _Node) -> None:
-        for node in holder.children("attribute", "attributeGroup", "anyAttribute"):
-            if node.kind == "anyAttribute":
-                type_.other_attributes.append(_wildcard(node))
-            elif node.kind == "attributeGroup":
-                if group := self._find("attributeGroup", node, "ref"):
-                    self._add_attributes(type_, group)
-            else:
-                declared = self._find("attribute", node, "ref") or node
-                value = self._value(declared, "type")
-                type_.attributes[declared.name] = Attribute(value, node.get("use") == "required")
-                if node.get("use") == "prohibited":
-                    del type_.attributes[declared.name]
+    def _wildcard(self, source: Any, is_open_content: bool = False) -> Wildcard:
+        but = set(source.not_qname)
+        if "##defined" in but:
+            is_element = isinstance(source, XsdAnyElement)
+            but.update(self._maps.elements if is_element else self._maps.attributes)
+        if source.not_namespace or "##any" in source.namespace:
+            listed, excluding = source.not_namespace, True
+        elif "##other" in source.namespace:
+            listed, excluding = (source.target_namespace, ""), True
+        else:
+            listed, excluding = source.namespace, False
+        return Wildcard(frozenset(listed), excluding, frozenset(but), is_open_content)
 
-    def _value(self, referrer: _Node, attribute: str) -> Value:
-        """The simple type that an attribute names, or that is written in its place."""
-        if own := referrer.child("simpleType") or self._find("type", referrer, attribute):
-            return self._simple(own)
-        return Value(names.local(referrer.get(attribute)) or "anySimpleType")
-
-    def _simple(self, node: _Node) -> Value:
-        if restriction := node.child("restriction"):
-            return _restricted(self._value(restriction, "base"), restriction)
-        return Value("anySimpleType")
-
-
-def _restricted(base: Value, restriction: _Node) -> Value:
-    listed = tuple(node.element.get("value", "") for node in restriction.children("enumeration"))
-    return replace(base, choices=listed or base.choices)
-
-
-def _wildcard(node: _Node) -> Wildcard:
-    words = node.get("namespace", "##any").split()
-    if words == ["##any"]:
-        return Wildcard()
-    if words == ["##other"]:
-        return Wildcard(frozenset({node.target, ""}))
-    meant = {"##targetNamespace": node.target, "##local": ""}
-    return Wildcard(frozenset(meant.get(word, word) for word in words), excluding=False)
+    def _value(self, source: Any) -> Value:
+        choices: tuple[str, ...] = ()
+        while source is not None and not _is_builtin(source):
+            if isinstance(source, XsdList | XsdUnion):
+                members = (
+                    source.member_types if isinstance(source, XsdUnion) else [source.item_type]
+                )
+                kinds = {self._value(member).identifier for member in members}
+                self.declared.ids_are_known &= "ID" not in kinds
+                is_idrefs = isinstance(source, XsdList) and kinds == {"IDREF"}
+                return Value("anySimpleType", choices, "IDREFS" if is_idrefs else None)
+            if source.is_complex():
+                source = source.content if source.has_simple_content() else None
+                continue
+            if facet := source.facets.get(f"{{{names.XS}}}enumeration"):
+                choices = choices or tuple(element.get("value", "") for element in facet)
+            source = source.base_type
+        name = "anySimpleType" if source is None else source.local_name
+        return Value(name, choices, name if name in ("ID", "IDREF", "IDREFS") else None)
 
 
-def _constraint(node: _Node) -> Constraint:
-    selector, *fields = (path.get("xpath") for path in node.children("selector", "field"))
-    prefixes = {
-        prefix: uri
-        for path in node.children("selector", "field")
-        for prefix, uri in path.element.nsmap.items()
-        if prefix
-    }
-    key = node.refers_to("refer") if node.kind == "keyref" else None
-    return Constraint(node.kind, node.name, selector, tuple(fields), prefixes, key)
+def _is_builtin(type_: Any) -> bool:
+    """Whether it is a simple type of XSD 1.0, whose values libxml2 can judge."""
+    is_own = names.namespace(type_.name or "") == names.XS and type_.is_simple()
+    return is_own and type_.maps.validator.is_meta() and type_.local_name not in _NEW_IN_1_1
+
+
+def _constraint(identity: Any) -> Constraint:
+    prefixes = {prefix: uri for prefix, uri in identity.selector.namespaces.items() if prefix}
+    paths = []
+    for at, step in enumerate((identity.selector, *identity.fields)):
+        path = step.path
+        if step.xpath_default_namespace:  # XPath 1.0 has no default namespace.
+            prefixes[f"_default{at}"] = step.xpath_default_namespace
+            path = _BARE_NAME.sub(rf"\1_default{at}:\2", path)
+        paths.append(path)
+    kind = names.local(identity.elem.tag)
+    key = getattr(identity.refer, "name", identity.refer) if kind == "keyref" else None
+    return Constraint(kind, identity.name, paths[0], tuple(paths[1:]), prefixes, key)
+
+
+def _reads_content(token: Any) -> bool:
+    """Whether an XPath expression may read more than attributes. In doubt, it does."""
+    if token.symbol in ("@", "$", *_CONSTANTS) or token.label == "literal":
+        return False
+    if token.symbol == ":":  # A prefix, and then a name or a call.
+        return _reads_content(token[1])
+    is_path = token.symbol in ("/", "//") or token.label in ("axis", "kind test")
+    return is_path or not len(token) or any(map(_reads_content, token))

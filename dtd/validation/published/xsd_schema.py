@@ -1,4 +1,4 @@
-"""A published XSD."""
+"""A published XSD. xmlschema reads it. libxml2 validates with it if it can, else xmlschema does."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -7,60 +7,75 @@ from functools import cache
 from lxml import etree
 
 from dtd import names
-from dtd.errors import DocumentError
 from dtd.reading.parser import Element
-from dtd.validation.published.declarations import Declaration, Schema, Type
-from dtd.validation.published.parts import Parts, SchemaRef, schema_error
-from dtd.validation.published.xsd_components import Components
-from dtd.validation.published.xsd_files import XS, compile_xsd, xsd_files
+from dtd.validation.published.declarations import Declaration, Schema, Type, Value, XsdDeclarations
+from dtd.validation.published.isolated import IsolatedValidator
+from dtd.validation.published.schema_files import XS, SchemaFiles
 
+_VALIDATOR = "dtd.validation.published.xsd_validator:XsdValidator"
 _FOLLOW_UP = "Warning: No precomputed value available"
 """Follows the error about a bad value, if that value is part of a key."""
 
 
 class XsdSchema(Schema):
-    """An XSD, compiled by libxml2 for validation and parsed into declarations."""
+    """An XSD of version 1.0 or 1.1."""
 
-    def __init__(self, ref: SchemaRef, parts: Parts) -> None:
-        super().__init__(ref.addresses[0])
-        files = xsd_files(ref.addresses, parts)
-        try:
-            self._compiled = compile_xsd(files)
-        except DocumentError as error:
-            raise next(iter(parts.missing.values()), error) from None
-        try:
-            components = Components(files[0])
-        except RecursionError as error:
-            raise schema_error(self.name, "its definitions are nested too deep") from error
-        self.elements = components.elements
-        self._types = components.types
-        self._id_attributes = {
-            name
-            for type_ in components.complex_types
-            for name, attribute in type_.attributes.items()
-            if attribute.value.type == "ID"
-        }
-
-    def normalise(self, name: str) -> str:
-        return names.expanded(name)
-
-    def name_of(self, element: Element) -> str:
-        return str(element.tag)
+    def __init__(self, files: SchemaFiles) -> None:
+        super().__init__(files.name)
+        self._validator = IsolatedValidator(_VALIDATOR, files)
+        self._declared: XsdDeclarations = self._validator.call("declarations")
+        self.elements = self._declared.elements
+        self._id_attributes = {n for n, a in self._declared.attributes.items() if a.identifier}
+        self._id_elements = {n for n, d in self.elements.items() if _holds_identifier(d)}
+        for type_, children in self._declared.children.items():
+            type_.children = children
+            self._id_attributes |= {n for n, a in type_.attributes.items() if a.value.identifier}
+            self._id_elements |= {n for n, d in children.items() if _holds_identifier(d)}
+        self._compiled = None
+        if self._validator.call("suits_libxml2"):
+            self._validator.release()
+            with files.copied() as paths:
+                self._compiled = etree.XMLSchema(file=str(paths[0]))
 
     def declaration_of(self, element: Element) -> Declaration | None:
         declaration = None
+        inherited: dict[str, str] = {}
         for step in (*reversed(list(element.iterancestors())), element):
             name = self.name_of(step)
             local = declaration.type.children.get(name) if declaration else None
+            if declaration and not local and declaration.type.skips_others:
+                return None
             declaration = local or self.elements.get(name)
-            if chosen := step.get(f"{{{names.XSI}}}type"):
-                prefix, _, rest = chosen.strip().rpartition(":")
-                uri = step.nsmap.get(prefix or None)
-                if type_ := self._types.get(f"{{{uri}}}{rest}" if uri else rest):
-                    declaration = replace(declaration or Declaration(Type()), type=type_)
+            if type_ := self._named_type(step) or self._alternative(declaration, step, inherited):
+                declaration = replace(declaration or Declaration(Type()), type=type_)
+            for key, value in step.items() if declaration and not self._compiled else ():
+                attribute = declaration.type.attributes.get(key) if declaration else None
+                if attribute and attribute.inheritable:
+                    inherited[key] = value
         return declaration
 
+    def _named_type(self, element: Element) -> Type | None:
+        if chosen := element.get(f"{{{names.XSI}}}type"):
+            prefix, _, rest = chosen.strip().rpartition(":")
+            uri = element.nsmap.get(prefix or None)
+            return self._declared.types.get(f"{{{uri}}}{rest}" if uri else rest)
+        return None
+
+    def _alternative(
+        self, declaration: Declaration | None, element: Element, inherited: dict[str, str]
+    ) -> Type | None:
+        for test, type_ in declaration.alternatives if declaration else ():
+            if self._validator.call("passes", test, element.tag, inherited | dict(element.items())):
+                return type_
+        return None
+
+    def needs_whole(self, element: Element) -> bool:
+        declaration = self.declaration_of(element)
+        return declaration is not None and declaration.type.asserts_content
+
     def errors(self, root: Element) -> list[tuple[int, str]]:
+        if self._compiled is None:
+            return self._validator.errors(root)
         with suppress(etree.XMLSchemaValidateError):  # libxml2 gave up, and its log says why.
             self._compiled.validate(root)
         errors = self._compiled.error_log.filter_from_errors()
@@ -68,13 +83,30 @@ class XsdSchema(Schema):
 
     def identifiers(self, root: Element) -> list[tuple[Element, str, str, str]]:
         found = []
-        for element in root.iter(etree.Element) if self._id_attributes else ():
-            for name in sorted(self._id_attributes.intersection(element.keys())):
-                declaration = self.declaration_of(element)
-                attribute = declaration.type.attributes.get(name) if declaration else None
-                if attribute and attribute.value.type == "ID":
-                    found.append((element, name, "ID", element.get(name, "")))
+        for element in root.iter(etree.Element) if self._id_attributes or self._id_elements else ():
+            held = sorted(self._id_attributes.intersection(element.keys()))
+            held += [""] * (element.tag in self._id_elements)
+            declaration = self.declaration_of(element) if held else None
+            for name in held if declaration else ():
+                value = self._value(declaration.type, name) if declaration else None
+                text = element.get(name, "") if name else element.xpath("string()")
+                kind = value.identifier if value else None
+                if kind and text.strip() and (kind == "ID" or self._declared.ids_are_known):
+                    found.append((element, name, kind, text))
         return found
+
+    def _value(self, type_: Type, attribute: str) -> Value | None:
+        if declared := type_.attributes.get(attribute):
+            return declared.value
+        if attribute and any(wildcard.allows(attribute) for wildcard in type_.other_attributes):
+            value = self._declared.attributes.get(attribute)
+            return value if value and value.identifier == "ID" else None
+        return None if attribute else type_.text
+
+
+def _holds_identifier(declaration: Declaration) -> bool:
+    types = [declaration.type, *(type_ for _, type_ in declaration.alternatives)]
+    return any(type_.text and type_.text.identifier for type_ in types)
 
 
 def is_value_of(builtin: str, text: str) -> bool:

@@ -197,3 +197,16 @@ def test_a_common_violation_does_not_crowd_out_a_rare_one(shops, server):
     assert (report.violation_count, len(report.violations)) == (301, 200)
     assert ":2: Element 'id'" in report.violations[0]
     assert ":302: Element 'brand'" in report.violations[-1]
+
+
+def test_version_1_1_is_validated_and_its_parts_pass_the_guard(shops, server, other_server):
+    outside = f'<xs:import namespace="urn:o" schemaLocation="{other_server.url("/o.xsd")}"/>'
+    server.pages["/a.xsd"] = PRODUCTS.replace(b"<xs:include", outside.encode() + b"<xs:override")
+    assertion = b'</xs:sequence><xs:assert test="id lt 2"/>'
+    server.pages["/parts/product.xsd"] = PRODUCT.replace(b"</xs:sequence>", assertion)
+    run = gather(shops, with_xsd("a.xsd", GOOD))
+    assert run.report.violations == [
+        f"{server.url('/shop')}:3: Element 'product': The assertion 'id lt 2' is false."
+    ]
+    assert warned(run, "private address", other_server.url(""))
+    assert other_server.requests == []
