@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from dtd.inference.summaries import numbers, ranges
+from dtd.inference.summaries import ranges
 from dtd.inference.summaries.counting import difference, tally
-from dtd.inference.summaries.dates import date_order, date_range
-from dtd.inference.summaries.distinct import Distinct, hashes_of
-from dtd.inference.summaries.formats import formats_of
+from dtd.inference.summaries.dates import date_order, date_range, may_hold_dates
+from dtd.inference.summaries.distinct import Distinct, hash_of
+from dtd.inference.summaries.formats import MAX_LENGTH, URL, formats_of
 from dtd.inference.summaries.frequent import FrequentItems
 from dtd.inference.summaries.numbers import NumberReadings, Numbers
 from dtd.inference.summaries.ranges import Range
@@ -104,32 +104,31 @@ class Profile:
                 found.append(CommonValue(text, count, self.values.at_most(key), bool(cut)))
         return found
 
-    def add(self, counts: dict[str, int]) -> None:
-        """Add a batch of values, none empty, each with its count."""
-        weights = counts.values()
-        lengths = tally(map(len, counts), weights)
-        longest, hashes = max(lengths), hashes_of(counts)
-        self.count += sum(weights)
+    def add(self, counts: dict[str, int]) -> list[str]:
+        """Add a batch of values with their counts. Returns those with the smallest hashes."""
+        total, lengths = sum(counts.values()), tally(map(len, counts), counts.values())
+        shortest, longest = min(lengths), max(lengths)
+        self.count += total
         self.characters += sum(length * count for length, count in lengths.items())
         self.lengths = ranges.merged(self.lengths, ranges.range_of(lengths, int), int)
-        self.formats.add(formats_of(counts, longest))
-        if min(counts) < "1":
-            padded = _ZERO_PADDED.findall("\0" + "\0".join(counts) + "\0")
-            self.zero_padded += sum(map(counts.__getitem__, padded))
-        codes = longest <= _MAX_CODE_LENGTH and " " not in "".join(counts)
-        self.sketch.add(hashes, weights, codes=codes)
-        kept = short = counts
-        if longest > KEPT_CHARACTERS:
-            kept = {
-                text if len(text) <= KEPT_CHARACTERS else f"{text[:KEPT_CHARACTERS]}\0{digest:x}": n
-                for text, n, digest in zip(counts, weights, hashes, strict=True)
-            }
-        self.values.add(kept)
-        if min(lengths) <= numbers.MAX_LENGTH:
-            if longest > numbers.MAX_LENGTH:
-                short = {text: n for text, n in counts.items() if len(text) <= numbers.MAX_LENGTH}
+        forms = formats_of(counts, shortest, longest)
+        self.formats.add(forms)
+        if total == len(counts) > EXACT_VALUES and not self.values.counts:
+            self.values.error += 1  # What adding them and pruning would come to.
+        else:
+            self.values.add(counts if longest <= KEPT_CHARACTERS else _shortened(counts))
+        if "9" in (all_forms := "\0".join(forms)):
+            short = counts
+            if longest > MAX_LENGTH:
+                short = {text: n for text, n in counts.items() if len(text) <= MAX_LENGTH}
             self.readings.add(short)
-            self.date_range = ranges.merged(self.date_range, date_range(short), date_order)
+            if min(short) < "1":
+                padded = _ZERO_PADDED.findall("\0" + "\0".join(short) + "\0")
+                self.zero_padded += sum(map(short.__getitem__, padded))
+            if may_hold_dates(all_forms):
+                self.date_range = ranges.merged(self.date_range, date_range(short), date_order)
+        codes = longest <= _MAX_CODE_LENGTH and URL not in forms and " " not in "".join(counts)
+        return self.sketch.add(counts, codes=codes)
 
     def merge(self, other: "Profile") -> None:
         self.count += other.count
@@ -161,6 +160,14 @@ class Profile:
         self.documents_with_repeats = 0 if self.unique else self.documents
 
 
+def _shortened(counts: dict[str, int]) -> dict[str, int]:
+    """A long value is known by its beginning and its hash."""
+    return {
+        text if len(text) <= KEPT_CHARACTERS else f"{text[:KEPT_CHARACTERS]}\0{hash_of(text):x}": n
+        for text, n in counts.items()
+    }
+
+
 class Profiler:
     """Makes a profile in batches. A few values wait for more, so small documents cost little."""
 
@@ -180,13 +187,19 @@ class Profiler:
         self._documents = self._documents_with_repeats = 0
         return profile
 
-    def add(self, values: Sequence[str]) -> None:
+    def add(self, values: Sequence[str]) -> Sequence[str]:
+        """Returns the values again, less some whose hashes are not among the smallest."""
+        if len(values) >= _BATCH_VALUES:
+            counts = Counter(values)
+            smallest = self.result().add(counts)
+            if len(smallest) == len(counts):
+                return values
+            return [value for value in smallest for _ in range(counts[value])]
         self._waiting += values
-        if len(self._waiting) < _BATCH_VALUES:
-            self._characters += sum(map(len, values))
-            if self._characters < _BATCH_CHARACTERS:
-                return
-        self.result()
+        self._characters += sum(map(len, values))
+        if len(self._waiting) >= _BATCH_VALUES or self._characters >= _BATCH_CHARACTERS:
+            self.result()
+        return values
 
     def end_document(self) -> None:
         """Call it once, when the values of one whole document have been added."""

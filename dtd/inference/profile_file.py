@@ -1,7 +1,6 @@
 """The saved form of a profile, within that of a structure tree."""
 
 import struct
-from array import array
 from base64 import b64decode, b64encode
 from collections.abc import Callable
 from dataclasses import astuple
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 
 from dtd.inference.profile import EXACT_FORMATS, EXACT_VALUES, Profile
 from dtd.inference.summaries.dates import date_order
-from dtd.inference.summaries.distinct import MAX_HASH, Distinct, hashes_of
+from dtd.inference.summaries.distinct import MAX_HASH, Distinct, hash_of
 from dtd.inference.summaries.frequent import FrequentItems
 from dtd.inference.summaries.numbers import PLAIN, NumberReadings, Numbers
 from dtd.inference.summaries.ranges import Range
@@ -106,20 +105,15 @@ def _decode_sketch(saved: dict[str, Any]) -> Distinct:
     hashes = struct.unpack(f">{len(packed) // 8}Q", packed)
     _require(0 < limit <= MAX_HASH and max(hashes, default=0) <= limit)
     sample = dict(zip(hashes, (_count(count, 1) for count in saved["counts"]), strict=True))
-    repeats = bool(saved["repeats"])
-    every = array("Q", hashes) if limit == MAX_HASH and not repeats else None
-    return Distinct(sample, limit, repeats, bool(saved["compared"]), every)
+    if limit == MAX_HASH:
+        return Distinct.of(sample)
+    return Distinct(sample, limit, bool(saved["repeats"]), bool(saved["compared"]), None)
 
 
 def _sketch_of(values: FrequentItems) -> Distinct:
     """A whole list of values needs no saved sketch. A cut value ends in its hash."""
-    parts = [key.partition("\0") for key in values.counts]
-    whole = hashes_of([text for text, _, _ in parts])
-    pairs = zip(parts, whole, strict=True)
-    hashes = array("Q", (int(own, 16) if cut else digest for (_, cut, own), digest in pairs))
-    sketch = Distinct()
-    sketch.add(hashes, values.counts.values(), codes=True)
-    return sketch
+    parts = ((key.partition("\0"), count) for key, count in values.counts.items())
+    return Distinct.of({int(own, 16) if cut else hash_of(text): n for (text, cut, own), n in parts})
 
 
 def _decode_range(saved: list[Any], end: Callable[[Any], _T]) -> Range[_T]:

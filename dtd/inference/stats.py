@@ -75,12 +75,12 @@ class Values:
             values = list(filter(None, values))
         if not values:
             return
-        self.profiler = (self.profiler or Profiler()) if profile else None
-        if self.profiler:
-            self.profiler.add(values)
         if self.types:
             joined = "\0".join(values) + "\0"
             self.types = tuple(name for name in self.types if _all_have_type(name, joined, values))
+        self.profiler = (self.profiler or Profiler()) if profile else None
+        if self.profiler:
+            values = self.profiler.add(values)
         if len(self.sample) == SAMPLE_VALUES and not self.complete:
             largest = max(self.sample)[0]
             values = [value for value in values if crc32(value.encode()) <= largest]

@@ -26,6 +26,11 @@ def date_order(text: str) -> tuple[timedelta, str]:
     return moment - (_EPOCH if moment.tzinfo else _LOCAL_EPOCH), text
 
 
+def may_hold_dates(formats: str) -> bool:
+    """Whether any of some joined formats is worth a look."""
+    return "9999-99-99" in formats or "99.99.9999" in formats or " A 9999 99:" in formats
+
+
 def date_range(counts: dict[str, int]) -> Range[str] | None:
     """Of the values in the form of ISO 8601, RFC 822 or `31.12.2025`."""
     dates = []

@@ -2,7 +2,7 @@
 
 import sys
 from array import array
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from operator import eq
@@ -16,15 +16,19 @@ MAX_COMPARED = 2**17
 MAX_HASH = 2**64 - 1
 
 
-def hashes_of(values: Collection[str]) -> "array[int]":
-    """Stable hashes of 64 bits: the CRC-32 of each value, then that of its bytes reversed."""
-    if not values:
-        return array("Q")
-    joined = "\0".join(values).encode()
-    high = sys.byteorder == "little"
-    halves = array("I", bytes(8 * len(values)))
-    halves[high::2] = array("I", map(crc32, joined.split(b"\0")))
-    halves[not high :: 2] = array("I", map(crc32, reversed(joined[::-1].split(b"\0"))))
+def hash_of(value: str) -> int:
+    """A stable hash of 64 bits: the CRC-32 of a value's bytes, then that of them reversed."""
+    data = value.encode()
+    return crc32(data) << 32 | crc32(data[::-1])
+
+
+def _all_hashes(values: Iterable[str], upper_halves: list[int]) -> "array[int]":
+    """`hash_of` each value, with no loop in Python."""
+    backwards = reversed("\0".join(values).encode()[::-1].split(b"\0"))
+    upper = sys.byteorder == "little"
+    halves = array("I", bytes(8 * len(upper_halves)))
+    halves[upper::2] = array("I", upper_halves)
+    halves[not upper :: 2] = array("I", map(crc32, backwards))
     return array("Q", halves.tobytes())
 
 
@@ -51,13 +55,28 @@ class Distinct:
     def estimate(self) -> int:
         return round(len(self.sample) * MAX_HASH / self.limit)
 
-    def add(self, hashes: "array[int]", counts: Collection[int], *, codes: bool) -> None:
-        """Add distinct values. Only `codes` are worth comparing beyond the sample."""
-        limit = self.limit
-        pairs = zip(hashes, counts, strict=True)
-        self._add_sample({digest: count for digest, count in pairs if digest <= limit})
-        self.repeats |= sum(counts) > len(counts)
-        self._add_hashes(hashes if codes else None)
+    @classmethod
+    def of(cls, counts: dict[int, int]) -> "Distinct":
+        """From the count of every hash."""
+        repeats = sum(counts.values()) > len(counts)
+        return cls(counts, repeats=repeats, hashes=None if repeats else array("Q", counts))
+
+    def add(self, counts: dict[str, int], *, codes: bool) -> list[str]:
+        """Add distinct values, and return those with the smallest hashes so far.
+
+        Only `codes` are worth comparing beyond the sample.
+        """
+        halves = list(map(crc32, map(str.encode, counts)))
+        bound = self.limit >> 32
+        if len(halves) > SAMPLE_SIZE and self.complete:
+            bound = sorted(halves)[SAMPLE_SIZE]
+        smallest = [value for value, half in zip(counts, halves, strict=True) if half <= bound]
+        pairs = ((hash_of(value), counts[value]) for value in smallest)
+        self._add_sample({digest: count for digest, count in pairs if digest <= self.limit})
+        self.repeats |= sum(counts.values()) > len(counts)
+        wanted = codes and self.hashes is not None and not self.repeats
+        self._add_hashes(_all_hashes(counts, halves) if wanted else None)
+        return smallest
 
     def merge(self, other: "Distinct") -> None:
         if not self.sample and self.complete:
@@ -98,9 +117,11 @@ class Distinct:
                 self.repeats, self.hashes = True, None
         self._settled = True
 
-    def known(self) -> tuple[set[int], int]:
-        """Some hashes and a limit: every value whose hash is within the limit is among them."""
-        return (set(self.hashes), MAX_HASH) if self.hashes else (set(self.sample), self.limit)
+    def among(self, wanted: set[int]) -> tuple[set[int], int]:
+        """Those of some hashes that occur, and the limit up to which that is known."""
+        if self.hashes:
+            return wanted.intersection(self.hashes), MAX_HASH
+        return wanted.intersection(self.sample), self.limit
 
     def _every_hash(self) -> Iterable[int] | None:
         return self.sample if self.complete else self.hashes

@@ -1,7 +1,6 @@
 """The format of a value: each digit as `9`, and each run of words as `A`."""
 
 import string
-from collections.abc import Collection
 
 from dtd.inference.summaries.counting import tally
 
@@ -16,12 +15,18 @@ _SCHEMES = ("http://", "https://")
 _STAND_INS = {b"\1": URL, b"\2": TEXT}
 
 
-def formats_of(counts: dict[str, int], longest: int) -> dict[str, int]:
+def formats_of(counts: dict[str, int], shortest: int, longest: int) -> dict[str, int]:
     """The counts of the formats of some distinct values. Beyond ASCII, all counts as letters."""
-    values: Collection[str] = counts
-    if longest > MAX_LENGTH or "://" in (joined := "\0".join(values)):
+    joined = "\0".join(counts)
+    urls = f"\0{joined}".count("\0https://") if "/" in joined else 0
+    if urls == len(counts):
+        return {URL: sum(counts.values())}
+    has_urls = urls or "http://" in joined
+    if shortest > MAX_LENGTH and not has_urls:
+        return {TEXT: sum(counts.values())}
+    if longest > MAX_LENGTH or has_urls:
         joined = "\0".join(
-            ["\1" if v.startswith(_SCHEMES) else "\2" if len(v) > MAX_LENGTH else v for v in values]
+            ["\1" if v.startswith(_SCHEMES) else "\2" if len(v) > MAX_LENGTH else v for v in counts]
         )
     # `title` marks the first letter of each word, and the other letters are then deleted.
     classes = joined.encode().translate(_CLASSES).title().translate(None, b"a")

@@ -14,7 +14,6 @@ from dtd.inference.summaries.ranges import Range
 
 STEPS = 4
 """The histogram's bins for each power of ten."""
-MAX_LENGTH = 48
 MAX_READINGS = 16
 
 Reading = tuple[str, str]
@@ -22,6 +21,7 @@ Reading = tuple[str, str]
 
 PLAIN = re.compile(r"[+-]?+(?:[0-9]++(?:\.[0-9]++)?+|\.[0-9]++)(?:[eE][+-]?+[0-9]{1,2}+)?+")
 _ALL_PLAIN = re.compile(rf"(?:{PLAIN.pattern}\0)*+")
+_ALL_SIMPLE = re.compile(r"(?:-?+[0-9]++(?:[.,][0-9]++)?+\0)*+")
 _SPACES = " \u00a0\u202f"
 _SYMBOL = "[$£¥\u20a0-\u20bf]"
 _WRITTEN = re.compile(
@@ -108,7 +108,7 @@ class NumberReadings:
         return None if tied and (unit or self.commas) else best
 
     def add(self, counts: dict[str, int]) -> None:
-        """Add distinct values of at most `MAX_LENGTH` characters."""
+        """Add distinct values, which must be short."""
         for unit, texts in _by_unit(counts).items():
             joined = "\0".join(texts) + "\0"
             if "," in joined:
@@ -116,8 +116,7 @@ class NumberReadings:
             if joined.replace("\0", "").replace("-", "").isdigit():
                 point = comma = _summary(texts)
             else:
-                plain = _ALL_PLAIN.fullmatch(joined)
-                point, comma = _summary(texts if plain else _read(texts, ".")), None
+                point = _summary(texts if _ALL_PLAIN.fullmatch(joined) else _read(texts, "."))
                 comma = _summary(_read(texts, ","))
             self._include((unit, "."), point)
             self._include((unit, ","), comma)
@@ -160,6 +159,10 @@ def _by_unit(counts: dict[str, int]) -> dict[str, dict[str, int]]:
     joined = "\0".join(counts) + "\0"
     if _ALL_PLAIN.fullmatch(joined):
         return {"": counts} if counts else {}
+    if (first := _WRITTEN.match("\0" + joined)) and (after := first[3]):
+        bare = joined.replace(f"{after}\0", "\0")
+        if len(joined) - len(bare) == len(after) * len(counts) and _ALL_SIMPLE.fullmatch(bare):
+            return {after.strip(): dict(zip(bare.split("\0"), counts.values(), strict=False))}
     found: defaultdict[str, dict[str, int]] = defaultdict(dict)
     for before, text, after in _WRITTEN.findall("\0" + joined):
         if not (before and after):
