@@ -1,15 +1,16 @@
 """What a field's name says about its being a key or a reference. The words are in a data file."""
 
 import json
-import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import regex
+
 from dtd import names
 
-_WORD = re.compile(r"[A-Z]+(?:s\b|(?![a-z]))|[^\W\d_][^\W\d_A-Z]*")
-_PLURAL = re.compile(r"(?<=\w{3})(?:ies|es|[esy])$")
+_WORD = regex.compile(r"\p{Lu}+(?:s\b|(?!\p{Ll}))|\p{L}[\p{Ll}\p{Lo}\p{Lm}\p{M}]*")
+_PLURAL = regex.compile(r"(?<=\w{3})(?:ies|s*es|s+|s*e|y)$")
 _MIN_STEM = 4
 """So `orderid` is two words, and `paid` one."""
 
@@ -28,7 +29,7 @@ class FieldName:
     @property
     def is_id(self) -> bool:
         """As `id`, `order_id` and `id_order`."""
-        return self.ends_in("id") or self.words[:1] == ("id",)
+        return self.ends_in("id") or (self.words[:1] == ("id",) and not self.has("measure"))
 
     @property
     def is_code(self) -> bool:

@@ -140,10 +140,10 @@ def _is_amount(column: Column) -> bool:
 
 def _looks_like_key(column: Column) -> bool:
     profile, name = column.profile, column.name
-    if name.is_id:
-        return True
-    if name.is_code:
-        return profile.count >= _MIN_CODES
+    if name.is_id or name.is_code:
+        if name.stems not in (frozenset(), column.owner_name.stems):
+            return profile.count >= _MIN_NAMES
+        return name.is_id or profile.count >= _MIN_CODES
     if column.has_spaces or name.has("reference") or name.has("own kind"):
         return False
     if name.ends_in("name") and not column.is_integer:
@@ -200,7 +200,7 @@ def _options(
 def _evidence(source: Column, target: Column, matches: int, share: float) -> _Evidence | None:
     """Why values that a key contains are taken to refer to it. None if it may be chance."""
     name, same_owner = source.name, source.owner == target.owner
-    same_element = same_owner and source.field.parent == target.field.parent
+    same_element = same_owner and source.name != target.name
     if name.has("own kind") and same_owner:
         return _Evidence.KEY_NAME
     points = name.has("reference") or name.has("own kind")

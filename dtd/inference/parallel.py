@@ -21,6 +21,7 @@ _BYTES_PER_OPENING = 16 * 1024
 _MAX_JOBS = 8
 _BATCHES_PER_JOB = 16
 _PROFILE_BATCHES = 32
+_MIN_PROFILE_BATCH = limits.MIB
 
 _Converter = Callable[[list[Document]], Iterator[Document]]
 
@@ -63,7 +64,7 @@ def learn_all(
         return learn(documents, progress)
     # Inexact counts depend on the batches, so with statistics those do not depend on `jobs`.
     if profile:
-        size = max(total // _PROFILE_BATCHES, limits.MIB)
+        size = max(total // _PROFILE_BATCHES, _MIN_PROFILE_BATCH)
     else:
         size = total // (jobs * _BATCHES_PER_JOB)
     batches, result = list(_batches(documents, size)), LearnResult()
