@@ -147,7 +147,7 @@ def reread(source: Tables, scanned: list[SourceTable]) -> Tables:
         for row in rows():
             yield reread_row(row, readers[row.table]) if row.table in readers else row
 
-    source = replace(source, rows=reread_rows)
+    source = replace(source, rows=reread_rows, batches=None)
     scan_rows(again, source)
     return source
 

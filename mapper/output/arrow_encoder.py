@@ -4,18 +4,23 @@ A column's last value may change its type, as a longer fraction does. So each ba
 staged in a form that loses nothing, and is given its final types once all have been seen.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import accumulate
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow as pa
 
+from mapper.output.arrow_arrays import Array, integers, split_texts
 from mapper.output.columns import Batch, Instant, Kind, OutputColumn
+from mapper.values.joined import JoinedValues
+from mapper.values.numbers import distinct_masks
 
-Array: TypeAlias = "pa.Array[Any]"
+_OFFSET = re.compile(rb"[-+]\d\d:\d\d")
 
 _INT64_DIGITS = 19
 _SHORT_PRECISION = 18
@@ -32,7 +37,12 @@ class ArrowEncoder:
 
     def stage(self, batch: Batch) -> list[Array]:
         pairs = zip(self._columns, batch, strict=True)
-        return [encoder.stage(values) for (_, encoder), values in pairs]
+        return [
+            encoder.stage_joined(values.joined)
+            if isinstance(values, JoinedValues)
+            else encoder.stage(values)
+            for (_, encoder), values in pairs
+        ]
 
     def schema(self) -> pa.Schema:
         """The columns, then `NAME (offset)` for each that has datetimes with offsets from UTC."""
@@ -85,6 +95,10 @@ class _Encoder:
         except UnicodeEncodeError:
             return pa.array([text and _encodable(text) for text in values], pa.string())
 
+    def stage_joined(self, joined: bytes) -> Array:
+        """Stage `JoinedValues`, whose texts `finish` casts."""
+        return split_texts(joined)
+
     def finish(self, staged: Array) -> Array:
         return staged if staged.type == self.type else staged.cast(self.type)
 
@@ -122,11 +136,18 @@ class _DecimalEncoder(_Encoder):
         texts = [None if value is None else str(value) for value in values]
         if "E" in "".join(filter(None, texts)):
             texts = [text and format(Decimal(text), "f") for text in texts]
-        if parts := [text.lstrip("-0").partition(".") for text in set(texts) if text]:
+        self._note_digits(set(texts))
+        return pa.array(texts, pa.string())
+
+    def stage_joined(self, joined: bytes) -> Array:
+        self._note_digits(distinct_masks(joined))
+        return split_texts(joined)
+
+    def _note_digits(self, texts: Iterable[str | None]) -> None:
+        if parts := [text.lstrip("-0").partition(".") for text in texts if text]:
             wholes, _, fractions = zip(*parts, strict=True)
             self._whole_digits = max(self._whole_digits, *map(len, wholes))
             self._scale = max(self._scale, *map(len, fractions))
-        return pa.array(texts, pa.string())
 
 
 class _IntegerEncoder(_DecimalEncoder):
@@ -137,11 +158,16 @@ class _IntegerEncoder(_DecimalEncoder):
         return super().type if self._whole_digits else pa.int64()
 
     def stage(self, values: Sequence[Any]) -> Array:
+        if isinstance(values, array):
+            return integers(values)
         if Decimal not in set(map(type, values)):  # Arrow would drop the fraction.
             with suppress(OverflowError):
                 return pa.array(values, pa.int64())
         self._whole_digits = max(self._whole_digits, _INT64_DIGITS)  # For the other batches.
         return super().stage(values)
+
+    def stage_joined(self, joined: bytes) -> Array:
+        return split_texts(joined).cast(pa.int64())
 
 
 class _ClockEncoder(_Encoder):
@@ -186,6 +212,14 @@ class _DatetimeEncoder(_ClockEncoder):
     @property
     def loses_offsets(self) -> bool:
         return None not in self._offsets and any(self._offsets)
+
+    def stage_joined(self, joined: bytes) -> Array:
+        joined = joined.replace(b"Z", b"+00:00").replace(b"-00:00", b"+00:00")
+        zones = {found.decode() for found in set(_OFFSET.findall(joined))}
+        self._offsets |= {time.fromisoformat(f"00:00{zone}").utcoffset() for zone in zones}
+        if not all(_OFFSET.search(mask.encode()) for mask in distinct_masks(joined)):
+            self._offsets.add(None)
+        return split_texts(joined)
 
 
 class _ListEncoder(_Encoder):

@@ -36,7 +36,8 @@ def _chunks(
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    from mapper.output.arrow_encoder import Array, ArrowEncoder
+    from mapper.output.arrow_arrays import Array
+    from mapper.output.arrow_encoder import ArrowEncoder
 
     encoder, spool = ArrowEncoder(columns), Spool[list[Array]]()
     offsets = [spool.add(encoder.stage(batch)) for batch in batches]

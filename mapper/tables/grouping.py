@@ -1,35 +1,21 @@
 """Groups rows by table, as batches of columns in bounded memory, and adds the key columns."""
 
+from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from itertools import chain
 
 from mapper.output.spool import Spool
 from mapper.tables.columns.types import ColumnType, Value
-from mapper.tables.model import Table, Tables, TypedColumn, TypedRow
+from mapper.tables.model import ColumnBatch, Table, Tables, TypedColumn, TypedRow
 from mapper.tables.names import UniqueNames
 
 _CELLS_IN_MEMORY = 200_000
 _CELLS_PER_ROW = 10
 """What a row takes in memory beside its values."""
 _CHARACTERS_PER_CELL = 50
-
-
-class ColumnBatch(NamedTuple):
-    """Consecutive rows of one table, column by column."""
-
-    table: str
-    numbers: range
-    columns: Sequence[Sequence[Value]]
-    documents: Sequence[str]
-    parents: Sequence[tuple[str, int] | None]
-    texts: Mapping[int, Mapping[int, str]]
-    """`TypedRow.texts`, for the rows that have any, by their index in the batch."""
-
-    def rows(self) -> Iterator[tuple[Value, ...]]:
-        return zip(*self.columns, strict=True) if self.columns else (() for _ in self.numbers)
 
 
 TextFilter = Callable[[Value, str], bool]
@@ -60,7 +46,7 @@ class _Seen:
 
     def add(self, batch: ColumnBatch, keeps_text: TextFilter | None) -> None:
         self.row_count += len(batch.numbers)
-        self.parents |= {parent[0] for parent in batch.parents if parent}
+        self.parents.update(filter(None, set(batch.parent_tables)))
         if len(self.documents) < 2:
             self.documents.update(batch.documents)
         if keeps_text:
@@ -78,7 +64,7 @@ def group_by_table(tables: Tables, keeps_text: TextFilter | None = None) -> list
     """
     spool = Spool[ColumnBatch]()
     seen: dict[str, _Seen] = defaultdict(_Seen)
-    for batch in _batches_of_rows(tables.rows()):
+    for batch in _batches(tables):
         seen[batch.table].add(batch, keeps_text)
         seen[batch.table].offsets.append(spool.add(batch))
     parents = {name for each in seen.values() for name in each.parents}
@@ -92,6 +78,12 @@ def group_by_table(tables: Tables, keeps_text: TextFilter | None = None) -> list
         batches = partial(_extended_batches, spool, own.offsets, extras)
         grouped.append(GroupedTable(extended, own.row_count, batches))
     return grouped
+
+
+def _batches(tables: Tables) -> Iterator[ColumnBatch]:
+    if tables.batches:
+        return chain.from_iterable(map(tables.batches, (table.name for table in tables.tables)))
+    return _batches_of_rows(tables.rows())
 
 
 def _batches_of_rows(rows: Iterable[TypedRow]) -> Iterator[ColumnBatch]:
@@ -113,7 +105,8 @@ def _batch(rows: list[TypedRow]) -> ColumnBatch:
         range(rows[0].number, rows[0].number + len(rows)),
         list(zip(*[row.values for row in rows], strict=True)),
         [row.document for row in rows],
-        [row.parent for row in rows],
+        [row.parent[0] if row.parent else None for row in rows],
+        [row.parent[1] if row.parent else None for row in rows],
         {at: row.texts for at, row in enumerate(rows) if row.texts},
     )
 
@@ -127,11 +120,11 @@ def _extended_batches(
 
 def _extra_columns(table: Table, seen: _Seen, *, is_parent: bool) -> Iterator[_ExtraColumn]:
     if is_parent or seen.parents or not table.columns:
-        yield "_row", ColumnType.INTEGER, lambda batch: list(batch.numbers)
+        yield "_row", ColumnType.INTEGER, lambda batch: array("q", batch.numbers)
     if seen.parents:
-        yield "_parent", ColumnType.INTEGER, lambda b: [p[1] if p else None for p in b.parents]
+        yield "_parent", ColumnType.INTEGER, lambda batch: batch.parents
     if seen.parents - {table.parent or table.name}:
-        yield "_parent_table", ColumnType.TEXT, lambda b: [p[0] if p else None for p in b.parents]
+        yield "_parent_table", ColumnType.TEXT, lambda batch: batch.parent_tables
     if len(seen.documents) > 1 and table.parent is None:
         yield "_document", ColumnType.TEXT, lambda batch: batch.documents
     for at in sorted(seen.written):

@@ -80,6 +80,23 @@ class TypedRow(NamedTuple):
     """The original text of each column that has a `context`."""
 
 
+class ColumnBatch(NamedTuple):
+    """Consecutive rows of one table, column by column."""
+
+    table: str
+    numbers: range
+    columns: Sequence[Sequence[Value]]
+    documents: Sequence[str]
+    parent_tables: Sequence[str | None]
+    parents: Sequence[int | None]
+    """The number of each row's parent."""
+    texts: Mapping[int, Mapping[int, str]]
+    """`TypedRow.texts`, for the rows that have any, by their index in the batch."""
+
+    def rows(self) -> Iterator[tuple[Value, ...]]:
+        return zip(*self.columns, strict=True) if self.columns else (() for _ in self.numbers)
+
+
 @dataclass
 class Tables:
     """The tables of some documents, with their rows and warnings."""
@@ -91,6 +108,8 @@ class Tables:
     warnings: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     """A message for each HTML table that is not data, with the reason."""
+    batches: Callable[[str], Iterator[ColumnBatch]] | None = None
+    """The rows of the table with some name, if the source has them in columns. It is faster."""
 
     @property
     def questions(self) -> list[Question]:
@@ -142,6 +161,13 @@ def _renamed(tables: Tables, names: dict[str, str]) -> Tables:
                 parent = (names[old[0]], old[1]) if old and old[0] in names else None
                 yield row._replace(table=names[row.table], parent=parent)
 
+    def batches(name: str) -> Iterator[ColumnBatch]:
+        for batch in tables.batches(old_names[name]) if tables.batches else ():
+            above = [names.get(table or "") for table in batch.parent_tables]
+            parents = [n if table else None for table, n in zip(above, batch.parents, strict=True)]
+            yield batch._replace(table=name, parent_tables=above, parents=parents)
+
+    old_names = {new: old for old, new in names.items()}
     kept = [table for table in tables.tables if table.name in names]
     kept = [replace(t, name=names[t.name], parent=names.get(t.parent or "")) for t in kept]
-    return replace(tables, tables=kept, rows=rows)
+    return replace(tables, tables=kept, rows=rows, batches=tables.batches and batches)

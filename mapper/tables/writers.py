@@ -9,8 +9,8 @@ from mapper.output.csv_writer import csv_line, csv_lines
 from mapper.output.json_writer import json_text
 from mapper.output.parquet_writer import as_parquet
 from mapper.tables.columns.types import VALUE_CLASSES, Value
-from mapper.tables.grouping import ColumnBatch, GroupedTable
-from mapper.tables.model import Table
+from mapper.tables.grouping import GroupedTable
+from mapper.tables.model import ColumnBatch, Table
 from mapper.values.numbers import ascii_marks, is_scaled, number_shape
 
 

@@ -10,8 +10,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mapper.tables.columns.joined import SEPARATOR, split_cells
 from mapper.tables.xml_layout import ElementTable
+from mapper.values.joined import SEPARATOR, split_cells
 
 EMPTY = "\1"
 """The text of an element or attribute that is there, but empty. XML cannot hold it."""

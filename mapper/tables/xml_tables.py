@@ -9,14 +9,14 @@ from dtd.inference.structure import StructureTree
 from dtd.reading.documents import Document
 from dtd.xml_names import from_xml_name
 from mapper.tables.columns.evidence import ColumnEvidence
-from mapper.tables.columns.joined import split_cells
 from mapper.tables.columns.types import ColumnType
 from mapper.tables.model import Table, TableKind, Tables, TypedColumn
 from mapper.tables.type_inference import DEFAULT_OPTIONS, PageLanguages, TypeOptions, infer_columns
 from mapper.tables.xml_layout import ElementTable, Nesting, TableLayout
 from mapper.tables.xml_rows import RowCollector
 from mapper.tables.xml_spool import EMPTY, RowSpool
-from mapper.tables.xml_values import SpooledRows, TypedTable
+from mapper.tables.xml_values import SpooledTables, TypedTable
+from mapper.values.joined import split_cells
 
 CONTAINER_COLUMN = "#in"
 """Names the direct parent of a row's element, where the parent row does not imply it."""
@@ -43,8 +43,9 @@ def xml_tables(
         _restore_column_order(collected)
     typed = _infer_types(collected.layout, collected.spool, options)
     containers = [node.name for node in collected.layout.nodes]
-    rows = SpooledRows(collected.spool, typed, collected.sources, containers)
-    return Tables([each.table for each in typed.values()], rows, collected.repairs)
+    spooled = SpooledTables(collected.spool, typed, collected.sources, containers)
+    tables = [each.table for each in typed.values()]
+    return Tables(tables, spooled.rows, collected.repairs, batches=spooled.batches)
 
 
 def _collect(documents: _Documents, nesting: Nesting) -> RowCollector:

@@ -105,9 +105,13 @@ def split_date(text: str) -> DateParts | None:
     return DateParts((day,), words, clock, ends_day, short_year=len(years) == 2)
 
 
+def is_iso_mask(mask: str) -> bool:
+    return _ISO_MASK.fullmatch(mask) is not None
+
+
 def iso_datetimes(texts: Iterable[str], masks: Iterable[str]) -> list[datetime] | None:
     """The texts' values, if all are real dates in ISO 8601. `masks` are their distinct masks."""
-    if all(map(_ISO_MASK.fullmatch, masks)):
+    if all(map(is_iso_mask, masks)):
         with suppress(ValueError):
             return list(map(datetime.fromisoformat, texts))
     return None

@@ -86,6 +86,15 @@ def digit_masks(texts: list[str]) -> list[str]:
     return joined.translate(_MASK).decode().split("\0")
 
 
+def distinct_masks(joined: bytes) -> set[str]:
+    """The masks of joined cells that are not empty. Their other characters are left as they are."""
+    return {mask.decode() for mask in set(joined.translate(_MASK).split(b"\0")) if mask}
+
+
+def is_plain_number(mask: str) -> bool:
+    return "," not in mask and _BARE.fullmatch(mask) is not None
+
+
 def number_value(text: str, shape: NumberShape, mark: str) -> Decimal:
     digits = ungrouped(text[shape.start : shape.end], mark)
     return Decimal(f"-{digits}" if shape.is_negative else digits)

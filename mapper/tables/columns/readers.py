@@ -1,5 +1,6 @@
 """Readers that convert a column's texts to values, once its type and convention are known."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -9,6 +10,7 @@ from mapper.tables.columns.types import ColumnType, Value
 from mapper.values import numbers
 from mapper.values.date_parts import (
     is_ambiguous,
+    is_iso_mask,
     iso_datetimes,
     possible_orders,
     split_date,
@@ -16,6 +18,7 @@ from mapper.values.date_parts import (
 )
 from mapper.values.numbers import NumberShape, ascii_marks, number_shape
 
+_ODD_MINUTES = re.compile(rb":[6-9]")
 BOOLEANS = {"true": True, "false": False}
 """By their text in lower case. `1`, `yes` and the like may mean something else."""
 
@@ -39,6 +42,13 @@ class ColumnReader:
         lossy = {t for t, (value, whole) in read.items() if t and (value is None or not whole)}
         lossy_rows = [row for row, text in enumerate(texts) if text in lossy] if lossy else []
         return [read[text][0] for text in texts], lossy_rows
+
+    def values(self, texts: list[str]) -> list[Value]:
+        return self.read_all(texts)[0]
+
+    def is_plain(self, joined: bytes) -> bool:
+        """Whether joined cells, all of which this reads, are written as `JoinedValues` needs."""
+        return self.type is ColumnType.TEXT or joined.isascii()
 
     def with_convention(self, convention: str | None) -> "ColumnReader":
         """A copy with another decimal mark or order. With None it skips ambiguous texts."""
@@ -89,6 +99,10 @@ class NumberReader(ColumnReader):
         digits = numbers.ungrouped(ascii_marks("\n".join(texts)), self.mark).split("\n")
         convert = int if self.type is ColumnType.INTEGER else Decimal
         return [convert(text) if text else None for text in digits], []
+
+    def is_plain(self, joined: bytes) -> bool:
+        has_point = self.mark == "." or b"." not in joined
+        return has_point and all(map(numbers.is_plain_number, numbers.distinct_masks(joined)))
 
     def with_convention(self, convention: str | None) -> ColumnReader:
         mark, undecided = (convention, "") if convention else (self.mark, ".,")
@@ -144,8 +158,7 @@ class DateReader(ColumnReader):
     def read_all(self, texts: list[str]) -> tuple[list[Value], list[int]]:
         distinct = list(set(texts) - {""})
         masks, is_day = set(numbers.digit_masks(distinct)), self.type is ColumnType.DATE
-        fits = self.type is not ColumnType.TIME and all((":" not in m) == is_day for m in masks)
-        if not (moments := fits and iso_datetimes(distinct, masks)):
+        if not (moments := self._fits(masks) and iso_datetimes(distinct, masks)):
             return super().read_all(texts)
         values = dict(
             zip(distinct, map(datetime.date, moments) if is_day else moments, strict=True)
@@ -154,3 +167,13 @@ class DateReader(ColumnReader):
 
     def with_convention(self, convention: str | None) -> ColumnReader:
         return replace(self, order=convention or self.order, undecided=not convention)
+
+    def is_plain(self, joined: bytes) -> bool:
+        masks = numbers.distinct_masks(joined)
+        is_iso = self._fits(masks) and all(map(is_iso_mask, masks))
+        return is_iso and not _ODD_MINUTES.search(joined)
+
+    def _fits(self, iso_masks: set[str]) -> bool:
+        """Whether texts in ISO 8601 have a time just where the column's type does."""
+        has_time = self.type is ColumnType.DATETIME
+        return self.type is not ColumnType.TIME and all((":" in m) == has_time for m in iso_masks)

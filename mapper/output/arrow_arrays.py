@@ -1,0 +1,31 @@
+"""Makes Arrow arrays straight from buffers.
+
+`pyarrow.array` takes a Python object for each value, and imports pandas if that is installed.
+"""
+
+from array import array
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mapper.values.joined import SEPARATOR
+
+Array: TypeAlias = "pa.Array[Any]"
+
+
+def split_texts(joined: bytes) -> Array:
+    """The texts of joined cells, with null for an empty one."""
+    ends = pa.py_buffer(array("i", [0, len(joined)]))
+    whole = _array(pa.string(), 1, None, ends, pa.py_buffer(joined))
+    texts = pc.split_pattern(whole, SEPARATOR).values
+    filled = pc.binary_length(texts).cast(pa.bool_())
+    return _array(pa.string(), len(texts), filled.buffers()[1], *texts.buffers()[1:])
+
+
+def integers(values: "array[int]") -> Array:
+    return _array(pa.int64(), len(values), None, pa.py_buffer(values))
+
+
+def _array(kind: pa.DataType, size: int, *buffers: Any) -> Array:
+    return pa.Array.from_buffers(kind, size, list(buffers))
