@@ -2,12 +2,17 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from mapper.output.columns import Batch, OutputColumn
 from mapper.output.extras import require_pyarrow
 from mapper.output.spool import Spool
 
+if TYPE_CHECKING:
+    from pyarrow import RecordBatch
+
+T = TypeVar("T")
+R = TypeVar("R")
 _GROUP_BYTES = 8 << 20
 _GROUP_BYTES_PER_COLUMN = 16 << 10
 """The footer is held in memory, and has an entry for each column of each row group."""
@@ -40,7 +45,7 @@ def _chunks(
     from mapper.output.arrow_encoder import ArrowEncoder
 
     encoder, spool = ArrowEncoder(columns), Spool[list[Array]]()
-    offsets = [spool.add(encoder.stage(batch)) for batch in batches]
+    offsets = list(_overlapped(lambda batch: spool.add(encoder.stage(batch)), batches))
     if warn:
         for warning in encoder.warnings():
             warn(warning)
@@ -48,15 +53,39 @@ def _chunks(
     schema, sink = encoder.schema().with_metadata(details), _Sink()
     limit = max(_GROUP_BYTES, _GROUP_BYTES_PER_COLUMN * len(columns))
     with ParquetWriter(pa.PythonFile(sink, "w"), schema, compression="zstd") as writer:
-        group, size = [], 0
-        for offset in offsets:
-            group.append(encoder.finish(spool.read(offset), schema))
-            size += group[-1].get_total_buffer_size()
-            if size >= limit or offset == offsets[-1]:
-                writer.write_table(pa.Table.from_batches(group))
-                group, size = [], 0
-                yield sink.take()
+
+        def write(group: list[pa.RecordBatch]) -> bytes:
+            writer.write_table(pa.Table.from_batches(group))
+            return sink.take()
+
+        finished = (encoder.finish(spool.read(offset), schema) for offset in offsets)
+        yield from _overlapped(write, _row_groups(finished, limit))
     yield sink.take()
+
+
+def _row_groups(batches: Iterable["RecordBatch"], limit: int) -> Iterator[list["RecordBatch"]]:
+    group, size = [], 0
+    for batch in batches:
+        group.append(batch)
+        size += batch.get_total_buffer_size()
+        if size >= limit:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _overlapped(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `map`, but a thread works on each item while the next is made. Arrow frees the GIL."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as thread:
+        running = []
+        for item in items:
+            running.append(thread.submit(work, item))
+            if len(running) > 1:
+                yield running.pop(0).result()
+        yield from (each.result() for each in running)
 
 
 class _Sink(io.RawIOBase):

@@ -11,6 +11,7 @@ from mapper.output.spool import Spool
 from mapper.tables.columns.types import ColumnType, Value
 from mapper.tables.model import ColumnBatch, Table, Tables, TypedColumn, TypedRow
 from mapper.tables.names import UniqueNames
+from mapper.values.joined import JoinedValues
 
 _CELLS_IN_MEMORY = 200_000
 _CELLS_PER_ROW = 10
@@ -39,6 +40,8 @@ class _Seen:
     """Where a table's batches are, and what decides its added columns."""
 
     offsets: list[int] = field(default_factory=list)
+    source: Callable[[str], Iterator[ColumnBatch]] | None = None
+    """Set if it is quicker to ask for the batches again than to keep them."""
     row_count: int = 0
     parents: set[str] = field(default_factory=set)
     documents: set[str] = field(default_factory=set)
@@ -65,8 +68,12 @@ def group_by_table(tables: Tables, keeps_text: TextFilter | None = None) -> list
     spool = Spool[ColumnBatch]()
     seen: dict[str, _Seen] = defaultdict(_Seen)
     for batch in _batches(tables):
-        seen[batch.table].add(batch, keeps_text)
-        seen[batch.table].offsets.append(spool.add(batch))
+        own = seen[batch.table]
+        if not own.row_count and all(isinstance(each, JoinedValues) for each in batch.columns):
+            own.source = tables.batches
+        own.add(batch, keeps_text)
+        if not own.source:
+            own.offsets.append(spool.add(batch))
     parents = {name for each in seen.values() for name in each.parents}
     grouped = []
     for table in tables.tables:
@@ -75,7 +82,10 @@ def group_by_table(tables: Tables, keeps_text: TextFilter | None = None) -> list
         taken = UniqueNames(column.name for column in table.columns)
         added = (TypedColumn(taken.take(name), kind) for name, kind, _ in extras)
         extended = replace(table, columns=(*table.columns, *added))
-        batches = partial(_extended_batches, spool, own.offsets, extras)
+        kept = (
+            partial(own.source, table.name) if own.source else partial(map, spool.read, own.offsets)
+        )
+        batches = partial(_extended_batches, kept, extras)
         grouped.append(GroupedTable(extended, own.row_count, batches))
     return grouped
 
@@ -112,9 +122,9 @@ def _batch(rows: list[TypedRow]) -> ColumnBatch:
 
 
 def _extended_batches(
-    spool: Spool[ColumnBatch], offsets: list[int], extras: list[_ExtraColumn]
+    batches: Callable[[], Iterable[ColumnBatch]], extras: list[_ExtraColumn]
 ) -> Iterator[ColumnBatch]:
-    for batch in map(spool.read, offsets):
+    for batch in batches():
         yield batch._replace(columns=[*batch.columns, *(get(batch) for _, _, get in extras)])
 
 

@@ -1,15 +1,13 @@
 """Keeps the texts of XML tables on disk, in batches of columns, until they are typed."""
 
-import marshal
 import re
 import struct
-import tempfile
-import weakref
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from mapper.output.spool import Spool
 from mapper.tables.xml_layout import ElementTable
 from mapper.values.joined import SEPARATOR, split_cells
 
@@ -18,7 +16,6 @@ EMPTY = "\1"
 LINK = struct.Struct("6q")
 """One row's part of `Links`."""
 
-_IN_MEMORY_BYTES = 1 << 20
 _CELL = re.compile(f"[^{SEPARATOR}]+".encode())
 
 
@@ -48,7 +45,6 @@ class TextBatch(NamedTuple):
 class _Extent(NamedTuple):
     last_row: int
     offset: int
-    size: int
 
 
 class RowSpool:
@@ -57,10 +53,9 @@ class RowSpool:
     def __init__(self) -> None:
         self.rounds: list[list[int]] = []
         """For each flush, the tables that it wrote a batch of."""
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+        self._file = Spool[tuple[bytes, dict[int, bytes]]]()
         self._extents: dict[int, list[_Extent]] = defaultdict(list)
         self._late: dict[_Extent, list[tuple[int, int, str]]] = defaultdict(list)
-        weakref.finalize(self, self._file.close)
 
     @property
     def cell_count(self) -> int:
@@ -101,13 +96,11 @@ class RowSpool:
             for at, texts in enumerate(table.texts)
             if texts
         }
-        offset = self._file.tell()
-        written = self._file.write(marshal.dumps((table.links, columns)))
-        self._extents[table.index].append(_Extent(table.rows, offset, written))
+        offset = self._file.add((bytes(table.links), columns))
+        self._extents[table.index].append(_Extent(table.rows, offset))
 
     def _read(self, extent: _Extent) -> TextBatch:
-        self._file.seek(extent.offset)
-        packed, columns = marshal.loads(self._file.read(extent.size))
+        packed, columns = self._file.read(extent.offset)
         fields, width = memoryview(packed).cast("q"), len(Links._fields)
         links = Links(*(fields[at::width] for at in range(width)))
         numbers = range(extent.last_row - len(links.parent) + 1, extent.last_row + 1)

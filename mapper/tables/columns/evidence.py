@@ -146,6 +146,8 @@ class ColumnEvidence:
         if self.values.choices and convention is None:
             return ColumnReader()
         if self.values is self._dates:
+            if lossless and self._dates.count < self._filled:
+                return ColumnReader()  # This spares loading the month names of many languages.
             dates, read = self._dates.reader(language, convention)
             exact = read == self._filled and self._dates.is_lossless(
                 omits_midnight=self._from_sheet
