@@ -18,7 +18,7 @@ def split_texts(joined: bytes) -> Array:
     """The texts of joined cells, with null for an empty one."""
     ends = pa.py_buffer(array("i", [0, len(joined)]))
     whole = _array(pa.string(), 1, None, ends, pa.py_buffer(joined))
-    texts = pc.split_pattern(whole, SEPARATOR).values
+    texts: Any = pc.split_pattern(whole, SEPARATOR).values
     filled = pc.binary_length(texts).cast(pa.bool_())
     return _array(pa.string(), len(texts), filled.buffers()[1], *texts.buffers()[1:])
 

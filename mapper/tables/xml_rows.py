@@ -69,7 +69,7 @@ class RowCollector:
         """Collect a document. After each chunk, yields the bytes read of all documents so far."""
         self._document, self._is_checked = document, False
         self.sources.append(document.origin or document.name)
-        reading = XmlReader(document, progress=self._count_bytes)
+        reading = XmlReader(document, tap=self._count_bytes)
         for root in reading:
             if not self._path:
                 node = self.layout.root(_prefixed_name(root))
@@ -134,8 +134,8 @@ class RowCollector:
     def refuse_depth(self, element: Element) -> None:
         raise depth_error(self._document.name, element.sourceline)
 
-    def _count_bytes(self, size: int) -> None:
-        self._bytes += size
+    def _count_bytes(self, piece: bytes, _line: int) -> None:
+        self._bytes += len(piece)
 
     def _check_limits(self) -> None:
         """Have inference refuse the document if it has too many names or attributes."""
