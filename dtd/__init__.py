@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from dtd.lazy_exports import lazy_exports
 
 if TYPE_CHECKING:
+    from dtd.drift.comparison import find_drift
     from dtd.errors import DocumentError
     from dtd.inference.structure import StructureTree
     from dtd.validation.validator import validate
@@ -18,6 +19,7 @@ else:
         __name__,
         DocumentError="errors",
         StructureTree="inference.structure",
+        find_drift="drift.comparison",
         validate="validation.validator",
         extract_dictionary="writers.dictionary.page",
         extract_dtd="writers.dtd",
@@ -34,5 +36,6 @@ __all__ = [
     "extract_rnc",
     "extract_rng",
     "extract_xsd",
+    "find_drift",
     "validate",
 ]

@@ -18,6 +18,7 @@ _ADDRESS = re.compile(r"(?i)https?:|[\w-]+(?:\.[\w-]+)+(?::\d+)?/|.*\?.*=")
 _COMMANDS = {
     "infer": "infer:infer",
     "validate": "infer:validate",
+    "drift": "drift:drift",
     "map": "map:map_documents",
     "tables": "tables.command:tables",
     "extractor": "extractors:extractor",

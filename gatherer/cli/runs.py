@@ -72,6 +72,7 @@ def show(run_id: int, log: bool) -> None:
         ("warning", run.report.warnings),
         ("set aside", run.report.set_aside),
         ("schema", run.report.schema_changes),
+        ("drift", run.report.drift),
         ("violation", run.report.violations),
         ("difference", run.report.differences),
         ("note", run.report.notes),

@@ -138,6 +138,8 @@ def _report(database: Database, site: Site) -> str | None:
             click.echo(f"{site.name}: {each.report.tables}")
         for change in each.report.schema_changes:
             click.echo(f"{site.name}: schema: {change}")
+        for finding in each.report.drift:
+            click.echo(f"{site.name}: drift: {finding}")
     return None if run.succeeded else f"{site.name}: {_describe_failure(run)}"
 
 

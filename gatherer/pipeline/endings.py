@@ -96,6 +96,7 @@ def confirm(run: StepContext, documents: RunDocuments, builder: ReportBuilder) -
         with_fetching_of(own, last.report),
         warnings=last.report.warnings[len(last.report.fetching) :],
         schema_changes=[],
+        drift=[],
         tables=None,
         notes=own.notes,
         spared_pages=own.spared_pages,

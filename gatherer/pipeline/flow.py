@@ -7,6 +7,7 @@ from gatherer.catalog.loading.loader import LoadResult
 from gatherer.pipeline import endings, tables
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments, record, run_documents
+from gatherer.pipeline.drift import check_drift
 from gatherer.pipeline.fetch import fetch
 from gatherer.pipeline.holds import Hold, check_load, is_never_held, product_hold
 from gatherer.pipeline.learn import learn
@@ -31,9 +32,11 @@ def gather(run: StepContext, documents: RunDocuments, report: ReportBuilder) -> 
             report.add(loader)
             loaded = load(run, documents, mapping, loader)
         report.add(validate(run, documents))
+        changes = learned.report.schema_changes
+        report.add(check_drift(run, documents, changes, changes_only=loaded.changes_only))
         damage = report.add(check_load(run, documents, loaded)).damage
         # A list of changes lacks fields by design, so its shape shows nothing.
-        reshaped = bool(learned.report.schema_changes) and not loaded.changes_only
+        reshaped = bool(changes) and not loaded.changes_only
         if hold := product_hold(run, documents, mapping, damage, reshaped=reshaped):
             return endings.hold(run, report, loaded.tally, hold)
 

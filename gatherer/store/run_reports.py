@@ -34,6 +34,8 @@ class RunReport:
     """Repairs, and errors that cost a price or a product."""
     notes: list[str] = field(default_factory=list)
     schema_changes: list[str] = field(default_factory=list)
+    drift: list[str] = field(default_factory=list)
+    """How the values differ from those of the documents that the site had before."""
     set_aside: list[str] = field(default_factory=list)
     """The first of the products that were set aside, each with its place and reason."""
     fetching: list[str] = field(default_factory=list)

@@ -118,6 +118,7 @@ class ReportSchema(Schema):
     questions = field.list_of(QuestionSchema)
     notes = field.strings("The rest.")
     schema_changes = field.strings("How the inferred schema changed.")
+    drift = field.strings("How the values differ from those of the last published documents.")
     set_aside = field.strings("The first products that were set aside.")
     stale = field.strings("Feeds of a crawl that could not be fetched, and were carried over.")
     incomplete = field.strings("Why a part of the site was not read. Empty if the run is whole.")

@@ -1,0 +1,48 @@
+"""Walks two trees side by side, from their roots, and collects what differs."""
+
+from collections.abc import Iterable, Iterator
+
+from dtd.drift.findings import DriftKind, Finding, PathFilter
+from dtd.drift.outline import Outline
+from dtd.drift.pairs import Pair
+from dtd.drift.significance import Units
+from dtd.drift.structure import StructureCheck
+from dtd.drift.values import value_finding
+from dtd.inference.structure import StructureTree
+
+
+def find_drift(
+    saved: StructureTree, new: StructureTree, *, ignore: Iterable[str] = (), strict: bool = False
+) -> list[Finding]:
+    """How the documents of `new` depart from those of `saved`. Neither tree is changed.
+
+    `ignore` names paths to leave out, such as `item/note` or `/feed/*/@id`. `strict` adds the
+    findings that are marked `tolerated`.
+    """
+    findings: dict[object, Finding] = {}
+    for identity, finding in _walk(Outline(saved), Outline(new), PathFilter(ignore)):
+        if identity not in findings or findings[identity].tolerated > finding.tolerated:
+            findings[identity] = finding
+    return [finding for finding in findings.values() if strict or not finding.tolerated]
+
+
+def _walk(old: Outline, new: Outline, ignored: PathFilter) -> Iterator[tuple[object, Finding]]:
+    """Yields each finding with its identity, which those of one cause share."""
+    queue = [Pair(old.top, new.top, "", Units(old.top.count, new.top.count), old.is_open)]
+    seen = set()
+    for pair in queue:
+        check = StructureCheck(old, new, pair, ignored)
+        for finding in check.findings():
+            is_global = finding.kind is DriftKind.NAMESPACE
+            cause = (
+                (finding.before, finding.after) if is_global else finding.path.rsplit("/", 2)[-2:]
+            )
+            yield (finding.kind, finding.summary, *cause), finding
+        for child in check.children:
+            if child.old.element and child.new.element:
+                if (places := (child.old.place, child.new.place)) in seen:
+                    continue
+                seen.add(places)
+                queue.append(child)
+            if finding := value_finding(child):
+                yield (finding.kind, *finding.path.rsplit("/", 2)[-2:]), finding
