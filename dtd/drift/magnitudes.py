@@ -1,5 +1,6 @@
 """Numbers that have become far larger, far smaller or zero."""
 
+from itertools import filterfalse
 from math import log10
 
 from dtd.drift.columns import Column, name_kinds
@@ -16,6 +17,7 @@ _ALIKE = 0.3
 _QUARTILES = (0.25, 0.5, 0.75)
 _OUTLIERS = 0.02
 """The share of the earlier values that may lie outside of their usual range."""
+_MIN_USUAL = 10
 _MIN_OUTLIERS = 3
 _GAPS = ((0.25, ALPHA), (0.75, UNLIKELY), (1.25, 0.05))
 """How far past that range outliers lie, and the level for each: a wide gap is evidence too."""
@@ -37,7 +39,7 @@ def sudden_zeros(pair: Pair, old: Column, new: Column) -> Finding | None:
     )
     if (is_total or is_partial) and pair.units.rose(before, after):
         was_text, now_text = f"0 in {old.describe(before)}", f"0 in {new.describe(after)}"
-        example = next((v for v in new.known_values() if not set(v) & set("123456789")), None)
+        example = next(filterfalse(_is_not_zero, new.known_values()), None)
         return pair.finding(DriftKind.MAGNITUDE, "zeros", was_text, now_text, example)
     return None
 
@@ -57,12 +59,16 @@ def changed_magnitude(pair: Pair, old: Column, new: Column) -> Finding | None:
         is_far = shift >= _FAR or (shift >= _NEAR and is_alike and not is_whole)
         if is_far and _has_moved(pair, was, now, sign):
             summary = f"numbers about {_rounded(shift)} times {word}"
-            example = next(new.known_values())
-            return pair.finding(DriftKind.MAGNITUDE, summary, _span(was), _span(now), example)
+            example: str | None = next(filter(_is_not_zero, new.known_values()), None)
+            return pair.finding(
+                DriftKind.MAGNITUDE, summary, _span(old, was), _span(new, now), example
+            )
         if not old.is_sample and (outliers := _outliers(pair, was, now, sign)):
             summary = f"far {word} numbers in {outliers}"
-            example = f"{now.greatest if sign > 0 else now.least:f}"
-            return pair.finding(DriftKind.MAGNITUDE, summary, _span(was), _span(now), example)
+            example = f"{end:f}" if (end := now.greatest if sign > 0 else now.least) > 0 else None
+            return pair.finding(
+                DriftKind.MAGNITUDE, summary, _span(old, was), _span(new, now), example
+            )
     return None
 
 
@@ -75,6 +81,8 @@ def _has_moved(pair: Pair, was: Numbers, now: Numbers, sign: int) -> bool:
 
 def _outliers(pair: Pair, was: Numbers, now: Numbers, sign: int) -> Share | None:
     """The new numbers that lie far from the earlier median, and past the usual range."""
+    if was.count - was.zeros < _MIN_USUAL:
+        return None
     edge = sign * _quantile(was, 1 - _OUTLIERS if sign > 0 else _OUTLIERS)
     median = sign * _quantile(was, 0.5)
     for gap, level in _GAPS:
@@ -116,6 +124,10 @@ def _is_whole(column: Column) -> bool:
     return not any("9.9" in form or "9,9" in form for form in column.profile.formats.counts)
 
 
+def _is_not_zero(value: str) -> bool:
+    return not set(value).isdisjoint("123456789")
+
+
 def _is_flag(numbers: Numbers) -> bool:
     return numbers.least == 0 and numbers.greatest == 1 and len(numbers.magnitudes) == 1
 
@@ -130,6 +142,7 @@ def _rounded(shift: float) -> str:
     return f"{float(f'{10 ** min(power, 300):.1g}'):,.0f}"
 
 
-def _span(numbers: Numbers) -> str:
+def _span(column: Column, numbers: Numbers) -> str:
     least, greatest = f"{numbers.least:f}", f"{numbers.greatest:f}"
-    return f"{least if least == greatest else f'{least} to {greatest}'} {numbers.unit}".strip()
+    span = least if least == greatest else f"{least} to {greatest}"
+    return " ".join(filter(None, (span, numbers.unit, "in a sample" * column.is_sample)))

@@ -23,6 +23,8 @@ class Pair:
     """Whether the earlier documents are irregular, so that a rare exception means little."""
     is_frame: bool = True
     """Whether every earlier document had it exactly once, as a feed has its head."""
+    record: Field | None = None
+    """The element, this one or one above it, that `units` counts. None for the documents."""
 
     @property
     def is_converted(self) -> bool:

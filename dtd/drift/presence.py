@@ -8,6 +8,7 @@ from dtd.drift.outline import Field, Outline
 from dtd.drift.pairs import Pair
 from dtd.drift.significance import ALPHA, RULE, UNLIKELY, Share, Units
 
+_SEVERAL = 3
 _FIRM_RULE = 200
 """After so many records without an exception, a single one is reported in any case."""
 
@@ -33,8 +34,9 @@ class PresenceCheck:
             return chance < ALPHA
         records = min(cases, self.pair.units.before)
         # Laplace's rule of succession gives the share of exceptions that would be no surprise.
-        is_surprise = records >= RULE and exceptions.rate > 1 / (records + 2)
-        return records >= _FIRM_RULE or chance < UNLIKELY or (is_surprise and self._is_even)
+        least = 1 if self._is_even else _SEVERAL
+        is_surprise = exceptions.hits >= least and exceptions.rate > least / (records + 2)
+        return records >= _FIRM_RULE or chance < UNLIKELY or (records >= RULE and is_surprise)
 
     def vanished(self, field: Field) -> Finding | None:
         before, after = self._shares(field, 0)

@@ -52,19 +52,22 @@ class StructureCheck:
     def _child(self, old: Field, new: Field) -> Pair:
         pair = self._pair
         is_frame = pair.is_frame and (self._is_top or old.count == old.holders == pair.old.count)
-        return Pair(old, new, pair.path_of(old), self._units(old, new), pair.is_open, is_frame)
-
-    def _units(self, old: Field, new: Field) -> Units:
-        """The documents, until the walk reaches the records: the first element that abounds."""
-        pair, units = self._pair, self._pair.units
+        units, record = pair.units, pair.record
         if pair.is_open and old.element:
-            return Units(self._old.documents_with(old), self._new.documents_with(new))
-        is_record = old.place in self._old.record_lists or (
-            old.count >= _FEW * pair.old.count and len(old.children) > len(pair.old.children)
+            units = Units(self._old.documents_with(old), self._new.documents_with(new))
+        elif not pair.is_open and self._is_record(old):
+            units, record = Units(old.count, new.count), old
+        return Pair(old, new, pair.path_of(old), units, pair.is_open, is_frame, record)
+
+    def _is_record(self, field: Field) -> bool:
+        """Whether its occurrences are separate cases: products are, and their sizes are not."""
+        pair = self._pair
+        is_broader = len(field.children) > len((pair.record or pair.old).children)
+        return (
+            field.place in self._old.record_lists
+            or pair.units.before < min(_FEW, field.count)
+            or (is_broader and field.count >= _FEW * pair.old.count)
         )
-        if not pair.is_open and (is_record or units.before < min(_FEW, old.count)):
-            return Units(old.count, new.count)
-        return units
 
     def _renames(self, renamed: Iterable[tuple[Field, Field]]) -> Iterator[Finding]:
         for old, new in renamed:
