@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from dtd.drift.containment import has_learned
 from dtd.drift.findings import DriftKind, Finding, PathFilter
 from dtd.drift.outline import Outline
 from dtd.drift.pairs import Pair
@@ -19,25 +20,22 @@ def find_drift(
     `ignore` names paths to leave out, such as `item/note` or `/feed/*/@id`. `strict` adds the
     findings that are marked `tolerated`.
     """
-    findings: dict[object, Finding] = {}
-    for identity, finding in _walk(Outline(saved), Outline(new), PathFilter(ignore)):
-        if identity not in findings or findings[identity].tolerated > finding.tolerated:
-            findings[identity] = finding
+    if has_learned(saved, new):
+        return []
+    findings: dict[tuple[str, ...], Finding] = {}
+    for finding in _walk(Outline(saved), Outline(new), PathFilter(ignore)):
+        cause = _cause(finding)
+        if cause not in findings or findings[cause].tolerated > finding.tolerated:
+            findings[cause] = finding
     return [finding for finding in findings.values() if strict or not finding.tolerated]
 
 
-def _walk(old: Outline, new: Outline, ignored: PathFilter) -> Iterator[tuple[object, Finding]]:
-    """Yields each finding with its identity, which those of one cause share."""
+def _walk(old: Outline, new: Outline, ignored: PathFilter) -> Iterator[Finding]:
     queue = [Pair(old.top, new.top, "", Units(old.top.count, new.top.count), old.is_open)]
     seen = set()
     for pair in queue:
         check = StructureCheck(old, new, pair, ignored)
-        for finding in check.findings():
-            is_global = finding.kind is DriftKind.NAMESPACE
-            cause = (
-                (finding.before, finding.after) if is_global else finding.path.rsplit("/", 2)[-2:]
-            )
-            yield (finding.kind, finding.summary, *cause), finding
+        yield from check.findings()
         for child in check.children:
             if child.old.element and child.new.element:
                 if (places := (child.old.place, child.new.place)) in seen:
@@ -45,4 +43,11 @@ def _walk(old: Outline, new: Outline, ignored: PathFilter) -> Iterator[tuple[obj
                 seen.add(places)
                 queue.append(child)
             if finding := value_finding(child):
-                yield (finding.kind, *finding.path.rsplit("/", 2)[-2:]), finding
+                yield finding
+
+
+def _cause(finding: Finding) -> tuple[str, ...]:
+    """What the findings of one cause share, though they are met on several paths."""
+    if finding.kind is DriftKind.NAMESPACE:
+        return finding.kind, finding.before, finding.after
+    return finding.kind, *finding.path.rsplit("/", 2)[-2:]

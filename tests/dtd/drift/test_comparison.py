@@ -1,6 +1,7 @@
 import json
 import re
 from functools import cache
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -16,7 +17,8 @@ def record(number, rng):
     return (
         f'<item id="{number}"><title>Kettle {number}</title><brand>{BRANDS[number % 4]}</brand>'
         f'<price currency="EUR">{rng.uniform(5, 300):.2f}</price>'
-        f"<condition>{STATES[number % 3]}</condition><zip>{number % 5}{rng.randrange(10_000):04}</zip>"
+        f"<condition>{STATES[number % 3]}</condition>"
+        f"<zip>{number % 5}{rng.randrange(10_000):04}</zip>"
         f"<added>2025-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}</added>"
         f"<views>{rng.randrange(100, 5000)}</views>"
         f"<parcel><weight>{rng.uniform(1, 9):.1f}</weight><depth>{rng.randint(10, 60)} cm</depth>"
@@ -94,6 +96,13 @@ def test_one_fault_gives_one_finding(name):
     if name not in BEYOND_SAMPLES:
         without_statistics = tree(feed(200), profile=False)
         assert found(without_statistics, tree(feed(40, 501, edit, every))) == expected
+
+
+@pytest.mark.parametrize("name", ["vanished", "empty", "cents", "zeros", "date", "leading zeros"])
+def test_a_change_that_was_learned_is_accepted(name):
+    changed = feed(40, 501, FAULTS[name][0])
+    assert found(tree(feed(200), changed), tree(changed)) == []
+    assert found(tree(feed(200), feed(40, 501)), tree(changed)) != []
 
 
 ORDINARY = {
@@ -224,3 +233,11 @@ def test_fishers_test_and_its_bound_on_sample_sizes():
     million = Units(10**6, 10**6)
     assert not million.rose(Share(100_000, 10**6), Share(120_000, 10**6))
     assert million.rose(Share(0, 10**6), Share(50_000, 10**6))
+
+
+def test_the_example_in_the_manual_runs():
+    manual = (Path(__file__).parents[3] / "docs/reference/drift.md").read_text(encoding="utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    names = {}
+    exec(example, names)
+    assert ",95" in str(names["finding"])
