@@ -16,6 +16,7 @@ from dtd.reading.documents import Document, Source, documents_in
 from dtd.reading.parser import Progress
 from dtd.validation.published.declarations import Schema
 from dtd.validation.published.dtd_schema import DtdSchema
+from dtd.validation.published.dtd_text import DtdText
 from dtd.validation.published.isolated import SchemaStoppedError
 from dtd.validation.published.parts import Parts, SchemaRef, is_dtd, schema_error, text_of
 from dtd.validation.published.relaxng_schema import RelaxNgSchema, check_not_compact
@@ -102,6 +103,14 @@ def read_schema(ref: SchemaRef, parts: Parts) -> Schema:
             return XsdSchema(files) if files.is_xsd else RelaxNgSchema(files)
         check_not_compact(ref.addresses[0], text)
     return DtdSchema(ref, parts)
+
+
+def load_parts(ref: SchemaRef, parts: Parts) -> None:
+    """Load every part that `read_schema` will need, and compile nothing."""
+    if ref.addresses and not is_dtd(parts.text(ref.addresses[0])):
+        SchemaFiles(ref.addresses, parts)
+    else:
+        DtdText(ref, parts)
 
 
 def check_part(document: Document) -> None:

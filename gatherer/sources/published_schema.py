@@ -13,7 +13,7 @@ from dtd.inference.structure import StructureTree, learn_document
 from dtd.reading.documents import Document
 from dtd.validation.published.differences import describe_differences
 from dtd.validation.published.parts import Locate, Parts, SchemaRef, locate, schema_ref, size_error
-from dtd.validation.validator import Violation, check_part, read_schema, violations_of
+from dtd.validation.validator import Violation, check_part, load_parts, read_schema, violations_of
 from gatherer.config.keys.masking import without_credentials
 from gatherer.config.validators import is_web_address
 from gatherer.fetch.client import Client
@@ -178,7 +178,7 @@ def fetch_schemas(context: FetchContext, data: list[FetchedDocument]) -> Collect
         groups = group_by_schema(context.copies, context.site, data, fetcher.locate)
         for named in filter(None, groups):
             with suppress(DocumentError):  # `check` meets it again, and reports it.
-                read_schema(named, Parts(fetcher.load, fetcher.locate))
+                load_parts(named, Parts(fetcher.load, fetcher.locate))
     return Collected(fetcher.fetches, _limit_warnings(fetcher.warnings))
 
 

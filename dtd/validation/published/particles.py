@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 from dtd import names
 
@@ -14,6 +14,10 @@ class Child:
     """One element."""
 
     name: str
+    rank: ClassVar[int] = 0
+
+    def allows(self, name: str) -> bool:
+        return name == self.name
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,8 @@ class Wildcard:
     namespaces: frozenset[str] = frozenset()
     excluding: bool = True
     but: frozenset[str] = frozenset()
-    is_open_content: bool = False
+    rank: int = 1
+    """Of the particles that allow a child, the lowest takes it. Open content has rank 2."""
 
     def allows(self, name: str) -> bool:
         return (names.namespace(name) in self.namespaces) != self.excluding and name not in self.but
@@ -68,7 +73,7 @@ Particle: TypeAlias = Child | Wildcard | Sequence | Choice | All | Repeat
 Rest: TypeAlias = tuple[Particle, ...]
 State: TypeAlias = frozenset[Rest]
 """Each way in which the content may go on. It is empty after a child that is out of place."""
-_Matches: TypeAlias = Callable[[Child | Wildcard], bool]
+_Matches: TypeAlias = Callable[[Child | Wildcard], bool | None]
 
 NO_CHILDREN = Sequence(())
 ANY_CHILDREN = Repeat(Wildcard(), 0, math.inf)
@@ -81,18 +86,23 @@ def start(content: Particle) -> State:
 def step(state: State, name: str, max_count: float = math.inf) -> State:
     """The state after one more child, by partial derivatives (Antimirov).
 
-    A greater upper bound than `max_count` is read as no bound. As in XSD 1.1, a declared child
-    goes before a wildcard, and that before open content.
+    A greater upper bound than `max_count` is read as no bound.
     """
-    by_precedence: tuple[_Matches, ...] = (
-        lambda leaf: isinstance(leaf, Child) and leaf.name == name,
-        lambda leaf: isinstance(leaf, Wildcard) and not leaf.is_open_content and leaf.allows(name),
-        lambda leaf: isinstance(leaf, Wildcard) and leaf.allows(name),
-    )
-    for matches in by_precedence:
-        if ways := {way for rest in state for way in _after(rest, matches, max_count)}:
-            break
+    rank = min((leaf.rank for leaf in expected(state) if leaf.allows(name)), default=None)
+
+    def matches(leaf: Child | Wildcard) -> bool:
+        return leaf.rank == rank and leaf.allows(name)
+
+    ways = {way for rest in state for way in _after(rest, matches, max_count)}
     return frozenset(_widest(ways) if len(ways) > 1 else ways)
+
+
+def expected(state: State) -> list[Child | Wildcard]:
+    """The particles that may take the next child."""
+    offered: list[Child | Wildcard] = []
+    for rest in state:
+        list(_after(rest, offered.append, math.inf))  # Each is asked, and none matches.
+    return offered
 
 
 def may_end(state: State) -> bool:

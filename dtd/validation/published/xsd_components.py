@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any
 
-from xmlschema.validators import XsdAnyElement, XsdGroup, XsdList, XsdUnion
+from xmlschema.validators import XsdAnyElement, XsdAtomicBuiltin, XsdGroup, XsdList, XsdUnion
 
 from dtd import names
 from dtd.validation.published import particles
@@ -35,12 +35,16 @@ class Components:
     def __init__(self, maps: Any) -> None:
         self.declared = XsdDeclarations()
         self.alternatives: list[Any] = []
+        self.models: dict[Any, Particle] = {}
+        """The content model of each of xmlschema's content groups."""
+        self.sources: dict[int, Any] = {}
+        """xmlschema's particle for each child and wildcard of those models, by its `id`."""
         self._maps = maps
         self._types: dict[Any, Type] = {}
         self._declarations: dict[Any, Declaration] = {}
         self._unread: list[Any] = []
         for name, element in maps.elements.items():
-            if element.maps is maps:  # The others describe XSD itself.
+            if names.namespace(name) != names.XS or maps.validator.target_namespace == names.XS:
                 self.declared.elements[name] = self._declaration(element)
         for name, type_ in maps.types.items():
             if type_.maps is maps or type_.is_simple():
@@ -74,16 +78,17 @@ class Components:
         children = self.declared.children[type_] = {}
         content = source if source.is_simple() else source.content
         if isinstance(content, XsdGroup):
-            type_.content = self._particle(content, children)
+            type_.content = self._particle(content, content, children)
             type_.text = _ANY_TEXT if source.mixed else None
             wildcards: list[Any] = [
                 e for e in content.iter_elements() if isinstance(e, XsdAnyElement)
             ]
             if (opened := content.open_content) and opened.mode != "none":
                 wildcards.append(opened.any_element)
-                others = Repeat(self._wildcard(opened.any_element, True), 0, math.inf)
+                others = Repeat(self._wildcard(opened.any_element, content, 2), 0, math.inf)
                 joined = All if opened.mode == "interleave" else Sequence
                 type_.content = joined((type_.content, others))
+            self.models[content] = type_.content
             type_.skips_others = {w.process_contents for w in wildcards} == {"skip"}
             type_.asserts_content = any(_reads_content(a.token) for a in source.assertions)
         else:
@@ -95,34 +100,39 @@ class Components:
                 value, required = self._value(attribute.type), attribute.use == "required"
                 type_.attributes[name] = Attribute(value, required, attribute.inheritable)
 
-    def _particle(self, source: Any, children: dict[str, Declaration]) -> Particle:
+    def _particle(self, source: Any, content: Any, children: dict[str, Declaration]) -> Particle:
         particle: Particle
         if isinstance(source, XsdGroup):
-            parts = tuple(self._particle(part, children) for part in source.content)
+            parts = tuple(self._particle(part, content, children) for part in source.content)
             particle = _COMPOSITORS[source.model](parts)
         elif isinstance(source, XsdAnyElement):
-            particle = self._wildcard(source)
+            particle = self._wildcard(source, content)
         else:
             members = sorted(source.iter_substitutes(), key=lambda member: member.name)
             options = [option for option in (source, *members) if not option.abstract]
             for option in options:
                 children.setdefault(option.name, self._declaration(option))
             particle = Choice(tuple(particles.Child(option.name) for option in options))
+            self.sources.update((id(child), source) for child in particle.parts)
         low, high = source.min_occurs, math.inf if source.max_occurs is None else source.max_occurs
         return particle if low == high == 1 else Repeat(particle, low, high)
 
-    def _wildcard(self, source: Any, is_open_content: bool = False) -> Wildcard:
+    def _wildcard(self, source: Any, content: Any = None, rank: int = 1) -> Wildcard:
+        """One for the children in a content group, or else for attributes."""
         but = set(source.not_qname)
+        if "##definedSibling" in but:
+            but.update(sibling.name for sibling in content.iter_elements() if sibling.name)
         if "##defined" in but:
-            is_element = isinstance(source, XsdAnyElement)
-            but.update(self._maps.elements if is_element else self._maps.attributes)
+            but.update(self._maps.attributes if content is None else self._maps.elements)
         if source.not_namespace or "##any" in source.namespace:
             listed, excluding = source.not_namespace, True
         elif "##other" in source.namespace:
             listed, excluding = (source.target_namespace, ""), True
         else:
             listed, excluding = source.namespace, False
-        return Wildcard(frozenset(listed), excluding, frozenset(but), is_open_content)
+        wildcard = Wildcard(frozenset(listed), excluding, frozenset(but), rank)
+        self.sources[id(wildcard)] = source
+        return wildcard
 
     def _value(self, source: Any) -> Value:
         choices: tuple[str, ...] = ()
@@ -147,8 +157,10 @@ class Components:
 
 def _is_builtin(type_: Any) -> bool:
     """Whether it is a simple type of XSD 1.0, whose values libxml2 can judge."""
-    is_own = names.namespace(type_.name or "") == names.XS and type_.is_simple()
-    return is_own and type_.maps.validator.is_meta() and type_.local_name not in _NEW_IN_1_1
+    is_own = type_.is_simple() and names.namespace(type_.name or "") == names.XS
+    is_list = type_.local_name in ("ENTITIES", "IDREFS", "NMTOKENS")
+    is_atom = isinstance(type_, XsdAtomicBuiltin) and type_.local_name not in _NEW_IN_1_1
+    return bool(is_own and (is_list or is_atom))
 
 
 def _constraint(identity: Any) -> Constraint:

@@ -1,13 +1,18 @@
 """Corrections to xmlschema 4.3. They are made in the child process, and so affect no one else."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import xmlschema
 
 from dtd import names
+from dtd.validation.published import particles
+from dtd.validation.published.particles import Child, State, Wildcard
+from dtd.validation.published.xsd_components import Components
 
+_OWN_VISITOR = xmlschema.validators.XsdGroup.get_model_visitor
 _LEXICAL_FORMS = {
     "integer": re.compile(r"[+-]?[0-9]+"),
     "decimal": re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"),
@@ -19,6 +24,54 @@ class ErrorList(list[Any]):
 
     def copy(self) -> "ErrorList":
         return self
+
+
+class _ExactVisitor:
+    """Matches children in place of xmlschema's `ModelVisitor`, which miscounts nested repeats."""
+
+    def __init__(self, group: Any, components: Components) -> None:
+        self.element: Any = group
+        """The particle that took the last child, or None once a child was out of place."""
+        self._group = group
+        self._sources = components.sources
+        self._state = particles.start(components.models[group])
+
+    def match_element(self, tag: str) -> Any:
+        leaf, state = _take(self._group, self._state, tag)
+        if leaf is None:
+            return None
+        self.element, self._state = self._sources[id(leaf)], state
+        return self.element.match(tag) if isinstance(leaf, Child) else self.element
+
+    def advance(self, match: bool) -> Iterator[tuple[Any, int, list[Any]]]:
+        if not match:
+            sources = (self._sources[id(leaf)] for leaf in particles.expected(self._state))
+            yield self._group, 0, list(dict.fromkeys(sources))
+
+    def stop(self) -> Iterator[tuple[Any, int, list[Any]]]:
+        return self.advance(particles.may_end(self._state))
+
+    def clear(self) -> None:
+        self.element = None
+
+
+@lru_cache(maxsize=10_000)
+def _take(group: Any, state: State, tag: str) -> tuple[Child | Wildcard | None, State]:
+    """`group` is only a key: two groups can reach equal states, through different wildcards."""
+    takers = (leaf for leaf in particles.expected(state) if leaf.allows(tag))
+    return min(takers, key=lambda leaf: leaf.rank, default=None), particles.step(state, tag)
+
+
+def match_children_with(components: Components) -> None:
+    """From now on, use the content models of this schema, which is the process's only one."""
+
+    def visitor(group: Any) -> Any:
+        known = group in components.models
+        return _ExactVisitor(group, components) if known else _OWN_VISITOR(group)
+
+    _take.cache_clear()
+    groups: Any = xmlschema.validators.XsdGroup
+    groups.get_model_visitor = visitor
 
 
 def correct_xmlschema() -> None:
@@ -56,8 +109,10 @@ def _reporting_unknown(get_type: Callable[..., Any]) -> Callable[..., Any]:
 
     def reporting(maps: Any, name: str, *others: Any) -> Any:
         try:
-            return get_type(maps, name, *others)
+            found = get_type(maps, name, *others)
         except (KeyError, TypeError) as error:
             raise TypeError(f"the xsi:type '{name}' is unknown, or not allowed here") from error
+        # The `xs:anyType` that it finds by name does not know this schema's elements.
+        return maps.any_type if found.name == _xs("anyType") else found
 
     return reporting

@@ -47,6 +47,7 @@ def findings_in(errors: Iterable[Any]) -> Iterator[tuple[Element, str]]:
         elif element not in broken:
             broken.add(element)
             tags = [e.name or "an element that a wildcard allows" for e in error.expected or ()]
+            tags.sort()
             expected = f" Expected is ( {short_list(tags, _MAX_EXPECTED)} )." if tags else ""
             if error.invalid_tag is None:
                 yield element, f"Element '{element.tag}': Missing child element(s).{expected}"

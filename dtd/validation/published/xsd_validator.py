@@ -16,7 +16,11 @@ from dtd.reading.parser import Element
 from dtd.validation.published.declarations import XsdDeclarations
 from dtd.validation.published.isolated import parse_tree
 from dtd.validation.published.xsd_components import Components
-from dtd.validation.published.xsd_corrections import ErrorList, correct_xmlschema
+from dtd.validation.published.xsd_corrections import (
+    ErrorList,
+    correct_xmlschema,
+    match_children_with,
+)
 from dtd.validation.published.xsd_messages import complaint_about, findings_in
 
 _UNSEEN_BY_LIBXML2 = etree.XPath(
@@ -47,6 +51,7 @@ class XsdValidator:
             self._components = Components(self._maps)
             self._identities = set(self._maps.iter_components(XsdIdentity))
             self._complaint = None
+            match_children_with(self._components)
         except xmlschema.XMLSchemaValidatorError as error:
             self._complaint = complaint_about(error)
 

@@ -9,7 +9,7 @@ from dtd import DocumentError, limits
 from dtd.reading.documents import Document
 from dtd.validation.published.differences import describe_differences
 from dtd.validation.validator import violations_of
-from tests.dtd.generators import XSI, learned, trickling
+from tests.dtd.generators import XS, XSI, learned, trickling
 from tests.dtd.schemas import schema_of, xsd
 
 VC = 'xmlns:vc="http://www.w3.org/2007/XMLSchema-versioning"'
@@ -74,7 +74,7 @@ def test_messages_are_short_and_placed(version):
         "6: Element 'i': The xsi:type 'Nope' is unknown, or not allowed here.",
         "7: Element 'i': Missing child element(s). Expected is ( high ).",
         "7: Element 'i': The assertion 'low le high' is false.",
-        "8: Element 'g:x': This element is not expected.",
+        "8: Element 'g:x': This element is not expected. Expected is ( i ).",
     ]
 
 
@@ -113,6 +113,7 @@ def test_only_an_assertion_that_reads_content_holds_it(test, streams):
     data = f'<r n="1">{PADDING}{"<a>1</a>" * 300}</r>'.encode()
     assert list(violations_of(schema, trickling(data, 200), window_bytes=1)) == []
     assert (max(sizes) < 100) == streams
+    del schema.errors  # With no cycle left, its child process is free for the next test.
 
 
 def test_an_element_that_is_held_whole_has_a_limit(monkeypatch):
@@ -150,6 +151,10 @@ def opened(mode):
     return f"{wildcard}<xs:sequence>{pair}</xs:sequence>"
 
 
+NESTED = """<xs:sequence maxOccurs="unbounded"><xs:element name="z"/>
+<xs:choice minOccurs="2" maxOccurs="3"><xs:element name="b"/>
+  <xs:choice><xs:element name="c" minOccurs="0"/><xs:element name="d"/></xs:choice>
+</xs:choice></xs:sequence>"""
 REPEATS = "<xs:all>{}{}</xs:all>".format(
     leaf("a", "string", 'minOccurs="2" maxOccurs="unbounded"'), leaf("b", "string", 'maxOccurs="9"')
 )
@@ -161,8 +166,9 @@ REPEATS = "<xs:all>{}{}</xs:all>".format(
         (opened("interleave"), {"xaxa" * 6 + "bx": [], "xaxa" * 6: [1]}),
         (opened("suffix"), {"a" * 12 + "b" + "xy" * 9: [], "a" * 12 + "xb": [14]}),
         (REPEATS, {"aab" * 9: [], "aab" * 10: [31], "bbbbabbbb": [1]}),
+        (NESTED + TRUE, {"zbzb": [], "zbbbb": [6]}),
     ],
-    ids=["interleave", "suffix", "all"],
+    ids=["interleave", "suffix", "all", "nested counts"],
 )
 def test_open_content_and_repeats_in_any_order(content, words):
     schema = schema_of(xsd(element("r", content)))
@@ -266,6 +272,13 @@ def test_references_need_an_id_in_an_attribute_or_an_element(version):
 )
 def test_what_libxml2_refuses_or_ignores(files, good, bad):
     assert lines(schema_of(files), f"{good}|{bad}") == [3]
+
+
+@pytest.mark.parametrize("declared", ["", 'type="xs:anyType"'])
+@pytest.mark.parametrize("chosen", ["", 'xsi:type="xs:anyType"'])
+def test_a_global_element_is_checked_inside_any_type(declared, chosen):
+    schema = schema_of(xsd(f'<xs:element name="r" {declared}/>{leaf("a")}{element("b", TRUE)}'))
+    assert lines(schema, "<a>1</a>|<x><a>x</a></x>", f'xmlns:xs="{XS}" {chosen}') == [3]
 
 
 def test_version_1_1_is_compared_with_the_inferred_schema():
