@@ -4,6 +4,7 @@
 """
 
 from array import array
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -21,6 +22,11 @@ def split_texts(joined: bytes) -> Array:
     texts: Any = pc.split_pattern(whole, SEPARATOR).values
     filled = pc.binary_length(texts).cast(pa.bool_())
     return _array(pa.string(), len(texts), filled.buffers()[1], *texts.buffers()[1:])
+
+
+def short_texts(texts: Sequence[str | None]) -> Array:
+    """Numbers or times as text. None of them is empty."""
+    return split_texts(SEPARATOR.join([text or "" for text in texts]).encode())[: len(texts)]
 
 
 def integers(values: "array[int]") -> Array:

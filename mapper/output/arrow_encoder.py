@@ -15,7 +15,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from mapper.output.arrow_arrays import Array, integers, split_texts
+from mapper.output.arrow_arrays import Array, integers, short_texts, split_texts
 from mapper.output.columns import Batch, Instant, Kind, OutputColumn
 from mapper.values.joined import JoinedValues
 from mapper.values.numbers import distinct_masks
@@ -62,7 +62,7 @@ class ArrowEncoder:
     def finish(self, staged: list[Array], schema: pa.Schema) -> pa.RecordBatch:
         pairs = zip(self._columns, staged, strict=True)
         arrays = [encoder.finish(array) for (_, encoder), array in pairs]
-        arrays += [_converted(staged[at], _offset, pa.string()) for at in self._with_offsets()]
+        arrays += [_offsets(staged[at]) for at in self._with_offsets()]
         return pa.RecordBatch.from_arrays(arrays, schema=schema)
 
     def warnings(self) -> Iterator[str]:
@@ -137,7 +137,7 @@ class _DecimalEncoder(_Encoder):
         if "E" in "".join(filter(None, texts)):
             texts = [text and format(Decimal(text), "f") for text in texts]
         self._note_digits(set(texts))
-        return pa.array(texts, pa.string())
+        return short_texts(texts)
 
     def stage_joined(self, joined: bytes) -> Array:
         self._note_digits(distinct_masks(joined))
@@ -179,7 +179,7 @@ class _ClockEncoder(_Encoder):
 
     def stage(self, values: Sequence[Any]) -> Array:
         self._offsets |= {value.utcoffset() for value in values if value is not None}
-        return pa.array([None if v is None else v.isoformat() for v in values], pa.string())
+        return short_texts([None if value is None else value.isoformat() for value in values])
 
 
 class _TimeEncoder(_ClockEncoder):
@@ -279,9 +279,10 @@ def _converted(texts: Array, convert: Callable[[str], Any], arrow_type: pa.DataT
     return pa.array([text and convert(text) for text in texts.to_pylist()], arrow_type)
 
 
-def _offset(moment: str) -> str:
-    """The offset that ends a datetime in ISO 8601, such as `+05:30`."""
-    return moment[max(moment.rfind("+"), moment.rfind("-")) :]
+def _offsets(moments: Array) -> Array:
+    """The offset that ends each datetime in ISO 8601, such as `+05:30`."""
+    texts = moments.to_pylist()
+    return short_texts([text and text[max(text.rfind("+"), text.rfind("-")) :] for text in texts])
 
 
 def _encodable(text: str) -> str:

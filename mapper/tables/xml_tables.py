@@ -143,10 +143,12 @@ def _gather_evidence(
         for at in batch.columns.keys() & evidence.keys():
             joined = batch.columns[at]
             if texts := _filled_cells(joined):
-                evidence[at].add_all(texts, source.rows)
+                evidence[at].add_part(texts, source.rows)
                 empty.pop(at, None)
             elif at in empty:
                 empty[at] += joined.count(EMPTY.encode())
+    for column in evidence.values():
+        column.finish()
     evidence |= settled
     flags = {at for at, count in empty.items() if count < source.rows}
     return [evidence[at] for at in source.columns.values()], flags

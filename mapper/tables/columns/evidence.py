@@ -8,13 +8,16 @@ from mapper.questions import MAX_SAMPLES
 from mapper.tables.columns.readers import BOOLEANS, BooleanReader, ColumnReader
 from mapper.tables.columns.value_evidence import DateEvidence, NumberEvidence
 from mapper.tables.names import is_missing, is_total
-from mapper.values.date_parts import iso_datetimes, split_date
+from mapper.values.date_parts import is_iso_mask, iso_datetimes, split_date
 from mapper.values.numbers import ascii_marks, digit_masks, is_currency, is_scaled, number_shape
+from mapper.values.timestamps import split_clocks
 
 _DIGIT = re.compile(r"\d")
 _MAX_STRAY_SHARE = 0.1
 _MAX_UNREADABLE_SHARE = 0.04
 _FAIR_SAMPLE = 20
+_MANY_TIMESTAMPS = 50
+_MAX_WAITING_DATES = 12_000
 
 
 class ColumnEvidence:
@@ -25,6 +28,9 @@ class ColumnEvidence:
         self._from_sheet = from_sheet
         self._numbers = NumberEvidence()
         self._dates = DateEvidence()
+        self._waiting_dates: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+        """For each of those, the first text. The others differ at most in their time of day."""
         self._filled = 0
         self._missing = 0
         self._booleans = 0
@@ -61,11 +67,20 @@ class ColumnEvidence:
         elif text[0] in "<>≤≥":
             self._word_count += count
 
-    def add_all(self, texts: list[str], rows: int = 0) -> None:
-        """Count many texts at once, which is faster. `rows` is the column's size, if it is more."""
+    def add_all(self, texts: list[str]) -> None:
+        """Count a whole column at once, which is faster."""
+        self.add_part(texts, len(texts))
+        self.finish()
+
+    def add_part(self, texts: list[str], rows: int) -> None:
+        """Count some texts of a column that has so many `rows`. `finish` must follow the last."""
         if not texts:
             return
-        masks, rows = digit_masks(texts), max(rows, len(texts))
+        if len(self._waiting_dates) > _MAX_WAITING_DATES:
+            self.finish()
+        if len(texts) >= _MANY_TIMESTAMPS and self._add_timestamps(texts):
+            return
+        masks = digit_masks(texts)
         dated, ambiguous = set(), set()
         for mask, count in (counts := Counter(masks)).items():
             if shape := number_shape(bare := mask.strip()):
@@ -89,11 +104,29 @@ class ColumnEvidence:
             dates = list(compress(texts, map(dated.__contains__, masks)))
             if iso_datetimes(dates, dated):  # Those with one mask are all the same evidence.
                 examples = dict(zip(masks, texts, strict=True))
-                distinct = {examples[mask]: counts[mask] for mask in dated}
+                for mask in dated:
+                    self.add(examples[mask], counts[mask])
             else:
-                distinct = Counter(dates)
-            for text, count in distinct.items():
-                self.add(text, count)
+                self._hold_dates(dates, dates)
+
+    def finish(self) -> None:
+        """Count the dates that `add_part` has held back, so as to parse each once."""
+        for day, count in self._waiting_dates.items():
+            self.add(self._examples[day], count)
+        self._waiting_dates.clear()
+        self._examples.clear()
+
+    def _add_timestamps(self, texts: list[str]) -> bool:
+        """Hold back texts by their days, if all have a time. Whether that is done."""
+        if is_iso_mask(digit_masks(texts[:1])[0]) or not (found := split_clocks(texts)):
+            return False
+        self._hold_dates(found[0], texts)
+        return True
+
+    def _hold_dates(self, days: list[str], texts: list[str]) -> None:
+        self._waiting_dates.update(days)
+        for day, text in zip(days, texts, strict=True):
+            self._examples.setdefault(day, text)
 
     @property
     def is_mostly_text(self) -> bool:

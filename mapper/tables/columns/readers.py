@@ -1,10 +1,11 @@
 """Readers that convert a column's texts to values, once its type and convention are known."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
+from typing import Any
 
 from mapper.tables.columns.types import ColumnType, Value
 from mapper.values import numbers
@@ -17,7 +18,9 @@ from mapper.values.date_parts import (
     to_datetime,
 )
 from mapper.values.numbers import NumberShape, ascii_marks, number_shape
+from mapper.values.timestamps import split_clocks, time_to_add
 
+_MAX_KNOWN_DAYS = 12_000
 _ODD_MINUTES = re.compile(rb":[6-9]")
 BOOLEANS = {"true": True, "false": False}
 """By their text in lower case. `1`, `yes` and the like may mean something else."""
@@ -136,6 +139,7 @@ class DateReader(ColumnReader):
     names: Mapping[str, int] = field(default_factory=dict)
     undecided: bool = False
     """Whether an ambiguous date is left unread."""
+    _known_days: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def read(self, text: str) -> tuple[Value, bool]:
         text = ascii_marks(text.strip())
@@ -157,13 +161,9 @@ class DateReader(ColumnReader):
 
     def read_all(self, texts: list[str]) -> tuple[list[Value], list[int]]:
         distinct = list(set(texts) - {""})
-        masks, is_day = set(numbers.digit_masks(distinct)), self.type is ColumnType.DATE
-        if not (moments := self._fits(masks) and iso_datetimes(distinct, masks)):
+        if not (values := self._iso_values(distinct) or self._recurring_values(distinct)):
             return super().read_all(texts)
-        values = dict(
-            zip(distinct, map(datetime.date, moments) if is_day else moments, strict=True)
-        )
-        return list(map(values.get, texts)), []
+        return list(map(dict(zip(distinct, values, strict=True)).get, texts)), []
 
     def with_convention(self, convention: str | None) -> ColumnReader:
         return replace(self, order=convention or self.order, undecided=not convention)
@@ -177,3 +177,29 @@ class DateReader(ColumnReader):
         """Whether texts in ISO 8601 have a time just where the column's type does."""
         has_time = self.type is ColumnType.DATETIME
         return self.type is not ColumnType.TIME and all((":" in m) == has_time for m in iso_masks)
+
+    def _iso_values(self, texts: list[str]) -> Sequence[Value] | None:
+        if not is_iso_mask(numbers.digit_masks(texts[:1])[0]):
+            return None
+        masks = set(numbers.digit_masks(texts))
+        if not (self._fits(masks) and (moments := iso_datetimes(texts, masks))):
+            return None
+        return list(map(datetime.date, moments)) if self.type is ColumnType.DATE else moments
+
+    def _recurring_values(self, texts: list[str]) -> Sequence[Value] | None:
+        """The values, with each day read only once. None if one of them would lose something."""
+        found = split_clocks(texts) if self.type is ColumnType.DATETIME else None
+        days, clocks = found or (texts, None)
+        if len(known := self._known_days) > _MAX_KNOWN_DAYS:
+            known.clear()
+        for day in set(days).difference(known):
+            value, is_lossless = self.read(day)
+            if value is None or not is_lossless:
+                return None
+            known[day] = value
+        if clocks is None:
+            return list(map(known.__getitem__, days))
+        return [
+            self.value(text) if (added := time_to_add(day, clock)) is None else known[day] + added
+            for text, day, clock in zip(texts, days, clocks, strict=True)
+        ]

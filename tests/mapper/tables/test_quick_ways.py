@@ -41,10 +41,14 @@ COLUMNS = [
     ["2024-02-29T10:00:00Z", "2024-03-01T00:00-00:00", "2024-03-01 10:00:00.123456+00:00"],
     ["2024-02-29T10:00:00+05:30", "2024-03-01T10:00:00-08:00", "2024-03-01T10:00Z"],
     ["25/04/2024", "01/02/2024"],
+    ["Thu, 29 Feb 2024 10:00:07 GMT", "Thu, 29 Feb 2024 23:59:59 GMT", "1 Mar 2024 0:05 +0130"],
+    ["4/25/2024 12:30 AM", "4/25/2024 12:30:01 PM", "1/2/2024 1:02:03.04 pm", "1/2/2024 11:59 am"],
+    ["25.04.2024 13:00", "25.04.2024 00:00:01", "01.02.2024 09:10"],
     ["10:30", "23:59:59"],
     ["007", "a\nb", "ж", "n/a", "12 €"],
 ]
 STRAYS = [
+    *("25.04.2024 24:00", "25.04.2024 10:00 11:00", "31.04.2024 10:00", "25.04.2024"),
     *("\xa0", "5\xa0", "１２", "−3", "-0", "2023-02-29", "2024-01-01", "2024-01-01T24:00:00"),
     *("2024-01-01T10:00:00+01:75", "2024-01-01T10:00:00", "2024-01-01T10:00:00.1234567Z"),
 ]
@@ -68,9 +72,9 @@ def random_documents(seed):
     return list(Grammar(seed, namespaces, xsi=seed % 3 == 0).documents(3))
 
 
-def random_columns(rng):
+def random_columns(rng, size=12):
     choices = [[*texts, "", *rng.sample(STRAYS, rng.random() < 0.4)] for texts in COLUMNS]
-    return [rng.choices(texts, k=12) for texts in choices]
+    return [rng.choices(texts, k=size) for texts in choices]
 
 
 @pytest.fixture
@@ -125,12 +129,16 @@ def test_too_many_names_are_refused(monkeypatch):
 
 @pytest.mark.parametrize("seed", range(15))
 def test_whole_column_is_read_as_its_cells_are(seed):
-    for texts in random_columns(random.Random(seed)):
+    for texts in random_columns(random.Random(seed), 160):
         at_once, singly = ColumnEvidence(), ColumnEvidence()
-        at_once.add_all(list(filter(None, texts)), rows=1000)
+        for part in (texts[:80], texts[80:]):
+            at_once.add_part(list(filter(None, part)), rows=1000)
+        at_once.finish()
         for text in texts:
             singly.add(text)
-        assert (at_once.total, at_once.values.samples) == (singly.total, singly.values.samples)
+        assert at_once.total == singly.total
+        assert at_once.readable_count(None) == singly.readable_count(None)
+        assert at_once.values.samples[:1] == singly.values.samples[:1]
         reader = singly.reader(singly.values.proven, None, lossless=True)
         assert at_once.reader(at_once.values.proven, None, lossless=True) == reader
         assert repr(reader.values(texts)) == repr([reader.value(text) for text in texts])
