@@ -22,6 +22,7 @@ _PRICE = ("price", "cost", "amount", "sale", "discount")
 _CODE = ("gtin", "id", "sku", "code", "mpn", "number", "item", "product")
 _ZEROS = str.maketrans("123456789", "0" * 9)
 _MAX_FORMS = 200
+_CENTS = re.compile(r"(?<![\d.,])\d+[.,]\d\d(?![\d.,])")
 _ENDING = re.compile(r"\d((?:[.,]\d+)?\D*)$")
 
 
@@ -63,6 +64,13 @@ class TableColumns:
             return True
         only_rounded = all(kinds <= {"", "code"} for kinds in self._kinds[at : at + 1])
         return only_rounded and all(c.endswith(_GTIN_EXPONENTS) for c in self.column(at) if c)
+
+    def is_sparse_record(self, cells: list[str]) -> bool:
+        """Whether a row's only text is like the others of its column, in a table with no prices."""
+        at, text = next((at, cell) for at, cell in enumerate(cells) if cell)
+        if len(cells) != self.width or self._has_prices or ":" in text:
+            return False
+        return "text" in self._kinds[at] and len(text) <= 2 * self._longest[at]
 
     def has_no_spaces(self, at: int) -> bool:
         return bool(self._rows) and not any(" " in cell for cell in self.column(at))
@@ -119,6 +127,15 @@ class TableColumns:
 
     def _may_mean(self, at: int, *concepts: str) -> bool:
         return not self.header.is_named or means("".join(self.names[at : at + 1]), *concepts)
+
+    @cached_property
+    def _has_prices(self) -> bool:
+        is_named = any(map(self.may_be_price, range(self.width)))
+        return is_named or any(_CENTS.search(cell) for cells in self._rows for cell in cells)
+
+    @cached_property
+    def _longest(self) -> list[int]:
+        return [max(map(len, self.column(at)), default=0) for at in range(self.width)]
 
     @cached_property
     def _kinds(self) -> list[set[str]]:

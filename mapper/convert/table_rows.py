@@ -78,13 +78,13 @@ class TableBody:
             body, rest = list(_unfolded(body, blocks)), _unfolded(rest, blocks)
         self._columns = TableColumns(header, [cells for _, cells in body])
         self._rows = chain(body, rest)
-        self._misfits, self._first_misfit = 0, (0, "")
+        self._kept, self._misfits, self._first_misfit = 0, 0, (0, "")
         self.names, self.heading = header.names, ""
 
     def __iter__(self) -> Iterator[NumberedRow]:
         held: NumberedRow | None = None
         previous: list[str] = []
-        kept, blank_line = 0, -1
+        blank_line = -1
         for line, raw in self._rows:
             cells = list(map(str.strip, raw))
             if not (filled := len(cells) - cells.count("")):
@@ -107,10 +107,10 @@ class TableBody:
             ) or (cells := self._record(line, cells)):
                 yield line, cells
                 columns.note_last_cell(cells)
-                previous, kept = cells, kept + 1
+                previous, self._kept = cells, self._kept + 1
         if held and (record := self._record(*held)):
             yield held[0], record
-        if self._misfits > kept:
+        if self._misfits > self._kept:
             line, fault = self._first_misfit
             raise DocumentError(self._log.source, f"most rows have {fault}.", line)
 
@@ -131,7 +131,9 @@ class TableBody:
         if self._is_header(cells) or self._is_totals(filled) or self._is_comment(cells):
             return []
         is_alone = len(filled) == 1 and not is_value(filled[0])
-        if is_alone and columns.with_values and columns.usual_filled > 2:
+        # A table in sections starts with a heading.
+        is_sparse = is_alone and self._kept and not self.heading and columns.is_sparse_record(cells)
+        if is_alone and not is_sparse and columns.with_values and columns.usual_filled > 2:
             self.heading = filled[0] if self._has_headings else ""
             return []
         is_wide = any(cells[len(self.names) :]) or len(cells) > columns.width

@@ -12,8 +12,8 @@ from mapper.values.locales import notation
 ORDERS = ("dmy", "mdy", "ymd")
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?(?:Z|[-+]\d\d:[0-5]\d)?)?")
-_ZONED_DATE = re.compile(r"\d{4}-\d\d-\d\d-(?:0\d|1[0-2]):[03]0")
-"""XML Schema's date in a zone west of Greenwich, whose offset looks like a time of day."""
+_OFFSET = re.compile(r"\d{4}-\d\d-\d\d-(?:0\d|1[0-2]):[03]0|-\d\d?:\d\d(?::\d\d)?")
+"""What only looks like a time of day: the zone of XML Schema's date, or a negative offset."""
 _ISO_MASK = re.compile(
     r"[01]{4}-[01]{2}-[01]{2}"
     r"(?:[T ][01]{2}:[01]{2}(?::[01]{2}(?:\.[01]{1,6})?)?(?:Z|[-+][01]{2}:[01]{2})?)?"
@@ -62,7 +62,7 @@ class DateParts(NamedTuple):
 @lru_cache(maxsize=4096)
 def split_date(text: str) -> DateParts | None:
     """The parts of a text from `ascii_marks`, or None if the text is no date or time."""
-    if not 3 <= len(text) <= 64 or _ZONED_DATE.fullmatch(text):
+    if not 3 <= len(text) <= 64 or _OFFSET.fullmatch(text):
         return None
     if _ISO.fullmatch(text):
         with suppress(ValueError):

@@ -80,6 +80,7 @@ def test_csv_has_booleans_in_lower_case():
         ("version", "1.10 1.1"),
         ("duration", "3:45 12:01"),
         ("day", "2024-03-01-05:00 2024-03-02-05:00"),
+        ("zone", "-01:00 -05:00"),
         ("hash", "12e3 45e10"),
         ("count", "-0 1"),
         ("serial", "1234567890123456789012 1"),
@@ -110,6 +111,13 @@ def test_quantities_are_numbers(write, name, texts, kind, values):
 def test_one_late_leading_zero_makes_the_column_text():
     texts = [*map(str, range(10_000, 16_000)), "01067"]
     assert last_column(as_csv(rows_of("a", texts))) == ("text", texts)
+
+
+@pytest.mark.parametrize("write", [as_csv, xlsx])
+def test_a_row_with_only_a_name_is_no_heading_outside_a_price_list(write):
+    rows = [("Oslo", 30, "wet"), ("Bern", "", ""), ("Rome", 41, "dry"), ("Bonn", 22, "wet")]
+    found = last_column(write([("station", "days", "kind"), *rows, ("Source: a survey", "", "")]))
+    assert found == ("text", ["wet", None, "dry", "wet"])
 
 
 def test_mixed_content_is_text():
