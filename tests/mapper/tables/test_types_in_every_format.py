@@ -9,8 +9,9 @@ import pytest
 
 from dtd.reading.documents import Document
 from mapper.convert.tables import document_tables
+from mapper.tables.grouping import group_by_table
 from mapper.tables.type_inference import TypeOptions
-from mapper.tables.writers import rows_by_table, table_as_csv, tables_as_json
+from mapper.tables.writers import table_as_csv, tables_as_json
 from tests.gatherer.tables.pages import listed
 from tests.mapper.convert.tables import ods, saved, workbook_of, xls, xlsx
 
@@ -46,7 +47,7 @@ def read(data):
 
 def last_column(data):
     """Its type and its values, with numbers as the JSON output writes them."""
-    text = "".join(tables_as_json(rows_by_table(read(data))))
+    text = "".join(tables_as_json(group_by_table(read(data))))
     (table,) = json.loads(text, parse_float=str, parse_int=str)["tables"]
     return table["columns"][-1]["type"], [row[-1] for row in table["rows"]]
 
@@ -66,8 +67,8 @@ def test_a_formats_own_booleans_are_never_taken_for_numbers(write):
 
 
 def test_csv_has_booleans_in_lower_case():
-    found = next(rows_by_table(read(as_xml(rows_of("sold", ["True", "FALSE"])))))
-    assert "".join(table_as_csv(*found)) == "name,sold\r\nitem 0,true\r\nitem 1,false\r\n"
+    (found,) = group_by_table(read(as_xml(rows_of("sold", ["True", "FALSE"]))))
+    assert "".join(table_as_csv(found)) == "name,sold\r\nitem 0,true\r\nitem 1,false\r\n"
 
 
 @pytest.mark.parametrize("write", [as_xml, as_csv, as_json])
