@@ -133,7 +133,8 @@ class _Builder:
         outline = self._outline
         stats, is_group = outline.places[parent, name], outline.is_group(parent, name)
         # An element that only ever has attributes is not meant to have content.
-        is_marker = bool(_attributes(stats)) and (is_group or not stats.with_text)
+        has_data = any(names.namespace(key) != names.XSI for key in _attributes(stats))
+        is_marker = has_data and (is_group or not stats.with_text)
         parents = self._entries[parent].count
         present = min(sum(count for _, count in holders), parents)
         fill = Fill(

@@ -85,6 +85,19 @@ class Diagram:
     width: int
     height: int
 
+    @property
+    def rows(self) -> list[Row]:
+        return [row for box in self.boxes for row in box.rows]
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether a branch goes on elsewhere."""
+        return sum(bool(row.branch) for row in self.rows) > len(self.edges)
+
+    @property
+    def has_reuse(self) -> bool:
+        return any(row.style == "group" and not row.branch for row in self.rows)
+
 
 def draw(dictionary: Dictionary) -> dict[Entry, Diagram]:
     """The diagrams, by the entry at which each begins. A lone box is drawn only for a root."""
@@ -198,6 +211,7 @@ def _arrange(first: Box) -> tuple[int, int]:
         room = _MAX_HEIGHT - sum(box.height + _BOX_GAP for box in boxes)
         for box in boxes:
             slack = max(min(wanted[box] - y, room), 0)
+            slack *= slack > 2 * ROW_HEIGHT  # A small step would look like a mistake.
             box.x, box.y, box.width = x, y + slack, width
             y, room = box.y + box.height + _BOX_GAP, room - slack
             half = sum(branch.height for branch in box.branches.values()) // 2

@@ -1,6 +1,7 @@
 """What a data dictionary says, ready to be shown. `builder.py` makes it from a structure tree."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 
@@ -107,6 +108,11 @@ class Entry:
     parents: list[tuple[Link, int]] = field(default_factory=list)
     content_model: str = ""
     fields: list[Field] = field(default_factory=list)
+
+    @cached_property
+    def field_count(self) -> int:
+        """An attribute counts once, though it has a row for each parent."""
+        return len({(each.kind, each.link.label) for each in self.fields})
 
 
 @dataclass(eq=False)

@@ -5,7 +5,7 @@ from dtd.inference.stats import Values
 from dtd.writers.dictionary.labels import shorten
 from dtd.writers.dictionary.model import ValueSummary
 
-_ALL_SHOWN_UP_TO = 8
+_ALL_SHOWN_UP_TO = 12
 _COMMONEST = 5
 _EXAMPLES = 3
 _VALUE_CHARACTERS = 80
