@@ -2,6 +2,7 @@
 
 from base64 import b64decode
 
+import pytest
 from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser
 
@@ -45,6 +46,7 @@ def test_downloads_come_with_or_without_samples(admin, shops):
         assert "Pans" in whole and "Pans" not in bare and "<svg" in bare
 
 
+@pytest.mark.long
 @needs_chromium
 def test_the_file_fits_a_phone_and_filters_under_its_own_policy(page, tmp_path):
     tree = StructureTree()

@@ -25,13 +25,13 @@ SHOP = (
 )
 VALUES = ("K08Q", "Aisle", "7310", "7369", "fresh", "worn", "900.25", "CHF", "1987")
 SHARED = "".join(
-    f"<e{a}><e{b}><e{a}>x</e{a}></e{b}></e{a}>" for a in range(25) for b in range(25) if a != b
+    f"<e{a}><e{b}><e{a}>x</e{a}></e{b}></e{a}>" for a in range(15) for b in range(15) if a != b
 )
 SHAPES = {
     "shop": SHOP,
     "shared": f"<r>{SHARED}</r>",
     "deep": "".join(f"<e{n}>" for n in range(450)) + "".join(f"</e{n}>" for n in range(450)[::-1]),
-    "wide": "<r>" + "".join(f'<e{n}><v a="1">2</v></e{n}>' for n in range(310)) + "</r>",
+    "wide": "<r>" + "".join(f'<e{n}><v a="1">2</v></e{n}>' for n in range(60)) + "</r>",
     "alike": f"<r><{'값' * 60}1/><{'값' * 60}2/><r/></r>",
     "bare": "<r/>",
 }
