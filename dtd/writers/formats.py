@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Literal
 
-import dtd
-
 if TYPE_CHECKING:
     from dtd.inference.structure import StructureTree
 
@@ -42,7 +40,9 @@ class SchemaFormat:
 
 
 def _dtd(tree: "StructureTree", options: WriteOptions) -> str:
-    return dtd.extract_dtd(tree, comments=options.comments)
+    from dtd.writers.dtd import extract_dtd
+
+    return extract_dtd(tree, comments=options.comments)
 
 
 def _xsd(tree: "StructureTree", options: WriteOptions) -> str | dict[str, str]:
@@ -58,15 +58,21 @@ def _xsd(tree: "StructureTree", options: WriteOptions) -> str | dict[str, str]:
 
 
 def _rng(tree: "StructureTree", options: WriteOptions) -> str:
-    return dtd.extract_rng(tree, comments=options.comments)
+    from dtd.writers.relaxng.xml_syntax import extract_rng
+
+    return extract_rng(tree, comments=options.comments)
 
 
 def _rnc(tree: "StructureTree", options: WriteOptions) -> str:
-    return dtd.extract_rnc(tree, comments=options.comments)
+    from dtd.writers.relaxng.compact_syntax import extract_rnc
+
+    return extract_rnc(tree, comments=options.comments)
 
 
 def _html(tree: "StructureTree", options: WriteOptions) -> str:
-    return dtd.extract_dictionary(tree, title=options.title, samples=options.samples)
+    from dtd.writers.dictionary.page import extract_dictionary
+
+    return extract_dictionary(tree, title=options.title, samples=options.samples)
 
 
 FORMATS = {
