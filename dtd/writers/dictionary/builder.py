@@ -18,7 +18,7 @@ from dtd.writers.dictionary.values import lacks_statistics, summarise
 
 _PATH_LENGTH = 4
 _MAX_SEARCHED_CYCLE = 6
-_MAX_SEARCHED_SAMPLE = 300
+_MAX_SEARCHED_SAMPLE = 100
 """The names of the children, times their distinct sequences."""
 
 
