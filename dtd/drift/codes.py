@@ -53,7 +53,7 @@ def _is_news(
     pair: Pair, codes: dict[str, int], is_named: bool, singletons: Share, after: Share
 ) -> bool:
     """A settled list needs one new code. Any other needs more than its singletons foretell."""
-    if pair.is_open:
+    if pair.is_irregular:
         return is_named and pair.units.rose(singletons, after)
     factor = 1 if is_named else 2
     records = min(singletons.total, pair.units.before)

@@ -31,7 +31,11 @@ def find_drift(
 
 
 def _walk(old: Outline, new: Outline, ignored: PathFilter) -> Iterator[Finding]:
-    queue = [Pair(old.top, new.top, "", Units(old.top.count, new.top.count), old.is_open)]
+    queue = [
+        Pair(
+            old.top, new.top, "", Units(old.top.count, new.top.count), old.is_open or old.is_varied
+        )
+    ]
     seen = set()
     for pair in queue:
         check = StructureCheck(old, new, pair, ignored)

@@ -40,7 +40,7 @@ def lost_type(pair: Pair, old: Column, new: Column) -> Finding | None:
     """Any value that is no number or date, where very many were and none was not."""
     family = next((name for name in _TYPES if name in old.values.types), None)
     count = min(old.values.count - old.values.empty, pair.units.before)
-    if not family or family in new.values.types or count < _TYPED_AFTER or pair.is_open:
+    if not family or family in new.values.types or count < _TYPED_AFTER or pair.is_irregular:
         return None
     whole = new.exact()
     usual = set(map(_pattern, old.profile.formats.counts))

@@ -1,6 +1,7 @@
 """A structure tree as fields within fields, whatever prefixes its documents chose."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +14,8 @@ from dtd.names import EDGE
 _MIN_DOCUMENTS = 10
 _MIN_SINGLETONS = 2
 _RECORDS_PER_DOCUMENT = 5
+_BURST = 3
+_BURSTY_FIELDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -126,13 +129,26 @@ class Outline:
         """
         if self.top.count < _MIN_DOCUMENTS or self.record_lists:
             return False
-        fields = (
-            field
-            for place, stats in self._places.items()
-            for field in self.fields(Field(place[1], "", 0, stats.text, stats)).values()
-        )
-        singletons = sum(1 in (field.holders, self.documents_with(field)) for field in fields)
+        singletons = sum(1 in (each.holders, self.documents_with(each)) for each in self._all())
         return singletons >= _MIN_SINGLETONS
+
+    @cached_property
+    def is_varied(self) -> bool:
+        """Whether documents differ in kind, so that the records of one are no separate cases.
+
+        The sign is many fields that abound in some documents and are absent from most.
+        """
+        if self.top.count < _MIN_DOCUMENTS or len(self.fields(self.top)) > 1:
+            return False
+        spread = [(self.documents_with(field), field.count) for field in self._all()]
+        bursts = sum(
+            2 * some <= self.top.count and count >= _BURST * some for some, count in spread
+        )
+        return bursts >= _BURSTY_FIELDS * len(spread)
+
+    def _all(self) -> Iterator[Field]:
+        for (_, name), stats in self._places.items():
+            yield from self.fields(Field(name, "", 0, stats.text, stats)).values()
 
 
 def _without_prefixes(parts: list[ElementStats]) -> ElementStats:

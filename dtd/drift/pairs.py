@@ -19,7 +19,7 @@ class Pair:
     new: Field
     path: str
     units: Units
-    is_open: bool
+    is_irregular: bool
     """Whether the earlier documents are irregular, so that a rare exception means little."""
     is_frame: bool = True
     """Whether every earlier document had it exactly once, as a feed has its head."""
@@ -32,7 +32,7 @@ class Pair:
 
     def departs(self, before: Share, after: Share) -> bool:
         """Whether a share rose. Less will do where regular documents never had the thing."""
-        level = ALPHA if before.hits or self.is_open else UNLIKELY
+        level = ALPHA if before.hits or self.is_irregular else UNLIKELY
         return self.units.chance_of_rise(before, after) < level
 
     def path_of(self, child: Field) -> str:

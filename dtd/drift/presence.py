@@ -25,12 +25,12 @@ class PresenceCheck:
         """Whether a field that is absent was to be expected."""
         before, after = self._shares(field, 0)
         chance = self.pair.units.chance_of_rise(before.rest, after.rest)
-        return chance < UNLIKELY or (before.rate == 1 and not self.pair.is_open)
+        return chance < UNLIKELY or (before.rate == 1 and not self.pair.is_irregular)
 
     def breaks_rule(self, cases: int, exceptions: Share) -> bool:
         """Whether exceptions to what held in so many cases are worth a finding."""
         chance = self.pair.units.chance_of_rise(Share(0, cases), exceptions)
-        if self.pair.is_open:
+        if self.pair.is_irregular:
             return chance < ALPHA
         records = min(cases, self.pair.units.before)
         # Laplace's rule of succession gives the share of exceptions that would be no surprise.
@@ -105,7 +105,7 @@ class PresenceCheck:
 
     def _holds_for_documents(self, old: Field, new: Field | None) -> bool:
         """Among irregular documents one may outweigh the rest, so count the documents as well."""
-        if not self.pair.is_open:
+        if not self.pair.is_irregular:
             return True
         totals = Units(self.old.top.count, self.new.top.count)
         is_blank = new is None or (old.fill.hits and not new.fill.hits)

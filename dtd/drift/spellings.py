@@ -10,13 +10,14 @@ from dtd.drift.significance import RULE, Share
 _PADDED = re.compile(r"0[0-9]+")
 _DAY_AND_MONTH = re.compile(r"([0-9]{1,2})[-./]([0-9]{1,2})[-./][0-9]{4}\b")
 _MONTHS = 12
+_MOSTLY = 0.9
 
 
 def lost_zeros(pair: Pair, old: Column, new: Column) -> Finding | None:
     """Codes that had leading zeros, and are now shorter. A serial number outgrows its zeros."""
     before, after = (Share(each.profile.zero_padded, each.count) for each in (old, new))
     was, now = _widths(old), _widths(new)
-    if not (before.hits and was and now):
+    if not (before.hits and now) or sum(was.values()) < _MOSTLY * old.count:
         return None
     shorter = Share(sum(count for width, count in now.items() if width < min(was)), new.count)
     is_fixed = len(was) == 1 and min(old.values.count, pair.units.before) >= RULE
@@ -27,8 +28,7 @@ def lost_zeros(pair: Pair, old: Column, new: Column) -> Finding | None:
     ):
         is_lost = True
     else:
-        is_lost = not after.hits and now.keys() != was.keys() and pair.units.fell(before, after)
-        is_lost = is_lost and _mean(now) < _mean(was)
+        is_lost = not after.hits and _mean(now) < _mean(was) and pair.units.fell(before, after)
     if not is_lost:
         return None
     padded = next(filter(_PADDED.fullmatch, old.known_values()), None)

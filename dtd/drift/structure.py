@@ -53,11 +53,13 @@ class StructureCheck:
         pair = self._pair
         is_frame = pair.is_frame and (self._is_top or old.count == old.holders == pair.old.count)
         units, record = pair.units, pair.record
-        if pair.is_open and old.element:
+        if pair.is_irregular and old.element:
             units = Units(self._old.documents_with(old), self._new.documents_with(new))
-        elif not pair.is_open and self._is_record(old):
+        elif not pair.is_irregular and self._is_record(old):
             units, record = Units(old.count, new.count), old
-        return Pair(old, new, pair.path_of(old), units, pair.is_open, is_frame, record)
+        elif old.children:
+            units = Units(min(units.before, old.holders), min(units.after, new.holders))
+        return Pair(old, new, pair.path_of(old), units, pair.is_irregular, is_frame, record)
 
     def _is_record(self, field: Field) -> bool:
         """Whether its occurrences are separate cases: products are, and their sizes are not."""
@@ -87,7 +89,7 @@ class StructureCheck:
         """A required field, which a new one replaces in just the records that lack it."""
         old, pair = child.old, self._pair
         missing = Share(pair.new.count - child.new.holders, pair.new.count)
-        if pair.is_open or not (missing.hits and old.holders == pair.old.count >= RULE):
+        if pair.is_irregular or not (missing.hits and old.holders == pair.old.count >= RULE):
             return None
         part = replace(old, holders=max(1, round(old.holders * missing.rate)))
         heirs = [field for field in self._added if field.holders == missing.hits]
@@ -133,7 +135,7 @@ class StructureCheck:
             f"in {before}",
             f"in {after}",
             field.example,
-            tolerated=pair.is_open and not totals.rose(Share(0, totals.before), documents),
+            tolerated=self._old.is_open and not totals.rose(Share(0, totals.before), documents),
         )
 
     def _reordered(self) -> Iterator[Finding]:

@@ -241,3 +241,14 @@ def test_the_example_in_the_manual_runs():
     names = {}
     exec(example, names)
     assert ",95" in str(names["finding"])
+
+
+def test_one_large_document_does_not_speak_for_documents_that_differ_in_kind():
+    def listing(kind, size, count=8):
+        return f"<list>{f'<entry><{kind}>1</{kind}><size>{size}.5</size></entry>' * count}</list>"
+
+    varied = tree(*(listing("abc"[n % 3], n + 1) for n in range(12)))
+    alike = tree(*(listing("a", n + 1) for n in range(12)))
+    batch = tree(listing("a", 9000, 50))
+    assert found(varied, batch) == []
+    assert found(alike, batch) == [("magnitude", "/list/entry/size")]
