@@ -147,4 +147,4 @@ def _finding(
 
 
 def _format_of(value: str) -> str:
-    return next(iter(formats_of({value: 1}, len(value))))
+    return next(iter(formats_of({value: 1}, len(value), len(value))))

@@ -1,4 +1,7 @@
-"""Pairs the fields that an element has lost with the new ones that took their place."""
+"""Pairs the fields that an element has lost with the new ones that took their place.
+
+Each pair is taken out of the two dicts as it is yielded.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,49 +9,43 @@ from difflib import SequenceMatcher
 
 from dtd.drift.outline import Field
 
+Fields = dict[str, Field]
+
 _MAX_PAIRS = 10_000
 """Among more pairs than this, only equal names are looked for."""
 _LIKELY = 1.0
 
 
-def same_names(lost: list[Field], new: list[Field]) -> Iterator[tuple[Field, Field]]:
+def same_names(lost: Fields, new: Fields) -> Iterator[tuple[Field, Field]]:
     """Names that differ only in namespace, case or punctuation, or in being an attribute."""
     for name_of in (lambda field: (field.local, not field.element), _letters):
-        by_name = {name_of(field): field for field in reversed(new)}
-        for old in list(lost):
+        by_name = {name_of(field): field for field in reversed(new.values())}
+        for old in list(lost.values()):
             if found := by_name.pop(name_of(old), None):
-                yield _take(lost, new, old, found)
+                yield lost.pop(old.key), new.pop(found.key)
 
 
 def similar_fields(
-    lost: list[Field], new: list[Field], before: Field, after: Field
+    lost: Fields, new: Fields, before: Field, after: Field
 ) -> Iterator[tuple[Field, Field]]:
     """Fields that are alike in content, name or position, the likeliest first."""
     if len(lost) * len(new) > _MAX_PAIRS:
         return
     is_only_pair = len(lost) == len(new) == 1
     scored = [
-        (_likeness(old, field, before, after) + 0.5 * is_only_pair, old, field)
-        for old in lost
-        for field in new
+        (_likeness(old, field, before, after) + 0.5 * is_only_pair, old.key, field.key)
+        for old in lost.values()
+        for field in new.values()
         if _are_of_one_kind(old, field, before, after)
     ]
-    taken: set[str] = set()
-    for score, old, field in sorted(scored, key=lambda each: -each[0]):
-        if score >= _LIKELY and not taken & {old.key, field.key}:
-            taken |= {old.key, field.key}
-            yield _take(lost, new, old, field)
+    for score, old_key, new_key in sorted(scored, reverse=True):
+        if score >= _LIKELY and old_key in lost and new_key in new:
+            yield lost.pop(old_key), new.pop(new_key)
 
 
 def overlap(first: set[str], second: set[str]) -> float:
     """The share of the smaller set that the other has too."""
     return len(first & second) / min(len(first), len(second)) if first and second else 0.0
-
-
-def _take(lost: list[Field], new: list[Field], old: Field, field: Field) -> tuple[Field, Field]:
-    lost[:] = [each for each in lost if each is not old]
-    new[:] = [each for each in new if each is not field]
-    return old, field
 
 
 def _letters(field: Field) -> str:

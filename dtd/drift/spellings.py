@@ -21,15 +21,11 @@ def lost_zeros(pair: Pair, old: Column, new: Column) -> Finding | None:
         return None
     shorter = Share(sum(count for width, count in now.items() if width < min(was)), new.count)
     is_fixed = len(was) == 1 and min(old.values.count, pair.units.before) >= RULE
-    if (
-        is_fixed
-        and shorter.hits
-        and (not after.hits or pair.units.rose(Share(0, old.count), shorter))
-    ):
-        is_lost = True
-    else:
-        is_lost = not after.hits and _mean(now) < _mean(was) and pair.units.fell(before, after)
-    if not is_lost:
+    is_cut = is_fixed and (
+        pair.units.rose(Share(0, old.count), shorter) if after.hits else bool(shorter.hits)
+    )
+    are_gone = not after.hits and _mean(now) < _mean(was) and pair.units.fell(before, after)
+    if not (is_cut or are_gone):
         return None
     padded = next(filter(_PADDED.fullmatch, old.known_values()), None)
     digits = [value for value in new.known_values() if value.isdigit()]

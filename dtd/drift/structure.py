@@ -28,9 +28,9 @@ class StructureCheck:
             for fields in (old.fields(pair.old), new.fields(pair.new))
         )
         self._was = was
-        # A finding takes the fields that it explains out of these two lists.
-        self._lost = [field for key, field in was.items() if key not in now]
-        self._added = [field for key, field in now.items() if key not in was]
+        # A finding takes the fields that it explains out of these two.
+        self._lost = {key: field for key, field in was.items() if key not in now}
+        self._added = {key: field for key, field in now.items() if key not in was}
         self.children = [self._child(field, now[key]) for key, field in was.items() if key in now]
 
     def findings(self) -> Iterator[Finding]:
@@ -40,13 +40,13 @@ class StructureCheck:
             return
         yield from self._moves()
         pair, presence = self._pair, self._presence
-        missed = [field for field in self._lost if presence.is_missed(field)]
+        missed = {key: field for key, field in self._lost.items() if presence.is_missed(field)}
         yield from self._renames(similar_fields(missed, self._added, pair.old, pair.new))
-        yield from filter(None, map(presence.vanished, missed))
+        yield from filter(None, map(presence.vanished, missed.values()))
         for child in self.children:
             scarcer = self._partial_rename(child) or presence.scarcer(child)
             yield from filter(None, (scarcer, presence.repeated(child)))
-        yield from map(self._new_field, self._added)
+        yield from map(self._new_field, self._added.values())
         yield from self._reordered()
 
     def _child(self, old: Field, new: Field) -> Pair:
@@ -92,17 +92,18 @@ class StructureCheck:
         if pair.is_irregular or not (missing.hits and old.holders == pair.old.count >= RULE):
             return None
         part = replace(old, holders=max(1, round(old.holders * missing.rate)))
-        heirs = [field for field in self._added if field.holders == missing.hits]
-        for _, heir in similar_fields([part], heirs, pair.old, pair.new):
-            self._added = [field for field in self._added if field is not heir]
+        heirs = {key: each for key, each in self._added.items() if each.holders == missing.hits}
+        for _, heir in similar_fields({part.key: part}, heirs, pair.old, pair.new):
+            del self._added[heir.key]
             found = self._rename(old, heir)
             return replace(found, summary=f"{found.summary} in {missing}")
         return None
 
     def _other_roots(self) -> Iterator[Finding]:
         """A root that is merely absent is no finding: a batch need not have every kind."""
-        for field in self._added:
-            alike = (old for old in self._lost if overlap(old.children, field.children) >= 0.5)
+        lost = self._lost.values()
+        for field in self._added.values():
+            alike = (old for old in lost if overlap(old.children, field.children) >= 0.5)
             if old := next(alike, None):
                 yield from self._renames([(old, field)])
             else:
@@ -113,12 +114,13 @@ class StructureCheck:
         """Fields that went into a new element, or came out of one that is gone."""
         sides = (self._new, self._added, self._lost), (self._old, self._lost, self._added)
         for outline, wrappers, others in sides:
-            for wrapper in [field for field in wrappers if field.children and others]:
+            for wrapper in [field for field in wrappers.values() if field.children]:
                 inside = outline.fields(wrapper)
-                moved = [field for field in others if field.key in inside]
+                moved = [others[key] for key in inside if key in others]
                 if moved and 2 * len(moved) >= len(inside):
-                    wrappers[:] = [field for field in wrappers if field is not wrapper]
-                    others[:] = [field for field in others if field.key not in inside]
+                    del wrappers[wrapper.key]
+                    for field in moved:
+                        del others[field.key]
                     outer, inner = _listed(moved), f"{_listed(moved)} in {step_of(wrapper)}"
                     was, now = (outer, inner) if outline is self._new else (inner, outer)
                     yield Finding(DriftKind.MOVED, self._pair.path_of(wrapper), "moved", was, now)

@@ -60,6 +60,8 @@ def drift(
         saved, new = _saved_tree(state), _learned_tree(paths, encoding)
     except GathererError as error:
         raise _CheckError(str(error)) from error
+    except OSError as error:
+        raise _CheckError(f"{error.filename or 'The input'}: {error.strerror or error}.") from error
     found = find_drift(saved, new, ignore=ignore, strict=True)
     findings = [finding for finding in found if strict or not finding.tolerated]
     if output_format == "json":
