@@ -129,3 +129,11 @@ def test_api_has_the_catalogues_rules_of_access(app, database, runs):
         assert (
             client.get(path, headers={"If-None-Match": response.headers["ETag"]}).status_code == 304
         )
+
+
+def test_a_boolean_is_never_shown_as_a_number(admin, api, shops):
+    shops.gather(page(table(priced(ALBA, "TRUE"), priced(BDLL, "false"))))
+    first = api(f"{TABLE}/rows").json["items"][0]
+    assert first["values"]["Preço Médio"] is True
+    shops.gather(page(table(ALBA, BDLL)))
+    assert column(admin.get(f"{TABLE}/rows/{first['row']}"), 2) == ["0.92", "true"]
