@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from dtd.drift.columns import Column
+from dtd.drift.columns import Column, name_kinds
 from dtd.drift.findings import DriftKind, Finding, quoted
 from dtd.drift.pairs import Pair
 from dtd.drift.significance import Share
@@ -26,7 +26,7 @@ _DATE = re.compile(r"9{4}([-./])9{1,2}\1(?=9)|(?<!9)9{1,2}([-./])9{1,2}\2(?=9{4}
 
 def changed_format(pair: Pair, old: Column, new: Column) -> Finding | None:
     """Values that fit none of the few patterns that the field had."""
-    if not (fits := _format_test(old)):
+    if not (fits := _format_test(pair, old)):
         return None
     before, after = (_misfits(column, fits) for column in (old, new))
     is_clear = not before.hits or after.rate >= before.rate + _CLEAR_RISE
@@ -85,7 +85,7 @@ def _pattern(form: str) -> str:
     return year + re.sub("9+", "9", re.sub(r"^[+-](?=9)|^[+-]?(?=\.9)", "9", form))
 
 
-def _format_test(old: Column) -> Callable[[str], bool] | None:
+def _format_test(pair: Pair, old: Column) -> Callable[[str], bool] | None:
     """Tells whether a format is one of the field's own. None if it may have any."""
     forms = old.profile.formats.counts
     patterns: Counter[str] = Counter()
@@ -97,6 +97,8 @@ def _format_test(old: Column) -> Callable[[str], bool] | None:
     if is_regular and is_amount and len(usual) <= _MAX_PATTERNS:
         return _amount_test(usual)
     is_code = len(forms) == 1 and " " not in (only := next(iter(forms))) and "999" in only
+    if is_code and "A" in only and "identifier" in name_kinds(pair):
+        return lambda form: "A" in form  # A new series of identifiers may have any prefix.
     if is_regular and len(usual) <= _MAX_PATTERNS and (is_code or all(map(_is_technical, usual))):
         return lambda form: _pattern(form) in usual
     if not old.profile.readings.readings and all("A" in form or form == TEXT for form in forms):

@@ -1,4 +1,4 @@
-"""Numbers that have become far larger, far smaller or zero."""
+"""Numbers that have become far larger, far smaller, negative or zero."""
 
 from itertools import filterfalse
 from math import log10
@@ -42,6 +42,17 @@ def sudden_zeros(pair: Pair, old: Column, new: Column) -> Finding | None:
         example = next(filterfalse(_is_not_zero, new.known_values()), None)
         return pair.finding(DriftKind.MAGNITUDE, "zeros", was_text, now_text, example)
     return None
+
+
+def changed_sign(pair: Pair, old: Column, new: Column) -> Finding | None:
+    """Nothing but negative numbers where there was none."""
+    was, now = old.profile.numbers, new.profile.numbers
+    if not (was and now) or was.negatives or now.negatives < now.count - now.zeros:
+        return None
+    if not pair.units.rose(Share(0, was.count), Share(now.negatives, now.count)):
+        return None
+    spans = _span(old, was), _span(new, now)
+    return pair.finding(DriftKind.MAGNITUDE, "negative numbers", *spans, f"{now.least:f}")
 
 
 def changed_magnitude(pair: Pair, old: Column, new: Column) -> Finding | None:
@@ -110,6 +121,8 @@ def _may_run_on(pair: Pair, old: Column, new: Column, sign: int) -> bool:
     is_code = lengths.least == lengths.greatest >= _CODE_DIGITS or old.profile.zero_padded
     if "identifier" in kinds:
         return True
+    if kinds == {"quantity"}:
+        return False
     if (_round_share(new) - _round_share(old)) * sign >= 0.2:
         return False  # Zeros were appended, or cut off.
     return bool(is_serial or is_code or (sign > 0 and (is_distinct or "counter" in kinds)))

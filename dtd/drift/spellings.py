@@ -9,6 +9,7 @@ from dtd.drift.significance import RULE, Share
 
 _PADDED = re.compile(r"0[0-9]+")
 _DAY_AND_MONTH = re.compile(r"([0-9]{1,2})[-./]([0-9]{1,2})[-./][0-9]{4}\b")
+_PLACEHOLDERS = {"-", "?", "n/a", "#n/a", "nan", "nil", "none", "null", "undefined", "\\n"}
 _MONTHS = 12
 _MOSTLY = 0.9
 
@@ -43,6 +44,19 @@ def _widths(column: Column) -> dict[int, int]:
 
 def _mean(widths: dict[int, int]) -> float:
     return sum(width * count for width, count in widths.items()) / sum(widths.values())
+
+
+def placeholders(pair: Pair, old: Column, new: Column) -> Finding | None:
+    """A field that is empty in all but name, since most of its values are `null` or the like."""
+    was, now = (
+        {text: n for text, n in each.profile.values.counts.items() if text.lower() in _PLACEHOLDERS}
+        for each in (old, new)
+    )
+    before, after = Share(sum(was.values()), old.count), Share(sum(now.values()), new.count)
+    if after.rate < before.rate + 0.5 or before.rate > 0.1 or not pair.units.rose(before, after):
+        return None
+    shares = f"in {old.describe(before)}", f"in {new.describe(after)}"
+    return pair.finding(DriftKind.EMPTY, "placeholders", *shares, max(now, key=now.__getitem__))
 
 
 def swapped_day_and_month(pair: Pair, old: Column, new: Column) -> Finding | None:

@@ -4,14 +4,21 @@ from dtd.drift.codes import new_codes
 from dtd.drift.columns import columns_of
 from dtd.drift.findings import Finding
 from dtd.drift.formats import changed_format, changed_unit, lost_type
-from dtd.drift.magnitudes import changed_magnitude, sudden_zeros
+from dtd.drift.magnitudes import changed_magnitude, changed_sign, sudden_zeros
 from dtd.drift.pairs import Pair
-from dtd.drift.spellings import lost_zeros, swapped_day_and_month, whole_numbers_as_floats
+from dtd.drift.spellings import (
+    lost_zeros,
+    placeholders,
+    swapped_day_and_month,
+    whole_numbers_as_floats,
+)
 
 _CHECKS = (
     changed_format,
     lost_type,
+    placeholders,
     sudden_zeros,
+    changed_sign,
     lost_zeros,
     changed_unit,
     swapped_day_and_month,

@@ -13,7 +13,7 @@ from dtd.drift.comparison import find_drift
 from dtd.inference.parallel import learn_all
 from dtd.inference.structure import StructureTree
 from dtd.wording import plural
-from gatherer.cli import options
+from gatherer.cli import options, without_keys
 from gatherer.cli.terminal import open_documents, progress_line, warn
 from gatherer.errors import GathererError
 from mapper.convert.conversion import to_xml
@@ -59,7 +59,7 @@ def drift(
     try:
         saved, new = _saved_tree(state), _learned_tree(paths, encoding)
     except GathererError as error:
-        raise _CheckError(str(error)) from error
+        raise _CheckError(without_keys(str(error), list(paths))) from error
     except OSError as error:
         raise _CheckError(f"{error.filename or 'The input'}: {error.strerror or error}.") from error
     found = find_drift(saved, new, ignore=ignore, strict=True)

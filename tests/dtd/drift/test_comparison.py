@@ -74,6 +74,8 @@ FAULTS = {
     "a hundredth": (scaled("price", 0.01), 1, "magnitude", "price"),
     "whole numbers": (scaled("views", 1000, 0), 1, "magnitude", "views"),
     "zeros": (scaled("price", 0), 1, "magnitude", "price"),
+    "negative": (scaled("price", -1), 1, "magnitude", "price"),
+    "placeholders": (("<title>[^<]*", "<title>NULL"), 1, "empty", "title"),
     "decimal comma": ((r"\.(\d\d</price)", r",\1"), 1, "format", "price"),
     "unit": (("</weight>", " kg</weight>"), 1, "format", "parcel/weight"),
     "another unit": ((" cm<", " in<"), 1, "format", "parcel/depth"),
@@ -170,6 +172,18 @@ def test_serial_numbers_outgrow_their_zeros():
         return tree(f"<a>{''.join(f'<b><n>{n:04}</n></b>' for n in range(start, start + 50))}</a>")
 
     assert found(serials(1), serials(2000)) == []
+
+
+def test_the_name_tells_a_quantity_from_a_running_number():
+    def column(name, form, start):
+        cells = (f"<b><{name}>{form.format(start * n + 1)}</{name}></b>" for n in range(150, 200))
+        return tree(f"<a>{''.join(cells)}</a>")
+
+    def kinds(name, old="{}", new="{}"):
+        return [kind for kind, _ in found(column(name, old, 7), column(name, new, 7001))]
+
+    assert (kinds("weight"), kinds("meter")) == (["magnitude"], [])
+    assert (kinds("sku", "P{}", "N-{}"), kinds("sku", "P{}", "{}")) == ([], ["format"])
 
 
 def test_day_and_month_change_places():
