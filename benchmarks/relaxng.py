@@ -4,8 +4,8 @@
 
 A CORPUS is a folder of XML files. Each tool learns from every second file; with `--each`, every
 file is a corpus of its own. A mutant is a learned document with one edit that breaks a rule which
-all learned documents keep. Jing reads both syntaxes and libxml2 the XML one, and a document
-counts only if all three give the right answer. `jing` and `trang` must be on the PATH.
+all learned documents keep. A document counts only if Jing and libxml2 both give the right answer,
+and Jing again with Gatherer's compact syntax. `jing` and `trang` must be on the PATH.
 """
 
 import argparse
@@ -123,11 +123,10 @@ def score(corpus: list[Path], folder: Path, totals: Counter[tuple[str, str]]) ->
         tree.learn(file)
     (folder / "Gatherer.rng").write_text(extract_rng(tree), encoding="utf-8")
     (folder / "Gatherer.rnc").write_text(extract_rnc(tree), encoding="utf-8")
-    for output in ("Trang.rng", "Trang.rnc"):
-        subprocess.run(["trang", "-I", "xml", *learned, folder / output], check=True)
+    subprocess.run(["trang", "-I", "xml", *learned, folder / "Trang.rng"], check=True)
 
     for tool in ("Gatherer", "Trang"):
-        by_jing = [rejected_by_jing(folder / f"{tool}.{form}", files) for form in ("rng", "rnc")]
+        by_jing = [rejected_by_jing(schema, files) for schema in folder.glob(f"{tool}.rn?")]
         start = time.process_time()
         libxml2 = etree.RelaxNG(file=str(folder / f"{tool}.rng"))
         for file, (kind, root) in zip(files, cases, strict=True):

@@ -38,25 +38,27 @@ class ElementType:
         return _declarable(self.stats)
 
 
-def place_stats(tree: StructureTree) -> dict[Place, ElementStats]:
-    """A copy of the statistics, in which names have namespaces and no prefixes."""
+def place_stats(
+    tree: StructureTree, rename: Callable[[str], str] = names.expanded
+) -> dict[Place, ElementStats]:
+    """A copy of the statistics under other names: by default with namespaces and no prefixes."""
     stats: defaultdict[Place, ElementStats] = defaultdict(ElementStats)
     for (parent, name), found in places_of(tree).items():
-        without_prefixes = combined([found], names.expanded)
-        if len(without_prefixes.chains.holders) < len(found.chains.holders):
-            _recount(without_prefixes.chains, found.chains)
-        stats[names.expanded(parent), names.expanded(name)].merge(without_prefixes)
+        renamed = combined([found], rename)
+        if len(renamed.chains.holders) < len(found.chains.holders):
+            _recount(renamed.chains, found.chains, rename)
+        stats[rename(parent), rename(name)].merge(renamed)
     return dict(stats)
 
 
-def _recount(chains: Chains, prefixed: Chains) -> None:
-    """Count a child with two prefixes once: exactly if every sequence is known, or else too low."""
+def _recount(chains: Chains, original: Chains, rename: Callable[[str], str]) -> None:
+    """Count children that now share a name: exactly if every sequence is known, or else too low."""
     if chains.complete:
         exact = chains.only(chains.holders)
         chains.holders, chains.repeated = exact.holders, exact.repeated
     else:
-        rarest_first = reversed(prefixed.holders.most_common())
-        chains.holders = Counter({names.expanded(name): count for name, count in rarest_first})
+        rarest_first = reversed(original.holders.most_common())
+        chains.holders = Counter({rename(name): count for name, count in rarest_first})
 
 
 def root_names(tree: StructureTree) -> list[str]:

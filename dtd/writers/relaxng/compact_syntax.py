@@ -45,8 +45,11 @@ def _lines(pattern: Pattern, grammar: Grammar) -> list[str]:
             return [kind]
         case Combination(kind, parts):
             return _joined([_operand(part, grammar) for part in parts], _SEPARATORS[kind])
-        case Declaration(kind, _, body, comment):
-            lines = _braced(f"{kind} {grammar.name_of(pattern)}", _lines(body, grammar))
+        case Declaration(kind, name, body, comment, excluded):
+            head = f"{kind} {grammar.written(kind, name)}"
+            if excluded:
+                head += f" - ({' | '.join(grammar.written(kind, each) for each in excluded)})"
+            lines = _braced(head, _lines(body, grammar))
             return [f"# {_escaped(comment)}", *lines] if comment else lines
         case Wrapper("mixed", body):
             return _braced("mixed", _lines(body, grammar))

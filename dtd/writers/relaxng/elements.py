@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Container
 
 from dtd import names
 from dtd.inference.chain_links import Chains
@@ -13,6 +12,7 @@ from dtd.writers.comments import usage_comment
 from dtd.writers.element_types import ElementType
 from dtd.writers.relaxng.children import child_names, children_pattern, model_pattern, reference
 from dtd.writers.relaxng.patterns import (
+    ANY_NAME,
     EMPTY,
     TEXT,
     Declaration,
@@ -20,6 +20,7 @@ from dtd.writers.relaxng.patterns import (
     Pattern,
     Wrapper,
     choice,
+    excluding,
     group,
     interleave,
     marked,
@@ -38,24 +39,31 @@ _LANGUAGE = re.compile(r"[A-Za-z]{1,8}(-[A-Za-z0-9]{1,8})*")
 _TRUE, _FALSE = ("true", "1"), ("false", "0")
 
 
-def element_pattern(found: ElementType, declared: Container[str], comments: bool) -> Declaration:
-    """An element that refers to each child by name. `declared` are the documents' namespaces."""
+def element_pattern(found: ElementType, comments: bool) -> Declaration:
+    """An element that refers to each child by name."""
     stats = found.stats
-    attributes = []
-    for name, values in sorted(stats.attributes.items()):
-        if names.is_declaration(name) or (name == _NIL and stats.nilled):
-            continue
-        comment = usage_comment(values.count, values, stats.count) if comments else ""
-        value = _attribute_value(name, stats, declared)
-        is_hint = names.namespace(name) == names.XSI and name != _TYPE
-        attribute = Declaration("attribute", name, value, comment)
-        attributes.append(marked(attribute, optional=is_hint or not is_required(values, stats)))
-    attributes.sort(key=lambda attribute: attribute.kind == "optional")
-    if sum(attribute.kind == "optional" for attribute in attributes) > _GROUPED_ATTRIBUTES:
+    described = sorted(name for name in stats.attributes if not names.is_declaration(name))
+    attributes = [
+        _attribute(name, stats, described, comments)
+        for name in described
+        if not (name == _NIL and stats.nilled)
+    ]
+    attributes.sort(key=lambda attribute: attribute.kind != "attribute")
+    if sum(attribute.kind != "attribute" for attribute in attributes) > _GROUPED_ATTRIBUTES:
         attributes = [interleave(attributes)]
     content = _nillable(_content(found), stats) if stats.nilled else _content(found)
     comment = usage_comment(stats.count, stats.text) if comments else ""
     return Declaration("element", found.element, group([*attributes, content]), comment)
+
+
+def _attribute(name: str, owner: ElementStats, siblings: list[str], comments: bool) -> Pattern:
+    values = owner.attributes[name]
+    comment = usage_comment(values.count, values, owner.count) if comments else ""
+    attribute = Declaration("attribute", name, _attribute_value(name, values), comment)
+    if name == ANY_NAME:
+        return marked(excluding(attribute, siblings), optional=True, repeated=True)
+    is_hint = names.namespace(name) == names.XSI and name != _TYPE
+    return marked(attribute, optional=is_hint or not is_required(values, owner))
 
 
 def _content(found: ElementType) -> Pattern:
@@ -98,15 +106,13 @@ def _nillable(content: Pattern, stats: ElementStats) -> Pattern:
     return choice([Declaration("attribute", _NIL, _one_of(_TRUE)), content])
 
 
-def _attribute_value(name: str, owner: ElementStats, declared: Container[str]) -> Pattern:
-    values = owner.attributes[name]
-    known = values.examples() if values.complete and not values.empty else []
+def _attribute_value(name: str, values: Values) -> Pattern:
     if name == _LANG:
-        return Leaf("data", "language") if known and all(map(_LANGUAGE.fullmatch, known)) else TEXT
-    if name == _TYPE:
-        bound = all(names.namespace(each) in declared for each in owner.xsi_types)
-        return Leaf("data", "QName") if known and bound and set(known) <= owner.xsi_types else TEXT
-    return _value(values)
+        known = values.complete and not values.empty
+        fits = known and all(map(_LANGUAGE.fullmatch, values.examples()))
+        return Leaf("data", "language") if fits else TEXT
+    # The tree does not tell whether a type's prefix was declared, as `xsd:QName` would demand.
+    return TEXT if name == _TYPE else _value(values)
 
 
 def _value(values: Values) -> Pattern:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 
 from dtd import names
-from dtd.inference.stats import ElementStats
+from dtd.inference.stats import ElementStats, Place
 from dtd.inference.structure import StructureTree
 from dtd.names import EDGE
 from dtd.writers.element_types import (
@@ -15,14 +15,16 @@ from dtd.writers.element_types import (
     shared_types,
     signature,
 )
-from dtd.writers.naming import choose_prefixes, unique_name
+from dtd.writers.naming import choose_prefixes, is_portable, unique_name
 from dtd.writers.relaxng.children import reference
 from dtd.writers.relaxng.elements import element_pattern
 from dtd.writers.relaxng.patterns import (
+    ANY_NAME,
     Declaration,
     Grammar,
     Pattern,
     choice,
+    excluding,
     needs_prefix,
     references,
     substituted,
@@ -34,32 +36,34 @@ _INLINE_DEPTH = 6
 
 
 def build_grammar(tree: StructureTree, *, comments: bool) -> Grammar:
-    stats = place_stats(tree)
+    stats = place_stats(tree, _schema_name)
     types = shared_types(ElementType, stats, UnionFind(stats), _signature)
-    declared = {""} | {
-        uri
-        for found in stats.values()
-        for name, values in found.attributes.items()
-        if names.is_declaration(name)
-        for uri in values.examples()
-    }
-    elements = {each: element_pattern(each, declared, comments) for each in set(types.values())}
-    roots = root_names(tree)
+    elements = {each: element_pattern(each, comments) for each in set(types.values())}
+    roots = list(dict.fromkeys(map(_schema_name, root_names(tree))))
+    for found, element in elements.items():
+        if found.element == ANY_NAME:
+            parents = set(found.parents)
+            elements[found] = excluding(element, (name for p, name in stats if p in parents))
     linker = _Linker(types, elements, roots)
 
     # An element in no namespace can only be named if there is no default one.
-    in_use = {names.namespace(name) for _, name in stats}
+    in_use = {names.namespace(name) for _, name in stats if name != ANY_NAME}
     default = names.namespace(roots[0]) if roots and "" not in in_use else ""
     default = "" if default == names.XML else default
     prefixed = {
         names.namespace(pattern.name)
         for element in elements.values()
         for pattern in walk(element)
-        if isinstance(pattern, Declaration) and needs_prefix(pattern, default)
+        if isinstance(pattern, Declaration) and needs_prefix(pattern.kind, pattern.name, default)
     }
     chosen = choose_prefixes(tree)
     prefixes = {uri: chosen[uri] for uri in sorted(prefixed - {names.XML}, key=chosen.__getitem__)}
     return Grammar(linker.start, linker.definitions, default, prefixes)
+
+
+def _schema_name(name: str) -> str:
+    portable = names.is_declaration(name) or is_portable(names.local(name))
+    return names.expanded(name) if portable else ANY_NAME
 
 
 def _signature(stats: ElementStats) -> Hashable:
@@ -76,12 +80,16 @@ def _signature(stats: ElementStats) -> Hashable:
     return signature(stats), required, frozenset(chains.repeated), datatypes, text
 
 
+def _short_name(name: str) -> str:
+    return {EDGE: "root", ANY_NAME: "other"}.get(name) or names.local(name)
+
+
 class _Linker:
     """Replaces the name of each child by its element, or by a reference to a definition."""
 
     def __init__(
         self,
-        types: dict[tuple[str, str], ElementType],
+        types: dict[Place, ElementType],
         elements: dict[ElementType, Declaration],
         roots: list[str],
     ) -> None:
@@ -114,9 +122,9 @@ class _Linker:
     def _named(self, found: ElementType) -> Pattern:
         """Name a definition on first use and queue it, so that they come in the order of use."""
         if found not in self._names:
-            name = names.local(found.element)
+            name = _short_name(found.element)
             if name in self._taken:
-                name = f"{names.local(found.parents[0]) or 'root'}.{name}"
+                name = f"{_short_name(found.parents[0])}.{name}"
             name = self._names[found] = unique_name(name, self._taken)
             self._taken.add(name)
             self._queue.append(found)

@@ -6,6 +6,9 @@ from typing import Literal, TypeAlias
 
 from dtd import names
 
+ANY_NAME = "*"
+"""Stands for the names that validators refuse in a schema, though a document may have them."""
+
 
 @dataclass(frozen=True)
 class Leaf:
@@ -19,9 +22,11 @@ class Leaf:
 class Declaration:
     kind: Literal["element", "attribute"]
     name: str
-    """`{namespace}local`"""
+    """`{namespace}local`, or `ANY_NAME`."""
     body: "Pattern"
     comment: str = ""
+    excluded: tuple[str, ...] = ()
+    """The names that `ANY_NAME` does not stand for."""
 
 
 @dataclass(frozen=True)
@@ -51,17 +56,21 @@ class Grammar:
     prefixes: dict[str, str]
     """By namespace, for those that need a declaration."""
 
-    def name_of(self, declaration: Declaration) -> str:
-        """The name as the schema writes it."""
-        namespace, local = names.namespace(declaration.name), names.local(declaration.name)
-        if not needs_prefix(declaration, self.default_namespace):
+    def written(self, kind: str, name: str) -> str:
+        """The name of an element or attribute as the schema writes it."""
+        namespace, local = names.namespace(name), names.local(name)
+        if not needs_prefix(kind, name, self.default_namespace):
             return local
         return f"{'xml' if namespace == names.XML else self.prefixes[namespace]}:{local}"
 
 
-def needs_prefix(declaration: Declaration, default_namespace: str) -> bool:
-    unprefixed = default_namespace if declaration.kind == "element" else ""
-    return names.namespace(declaration.name) != unprefixed
+def needs_prefix(kind: str, name: str, default_namespace: str) -> bool:
+    unprefixed = default_namespace if kind == "element" else ""
+    return name != ANY_NAME and names.namespace(name) != unprefixed
+
+
+def excluding(wildcard: Declaration, siblings: Iterable[str]) -> Declaration:
+    return replace(wildcard, excluded=tuple(sorted(set(siblings) - {ANY_NAME})))
 
 
 def group(parts: Iterable[Pattern]) -> Pattern:

@@ -8,7 +8,15 @@ from xml.sax.saxutils import escape, quoteattr
 
 from dtd.inference.structure import StructureTree
 from dtd.writers.relaxng.grammar import build_grammar
-from dtd.writers.relaxng.patterns import TEXT, Combination, Declaration, Grammar, Leaf, Pattern
+from dtd.writers.relaxng.patterns import (
+    ANY_NAME,
+    TEXT,
+    Combination,
+    Declaration,
+    Grammar,
+    Leaf,
+    Pattern,
+)
 
 _RELAX_NG = "http://relaxng.org/ns/structure/1.0"
 _DATATYPES = "http://www.w3.org/2001/XMLSchema-datatypes"
@@ -41,14 +49,21 @@ def _lines(pattern: Pattern, grammar: Grammar) -> list[str]:
             return _tag(kind)
         case Combination(kind, parts):
             return _tag(kind, (line for part in parts for line in _lines(part, grammar)))
-        case Declaration(kind, _, body, comment):
-            inside = [] if kind == "attribute" and body == TEXT else _contents(body, grammar)
-            lines = _tag(kind, inside, name=grammar.name_of(pattern))
-            if isinstance(body, Leaf):
-                lines = ["".join(map(str.strip, lines))]
+        case Declaration(comment=comment):
+            lines = _declaration(pattern, grammar)
             return [f"<!-- {comment} -->", *lines] if comment else lines
         case _:
             return _tag(pattern.kind, _contents(pattern.body, grammar))
+
+
+def _declaration(pattern: Declaration, grammar: Grammar) -> list[str]:
+    kind, body = pattern.kind, pattern.body
+    inside = [] if kind == "attribute" and body == TEXT else _contents(body, grammar)
+    if pattern.name == ANY_NAME:
+        others = [f"<name>{grammar.written(kind, name)}</name>" for name in pattern.excluded]
+        return _tag(kind, _tag("anyName", _tag("except", others) if others else []) + inside)
+    lines = _tag(kind, inside, name=grammar.written(kind, pattern.name))
+    return ["".join(map(str.strip, lines))] if isinstance(body, Leaf) else lines
 
 
 def _contents(body: Pattern, grammar: Grammar) -> list[str]:
