@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from mapper.values.joined import SEPARATOR
 
 Array: TypeAlias = "pa.Array[Any]"
+_MAX_JOINED_BYTES = 1 << 30
 
 
 def split_texts(joined: bytes) -> Array:
@@ -24,9 +25,16 @@ def split_texts(joined: bytes) -> Array:
     return _array(pa.string(), len(texts), filled.buffers()[1], *texts.buffers()[1:])
 
 
-def short_texts(texts: Sequence[str | None]) -> Array:
-    """Numbers or times as text. None of them is empty."""
-    return split_texts(SEPARATOR.join([text or "" for text in texts]).encode())[: len(texts)]
+def text_array(texts: Sequence[str | None]) -> Array:
+    """Half of a surrogate pair, as in a file name that is not UTF-8, becomes its escape."""
+    cells = [text or "" for text in texts]
+    joined = SEPARATOR.join(cells).encode(errors="backslashreplace")
+    if "" not in texts and len(joined) < _MAX_JOINED_BYTES:
+        split = split_texts(joined)
+        if len(split) == len(texts):
+            return split
+    encoded = [text and text.encode(errors="backslashreplace") for text in texts]
+    return pa.array(encoded, pa.string())
 
 
 def integers(values: "array[int]") -> Array:

@@ -15,7 +15,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from mapper.output.arrow_arrays import Array, integers, short_texts, split_texts
+from mapper.output.arrow_arrays import Array, integers, split_texts, text_array
 from mapper.output.columns import Batch, Instant, Kind, OutputColumn
 from mapper.values.joined import JoinedValues
 from mapper.values.numbers import distinct_masks
@@ -90,10 +90,7 @@ class _Encoder:
         return False
 
     def stage(self, values: Sequence[Any]) -> Array:
-        try:
-            return pa.array(values, pa.string())
-        except UnicodeEncodeError:
-            return pa.array([text and _encodable(text) for text in values], pa.string())
+        return text_array(values)
 
     def stage_joined(self, joined: bytes) -> Array:
         """Stage `JoinedValues`, whose texts `finish` casts."""
@@ -137,7 +134,7 @@ class _DecimalEncoder(_Encoder):
         if "E" in "".join(filter(None, texts)):
             texts = [text and format(Decimal(text), "f") for text in texts]
         self._note_digits(set(texts))
-        return short_texts(texts)
+        return text_array(texts)
 
     def stage_joined(self, joined: bytes) -> Array:
         self._note_digits(distinct_masks(joined))
@@ -179,7 +176,7 @@ class _ClockEncoder(_Encoder):
 
     def stage(self, values: Sequence[Any]) -> Array:
         self._offsets |= {value.utcoffset() for value in values if value is not None}
-        return short_texts([None if value is None else value.isoformat() for value in values])
+        return text_array([None if value is None else value.isoformat() for value in values])
 
 
 class _TimeEncoder(_ClockEncoder):
@@ -282,7 +279,7 @@ def _converted(texts: Array, convert: Callable[[str], Any], arrow_type: pa.DataT
 def _offsets(moments: Array) -> Array:
     """The offset that ends each datetime in ISO 8601, such as `+05:30`."""
     texts = moments.to_pylist()
-    return short_texts([text and text[max(text.rfind("+"), text.rfind("-")) :] for text in texts])
+    return text_array([text and text[max(text.rfind("+"), text.rfind("-")) :] for text in texts])
 
 
 def _encodable(text: str) -> str:

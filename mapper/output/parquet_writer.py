@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from mapper.output.columns import Batch, OutputColumn
@@ -52,15 +53,24 @@ def _chunks(
     details = {key: text.encode(errors="backslashreplace") for key, text in metadata.items()}
     schema, sink = encoder.schema().with_metadata(details), _Sink()
     limit = max(_GROUP_BYTES, _GROUP_BYTES_PER_COLUMN * len(columns))
-    with ParquetWriter(pa.PythonFile(sink, "w"), schema, compression="zstd") as writer:
+    finished = (encoder.finish(spool.read(offset), schema) for offset in offsets)
+    first = list(islice(finished, 1))
+    repetitive: Any = _repetitive_columns(first[0]) if first else True
+    file = pa.PythonFile(sink, "w")
+    with ParquetWriter(file, schema, compression="zstd", use_dictionary=repetitive) as writer:
 
         def write(group: list[pa.RecordBatch]) -> bytes:
             writer.write_table(pa.Table.from_batches(group))
             return sink.take()
 
-        finished = (encoder.finish(spool.read(offset), schema) for offset in offsets)
-        yield from _overlapped(write, _row_groups(finished, limit))
+        yield from _overlapped(write, _row_groups(chain(first, finished), limit))
     yield sink.take()
+
+
+def _repetitive_columns(sample: "RecordBatch") -> list[str]:
+    """The columns for which a dictionary pays. For the others it costs time and space."""
+    flat = (each.name for each in sample.schema if not each.type.num_fields)
+    return [name for name in flat if 2 * len(sample.column(name).unique()) <= len(sample)]
 
 
 def _row_groups(batches: Iterable["RecordBatch"], limit: int) -> Iterator[list["RecordBatch"]]:

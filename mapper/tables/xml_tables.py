@@ -74,8 +74,9 @@ def _restore_column_order(collected: RowCollector) -> None:
         if any(numbers[first] > numbers[second] for first, second in pairs):
             import networkx as nx
 
-            graph: nx.DiGraph[str] = nx.DiGraph(pairs)
+            graph: nx.DiGraph[str] = nx.DiGraph()
             graph.add_nodes_from(numbers)
+            graph.add_edges_from(pairs)
             if nx.is_directed_acyclic_graph(graph):
                 order = nx.lexicographical_topological_sort(graph, numbers.__getitem__)
                 source.columns = {path: numbers[path] for path in order}

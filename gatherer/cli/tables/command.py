@@ -1,5 +1,6 @@
 """The command `tables`, and its options."""
 
+import os
 import sys
 from collections.abc import Iterator
 from datetime import datetime
@@ -87,6 +88,8 @@ def tables(
     if output_format == "parquet" and not listing:
         if not folder:
             raise click.UsageError("--format parquet needs --folder, for a file for each table.")
+        # Arrow's own allocator keeps about 50 MB of what it has freed, and is no faster here.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         require_pyarrow()
     options = TypeOptions(
         language, MARK_WORDS.get(decimal or ""), ORDER_WORDS.get(dates or ""), answers, versions
