@@ -69,7 +69,7 @@ SCHEMA_SECONDS = 5
 """Processor time to read an XSD or a RELAX NG schema, or to validate one window with it."""
 
 SCHEMA_SECONDS_PER_MIB = 40
-"""More time for a larger schema or window. Real ones need about a tenth of it."""
+"""More time for a larger schema or window. Ordinary ones need a few seconds."""
 
 SCHEMA_MEMORY = GIB
 SCHEMA_MEMORY_PER_BYTE = 150

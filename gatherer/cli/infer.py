@@ -109,10 +109,10 @@ def write_schema(
 
 @click.command()
 @options.paths_argument
-@click.option("--schema", type=options.FILE, required=True, help="The DTD or XSD to check against.")
+@click.option("--schema", type=options.FILE, required=True, help="The schema to check against.")
 @options.encoding_option
 def validate(paths: tuple[str, ...], schema: Path, encoding: str | None) -> None:
-    """Check documents against a DTD or XSD.
+    """Check documents against a DTD, an XSD (1.0 or 1.1) or RELAX NG.
 
     Prints each violation with its line, and exits 1 if there is any.
     """

@@ -1,7 +1,6 @@
 """A schema's validator, which runs in a child process."""
 
 import weakref
-from pathlib import Path
 from typing import Any
 
 from lxml import etree
@@ -10,6 +9,9 @@ from dtd.errors import DocumentError
 from dtd.reading.parser import Element
 from dtd.validation.published.child_process import ChildProcess, StoppedError
 from dtd.validation.published.schema_files import SchemaFiles
+
+_FILE_COST = 1024
+"""Each file counts as so many bytes more, since xmlschema compares it with all the others."""
 
 _MAX_STOPS = 3
 """After so many documents have stopped a validator, it is tried on no more."""
@@ -38,7 +40,7 @@ class IsolatedValidator:
         self.release = weakref.finalize(self, self._child.release)
         try:
             with self._files.copied() as paths:
-                self._size = sum(map(_size, paths))
+                self._size = sum(path.stat().st_size + _FILE_COST for path in paths)
                 self._child.call(self._name, paths, size=self._size)
             complaint = self._child.call("complaint")
         except StoppedError as error:
@@ -65,10 +67,6 @@ class IsolatedValidator:
             self._latest = data, self.call("errors", data, size=len(data))
         elements = list(root.iter(etree.Element)) if self._latest[1] else []
         return [(elements[at].sourceline or 0, message) for at, message in self._latest[1]]
-
-
-def _size(path: Path) -> int:
-    return path.stat().st_size
 
 
 def parse_tree(data: bytes) -> Element:

@@ -41,12 +41,17 @@ class _ExactVisitor:
         if leaf is None:
             return None
         self.element, self._state = self._sources[id(leaf)], state
-        return self.element.match(tag) if isinstance(leaf, Child) else self.element
+        return self._declaration(leaf)
+
+    def _declaration(self, leaf: Child | Wildcard) -> Any:
+        """It differs from the particle for a member of a substitution group."""
+        source = self._sources[id(leaf)]
+        return source.match(leaf.name) if isinstance(leaf, Child) else source
 
     def advance(self, match: bool) -> Iterator[tuple[Any, int, list[Any]]]:
         if not match:
-            sources = (self._sources[id(leaf)] for leaf in particles.expected(self._state))
-            yield self._group, 0, list(dict.fromkeys(sources))
+            expected = map(self._declaration, particles.expected(self._state))
+            yield self._group, 0, list(dict.fromkeys(filter(lambda e: e is not None, expected)))
 
     def stop(self) -> Iterator[tuple[Any, int, list[Any]]]:
         return self.advance(particles.may_end(self._state))

@@ -23,9 +23,10 @@ from dtd.validation.published.xsd_corrections import (
 )
 from dtd.validation.published.xsd_messages import complaint_about, findings_in
 
+_VERSIONING = "http://www.w3.org/2007/XMLSchema-versioning"
 _UNSEEN_BY_LIBXML2 = etree.XPath(
     "boolean(/*/@defaultAttributes | /*/@xpathDefaultNamespace | /*//*/@vc:*)",
-    namespaces={"vc": "http://www.w3.org/2007/XMLSchema-versioning"},
+    namespaces={"vc": _VERSIONING},
 )
 """The parts of XSD 1.1 that libxml2 ignores, where it refuses the others."""
 
@@ -46,6 +47,8 @@ class XsdValidator:
 
     def __init__(self, paths: list[Path]) -> None:
         self._suits_libxml2 = _compiles(paths)
+        for path in paths if self._suits_libxml2 else paths[:1]:
+            _admit_version_1_1(path)
         try:
             self._maps = self._build(paths[0])
             self._components = Components(self._maps)
@@ -112,6 +115,13 @@ def _compiles(paths: list[Path]) -> bool:
     except etree.XMLSchemaParseError:
         return False
     return not any(_UNSEEN_BY_LIBXML2(parse_tree(path.read_bytes())) for path in paths)
+
+
+def _admit_version_1_1(path: Path) -> None:
+    """xmlschema would read a file that says it is for version 1.0 as an empty one."""
+    root = parse_tree(path.read_bytes())
+    if root.attrib.pop(f"{{{_VERSIONING}}}maxVersion", None):
+        path.write_bytes(etree.tostring(root, encoding="utf-8"))
 
 
 def _tests(maps: Any) -> Iterator[Any]:

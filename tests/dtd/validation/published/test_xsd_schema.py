@@ -281,6 +281,21 @@ def test_a_global_element_is_checked_inside_any_type(declared, chosen):
     assert lines(schema, "<a>1</a>|<x><a>x</a></x>", f'xmlns:xs="{XS}" {chosen}') == [3]
 
 
+def test_a_schema_that_says_it_is_for_version_1_0_is_read():
+    pairs = f'<xs:sequence maxOccurs="unbounded">{leaf("a")}{leaf("b")}</xs:sequence>'
+    schema = schema_of(xsd(element("r", pairs), f'{VC} vc:maxVersion="1.1"'))
+    assert lines(schema, "<a>1</a>|<b>1</b>|" * 9 + "<b>1</b>") == [20]
+
+
+def test_the_members_of_a_substitution_group_stand_for_its_head():
+    group = leaf("h", more='abstract="true"') + leaf("m", "byte", 'substitutionGroup="h"')
+    schema = schema_of(xsd(group + element("r", many('<xs:element ref="h"/>') + TRUE)))
+    assert found(schema, "<m>1</m>|<m>999</m>|<x/>") == [
+        "3: Element 'm': '999' is not allowed: value must be -128 <= x < 128.",
+        "4: Element 'x': This element is not expected. Expected is ( m ).",
+    ]
+
+
 def test_version_1_1_is_compared_with_the_inferred_schema():
     schema = schema_of(xsd(element("r", opened("interleave"))))
     assert describe_differences(schema, learned("<r><x/><a/><x/></r>")) == [
