@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexer import RegexLexer, bygroups
-from pygments.lexers import XmlLexer
+from pygments.lexers import RNCCompactLexer, XmlLexer
 from pygments.token import Comment, Keyword, Name, Operator, String, Text
 
 from dtd.wording import plural
@@ -38,10 +38,10 @@ class _DtdLexer(RegexLexer):
 
 
 def highlighted(code: str, language: str) -> Markup:
-    """A DTD or XML as escaped, coloured HTML."""
+    """A DTD, compact RELAX NG or XML as escaped, coloured HTML."""
     if len(code) > _HIGHLIGHTED_CHARACTERS:
         return escape(code)
-    lexer = _DtdLexer() if language == "dtd" else XmlLexer()
+    lexer = {"dtd": _DtdLexer, "rnc": RNCCompactLexer}.get(language, XmlLexer)()
     return Markup(highlight(code, lexer, HtmlFormatter(nowrap=True)))
 
 

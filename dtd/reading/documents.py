@@ -28,7 +28,7 @@ PARTIAL_SUFFIXES = (".part", ".tmp", ".filepart", ".partial", ".crdownload")
 
 _XML_SUFFIXES = {".xml", ".rss", ".atom"}
 _PACKED_SUFFIXES = {".gz", ".gzip", ".bz2", ".xz", ".zip"}
-_SCHEMA_SUFFIXES = {".dtd", ".xsd", ".xsl", ".xslt", ".rng", ".svg"}
+_SCHEMA_SUFFIXES = {".dtd", ".xsd", ".xsl", ".xslt", ".rng", ".rnc", ".svg"}
 _GENERIC_SUFFIXES = {"", ".txt", ".yml", ".php", ".asp", ".aspx", ".dat", ".bin"}
 _ASSET_SUFFIXES = set(".avif .css .gif .ico .jpeg .jpg .js .png .ttf .webp .woff .woff2".split())
 _PACKED = (b"BZh", b"\xfd7zXZ\x00", b"PK\x03\x04")

@@ -13,6 +13,7 @@ from dtd.inference.structure import StructureTree
 from dtd.validation.validator import Validator
 from dtd.writers.formats import SchemaFormat, WriteOptions, choose_format
 from gatherer.cli import options
+from gatherer.cli.output_files import replace_files
 from gatherer.cli.terminal import open_documents, progress_line, warn
 from gatherer.errors import GathererError
 from mapper.convert.conversion import to_xml
@@ -103,8 +104,8 @@ def write_schema(
     if output is None or str(output) == "-":
         sys.stdout.writelines(schema_format.files(tree, how).values())
         return
-    for name, text in schema_format.files(tree, replace(how, file_name=output.name)).items():
-        output.with_name(name).write_text(hide_keys(text), encoding="utf-8")
+    files = schema_format.files(tree, replace(how, file_name=output.name))
+    replace_files({output.with_name(name): hide_keys(text) for name, text in files.items()})
 
 
 @click.command()

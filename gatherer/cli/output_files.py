@@ -3,9 +3,10 @@
 import errno
 import os
 import re
+import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -83,6 +84,29 @@ def write_files(
         listed = short_list([path.name for path in others], _MAX_LISTED)
         warn(f"{folder} also holds files that this run did not write: {listed}.")
     return list(written)
+
+
+def replace_files(texts: Mapping[Path, str]) -> None:
+    """Write texts to paths that the user chose. None replaces an older file until all are whole."""
+    staged: dict[Path, Path] = {}
+    try:
+        for path, text in texts.items():
+            if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+                path.write_text(text, encoding="utf-8")  # A pipe or device takes it; others fail.
+                continue
+            target = path.resolve()
+            staged[target] = target.with_name(f".unfinished-{os.getpid()}-{len(staged)}")
+            staged[target].write_text(text, encoding="utf-8")
+            if target.exists():
+                shutil.copymode(target, staged[target])
+        for path, unfinished in staged.items():
+            unfinished.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        for unfinished in staged.values():
+            with suppress(OSError):
+                unfinished.unlink()
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from dtd import StructureTree, extract_dtd, extract_xsd
+from dtd import StructureTree, extract_dtd, extract_rnc, extract_rng, extract_xsd
 from gatherer.cli import main
 from tests.dtd.generators import Grammar, learned
 
@@ -56,6 +56,30 @@ def test_the_output_file_chooses_the_format_and_gets_its_namespaces_beside_it():
     assert run("infer spaced.xml -o shop.xsd") == run("infer spaced.xml -o shop.dtd") == (0, "", "")
     expected = extract_xsd(learned(SPACED), "shop.xsd") | {"shop.dtd": extract_dtd(learned(SPACED))}
     assert {path.name: path.read_text() for path in Path().glob("shop*")} == expected
+
+
+@pytest.mark.parametrize(("name", "extract"), [("rng", extract_rng), ("rnc", extract_rnc)])
+def test_relax_ng_by_flag_by_suffix_and_from_a_saved_tree(name, extract):
+    tree = learned(SPACED)
+    assert run(f"infer spaced.xml --format {name} --state tree.json") == (0, extract(tree), "")
+    assert run(f"infer --state tree.json --comments -o shop.{name.upper()}") == (0, "", "")
+    assert Path(f"shop.{name.upper()}").read_text() == extract(tree, comments=True)
+
+
+def test_no_output_file_is_replaced_unless_all_can_be():
+    Path("shop.xsd").write_text("earlier")
+    Path("shop-g.xsd").mkdir()
+    before = set(Path().iterdir())
+    assert run("infer spaced.xml -o shop.xsd") == (1, "", "Error: shop-g.xsd: Is a directory.\n")
+    assert (Path("shop.xsd").read_text(), set(Path().iterdir())) == ("earlier", before)
+
+
+def test_an_output_file_keeps_its_link_and_permissions():
+    Path("real").touch(0o600)
+    Path("shop.rnc").symlink_to("real")
+    assert run("infer one.xml -o shop.rnc")[0] == 0
+    assert Path("real").read_text() == extract_rnc(learned(ONE))
+    assert Path("real").stat().st_mode & 0o777 == 0o600
 
 
 def test_an_xsd_on_stdout_is_one_file_and_warns_if_that_cannot_accept_the_input():

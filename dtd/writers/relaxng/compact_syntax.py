@@ -6,7 +6,7 @@ from dtd.inference.structure import StructureTree
 from dtd.writers.relaxng.grammar import build_grammar
 from dtd.writers.relaxng.patterns import Combination, Declaration, Grammar, Leaf, Pattern, Wrapper
 
-KEYWORDS = frozenset(
+_KEYWORDS = frozenset(
     "attribute datatypes default div element empty external grammar include inherit list mixed "
     "namespace notAllowed parent start string text token".split()
 )
@@ -87,7 +87,7 @@ def _indented(lines: list[str]) -> list[str]:
 
 def _identifier(name: str) -> str:
     """The name of a definition. That of an element or attribute may be a keyword as it is."""
-    return f"\\{name}" if name in KEYWORDS else name
+    return f"\\{name}" if name in _KEYWORDS else name
 
 
 def _literal(text: str) -> str:

@@ -2,6 +2,7 @@ import io
 import re
 import zipfile
 
+from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
 from gatherer.store.mappings import site_mapping
@@ -150,6 +151,17 @@ def test_gathered_text_stays_text(admin, shops):
         page = LexborHTMLParser(admin.get(url).text)
         assert not page.css("main script, a[href^=javascript]"), url
     assert LexborHTMLParser(admin.get("/products/1").text).css_first("h1").text() == attack
+
+
+def test_relax_ng_is_shown_and_downloaded_as_one_file(admin, shops):
+    shops.gather(document := b'<a xmlns:g="urn:g"><g:b>1</g:b></a>')
+    schema = etree.RelaxNG(etree.fromstring(admin.get("/sites/shop/schema.rng").data))
+    assert schema.validate(etree.fromstring(document))
+    compact = admin.get("/sites/shop/schema.rnc")
+    assert compact.mimetype == "application/relax-ng-compact-syntax"
+    assert "element g:b { xsd:integer }" in compact.text
+    page = LexborHTMLParser(admin.get("/sites/shop/schema?format=rnc").text)
+    assert page.css_first("pre").text() == compact.text
 
 
 def test_schema_downloads(admin, shops):
