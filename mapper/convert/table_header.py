@@ -87,7 +87,8 @@ def find_header(sample: Sequence[NumberedRow]) -> TableHeader:
             names = lower
         end += 1
     header = TableHeader(unique_names(names), rows[start:end], end)
-    return header._replace(end=end + 1) if rows[end:] and _is_rule(rows[end]) else header
+    has_rule = end < len(rows) and _is_rule(rows[end], rows[end + 1 :])
+    return header._replace(end=end + 1) if has_rule else header
 
 
 def side_by_side(header: TableHeader) -> list[slice]:
@@ -179,7 +180,7 @@ def _is_under_header(cells: list[str], body: list[list[str]]) -> bool:
     """Whether a row names or describes the columns, where a record would have values."""
     typed = [cells[at] for at in value_columns(body) if at < len(cells) and cells[at]]
     typed = [cell for cell in typed if cell.casefold() not in table_words("no_value")]
-    if _is_rule(cells):
+    if _is_rule(cells, body):
         return False
     if not typed or any(map(is_value, cells)) or (cells[0] and count_filled(cells) == 1):
         return False
@@ -190,11 +191,12 @@ def _is_under_header(cells: list[str], body: list[list[str]]) -> bool:
     return len(typed) == len(filled) or len(set(typed)) > 1 or len(typed[0].split()) > 3
 
 
-def _is_rule(cells: list[str]) -> bool:
-    """Whether a row only underlines the columns, or numbers them."""
+def _is_rule(cells: list[str], body: list[list[str]]) -> bool:
+    """Whether a row only underlines the columns, or numbers them where a record has text."""
     filled = list(filter(None, cells))
-    is_numbering = len(filled) > 3 and filled == [str(n + 1) for n in range(len(filled))]
-    return is_numbering or all(len(cell) > 1 and not cell.strip("-=_:+") for cell in filled)
+    if len(filled) > 3 and filled == [str(n + 1) for n in range(len(filled))]:
+        return any(cell and not is_value(cell) for below in body[:40] for cell in below)
+    return all(len(cell) > 1 and not cell.strip("-=_:+") for cell in filled)
 
 
 def _completes(upper: list[str], lower: list[str], body: list[list[str]]) -> bool:
