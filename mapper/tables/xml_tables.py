@@ -1,6 +1,7 @@
 """Reads XML as tables: one for each element that repeats, with its single children as columns."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import chain, pairwise
 
 from dtd import limits
@@ -106,12 +107,16 @@ def _infer_types(
     # A root that only wraps the rest says nothing that a row's document does not.
     names = _table_names([s for s in sources if s.columns or s.parent or s.routes])
     names = {index: shown(name) for index, name in names.items()}
-    from_sheet = converted and any("@sheet" in source.columns for source in sources)
+    new_evidence = partial(
+        ColumnEvidence,
+        has_formats=converted and any(source.path == ("rows",) for source in sources),
+        omits_midnight=converted and any("@sheet" in source.columns for source in sources),
+    )
     labelled, flags = {}, {}
     for index, name in names.items():
         source = sources[index]
         settled = {} if options.has_versions else _free_text(source, spool)
-        evidence, flags[index] = _gather_evidence(source, spool, settled, from_sheet=from_sheet)
+        evidence, flags[index] = _gather_evidence(source, spool, settled, new_evidence)
         labelled[name] = dict(zip(map(shown, _column_names(source)), evidence, strict=True))
     decided = infer_columns(labelled, options, PageLanguages(), lossless=True)
     typed = {}
@@ -134,11 +139,14 @@ def _infer_types(
 
 
 def _gather_evidence(
-    source: ElementTable, spool: RowSpool, settled: dict[int, ColumnEvidence], *, from_sheet: bool
+    source: ElementTable,
+    spool: RowSpool,
+    settled: dict[int, ColumnEvidence],
+    new_evidence: Callable[[], ColumnEvidence],
 ) -> tuple[list[ColumnEvidence], set[int]]:
     """Each column's evidence, and the columns that are always empty, but not always there."""
     unsettled = (at for at in source.columns.values() if at not in settled)
-    evidence = {at: ColumnEvidence(from_sheet=from_sheet) for at in unsettled}
+    evidence = {at: new_evidence() for at in unsettled}
     empty = dict.fromkeys(evidence, 0)
     for batch in spool.batches(source.index) if evidence else ():
         for at in batch.columns.keys() & evidence.keys():

@@ -54,6 +54,8 @@ class NumberShape(NamedTuple):
     """Whether the number has no grouping, no plus sign and no text around it."""
     is_scientific: bool
     """Whether it is only a number with an exponent. `12e3` is not, as it may be a hash."""
+    is_formatted: bool
+    """Whether it has only what a cell's format adds: groups, a unit, or brackets for a minus."""
     whole_digits: int
     """The length of the whole part under the first of `marks`, without leading zeros."""
 
@@ -156,6 +158,8 @@ def _parse_shape(mask: bytes) -> NumberShape | None:
         is_code=(len(whole) > 1 and whole[0] == "0") or len(whole) > MAX_DIGITS or is_phone_number,
         is_bare=bool(_BARE.fullmatch(text)) and text != "-0",
         is_scientific=bool(_SCIENTIFIC.fullmatch(text)),
+        is_formatted=not (found["note"] or power or set(signs) & set("+±") or text.endswith("."))
+        and not (signs and whole == "0" == digits),
         whole_digits=len(whole.lstrip("0")),
     )
 

@@ -5,7 +5,8 @@ from collections import Counter
 from itertools import compress
 
 from mapper.questions import MAX_SAMPLES
-from mapper.tables.columns.readers import BOOLEANS, BooleanReader, ColumnReader
+from mapper.tables.columns.readers import BOOLEANS, BooleanReader, ColumnReader, NumberReader
+from mapper.tables.columns.types import ColumnType
 from mapper.tables.columns.value_evidence import DateEvidence, NumberEvidence
 from mapper.tables.names import is_missing, is_total
 from mapper.values.date_parts import is_iso_mask, iso_datetimes, split_date
@@ -23,9 +24,9 @@ _MAX_WAITING_DATES = 12_000
 class ColumnEvidence:
     """Counts of the numbers, dates, booleans and words in one column, in bounded memory."""
 
-    def __init__(self, *, from_sheet: bool = False) -> None:
-        """In a sheet, a cell's format adds a currency or `%`, and midnight comes as a date."""
-        self._from_sheet = from_sheet
+    def __init__(self, *, has_formats: bool = False, omits_midnight: bool = False) -> None:
+        """`has_formats` says that numbers may be as a spreadsheet shows them, like `$1,200.50`."""
+        self._has_formats, self._omits_midnight = has_formats, omits_midnight
         self._numbers = NumberEvidence()
         self._dates = DateEvidence()
         self._waiting_dates: Counter[str] = Counter()
@@ -183,7 +184,7 @@ class ColumnEvidence:
                 return ColumnReader()  # This spares loading the month names of many languages.
             dates, read = self._dates.reader(language, convention)
             exact = read == self._filled and self._dates.is_lossless(
-                omits_midnight=self._from_sheet
+                omits_midnight=self._omits_midnight
             )
             return dates if (exact if lossless else self._reads_enough(read)) else ColumnReader()
         shapes, units = self._numbers.shapes, self._numbers.units
@@ -193,10 +194,7 @@ class ColumnEvidence:
             return ColumnReader()
         numbers, read = self._numbers.reader(convention, unit)
         if lossless:
-            is_format = self._from_sheet and not unitless and (unit == "%" or is_currency(unit))
-            exact = read == self._filled > 0 and all(
-                s.is_bare or s.is_scientific or (is_format and not s.has_note) for s in shapes
-            )
+            exact = read == self._filled > 0 and self._is_exact(numbers)
             return numbers if exact else ColumnReader()
         misfits = sum(shapes.values()) - read
         is_mixed = misfits and not (convention or self._numbers.proven)
@@ -215,6 +213,22 @@ class ColumnEvidence:
                 unit = max(units, key=units.__getitem__, default="")
             reader, read = self._numbers.reader(convention, unit)
         return reader if read else ColumnReader()
+
+    def _is_exact(self, reader: NumberReader) -> bool:
+        """Whether the numbers' values, with the reader's unit, say all that their texts do."""
+        shapes, unit = self._numbers.shapes, reader.unit
+        dressed = [shape for shape in shapes if not (shape.is_bare or shape.is_scientific)]
+        if not all(shape.is_formatted for shape in dressed):
+            return False
+        if unit:
+            is_format = unit == "%" or (is_currency(unit) and not is_scaled(unit))
+            return self._has_formats and is_format and all(shape.unit for shape in shapes)
+        if not dressed or not self._has_formats:
+            return not dressed
+        # `552 100 554` may be a code, `100,200,300` a list and `(1)` a label.
+        sizes = (shape.whole_digits for shape in dressed)
+        has_short_group = any(size in (4, 5, 7, 8) for size in sizes)
+        return has_short_group or reader.type is ColumnType.DECIMAL
 
     def _reads_enough(self, read: int, misfits: int = 0) -> bool:
         """Whether the unreadable cells are few enough for the column to be typed.

@@ -39,9 +39,9 @@ def rows_of(name, values):
     return [("name", name), *((f"item {at}", value) for at, value in enumerate(values))]
 
 
-def read(data):
+def read(data, **options):
     documents = [Document.from_bytes("data", data)]
-    (tables,) = document_tables(documents, blocks=False, options=TypeOptions())
+    (tables,) = document_tables(documents, blocks=False, options=TypeOptions(**options))
     return tables
 
 
@@ -87,7 +87,7 @@ def test_csv_has_booleans_in_lower_case():
         ("serial", "1234567890123456789012 1"),
         ("at", "2024-03-01T10:00:00.123456789Z 2024-03-01T10:00:00Z"),
         ("at", "2024-03-01T10:00:00 2024-03-01"),
-        ("price", "5€ 6€"),
+        ("weight", "5kg 6kg"),
     ],
 )
 def test_what_a_type_would_falsify_stays_text(write, name, texts):
@@ -146,3 +146,57 @@ def test_a_sheets_formatted_cells_keep_their_type_and_digits(cell_format, cells,
     for cell in workbook.active["B"][1:]:
         cell.number_format = cell_format
     assert last_column(saved(workbook)) == (kind, values.split())
+
+
+@pytest.mark.parametrize("write", [as_csv, xlsx])
+@pytest.mark.parametrize(
+    ("texts", "kind", "values"),
+    [
+        ("1,234.50|3.20|1,200", "decimal", "1234.50|3.20|1200"),
+        ("1.234,50|3,20", "decimal", "1234.50|3.20"),
+        ("123 456,50|3", "decimal", "123456.50|3"),
+        ("1'200|34 000|5", "integer", "1200|34000|5"),
+        ("1,234,567|5", "integer", "1234567|5"),
+        ("(7.25)|3.20", "decimal", "-7.25|3.20"),
+        ("$1,234.50|-$3.20|($1.00)", "decimal", "1234.50|-3.20|-1.00"),
+        ("5 €|6 €", "integer", "5|6"),
+        ("12.5%|0.0%", "decimal", "12.5|0.0"),
+    ],
+)
+def test_numbers_as_a_spreadsheet_shows_them_are_numbers(write, texts, kind, values):
+    assert last_column(write(rows_of("a", texts.split("|")))) == (kind, values.split("|"))
+    assert last_column(as_xml(rows_of("a", texts.split("|")))) == ("text", texts.split("|"))
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        "552 100 554|732 829 320",
+        "100,200,300|5",
+        "10.100.200.123|10.100.200.124",
+        "(1)|(2)",
+        "+1,234.50|3.20",
+        "1,234.50*|3.20",
+        "$5|6",
+        "$5|€6",
+        "5 kg|6 kg",
+        "$1.5m|$2.5m",
+    ],
+)
+def test_what_only_looks_like_a_formatted_number_stays_text(texts):
+    assert last_column(as_csv(rows_of("a", texts.split("|")))) == ("text", texts.split("|"))
+
+
+@pytest.mark.parametrize("write", [as_xml, as_csv])
+@pytest.mark.parametrize(
+    "options",
+    [{"mark": "."}, {"answers": {f"table:{t}.a:comma": "thousands" for t in ("i", "row")}}],
+)
+def test_a_mark_that_is_said_to_group_thousands_gives_numbers(write, options):
+    data = write(rows_of("a", ["1,200", "340,000"]))
+    assert [row.values[-1] for row in read(data, **options).rows()] == [1200, 340_000]
+
+
+def test_a_first_row_that_counts_from_one_is_kept_in_a_table_of_numbers():
+    assert last_column(b"a,b,c,d\n1,2,3,4\n5,6,7,8\n") == ("integer", ["4", "8"])
+    assert last_column(b"a,b,c,d\n1,2,3,4\n5,tea,7,8\n6,jam,7,9\n") == ("integer", ["8", "9"])
