@@ -10,7 +10,6 @@ import click
 
 from dtd.inference.parallel import learn_all
 from dtd.inference.structure import StructureTree
-from dtd.validation.validator import Validator
 from dtd.writers.formats import SchemaFormat, WriteOptions, choose_format
 from gatherer.cli import options
 from gatherer.cli.output_files import replace_files
@@ -117,6 +116,8 @@ def validate(paths: tuple[str, ...], schema: Path, encoding: str | None) -> None
 
     Prints each violation with its line, and exits 1 if there is any.
     """
+    from dtd.validation.validator import Validator
+
     validator = Validator(schema)
     invalid = set()
     with open_documents(paths, encoding) as documents:
