@@ -15,7 +15,7 @@ from flask_wtf import CSRFProtect
 from gatherer.errors import StorageError
 from gatherer.store import preferences
 from gatherer.store.database import Database
-from web import errors, filters, metrics, uploads
+from web import components, errors, filters, metrics, uploads
 from web.api import admin, catalog
 from web.api import changes as api_changes
 from web.api import review as api_review
@@ -29,6 +29,7 @@ from web.key_filter import hide_keys
 from web.pages import (
     access,
     agents,
+    alerts,
     changes,
     dictionary,
     extractors,
@@ -63,7 +64,7 @@ _API_BLUEPRINTS = (
 _PAGE_MODULES = (
     *(login, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
     *(places, place_settings, site_places, rates, synonyms),
-    *(changes, versions, review, names, infer, dictionary, access, system),
+    *(changes, versions, review, names, infer, dictionary, access, alerts, system),
 )
 _HEADERS = {
     "Content-Security-Policy": (
@@ -134,6 +135,7 @@ def create_app(database: Database, *, demo_token: str | None = None) -> APIFlask
     app.json.ensure_ascii = app.json.sort_keys = False  # type: ignore[attr-defined]
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update({each.__name__: each for each in filters.FILTERS})
+    components.register(app)
     api_names = {blueprint.name for blueprint in _API_BLUEPRINTS}
     login.guard(app, api_names)
     uploads.limit_bodies(app, api_names)

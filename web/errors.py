@@ -10,6 +10,8 @@ from werkzeug.exceptions import HTTPException
 
 from dtd import limits
 from gatherer.errors import GathererError, GoneError, InvalidError, NotFoundError, StorageError
+from web.filters import sentence
+from web.pages.refusals import back_to_form
 from web.uploads import MAX_PASTE_BYTES, MAX_UPLOAD_BYTES, OPEN_FORM_BYTES
 
 _STATUS = {NotFoundError: 404, GoneError: 410, InvalidError: 400, StorageError: 503}
@@ -46,7 +48,8 @@ def register_handlers(app: APIFlask) -> None:
                 503, "The database is not answering. The server's log has the cause."
             )
         status = _STATUS.get(type(error), 409)
-        return error_response(status, str(error), getattr(error, "field", None))
+        message, field = _escape_surrogates(str(error)), getattr(error, "field", None)
+        return back_to_form(status, message, field) or error_response(status, message, field)
 
     @app.errorhandler(OSError)
     def os_error(error: OSError) -> Response:
@@ -59,6 +62,8 @@ def register_handlers(app: APIFlask) -> None:
     def http_error(error: HTTPException) -> Response:
         message = error.description or error.name
         if isinstance(error, CSRFError):
+            if page := back_to_form(400, "This form had expired. Check it, and send it again."):
+                return page
             message = "The form has expired or came from another site. Go back, reload and retry."
         elif error.code == 413 and request.max_content_length == OPEN_FORM_BYTES:
             message = f"The limit for this form is {limits.format_size(OPEN_FORM_BYTES)}."
@@ -81,4 +86,7 @@ def error_response(status: int, message: str, parameter: str | None = None) -> R
         named = f"{parameter}: {message}" if parameter else message
         return make_response(jsonify(error=named, parameter=parameter), status)
     title = _TITLES.get(status, "Something went wrong")
-    return make_response(render_template("error.html", title=title, message=message), status)
+    if "HX-Request" in request.headers:
+        return Response(sentence(message), status, mimetype="text/plain")
+    page = render_template("error.html", title=title, message=message, is_outage=status >= 500)
+    return make_response(page, status)

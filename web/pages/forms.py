@@ -35,7 +35,7 @@ def go_to(
 def redirect_with_secret(page: str, make: Callable[[], object]) -> Response:
     """Go to a page that shows what `make` returns. The same request again makes nothing.
 
-    Each form has a random field (`ui.once()`), so that two that were filled in alike differ.
+    Each form has a random field (`once`), so that two that were filled in alike differ.
     """
     form = json.dumps([request.path, sorted(request.form.items(multi=True))])
     if not logins.create_secret_once(

@@ -1,7 +1,5 @@
 """Logging in and out, and the guard that every other page is behind."""
 
-import secrets
-
 from flask import (
     Blueprint,
     Flask,
@@ -35,11 +33,12 @@ class _LoggedInUser(UserMixin):
 
 def guard(app: Flask, api_names: set[str]) -> None:
     """Require a login and the right role for every page that is not listed as open."""
-    LoginManager(app).user_loader(_load_user)
+    # Its context processor would look the user up for every page, even with the database down.
+    LoginManager(app, add_context_processor=False).user_loader(_load_user)
+    app.jinja_env.globals["current_user"] = current_user
     for function in (roles.is_admin, roles.may_open, roles.sees_rows):
         app.add_template_global(function)
     app.add_template_filter(roles.cause_for_user)
-    app.add_template_global(secrets.token_hex, "random_hex")
 
     @app.before_request
     def require_login() -> ResponseReturnValue | None:

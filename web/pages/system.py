@@ -1,4 +1,4 @@
-"""The installation's own settings: alerts, retention and users."""
+"""The list of Settings pages, and those for storage and users."""
 
 from dataclasses import asdict
 from typing import Any
@@ -9,8 +9,6 @@ from flask_login import current_user
 
 from gatherer.accounts import users
 from gatherer.admin.runs import last_pruned
-from gatherer.alerts import channels
-from gatherer.errors import GathererError, InvalidError
 from gatherer.store.disk_usage import all_sizes
 from gatherer.store.preferences import Retention, retention, set_retention
 from web.context import database
@@ -20,46 +18,18 @@ blueprint = Blueprint("system", __name__, url_prefix="/system")
 
 
 @blueprint.get("")
-def index(**context: Any) -> str:
+def index() -> str:
+    return render_template("settings/index.html")
+
+
+@blueprint.get("/storage")
+def storage() -> str:
     return render_template(
-        "system.html",
-        channels=channels.all_channels(database()),
-        events=list(channels.AlertEvent),
+        "settings/storage.html",
         retention=retention(database()),
         pruned=last_pruned(database()),
         sizes=all_sizes(database()),
-        users=users.all_users(database()),
-        new_login=new_secret(url_for(".index")),
-        **context,
     )
-
-
-@blueprint.errorhandler(InvalidError)
-def _show_error(error: InvalidError) -> ResponseReturnValue:
-    return index(error=error), 400
-
-
-@blueprint.post("/alerts")
-def add_channel() -> Response:
-    if not (events := request.form.getlist("events")):
-        raise InvalidError("address", "Choose at least one kind of alert.")
-    channels.add_channel(database(), request.form.get("address", ""), events)
-    return go_to(".index", "The channel is added.")
-
-
-@blueprint.post("/alerts/<int:channel_id>/test")
-def test_channel(channel_id: int) -> Response:
-    try:
-        channels.send_test(database(), channel_id)
-    except GathererError as error:
-        return go_to(".index", str(error), "bad")
-    return go_to(".index", "The test alert was delivered.")
-
-
-@blueprint.post("/alerts/<int:channel_id>/remove")
-def remove_channel(channel_id: int) -> Response:
-    channels.remove_channel(database(), channel_id)
-    return go_to(".index", "The channel is removed.")
 
 
 @blueprint.post("/retention")
@@ -67,7 +37,16 @@ def save_retention() -> Response:
     days: dict[str, Any] = {key: request.form.get(key, "").strip() for key in asdict(Retention())}
     numbers = {n: int(t) if t.isdecimal() and len(t) < 10 else t or None for n, t in days.items()}
     set_retention(database(), Retention(**numbers))
-    return go_to(".index", "The retention is saved. What is older goes at the next daily pruning.")
+    return go_to(
+        ".storage", "The retention is saved. What is older goes at the next daily pruning."
+    )
+
+
+@blueprint.get("/users")
+def list_users() -> str:
+    new_login = new_secret(url_for(".list_users"))
+    found = users.all_users(database())
+    return render_template("settings/users.html", users=found, new_login=new_login)
 
 
 @blueprint.post("/users")
@@ -79,7 +58,7 @@ def add_user() -> Response:
         users.add_user(database(), name, _role(), password)
         return name, password
 
-    return redirect_with_secret(url_for(".index"), add)
+    return redirect_with_secret(url_for(".list_users"), add)
 
 
 @blueprint.post("/users/<name>/<any(role, password, remove):what>")
@@ -92,12 +71,12 @@ def change_user(name: str, what: str) -> ResponseReturnValue:
     if what == "password":
         if (user := users.user_named(database(), name)) and user.name == current_user.name:
             return redirect(url_for("login.account"))  # No login would be left to show it to.
-        return redirect_with_secret(url_for(".index"), reset)
+        return redirect_with_secret(url_for(".list_users"), reset)
     if what == "role":
         users.set_role(database(), name, _role())
-        return go_to(".index", f"{name} is now {_role()}.")
+        return go_to(".list_users", f"{name} is now {_role()}.")
     users.remove_user(database(), name)
-    return go_to(".index", f"{name} is removed.")
+    return go_to(".list_users", f"{name} is removed.")
 
 
 def _role() -> users.UserRole:

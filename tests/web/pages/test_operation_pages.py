@@ -25,13 +25,13 @@ def test_read_only_user_sees_sites_and_changes_nothing(app, reader, admin, shops
     harmless = {"/login", "/logout", "/account", "/infer"}
     for url in set(every_url(app, "POST")) - harmless:
         assert reader.post(url).status_code == 403, url
-    for url in ("/system", "/access", "/sites/shop/settings", "/site-list.json"):
+    for url in ("/system/users", "/access", "/sites/shop/settings", "/site-list.json"):
         assert reader.get(url).status_code == 403, url
     for url in ("/", "/sites/shop", "/sites/shop/mapping", "/sites/shop/runs/1", "/products/1"):
         page = reader.get(url)
         assert (page.status_code, re.findall(r">(Gather now|Save.*?)<", page.text)) == (200, [])
     admin.post("/system/users/reader/role", role="admin")
-    assert reader.get("/system").status_code == 200
+    assert reader.get("/system/users").status_code == 200
     admin.post("/system/users/reader/remove")
     assert reader.get("/").status_code == 302
 
@@ -134,7 +134,7 @@ def test_alerts_and_retention_are_set_on_the_system_page(admin, database, server
     server.pages["/hook/s3cret"] = b"ok"
     admin.post("/system/alerts", address=server.url("/hook/s3cret"), events=["failed"])
     admin.post("/system/alerts/1/test")
-    page = admin.get("/system").text
+    page = admin.get("/system/alerts").text
     assert ("was delivered" in page, "s3cret" in page) == (True, False)
     assert admin.post("/system/retention", history_days="soon").status_code == 400
     admin.post("/system/retention", history_days="30")

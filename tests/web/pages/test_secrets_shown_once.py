@@ -14,8 +14,8 @@ SECRET = re.compile(r"gat_\w{48}|(?<=>)(?:[a-z2-9]{4}-){3}[a-z2-9]{4}(?=<)")
 FORMS = [
     ("/access", "/access/tokens", {"name": "front-end"}),
     ("/sites/shop", "/sites/shop/token", {}),
-    ("/system", "/system/users", {"name": "bo"}),
-    ("/system", "/system/users/ann/password", {}),
+    ("/system/users", "/system/users", {"name": "bo"}),
+    ("/system/users", "/system/users/ann/password", {}),
 ]
 
 

@@ -1,0 +1,67 @@
+// For every form: confirmation, a busy button, and a warning about unsaved changes.
+(() => {
+  const BUSY_MS = 10_000; // A download, or a stopped request, never replaces the page.
+  const sending = new Map();
+
+  function release(form) {
+    sending.get(form)?.removeAttribute("aria-busy");
+    sending.delete(form);
+  }
+
+  function isEdited(control) {
+    if (!control.name || control.type === "hidden") return false;
+    if (control.options) {
+      const options = [...control.options];
+      const isFirstByDefault = !control.multiple && !options.some((each) => each.defaultSelected);
+      if (isFirstByDefault) return control.selectedIndex > 0;
+      return options.some((each) => each.selected !== each.defaultSelected);
+    }
+    if (["checkbox", "radio"].includes(control.type)) return control.checked !== control.defaultChecked;
+    return "defaultValue" in control && control.value !== control.defaultValue;
+  }
+
+  function isUnsaved(element) {
+    return element.dataset.unsaved === "now" || [...(element.elements ?? [])].some(isEdited);
+  }
+
+  document.addEventListener("submit", (event) => {
+    const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+    if (sending.has(event.target) || (question && !window.confirm(question))) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  }, true);
+
+  // On the window, so that it runs after any script that sends the form by itself.
+  window.addEventListener("submit", (event) => {
+    const form = event.target;
+    if (event.defaultPrevented || form.getAttribute("method") !== "post") return;
+    sending.set(form, event.submitter);
+    event.submitter?.setAttribute("aria-busy", "true"); // A disabled button would not send its value.
+    setTimeout(() => release(form), BUSY_MS);
+  });
+
+  window.addEventListener("beforeunload", (event) => {
+    const isBeingSent = (element) => [...sending.keys()].some((form) => element.contains(form));
+    const guarded = [...document.querySelectorAll("[data-unsaved]")];
+    if (!guarded.some((each) => isUnsaved(each) && !isBeingSent(each))) return;
+    event.preventDefault();
+    [...sending.keys()].forEach(release);
+  });
+
+  // A page that the Back button brings back holds new forms, not ones that were sent already.
+  window.addEventListener("pageshow", (event) => {
+    if (!event.persisted) return;
+    [...sending.keys()].forEach(release);
+    for (const key of document.getElementsByName("once")) {
+      key.value = crypto.getRandomValues(new Uint32Array(4)).join("");
+    }
+  });
+
+  // The error comes before any other field that asks for the focus, and may be folded away.
+  const error = document.querySelector(".form-error, [aria-invalid=true]");
+  for (let fold = error?.closest("details"); fold; fold = fold.parentElement.closest("details")) {
+    fold.open = true;
+  }
+  error?.focus();
+})();
