@@ -127,7 +127,7 @@ def add_site(
 
 def taken_names(database: Database, source: SiteSource) -> set[str]:
     """The names that must not be suggested: in use, or with another source's history."""
-    every = map(_site_from_row, database.rows(select(sites)))
+    every = map(site_from_row, database.rows(select(sites)))
     return {site.name for site in every if not (site.removed and _has_same_address(site, source))}
 
 
@@ -203,7 +203,7 @@ def _clear_fetch_times(connection: Connection, site_id: int) -> None:
 def all_sites(database: Database) -> list[Site]:
     listed = sites.c.removed_at.is_(None), sites.c.kind != SourceKind.VIEW.value
     rows = database.rows(select(sites).where(*listed))
-    return sorted(map(_site_from_row, rows), key=lambda site: site.name.casefold())
+    return sorted(map(site_from_row, rows), key=lambda site: site.name.casefold())
 
 
 def site_named(database: Database, name: str, *, even_removed: bool = False) -> Site:
@@ -213,12 +213,12 @@ def site_named(database: Database, name: str, *, even_removed: bool = False) -> 
         row = connection.execute(_SELECT_NAMED, {"name": stored}).first()
     if row is None or (row.removed_at and not even_removed):
         raise NotFoundError(f"There is no site named {name}.")
-    return _site_from_row(row)
+    return site_from_row(row)
 
 
 def site_with_id(connection: Connection, site_id: int) -> Site:
     """The site, even if it is removed."""
-    return _site_from_row(connection.execute(_SELECT_SITE, {"site": site_id}).one())
+    return site_from_row(connection.execute(_SELECT_SITE, {"site": site_id}).one())
 
 
 def _first_run(settings: SiteSettings, now: datetime) -> datetime | None:
@@ -267,7 +267,7 @@ def mask_settings(settings: SiteSettings, keys: AddressKeys) -> SiteSettings:
     )
 
 
-def _site_from_row(row: Any) -> Site:
+def site_from_row(row: Any) -> Site:
     source = SiteSource(SourceKind(row.kind), row.source, row.upload_id)
     return Site(
         row.id,

@@ -31,6 +31,35 @@ class PlanGraph:
         unions = (each for each in self.plan.nodes if isinstance(each, Union))
         return [each for each in unions if any(same_name(name, node.name) for name in each.members)]
 
+    def outermost(self, node: Node) -> Node:
+        """The union that holds a node, or else the node itself."""
+        return next(iter(self.unions_of(node)), node)
+
+    def peers(self, name: str) -> list[ViewSource]:
+        """The sources that share their columns with a named node."""
+        node = self.plan.node(name)
+        return self.members(self.outermost(node)) if node else []
+
+    def key_fields(self, source: ViewSource) -> list[str]:
+        """The fields of a source that identify, join or filter rows."""
+        joined = self.joined_sources(self.outermost(source))
+        names = [*source.identifiers, *source.own_attributes]
+        names += [name for each in joined for name in each.master_attributes]
+        names += [each.field for each in self.plan.filters if source in self.peers(each.source)]
+        return list(dict.fromkeys(filter(None, names)))
+
+    def used_fields(self, source: ViewSource) -> list[str] | None:
+        """The fields of a source that the view needs or shows. None if it takes whatever comes."""
+        if self.plan.columns:
+            shown = [each.field for each in self.plan.columns if source in self.peers(each.source)]
+        elif source.fields:
+            shown = [each.name for each in source.fields]
+        else:
+            return None
+        used = dict.fromkeys([*self.key_fields(source), *shown])
+        taken = {each.name.casefold() for each in source.fields}
+        return [name for name in used if not taken or name.casefold() in taken]
+
     def master_name(self, node: Node) -> str | None:
         """The name of a node's master. A union and its members can inherit it from each other."""
         if isinstance(node, Union):

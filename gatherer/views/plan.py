@@ -1,7 +1,8 @@
-"""A view's plan: its sources, how each is refreshed, and how they are joined."""
+"""A view's plan: its sources, how they are refreshed and joined, and what is kept of the rows."""
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from gatherer.config.names import caseless_name
 from gatherer.config.schedules import Schedule
@@ -26,6 +27,56 @@ class MatchMode(StrEnum):
     FOLDED = "folded"
     """Ignoring case, accents, punctuation and spacing."""
     SIMILAR = "similar"
+
+
+class Reads(StrEnum):
+    """Where a source's records come from. All but documents are read from the database."""
+
+    DOCUMENTS = "documents"
+    PRODUCTS = "products"
+    TABLE = "table"
+    VIEW = "view"
+
+
+class Comparison(StrEnum):
+    """How a filter tests a value."""
+
+    IS = "is"
+    IS_NOT = "is-not"
+    CONTAINS = "contains"
+    LACKS = "lacks"
+    OVER = "over"
+    AT_LEAST = "at-least"
+    UNDER = "under"
+    AT_MOST = "at-most"
+    FILLED = "filled"
+    EMPTY = "empty"
+
+
+class ChosenField(NamedTuple):
+    """A field that is taken from a source: its name in the view, and in the source."""
+
+    name: str
+    original: str
+
+
+@dataclass(frozen=True)
+class Filter:
+    """A test that a row must pass, on a field of a source or of that source's union."""
+
+    source: str
+    field: str
+    test: Comparison = Comparison.IS
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class OutputColumn:
+    """A column of the finished view, from a field of a source or of that source's union."""
+
+    source: str
+    field: str
+    name: str
 
 
 @dataclass(frozen=True)
@@ -57,6 +108,8 @@ class JoinRule:
     match: MatchMode = MatchMode.EXACT
     threshold: float = 0.85
     """The minimum score, from 0 to 1, of a similar-text match."""
+    required: bool = False
+    """Whether a record of the master is dropped if it has no match."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +118,7 @@ class ViewSource:
 
     name: str
     site: str
-    """The paper's agent."""
+    """The paper's agent, or the name of the view that is read."""
     extractor: str = AUTO
     identifiers: tuple[str, ...] = ()
     policy: RefreshPolicy = RefreshPolicy.DEMAND
@@ -74,6 +127,18 @@ class ViewSource:
     """A local file that is watched, and read in place of the site."""
     master: str | None = None
     join: JoinRule | None = None
+    reads: Reads = Reads.DOCUMENTS
+    table: str = ""
+    fields: tuple[ChosenField, ...] = ()
+    """The fields to take; all, if empty. The rest of the plan knows them by their new names."""
+
+    @property
+    def is_stored(self) -> bool:
+        return self.reads is not Reads.DOCUMENTS
+
+    def original_name(self, name: str) -> str:
+        """What the source itself calls a field."""
+        return next((each.original for each in self.fields if same_name(each.name, name)), name)
 
     @property
     def per_key(self) -> bool:
@@ -95,6 +160,8 @@ class Union:
     name: str
     members: tuple[str, ...]
     master: str | None = None
+    loose: bool = False
+    """Whether its members may have different fields."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +172,11 @@ class ViewPlan:
     nodes: tuple[ViewSource | Union, ...]
     incremental: bool = True
     zone: str = "UTC"
+    filters: tuple[Filter, ...] = ()
+    columns: tuple[OutputColumn, ...] = ()
+    """The columns to keep, in order; all, if empty."""
+    prefix_primaries: bool = True
+    """Whether a primary source's field is renamed too, if a dependent has one of its name."""
 
     @property
     def sources(self) -> list[ViewSource]:

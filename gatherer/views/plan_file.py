@@ -1,5 +1,6 @@
 """Reads and writes a plan as the paper's WEBVIEW XML."""
 
+from dataclasses import replace
 from enum import StrEnum
 from typing import TypeVar
 
@@ -11,9 +12,14 @@ from dtd.reading.parser import Element, XmlReader
 from gatherer.errors import InvalidError
 from gatherer.views.plan import (
     AUTO,
+    ChosenField,
+    Comparison,
+    Filter,
     JoinRule,
     MatchMode,
+    OutputColumn,
     PollFrequency,
+    Reads,
     RefreshPolicy,
     Union,
     ViewPlan,
@@ -28,9 +34,9 @@ _Choice = TypeVar("_Choice", bound=StrEnum)
 _CRON_FIELDS = ("day", "dayofweek", "hour", "minute", "month")
 _BOOLEANS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 _CHILDREN = {
-    "WEBVIEW": ("PRIMARY", "DEPENDENT", "UNION"),
-    "PRIMARY": ("REFRESH", "FETCH", "EXTRACT"),
-    "DEPENDENT": ("REFRESH", "FETCH", "EXTRACT", "JOIN"),
+    "WEBVIEW": ("PRIMARY", "DEPENDENT", "UNION", "FILTER", "COLUMN"),
+    "PRIMARY": ("REFRESH", "FETCH", "EXTRACT", "READ", "FIELD"),
+    "DEPENDENT": ("REFRESH", "FETCH", "EXTRACT", "READ", "FIELD", "JOIN"),
     "UNION": ("DATASOURCE",),
     "REFRESH": ("FREQUENCY", "LOCATION"),
     "JOIN": ("ATTRIBUTE",),
@@ -53,10 +59,15 @@ def load_plan(data: bytes | str) -> ViewPlan:
     for element in root.iterdescendants(etree.Element):
         if _tag(element) not in _CHILDREN.get(parent := _tag(element.getparent()), ()):
             raise _error(element, f"{_tag(element)} has no place in {parent}")
-    nodes = (_union(e) if _tag(e) == "UNION" else _source(e) for e in _children(root))
-    zone = _attribute(root, "timezone") or "UTC"
+    nodes = _children(root, "PRIMARY", "DEPENDENT", "UNION")
     return ViewPlan(
-        _attribute(root, "name"), tuple(nodes), _boolean(root, "incremental", default=True), zone
+        _attribute(root, "name"),
+        tuple(_union(each) if _tag(each) == "UNION" else _source(each) for each in nodes),
+        _boolean(root, "incremental", default=True),
+        _attribute(root, "timezone") or "UTC",
+        tuple(map(_filter, _children(root, "FILTER"))),
+        tuple(map(_column, _children(root, "COLUMN"))),
+        _boolean(root, "prefixprimaries", default=True),
     )
 
 
@@ -67,13 +78,17 @@ def dump_plan(plan: ViewPlan) -> str:
         root.set("format", str(FORMAT))
         if plan.zone != "UTC":
             root.set("timezone", plan.zone)
+        if not plan.prefix_primaries:
+            root.set("prefixprimaries", "no")
         for node in plan.nodes:
             if isinstance(node, ViewSource):
                 _write_source(root, node)
-                continue
-            union = etree.SubElement(root, "UNION", master=node.master or "", name=node.name)
-            for member in node.members:
-                etree.SubElement(union, "DATASOURCE", name=member)
+            else:
+                _write_union(root, node)
+        for each in plan.filters:
+            etree.SubElement(root, "FILTER", {k: str(v) for k, v in vars(each).items()})
+        for column in plan.columns:
+            etree.SubElement(root, "COLUMN", vars(column))
     except ValueError as error:
         raise InvalidError("plan", "A name in the plan holds a control character.") from error
     return etree.tostring(root, encoding="unicode", pretty_print=True)
@@ -81,14 +96,26 @@ def dump_plan(plan: ViewPlan) -> str:
 
 def _union(element: Element) -> Union:
     members = tuple(_attribute(each, "name") for each in _children(element))
-    return Union(_attribute(element, "name"), members, _attribute(element, "master") or None)
+    master = _attribute(element, "master") or None
+    return Union(_attribute(element, "name"), members, master, _boolean(element, "loose"))
+
+
+def _filter(element: Element) -> Filter:
+    source, field, value = (_attribute(element, name) for name in ("source", "field", "value"))
+    return Filter(source, field, _choice(element, "test", Comparison.IS), value)
+
+
+def _column(element: Element) -> OutputColumn:
+    source, field, name = (_attribute(element, name) for name in ("source", "field", "name"))
+    return OutputColumn(source, field, name or field)
 
 
 def _source(element: Element) -> ViewSource:
     refresh, fetch, join = (_child(element, tag) for tag in ("REFRESH", "FETCH", "JOIN"))
     times, dependent = _child(refresh, "FREQUENCY"), _tag(element) == "DEPENDENT"
     identifiers = _attribute(element, "identifiers").replace(";", ",").split(",")
-    return ViewSource(
+    names = ((_attribute(e, "name"), _attribute(e, "from")) for e in _children(element, "FIELD"))
+    source = ViewSource(
         name=_attribute(element, "name"),
         site=_attribute(fetch, "agent"),
         extractor=_attribute(_child(element, "EXTRACT"), "extractor") or AUTO,
@@ -100,7 +127,15 @@ def _source(element: Element) -> ViewSource:
         location=_attribute(_child(refresh, "LOCATION"), "name") or None,
         master=(_attribute(element, "master") or None) if dependent else None,
         join=_join(join, fetch) if dependent else None,
+        fields=tuple(ChosenField(name, original or name) for name, original in names),
     )
+    if (read := _child(element, "READ")) is None:
+        return source
+    if _children(element, "FETCH", "EXTRACT"):
+        raise _error(read, "a source has READ, or else FETCH and EXTRACT")
+    view, table = _attribute(read, "view"), _attribute(read, "table")
+    reads = Reads.VIEW if view else Reads.TABLE if table else Reads.PRODUCTS
+    return replace(source, site=view or _attribute(read, "site"), reads=reads, table=table)
 
 
 def _frequency(element: Element) -> PollFrequency:
@@ -115,7 +150,16 @@ def _join(element: Element | None, fetch: Element | None) -> JoinRule:
     except ValueError as error:
         raise _error(element, "threshold must be a number such as 0.85") from error
     match = _choice(element, "match", MatchMode.EXACT)
-    return JoinRule(pairs, _boolean(fetch, "usejoinattributes"), match, threshold)
+    per_key, required = _boolean(fetch, "usejoinattributes"), _boolean(element, "required")
+    return JoinRule(pairs, per_key, match, threshold, required)
+
+
+def _write_union(root: Element, union: Union) -> None:
+    element = etree.SubElement(root, "UNION", master=union.master or "", name=union.name)
+    if union.loose:
+        element.set("loose", "yes")
+    for member in union.members:
+        etree.SubElement(element, "DATASOURCE", name=member)
 
 
 def _write_source(root: Element, source: ViewSource) -> None:
@@ -132,11 +176,14 @@ def _write_source(root: Element, source: ViewSource) -> None:
         etree.SubElement(refresh, "FREQUENCY", {"calcavg": _yes_or_no(times.adaptive), **fields})
     if source.location:
         etree.SubElement(refresh, "LOCATION", name=source.location)
-    fetch = etree.SubElement(element, "FETCH", agent=source.site)
-    etree.SubElement(element, "EXTRACT", extractor=source.extractor)
+    _write_origin(element, source)
+    for name, original in source.fields:
+        renamed = {} if original == name else {"from": original}
+        etree.SubElement(element, "FIELD", {"name": name, **renamed})
     if join:
-        fetch.set("usejoinattributes", _yes_or_no(join.per_key))
         joined = etree.SubElement(element, "JOIN")
+        if join.required:
+            joined.set("required", "yes")
         if join.match is not MatchMode.EXACT:
             joined.set("match", join.match.value)
         if join.threshold != JoinRule.threshold:
@@ -145,16 +192,30 @@ def _write_source(root: Element, source: ViewSource) -> None:
             etree.SubElement(joined, "ATTRIBUTE", dependent=dependent, master=master)
 
 
+def _write_origin(element: Element, source: ViewSource) -> None:
+    if source.reads is Reads.VIEW:
+        etree.SubElement(element, "READ", view=source.site)
+    elif source.is_stored:
+        table = {"table": source.table} if source.table else {}
+        etree.SubElement(element, "READ", {"site": source.site, **table})
+    else:
+        keyed = {"usejoinattributes": _yes_or_no(source.per_key)} if source.join else {}
+        etree.SubElement(element, "FETCH", {"agent": source.site, **keyed})
+        etree.SubElement(element, "EXTRACT", extractor=source.extractor)
+
+
 def _tag(element: Element | None) -> str:
     return "" if element is None else str(element.tag).rpartition("}")[2].upper()
 
 
-def _children(element: Element | None) -> list[Element]:
-    return [] if element is None else children_of(element)
+def _children(element: Element | None, *tags: str) -> list[Element]:
+    """The children with one of some tags, or all of them."""
+    found = [] if element is None else children_of(element)
+    return [child for child in found if not tags or _tag(child) in tags]
 
 
 def _child(element: Element | None, tag: str) -> Element | None:
-    found = [child for child in _children(element) if _tag(child) == tag]
+    found = _children(element, tag)
     if found[1:]:
         raise _error(found[1], f"{_tag(element)} may have only one {tag}")
     return found[0] if found else None

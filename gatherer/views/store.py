@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from gatherer.changes.adaptive.budget import current_plan
 from gatherer.changes.adaptive.intervals import DAY, interval_for, limits_for
@@ -19,7 +19,7 @@ from gatherer.run.leases import Lease
 from gatherer.store.database import Database, in_batches
 from gatherer.store.digests import text_digest
 from gatherer.store.site_sources import SourceKind
-from gatherer.store.sites import Site, site_with_id
+from gatherer.store.sites import Site, site_from_row, site_with_id
 from gatherer.store.tables.core import sites
 from gatherer.store.tables.views import view_answers, view_plans, view_sources
 from gatherer.views.plan import RefreshPolicy, ViewPlan, ViewSource, same_name
@@ -60,8 +60,11 @@ class Freshness:
 
 
 def all_views(database: Database) -> list[View]:
-    with database.reading() as connection:
-        found = [view_of(connection, site_id) for site_id in view_ids(connection).values()]
+    c, newer = view_plans.c, view_plans.alias()
+    newest = select(func.max(newer.c.version)).where(newer.c.site_id == c.site_id)
+    query = select(sites, c.body).join(view_plans).where(c.version == newest.scalar_subquery())
+    rows = database.rows(query.where(sites.c.removed_at.is_(None)))
+    found = (View(load_plan(row.body), site_from_row(row)) for row in rows)
     return sorted(found, key=lambda view: view.name.casefold())
 
 
