@@ -8,6 +8,7 @@ from pathlib import Path
 import regex
 
 from dtd import names
+from dtd.xml_names import from_xml_name
 
 _WORD = regex.compile(r"\p{Lu}+(?:s\b|(?!\p{Ll}))|\p{L}[\p{Ll}\p{Lo}\p{Lm}\p{M}]*")
 _PLURAL = regex.compile(r"(?<=\w{3})(?:ies|s*es|s+|s*e|y)$")
@@ -23,7 +24,7 @@ class FieldName:
 
     @classmethod
     def of(cls, name: str) -> "FieldName":
-        words = [word.casefold() for word in _WORD.findall(names.local(name))]
+        words = [word.casefold() for word in _WORD.findall(from_xml_name(names.local(name)))]
         return cls((*words[:-1], *_split_ending(words[-1])) if words else ())
 
     @property
@@ -35,6 +36,7 @@ class FieldName:
     def is_code(self) -> bool:
         """As `code` and `order_no`, but not `phone_number`."""
         starts = len(self.words) == 2 and self.words[0] in _vocabulary()["code"]
+        starts &= not self.ends_in("name")
         return (starts or self.ends_in("code")) and not self.has("measure")
 
     @property

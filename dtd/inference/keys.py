@@ -144,7 +144,7 @@ def _looks_like_key(column: Column) -> bool:
         if name.stems not in (frozenset(), column.owner_name.stems):
             return profile.count >= _MIN_NAMES
         return name.is_id or profile.count >= _MIN_CODES
-    if column.has_spaces or name.has("reference") or name.has("own kind"):
+    if column.has_spaces or any(map(name.has, ("prose", "reference", "own kind"))):
         return False
     if name.ends_in("name") and not column.is_integer:
         return profile.count >= (_MIN_NAMES if column.field.attribute else _MIN_UNNAMED)

@@ -43,6 +43,8 @@ def references(body):
         ("x", [f"2024-01-{n:02}" for n in range(1, 30)], False),
         ("x", range(1_700_000_000, 1_700_009_000, 300), False),
         ("title", [f"Blue mug {n}" for n in range(30)], False),
+        ("imageLabel", range(30), False),
+        ("reference_name", ["Blue mug", "Red mug"] + list("abcd"), False),
         ("price", range(30), False),
         ("phone_number", range(55500000, 55500030), False),
     ],

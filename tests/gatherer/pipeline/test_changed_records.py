@@ -7,11 +7,13 @@ from dataclasses import asdict
 import pytest
 from sqlalchemy import select
 
+from dtd.inference.keys import find_keys
+from dtd.inference.structure import has_profiles, places_of
 from gatherer.pipeline import document_trees
 from gatherer.store.documents import incoming
 from gatherer.store.documents.cache import DocumentCache
 from gatherer.store.mappings import site_mapping
-from gatherer.store.schemas import site_schema
+from gatherer.store.schemas import current_tree, site_schema
 from gatherer.store.tables.changes import document_versions
 from gatherer.store.tables.core import blob_chunks
 from gatherer.store.tables.core import document_trees as trees
@@ -34,7 +36,17 @@ def outcome(shops, name, document):
     products.sort(key=lambda row: (row["id"] or "", row["title"], row["url"] or ""))
     learned = schema and (schema.version, schema.changes, schema.dtd, schema.tree.dumps())
     said = repr((run.cause, report)).replace(f"/{name}", "/shop")
-    return run.status, run.tally, said, learned, mapping and mapping.mapping, products
+    statistics = figures(current_tree(shops.database, site.id))
+    return run.status, run.tally, said, learned, mapping and mapping.mapping, products, statistics
+
+
+def figures(tree):
+    return tree and {
+        (place, name): (values.types, p.count, p.lengths, p.numbers, p.values, p.formats, p.unique)
+        for place, stats in places_of(tree).items()
+        for name, values in [("", stats.text), *stats.attributes.items()]
+        if (p := values.profile)
+    }
 
 
 def compare_runs(shops, monkeypatch, layout, seed, steps):
@@ -71,6 +83,23 @@ def test_damage_to_what_the_last_run_kept_is_done_without(shops, monkeypatch, co
     run = shops.gather(feed(*KITCHEN, item("K5", "Tea cosy")))
     assert str(run.tally) == "1 added, 4 unchanged"
     assert shops.database.scalars(select(document_versions.c.ordinal).order_by("id")) == [1, 2]
+
+
+def test_statistics_are_of_the_current_documents_even_after_a_tree_without_them(shops, monkeypatch):
+    monkeypatch.setattr(document_trees, "MIN_BYTES", 0)
+    shops.gather(feed(*KITCHEN), "shop")
+    site = shops.site("shop")
+    plain = site_schema(shops.database, site.id).packed_tree
+    shops.database.write(trees.update().values(tree=plain))
+    assert current_tree(shops.database, site.id) is None
+    shops.gather(feed(*KITCHEN, item("K5", "Tea cosy")), "shop")
+    assert "all 5 values differ" in [
+        k.reason for k in find_keys(current_tree(shops.database, site.id))
+    ]
+    version = site_schema(shops.database, site.id).version
+    shops.gather(feed(*KITCHEN, item("K6", "Egg cup")), "shop")
+    schema = site_schema(shops.database, site.id)
+    assert schema.version == version and not has_profiles(schema.tree)
 
 
 def test_a_disk_with_no_room_for_the_last_version_is_done_without(shops, monkeypatch):
