@@ -44,7 +44,7 @@ def references(body):
         ("x", range(1_700_000_000, 1_700_009_000, 300), False),
         ("title", [f"Blue mug {n}" for n in range(30)], False),
         ("imageLabel", range(30), False),
-        ("reference_name", ["Blue mug", "Red mug"] + list("abcd"), False),
+        ("reference_name", ["Blue mug", "Red mug", *"abcd"], False),
         ("price", range(30), False),
         ("phone_number", range(55500000, 55500030), False),
     ],
