@@ -58,7 +58,7 @@ class _Builder:
             entries=ordered,
             index=sorted(self._index.values(), key=lambda name: name.link.label.casefold()),
             attribute_count=len(attributes),
-            record=(self._link_to(record), outline.places[record].count) if record else None,
+            record=self._record(record) if record else None,
             keys=self._relations.mark_keys(self._tree),
             references=self._relations.mark_references(self._tree),
             namespaces=_namespaces({*self._index, *(key for _, key in attributes)}),
@@ -73,13 +73,14 @@ class _Builder:
     def _new_entry(self, name: str, home: str) -> Entry:
         places = self._outline.groups[name]
         above = self._entries.get(home)
+        is_shared = len(places.keys() - {name}) > 1
         return Entry(
             link=Link(label(name), self._anchors.new("e", name)),
             count=sum(stats.count for stats in places.values()),
             namespace=names.namespace(name)
             if names.namespace(name) != names.namespace(home)
             else "",
-            path=[*above.path, above.link][-_PATH_LENGTH:] if above else [],
+            path=[*above.path, above.link][-_PATH_LENGTH:] if above and not is_shared else [],
             depth=above.depth + 1 if above else 0,
             documents=places[EDGE].count if EDGE in places else 0,
         )
@@ -161,9 +162,11 @@ class _Builder:
             return Link("the document", self._entries[name].link.anchor)
         return self._entries[parent].link
 
-    def _link_to(self, place: Place) -> Link:
-        is_group = self._outline.is_group(*place)
-        return self._entries[place[1]].link if is_group else self._rows[place].link
+    def _record(self, place: Place) -> tuple[Link, int]:
+        """A record's count includes those that are nested in others."""
+        places, name = self._outline.places, place[1]
+        row = self._entries[name] if self._outline.is_group(*place) else self._rows[place]
+        return row.link, sum(places[each].count for each in {place, (name, name)} if each in places)
 
     def _make_index(self) -> None:
         for parent, name in self._outline.places:

@@ -101,7 +101,7 @@ class Entry:
     count: int
     namespace: str
     path: list[Link]
-    """Its nearest ancestors in the diagram."""
+    """Its nearest ancestors, up to the first element that has several parents."""
     depth: int
     documents: int
     """How many documents have it as their root."""

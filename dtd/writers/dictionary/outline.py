@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from dtd import names
 from dtd.inference.chain_links import ordered_cycles
+from dtd.inference.field_names import FieldName
 from dtd.inference.stats import ElementStats, Place
 from dtd.inference.structure import StructureTree, add_places, places_of
 from dtd.names import EDGE
@@ -103,11 +104,16 @@ class Outline:
             holders = self.groups[parent].values()
             if weight(parent, name) < needed or any(each.with_text for each in holders):
                 break
-            if any(name in each.chains.repeated for each in holders):
+            nested = self.places.get((name, name))
+            if any(name in each.chains.repeated for each in holders) or (
+                nested and nested.count > self.places[parent, name].count
+            ):
                 found = parent, name
                 if self._field_count(name) > _FIELDS_OF_A_GROUP:
                     break
                 needed = weight(parent, name) * _SHARE_OF_A_GROUP
+            elif not found and _is_plural(parent, name):
+                found = parent, name
             if self.home.get(name) != parent:
                 break
             parent = name
@@ -127,6 +133,12 @@ class Outline:
             key for stats in self.groups.get(name, {}).values() for key in stats.attributes
         }
         return len(attributes) + len(self.children[name])
+
+
+def _is_plural(parent: str, name: str) -> bool:
+    """Whether the names tell of a list, as `products` does that holds a single `product`."""
+    stems = FieldName.of(name).stems
+    return bool(stems) and parent != name and FieldName.of(parent).stems == stems
 
 
 def _own_values(stats: ElementStats) -> int:

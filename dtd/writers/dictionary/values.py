@@ -80,14 +80,15 @@ def _facts_of_sample(values: Values) -> tuple[str, ...]:
 
 def _range(profile: Profile) -> str:
     """The least and greatest number or date. It says so if some values are neither."""
-    if dates := profile.dates:
-        text, count = f"{dates.least} to {dates.greatest}", dates.count
+    if profile.dates:
+        ends, unit = profile.dates, ""
     elif (numbers := profile.numbers) and numbers.ends:
-        text = f"{numbers.ends.least} to {numbers.ends.greatest} {numbers.unit}".rstrip()
-        count = numbers.count
+        ends, unit = numbers.ends, numbers.unit
     else:
         return ""
-    return text if count == profile.count else f"{text} in {count:,} of {profile.count:,} values"
+    span = ends.least if ends.least == ends.greatest else f"{ends.least} to {ends.greatest}"
+    scope = f"in {ends.count:,} of {profile.count:,} values" if ends.count < profile.count else ""
+    return " ".join(filter(None, (span, unit, scope)))
 
 
 def _commonest(values: Values) -> tuple[tuple[str, str], ...]:

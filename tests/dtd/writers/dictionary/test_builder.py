@@ -76,6 +76,13 @@ def test_one_name_has_its_own_figures_under_each_parent():
     assert rows["f-old/brand"].values.commonest[0][0] == "Lumen"
 
 
+def test_a_shared_element_is_not_headed_by_the_path_of_one_parent():
+    address = "<address><geo><lat>1</lat></geo></address>"
+    found = dictionary(f"<order><billing>{address}</billing><shipping>{address}</shipping></order>")
+    paths = {entry.link.label: [step.label for step in entry.path] for entry in found.entries}
+    assert (paths["billing"], paths["address"], paths["geo"]) == (["order"], [], ["address"])
+
+
 def test_prefixes_of_one_namespace_are_one_field_and_namespaces_stay_apart():
     one, other = '<r xmlns:g="urn:g"><g:a>1</g:a></r>', '<r xmlns:h="urn:g"><h:a>2</h:a></r>'
     rows = fields(one, one, other, '<r xmlns:g="urn:other"><g:a>x</g:a></r>')
@@ -99,6 +106,7 @@ def test_mixed_text_says_which_values_it_covers():
         (["2025-01-02", "2024-12-31"], "date", "2024-12-31 to 2025-01-02"),
         (["02.01.2025", "31.12.2024"], "date text", "31.12.2024 to 02.01.2025"),
         ([1, 5, "n/a"], "text", "1 to 5 in 2 of 3 values"),
+        (["2 kg", "2 kg", "500 g"], "text", "2 kg in 2 of 3 values"),
         (["a", "b"], "text", ""),
         (["", ""], "empty", ""),
     ],
@@ -138,6 +146,12 @@ ITEM = "<item><a>1</a><b>2</b><c>3</c><d>4</d></item>"
         (["<shop>" + f'<aisle n="1">{ITEM * 5}</aisle>' * 2 + "</shop>"], ("item", 10)),
         ([ITEM, ITEM], ("item", 2)),
         (['<r><row a="1"/><row a="2"/></r>'], ("row", 2)),
+        ([f"<shop><items>{ITEM}</items></shop>"], ("item", 1)),
+        ([f"<shops><shop><e/><f/><g/>{ITEM * 2}</shop></shops>"], ("item", 2)),
+        (
+            ['<tree><node id="1"><node id="2"/><node id="3"><node/></node></node></tree>'],
+            ("node", 4),
+        ),
         (["<p>a <b>b</b> <b>c</b></p>"], None),
         ([ITEM], None),
         ([], None),
