@@ -29,7 +29,9 @@ def new_codes(pair: Pair, old: Column, new: Column) -> Finding | None:
     old, new = old.exact(), new.exact()
     codes, kinds = old.profile.values.counts, name_kinds(pair)
     singletons = Share(sum(count == 1 for count in codes.values()), old.count)
-    if not old.profile.values.complete or len(codes) > _MAX_CODES or singletons.rate > _MAX_UNSEEN:
+    has_one_rare_code = "closed" in kinds and singletons.hits == 1 and old.count >= RULE
+    is_open = singletons.rate > _MAX_UNSEEN and not has_one_rare_code
+    if not old.profile.values.complete or len(codes) > _MAX_CODES or is_open:
         return None
     if not _look_like_codes(list(codes), kinds):
         return None

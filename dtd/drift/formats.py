@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dtd.drift.columns import Column, name_kinds
 from dtd.drift.findings import DriftKind, Finding, quoted
 from dtd.drift.pairs import Pair
-from dtd.drift.significance import Share
+from dtd.drift.significance import RULE, Share
 from dtd.inference.summaries.formats import TEXT, URL, formats_of
 
 _USUAL = 0.02
@@ -16,11 +16,14 @@ _REGULAR = 0.95
 """The share that must have such patterns, for the field to have a format at all."""
 _MAX_PATTERNS = 4
 _CLEAR_RISE = 0.3
+_SEVERAL = 3
+_NOTABLE = 0.1
 _TYPED_AFTER = 100
 """After so many values of one type, a single value of another is reported."""
 _TYPES = ("decimal", "date", "dateTime")
 
 _AMOUNT = re.compile(r"(?P<before>[^9]{0,4})(?P<number>9(?:[.,' ]9)*)(?P<after>[^9]{0,4})")
+_MAIL = re.compile(r"[^ @]+@[^ @]+\.A")
 _DATE = re.compile(r"9{4}([-./])9{1,2}\1(?=9)|(?<!9)9{1,2}([-./])9{1,2}\2(?=9{4})")
 
 
@@ -31,9 +34,19 @@ def changed_format(pair: Pair, old: Column, new: Column) -> Finding | None:
     before, after = (_misfits(column, fits) for column in (old, new))
     is_clear = not before.hits or after.rate >= before.rate + _CLEAR_RISE
     is_amount = bool(old.profile.numbers or old.profile.dates)
-    if is_clear and (pair.departs if is_amount else pair.units.rose)(before, after):
+    has_risen = (pair.departs if is_amount else pair.units.rose)(before, after)
+    if is_clear and (has_risen or (not before.hits and _breaks_notation(pair, old, after))):
         return _finding(pair, old, new, fits, after)
     return None
+
+
+def _breaks_notation(pair: Pair, old: Column, misfits: Share) -> bool:
+    """A program writes dates and fractions in one way, so a few of them prove the rule."""
+    profile = old.profile
+    has_fractions = all(_pattern(form) in ("9.9", "9,9") for form in profile.formats.counts)
+    is_rule = min(old.count, pair.units.before) >= RULE and not pair.is_irregular
+    are_many = misfits.hits >= _SEVERAL and misfits.rate >= _NOTABLE
+    return bool(profile.dates or has_fractions) and is_rule and are_many
 
 
 def lost_type(pair: Pair, old: Column, new: Column) -> Finding | None:
@@ -101,6 +114,8 @@ def _format_test(pair: Pair, old: Column) -> Callable[[str], bool] | None:
         return lambda form: "A" in form  # A new series of identifiers may have any prefix.
     if is_regular and len(usual) <= _MAX_PATTERNS and (is_code or all(map(_is_technical, usual))):
         return lambda form: _pattern(form) in usual
+    if (short := forms.keys() - {TEXT}) and all(map(_MAIL.fullmatch, short)):
+        return lambda form: "@" in form or form == TEXT
     if not old.profile.readings.readings and all("A" in form or form == TEXT for form in forms):
         return lambda form: _pattern(form) not in ("9", "9.9", "9,9")
     return None
@@ -143,8 +158,8 @@ def _finding(
     was = next((v for v in old.known_values() if fits(_format_of(v))), next(old.known_values()))
     example = next((value for value in new.known_values() if not fits(_format_of(value))), None)
     forms = (form for form, _ in new.profile.formats.ranked() if not fits(form))
-    form = _format_of(example) if example else next(forms, TEXT)
-    now = f"{'text' if form == 'A' else form} in {new.describe(after)}"
+    how = "otherwise" if example else f"of the pattern {quoted(next(forms, TEXT))}"
+    now = f"{how} in {new.describe(after)}"
     return pair.finding(DriftKind.FORMAT, "another format", f"like {quoted(was)}", now, example)
 
 

@@ -47,13 +47,18 @@ def _mean(widths: dict[int, int]) -> float:
 
 
 def placeholders(pair: Pair, old: Column, new: Column) -> Finding | None:
-    """A field that is empty in all but name, since most of its values are `null` or the like."""
+    """A field that is empty in all but name, since many of its values are `null` or the like."""
     was, now = (
         {text: n for text, n in each.profile.values.counts.items() if text.lower() in _PLACEHOLDERS}
         for each in (old, new)
     )
     before, after = Share(sum(was.values()), old.count), Share(sum(now.values()), new.count)
-    if after.rate < before.rate + 0.5 or before.rate > 0.1 or not pair.units.rose(before, after):
+    least_rise = 0.5 if before.hits else 0.1
+    if (
+        after.rate < before.rate + least_rise
+        or before.rate > 0.1
+        or not pair.units.rose(before, after)
+    ):
         return None
     shares = f"in {old.describe(before)}", f"in {new.describe(after)}"
     return pair.finding(DriftKind.EMPTY, "placeholders", *shares, max(now, key=now.__getitem__))
