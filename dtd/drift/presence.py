@@ -48,7 +48,8 @@ class PresenceCheck:
         )
         if is_told or not is_gone or not self._holds_for_documents(field, None):
             return None
-        found = self._finding(DriftKind.VANISHED, field, "gone", f"in {before}", f"in {after}")
+        was = f"{field.count:,} times in {before}" if field.repeats else f"in {before}"
+        found = self._finding(DriftKind.VANISHED, field, "gone", was, f"in {after}")
         return replace(found, example=field.example)
 
     def scarcer(self, child: Pair) -> Finding | None:
