@@ -110,7 +110,7 @@ class _MainGroup(LazyGroup):
             result = super().invoke(ctx)
             sys.stdout.flush()
         except GathererError as error:
-            raise click.ClickException(without_keys(str(error), arguments)) from error
+            raise click.ClickException(_without_keys(str(error), arguments)) from error
         except UnicodeEncodeError as error:
             raise click.ClickException("An argument holds bytes that are not text.") from error
         except BrokenPipeError:  # The reader, such as `head`, has all it wants.
@@ -122,7 +122,7 @@ class _MainGroup(LazyGroup):
         return result
 
 
-def without_keys(message: str, arguments: list[str]) -> str:
+def _without_keys(message: str, arguments: list[str]) -> str:
     """Mask keys in an error: a mistyped address is taken for a file's name, and repeated."""
     from gatherer.config.keys.masking import keys_of
 

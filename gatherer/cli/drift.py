@@ -13,19 +13,13 @@ from dtd.drift.comparison import find_drift
 from dtd.inference.parallel import learn_all
 from dtd.inference.structure import StructureTree
 from dtd.wording import plural
-from gatherer.cli import options, without_keys
+from gatherer.cli import options
 from gatherer.cli.terminal import open_documents, progress_line, warn
 from gatherer.errors import GathererError
 from mapper.convert.conversion import to_xml
 from mapper.convert.feed_files import DATA_FILES
 
 _MAX_PATHS_SHOWN = 3
-
-
-class _CheckError(click.ClickException):
-    """The check could not be made. A pipeline can tell that from drift by the status."""
-
-    exit_code = 2
 
 
 @click.command()
@@ -53,15 +47,10 @@ def drift(
 ) -> None:
     """Check new documents against those that a saved tree was learned from.
 
-    Exits 0 if they are alike, 1 if they differ in structure or values, and 2 on an error. The
-    saved tree is left as it is.
+    Prints each difference in structure or values, and exits 1 if there is any. The saved tree is
+    left as it is.
     """
-    try:
-        saved, new = _saved_tree(state), _learned_tree(paths, encoding)
-    except GathererError as error:
-        raise _CheckError(without_keys(str(error), list(paths))) from error
-    except OSError as error:
-        raise _CheckError(f"{error.filename or 'The input'}: {error.strerror or error}.") from error
+    saved, new = _saved_tree(state), _learned_tree(paths, encoding)
     found = find_drift(saved, new, ignore=ignore, strict=True)
     findings = [finding for finding in found if strict or not finding.tolerated]
     if output_format == "json":

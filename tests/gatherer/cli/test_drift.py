@@ -65,9 +65,9 @@ def test_the_saved_tree_has_statistics(run, tmp_path, state):
 def test_an_error_has_a_status_of_its_own(run, tmp_path, state):
     good, cut = tmp_path / "old.csv", tmp_path / "cut.xml"
     cut.write_text("<rows><row>")
-    assert "cut off" in run("drift", cut, "--state", state, code=2).stderr
-    assert "infer PATH --state" in run("drift", good, "--state", tmp_path / "no", code=2).stderr
+    assert "cut off" in run("drift", cut, "--state", state, code=1).stderr
+    assert "infer PATH --state" in run("drift", good, "--state", tmp_path / "no", code=1).stderr
     mistyped = "https://shop.example/feed?api_key=a1b2c3d4e5f6"
-    assert "a1b2c3" not in run("drift", mistyped, "--state", state, code=2).stderr
+    assert "a1b2c3" not in run("drift", mistyped, "--state", state, code=1).stderr
     state.write_bytes(state.read_bytes()[:-20])
-    assert "damaged" in run("drift", good, "--state", state, code=2).stderr
+    assert "damaged" in run("drift", good, "--state", state, code=1).stderr
