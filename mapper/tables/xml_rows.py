@@ -10,6 +10,7 @@ from dtd.reading.documents import Document
 from dtd.reading.parser import Element, XmlReader, depth_error
 from mapper.tables.model import CONTENT_COLUMN
 from mapper.tables.xml_layout import ElementTable, PathNode, TableLayout
+from mapper.tables.xml_prefixes import SharedPrefixes
 from mapper.tables.xml_spool import EMPTY, LINK, RowSpool
 
 BATCH_BYTES = 512 * 1024
@@ -58,6 +59,8 @@ class RowCollector:
         self._bytes = self._spooled_bytes = self._spooled_rows = 0
         self._document: Document
         self._is_checked = False
+        self._prefixes = SharedPrefixes()
+        self._new_prefixes: dict[str, str] = {}
         self._path: list[_OpenElement] = []
         self._growing: tuple[Element | None, int] = None, 0
 
@@ -72,7 +75,8 @@ class RowCollector:
         reading = XmlReader(document, tap=self._count_bytes)
         for root in reading:
             if not self._path:
-                node = self.layout.root(_prefixed_name(root))
+                self._new_prefixes = self._prefixes.changes_for(root)
+                node = self.layout.root(_prefixed_name(root, self._new_prefixes))
                 self._path.append(_OpenElement(root, node, self._start(root, node, None, None)))
             if reading.done:
                 self._close_from(0)
@@ -129,7 +133,7 @@ class RowCollector:
             return key
         uri = names.namespace(key)
         bound = (prefix for prefix, each in element.nsmap.items() if prefix and each == uri)
-        return f"{next(bound, 'xml')}:{names.written(key)}"
+        return f"{self._new_prefixes.get(uri) or next(bound, 'xml')}:{names.written(key)}"
 
     def refuse_depth(self, element: Element) -> None:
         raise depth_error(self._document.name, element.sourceline)
@@ -177,7 +181,7 @@ class RowCollector:
     ) -> None:
         waiting, levels = children[first_is_done:], limits.DEPTH - len(self._path)
         outer = opened.node, opened.row, opened.seen
-        if compiled_collect and not self._notes_order:
+        if compiled_collect and not (self._notes_order or self._new_prefixes):
             if compiled_collect(self, waiting, *outer, levels, len(self.sources) - 1):
                 children = children[: first_is_done + 1]  # The others add only the same blank.
         else:
@@ -206,7 +210,7 @@ class RowCollector:
             self.set_cell(node, row.number, "", text or EMPTY)
 
     def _child_node(self, outer: PathNode, element: Element, seen: set[str]) -> PathNode:
-        name = _prefixed_name(element)
+        name = _prefixed_name(element, self._new_prefixes)
         if name not in outer.repeated:
             if name in seen:
                 self.add_repeat(outer, name)
@@ -250,9 +254,10 @@ def _add_tail(tails: list[str], child: Element) -> None:
         tails.append(tail)
 
 
-def _prefixed_name(element: Element) -> str:
+def _prefixed_name(element: Element, new_prefixes: dict[str, str]) -> str:
     tag = str(element.tag)
     if tag[0] != "{":
         return tag
-    local = tag.rpartition("}")[2]
-    return f"{element.prefix}:{local}" if element.prefix else local
+    uri, _, local = tag[1:].rpartition("}")
+    prefix = new_prefixes.get(uri, element.prefix)
+    return f"{prefix}:{local}" if prefix else local

@@ -198,3 +198,26 @@ def test_no_value_is_lost_or_moved_to_another_name(seed, monkeypatch):
                     words = f"{text:%H:%M}" if column.type == "time" else str(text)
                     found.update((name, word) for word in words.split())
         assert with_points(found) == with_points(wanted)
+
+
+def test_documents_share_tables_and_columns_whatever_prefixes_they_give_a_namespace():
+    tables = tables_of(
+        "<r xmlns='u:a' xmlns:x='u:x' xmlns:y='u:y'>"
+        "<i x:k='1'><x:p>2</x:p><y:p>3</y:p></i><i/></r>",
+        "<a:r xmlns:a='u:a' xmlns:y='u:x' xmlns:x='u:y'>"
+        "<a:i y:k='4'><x:p>6</x:p><y:p>5</y:p></a:i></a:r>",
+        "<r xmlns='u:a' xmlns:z='u:x' xmlns:x='u:new'><i><z:p>7</z:p><x:p>8</x:p></i></r>",
+    )
+    assert [table.name for table in tables.tables] == ["i"]
+    assert [[*row.values()] for row in records(tables, "i")] == [
+        [1, 2, 3, None],
+        [None, None, None, None],
+        [4, 5, 6, None],
+        [None, 7, None, 8],
+    ]
+    assert [*records(tables, "i")[0]] == ["@x:k", "x:p", "y:p", "x2:p"]
+
+
+def test_a_new_version_of_a_namespace_keeps_its_tables():
+    tables = tables_of(*(f"<r xmlns='u:{n}'><i>{n}</i><i>0</i></r>" for n in (1, 2)))
+    assert [row["i"] for row in records(tables, "i")] == [1, 0, 2, 0]
