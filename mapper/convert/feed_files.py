@@ -43,7 +43,9 @@ def _convertible(
         for name, document in others.items()
         if _stem(name) not in stems and not _is_named("stray", name) and _is_data(name, document)
     }
-    if not markup and (len(found) < 2 or not prefer_products):
+    if not prefer_products and all(map(_as_xml, markup.values())):  # Compressed tables, if any.
+        return list(found)
+    if not markup and len(found) < 2:
         return list(found)
     lists = [name for name, each in found.items() if _lists_products(each, in_doubt=not markup)]
     lists = [name for name in lists if not _is_named("charges", name)]
