@@ -10,7 +10,7 @@ from mapper.output.extras import require, require_pyarrow
 from mapper.questions import Question
 from mapper.tables.columns.types import ColumnType, Value
 from mapper.tables.grouping import GroupedTable
-from mapper.tables.model import TypedColumn, distinct_questions
+from mapper.tables.model import TypedColumn, distinct_questions, type_warnings
 from mapper.tables.writers import output_columns
 
 if TYPE_CHECKING:
@@ -79,8 +79,8 @@ class DataTable:
         asked = (column.question for column in table.columns if column.question)
         self.questions: list[Question] = distinct_questions(asked)
         """What must be answered before its ambiguous columns can be other than text."""
-        self.warnings = list(warnings)
-        """About the documents that it came from, such as the repairs that they needed."""
+        self.warnings = [*warnings, *type_warnings(table)]
+        """About its documents, such as their repairs, and its numbers that have to be text."""
 
     def __repr__(self) -> str:
         columns = ", ".join(f"{column} ({column.type})" for column in self.columns)

@@ -61,6 +61,13 @@ class Table:
     """The column that identifies a row, if the producer knows one. The types are then final."""
 
 
+def type_warnings(table: Table) -> Iterator[str]:
+    """A message for each column of numbers that has to be text."""
+    for column in table.columns:
+        if column.context and (cause := column.context.why_text()):
+            yield f'{table.name}: the column "{column.name}" is text, since {cause}.'
+
+
 class TypedRow(NamedTuple):
     """A row's values, and its place in its table and document."""
 
@@ -113,7 +120,6 @@ class Tables:
 
     @property
     def questions(self) -> list[Question]:
-
         asked = (column.question for table in self.tables for column in table.columns)
         return distinct_questions(filter(None, asked))
 

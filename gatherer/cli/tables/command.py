@@ -15,12 +15,12 @@ from gatherer.cli.tables import output
 from gatherer.cli.tables.questions import QuestionPrinter
 from gatherer.cli.tables.selection import TableFilter
 from gatherer.cli.tables.versions import dated_versions
-from gatherer.cli.terminal import open_documents, warn
+from gatherer.cli.terminal import open_documents, printable, warn
 from mapper.convert.feed_files import DATA_AND_HTML_FILES
 from mapper.convert.tables import document_tables
 from mapper.output.extras import require_pyarrow
 from mapper.tables.columns.conventions import MARK_WORDS, ORDER_WORDS
-from mapper.tables.model import Tables, combine_tables, with_unique_names
+from mapper.tables.model import Tables, combine_tables, type_warnings, with_unique_names
 from mapper.tables.type_inference import TypeOptions
 from mapper.values.locales import is_known_language
 
@@ -137,6 +137,9 @@ def _print_warnings(found: Tables, verbose: bool) -> Tables:
         click.echo(reason, err=True)
     for warning in found.warnings:
         warn(warning)
+    for table in found.tables:
+        for warning in type_warnings(table):
+            warn(printable(warning))
     return found
 
 

@@ -111,6 +111,21 @@ class ColumnContext:
         types = (self.reader(each).type for each in self.evidence.values.choices)
         return next((each for each in types if each is not ColumnType.TEXT), None)
 
+    def why_text(self) -> str | None:
+        """Why a column that a page would show as numbers is text, where nothing may be lost."""
+        evidence, convention = self.evidence, self.decide().convention
+        if not (self.lossless and isinstance(evidence.values, NumberEvidence)):
+            return None
+        lenient = replace(self, lossless=False).reader(convention)
+        if lenient.type is ColumnType.TEXT or self.reader(convention).type is not ColumnType.TEXT:
+            return None
+        if others := evidence.filled - evidence.readable_count(convention):
+            are = "is not a number" if others == 1 else "are not numbers"
+            return f"{others:,} of its {evidence.filled:,} values {are}"
+        if lenient.unit:
+            return f"its numbers have the unit {lenient.unit}"
+        return "its numbers have groups of digits, signs or notes"
+
     @property
     def key(self) -> str:
         """The question's key. It names the mark: an answer for `1.234` is none for `1,234`."""

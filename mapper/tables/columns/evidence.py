@@ -32,7 +32,7 @@ class ColumnEvidence:
         self._waiting_dates: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
         """For each of those, the first text. The others differ at most in their time of day."""
-        self._filled = 0
+        self.filled = 0
         self._missing = 0
         self._booleans = 0
         self._word_count = 0
@@ -44,7 +44,7 @@ class ColumnEvidence:
         """Count a cell's text `count` times. An empty text is skipped."""
         if not (text := text.strip()):
             return
-        self._filled += count
+        self.filled += count
         if len(text) < 6 and text.lower() in BOOLEANS:
             self._booleans += count
             self._word_count += count
@@ -85,13 +85,13 @@ class ColumnEvidence:
         dated, ambiguous = set(), set()
         for mask, count in (counts := Counter(masks)).items():
             if shape := number_shape(bare := mask.strip()):
-                self._filled += count
+                self.filled += count
                 self.has_digits = True
                 self._numbers.add(shape, count)
                 if shape.is_ambiguous:
                     ambiguous.add(mask)
             elif (self._word_count - self._booleans) * 2 > rows and not _DIGIT.search(mask):
-                self._filled += count  # It is text, whatever else comes.
+                self.filled += count  # It is text, whatever else comes.
             elif _DIGIT.search(mask) and split_date(bare):
                 dated.add(mask)
             else:
@@ -152,7 +152,7 @@ class ColumnEvidence:
     @property
     def total(self) -> int:
         """The number of cells that are neither empty nor marked as missing."""
-        return self._filled - self._missing
+        return self.filled - self._missing
 
     @property
     def is_plain(self) -> bool:
@@ -175,15 +175,15 @@ class ColumnEvidence:
 
         If `lossless`, the column is text unless every value converts with nothing lost.
         """
-        if self._booleans == self._filled > 0:
+        if self._booleans == self.filled > 0:
             return BooleanReader()
         if self.values.choices and convention is None:
             return ColumnReader()
         if self.values is self._dates:
-            if lossless and self._dates.count < self._filled:
+            if lossless and self._dates.count < self.filled:
                 return ColumnReader()  # This spares loading the month names of many languages.
             dates, read = self._dates.reader(language, convention)
-            exact = read == self._filled and self._dates.is_lossless(
+            exact = read == self.filled and self._dates.is_lossless(
                 omits_midnight=self._omits_midnight
             )
             return dates if (exact if lossless else self._reads_enough(read)) else ColumnReader()
@@ -194,7 +194,7 @@ class ColumnEvidence:
             return ColumnReader()
         numbers, read = self._numbers.reader(convention, unit)
         if lossless:
-            exact = read == self._filled > 0 and self._is_exact(numbers)
+            exact = read == self.filled > 0 and self._is_exact(numbers)
             return numbers if exact else ColumnReader()
         misfits = sum(shapes.values()) - read
         is_mixed = misfits and not (convention or self._numbers.proven)

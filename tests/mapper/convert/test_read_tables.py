@@ -119,3 +119,27 @@ def test_a_page_with_no_table_to_carry_its_warning():
 def test_a_cut_off_document_gives_no_table():
     with pytest.raises(DocumentError):
         next(read_tables(ORDERS[:-20]))
+
+
+def test_a_compressed_table_does_not_hide_the_plain_ones_beside_it(tmp_path):
+    (tmp_path / "march.csv.gz").write_bytes(gzip.compress(b"station,days\nOslo,30\nBern,12\n"))
+    (tmp_path / "april.csv").write_bytes(b"station,days\nRome,41\nBonn,22\n")
+    (table,) = read_tables(tmp_path)
+    assert [row[0] for row in table.rows] == ["Rome", "Bonn", "Oslo", "Bern"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ("12.50 EUR|3.00 EUR", "its numbers have the unit EUR"),
+        ("1|2|3|NA", "1 of its 4 values is not a number"),
+        ("1,234.50|3.20", "its numbers have groups of digits, signs or notes"),
+        ("007|008", None),
+        ("1|2|3|4", None),
+        ("1|tea|jam", None),
+    ],
+)
+def test_a_column_of_numbers_that_stays_text_says_why(cells, cause):
+    items = "".join(f"<i><a>{cell}</a></i>" for cell in cells.split("|"))
+    (table,) = read_tables(f"<l>{items}</l>".encode())
+    assert table.warnings == ([f'i: the column "a" is text, since {cause}.'] if cause else [])
