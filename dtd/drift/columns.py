@@ -1,7 +1,6 @@
 """The values that one field had and has, in a form that the checks of values can compare."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -9,11 +8,9 @@ from pathlib import Path
 
 from dtd.drift.pairs import Pair
 from dtd.drift.significance import Share
+from dtd.inference.field_names import FieldName
 from dtd.inference.profile import Profile
 from dtd.inference.stats import SAMPLE_VALUES, Values
-from dtd.xml_names import from_xml_name
-
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
 
 
 @dataclass(frozen=True)
@@ -69,7 +66,7 @@ def _column(values: Values, is_sample: bool) -> Column:
 
 def name_kinds(pair: Pair) -> set[str]:
     """What the words of a field's name suggest, by the headings of `field_names.json`."""
-    words = (word.casefold() for word in _WORD.findall(from_xml_name(pair.old.local)))
+    words = FieldName.of(pair.old.local).words
     return {_vocabulary()[word] for word in words if word in _vocabulary()}
 
 

@@ -46,6 +46,7 @@ def references(body):
         ("imageLabel", range(30), False),
         ("reference_name", ["Blue mug", "Red mug", *"abcd"], False),
         ("price", range(30), False),
+        ("unpaid", range(0, 90, 9), False),
         ("phone_number", range(55500000, 55500030), False),
     ],
 )
