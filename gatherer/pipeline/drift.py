@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from dtd.drift.comparison import find_drift
 from dtd.drift.findings import DriftKind, Finding
+from dtd.inference.stats import Values
 from dtd.inference.structure import StructureTree
 from dtd.xml_names import to_xml_name
 from gatherer.pipeline.context import StepContext
@@ -30,13 +31,15 @@ def check_drift(
     kinds = _OF_VALUES if changes_only else _OF_VALUES | _OF_GAPS
     try:
         last = schemas.current_tree(run.database, run.site.id)
-        findings = find_drift(last, documents.xml.tree()) if last else []
+        if not last:
+            return RunReport()
+        new = documents.xml.tree()
         lines = [
             str(finding)
-            for finding in findings
+            for finding in find_drift(last, new)
             if finding.kind in kinds
             and not _is_told(finding, schema_changes)
-            and not (run.last_schema and _is_old_code(finding, run.last_schema.tree))
+            and not (run.last_schema and _are_old_codes(finding, new, run.last_schema.tree))
         ]
     except Exception:
         _log.exception("The drift check of %s failed.", run.site.name)
@@ -60,13 +63,20 @@ def _starts(finding: Finding) -> Iterator[str]:
         yield f"attribute `{name[1:]}` of `{parent}` is now"
 
 
-def _is_old_code(finding: Finding, every_run: StructureTree) -> bool:
-    """Whether a code has only come back, as `out of stock` does."""
-    *_, parent, name = finding.path.split("/")
-    element = parent if name.startswith("@") else name
-    original = every_run.originals.get(element) or every_run.originals.get(to_xml_name(element))
-    if finding.kind is not DriftKind.CODES or not original:
+def _are_old_codes(finding: Finding, new: StructureTree, every_run: StructureTree) -> bool:
+    """Whether codes have only come back, as `out of stock` does."""
+    if finding.kind is not DriftKind.CODES:
         return False
+    now, known = (_values_at(finding.path, tree) for tree in (new, every_run))
+    codes = set(known.examples())
+    return finding.example in codes and (not known.complete or codes.issuperset(now.examples()))
+
+
+def _values_at(path: str, tree: StructureTree) -> Values:
+    *_, parent, name = path.split("/")
+    element = parent if name.startswith("@") else name
+    original = tree.originals.get(element) or tree.originals.get(to_xml_name(element))
+    if not original:
+        return Values()
     stats = original.stats
-    values = stats.attributes.get(name[1:]) if name.startswith("@") else stats.text
-    return values is not None and finding.example in values.examples()
+    return stats.attributes.get(name[1:], Values()) if name.startswith("@") else stats.text

@@ -32,6 +32,14 @@ def test_what_the_schema_tells_or_an_earlier_run_had_is_left_out(shops):
     assert shops.gather(catalogue(1, "{}.5 kg")).report.drift == []
 
 
+def test_a_code_that_comes_back_hides_no_new_one(shops):
+    shops.gather(catalogue(0))
+    shops.gather(catalogue(0, state="refurbished"))
+    run = shops.gather(catalogue(1).replace(b">new<", b">broken<", 2))
+    (line,) = run.report.drift
+    assert '"broken"' in line
+
+
 def test_a_failing_check_fails_no_run(shops, monkeypatch):
     shops.gather(catalogue(0))
     monkeypatch.setattr(drift, "find_drift", lambda *_: 1 / 0)
