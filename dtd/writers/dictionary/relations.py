@@ -26,7 +26,7 @@ class Relations:
         for key in found:
             for row in self._rows[key.field]:
                 row.key = "likely key in a document" if key.per_document else "likely key"
-        return [self._link(key.field) for key in found]
+        return [self._link(key.field, " (in a document)" * key.per_document) for key in found]
 
     def mark_references(self, tree: StructureTree) -> list[Reference]:
         references = []
@@ -37,8 +37,8 @@ class Relations:
                     row.reference = references[-1].target
         return references
 
-    def _link(self, field: keys.Field) -> Link:
+    def _link(self, field: keys.Field, note: str = "") -> Link:
         steps = [label(name) for name in (field.parent, field.element) if name]
         steps += [f"@{label(field.attribute)}"] if field.attribute else []
         commonest = max(self._rows[field], key=lambda row: row.fill.count)
-        return Link("/".join(steps), commonest.link.anchor)
+        return Link("/".join(steps) + note, commonest.link.anchor)

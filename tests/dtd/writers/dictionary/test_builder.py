@@ -83,6 +83,12 @@ def test_a_shared_element_is_not_headed_by_the_path_of_one_parent():
     assert (paths["billing"], paths["address"], paths["geo"]) == (["order"], [], ["address"])
 
 
+def test_the_summary_says_that_a_key_holds_only_in_a_document():
+    invoice = '<invoice id="{}"><line id="1"/><line id="2"/></invoice>'
+    keys = dictionary(*map(invoice.format, "ab")).keys
+    assert [key.label for key in keys] == ["invoice/@id", "line/@id (in a document)"]
+
+
 def test_prefixes_of_one_namespace_are_one_field_and_namespaces_stay_apart():
     one, other = '<r xmlns:g="urn:g"><g:a>1</g:a></r>', '<r xmlns:h="urn:g"><h:a>2</h:a></r>'
     rows = fields(one, one, other, '<r xmlns:g="urn:other"><g:a>x</g:a></r>')
@@ -107,6 +113,8 @@ def test_mixed_text_says_which_values_it_covers():
         (["02.01.2025", "31.12.2024"], "date text", "31.12.2024 to 02.01.2025"),
         ([1, 5, "n/a"], "text", "1 to 5 in 2 of 3 values"),
         (["2 kg", "2 kg", "500 g"], "text", "2 kg in 2 of 3 values"),
+        (["192.168.100.200", "192.168.100.201"], "text", ""),
+        (["1.168.100.200", "2.500.000"], "number", "2500000 to 1168100200"),
         (["a", "b"], "text", ""),
         (["", ""], "empty", ""),
     ],
