@@ -33,6 +33,7 @@ from web.pages import (
     changes,
     dictionary,
     extractors,
+    home,
     infer,
     login,
     mappings,
@@ -62,7 +63,7 @@ _API_BLUEPRINTS = (
 """These check a token, and never look at cookies."""
 
 _PAGE_MODULES = (
-    *(login, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
+    *(login, home, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
     *(places, place_settings, site_places, rates, synonyms),
     *(changes, versions, review, names, infer, dictionary, access, alerts, system),
 )

@@ -86,7 +86,7 @@ def log_in() -> ResponseReturnValue:
     _start_login(user)
     back = request.args.get("next", "")
     local = back.startswith("/") and not back.startswith(("//", "/\\")) and back.isprintable()
-    return redirect(request.script_root + back if local else url_for("sites.index"))
+    return redirect(request.script_root + back if local else url_for("home.index"))
 
 
 @blueprint.post("/logout")

@@ -13,7 +13,8 @@ from gatherer.store.sites import Site
 from web.context import database
 
 _READ_BY_ALL = {
-    "sites": "index overview progress",
+    "home": "index",
+    "sites": "overview progress",
     "schemas": "schema download",
     "dictionary": "static",
     "mappings": "editor target",

@@ -1,4 +1,4 @@
-"""The dashboard of sites; adding, gathering, changing and removing one."""
+"""Adding, gathering, changing and removing a site."""
 
 import re
 from urllib.parse import urlsplit
@@ -7,11 +7,9 @@ from flask import Blueprint, Response, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from gatherer.accounts import tokens
-from gatherer.admin import questions, site_list
-from gatherer.admin.health import health_of_sites
+from gatherer.admin import questions
 from gatherer.admin.runs import queue_run
 from gatherer.admin.sites import describe_outcome, edit_site, register_site, settings_for
-from gatherer.catalog.affiliated_copies import count_products
 from gatherer.catalog.groups.misused_gtins import misused_gtins
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search.results import search
@@ -22,25 +20,15 @@ from gatherer.run.queue import Task
 from gatherer.sources.preview import preview_source
 from gatherer.store import schemas, sites
 from gatherer.store.site_sources import SiteSource, SourceKind
-from gatherer.worker.scheduler import has_worker
 from web.context import database
-from web.downloads import attachment
 from web.key_filter import hide_keys_of
 from web.pages.forms import go_to, new_secret, redirect_with_secret
 from web.pages.site_form import form_context, given_settings, given_source, typed_url
 from web.pages.site_tabs import render_progress, render_site, site_named
-from web.uploads import read_upload
 
 blueprint = Blueprint("sites", __name__)
 
 _SHOWN_PRODUCTS = 5
-
-
-@blueprint.get("/")
-def index() -> str:
-    found = sorted(health_of_sites(database()), key=lambda health: not health.needs_attention)
-    figures = {"has_worker": has_worker(database()), "products": count_products(database())}
-    return render_template("index.html", healths=found, **figures, **form_context(SiteSettings()))
 
 
 @blueprint.route("/add", methods=["GET", "POST"])
@@ -92,17 +80,6 @@ def _free_name(source: SiteSource) -> str:
     taken = sites.taken_names(database(), source)
     names = (f"{base}-{number}" if number > 1 else base for number in range(1, len(taken) + 2))
     return next(name for name in names if name not in taken)
-
-
-@blueprint.get("/site-list.json")
-def export_list() -> Response:
-    return attachment("sites.json", site_list.export_sites(database()))
-
-
-@blueprint.post("/site-list")
-def import_list() -> Response:
-    data = read_upload("list", site_list.MAX_LIST_BYTES + 1)
-    return go_to(".index", f"The list is imported: {site_list.import_sites(database(), data)}.")
 
 
 @blueprint.get("/sites/<name>")
@@ -168,4 +145,4 @@ def settings(name: str) -> ResponseReturnValue:
 @blueprint.post("/sites/<name>/remove")
 def remove(name: str) -> Response:
     queue_run(database(), Task.REMOVE, site_named(name))
-    return go_to(".index", f"Removing {name}. Its history is kept.")
+    return go_to("home.index", f"Removing {name}. Its history is kept.")
