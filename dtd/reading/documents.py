@@ -28,6 +28,7 @@ PARTIAL_SUFFIXES = (".part", ".tmp", ".filepart", ".partial", ".crdownload")
 
 _XML_SUFFIXES = {".xml", ".rss", ".atom"}
 _PACKED_SUFFIXES = {".gz", ".gzip", ".bz2", ".xz", ".zip"}
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".jsonl")
 _SCHEMA_SUFFIXES = {".dtd", ".xsd", ".xsl", ".xslt", ".rng", ".rnc", ".svg"}
 _GENERIC_SUFFIXES = {"", ".txt", ".yml", ".php", ".asp", ".aspx", ".dat", ".bin"}
 _ASSET_SUFFIXES = set(".avif .css .gif .ico .jpeg .jpg .js .png .ttf .webp .woff .woff2".split())
@@ -180,7 +181,12 @@ def final_name(name: str) -> str:
 
 def skipped_message(names: Sequence[object], wanted: FileFilter = XML_FILES) -> str:
     what = ("neither " if wanted.formats[1:] else "no ") + " nor ".join(wanted.formats)
-    return f"passed over, being {what}: {short_list(names, _MAX_LISTED)}."
+    message = f"passed over, being {what}: {short_list(names, _MAX_LISTED)}."
+    if "data" in wanted.formats and any(
+        str(name).lower().endswith(_TABLE_SUFFIXES) for name in names
+    ):
+        return f"{message} To read a table that lies beside XML, name its file."
+    return message
 
 
 def choose_files(files: Mapping[str, Document], wanted: FileFilter) -> list[str]:

@@ -103,7 +103,7 @@ def _infer_types(
     layout: TableLayout, spool: RowSpool, options: TypeOptions
 ) -> dict[int, TypedTable]:
     sources, converted = layout.tables, layout.nesting.converted
-    shown = from_xml_name if converted else str
+    shown = _own_name if converted else str
     # A root that only wraps the rest says nothing that a row's document does not.
     names = _table_names([s for s in sources if s.columns or s.parent or s.routes])
     names = {index: shown(name) for index, name in names.items()}
@@ -136,6 +136,11 @@ def _infer_types(
         table = Table(name, TableKind.ELEMENT, tuple(columns), parent, "/" + "/".join(source.path))
         typed[index] = TypedTable(table, readers, empty_markers, has_container)
     return typed
+
+
+def _own_name(name: str) -> str:
+    """A converted element's name in the user's file. A key in JSON may be empty."""
+    return from_xml_name(name) or '""'
 
 
 def _gather_evidence(

@@ -143,3 +143,14 @@ def test_a_column_of_numbers_that_stays_text_says_why(cells, cause):
     items = "".join(f"<i><a>{cell}</a></i>" for cell in cells.split("|"))
     (table,) = read_tables(f"<l>{items}</l>".encode())
     assert table.warnings == ([f'i: the column "a" is text, since {cause}.'] if cause else [])
+
+
+def test_a_table_that_is_passed_over_beside_xml_comes_with_the_remedy(tmp_path):
+    (tmp_path / "orders.xml").write_bytes(b"<l><i>1</i><i>2</i></l>")
+    (tmp_path / "rain.csv").write_bytes(b"station,days\nRome,41\nBonn,22\n")
+    (warning,) = only(tmp_path).warnings
+    assert warning.endswith("rain.csv. To read a table that lies beside XML, name its file.")
+
+
+def test_an_empty_key_gives_a_column_with_a_name():
+    assert only(b'[{"a": 1, "": 2}, {"a": 3, "": 4}]').columns == ["a", '""']
