@@ -68,7 +68,7 @@ class TableColumns:
     def is_sparse_record(self, cells: list[str]) -> bool:
         """Whether a row's only text is like the others of its column, in a table with no prices."""
         at, text = next((at, cell) for at, cell in enumerate(cells) if cell)
-        if len(cells) != self.width or self._has_prices or ":" in text:
+        if len(cells) != self.width or self.has_prices or ":" in text:
             return False
         return "text" in self._kinds[at] and len(text) <= 2 * self._longest[at]
 
@@ -129,7 +129,7 @@ class TableColumns:
         return not self.header.is_named or means("".join(self.names[at : at + 1]), *concepts)
 
     @cached_property
-    def _has_prices(self) -> bool:
+    def has_prices(self) -> bool:
         is_named = any(map(self.may_be_price, range(self.width)))
         return is_named or any(_CENTS.search(cell) for cells in self._rows for cell in cells)
 

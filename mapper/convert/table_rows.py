@@ -173,14 +173,16 @@ class TableBody:
         columns = self._columns
         if len(cells) >= columns.width and (count_filled(cells) > 1 or len(cells) == 1):
             return False
-        if cells[0].startswith(("#", "//")):
-            return True
+        if cells[0].startswith(("#", "//")):  # Unless the first column is like that: `#1001`.
+            firsts = columns.column(0)
+            return len(cells) < columns.width or {first[:1] for first in firsts} != {cells[0][0]}
         is_text = " " in cells[0] and count_filled(cells) > 1 and not any(map(is_value, cells))
         return is_text and bool(columns.with_values) and columns.has_no_spaces(0)
 
     def _is_totals(self, filled: list[str]) -> bool:
-        usual = self._columns.usual_filled
-        if len(filled) >= usual > 2 or not self._columns.with_values:
+        columns, usual = self._columns, self._columns.usual_filled
+        is_whole = len(filled) >= usual and (usual > 2 or not columns.has_prices)
+        if is_whole or not columns.with_values:
             return False
         label = next((cell for cell in filled[:3] if not is_value(cell)), "")
         phrase, colon, _ = label.casefold().strip(" *=-.#").partition(":")

@@ -200,3 +200,19 @@ def test_a_mark_that_is_said_to_group_thousands_gives_numbers(write, options):
 def test_a_first_row_that_counts_from_one_is_kept_in_a_table_of_numbers():
     assert last_column(b"a,b,c,d\n1,2,3,4\n5,6,7,8\n") == ("integer", ["4", "8"])
     assert last_column(b"a,b,c,d\n1,2,3,4\n5,tea,7,8\n6,jam,7,9\n") == ("integer", ["8", "9"])
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("company,wells\nAlpha,5\nTotal,3\nGamma,2\n", "Alpha Total Gamma"),
+        ("name,price\nTea,5.00\nJam,3.00\nTotal,8.00\n", "Tea Jam"),
+        (
+            "order,town,boxes\n#101,Oslo,1\n#102,,\n#103,Rome,3\n#104,Bonn,4\n",
+            "#101 #102 #103 #104",
+        ),
+        ("order,town,boxes\nA1,Oslo,1\n#late,,\nA3,Rome,3\nA4,Bonn,4\n", "A1 A3 A4"),
+    ],
+)
+def test_a_record_is_not_taken_for_a_total_or_a_comment(text, names):
+    assert [row.values[0] for row in read(text.encode()).rows()] == names.split()
