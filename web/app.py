@@ -32,6 +32,7 @@ from web.pages import (
     alerts,
     changes,
     dictionary,
+    double_sends,
     extractors,
     home,
     infer,
@@ -143,6 +144,7 @@ def create_app(database: Database, *, demo_token: str | None = None) -> APIFlask
     app.session_interface = _Sessions()
     errors.register_handlers(app)
     protection = CSRFProtect(app)
+    double_sends.register(app)
     for blueprint in _API_BLUEPRINTS:
         app.register_blueprint(protection.exempt(blueprint))
     for module in _PAGE_MODULES:

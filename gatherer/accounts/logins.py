@@ -1,16 +1,13 @@
-"""Logging in: the limit on failed attempts, sessions, and secrets that a session is shown once.
+"""Logging in: the limit on failed attempts, and sessions.
 
-All are in the database, so they hold across servers and restarts, and logging out also ends any
+Both are in the database, so they hold across servers and restarts, and logging out also ends any
 copy of the cookie.
 """
 
-import hashlib
 import secrets
-from collections.abc import Callable
 from datetime import timedelta
 
 from sqlalchemy import Connection, func, select
-from sqlalchemy.exc import IntegrityError
 
 from gatherer.accounts import users
 from gatherer.accounts.users import User, user_named
@@ -25,7 +22,6 @@ LOGIN_LIFETIME = timedelta(days=14)
 _WINDOW = timedelta(minutes=5)
 _MAX_PER_ADDRESS = 10
 _MAX_PER_USER = 50
-_SECRET_LIFETIME = timedelta(minutes=10)
 
 
 class ThrottledError(GathererError):
@@ -93,52 +89,3 @@ def end_login(database: Database, key: str) -> None:
 def _restore_id(connection: Connection) -> int:
     """A number that changes at each restore, so that the logins in a backup are not valid."""
     return counter_value(connection, "era")
-
-
-def create_secret_once(
-    database: Database, login_key: str, form: str, page: str, make: Callable[[], str]
-) -> bool:
-    """Call `make` for a password or token. False if this form was submitted before.
-
-    The secret is stored in the form's receipt until `page` shows it. It is encrypted with the
-    login's key, which only the browser has, so neither the database nor the cookie reveals it.
-    """
-    digest = text_digest(form)
-    new = {"digest": digest, "reader": _reader_digest(login_key, page), "sent_at": database.now()}
-    try:
-        database.write(form_receipts.insert(), new)
-    except IntegrityError:
-        return False
-    try:
-        secret = make()
-    except Exception:
-        database.write(form_receipts.delete().filter_by(digest=digest))
-        raise
-    encrypted = _xor_cipher(secret.encode(), login_key, digest).hex()
-    database.write(form_receipts.update().filter_by(digest=digest).values(sealed=encrypted))
-    return True
-
-
-def take_secret(database: Database, login_key: str, page: str) -> str | None:
-    """Return and erase the newest secret that is stored for this login and page."""
-    c = form_receipts.c
-    waiting = select(form_receipts).filter_by(reader=_reader_digest(login_key, page))
-    waiting = waiting.where(c.sealed.is_not(None), c.sent_at > database.now() - _SECRET_LIFETIME)
-    receipt = database.first_row(waiting.order_by(c.sent_at.desc()).limit(1))
-    if receipt is None:
-        return None
-    unread = form_receipts.update().where(c.digest == receipt.digest, c.sealed.is_not(None))
-    with database.writing() as connection:
-        if not connection.execute(unread.values(sealed=None)).rowcount:
-            return None
-    return _xor_cipher(bytes.fromhex(receipt.sealed), login_key, receipt.digest).decode()
-
-
-def _reader_digest(login_key: str, page: str) -> str:
-    return text_digest(f"{login_key} {page}")
-
-
-def _xor_cipher(data: bytes, login_key: str, digest: str) -> bytes:
-    """Encrypt or decrypt, with a pad that is unique to one receipt."""
-    pad = hashlib.shake_256(f"{login_key} {digest}".encode()).digest(len(data))
-    return bytes(a ^ b for a, b in zip(data, pad, strict=True))

@@ -1,12 +1,8 @@
 """API tokens, public reading, CORS, and the API's reference."""
 
-from typing import Any
-
 from flask import Blueprint, Response, current_app, render_template, request, url_for
-from flask.typing import ResponseReturnValue
 
 from gatherer.accounts import tokens
-from gatherer.errors import InvalidError
 from gatherer.store import preferences
 from web.context import database
 from web.pages.forms import go_to, new_secret, redirect_with_secret
@@ -15,22 +11,22 @@ blueprint = Blueprint("access", __name__)
 
 
 @blueprint.get("/access")
-def index(**context: Any) -> str:
-    found, access = tokens.all_tokens(database()), preferences.access(database())
-    context["new_token"] = new_secret(url_for(".index"))
-    return render_template("access.html", tokens=found, access=access, **context)
+def index() -> str:
+    return render_template(
+        "settings/access.html",
+        tokens=tokens.all_tokens(database()),
+        access=preferences.access(database()),
+        new_token=new_secret(url_for(".index")),
+    )
 
 
 @blueprint.post("/access/tokens")
-def create_token() -> ResponseReturnValue:
+def create_token() -> Response:
     """Make a token, which the next page shows once."""
-    try:
-        name, admin = request.form.get("name", ""), request.form.get("scope") == "admin"
-        return redirect_with_secret(
-            url_for(".index"), lambda: tokens.create_token(database(), name, admin=admin)
-        )
-    except InvalidError as error:
-        return index(error=error), 400
+    name, admin = request.form.get("name", ""), request.form.get("scope") == "admin"
+    return redirect_with_secret(
+        url_for(".index"), lambda: tokens.create_token(database(), name, admin=admin)
+    )
 
 
 @blueprint.post("/access/tokens/<int:token_id>/revoke")
@@ -40,12 +36,9 @@ def revoke_token(token_id: int) -> Response:
 
 
 @blueprint.post("/access")
-def save() -> ResponseReturnValue:
-    try:
-        origins = request.form.get("origins", "").replace(",", " ").split()
-        preferences.set_access(database(), public="public" in request.form, origins=origins)
-    except InvalidError as error:
-        return index(error=error), 400
+def save() -> Response:
+    origins = request.form.get("origins", "").replace(",", " ").split()
+    preferences.set_access(database(), public="public" in request.form, origins=origins)
     return go_to(".index", "The API's settings are saved.")
 
 

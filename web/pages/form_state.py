@@ -1,5 +1,6 @@
 """What the form macros know while a page is drawn: which form was sent, and what was wrong."""
 
+import re
 import secrets
 from dataclasses import dataclass
 from typing import Any
@@ -37,8 +38,8 @@ class PageForms:
     def open(self, form_id: str, url: str) -> bool:
         """Start a form, and tell whether it is the one that was sent."""
         self._form_id = form_id
-        if "_form" in request.form:
-            self._is_sent = request.form["_form"] == form_id
+        if "_form" in _sent_fields():
+            self._is_sent = _sent_fields()["_form"] == form_id
         else:
             here = request.script_root + request.path
             self._is_sent = request.method == "POST" and unquote(urlsplit(url).path) == here
@@ -52,10 +53,10 @@ class PageForms:
 
     def control(self, name: str) -> Control:
         if self._form_id is None:
-            is_ours, is_sent = "_form" not in request.form, "has_boxes" in request.form
+            is_ours, is_sent = "_form" not in _sent_fields(), "has_boxes" in _sent_fields()
         else:
             is_ours = is_sent = self._is_sent
-        values: MultiDict[str, str] = request.form if is_ours else MultiDict()
+        values: MultiDict[str, str] = _sent_fields() if is_ours else MultiDict()
         is_wrong = is_ours and self.error is not None and self.error.field == name
         return Control(
             id=f"{self._form_id}-{name}" if self._form_id else name,
@@ -78,13 +79,21 @@ class PageForms:
     @staticmethod
     def page_address() -> str:
         """Where the form that is being drawn can be found again."""
-        if current := request.headers.get("HX-Current-URL"):
-            parts = urlsplit(current)
-            return f"{parts.path}?{parts.query}".rstrip("?")
-        if request.method == "POST":
-            return request.form.get("_page", "")
-        parts = urlsplit(request.url)
-        return f"{parts.path}?{parts.query}".rstrip("?")
+        current = request.headers.get("HX-Current-URL")
+        if request.method == "POST" and not current:
+            return _sent_fields().get("_page", "")
+        return local_part(current or request.url)
+
+
+def local_part(url: str) -> str:
+    """An address without its scheme, host and fragment."""
+    return re.sub(r"^\w+://[^/]*|#.*", "", url)
+
+
+def _sent_fields() -> MultiDict[str, str]:
+    """Empty unless they have been read: an error page must not read a body that was refused."""
+    fields: MultiDict[str, str] = vars(request).get("form", MultiDict())
+    return fields
 
 
 def page_forms() -> PageForms:

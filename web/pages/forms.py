@@ -8,7 +8,7 @@ from typing import Any
 from flask import Response, flash, make_response, redirect, request, url_for
 from flask_login import current_user
 
-from gatherer.accounts import logins
+from gatherer.accounts import form_receipts
 from gatherer.config.times import parse_time
 from web.context import database
 
@@ -33,15 +33,8 @@ def go_to(
 
 
 def redirect_with_secret(page: str, make: Callable[[], object]) -> Response:
-    """Go to a page that shows what `make` returns. The same request again makes nothing.
-
-    Each form has a random field (`once`), so that two that were filled in alike differ.
-    """
-    form = json.dumps([request.path, sorted(request.form.items(multi=True))])
-    if not logins.create_secret_once(
-        database(), current_user.id, form, page, lambda: json.dumps(make())
-    ):
-        flash("That form had already been sent, so it made nothing new.")
+    """Go to a page that shows, once, what `make` returns."""
+    form_receipts.keep_secret(database(), current_user.id, page, json.dumps(make()))
     return make_response(redirect(page))
 
 
@@ -49,5 +42,5 @@ def new_secret(page: str) -> object:
     """What was made for a page to show, or None. It is given only once."""
     if request.method != "GET":
         return None
-    secret = logins.take_secret(database(), current_user.id, page)
+    secret = form_receipts.take_secret(database(), current_user.id, page)
     return json.loads(secret) if secret else None

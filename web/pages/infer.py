@@ -20,21 +20,22 @@ from web.uploads import upload_encoding
 
 blueprint = Blueprint("infer", __name__)
 
+_PASTED = "pasted text"
+
 
 @blueprint.route("/infer", methods=["GET", "POST"])
 def infer() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("infer.html")
     with tempfile.TemporaryDirectory(prefix="gatherer-") as scratch:
+        documents = _given_documents(Path(scratch))
+        if not documents:
+            raise InvalidError("xml", "Paste some XML, CSV or JSON, or choose a file.")
         try:
-            documents = _given_documents(Path(scratch))
-            if not documents:
-                return render_template(
-                    "infer.html", error="Paste some XML, CSV or JSON, or choose a file."
-                ), 400
             learned = learn_all(documents, jobs=1, profile=True, to_xml=to_xml)
-        except (DocumentError, InvalidError) as error:
-            return render_template("infer.html", error=str(error)), 400
+        except DocumentError as error:
+            is_pasted = len(documents) == 1 and documents[0].name == _PASTED
+            raise InvalidError("xml" if is_pasted else "file", str(error)) from error
     tree = learned.tree
     schemas = [
         (each, each.files(tree, WriteOptions(f"schema{each.suffixes[0]}")))
@@ -62,7 +63,7 @@ def _given_documents(scratch: Path) -> list[Document]:
     # A leading tab is an empty cell, and a paste often lacks the line break that ends its last row.
     if (pasted := request.form.get("xml", "").strip(" \r\n")).strip():
         data = f"{pasted}\n".encode()
-        documents.append(Document.from_bytes("pasted text", data, encoding="utf-8"))
+        documents.append(Document.from_bytes(_PASTED, data, encoding="utf-8"))
     for number, upload in enumerate(request.files.getlist("file")):
         if upload.filename:
             upload.save(file := scratch / str(number))

@@ -1,10 +1,15 @@
 """Logging in and out, and the guard that every other page is behind."""
 
+from urllib.parse import unquote
+
 from flask import (
     Blueprint,
     Flask,
     Response,
     abort,
+    current_app,
+    flash,
+    make_response,
     redirect,
     render_template,
     request,
@@ -18,7 +23,9 @@ from gatherer.accounts import logins, users
 from gatherer.errors import InvalidError
 from web.context import database
 from web.pages import roles
+from web.pages.form_state import local_part
 from web.pages.forms import go_to
+from web.pages.refusals import is_local
 
 blueprint = Blueprint("login", __name__)
 
@@ -49,10 +56,31 @@ def guard(app: Flask, api_names: set[str]) -> None:
             if roles.may_open(request.endpoint, request.method):
                 return None
             abort(403, "Your login is read-only. This is for admins.")
-        if "HX-Request" in request.headers:
-            return Response(status=401, headers={"HX-Redirect": url_for("login.log_in")})
-        back = request.full_path.rstrip("?") if request.method == "GET" else "/"
-        return go_to("login.log_in", next=None if back == "/" else back)
+        return _ask_for_login()
+
+
+def _ask_for_login() -> Response:
+    """Go to the login page, and from there back to the page that the user was on."""
+    is_htmx = "HX-Request" in request.headers
+    if request.method == "GET" and not is_htmx:
+        back = request.full_path.rstrip("?")
+    else:
+        back = _referring_page()
+        if request.referrer and not session.get("_flashes"):
+            flash("Your login has ended. Log in again to go on.", "warn")
+    url = url_for("login.log_in", next=None if back == "/" else back)
+    if is_htmx:
+        return Response("Your login has ended.", 401, {"HX-Redirect": url}, mimetype="text/plain")
+    return make_response(redirect(url))
+
+
+def _referring_page() -> str:
+    """The page that sent the request, if it is one of ours that can be opened again."""
+    if not (request.referrer or "").startswith(request.url_root):
+        return "/"
+    page = local_part(request.referrer).removeprefix(request.script_root)
+    routes = current_app.url_map.bind("")
+    return page if routes.test(unquote(page.partition("?")[0]), "GET") else "/"
 
 
 def _load_user(key: str) -> _LoggedInUser | None:
@@ -79,14 +107,14 @@ def log_in() -> ResponseReturnValue:
     try:
         user = logins.authenticate(database(), name, password, request.remote_addr)
     except logins.ThrottledError as error:
-        return render_template("login.html", error=str(error)), 429
+        return render_template("login.html", error=InvalidError("", str(error))), 429
     if user is None:
-        return render_template("login.html", error="That user name or password is wrong."), 401
+        wrong = InvalidError("password", "That user name or password is wrong.")
+        return render_template("login.html", error=wrong), 401
     _end_login()
     _start_login(user)
     back = request.args.get("next", "")
-    local = back.startswith("/") and not back.startswith(("//", "/\\")) and back.isprintable()
-    return redirect(request.script_root + back if local else url_for("home.index"))
+    return redirect(request.script_root + back if is_local(back) else url_for("home.index"))
 
 
 @blueprint.post("/logout")
@@ -99,14 +127,11 @@ def log_out() -> Response:
 @blueprint.route("/account", methods=["GET", "POST"])
 def account() -> ResponseReturnValue:
     if request.method != "POST":
-        return render_template("account.html")
-    try:
-        current = request.form.get("current", "")
-        if not logins.authenticate(database(), current_user.name, current, request.remote_addr):
-            raise InvalidError("current", "That is not the current password.")
-        users.set_password(database(), request.form.get("password", ""), current_user.name)
-    except InvalidError as error:
-        return render_template("account.html", error=error), 400
+        return render_template("settings/account.html")
+    current = request.form.get("current", "")
+    if not logins.authenticate(database(), current_user.name, current, request.remote_addr):
+        raise InvalidError("current", "That is not the current password.")
+    users.set_password(database(), request.form.get("password", ""), current_user.name)
     if user := users.user_named(database(), current_user.name):
         _start_login(user)
     return go_to("login.account", "The password is changed, and every other login has ended.")

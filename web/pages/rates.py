@@ -1,7 +1,6 @@
 """Exchange rates: the list, importing a file, and the address that they are fetched from."""
 
 from flask import Blueprint, Response, render_template, request
-from flask.typing import ResponseReturnValue
 
 from dtd.errors import DocumentError
 from dtd.reading.documents import Document
@@ -18,34 +17,30 @@ blueprint = Blueprint("rates", __name__, url_prefix="/rates")
 
 
 @blueprint.get("")
-def index(error: InvalidError | None = None) -> str:
+def index() -> str:
     return render_template(
-        "rates.html",
+        "settings/rates.html",
         status=rate_status(database(), time_arg()),
         fetching=any(job.task is Task.RATES for job in open_jobs(database())),
         default_schedule=DEFAULT_SCHEDULE,
-        error=error,
     )
 
 
 @blueprint.post("/import")
-def import_file() -> ResponseReturnValue:
+def import_file() -> Response:
     upload = request.files.get("file")
     if not (upload and upload.filename):
-        return index(InvalidError("file", "Choose a file.")), 400
+        raise InvalidError("file", "Choose a file.")
     document = Document.from_bytes(upload.filename, read_upload("file", MAX_FILE_BYTES + 1))
     try:
         return go_to(".index", import_rates(database(), document))
     except DocumentError as error:
-        return index(InvalidError("file", f"{error} The stored rates are unchanged.")), 400
+        raise InvalidError("file", f"{error} The stored rates are unchanged.") from error
 
 
 @blueprint.post("/source")
-def save_source() -> ResponseReturnValue:
-    try:
-        set_rate_source(database(), request.form.get("address", ""), request.form.get("schedule"))
-    except InvalidError as error:
-        return index(error), 400
+def save_source() -> Response:
+    set_rate_source(database(), request.form.get("address", ""), request.form.get("schedule"))
     return go_to(".index", "The address is saved.")
 
 

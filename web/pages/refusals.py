@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from flask import Response, current_app, flash, make_response, redirect, request, session
 from flask.ctx import RequestContext
 from flask_login import current_user
+from werkzeug.datastructures import ImmutableMultiDict
 from werkzeug.exceptions import HTTPException
 
 from gatherer.errors import GathererError, InvalidError
@@ -43,7 +44,7 @@ def _sending_page() -> str | None:
         return None
     if "HX-Request" in request.headers or _is_from_another_site():
         return None
-    page = request.form.get("_page", "")
+    page = page_forms().page_address()
     return page if is_local(page) else None
 
 
@@ -66,7 +67,7 @@ def _draw_again(page: str) -> Response | None:
         "wsgi.input": BytesIO(),
     }
     again = current_app.request_class(environ)
-    again.form = request.form
+    again.form, again.files = request.form, ImmutableMultiDict()
     app = current_app._get_current_object()  # type: ignore[attr-defined]
     with RequestContext(app, environ, again, session._get_current_object()):  # type: ignore[attr-defined]
         is_allowed = current_user.is_authenticated and may_open(again.endpoint)

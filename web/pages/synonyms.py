@@ -1,12 +1,10 @@
 """The synonyms of search: listing, adding and removing rules."""
 
 from flask import Blueprint, Response, render_template, request
-from flask.typing import ResponseReturnValue
 
 from dtd.wording import plural
 from gatherer.catalog.synonyms.rules import parse_rules
 from gatherer.catalog.synonyms.storage import add_rules, all_rules, remove_rules
-from gatherer.errors import InvalidError
 from mapper.values.text import fold
 from web.context import database
 from web.pages.forms import go_to
@@ -17,20 +15,17 @@ _MAX_SHOWN = 200
 
 
 @blueprint.get("")
-def index(error: InvalidError | None = None) -> str:
+def index() -> str:
     wanted, rules = fold(request.args.get("q", "").strip()), all_rules(database())
     found = [rule for rule in rules if wanted in fold(str(rule))]
     return render_template(
-        "synonyms.html", stored=len(rules), found=len(found), rules=found[:_MAX_SHOWN], error=error
+        "settings/synonyms.html", stored=len(rules), found=len(found), rules=found[:_MAX_SHOWN]
     )
 
 
 @blueprint.post("")
-def add() -> ResponseReturnValue:
-    try:
-        added = add_rules(database(), parse_rules(request.form.get("rules", "")))
-    except InvalidError as error:
-        return index(error), 400
+def add() -> Response:
+    added = add_rules(database(), parse_rules(request.form.get("rules", "")))
     return go_to(".index", f"Added {plural(added, 'rule')}." if added else "Nothing was new.")
 
 

@@ -2,6 +2,7 @@
 (() => {
   const BUSY_MS = 10_000; // A download, or a stopped request, never replaces the page.
   const sending = new Map();
+  const isLoginPage = Boolean(document.getElementById("login"));
 
   function release(form) {
     sending.get(form)?.removeAttribute("aria-busy");
@@ -16,12 +17,42 @@
       if (isFirstByDefault) return control.selectedIndex > 0;
       return options.some((each) => each.selected !== each.defaultSelected);
     }
-    if (["checkbox", "radio"].includes(control.type)) return control.checked !== control.defaultChecked;
+    if (isTickable(control)) return control.checked !== control.defaultChecked;
     return "defaultValue" in control && control.value !== control.defaultValue;
   }
 
   function isUnsaved(element) {
     return element.dataset.unsaved === "now" || [...(element.elements ?? [])].some(isEdited);
+  }
+
+  const isTickable = (control) => ["checkbox", "radio"].includes(control.type);
+  const typedControls = (form) =>
+    [...form.elements].filter((each) => each.matches("input, select, textarea")
+      && !["hidden", "password", "file"].includes(each.type));
+  const formKey = (form) => [form.getAttribute("action"), ...typedControls(form).map((each) => each.name)].join();
+
+  // If the login has ended, what was typed waits in this tab until the user is back at the form.
+  function rememberInput(form) {
+    const values = typedControls(form).map((each) => (isTickable(each) ? each.checked : each.value));
+    try {
+      sessionStorage.setItem("sent form", JSON.stringify({ key: formKey(form), values }));
+    } catch {
+      // Storage is off, or too small for the form.
+    }
+  }
+
+  function restoreInput() {
+    const sent = JSON.parse(sessionStorage.getItem("sent form"));
+    sessionStorage.removeItem("sent form");
+    if (!sent) return;
+    if (isLoginPage) {
+      sessionStorage.setItem("sent form", JSON.stringify({ ...sent, metLogin: true }));
+    } else if (sent.metLogin) {
+      const form = [...document.forms].find((each) => formKey(each) === sent.key);
+      for (const [index, control] of (form ? typedControls(form) : []).entries()) {
+        control[isTickable(control) ? "checked" : "value"] = sent.values[index];
+      }
+    }
   }
 
   document.addEventListener("submit", (event) => {
@@ -37,6 +68,7 @@
     const form = event.target;
     if (event.defaultPrevented || form.getAttribute("method") !== "post") return;
     sending.set(form, event.submitter);
+    if (!isLoginPage) rememberInput(form);
     event.submitter?.setAttribute("aria-busy", "true"); // A disabled button would not send its value.
     setTimeout(() => release(form), BUSY_MS);
   });
@@ -64,4 +96,5 @@
     fold.open = true;
   }
   error?.focus();
+  restoreInput();
 })();

@@ -49,4 +49,6 @@ form_receipts = table(
     # The secret, encrypted, until it has been shown.
     Column("sealed", Text),
     required("sent_at", UtcTime),
+    # The answer to the form, encrypted. There is none while it is being acted on.
+    Column("outcome", Text),
 )

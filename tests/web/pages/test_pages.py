@@ -199,7 +199,7 @@ def test_mapping_form_round_trips_previews_and_saves(admin, shops):
     shops.settle()
     states = [(row["availability"], row["condition"]) for row in shops.products()]
     assert states == [("in_stock", "used"), *[("out_of_stock", "used")] * 3]
-    assert "has changed since" in admin.post("/sites/shop/mapping", **form).text
+    assert "has changed since" in admin.post("/sites/shop/mapping", **form | {"once": "other"}).text
     admin.post("/sites/shop/mapping/1/restore")
     shops.settle()
     assert shops.products()[0]["title"] == "Steel kettle"

@@ -42,7 +42,7 @@ def test_reload_and_replay_make_nothing(app, admin, visitor, database, page, act
     made = credentials(database)
     cookie = admin.client.get_cookie("gatherer").value
     with database.reading() as connection:
-        stored = connection.execute(select(form_receipts)).one()
+        stored = connection.execute(select(form_receipts).filter_by(outcome=None)).one()
 
     (other := visitor()).log_in()
     assert not SECRET.search(other.get(page).text)
