@@ -74,6 +74,8 @@ def infer_columns(
             values = evidence.values
             kind = set(ORDERS if isinstance(values, DateEvidence) else ".,")
             nearby = proven[table] & kind or everywhere & kind
+            if isinstance(values, NumberEvidence) and values.is_disputed:
+                nearby = kind
             from_language = values.expected(options.language) if options.language else None
             in_header = _DATE_FORMAT.search(name)
             context = ColumnContext(

@@ -11,6 +11,7 @@ from dtd.reading.documents import Document
 from dtd.xml_names import from_xml_name
 from mapper.tables.columns.evidence import ColumnEvidence
 from mapper.tables.columns.types import ColumnType
+from mapper.tables.disputed_marks import mark_disputes
 from mapper.tables.model import Table, TableKind, Tables, TypedColumn
 from mapper.tables.type_inference import DEFAULT_OPTIONS, PageLanguages, TypeOptions, infer_columns
 from mapper.tables.xml_layout import ElementTable, Nesting, TableLayout
@@ -42,7 +43,7 @@ def xml_tables(
     _check_density(collected.layout.tables, collected.spool, documents)
     if nesting.converted:
         _restore_column_order(collected)
-    typed = _infer_types(collected.layout, collected.spool, options)
+    typed = _infer_types(collected, options)
     containers = [node.name for node in collected.layout.nodes]
     spooled = SpooledTables(collected.spool, typed, collected.sources, containers)
     tables = [each.table for each in typed.values()]
@@ -99,17 +100,17 @@ def _check_density(sources: list[ElementTable], spool: RowSpool, documents: _Doc
         raise DocumentError(first.origin or first.name, cause)
 
 
-def _infer_types(
-    layout: TableLayout, spool: RowSpool, options: TypeOptions
-) -> dict[int, TypedTable]:
+def _infer_types(collected: RowCollector, options: TypeOptions) -> dict[int, TypedTable]:
+    layout, spool = collected.layout, collected.spool
     sources, converted = layout.tables, layout.nesting.converted
     shown = _own_name if converted else str
     # A root that only wraps the rest says nothing that a row's document does not.
     names = _table_names([s for s in sources if s.columns or s.parent or s.routes])
     names = {index: shown(name) for index, name in names.items()}
+    has_formats = converted and any(source.path == ("rows",) for source in sources)
     new_evidence = partial(
         ColumnEvidence,
-        has_formats=converted and any(source.path == ("rows",) for source in sources),
+        has_formats=has_formats,
         omits_midnight=converted and any("@sheet" in source.columns for source in sources),
     )
     labelled, flags = {}, {}
@@ -117,6 +118,9 @@ def _infer_types(
         source = sources[index]
         settled = {} if options.has_versions else _free_text(source, spool)
         evidence, flags[index] = _gather_evidence(source, spool, settled, new_evidence)
+        if len(collected.sources) > 1:
+            by_number = dict(zip(source.columns.values(), evidence, strict=True))
+            mark_disputes(index, spool, by_number, needs_own_proof=has_formats)
         labelled[name] = dict(zip(map(shown, _column_names(source)), evidence, strict=True))
     decided = infer_columns(labelled, options, PageLanguages(), lossless=True)
     typed = {}

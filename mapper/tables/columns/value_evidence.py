@@ -42,6 +42,8 @@ class NumberEvidence(_Samples):
     def __init__(self) -> None:
         super().__init__()
         self.shapes: dict[NumberShape, int] = {}
+        self.is_disputed = False
+        """Whether ambiguous numbers come from a document that may use the other mark."""
 
     def add(self, shape: NumberShape, count: int) -> None:
         if shape in self.shapes or len(self.shapes) < _MAX_SHAPES:
@@ -51,7 +53,7 @@ class NumberEvidence(_Samples):
     def proven(self) -> str | None:
         """The decimal mark that the numbers alone prove, allowing for a few outliers."""
         point, comma = (sum(n for f, n in self.shapes.items() if f.marks == m) for m in ".,")
-        if point == comma or max(point, comma) < 2 * min(point, comma):
+        if self.is_disputed or point == comma or max(point, comma) < 2 * min(point, comma):
             return None
         return "." if point > comma else ","
 
