@@ -96,7 +96,7 @@ def test_both_loops_give_the_same_rows(case, monkeypatch):
     assert outcome(texts) == compiled
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(12), 30])  # In 30, one name has two namespaces.
 def test_layout_found_while_reading_is_that_of_the_whole_tree(seed, small_batches):
     texts, tree = random_documents(seed), StructureTree()
     for text in texts:
