@@ -25,16 +25,17 @@ expect.set_options(timeout=30_000)
 
 
 @contextmanager
-def logged_in(page, environment, *flags):
+def logged_in(page, environment, *flags, password=None):
+    """Without a `password`, the server must be new, so that it prints one."""
     command = [sys.executable, "-m", "gatherer", "serve", "--port", "0", *flags]
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
-            banner = "".join(process.stdout.readline() for _ in range(3))
+            banner = "".join(process.stdout.readline() for _ in range(1 if password else 3))
             address = re.search(r"http://\S+", banner)[0]
             page.goto(address)
             # Autofocus can come after the page has loaded, and keys pressed before it are lost.
             expect(page.locator("input[type=password]")).to_be_focused()
-            page.keyboard.type(re.search(r"Password: (\S+)", banner)[1])
+            page.keyboard.type(password or re.search(r"Password: (\S+)", banner)[1])
             page.keyboard.press("Enter")
             page.wait_for_url(address)
             yield address

@@ -1,0 +1,73 @@
+"""The frame and its forms in Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+from gatherer.accounts import tokens, users
+from gatherer.catalog.synonyms.storage import all_rules
+from gatherer.store.tables.accounts import logins
+from tests.web.chromium import logged_in, needs_chromium
+from tests.web.conftest import PASSWORD
+
+pytestmark = needs_chromium
+
+
+@pytest.fixture
+def address(page, environment, database):
+    users.set_password(database, PASSWORD)
+    with logged_in(page, environment, password=PASSWORD) as served:
+        yield served
+
+
+def test_token_is_made_once_on_a_phone(page, address, database):
+    page.set_viewport_size({"width": 375, "height": 700})
+    settings = page.get_by_label("Main").get_by_role("link", name="Settings")
+    expect(settings).to_be_hidden()
+    page.get_by_role("button", name="Menu").press("Enter")
+    settings.press("Enter")
+    page.get_by_role("link", name="API access").click()
+
+    (name := page.get_by_label("Name of the front-end")).fill(" ")
+    page.get_by_label("It may").select_option("admin")
+    name.press("Enter")
+    expect(name).to_have_attribute("aria-invalid", "true")
+    expect(name).to_be_focused()
+
+    name.fill("kiosk")
+    page.get_by_role("button", name="Create token").dblclick()
+    expect(page.locator("#new-token")).to_contain_text("gat_")
+    assert [(each.name, each.scope) for each in tokens.all_tokens(database)] == [("kiosk", "admin")]
+
+
+@pytest.mark.long
+def test_typing_survives_a_stray_click_and_an_ended_login(page, address, database):
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
+    page.goto(f"{address}synonyms")
+    (rules := page.get_by_label("New rules")).press_sequentially("sofa, couch")
+    page.get_by_role("link", name="Storage").click()
+    expect(rules).to_have_value("sofa, couch")
+    assert asked == ["beforeunload"]
+
+    database.write(logins.delete())
+    page.get_by_role("button", name="Add", exact=True).click()
+    expect(page.get_by_text("Your login has ended")).to_be_visible()
+    page.wait_for_load_state()
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    expect(rules).to_have_value("sofa, couch")
+
+    page.get_by_role("button", name="Add", exact=True).click()
+    expect(page.get_by_text("Added 1 rule")).to_be_visible()
+    assert (len(all_rules(database)), asked) == (1, ["beforeunload"])
+
+
+@pytest.mark.long
+def test_failed_htmx_request_is_shown_until_one_succeeds(page, address):
+    def ask(url):
+        page.evaluate("url => htmx.ajax('GET', url, {swap: 'none'})", url)
+
+    ask("/sites/none")
+    expect(page.get_by_role("alert")).to_contain_text("none")
+    ask("/system")
+    expect(page.get_by_role("alert")).to_have_count(0)
