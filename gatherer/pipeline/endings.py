@@ -41,12 +41,14 @@ def publish(
     mapping: Mapping | None = None,
 ) -> None:
     """Make the run's products, rows, schema and mapping visible, all at once."""
+    from gatherer.pipeline.samples import sample_changes
     from gatherer.store.text_index.backends import text_index
 
     run.step("Publishing")
     if loaded.tally.added or loaded.tally.changed:
         analyse_grown_tables(run.database)
     site, tally, report = run.site, loaded.tally, builder.build()
+    report.changes = sample_changes(run, tally, held=False)
     schema, saved, version = learned and learned.schema, run.saved, run.mapping_version
     if learned and loaded.changes_only and run.last_good and run.has_same_config:
         # The products of earlier lists still wait for their answers.
@@ -98,6 +100,7 @@ def confirm(run: StepContext, documents: RunDocuments, builder: ReportBuilder) -
         schema_changes=[],
         drift=[],
         tables=None,
+        changes=[],
         notes=own.notes,
         spared_pages=own.spared_pages,
         log=own.log,
@@ -109,14 +112,18 @@ def confirm(run: StepContext, documents: RunDocuments, builder: ReportBuilder) -
 
 def hold(run: StepContext, builder: ReportBuilder, tally: RunTally, why: "Hold") -> None:
     """End unpublished, until an admin decides."""
+    from gatherer.pipeline.samples import sample_changes
+
     if run.remaps_published and run.held:
         cause = f"{why.reason}; first decide on run {run.held.id}."
         fail(run, builder, cause, RunStatus.CANCELLED)
         return
     cause = f"{why.reason}. {_unchanged_text(run)}"
     proposal = why.repair and dump_mapping(why.repair)
+    report = builder.build()
+    report.changes[:0] = sample_changes(run, tally, held=True)
     with run.writing() as connection:
-        end(connection, run, RunStatus.HELD, tally, builder.build(), cause, proposal=proposal)
+        end(connection, run, RunStatus.HELD, tally, report, cause, proposal=proposal)
 
 
 def fail(

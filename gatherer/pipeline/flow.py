@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from gatherer.catalog.loading.loader import LoadResult
-from gatherer.pipeline import endings, tables
+from gatherer.pipeline import endings, samples, tables
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments, record, run_documents
 from gatherer.pipeline.drift import check_drift
@@ -38,6 +38,8 @@ def gather(run: StepContext, documents: RunDocuments, report: ReportBuilder) -> 
         # A list of changes lacks fields by design, so its shape shows nothing.
         reshaped = bool(changes) and not loaded.changes_only
         if hold := product_hold(run, documents, mapping, damage, reshaped=reshaped):
+            if hold.repair:
+                report.add(samples.sample_repair(run, documents.xml, hold.repair))
             return endings.hold(run, report, loaded.tally, hold)
 
         if tables.keeps_tables(run, loaded):
@@ -73,5 +75,6 @@ def refresh_view(run: StepContext, report: ReportBuilder) -> None:
     refresh = report.add(Refresh(run))
     documents = record(run, report.add(run_documents(run, refresh.fetch())))
     if reason := refresh.hold_reason():
+        report.add(samples.masked(run, refresh.record_changes()))
         return endings.hold(run, report, RunTally(), Hold(reason))
     return endings.publish(run, documents, report, LoadResult(refresh.join(documents.ids)))

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 
+from gatherer.store.run_changes import ChangeGroup
 from mapper.questions import Question
 
 MAX_WARNINGS = 200
@@ -61,6 +62,8 @@ class RunReport:
     """How the published schema differs from the inferred one."""
     tables: str | None = None
     """What it did to the rows of the site's tables."""
+    changes: list[ChangeGroup] = field(default_factory=list)
+    """What it changed, or would change if it is held, with samples. Older releases saved none."""
     questions: list[Question] = field(default_factory=list)
     """What only the admin can decide. The values in doubt were left out, or kept as text."""
     log: list[tuple[float, str]] = field(default_factory=list)

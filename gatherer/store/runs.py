@@ -12,6 +12,7 @@ from sqlalchemy import Connection, ScalarSelect, Select, bindparam, func, select
 
 from gatherer.errors import NotFoundError
 from gatherer.store.database import Database, insert_row
+from gatherer.store.run_changes import ChangeGroup
 from gatherer.store.run_reports import RunReport, RunTally
 from gatherer.store.statements import sql_template
 from gatherer.store.tables.core import runs, sites
@@ -240,6 +241,7 @@ def _first_run(database: Database, query: Select[Any]) -> Run | None:
 def _run_from_row(row: Any) -> Run:
     report = json.loads(row.report or "{}")
     report["questions"] = [Question.from_json(each) for each in report.get("questions", ())]
+    report["changes"] = [ChangeGroup.from_json(each) for each in report.get("changes", ())]
     return Run(
         id=row.id,
         site_id=row.site_id,

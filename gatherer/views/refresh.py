@@ -15,8 +15,9 @@ from gatherer.run.queue import Task
 from gatherer.sources.agents.browser import recording_browser
 from gatherer.sources.result import Collected
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
+from gatherer.store.run_changes import ChangeGroup
 from gatherer.store.run_reports import RunReport, RunTally
-from gatherer.views import broken_sources, store
+from gatherer.views import broken_sources, held_records, store
 from gatherer.views.joiner import Joiner
 from gatherer.views.plan import RefreshPolicy, ViewSource, same_name
 from gatherer.views.plan_check import field_errors
@@ -97,6 +98,11 @@ class Refresh:
         if broken and self._run.task is not Task.ACCEPT:
             return f"{'; '.join(broken)}, so an extractor or agent may be broken"
         return None
+
+    def record_changes(self) -> list[ChangeGroup]:
+        """What the sources' records would become, for the admin who decides on a hold."""
+        changes = (held_records.record_changes(r.source, r.old, r.answers) for r in self._results)
+        return [group for groups in changes for group in groups]
 
     def join(self, document_ids: Mapping[str, int]) -> RunTally:
         run, results = self._run, self._results

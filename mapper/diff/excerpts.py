@@ -71,7 +71,7 @@ def first_edit(passages: Sequence[Passage], *, tags: bool) -> str:
     if not (mark := next(filter(found.__contains__, _PRIORITY), None)):
         return ""
     before, removed, added = found[mark]
-    old, new = _shorten_pair(
+    old, new = shorten_pair(
         *(join_words([w for w in words if w[0] == mark][:100]) for words in (removed, added))
     )
     lead = list(takewhile(lambda w: w[0] == mark and mark in (TEXT, CODE), reversed(before)))
@@ -100,7 +100,7 @@ def _excerpts(passages: Sequence[Passage]) -> Iterator[_Excerpt]:
                 yield _Excerpt(before, *reveal_hidden(old[i1:i2], new[j1:j2]))
 
 
-def _shorten_pair(old: str, new: str) -> tuple[str, str]:
+def shorten_pair(old: str, new: str) -> tuple[str, str]:
     """Shorten both, keeping their first difference in view."""
     limit = 60 if old and new else 140
     shared = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), 0)
