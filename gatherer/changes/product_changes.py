@@ -91,7 +91,9 @@ class ProductChanges:
         query = query.where(_KIND_OF_PAIR.in_([kind.value])).order_by(*order)
         return tuple(
             product_item(from_xml(new), key, document, before=from_xml(old))
-            for key, document, old, new in self.connection.execute(query.limit(limit).offset(offset))
+            for key, document, old, new in self.connection.execute(
+                query.limit(limit).offset(offset)
+            )
         )
 
     def _count(self, kind: ChangeKind) -> int:

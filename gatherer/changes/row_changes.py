@@ -106,14 +106,24 @@ def changed_tables(connection: Connection, run_id: int) -> list[RowChanges]:
     query = query.join_from(table_versions, site_tables).where(c.opened_run == run_id)
     query = query.order_by(c.removed.desc(), c.changed.desc(), c.added.desc(), c.id)
     return [
-        RowChanges(connection, run_id, name, TableShape.loads(shape), dict(zip(_KINDS, counts, strict=True)))
+        RowChanges(
+            connection,
+            run_id,
+            name,
+            TableShape.loads(shape),
+            dict(zip(_KINDS, counts, strict=True)),
+        )
         for name, shape, *counts in connection.execute(query).all()
         if any(counts)
     ]
 
 
-def row_groups(connection: Connection, run_id: int, samples: int, *, text: bool) -> list[ChangeGroup]:
+def row_groups(
+    connection: Connection, run_id: int, samples: int, *, text: bool
+) -> list[ChangeGroup]:
     """The changes of the tables that change most. A page's lists and `text` come after its data."""
-    tables = [each for each in changed_tables(connection, run_id) if text or each.shape.kind.is_data]
+    tables = [
+        each for each in changed_tables(connection, run_id) if text or each.shape.kind.is_data
+    ]
     tables.sort(key=lambda each: not each.shape.kind.is_data)
     return [group for table in tables[:_MAX_TABLES] for group in table.groups(samples)]

@@ -6,7 +6,7 @@ from gatherer.admin.runs import cancel_runs, queue_run, why_not_gathered
 from gatherer.catalog.groups.misused_gtins import misused_gtins
 from gatherer.cli import session
 from gatherer.cli.options import THREADS
-from gatherer.cli.terminal import print_row, warn
+from gatherer.cli.terminal import print_row, printable, warn
 from gatherer.run.queue import Task
 from gatherer.store.database import Database
 from gatherer.store.fetching.visits import run_visits
@@ -66,6 +66,10 @@ def show(run_id: int, log: bool) -> None:
     database = session.database()
     run = run_with_id(database, run_id)
     click.echo(f"{run.status}: {run.cause or run.tally}")
+    for group in run.report.changes:
+        click.echo(f"change: {printable(group.heading(held=not run.succeeded))}")
+        for item in group.samples:
+            click.echo(f"  {printable(str(item))}")
     for label, lines in (
         ("tables", filter(None, [run.report.tables])),
         ("question", [question.text for question in run.report.questions]),

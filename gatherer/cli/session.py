@@ -149,5 +149,8 @@ def _describe_failure(run: Run) -> str:
     if run.status is RunStatus.CANCELLED:
         return f"the run was stopped: {run.cause}"
     choices = "repair, accept or discard" if run.proposal else "accept or discard"
+    see = f" `gatherer runs show {run.id}` lists what would change." * bool(run.report.changes)
     how = "Answer its questions, or use" if run.report.questions else "Use"
-    return f"the run is held: {run.cause} {how} `gatherer runs` to {choices} it (--run {run.id})."
+    return (
+        f"the run is held: {run.cause} {how} `gatherer runs` to {choices} it (--run {run.id}).{see}"
+    )

@@ -23,7 +23,9 @@ def sample_changes(run: StepContext, tally: RunTally, *, held: bool) -> list[Cha
     samples, groups = HELD_SAMPLES if held else PUBLISHED_SAMPLES, []
     with run.database.reading() as connection:
         if not run.site.is_view:  # Its tally counts rows.
-            groups = ProductChanges(connection, run.run_id, run.database.now()).groups(samples, tally)
+            groups = ProductChanges(connection, run.run_id, run.database.now()).groups(
+                samples, tally
+            )
         return groups + row_groups(connection, run.run_id, samples, text=held)
 
 

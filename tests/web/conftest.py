@@ -2,6 +2,7 @@ import re
 
 import pytest
 from playwright.sync_api import sync_playwright
+from selectolax.lexbor import LexborHTMLParser
 
 from gatherer.accounts import users
 from tests.web.chromium import CHROMIUM
@@ -61,3 +62,9 @@ def page():
         yield tab
         browser.close()
     assert errors == []
+
+
+def shown_text(response):
+    """What a page's main part says, with its white space collapsed."""
+    assert response.status_code == 200, response.text
+    return " ".join(LexborHTMLParser(response.text).css_first("main").text().split())

@@ -11,6 +11,8 @@ from flask_login import current_user
 from gatherer.accounts import form_receipts
 from gatherer.config.times import parse_time
 from web.context import database
+from web.pages.form_state import page_forms
+from web.pages.refusals import is_local
 
 
 def time_arg(name: str = "as_of") -> datetime | None:
@@ -44,3 +46,10 @@ def new_secret(page: str) -> object:
         return None
     secret = form_receipts.take_secret(database(), current_user.id, page)
     return json.loads(secret) if secret else None
+
+
+def go_back(default: str, message: str) -> Response:
+    """Go to the form's `back` address, or else to the page that it was on."""
+    flash(message)
+    addresses = request.form.get("back", ""), page_forms().page_address()
+    return make_response(redirect(next(filter(is_local, addresses), default)))

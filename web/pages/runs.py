@@ -2,23 +2,29 @@
 
 from typing import Any
 
-from flask import Blueprint, Response, abort, request
+from flask import Blueprint, Response, abort, request, url_for
 
 from gatherer.admin.held_runs import decide_run
 from gatherer.admin.runs import cancel_runs
-from gatherer.store import runs
+from gatherer.store import runs, sites
 from gatherer.store.documents.fetches import run_fetches
 from gatherer.store.fetching.visits import run_visits
 from gatherer.store.runs import Run
 from gatherer.store.sites import Site
+from gatherer.views.store import PREFIX
 from web.context import database
 from web.downloads import raw_document
-from web.pages.forms import go_to, id_arg
+from web.pages.forms import go_back, go_to, id_arg
 from web.pages.site_tabs import render_site, site_named
 
 blueprint = Blueprint("runs", __name__, url_prefix="/sites/<name>/runs")
 
 _PAGE = 50
+_DECIDED = {
+    "accept": "The held run of {} is accepted, and is being published.",
+    "discard": "The held run of {} is discarded. What was stored is unchanged.",
+    "repair": "The documents of {} are being read again with the suggested mapping.",
+}
 
 
 @blueprint.get("")
@@ -47,8 +53,12 @@ def cancel(name: str) -> Response:
 
 @blueprint.post("/held/<any(accept, discard, repair):decision>")
 def decide(name: str, decision: str) -> Response:
-    decide_run(database(), site_named(name), decision, request.form.get("run", type=int))
-    return go_to("sites.overview", name=name)
+    """For a site, or for a view by the name of its site."""
+    site = sites.site_named(database(), name)
+    decide_run(database(), site, decision, request.form.get("run", type=int))
+    shown = site.name.removeprefix(PREFIX)
+    overview = url_for("views.overview" if site.is_view else "sites.overview", name=shown)
+    return go_back(overview, _DECIDED[decision].format(shown))
 
 
 def list_context(site: Site) -> dict[str, Any]:
