@@ -19,6 +19,7 @@ from gatherer.sources.result import Collected, Gap, limit_lines
 from gatherer.store.digests import text_digest
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument
 from gatherer.store.fetching.links import LinkKind
+from gatherer.store.run_reports import NOTHING_FOUND
 from mapper.html.javascript_shells import is_shell, shell_error
 from mapper.html.page import Page
 from mapper.html.text import leading_text
@@ -65,7 +66,7 @@ def with_page_records(run: StepContext, collected: Collected) -> tuple[Collected
     if not (feeds or made or _check_for_content(run, collected)):
         advice = "Teach an extractor by example."
         advice = "The extractor matched no page." if run.extractor else advice
-        notes.append(f"No feed, product or data table was found. {advice}")
+        notes.append(f"{NOTHING_FOUND} {advice}")
     collected = replace(
         collected,
         fetches=collected.fetches + made,

@@ -7,6 +7,8 @@ from mapper.questions import Question
 
 MAX_WARNINGS = 200
 """Of one kind, in a run's report."""
+NOTHING_FOUND = "No feed, product or data table was found."
+"""How the note of a run starts whose pages gave only their text."""
 
 
 @dataclass

@@ -6,9 +6,10 @@ from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from enum import StrEnum
 from functools import cache, lru_cache
+from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, ScalarSelect, Select, bindparam, func, select
+from sqlalchemy import Connection, ScalarSelect, Select, SelectBase, bindparam, func, select
 
 from gatherer.errors import NotFoundError
 from gatherer.store.database import Database, insert_row
@@ -43,6 +44,7 @@ FINISHED = (
 )
 """The statuses of a run that fetched and read its documents."""
 
+_tally_of = attrgetter(*(count.name for count in fields(RunTally)))
 _MAX_ID = 2**31 - 1
 _UPDATE = runs.update().where(runs.c.id == bindparam("run"))
 _UPDATE_BY_STATUS = runs.update().filter_by(site_id=bindparam("site"), status=bindparam("was"))
@@ -213,14 +215,17 @@ def last_asked(database: Database, site_id: int, key: str) -> Question | None:
     return next((q for q in run.report.questions if q.key == key), None) if run else None
 
 
-def last_runs(
-    database: Database, *statuses: RunStatus, site_id: int | None = None, kinds: Sequence[str] = ()
-) -> dict[int, Run]:
-    """Each site's newest run, or its newest with one of some statuses, by the site's id."""
-    newest = select(newest_run_id(*statuses, kinds=kinds)).select_from(sites)
-    newest = newest.where(sites.c.id == site_id) if site_id else newest
-    rows = database.rows(select(runs).where(runs.c.id.in_(newest)))
-    return {row.site_id: _run_from_row(row) for row in rows}
+def last_runs(database: Database, *statuses: RunStatus) -> dict[int, Run]:
+    """Each site's newest run with one of some statuses, by the site's id."""
+    with database.reading() as connection:
+        found = runs_with_ids(connection, select(newest_run_id(*statuses)).select_from(sites))
+    return {run.site_id: run for run in found.values()}
+
+
+def runs_with_ids(connection: Connection, ids: SelectBase) -> dict[int, Run]:
+    """The runs whose ids a query gives, by id."""
+    rows = connection.execute(select(runs).where(runs.c.id.in_(ids)))
+    return {row.id: _run_from_row(row) for row in rows}
 
 
 def newest_run_id(*statuses: RunStatus, kinds: Sequence[str] = ()) -> ScalarSelect[Any]:
@@ -249,7 +254,7 @@ def _run_from_row(row: Any) -> Run:
         status=RunStatus(row.status),
         started_at=row.started_at,
         finished_at=row.finished_at,
-        tally=RunTally(*(getattr(row, count.name) for count in fields(RunTally))),
+        tally=RunTally(*_tally_of(row)),
         report=RunReport(**report),
         cause=row.cause,
         proposal=row.proposal,

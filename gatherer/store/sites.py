@@ -26,6 +26,7 @@ from gatherer.store.tables.changes import document_states
 from gatherer.store.tables.core import aliases, jobs, sites
 from gatherer.store.tables.places import served_places, site_scopes
 
+IS_LISTED = sites.c.removed_at.is_(None) & (sites.c.kind != SourceKind.VIEW.value)
 _SELECT_NAMED = select(sites).where(sites.c.name == bindparam("name"))
 _SELECT_SITE = select(sites).where(sites.c.id == bindparam("site"))
 
@@ -201,9 +202,12 @@ def _clear_fetch_times(connection: Connection, site_id: int) -> None:
 
 
 def all_sites(database: Database) -> list[Site]:
-    listed = sites.c.removed_at.is_(None), sites.c.kind != SourceKind.VIEW.value
-    rows = database.rows(select(sites).where(*listed))
+    rows = database.rows(select(sites).where(IS_LISTED))
     return sorted(map(site_from_row, rows), key=lambda site: site.name.casefold())
+
+
+def has_sites(database: Database) -> bool:
+    return database.scalar(select(sites.c.id).where(IS_LISTED).limit(1)) is not None
 
 
 def site_named(database: Database, name: str, *, even_removed: bool = False) -> Site:

@@ -251,7 +251,7 @@ class ManagedSiteSchema(Schema):
     products = field.integer()
     last_success_at = field.nullable()
     next_run_at = field.nullable()
-    state = field.nullable("The status that the dashboard shows.")
+    state = field.nullable("The status of the run that decides how the site is.")
     open_questions = field.integer()
     failures_in_a_row = field.integer()
     job = field.nested(JobSchema, allow_none=True)
