@@ -21,6 +21,14 @@ _TITLES = {
     404: "Not found",
     410: "No longer kept",
     409: "That cannot be done now",
+    405: "Not a page",
+    413: "Too large",
+    503: "Not available now",
+}
+_PLAIN_MESSAGES = {
+    404: "There is nothing at this address.",
+    405: "This address does not take that kind of request.",
+    500: "The server met an error. Its log has the cause.",
 }
 
 
@@ -65,6 +73,8 @@ def register_handlers(app: APIFlask) -> None:
             if page := back_to_form(400, "This form had expired. Check it, and send it again."):
                 return page
             message = "The form has expired or came from another site. Go back, reload and retry."
+        elif message == type(error).description and error.code in _PLAIN_MESSAGES:
+            message = _PLAIN_MESSAGES[error.code]
         elif error.code == 413 and request.max_content_length == OPEN_FORM_BYTES:
             message = f"The limit for this form is {limits.format_size(OPEN_FORM_BYTES)}."
         elif error.code == 413:

@@ -12,9 +12,11 @@ from gatherer.admin.runs import last_pruned
 from gatherer.store.disk_usage import all_sizes
 from gatherer.store.preferences import Retention, retention, set_retention
 from web.context import database
-from web.pages.forms import go_to, new_secret, redirect_with_secret
+from web.pages.forms import go_to, id_arg, new_secret, redirect_with_secret
 
 blueprint = Blueprint("system", __name__, url_prefix="/system")
+
+_SITES_PER_PAGE = 25
 
 
 @blueprint.get("")
@@ -24,11 +26,15 @@ def index() -> str:
 
 @blueprint.get("/storage")
 def storage() -> str:
+    number = id_arg("page") or 1
     return render_template(
         "settings/storage.html",
         retention=retention(database()),
         pruned=last_pruned(database()),
         sizes=all_sizes(database()),
+        number=number,
+        start=(number - 1) * _SITES_PER_PAGE,
+        end=number * _SITES_PER_PAGE,
     )
 
 

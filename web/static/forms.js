@@ -90,6 +90,23 @@
     }
   });
 
+  // A refused form is shown at its page's address, which can be reloaded and bookmarked.
+  const { address } = document.getElementById("main").dataset;
+  if (address) history.replaceState(null, "", address);
+
+  // A progress line reloads its page when the job ends, but not under the user's hands.
+  document.addEventListener("htmx:beforeOnLoad", (event) => {
+    const { elt, xhr, requestConfig } = event.detail;
+    if (xhr.getResponseHeader("HX-Refresh") !== "true" || requestConfig.verb !== "get") return;
+    const isInUse = document.activeElement.matches("input, select, textarea")
+      || !getSelection().isCollapsed || [...document.forms].some(isUnsaved);
+    if (!isInUse) return;
+    event.preventDefault();
+    const notice = document.getElementById("job-ended").content.cloneNode(true);
+    notice.querySelector("button").addEventListener("click", () => location.reload());
+    elt.replaceWith(notice);
+  });
+
   // The error comes before any other field that asks for the focus, and may be folded away.
   const error = document.querySelector(".form-error, [aria-invalid=true]");
   for (let fold = error?.closest("details"); fold; fold = fold.parentElement.closest("details")) {

@@ -1,11 +1,14 @@
 """The frame and its forms in Chromium."""
 
+from datetime import UTC, datetime
+
 import pytest
 from playwright.sync_api import expect
 
 from gatherer.accounts import tokens, users
 from gatherer.catalog.synonyms.storage import all_rules
 from gatherer.store.tables.accounts import logins
+from tests.shops import KITCHEN, feed, stalling
 from tests.web.chromium import logged_in, needs_chromium
 from tests.web.conftest import PASSWORD
 
@@ -14,6 +17,7 @@ pytestmark = needs_chromium
 
 @pytest.fixture
 def address(page, environment, database):
+    database.now = lambda: datetime.now(UTC)  # The server's worker goes by the real time.
     users.set_password(database, PASSWORD)
     with logged_in(page, environment, password=PASSWORD) as served:
         yield served
@@ -32,6 +36,7 @@ def test_token_is_made_once_on_a_phone(page, address, database):
     name.press("Enter")
     expect(name).to_have_attribute("aria-invalid", "true")
     expect(name).to_be_focused()
+    expect(page).to_have_url(f"{address}access")
 
     name.fill("kiosk")
     page.get_by_role("button", name="Create token").dblclick()
@@ -71,3 +76,20 @@ def test_failed_htmx_request_is_shown_until_one_succeeds(page, address):
     expect(page.get_by_role("alert")).to_contain_text("none")
     ask("/system")
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+@pytest.mark.long
+def test_end_of_a_run_does_not_reload_the_page_under_typing(page, address, shops):
+    shops.gather(feed(*KITCHEN))
+    shops.server.pages["/shop"] = stalling(shops.server, feed(*KITCHEN))
+    page.goto(f"{address}sites/shop")
+    page.get_by_role("button", name="Gather now").click()
+    expect(page.get_by_role("button", name="Cancel the run")).to_be_visible()
+    page.goto(f"{address}sites/shop/products")
+    page.get_by_role("searchbox").fill("kett")
+    shops.server.release.set()
+
+    expect(result := page.get_by_role("button", name="Show the result")).to_be_visible()
+    expect(page.get_by_role("searchbox")).to_have_value("kett")
+    result.click()
+    expect(page.get_by_role("button", name="Cancel the run")).to_have_count(0)
