@@ -91,6 +91,14 @@ def test_error_shows_beside_its_field_and_leaves_other_forms_alone(admin, databa
     assert page.get_element_by_id("readers").fields["public"]
 
 
+def test_refusal_finds_its_page_under_a_path_prefix(admin):
+    base = {"base_url": "http://localhost/gatherer"}
+    page = html.fromstring(admin.get("/synonyms?q=é", **base).text)
+    form = dict(page.get_element_by_id("synonyms").form_values()) | {"rules": "=> sofa"}
+    again = html.fromstring(admin.client.post("/synonyms", data=form, **base).text)
+    assert again.xpath("//*[@aria-invalid]/text() | //*[@name='q']/@value") == ["=> sofa", "é"]
+
+
 def test_expired_form_comes_back_filled_in_and_can_be_sent(admin, database):
     preferences.set_access(database, public=True, origins=[])
     typed = {"csrf_token": "old", "origins": "https://search.example"}

@@ -45,6 +45,17 @@ def test_token_is_made_once_on_a_phone(page, address, database):
 
 
 @pytest.mark.long
+def test_form_reached_by_going_back_is_sent_anew(page, address, database):
+    page.goto(f"{address}access")
+    for name in ("a", "b", "a"):
+        page.get_by_label("Name of the front-end").fill(name)
+        page.get_by_role("button", name="Create token").click()
+        expect(page.locator("#new-token")).to_be_visible()
+        page.go_back()
+    assert sorted(token.name for token in tokens.all_tokens(database)) == ["a", "a", "b"]
+
+
+@pytest.mark.long
 def test_typing_survives_a_stray_click_and_an_ended_login(page, address, database):
     asked = []
     page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
