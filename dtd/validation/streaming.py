@@ -15,7 +15,7 @@ from dtd import limits
 from dtd.errors import DocumentError
 from dtd.reading.documents import Document
 from dtd.reading.parser import Element, Progress, XmlReader
-from dtd.validation.identities import Identifiers, Keys
+from dtd.validation.identities import Identifiers, Keys, key_errors
 from dtd.validation.published import particles
 from dtd.validation.published.declarations import Finding, Schema, numbered_errors
 from dtd.validation.published.particles import State
@@ -212,8 +212,8 @@ class WindowValidator:
                 yield lines[finding.element], " ".join(self._schema.explain(finding, lines).split())
 
     def _findings(self, root: Element) -> list[Finding]:
-        elements = list(self._lines)
-        errors = numbered_errors(elements, lambda: self._schema.errors(root))
+        elements, schema = list(self._lines), self._schema
+        errors = numbered_errors(elements, lambda: schema.errors(root) + key_errors(schema, root))
         return [Finding(elements[at], message) for at, message in errors]
 
     def _find_long(self, open_before: list[Element]) -> None:

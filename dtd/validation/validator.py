@@ -14,10 +14,10 @@ from dtd.errors import DocumentError
 from dtd.reading.archives import unpack
 from dtd.reading.documents import Document, Source, documents_in
 from dtd.reading.parser import Progress
+from dtd.validation.published.child_process import SchemaStoppedError
 from dtd.validation.published.declarations import Schema
 from dtd.validation.published.dtd_schema import DtdSchema
 from dtd.validation.published.dtd_text import DtdText
-from dtd.validation.published.isolated import SchemaStoppedError
 from dtd.validation.published.parts import Parts, SchemaRef, is_dtd, schema_error, text_of
 from dtd.validation.published.relaxng_schema import RelaxNgSchema, check_not_compact
 from dtd.validation.published.schema_files import SchemaFiles, parse_schema

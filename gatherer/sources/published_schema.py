@@ -223,7 +223,10 @@ def check(
                     with suppress(DocumentError):  # It has just been reported as a violation.
                         learn_document(own, document)
         prefix = f"{schema.name}: " if len(groups.keys() - {None}) > 1 else ""
-        differences += enumerate(prefix + text for text in describe_differences(schema, own))
+        try:
+            differences += enumerate(prefix + text for text in describe_differences(schema, own))
+        except DocumentError as error:  # An XSD's declarations are read when first needed.
+            warnings.append(f"the documents were not compared with their schema: {error}")
     ranked = dict.fromkeys(text for _, text in sorted(differences, key=lambda pair: pair[0]))
     return SchemaFindings(
         sample.shown(), sample.count, [*ranked][:MAX_DIFFERENCES], _limit_warnings(warnings)

@@ -83,6 +83,10 @@ class XsdDeclarations:
     attributes: dict[str, Value] = field(default_factory=dict)
     children: dict[Type, dict[str, Declaration]] = field(default_factory=dict)
     """Kept apart from their types, since pickle follows a chain of types by recursion."""
+    key_scopes: set[str] = field(default_factory=set)
+    id_elements: set[str] = field(default_factory=set)
+    id_attributes: set[str] = field(default_factory=set)
+    """These three hold the names that may have constraints, or may be an ID or refer to one."""
     ids_are_known: bool = True
     """False if a list or a union may hold IDs. References are then not checked."""
 
@@ -97,15 +101,15 @@ class Finding(NamedTuple):
 class Schema(ABC):
     """A published schema, ready for use."""
 
-    is_comparable = True
-    """Whether its declarations are known."""
+    elements: dict[str, Declaration]
+    """The elements that may be a document's root. It is empty if they are not known."""
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.elements: dict[str, Declaration] = {}
-        """The elements that may be a document's root."""
         self.entities = b""
         """Declarations of the entities that documents may use."""
+        self.key_scopes: set[str] = set()
+        """The names of the elements whose keys `errors` does not compare."""
 
     def normalise(self, name: str) -> str:
         """The schema's form of a name in the structure tree."""

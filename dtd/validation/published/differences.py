@@ -45,7 +45,7 @@ _Differences = Iterator[tuple[_Kind, str]]
 
 def describe_differences(schema: Schema, tree: StructureTree) -> list[str]:
     """Sentences such as "`gtin` occurs in `item`, but is not declared there"."""
-    if not schema.is_comparable:
+    if not schema.elements:
         return []
     by_kind: dict[_Kind, dict[str, None]] = defaultdict(dict)
     for kind, sentence in _Comparison(schema, tree).differences():

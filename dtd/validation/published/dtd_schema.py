@@ -48,6 +48,7 @@ class DtdSchema(Schema):
         except etree.DTDParseError as error:
             raise self._parse_error(error, flat) from error
         self.entities = "".join(text.entities.values()).encode()
+        self.elements = {}
         self._models: dict[str, str] = {}
         self._id_attributes: dict[str, dict[str, str]] = defaultdict(dict)
         self._ambiguous: set[str] = set()

@@ -115,7 +115,7 @@ class Parts:
         """The parts that could not be loaded, which the schema may not need."""
         self._load = load
         self._texts: dict[str, str] = {}
-        self._size = 0
+        self.size = 0
 
     def text(self, address: str) -> str:
         """A part that the schema needs."""
@@ -137,6 +137,6 @@ class Parts:
         return self._texts.get(address)
 
     def count(self, address: str, size: int) -> None:
-        self._size += size
-        if self._size > limits.SCHEMA_BYTES:
+        self.size += size
+        if self.size > limits.SCHEMA_BYTES:
             raise size_error(address)

@@ -7,8 +7,8 @@ from lxml import etree
 
 from dtd.errors import DocumentError
 from dtd.reading.parser import Element
+from dtd.validation.published.child_process import Isolated, parse_tree
 from dtd.validation.published.declarations import Declaration, Schema, numbered_errors
-from dtd.validation.published.isolated import IsolatedValidator, parse_tree
 from dtd.validation.published.schema_files import SchemaFiles
 
 _COMPACT = re.compile(
@@ -28,11 +28,11 @@ def check_not_compact(address: str, text: str) -> None:
 class RelaxNgSchema(Schema):
     """It validates, but its patterns are not read into declarations."""
 
-    is_comparable = False
-
     def __init__(self, files: SchemaFiles) -> None:
         super().__init__(files.name)
-        self._validator = IsolatedValidator(f"{__name__}:RelaxNgValidator", files)
+        self.elements = {}
+        self._validator = Isolated(f"{__name__}:RelaxNgValidator", files)
+        self._validator.load()
 
     def declaration_of(self, element: Element) -> Declaration | None:
         return None
@@ -51,15 +51,12 @@ class RelaxNgValidator:
     """The child process's side."""
 
     def __init__(self, paths: list[Path]) -> None:
-        self._complaint = None
         try:
             self._compiled = etree.RelaxNG(file=str(paths[0]))
         except etree.RelaxNGParseError as error:
             entry = next(iter(error.error_log.filter_from_errors()), None)
-            self._complaint = (entry.filename or "", entry.message) if entry else ("", str(error))
-
-    def complaint(self) -> tuple[str, str] | None:
-        return self._complaint
+            copy, cause = (entry.filename or "", entry.message) if entry else ("", str(error))
+            raise DocumentError(copy, cause) from None
 
     def errors(self, data: bytes) -> list[tuple[int, str]]:
         root = parse_tree(data)

@@ -23,6 +23,10 @@ from dtd.validation.published.parts import Parts, schema_error
 
 XS = f"{{{names.XS}}}"
 RNG = "{http://relaxng.org/ns/structure/1.0}"
+VERSIONING = "http://www.w3.org/2007/XMLSchema-versioning"
+
+_FILE_COST = 1024
+"""Each file counts as so many bytes more, since xmlschema compares it with all the others."""
 
 _XSD_LINKS = tuple(XS + kind for kind in ("include", "import", "redefine", "override"))
 _QNAMES = ("base", "itemType", "memberTypes", "ref", "refer", "substitutionGroup", "type")
@@ -59,6 +63,11 @@ class SchemaFiles:
             if (root.tag == f"{XS}schema") != self.is_xsd:
                 raise schema_error(address, "an XSD and a RELAX NG schema cannot be combined")
             (self._follow_xsd if self.is_xsd else self._follow_relaxng)(address, root)
+        self.size = parts.size + _FILE_COST * len(self._files)
+
+    def holds(self, xpath: str) -> bool:
+        """Whether an XPath expression finds anything in any of the files."""
+        return any(root.xpath(xpath, namespaces={"vc": VERSIONING}) for _, root in self._files)
 
     def _number(self, address: str) -> int:
         if address not in self._numbers:

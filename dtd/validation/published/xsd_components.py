@@ -53,6 +53,15 @@ class Components:
             self.declared.attributes[name] = self._value(attribute.type)
         while self._unread:
             self._fill(self._unread.pop())
+        self.declared.id_attributes |= {
+            name for name, value in self.declared.attributes.items() if value.identifier
+        }
+        for element, declaration in self._declarations.items():
+            if declaration.constraints:
+                self.declared.key_scopes.add(element.name)
+            types = [declaration.type, *(type_ for _, type_ in declaration.alternatives)]
+            if any(type_.text and type_.text.identifier for type_ in types):
+                self.declared.id_elements.add(element.name)
 
     def _declaration(self, element: Any) -> Declaration:
         element = element if element.ref is None else element.ref
@@ -99,6 +108,8 @@ class Components:
             elif attribute.use != "prohibited":
                 value, required = self._value(attribute.type), attribute.use == "required"
                 type_.attributes[name] = Attribute(value, required, attribute.inheritable)
+                if value.identifier:
+                    self.declared.id_attributes.add(name)
 
     def _particle(self, source: Any, content: Any, children: dict[str, Declaration]) -> Particle:
         particle: Particle

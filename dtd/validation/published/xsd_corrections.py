@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import xmlschema
 
-from dtd import names
 from dtd.validation.published import particles
 from dtd.validation.published.particles import Child, State, Wildcard
+from dtd.validation.published.schema_files import XS
 from dtd.validation.published.xsd_components import Components
 
 _OWN_VISITOR = xmlschema.validators.XsdGroup.get_model_visitor
@@ -27,7 +27,10 @@ class ErrorList(list[Any]):
 
 
 class _ExactVisitor:
-    """Matches children in place of xmlschema's `ModelVisitor`, which miscounts nested repeats."""
+    """Matches children in place of xmlschema's `ModelVisitor`.
+
+    That takes `c a a` for `c, (a? | b?)`, and refuses `a a b` for `a, b?, any*`.
+    """
 
     def __init__(self, group: Any, components: Components) -> None:
         self.element: Any = group
@@ -67,7 +70,7 @@ def _take(group: Any, state: State, tag: str) -> tuple[Child | Wildcard | None, 
     return min(takers, key=lambda leaf: leaf.rank, default=None), particles.step(state, tag)
 
 
-def match_children_with(components: Components) -> None:
+def correct_xmlschema(components: Components) -> None:
     """From now on, use the content models of this schema, which is the process's only one."""
 
     def visitor(group: Any) -> Any:
@@ -77,22 +80,19 @@ def match_children_with(components: Components) -> None:
     _take.cache_clear()
     groups: Any = xmlschema.validators.XsdGroup
     groups.get_model_visitor = visitor
+    _correct_types()
 
 
-def correct_xmlschema() -> None:
+@cache
+def _correct_types() -> None:
     meta_schema: Any = xmlschema.XMLSchema11.meta_schema
-    meta_schema.build()
     types = meta_schema.maps.types
     for type_ in types.values():
         if isinstance(type_, xmlschema.validators.XsdAtomicBuiltin):
-            bases = (name for name in _LEXICAL_FORMS if type_.is_derived(types[_xs(name)]))
+            bases = (name for name in _LEXICAL_FORMS if type_.is_derived(types[XS + name]))
             type_.to_python = _strict(type_.to_python, _LEXICAL_FORMS.get(next(bases, "")))
     maps: Any = xmlschema.XsdGlobals
     maps.get_instance_type = _reporting_unknown(maps.get_instance_type)
-
-
-def _xs(name: str) -> str:
-    return f"{{{names.XS}}}{name}"
 
 
 def _strict(convert: Callable[[Any], Any], form: re.Pattern[str] | None) -> Callable[[Any], Any]:
@@ -118,6 +118,6 @@ def _reporting_unknown(get_type: Callable[..., Any]) -> Callable[..., Any]:
         except (KeyError, TypeError) as error:
             raise TypeError(f"the xsi:type '{name}' is unknown, or not allowed here") from error
         # The `xs:anyType` that it finds by name does not know this schema's elements.
-        return maps.any_type if found.name == _xs("anyType") else found
+        return maps.any_type if found.name == f"{XS}anyType" else found
 
     return reporting

@@ -8,6 +8,7 @@ from xmlschema import XMLSchemaChildrenValidationError, XMLSchemaDecodeError
 from xmlschema.validators import XsdAssert, XsdGroup
 
 from dtd import names
+from dtd.errors import DocumentError
 from dtd.reading.parser import Element
 from dtd.wording import short_list
 
@@ -23,8 +24,8 @@ _REWORDED = (
 )
 
 
-def complaint_about(error: Any) -> tuple[str, str]:
-    """The address of the file that makes a schema unusable, and the cause."""
+def complaint_about(error: Any) -> DocumentError:
+    """Which file makes a schema unusable, and why."""
     while hasattr(inner := error.__context__, "schema_url"):  # An include wraps its file's error.
         error = inner
     cause = _reworded(getattr(error, "reason", None) or error.message)
@@ -32,7 +33,7 @@ def complaint_about(error: Any) -> tuple[str, str]:
         keys = [key for key in ("name", "ref", "base", "test", "value") if key in element.attrib]
         label = "".join(f' {key}="{_short(element.get(key))}"' for key in keys[:1])
         cause = f"at <xs:{names.local(element.tag)}{label}>, {cause}"
-    return getattr(error, "schema_url", None) or "", cause
+    return DocumentError(getattr(error, "schema_url", None) or "", cause)
 
 
 def findings_in(errors: Iterable[Any]) -> Iterator[tuple[Element, str]]:
@@ -40,14 +41,15 @@ def findings_in(errors: Iterable[Any]) -> Iterator[tuple[Element, str]]:
     broken = set()
     for error in errors:
         element = error.elem
+        if (error.reason or "").startswith("duplicated value"):
+            continue  # `identities.py` compares keys.
         if isinstance(error.validator, XsdGroup) and "the xsi:type" in error.reason:
             continue  # The child has the same error.
         if not isinstance(error, XMLSchemaChildrenValidationError):
             yield element, _message(error)
         elif element not in broken:
             broken.add(element)
-            tags = [e.name or "an element that a wildcard allows" for e in error.expected or ()]
-            tags.sort()
+            tags = sorted({e.name or "{*}*" for e in error.expected or ()})
             expected = f" Expected is ( {short_list(tags, _MAX_EXPECTED)} )." if tags else ""
             if error.invalid_tag is None:
                 yield element, f"Element '{element.tag}': Missing child element(s).{expected}"
@@ -61,7 +63,7 @@ def _message(error: Any) -> str:
     if found := _ATTRIBUTE.match(reason):
         subject, reason = f"{subject}, attribute '{found[1]}'", reason[found.end() :]
     if isinstance(error.validator, XsdAssert):
-        outcome = "is false" if reason == "assertion test is false" else f"failed: {_short(reason)}"
+        outcome = "is false" if reason == "assertion test is false" else "cannot be evaluated"
         return f"{subject}: The assertion '{_short(error.validator.path)}' {outcome}."
     if isinstance(error, XMLSchemaDecodeError):
         type_name = getattr(error.validator, "prefixed_name", None) or "value of its type"

@@ -2,40 +2,60 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
+from pathlib import Path
 
 from lxml import etree
 
 from dtd import names
+from dtd.errors import DocumentError
 from dtd.reading.parser import Element
+from dtd.validation.published.child_process import Isolated
 from dtd.validation.published.declarations import Declaration, Schema, Type, Value, XsdDeclarations
-from dtd.validation.published.isolated import IsolatedValidator
 from dtd.validation.published.schema_files import XS, SchemaFiles
 
-_VALIDATOR = "dtd.validation.published.xsd_validator:XsdValidator"
+_XMLSCHEMA = "dtd.validation.published.xsd_validator"
+_UNSEEN_BY_LIBXML2 = "/*/@defaultAttributes | /*/@xpathDefaultNamespace | /*//*/@vc:*"
+"""The parts of XSD 1.1 that libxml2 ignores, where it refuses the others."""
+
+_MAY_NAME_ID_TYPE = (
+    "(//@type | //@base | //@itemType | //@memberTypes)"
+    "[starts-with(normalize-space(), 'ID') or contains(., ':ID') or contains(., ' ID')]"
+)
 _FOLLOW_UP = "Warning: No precomputed value available"
 """Follows the error about a bad value, if that value is part of a key."""
 
 
 class XsdSchema(Schema):
-    """An XSD of version 1.0 or 1.1."""
+    """An XSD of version 1.0 or 1.1.
+
+    Where libxml2 validates, xmlschema starts only once the declarations are needed: for IDs, for a
+    document of several windows, or for a comparison.
+    """
 
     def __init__(self, files: SchemaFiles) -> None:
         super().__init__(files.name)
-        self._validator = IsolatedValidator(_VALIDATOR, files)
-        self._declared: XsdDeclarations = self._validator.call("declarations")
-        self.elements = self._declared.elements
-        self._id_attributes = {n for n, a in self._declared.attributes.items() if a.identifier}
-        self._id_elements = {n for n, d in self.elements.items() if _holds_identifier(d)}
-        for type_, children in self._declared.children.items():
-            type_.children = children
-            self._id_attributes |= {n for n, a in type_.attributes.items() if a.value.identifier}
-            self._id_elements |= {n for n, d in children.items() if _holds_identifier(d)}
+        self._may_have_ids = files.holds(_MAY_NAME_ID_TYPE)
         self._compiled = None
-        if self._validator.call("suits_libxml2"):
-            self._validator.release()
-            with files.copied() as paths:
-                self._compiled = etree.XMLSchema(file=str(paths[0]))
+        if not files.holds(_UNSEEN_BY_LIBXML2):
+            with suppress(DocumentError), files.copied() as paths:
+                Isolated(f"{__name__}:_compile", files).load()  # It may never end, so try it there.
+                self._compiled = _compile(paths)
+        role = "XsdReader" if self._compiled else "XsdValidator"
+        self._xmlschema = Isolated(f"{_XMLSCHEMA}:{role}", files)
+        if not self._compiled:
+            self.key_scopes = self._declared.key_scopes
+
+    @cached_property
+    def _declared(self) -> XsdDeclarations:
+        declared: XsdDeclarations = self._xmlschema.call("declarations")
+        for type_, children in declared.children.items():
+            type_.children = children
+        return declared
+
+    @cached_property
+    def elements(self) -> dict[str, Declaration]:  # type: ignore[override]
+        return self._declared.elements
 
     def declaration_of(self, element: Element) -> Declaration | None:
         declaration = None
@@ -65,7 +85,7 @@ class XsdSchema(Schema):
         self, declaration: Declaration | None, element: Element, inherited: dict[str, str]
     ) -> Type | None:
         for test, type_ in declaration.alternatives if declaration else ():
-            if self._validator.call("passes", test, element.tag, inherited | dict(element.items())):
+            if self._xmlschema.call("passes", test, element.tag, inherited | dict(element.items())):
                 return type_
         return None
 
@@ -75,7 +95,7 @@ class XsdSchema(Schema):
 
     def errors(self, root: Element) -> list[tuple[int, str]]:
         if self._compiled is None:
-            return self._validator.errors(root)
+            return self._xmlschema.errors(root)
         with suppress(etree.XMLSchemaValidateError):  # libxml2 gave up, and its log says why.
             self._compiled.validate(root)
         errors = self._compiled.error_log.filter_from_errors()
@@ -83,9 +103,9 @@ class XsdSchema(Schema):
 
     def identifiers(self, root: Element) -> list[tuple[Element, str, str, str]]:
         found = []
-        for element in root.iter(etree.Element) if self._id_attributes or self._id_elements else ():
-            held = sorted(self._id_attributes.intersection(element.keys()))
-            held += [""] * (element.tag in self._id_elements)
+        for element in root.iter(etree.Element) if self._may_have_ids else ():
+            held = sorted(self._declared.id_attributes.intersection(element.keys()))
+            held += [""] * (element.tag in self._declared.id_elements)
             declaration = self.declaration_of(element) if held else None
             for name in held if declaration else ():
                 value = self._value(declaration.type, name) if declaration else None
@@ -104,9 +124,11 @@ class XsdSchema(Schema):
         return None if attribute else type_.text
 
 
-def _holds_identifier(declaration: Declaration) -> bool:
-    types = [declaration.type, *(type_ for _, type_ in declaration.alternatives)]
-    return any(type_.text and type_.text.identifier for type_ in types)
+def _compile(paths: list[Path]) -> etree.XMLSchema:
+    try:
+        return etree.XMLSchema(file=str(paths[0]))
+    except etree.XMLSchemaParseError as error:
+        raise DocumentError("", str(error)) from None
 
 
 def is_value_of(builtin: str, text: str) -> bool:

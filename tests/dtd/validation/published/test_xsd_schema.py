@@ -113,7 +113,6 @@ def test_only_an_assertion_that_reads_content_holds_it(test, streams):
     data = f'<r n="1">{PADDING}{"<a>1</a>" * 300}</r>'.encode()
     assert list(violations_of(schema, trickling(data, 200), window_bytes=1)) == []
     assert (max(sizes) < 100) == streams
-    del schema.errors  # With no cycle left, its child process is free for the next test.
 
 
 def test_an_element_that_is_held_whole_has_a_limit(monkeypatch):
@@ -155,6 +154,9 @@ NESTED = """<xs:sequence maxOccurs="unbounded"><xs:element name="z"/>
 <xs:choice minOccurs="2" maxOccurs="3"><xs:element name="b"/>
   <xs:choice><xs:element name="c" minOccurs="0"/><xs:element name="d"/></xs:choice>
 </xs:choice></xs:sequence>"""
+EITHER = """<xs:sequence><xs:element name="c"/><xs:choice>
+<xs:element name="a" minOccurs="0"/><xs:element name="b" minOccurs="0"/>
+</xs:choice></xs:sequence>"""
 REPEATS = "<xs:all>{}{}</xs:all>".format(
     leaf("a", "string", 'minOccurs="2" maxOccurs="unbounded"'), leaf("b", "string", 'maxOccurs="9"')
 )
@@ -167,8 +169,9 @@ REPEATS = "<xs:all>{}{}</xs:all>".format(
         (opened("suffix"), {"a" * 12 + "b" + "xy" * 9: [], "a" * 12 + "xb": [14]}),
         (REPEATS, {"aab" * 9: [], "aab" * 10: [31], "bbbbabbbb": [1]}),
         (NESTED + TRUE, {"zbzb": [], "zbbbb": [6]}),
+        (EITHER + TRUE, {"ca": [], "caa": [4]}),
     ],
-    ids=["interleave", "suffix", "all", "nested counts"],
+    ids=["interleave", "suffix", "all", "nested counts", "optional choice"],
 )
 def test_open_content_and_repeats_in_any_order(content, words):
     schema = schema_of(xsd(element("r", content)))
@@ -206,6 +209,18 @@ def test_a_keyref_finds_the_keys_of_every_descendant():
     schema = schema_of(xsd(element("r", body, after=ref)))
     assert lines(schema, "<g><id>1</id></g>|<g><id>2</id></g>|<to>1</to>|<to>3</to>") == [5]
     assert lines(schema, "<to>1</to>") == [2]
+
+
+@pytest.mark.parametrize("version", ["", TRUE], ids=["1.0", "1.1"])
+def test_keys_are_equal_by_value_and_nil_is_no_value(version):
+    keys = (
+        '<xs:unique name="k"><xs:selector xpath="id"/><xs:field xpath="."/></xs:unique>'
+        '<xs:keyref name="f" refer="k"><xs:selector xpath="to"/><xs:field xpath="."/></xs:keyref>'
+    )
+    body = many(leaf("id", "decimal", 'nillable="true"'), leaf("to")) + version
+    schema = schema_of(xsd(element("r", body, after=keys)))
+    children = '<id>1.0</id>|<to>01</to>|<id xsi:nil="true"/>|<id xsi:nil="true"/>|<to>2</to>'
+    assert lines(schema, children) == [6]
 
 
 @pytest.mark.parametrize("version", ["", TRUE], ids=["1.0", "1.1"])

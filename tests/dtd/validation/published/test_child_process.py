@@ -3,8 +3,11 @@
 import pytest
 
 from dtd import DocumentError, limits, validate
+from dtd.reading.documents import Document
+from dtd.validation.published import xsd_schema
+from dtd.validation.validator import violations_of
 from tests.dtd.generators import XSI
-from tests.dtd.schemas import xsd
+from tests.dtd.schemas import schema_of, xsd
 
 XLINK = "http://www.w3.org/1999/xlink"
 
@@ -59,6 +62,19 @@ def test_a_hint_or_an_unused_import_opens_no_address(check, server, tmp_path):
         (message,) = check(schema, f"<a>{child}</a>".encode())
         assert "unavailable namespace" in message.lower()
     assert server.requests == []
+
+
+def test_a_small_document_under_xsd_1_0_needs_no_xmlschema(check, monkeypatch):
+    monkeypatch.setattr(xsd_schema, "_XMLSCHEMA", "no.such.module")
+    (message,) = check(xsd('<xs:element name="a" type="xs:int"/>'), b"<a>x</a>")
+    assert "'x' is not a valid value" in message
+
+
+def test_two_schemas_can_be_used_in_turn():
+    schemas = [schema_of(asserting(test)) for test in ("true()", "false()")]
+    for data in (b"<a/>", b"<a><!-- again --></a>"):
+        document = Document.from_bytes("d", data)
+        assert [len(list(violations_of(schema, document))) for schema in schemas] == [0, 1]
 
 
 @pytest.fixture
