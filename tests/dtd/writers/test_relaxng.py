@@ -1,5 +1,6 @@
-"""RELAX NG, judged by libxml2. The compact syntax is read by rnc2rng, and in long tests by Jing."""
+"""RELAX NG, judged by libxml2, and in both syntaxes by Jing."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -8,7 +9,6 @@ from itertools import permutations
 from random import Random
 
 import pytest
-import rnc2rng
 from lxml import etree
 
 from dtd import StructureTree, extract_rnc, extract_rng
@@ -154,7 +154,7 @@ CASES = {
     ),
     "quotes in a namespace": (['<r xmlns="urn:a\'b&amp;c"/>'], [], ["<r/>"]),
 }
-# Jing's parser refuses these documents, and rnc2rng reads only ASCII names.
+# Jing's parser refuses these documents.
 FIFTH_EDITION = (
     ['<r id="1" ｺｰﾄﾞ="2"><ሰላም>1</ሰላም><a>x</a><ｶﾅ>2</ｶﾅ><b><ｶﾅ/></b></r>', "<ｶﾅ/>"],
     [],
@@ -166,13 +166,9 @@ FIFTH_EDITION = (
 def test_right_documents_are_valid_and_wrong_ones_are_not(case):
     inputs, unseen, wrong = case
     tree = learned(*inputs)
-    schemas = [extract_rng(tree, comments=True)]
-    compact = extract_rnc(tree, comments=True)
-    if compact.isascii() and "&amp;c" not in inputs[0]:  # rnc2rng does not escape a namespace.
-        schemas.append(rnc2rng.dumps(rnc2rng.loads(compact)))
-    for is_valid in map(validator, schemas):
-        assert [text for text in inputs + unseen if not is_valid(text)] == []
-        assert [text for text in wrong if is_valid(text)] == []
+    is_valid = validator(extract_rng(tree, comments=True))
+    assert [text for text in inputs + unseen if not is_valid(text)] == []
+    assert [text for text in wrong if is_valid(text)] == []
 
 
 def test_elements_are_inline_unless_shared_or_recursive():
@@ -241,12 +237,11 @@ def test_two_prefixes_do_not_make_a_child_required_in_a_partial_sample():
 
 @pytest.mark.parametrize("seed", [0, *first_in_ci(range(1, 10))])
 @pytest.mark.parametrize("namespaces", ["none", "root", "tangled"])
-def test_random_documents_are_valid_in_both_syntaxes(seed, namespaces):
+def test_random_documents_are_valid(seed, namespaces):
     documents = Grammar(seed, namespaces, xsi=bool(seed % 2)).documents(6)
     tree = learned(*documents)
     rng = extract_rng(tree)
     assert all(map(validator(rng), documents))
-    assert all(map(validator(rnc2rng.dumps(rnc2rng.loads(extract_rnc(tree)))), documents))
     assert extract_rng(learned(*reversed(documents))) == rng
 
 
@@ -284,8 +279,24 @@ def test_random_sequences_are_valid_and_their_counts_are_enforced(seed):
     assert [word for word in wrong_words(words) if is_valid(with_children([word] * 2))] == []
 
 
-@pytest.mark.long
-@pytest.mark.skipif(not shutil.which("jing"), reason="Jing is not installed")
+needs_jing = pytest.mark.skipif(
+    not shutil.which("jing") and not os.environ.get("CI"), reason="needs Jing"
+)
+
+
+@needs_jing
+@pytest.mark.parametrize("seed", first_in_ci(range(1, 10)))
+def test_random_documents_are_valid_in_the_compact_syntax(seed, tmp_path):
+    documents = Grammar(seed, "tangled", xsi=bool(seed % 2)).documents(6)
+    files = [tmp_path / f"{number}.xml" for number in range(len(documents))]
+    for file, document in zip(files, documents, strict=True):
+        file.write_bytes(document)
+    (schema := tmp_path / "schema").write_text(extract_rnc(learned(*documents)), encoding="utf-8")
+    done = subprocess.run(["jing", "-c", schema, *files], capture_output=True, text=True)
+    assert (done.stdout, done.returncode) == ("", 0)
+
+
+@needs_jing
 @pytest.mark.parametrize("extract", [extract_rng, extract_rnc])
 def test_jing_agrees(extract, tmp_path):
     """All cases share one schema, so that Java starts once. A suffix keeps their names apart."""
