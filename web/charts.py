@@ -4,16 +4,18 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from itertools import zip_longest
 
 from gatherer.catalog.offers import PriceState
 from gatherer.catalog.prices.history import GroupPrice
 from gatherer.changes.statistics import ChangeFrequency, Dynamics
+from web.chart_axes import Tick, column_ticks, number_axis, time_ticks
 
-_STEPS = (1, 2, 5, 10)
-_MAX_TICKS = 5
+_MAX_DOTS = 60
+_MAX_PLACES = 8
+_MIN_WIDTH = timedelta(seconds=3)
 _BAR_SHARE = 0.8
 """The part of a column's width that its bars take."""
 
@@ -41,16 +43,15 @@ class Plot:
     labels: Sequence[str]
     series: Series
     marks: dict[str, list[Mark]]
-    levels: list[tuple[float, int]]
-    ticks: list[tuple[float, str]]
+    levels: list[Tick]
+    ticks: list[Tick]
     lines: bool
 
 
 def plot(labels: Sequence[str], series: Series, *, lines: bool = False) -> Plot:
     """Bars side by side, or lines. The scale starts at zero, and None is no value."""
     highest = max((value or 0 for values in series.values() for value in values), default=0)
-    step = _tick_step(highest / _MAX_TICKS)
-    top = step * max(math.ceil(highest / step), 1)
+    axis = number_axis(Decimal(0), Decimal(highest))
     column = 100 / len(labels)
     width = 0 if lines else min(column, 12) * _BAR_SHARE / len(series)
 
@@ -59,28 +60,13 @@ def plot(labels: Sequence[str], series: Series, *, lines: bool = False) -> Plot:
 
     marks = {
         name: [
-            Mark(x(index, place), round(100 - 100 * value / top, 2), round(width, 3), label, value)
+            Mark(x(index, place), axis.at(value), round(width, 3), label, value)
             for index, (label, value) in enumerate(zip(labels, values, strict=True))
             if value is not None and (lines or value)
         ]
         for place, (name, values) in enumerate(series.items())
     }
-    levels = [(round(100 - 100 * value / top, 2), value) for value in range(0, top + 1, step)]
-    fitting = 44 // (max(map(len, labels)) + 2)  # What fits on a phone.
-    shown = range(0, len(labels), math.ceil(len(labels) / fitting))
-    ticks = [(round((index + 0.5) * column, 2), labels[index]) for index in shown]
-    return Plot(labels, series, marks, levels, ticks, lines)
-
-
-def short_number(value: int) -> str:
-    """A round number for an axis: `500`, `1.5k`, `20M`."""
-    power = min((len(str(value)) - 1) // 3, 3)
-    return f"{value / 1000**power:g}{('', 'k', 'M', 'G')[power]}"
-
-
-def _tick_step(minimum: float) -> int:
-    power: int = 10 ** math.floor(math.log10(max(minimum, 1)))
-    return next(step * power for step in _STEPS if step * power >= minimum)
+    return Plot(labels, series, marks, axis.ticks, column_ticks(labels), lines)
 
 
 def change_charts(found: Dynamics, *, compare_tags: bool) -> dict[str, Plot]:
@@ -127,8 +113,10 @@ class StepChart:
 
     path: str
     dots: list[tuple[float, float, datetime, Decimal]]
-    levels: list[tuple[float, Decimal]]
-    start: datetime
+    """Where the value changes, unless there are too many to tell apart."""
+    levels: list[Tick]
+    ticks: list[Tick]
+    period: str
 
 
 def step_chart(
@@ -138,22 +126,25 @@ def step_chart(
     drawn = [(since, until, value) for since, until, value in spans if value is not None]
     if not drawn:
         return None
-    start, low, high = spans[0][0], min(s[2] for s in drawn), max(s[2] for s in drawn)
+    values = [value for *_, value in drawn]
+    places = max(max(-int(value.as_tuple().exponent), 0) for value in values)
+    axis = number_axis(min(values), max(values), min(places, _MAX_PLACES))
     # The last value gets some width of its own, however lately it changed.
-    width = max((now - start).total_seconds(), (spans[-1][0] - start).total_seconds() * 1.15, 1e-3)
+    start = spans[0][0]
+    width = max(now - start, (spans[-1][0] - start) * 1.1, _MIN_WIDTH)
 
     def x(time: datetime | None) -> float:
-        return round(100 * (time - start).total_seconds() / width, 2) if time else 100
-
-    def y(value: Decimal) -> float:
-        return round(85 - 70 * float((value - low) / (high - low)), 2) if high > low else 50
+        return round(100 * ((time - start) / width), 2) if time else 100
 
     path, reached = "", None
     for since, until, value in drawn:
-        path += f"{'L' if since == reached else 'M'}{x(since)} {y(value)}H{x(until)}"
+        path += f"{'L' if since == reached else 'M'}{x(since)} {axis.at(value)}H{x(until)}"
         reached = until
-    dots = [(x(since), y(value), since, value) for since, _, value in drawn]
-    return StepChart(path, dots, [(y(value), value) for value in sorted({low, high})], start)
+    few = drawn if len(drawn) <= _MAX_DOTS else []
+    dots = [(x(since), axis.at(value), since, value) for since, _, value in few]
+    days = dict.fromkeys(f"{time.day} {time:%b %Y}" for time in (start, max(now, start)))
+    period = f"{' to '.join(days)} (UTC)"
+    return StepChart(path, dots, axis.ticks, time_ticks(start, start + width), period)
 
 
 def price_chart(history: list[PriceState], now: datetime) -> tuple[StepChart | None, str | None]:

@@ -12,7 +12,7 @@ from gatherer.changes.adaptive import budget
 from gatherer.changes.adaptive.reasons import every
 from gatherer.changes.statistics import by_level, measure_dynamics
 from gatherer.errors import InvalidError
-from web.charts import change_charts, short_number
+from web.charts import change_charts
 from web.context import database
 from web.pages.forms import go_to, time_arg
 from web.pages.site_tabs import render_site, site_named
@@ -20,7 +20,6 @@ from web.pages.site_tabs import render_site, site_named
 blueprint = Blueprint("changes", __name__)
 blueprint.add_app_template_filter(limits.format_size, "size")
 blueprint.add_app_template_filter(by_level)
-blueprint.add_app_template_filter(short_number)
 
 _PAGE = 50
 _SPANS = (7, filters.DEFAULT_DAYS, 90, 365)

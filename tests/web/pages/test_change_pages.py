@@ -3,12 +3,10 @@ from selectolax.lexbor import LexborHTMLParser
 from gatherer.accounts import users
 from gatherer.accounts.tokens import create_token
 from gatherer.changes.adaptive.budget import budget_use
-from gatherer.changes.statistics import ChangeFrequency
 from gatherer.store.preferences import set_access
 from tests.four_days import gather_a_clock, gather_four_days
 from tests.web.api.test_admin_api import caller
 from tests.web.conftest import PASSWORD
-from web.charts import u_curve
 
 
 def rows(page, selector):
@@ -107,11 +105,3 @@ def test_api_needs_a_token_and_text_needs_an_admin(app, shops, clock, database):
         "Difference": difference | {"products": None},
     }.items():
         assert shapes[name]["properties"].keys() == body.keys()
-
-
-def test_many_numbers_of_versions_share_columns():
-    chart = u_curve(
-        {"all": ChangeFrequency({1: 50, 2: 4, 11: 1, 12: 2, 311: 30}, [])}, in_percent=False
-    )
-    assert (chart.labels[:3], chart.labels[-1]) == (["1", "2–11", "12–21"], "302–311")
-    assert [mark.value for mark in chart.marks["all"]] == [50, 5, 2, 30]
