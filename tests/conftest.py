@@ -1,6 +1,7 @@
 """Real parts for the tests: a database, a local shop server, and the command line."""
 
 import gc
+import json
 import os
 import threading
 from functools import partial
@@ -89,6 +90,24 @@ def _served():
 
 server = pytest.fixture(_served, name="server")
 other_server = pytest.fixture(_served, name="other_server")
+
+
+@pytest.fixture
+def received(other_server):
+    """What the other server's hook has been sent."""
+    messages = []
+
+    def hook(handler):
+        messages.append(json.loads(handler.body))
+        handler.answer(200)
+
+    other_server.pages["/hook/s3cret"] = hook
+    return messages
+
+
+@pytest.fixture
+def hook(other_server):
+    return other_server.url("/hook/s3cret")
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ from web.api import runs as api_runs
 from web.api import suggest as api_suggest
 from web.api import tables as api_tables
 from web.api import views as api_views
+from web.api import watches as api_watches
 from web.api.schemas import Error
 from web.api.unknown_parameters import refuse_unknown_parameters
 from web.key_filter import hide_keys
@@ -53,20 +54,21 @@ from web.pages import (
     tables,
     versions,
     views,
+    watches,
 )
 
 _API_BLUEPRINTS = (
     *(catalog.blueprint, api_tables.blueprint, api_views.blueprint, api_runs.push_blueprint),
     *(admin.blueprint, api_runs.blueprint, metrics.blueprint, api_views.admin_blueprint),
     *(api_changes.blueprint, api_changes.admin_blueprint, api_review.blueprint),
-    api_suggest.blueprint,
+    *(api_suggest.blueprint, api_watches.blueprint),
 )
 """These check a token, and never look at cookies."""
 
 _PAGE_MODULES = (
     *(login, home, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
     *(places, place_settings, site_places, rates, synonyms),
-    *(changes, versions, review, names, infer, dictionary, access, alerts, system),
+    *(changes, versions, review, names, infer, dictionary, access, alerts, watches, system),
 )
 _HEADERS = {
     "Content-Security-Policy": (

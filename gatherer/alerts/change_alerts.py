@@ -1,27 +1,34 @@
-"""Alerts that a site can turn on: changed documents, price drops, and products back in stock."""
+"""Alerts that are on or off for each site: changed documents, price drops, back in stock."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import islice
 from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Double,
     FromClause,
     Select,
     and_,
+    cast,
     exists,
+    false,
     func,
     or_,
     select,
+    true,
 )
 
-from gatherer.alerts.channels import AlertEvent, queue_alert
+from gatherer.alerts.channels import channels_for, queue_alert
+from gatherer.alerts.events import AlertEvent
+from gatherer.alerts.plain_text import quoted_line
+from gatherer.catalog.prices.comparison import QUOTED_NET
 from gatherer.config.site_settings import ChangeAlert
 from gatherer.run.queue import Task
 from gatherer.store.database import Database
 from gatherer.store.history import counter_value
+from gatherer.store.offer_terms import SOLD_OUT
 from gatherer.store.runs import Run
 from gatherer.store.sites import Site, site_with_id
 from gatherer.store.statements import sql_template
@@ -43,12 +50,25 @@ def alert_for_changes(
     connection: Connection, site: Site, run: Run, changed: Sequence[tuple[str, str | None]]
 ) -> None:
     """Queue one alert for each kind of change. `changed` holds (address, excerpt) pairs."""
+    if not (changed or run.tally.changed or run.tally.added):
+        return
+    at = run.finished_at or run.started_at
     for kind in site.settings.alert_on:
-        rows: Iterable[Any] = changed
-        if kind is not ChangeAlert.CHANGED:
-            find = _price_drops if kind is ChangeAlert.PRICE_DROP else _back_in_stock
-            rows = find(connection, run)
-        _queue_summary(connection, site, kind, rows, run.finished_at or run.started_at, run.id)
+        if not channels_for(connection, AlertEvent(kind)):
+            continue
+        if kind is ChangeAlert.CHANGED:
+            _queue_summary(connection, site, kind, changed[:_MAX_IN_DATA], len(changed), at, run.id)
+        elif not _read_new_documents(connection, run):
+            continue
+        elif kind is ChangeAlert.BACK_IN_STOCK:
+            _queue_products(connection, site, kind, _back_in_stock(connection, run), at, run.id)
+        elif run.tally.changed:
+            _queue_products(connection, site, kind, _price_drops(run), at, run.id)
+
+
+def _read_new_documents(connection: Connection, run: Run) -> bool:
+    """If not, what it changed comes from an admin's mapping or answer, and not from the shop."""
+    return bool(connection.scalar(select(runs.c.confirms).filter_by(id=run.id)))
 
 
 def alert_for_sales(database: Database) -> None:
@@ -68,8 +88,8 @@ def alert_for_sales(database: Database) -> None:
         for site in (site_with_id(connection, site_id) for site_id in site_ids):
             if ChangeAlert.PRICE_DROP in site.settings.alert_on and not site.removed:
                 sales = _started_sales(now).where(started, versions.c.site_id + 0 == site.id)
-                rows, run_id = connection.execute(sales), site.published_run_id
-                _queue_summary(connection, site, ChangeAlert.PRICE_DROP, rows, now, run_id)
+                run_id = site.published_run_id
+                _queue_products(connection, site, ChangeAlert.PRICE_DROP, sales, now, run_id)
 
 
 @sql_template
@@ -81,18 +101,32 @@ def _starts_between(since: Any, now: Any) -> ColumnElement[bool]:
     return and_(versions.c.valid_from > since, versions.c.valid_from <= now)
 
 
+def _queue_products(
+    connection: Connection,
+    site: Site,
+    kind: ChangeAlert,
+    query: Select[Any],
+    at: datetime,
+    run_id: int | None,
+) -> None:
+    """Only the products that the message lists are read, however large the sale."""
+    ids = query.with_only_columns(versions.c.id).order_by(None).subquery()
+    if count := connection.scalar(select(func.count()).select_from(ids)):
+        rows = connection.execute(query.limit(_MAX_IN_DATA)).all()
+        _queue_summary(connection, site, kind, rows, count, at, run_id)
+
+
 def _queue_summary(
     connection: Connection,
     site: Site,
     kind: ChangeAlert,
-    rows: Iterable[Any],
+    rows: Sequence[Any],
+    count: int,
     at: datetime,
     run_id: int | None,
 ) -> None:
     heading, describe = _WORDING[kind]
-    rows = iter(rows)
-    if items := list(map(describe, islice(rows, _MAX_IN_DATA))):
-        count = len(items) + sum(1 for _ in rows)
+    if items := list(map(describe, rows)):
         more = f"; and {count - _MAX_IN_TEXT:,} more" if count > _MAX_IN_TEXT else ""
         text = f"{heading} at {site.name}: {'; '.join(w for w, _ in items[:_MAX_IN_TEXT])}{more}."
         details = {"count": count, "items": [data for _, data in items]}
@@ -107,36 +141,48 @@ def _started_sales(now: datetime) -> Select[Any]:
         published = runs.c.sequence.is_not(None), runs.c.finished_at < new.valid_from
         return exists().where(runs.c.id == run, *published)
 
-    query = select(new.product_id, new.xml, old.xml.label("was")).where(
-        old.product_id == new.product_id,
+    return _cheaper_versions().where(
         old.opened_run + 0 == new.opened_run + 0,
         old.valid_until == new.valid_from,
-        new.price_millionths < old.price_millionths,
         or_(new.valid_until.is_(None), new.valid_until > now),
         ended_before_start(new.opened_run),
         ~ended_before_start(new.closed_run),
     )
-    return query.order_by(new.id)
 
 
-def _price_drops(connection: Connection, run: Run) -> Iterable[Any]:
-    old, new = _OLD.c, versions.c
-    query = select(new.product_id, new.xml, old.xml.label("was")).where(
-        new.opened_run == run.id,
-        old.product_id == new.product_id,
-        old.closed_run + 0 == run.id,
-        old.currency.concat("") == new.currency.concat(""),
-        new.price_millionths < old.price_millionths,
-        # One variant's price says nothing of the whole product's.
-        (old.options.is_(None) & new.options.is_(None))
-        | (old.options.is_not(None) & new.options.is_not(None)),
+def _price_drops(run: Run) -> Select[Any]:
+    return _cheaper_versions().where(
+        versions.c.opened_run == run.id,
+        _OLD.c.closed_run + 0 == run.id,
         _is_in_effect(_OLD, run),
         _is_in_effect(versions, run),
     )
-    return connection.execute(query.order_by(new.id))
 
 
-def _back_in_stock(connection: Connection, run: Run) -> Iterable[Any]:
+def _cheaper_versions() -> Select[Any]:
+    """Versions that can be bought for less than an older one, the steepest drop first."""
+    old, new = _OLD.c, versions.c
+    query = select(new.product_id, new.xml, old.xml.label("was")).where(
+        old.product_id == new.product_id,
+        old.currency.concat("") == new.currency.concat(""),
+        new.price_millionths < old.price_millionths,
+        new.offer_tier < SOLD_OUT,
+        # Neither turning from new to used nor leaving out the tax is a drop.
+        new.offer_tier <= old.offer_tier % SOLD_OUT,
+        or_(
+            func.coalesce(new.includes_tax, true()) == true(),
+            old.includes_tax == false(),
+            new.currency.concat("").in_(QUOTED_NET) & old.includes_tax.is_(None),
+        ),
+        # One variant's price says nothing of the whole product's.
+        (old.options.is_(None) & new.options.is_(None))
+        | (old.options.is_not(None) & new.options.is_not(None)),
+    )
+    share = cast(new.price_millionths, Double) / cast(old.price_millionths, Double)
+    return query.order_by(share, new.id)
+
+
+def _back_in_stock(connection: Connection, run: Run) -> Select[Any]:
     """Many feeds omit what is sold out, so a product that is listed again counts too."""
     old, new = _OLD.c, versions.c
     # A site that was removed and added again starts afresh.
@@ -152,7 +198,7 @@ def _back_in_stock(connection: Connection, run: Run) -> Iterable[Any]:
         earlier.exists(),
         ~earlier.where(old.closed_run + 0 == run.id, available).exists(),
     )
-    return connection.execute(query.order_by(new.id))
+    return query.order_by(new.id)
 
 
 def _is_in_effect(rows: FromClause, run: Run) -> ColumnElement[bool]:
@@ -170,7 +216,8 @@ def _describe_document(row: Any) -> _Item:
 def _describe_product(row: Any) -> _Item:
     offer = from_xml(row.xml)
     names = {"key": str(row.product_id), "id": offer.id, "title": offer.title, "url": offer.url}
-    return str(offer.title), names | {"price": amount_text(offer.price), "currency": offer.currency}
+    price = {"price": amount_text(offer.price), "currency": offer.currency}
+    return quoted_line(offer.title), names | price
 
 
 def _describe_price_drop(row: Any) -> _Item:

@@ -4,7 +4,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from gatherer.alerts.channels import AlertEvent, queue_alert
+from gatherer.alerts.channels import queue_alert
+from gatherer.alerts.events import AlertEvent
 from gatherer.store.run_reports import RunReport
 from gatherer.store.runs import RunStatus, has_held_run, last_gather_failed
 from gatherer.store.sites import Site
@@ -27,8 +28,7 @@ def alert_for_run(
 ) -> None:
     """Queue a run's alerts, and record on the site which problem has been reported."""
     previous = connection.scalar(select(sites.c.trouble).filter_by(id=site.id))
-    alerts, problem = [], previous
-    alert = None
+    problem, alert = previous, None
     if status is RunStatus.FAILED:
         problem, alert = status.value, (AlertEvent.FAILED, f"{site.name} failed: {cause}")
     elif status is RunStatus.HELD:
@@ -46,13 +46,24 @@ def alert_for_run(
         problem, alert = None, (AlertEvent.RECOVERED, f"{site.name} is gathered again.")
     if problem != previous:
         connection.execute(sites.update().filter_by(id=site.id).values(trouble=problem))
-        alerts += [alert] if alert else []
-    if status is RunStatus.PUBLISHED and (changes := report.schema_changes):
-        more = len(changes) - _MAX_IN_TEXT
-        listed = "; ".join(changes[:_MAX_IN_TEXT]) + (f"; and {more} more" if more > 0 else "")
-        alerts.append((AlertEvent.DRIFT, f"The schema of {site.name} changed: {listed}."))
-    for event, text in alerts:
-        queue_alert(connection, event, now, text, site=site.name, run=run_id)
+        if alert:
+            queue_alert(connection, alert[0], now, alert[1], site=site.name, run=run_id)
+    if status is RunStatus.PUBLISHED and (findings := report.schema_changes + report.drift):
+        text = _drift_text(site, report)
+        queue_alert(
+            connection, AlertEvent.DRIFT, now, text, site=site.name, run=run_id, findings=findings
+        )
+
+
+def _drift_text(site: Site, report: RunReport) -> str:
+    """A published run is the next one's baseline, so no finding comes twice."""
+    sentences = []
+    for what, lines in (("schema", report.schema_changes), ("values", report.drift)):
+        if lines:
+            more = len(lines) - _MAX_IN_TEXT
+            listed = "; ".join(lines[:_MAX_IN_TEXT]) + (f"; and {more} more" if more > 0 else "")
+            sentences.append(f"The {what} of {site.name} changed: {listed}.")
+    return " ".join(sentences)
 
 
 def record_discarded(connection: Connection, site_id: int) -> None:

@@ -1,7 +1,7 @@
 """Reads stored products: one, its price history, its group, or all of them."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
@@ -130,6 +130,22 @@ def find_product(
 @sql_template
 def _version_ids(*tests: Condition) -> Select[int]:
     return select(versions.c.id).where(*tests)
+
+
+def listed_products(
+    connection: Connection, keys: Iterable[int], at: Snapshot
+) -> dict[int, StoredProduct]:
+    """By key, those of some products that are listed and within their site's age limit."""
+    ids = []
+    for batch in in_batches(keys):
+        listed = _version_ids(_has_key(keys=batch), is_fresh(connection, versions, at))
+        ids += listed.scalars(connection)
+    return {each.key: each for each in stored_products(connection, ids, at)}
+
+
+@sql_template
+def _has_key(*, keys: Any) -> ColumnElement[bool]:
+    return versions.c.product_id.in_(keys)
 
 
 def price_history(database: Database, key: int, as_of: datetime | None = None) -> list[PriceState]:

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Integer, Select, bindparam, func, select
 
 from dtd.errors import DocumentError
 from gatherer.alerts.change_alerts import alert_for_changes, alert_for_sales
+from gatherer.alerts.watches.schedule import queue_due_check
 from gatherer.changes.adaptive import due_times
 from gatherer.changes.adaptive.budget import current_plan
 from gatherer.changes.adaptive.intervals import DAY, Market
@@ -89,6 +90,7 @@ def track(lease: Lease, site_id: int) -> None:
     for run_id in run_ids:
         _track_run(lease, site, runs.run_with_id(lease.database, run_id))
     alert_for_sales(lease.database)
+    queue_due_check(lease.database)
 
 
 def _track_run(lease: Lease, site: Site, run: Run) -> None:

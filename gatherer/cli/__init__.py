@@ -46,6 +46,7 @@ _COMMANDS = {
     "worker": "worker:worker",
     "budget": "worker:budget",
     "alert": "alerts:alert",
+    "watch": "watches:watch",
     "retention": "storage:retention",
     "storage": "storage:storage",
     "prune": "storage:prune",

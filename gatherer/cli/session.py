@@ -65,8 +65,8 @@ def run_and_report(
     """
     waiting = {job_id: site for site, job_id in jobs if job_id}
     failed = _run_sites(database, waiting, threads) if waiting else []
-    follow_ups = Task.GROUP, Task.ALERT, Task.PLAN
-    run_jobs(database, [job.id for job in open_jobs(database) if job.task in follow_ups])
+    for follow_ups in ((Task.GROUP, Task.WATCH, Task.ALERT, Task.PLAN), (Task.ALERT,)):
+        run_jobs(database, [job.id for job in open_jobs(database) if job.task in follow_ups])
     if failed:
         raise GathererError("\nError: ".join(failed))
 

@@ -444,7 +444,7 @@ class SiteSettings(Validated):
         validate=validators.tags,
     )
     alert_on: tuple[ChangeAlert, ...] = setting(
-        (),
+        (ChangeAlert.PRICE_DROP,),
         f"Alert to: {', '.join(ChangeAlert)}.",
         "NEWS",
         Control(

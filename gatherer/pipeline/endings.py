@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Connection
 
 from gatherer.alerts.run_alerts import alert_for_run
+from gatherer.alerts.watches.schedule import queue_check_after_run
 from gatherer.catalog.confirmations import save_confirmations
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments, with_fetching_of
@@ -85,6 +86,8 @@ def publish(
             source_changes.clear_change(connection, site.id, run.move)
         if loaded.affects_groups:
             enqueue(connection, Task.GROUP, None, now)
+        else:  # Grouping ends with a check of its own.
+            queue_check_after_run(connection, site.id, now)
         columns = _settle(connection, run, documents, version, schema.version if schema else None)
         end(connection, run, RunStatus.PUBLISHED, tally, report, **columns)
 

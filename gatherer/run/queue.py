@@ -38,6 +38,7 @@ class Task(StrEnum):
     REMOVE = "remove"
     GROUP = "group"
     ALERT = "alert"
+    WATCH = "watch"
     PRUNE = "prune"
     PLAN = "plan"
     PLACE = "place"
@@ -74,6 +75,8 @@ class Job:
         """The lock key: only one job with the same subject runs at a time."""
         if self.task is Task.ALERT:
             return f"channel {self.argument['channel']}"
+        if self.task is Task.WATCH:  # It must not see groups that are half made.
+            return Task.GROUP.value
         return f"site {self.site_id}" if self.site_id else self.task.value
 
     def is_alive(self, now: datetime) -> bool:

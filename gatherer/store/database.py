@@ -44,7 +44,7 @@ BATCH_SIZE = 900
 
 IDS = bindparam("ids", type_=BigInteger, expanding=True)
 
-REVISION = "0026"
+REVISION = "0027"
 """The newest migration. Knowing it saves importing Alembic on every start."""
 
 SNAPSHOT_ISOLATION = {

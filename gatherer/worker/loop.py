@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from gatherer.alerts.change_alerts import alert_for_sales
+from gatherer.alerts.watches.schedule import queue_due_check
 from gatherer.catalog.rates.source import queue_due_rates
 from gatherer.errors import GathererError
 from gatherer.run.queue import Job, open_jobs, startable_jobs
@@ -98,6 +99,7 @@ def _queue_due_jobs(database: Database) -> None:
     scheduler.queue_due_sites(database)
     scheduler.queue_due_views(database)
     alert_for_sales(database)
+    queue_due_check(database)
     queue_due_rates(database)
     scheduler.queue_indexing(database)
     scheduler.queue_pruning(database)

@@ -6,7 +6,8 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pkgutil import resolve_name
 
-from gatherer.alerts.channels import deliver
+from gatherer.alerts.delivery import deliver
+from gatherer.alerts.watches.schedule import any_watch
 from gatherer.errors import GathererError, StorageError
 from gatherer.pipeline import runner
 from gatherer.run.leases import Lease, StoppedError
@@ -17,6 +18,7 @@ _HEARTBEAT_SECONDS = 2.0
 # By name, so that a process imports only the jobs that it does.
 _MAINTENANCE = {
     Task.GROUP: "gatherer.catalog.groups.regrouping:regroup",
+    Task.WATCH: "gatherer.alerts.watches.checking:check_watches",
     Task.PRUNE: "gatherer.worker.pruning:prune_and_record",
     Task.PLACE: "gatherer.geo.update.job:update_places",
     Task.RATES: "gatherer.catalog.rates.job:fetch_rates",
@@ -48,6 +50,8 @@ def _dispatch(lease: Lease) -> timedelta | None:
     try:
         with lease.stoppable():
             resolve_name(_MAINTENANCE[lease.job.task])(lease)
+            if lease.job.task is Task.GROUP and any_watch(lease.database):
+                resolve_name(_MAINTENANCE[Task.WATCH])(lease)
     except StoppedError:
         return timedelta(0)
     return None

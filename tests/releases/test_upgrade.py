@@ -23,6 +23,9 @@ HISTORY = ("products", "product_versions", "document_versions", "row_keys")
 MAY_DIFFER = {
     f"{CHANGES}.next",  # It holds the time of asking.
     "/products/5.confirmed_at",  # A removed product has the time when it was last listed.
+    # A site list leaves out a default, which price drops now are.
+    "site export --with-secrets.sites[7].alert_on",
+    "[7].alert_on",
 }
 
 
@@ -64,7 +67,8 @@ def test_installation_opens_whole_and_carries_on(source, settings, environment, 
         new = Installation(environment, create_app(database), KEPT["admin"])
         rows = {name: count for name, count in RECORD["rows"].items() if name != "counters"}
         assert differences(rows, row_counts(database.engine)) == []
-        assert wrong_answers(new, ANSWERS.keys() - {CHANGES}) == []
+        assert wrong_answers(new, ANSWERS.keys() - {CHANGES, "alert list"}) == []
+        check_alerts(new)
         if source == "backup":  # A follower cannot know what a restore has taken back.
             assert new.call(CHANGES).status_code == 410
         else:
@@ -79,6 +83,19 @@ def test_installation_opens_whole_and_carries_on(source, settings, environment, 
             history = {name: rows[name] for name in rows if name in HISTORY or name[:2] == "t_"}
             assert differences(history, row_counts(database.engine)) == []
         check_changes_continue_the_history(new, proxy)
+
+
+def check_alerts(new):
+    """Channels gain a name, and those that take price drops take watched prices too."""
+    (*everything, events, state), some = ANSWERS["alert list"]
+    first, second = new.ask("alert list")
+    assert (first[:4], second) == (
+        [*everything, f"{events},watch", state],
+        [*some, "hooks.example"],
+    )
+    assert [name for name, state in new.ask("alert sites price_drop") if state == "on"] == [
+        "kitchen"
+    ]
 
 
 def check_access(new):

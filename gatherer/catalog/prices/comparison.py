@@ -69,8 +69,7 @@ class PriceComparison:
         unit = self.unit_order(offer.currency)
         if (price := offer.price) is None:
             return OfferRank(offer.tier, unit, UNKNOWN, UNKNOWN, UNKNOWN, offer.key)
-        is_net = offer.includes_tax is False and offer.currency not in QUOTED_NET
-        tax = price // 100 * HIGHEST_TAX_PERCENT if is_net else 0
+        tax = price // 100 * HIGHEST_TAX_PERCENT * is_net(offer.includes_tax, offer.currency)
         value, total = self._value(price + tax, offer.currency), UNKNOWN
         if self.with_shipping and (shipping := self._comparable_shipping(offer)):
             total = value + self._value(*shipping)
@@ -130,6 +129,11 @@ class PriceComparison:
         """An amount in millionths of its currency's unit, rounded down."""
         factor = self.rates.in_unit(currency)
         return min(amount, largest_amount(factor)) * factor.numerator // factor.denominator
+
+
+def is_net(includes_tax: bool | None, currency: str | None) -> bool:
+    """Whether a price leaves out a tax that other shops' prices in its currency include."""
+    return includes_tax is False and currency not in QUOTED_NET
 
 
 def largest_amount(factor: Fraction) -> int:

@@ -5,6 +5,7 @@ Every module is loaded with the package, as backups and migrations need `metadat
 
 from . import (  # noqa: F401
     accounts,
+    alerts,
     changes,
     core,
     counts,

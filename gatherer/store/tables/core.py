@@ -44,14 +44,6 @@ preferences = table(
     primary_key("name", String(60)),
     required("value", Text),
 )
-alert_channels = id_table(
-    "alert_channels",
-    required("kind", String(10)),
-    required("address", Text),
-    required("events", String(200)),
-    Column("tried_at", UtcTime),
-    Column("fault", Text),
-)
 
 blobs = id_table(
     "blobs",

@@ -1,36 +1,16 @@
-import json
-
 import pytest
 
 from gatherer.admin.health import health_of_sites
 from gatherer.admin.held_runs import accept_run, discard_run
 from gatherer.admin.names import set_alias
 from gatherer.admin.runs import queue_run
-from gatherer.alerts import channels
-from gatherer.alerts.channels import send_test
+from gatherer.alerts import channels, delivery
+from gatherer.alerts.delivery import send_test
 from gatherer.errors import GathererError, InvalidError
 from gatherer.pipeline.report import ReportBuilder
 from gatherer.pipeline.runner import start_run
 from gatherer.run.queue import Task, open_jobs
 from tests.shops import KITCHEN, feed, item, lease_next_job, stalling
-
-
-@pytest.fixture
-def received(other_server):
-    """What the other server's hook has been sent."""
-    messages = []
-
-    def hook(handler):
-        messages.append(json.loads(handler.body))
-        handler.answer(200)
-
-    other_server.pages["/hook/s3cret"] = hook
-    return messages
-
-
-@pytest.fixture
-def hook(other_server):
-    return other_server.url("/hook/s3cret")
 
 
 def test_each_kind_of_trouble_is_told_once_and_so_is_its_end(shops, received, hook):
@@ -144,7 +124,20 @@ def test_one_broken_feed_of_a_crawl_needs_attention(shops, received, hook):
 
 
 def test_hook_that_never_ends_its_answer_is_left(database, server, monkeypatch):
-    monkeypatch.setattr(channels, "_DEADLINE_SECONDS", 0.2)
+    monkeypatch.setattr(delivery, "_DEADLINE_SECONDS", 0.2)
     server.pages["/hook"] = stalling(server, b"")
     with pytest.raises(GathererError, match="no answer came"):
         send_test(database, channels.add_channel(database, server.url("/hook")).id)
+
+
+def test_drift_of_values_is_told_once(shops, received, hook):
+    def mugs(weight, title="Mug"):
+        return feed(*(item(n, f"{title} {n}", weight=weight(n)) for n in range(1, 41)))
+
+    channels.add_channel(shops.database, hook, ["drift"])
+    shops.gather(mugs(lambda n: 2 + n % 7))
+    for title in ("Mug", "Mug", "Cup"):
+        shops.gather(mugs(lambda n: 1000 * (2 + n % 7), title))
+    (told,) = received
+    assert (told["run"], ["weight" in line for line in told["findings"]]) == (2, [True])
+    assert told["text"] == f"The values of shop changed: {told['findings'][0]}."

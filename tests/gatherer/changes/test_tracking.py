@@ -203,7 +203,8 @@ def test_site_that_is_added_again_has_nothing_back_in_stock(shops, heard):
     assert [each["text"] for each in heard] == ["Back in stock at shop: Steel kettle."]
 
 
-def test_site_that_was_not_asked_raises_no_news(shops, heard):
+def test_site_whose_alerts_are_turned_off_raises_no_news(shops, heard):
+    shops.add(alert_on=())
     shops.gather(stocked())
     shops.gather(stocked({"id": "K1", "price": "1.00 EUR"}))
     assert (versions(shops), heard) == ([(1, 1), (2, 2)], [])

@@ -131,7 +131,7 @@ def test_gather_delivers_its_alerts_before_it_exits(run, shop, server, other_ser
     server.pages["/f"] = b""
     run("gather", code=1)
     assert other_server.asked("/hook") == 2
-    assert run("alert", "list").stdout.endswith("failed\tdelivered\n")
+    assert run("alert", "list").stdout.split("\t")[2:4] == ["failed", "delivered"]
     run("alert", "remove", channel)
     run("alert", "add", other_server.url("/none"))
     server.pages["/f"] = feed(*KITCHEN)

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from gatherer.config.site_settings import ChangeAlert, SiteSettings
+from gatherer.alerts.channels import add_channel
+from gatherer.config.site_settings import SiteSettings
 from gatherer.pipeline import feed_coverage, report
 from gatherer.store import site_sources, sites
 from gatherer.store.runs import RunStatus
@@ -141,12 +142,12 @@ def test_held_run_leaves_the_keys_as_they_were(shops):
     assert keys(shops) == before
 
 
-def test_correction_after_an_upgrade_keeps_keys_and_alerts_nobody(shops, monkeypatch):
+def test_correction_after_an_upgrade_keeps_keys_and_alerts_nobody(shops, monkeypatch, hook):
     def misread(products, name, write=feed_coverage.products_document):
         wrong = (replace(p, sku=f"9{p.sku}", title=name, price=p.price + 5) for p in products)
         return write(wrong, name)
 
-    shops.add(alert_on=(ChangeAlert.PRICE_DROP,))
+    add_channel(shops.database, hook, ["price_drop"])
     with monkeypatch.context() as release:
         release.setattr(feed_coverage, "products_document", misread)
         release.setattr(report, "REWRITER_VERSION", 1)

@@ -1,0 +1,1 @@
+"""Watched prices: of one product, or of the cheapest offer in its group."""
