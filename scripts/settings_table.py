@@ -28,7 +28,7 @@ def _row(setting: Setting) -> str:
     if setting.secret:
         meaning += " Secret."
     flags = ", ".join(f"`{flag}`" for flag in setting.flag_names)
-    default = str(setting.default).lower() if setting.type is bool else setting.default or ""
+    default = str(setting.default).lower() if setting.type is bool else setting.default_text
     return f"| `{setting.name}` | {flags} | {default} | {meaning} |"
 
 

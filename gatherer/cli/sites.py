@@ -44,7 +44,7 @@ def _flags(setting: Setting) -> Iterator[Callable[..., Any]]:
         text += " Default: yes." if setting.default else " Default: no."
         yield click.option("/".join(names), setting.name, default=None, help=text)
         return
-    text += f" Default: {setting.default}." if setting.default else ""
+    text += f" Default: {setting.default_text}." if setting.default else ""
     text += " With -, it is asked for." if _can_prompt(setting) else ""
     yield click.option(
         *names,

@@ -83,6 +83,11 @@ class Setting:
         """The values of an enum; empty for any other type."""
         return [each.value for each in self.type] if issubclass(self.type, Enum) else []
 
+    @property
+    def default_text(self) -> str:
+        """For `--help` and the manual. Empty if the default is nothing."""
+        return ", ".join(self.default) if self.is_list else str(self.default or "")
+
     def value_in(self, settings: object) -> Any:
         for attribute in self.path:
             if settings is None:
