@@ -245,6 +245,14 @@ def export(
     return FORMATS[form](entries, ("site", "group", "key", "confirmed_at", "origin"))
 
 
+def site_products(database: Database, site: Site) -> Iterator[Product]:
+    """Stream one snapshot of a site's products."""
+    with database.reading() as connection:
+        at = snapshot(connection, database.now(), None)
+    own = versions.c.site_id + 0 == site.id
+    return (found.product for found in _stream_products(database, [own], at))
+
+
 def _stream_products(
     database: Database, tests: list[Condition], at: Snapshot
 ) -> Iterator[StoredProduct]:

@@ -66,6 +66,8 @@ class RunReport:
     """What it did to the rows of the site's tables."""
     changes: list[ChangeGroup] = field(default_factory=list)
     """What it changed, or would change if it is held, with samples. Older releases saved none."""
+    source_fields: dict[str, list[str]] = field(default_factory=dict)
+    """For a view: the fields that each of its sources had."""
     questions: list[Question] = field(default_factory=list)
     """What only the admin can decide. The values in doubt were left out, or kept as text."""
     log: list[tuple[float, str]] = field(default_factory=list)

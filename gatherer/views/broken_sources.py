@@ -6,7 +6,7 @@ from datetime import datetime
 
 from gatherer.store.lookback import within_lookback
 from gatherer.store.sites import Site
-from gatherer.views.joiner import JoinIndex, matches_for_key
+from gatherer.views.join_index import JoinIndex, matches_for_key
 from gatherer.views.plan import ViewSource
 from gatherer.views.records import COMMON_SHARE, Answer, Key, Record, common_fields, filled_fields
 

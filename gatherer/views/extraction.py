@@ -71,10 +71,10 @@ class Extraction:
     def __init__(self, database: Database, plan: ViewPlan, source: ViewSource) -> None:
         self.saved = None if is_auto(source) else extractor_named(database, source.extractor)
         graph = PlanGraph(plan)
-        outer = next(iter(graph.unions_of(source)), source)
-        joined = graph.joined_sources(outer)
-        self._wanted = {*source.identifiers, *(n for m in joined for n in m.master_attributes)}
-        self._own = source.own_attributes
+        joined = graph.joined_sources(graph.outermost(source))
+        wanted = (*source.identifiers, *(n for m in joined for n in m.master_attributes))
+        self._wanted = set(map(source.original_name, wanted))
+        self._own = list(map(source.original_name, source.own_attributes))
 
     @property
     def declared(self) -> SourceFields | None:

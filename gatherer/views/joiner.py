@@ -1,24 +1,28 @@
-"""Left-joins the sources' records into the view's rows. It fetches and stores nothing."""
+"""Joins the sources' records into the view's rows. It fetches and stores nothing."""
 
 import json
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import product
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice, product
 from typing import NamedTuple
 
-from rapidfuzz import fuzz, process
-
 from gatherer.errors import GathererError
+from gatherer.views.filters import filter_error, value_test
 from gatherer.views.graph import Node, PlanGraph
-from gatherer.views.plan import JoinRule, MatchMode, ViewPlan, ViewSource
+from gatherer.views.join_index import JoinIndex, matches_for_key
+from gatherer.views.plan import (
+    Filter,
+    MatchMode,
+    OutputColumn,
+    Reads,
+    ViewPlan,
+    ViewSource,
+    same_name,
+)
 from gatherer.views.records import Answer, Key, Record, SourceFields, key_of, value_of
-from mapper.values.text import fold
 
 MAX_ROWS = 1_000_000
 SOURCE, STALE, SCORE = "_source", "_stale", "_score"
-_WORD = re.compile(r"[^\W_]+")
-_NUMBER = re.compile(r"\b(?:[ivx]{2,4})\b|\d+")
 
 
 class RowPart(NamedTuple):
@@ -37,6 +41,10 @@ class JoinedRow(NamedTuple):
     identity: str
     values: Record
 
+    @property
+    def source(self) -> str:
+        return str(self.values[SOURCE])
+
 
 class Joiner:
     """Joins the sources' answers, which must be added masters first."""
@@ -48,6 +56,9 @@ class Joiner:
         self._answers: dict[ViewSource, Mapping[Key, Answer]] = {}
         self._indexes: dict[ViewSource, JoinIndex] = {}
         self._found: dict[tuple[ViewSource, Key | None], list[RowPart]] = {}
+        self._required = {
+            self.graph.outermost(each) for each in plan.sources if each.join and each.join.required
+        }
 
     def add(
         self, source: ViewSource, answers: Mapping[Key, Answer], declared: SourceFields | None
@@ -64,14 +75,76 @@ class Joiner:
         return list(filter(None, dict.fromkeys(keys)))
 
     def rows(self) -> tuple[list[str], list[JoinedRow]]:
+        """The view's columns and rows, after its filters and its choice of columns."""
+        columns, rows = self.joined_rows()
+        for test in self.row_tests():
+            rows = list(filter(test, rows))
+        return self.with_chosen_columns(columns, rows)
+
+    def available_columns(self) -> list[OutputColumn]:
+        """The joined rows' columns, each with the first source that may fill it."""
+        found: dict[str, OutputColumn] = {}
+        for root in self.graph.dependents(None):
+            for (node, field), name in self._columns(root).items():
+                found.setdefault(name, OutputColumn(self.graph.peers(node)[0].name, field, name))
+        return list(found.values())
+
+    def row_tests(self) -> list[Callable[[JoinedRow], bool]]:
+        """A test for each filter. One that is unfinished passes all rows."""
+
+        def row_test(rule: Filter) -> Callable[[JoinedRow], bool]:
+            kinds = {each.reads for each in self.graph.peers(rule.source)}
+            test = value_test(rule, typed=kinds <= {Reads.PRODUCTS, Reads.TABLE})
+            column = self.column_name(rule.source, rule.field) or ""
+            return lambda row: test(row.values.get(column))
+
+        return [bool if filter_error(each) else row_test(each) for each in self.graph.plan.filters]
+
+    def with_chosen_columns(
+        self, columns: list[str], rows: list[JoinedRow]
+    ) -> tuple[list[str], list[JoinedRow]]:
+        if not (chosen := self.graph.plan.columns):
+            return columns, rows
+        origins = {each.name: self.column_name(each.source, each.field) or "" for each in chosen}
+
+        def narrow(row: JoinedRow) -> JoinedRow:
+            own = {name: row.values[name] for name in (SOURCE, STALE) if name in row.values}
+            values = {name: row.values.get(origin) for name, origin in origins.items()}
+            return JoinedRow(row.identity, values | own)
+
+        return [*origins, SOURCE], list(map(narrow, rows))
+
+    def column_name(self, source: str, field: str) -> str | None:
+        """The column of the joined rows that holds a field of a source, or of its union."""
+        node = self.graph.plan.node(source)
+        outer = node and self.graph.outermost(node).name
+        for root in self.graph.dependents(None):
+            for (owner, own), name in self._columns(root).items():
+                if owner == outer and same_name(own, field):
+                    return name
+        return None
+
+    def master_records(self, node: Node) -> list[Record]:
+        """The records that a node has in the view, to which a dependent could be joined."""
+        return [part.record for part in self._parts(node) if part.record]
+
+    def has_match(self, node: Node, record: Record) -> bool:
+        """Whether a dependent node matches a record of its master."""
+        return any(match.record for match in self._node_matches(node, record))
+
+    def joined_rows(self, limit: int | None = None) -> tuple[list[str], list[JoinedRow]]:
+        """The rows before any filter. Without a limit, it raises if there are too many."""
         roots = self.graph.dependents(None)
         names = {root: self._columns(root) for root in roots}
         columns = list(dict.fromkeys(c for each in names.values() for c in each.values()))
-        rows: list[JoinedRow] = []
-        for root in roots:
-            for first in self._parts(root):
-                rows += (_row(parts, names[root], columns) for parts in self._combinations(first))
-                _check_size(len(rows))
+        every = (
+            _row(parts, names[root], columns)
+            for root in roots
+            for first in self._parts(root)
+            for parts in self._combinations(first)
+        )
+        rows = list(islice(every, limit or MAX_ROWS + 1))
+        _check_size(len(rows))
         _normalise_lists(columns, rows)
         return [*columns, SOURCE], rows
 
@@ -86,6 +159,13 @@ class Joiner:
                 yield from (
                     RowPart(node, source, each, bool(answer.fault)) for each in answer.records
                 )
+
+    def _node_matches(self, node: Node, record: Record) -> list[RowPart]:
+        return [
+            match
+            for source in self.graph.members(node)
+            for match in self._matches(node, source, key_of(record, source.master_attributes))
+        ]
 
     def _matches(self, node: Node, source: ViewSource, key: Key | None) -> list[RowPart]:
         if (source, key) not in self._found:
@@ -110,14 +190,12 @@ class Joiner:
         choices: list[list[tuple[RowPart, ...]]] = []
         record = part.record or {}
         for node in self.graph.dependents(part.node) if record else ():
-            found = [
-                match
-                for source in self.graph.members(node)
-                for match in self._matches(node, source, key_of(record, source.master_attributes))
-            ]
+            found = self._node_matches(node, record)
             failed = tuple(match for match in found if match.record is None)
             deeper = (each for match in found if match.record for each in self._combinations(match))
-            choices.append([each + failed for each in deeper] or [failed])
+            # Where the source failed, it is not known that there is no match.
+            is_optional = bool(failed) or node not in self._required
+            choices.append([each + failed for each in deeper] or [failed] * is_optional)
         for number, combination in enumerate(product(*choices)):
             _check_size(number)
             yield part, *(each for parts in combination for each in parts)
@@ -133,6 +211,8 @@ class Joiner:
         plain = {name.casefold() for each in self.graph.members(root) for name in each.identifiers}
         for source in self.graph.joined_sources(root):
             plain |= {name.casefold() for name in source.master_attributes}
+        if not self.graph.plan.prefix_primaries:
+            plain = {name.casefold() for name in own[root]} - {SOURCE, STALE}
         columns = {}
         for node, names in own.items():
             for name in names:
@@ -147,7 +227,8 @@ class Joiner:
             join, fields = source.join, self.fields.get(source.name)
             similar = bool(join and join.match is MatchMode.SIMILAR)
             shared = () if similar else {own.casefold() for own in source.own_attributes}
-            for name in [*(fields.names if fields else ()), *[SCORE] * similar]:
+            own = [each.name for each in source.fields] or (fields.names if fields else [])
+            for name in [*own, *[SCORE] * similar]:
                 if name.casefold() not in shared:
                     names.setdefault(name.casefold(), name)
         return list(names.values())
@@ -192,54 +273,3 @@ def _normalise_lists(columns: list[str], rows: list[JoinedRow]) -> None:
                 row.values[column] = list(value.values())  # A wrapper with just one child.
             elif not isinstance(value, list | None):
                 row.values[column] = [value]
-
-
-class JoinIndex:
-    """A dependent's records by their join values."""
-
-    def __init__(self, join: JoinRule, records: Iterable[Record]) -> None:
-        self._join = join
-        self._records: defaultdict[Key, list[Record]] = defaultdict(list)
-        for record in records:
-            if key := key_of(record, (own for _, own in join.attributes)):
-                self._records[self._normalise(key)].append(record)
-        self._by_numbers: defaultdict[tuple[str, ...], dict[Key, str]] = defaultdict(dict)
-        for key in sorted(self._records) if join.match is MatchMode.SIMILAR else ():
-            self._by_numbers[_numbers(key)][key] = _sorted_words(key)
-
-    def find(self, key: Key) -> tuple[list[Record], float | None]:
-        """The records that match a key, and for a similar-text join their score."""
-        key = self._normalise(key)
-        if self._join.match is not MatchMode.SIMILAR:
-            return self._records.get(key, []), None
-        if key in self._records:
-            return self._records[key], 1.0
-        # A sequel or another model differs by one digit, so the numbers must agree.
-        candidates, cutoff = self._by_numbers.get(_numbers(key), {}), self._join.threshold * 100
-        words = _sorted_words(key)
-        best = process.extract(words, candidates, scorer=fuzz.ratio, score_cutoff=cutoff, limit=2)
-        if not best or (best[1:] and best[0][1] == best[1][1] and best[0][0] != best[1][0]):
-            return [], None
-        return self._records[best[0][2]], round(best[0][1] / 100, 3)
-
-    def _normalise(self, key: Key) -> Key:
-        if self._join.match is MatchMode.EXACT:
-            return key
-        return tuple(" ".join(_WORD.findall(fold(value))) or value for value in key)
-
-
-def matches_for_key(
-    join: JoinRule, key: Key, records: list[Record]
-) -> tuple[list[Record], float | None]:
-    """The records fetched for a key that match it. A record with no key of its own does."""
-    given = list(zip((own for _, own in join.attributes), key, strict=True))
-    filled = (record | {n: v for n, v in given if not value_of(record, n)} for record in records)
-    return JoinIndex(join, filled).find(key)
-
-
-def _numbers(key: Key) -> tuple[str, ...]:
-    return tuple(sorted(_NUMBER.findall(" ".join(key))))
-
-
-def _sorted_words(key: Key) -> str:
-    return " | ".join(" ".join(sorted(value.split())) for value in key)

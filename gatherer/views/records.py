@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from gatherer.views.plan import ChosenField
+
 COMMON_SHARE = 0.8
 
 Record = dict[str, Any]
@@ -36,6 +38,17 @@ class SourceFields:
         alike = (each for each in self.names if each.casefold() == name.casefold())
         return name if name in self.names else next(alike, None)
 
+    def narrowed(self, chosen: tuple[ChosenField, ...]) -> "SourceFields":
+        """The chosen fields that exist, under their new names. No choice takes all."""
+        if not chosen:
+            return self
+        found = {name: own for name, original in chosen if (own := self.find(original))}
+        always, nested = (
+            frozenset(name for name, own in found.items() if own in kind)
+            for kind in (self.always, self.nested)
+        )
+        return SourceFields(list(found), always, nested)
+
     def is_compatible(self, other: "SourceFields") -> bool:
         """Whether two sources can form a union. They may differ in optional fields."""
         return all(map(other.find, self.always)) or all(map(self.find, other.always))
@@ -64,6 +77,8 @@ class Answer:
     """When it was fetched, in seconds since 1970."""
     sizes: dict[str, int] = field(default_factory=dict)
     """For a source that is fetched once for all: its highest record count on each recent day."""
+    expires_at: float | None = None
+    """When a price in it starts or ends, in seconds since 1970."""
 
 
 def value_of(record: Record, name: str) -> Any:
@@ -71,6 +86,17 @@ def value_of(record: Record, name: str) -> Any:
     if name in record:
         return record[name]
     return next((v for own, v in record.items() if own.casefold() == name.casefold()), None)
+
+
+def narrowed(record: Record, chosen: tuple[ChosenField, ...]) -> Record:
+    """The chosen fields that a record has, under their new names. No choice takes all."""
+    if not chosen:
+        return record
+    if all(original in record for _, original in chosen):
+        return {name: record[original] for name, original in chosen}
+    spelled = {own.casefold(): own for own in record}
+    owns = ((name, o if o in record else spelled.get(o.casefold())) for name, o in chosen)
+    return {name: record[own] for name, own in owns if own is not None}
 
 
 def key_of(record: Record, names: Iterable[str]) -> Key | None:

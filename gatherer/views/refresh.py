@@ -19,9 +19,9 @@ from gatherer.store.run_changes import ChangeGroup
 from gatherer.store.run_reports import RunReport, RunTally
 from gatherer.views import broken_sources, held_records, store
 from gatherer.views.joiner import Joiner
-from gatherer.views.plan import RefreshPolicy, ViewSource, same_name
-from gatherer.views.plan_check import field_errors
+from gatherer.views.plan import RefreshPolicy, Union, ViewSource, same_name
 from gatherer.views.plan_file import dump_plan
+from gatherer.views.plan_rules import field_errors
 from gatherer.views.records import Answer, Key, key_of, value_of
 from gatherer.views.rows import store_rows
 from gatherer.views.source_reader import SourceReader
@@ -82,6 +82,7 @@ class Refresh:
                 self._joiner.add(each.source, each.answers, each.reader.declared)
                 self.report.warnings += _warnings(each)
             self._results += results
+        self.report.source_fields |= {name: f.names for name, f in self._joiner.fields.items()}
         return self._collected()
 
     def hold_reason(self) -> str | None:
@@ -119,6 +120,10 @@ class Refresh:
                 state = self._state_after(each, current_plan(connection).market.usual)
                 polled = run.database.now() if adaptive else None
                 store.save_freshness(connection, self._view, state, polled=polled)
+                if () in each.answers and (expires_at := each.answers[()].expires_at):
+                    time = datetime.fromtimestamp(expires_at, UTC)
+                    if time > run.started_at:
+                        store.refresh_at(connection, self._view, each.source, time)
         return RunTally(stored.added, stored.changed, stored.removed, stored.unchanged)
 
     def _fetch_source(self, source: ViewSource, keys: list[Key]) -> _SourceResult:
@@ -128,7 +133,9 @@ class Refresh:
         needed = keys if source.per_key else [()]
         known = set(map(tuple, old[()].keys)) if () in old else set()
         tracks_keys = source.policy is RefreshPolicy.TRIGGERING and not source.per_key
+        # What is stored costs no request, and may have changed with no run, as a dated price does.
         fetch_all = renewed or (tracks_keys and not known.issuperset(keys))
+        fetch_all |= source.is_stored and source.policy is RefreshPolicy.PUSHING
         wanted = [key for key in needed if fetch_all or not _is_current(old.get(key), config_hash)]
         fetched = reader.read(
             self._with_progress(source, wanted),
@@ -167,11 +174,11 @@ class Refresh:
         lost = []
         for error in field_errors(self._plan, self._joiner.fields):
             node = self._plan.node(error.node or "")
-            members = self._joiner.graph.members(node) if node else []
+            members = self._joiner.graph.members(node) if node else self._plan.sources
             if not all(member.name in fetched_before for member in members):
                 raise GathererError(error.text)
             self.report.warnings.append(error.text)
-            lost += [error.text.rstrip(".")] * isinstance(node, ViewSource)
+            lost += [error.text.rstrip(".")] * (not isinstance(node, Union))
         return lost
 
     def _collected(self) -> Collected:

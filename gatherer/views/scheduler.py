@@ -9,11 +9,11 @@ from gatherer.errors import NotFoundError
 from gatherer.run.queue import Task, enqueue
 from gatherer.store.database import Database
 from gatherer.store.digests import text_digest
-from gatherer.store.sites import site_named
 from gatherer.store.tables.views import view_sources
 from gatherer.views.plan import ViewSource
 from gatherer.views.source_reader import local_transport, origin_of, stored_documents
 from gatherer.views.store import View, next_poll, view_of
+from gatherer.views.stored_sources import last_run_digest, site_of
 
 
 def queue_sources(database: Database, rows: list[Any]) -> None:
@@ -46,6 +46,8 @@ def _update_if_due(database: Database, view: View, row: Any) -> dict[str, object
         return None
     if not row.watched:
         return {"next_run_at": next_poll(view.plan, source, database.now())}
+    if row.next_run_at and row.next_run_at <= database.now():  # A price starts or ends.
+        return {"next_run_at": None}
     mark = _documents_digest(database, source)
     return {"mark": mark} if mark and mark != row.mark else None
 
@@ -53,7 +55,9 @@ def _update_if_due(database: Database, view: View, row: Any) -> dict[str, object
 def _documents_digest(database: Database, source: ViewSource) -> str | None:
     """A hash of the state of a pushing source's documents. None while there are none."""
     with suppress(DocumentError, NotFoundError, OSError):
-        site = None if source.location else site_named(database, source.site)
+        site = None if source.location else site_of(database, source)
+        if site and source.is_stored:
+            return last_run_digest(database, site)
         origin = origin_of(source, site)
         if transport := local_transport(origin):
             state = transport.versions(origin)

@@ -1,15 +1,17 @@
-"""Reads the records of a view's source: through its site's agent, or from stored documents."""
+"""Reads the records of a view's source: through its site's agent, or from what is stored."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import islice
 
+from dtd import limits
 from dtd.errors import DocumentError
 from dtd.reading.documents import Document
 from gatherer.config.agent_file import stable_repr
 from gatherer.config.site_settings import Mode
-from gatherer.errors import GathererError, NotFoundError, StorageError
+from gatherer.errors import GathererError, StorageError
 from gatherer.fetch.errors import is_gone_error
 from gatherer.fetch.transports import transport_for
 from gatherer.fetch.transports.base import LocalTransport
@@ -22,36 +24,59 @@ from gatherer.store.documents.cache import DocumentCache
 from gatherer.store.documents.fetches import DocumentRole, FetchedDocument, run_fetches
 from gatherer.store.runs import SUCCESSFUL, RunStatus, last_run
 from gatherer.store.site_sources import SiteSource, SourceKind
-from gatherer.store.sites import Site, site_named
+from gatherer.store.sites import Site
 from gatherer.views.broken_sources import probe_known_keys
-from gatherer.views.extraction import Extraction, NoRecordError, arguments_for
+from gatherer.views.extraction import MAX_DOCUMENT_BYTES, Extraction, NoRecordError, arguments_for
 from gatherer.views.list_pages import all_pages
 from gatherer.views.plan import ViewPlan, ViewSource
-from gatherer.views.records import Answer, Key
+from gatherer.views.records import Answer, Key, Record, SourceFields, narrowed
 from gatherer.views.soft_404 import without_soft_404s
+from gatherer.views.stored_sources import StoredRecords, site_of
 
 Browse = Callable[[Site], AbstractContextManager[Browser]]
 
 
 class SourceReader:
-    """Reads one source for one refresh or preview. An error is returned in the `Answer`."""
+    """Reads one source for one refresh or preview. An error is returned in the `Answer`.
+
+    A `sample` has up to that many stored records, with all their fields under their own names.
+    """
 
     def __init__(
-        self, database: Database, plan: ViewPlan, source: ViewSource, copies: DocumentCache
+        self,
+        database: Database,
+        plan: ViewPlan,
+        source: ViewSource,
+        copies: DocumentCache,
+        sample: int | None = None,
     ) -> None:
         self._database, self._source, self._copies = database, source, copies
+        self._sample, self._chosen = sample, () if sample else source.fields
+        self._stored: StoredRecords | None = None
         self.browser: Browser | None = None
         self._site: Site | None = None
         self._extraction: Extraction | None = None
         self._unusable: str | None = None
         try:
             self._extraction = Extraction(database, plan, source)
-            self._site = None if source.location else site_named(database, source.site)
-        except NotFoundError as error:
+            self._site = None if source.location else site_of(database, source)
+            if self._site and source.is_stored:
+                self._stored = StoredRecords(database, self._site, source)
+        except (LeaseLostError, StorageError):
+            raise
+        except GathererError as error:
             self._unusable = str(error)
         self._encoding = self._site.settings.encoding if self._site else None
-        self.declared = self._extraction.declared if self._extraction else None
-        """The fields of its saved extractor."""
+
+    @cached_property
+    def declared(self) -> SourceFields | None:
+        """The fields of its saved extractor, or of its table."""
+        origin = self._stored or self._extraction
+        return origin.declared.narrowed(self._chosen) if origin and origin.declared else None
+
+    @property
+    def site(self) -> Site | None:
+        return self._site
 
     @cached_property
     def config_hash(self) -> str:
@@ -63,6 +88,10 @@ class SourceReader:
         keyed = source.join.attributes if source.join and source.per_key else None
         parts = where, source.location, saved and (saved.name, saved.version), keyed
         text = stable_repr(parts) + (self._encoding or "")
+        if source.is_stored:
+            text = stable_repr((site and site.id, source.reads.value, source.table))
+        if self._chosen:
+            text += stable_repr(tuple(map(tuple, self._chosen)))
         return text_digest(text)[:16]
 
     def read(
@@ -83,6 +112,8 @@ class SourceReader:
         if self._unusable or self._extraction is None:
             return Answer(fault=self._unusable)
         try:
+            if self._stored:
+                return self._stored_answer(self._stored)
             if self._site and self.browser is None and not _reads_stored(self._site):
                 self.browser = open_browser(self._site)
             incomplete = self.browser.incomplete if self.browser else []
@@ -90,7 +121,9 @@ class SourceReader:
             documents = [replace(d, encoding=self._encoding) for d in self._documents(key)]
             answer = self._extraction.answer(self._linkable(documents), key)
             cause = next(iter(incomplete), None)
-            return self._dated(replace(answer, recipe=self.config_hash, fault=cause))
+            records = [narrowed(record, self._chosen) for record in answer.records]
+            answer = replace(answer, records=records, recipe=self.config_hash, fault=cause)
+            return self._dated(answer)
         except (LeaseLostError, StorageError):
             raise
         except GathererError as error:
@@ -98,10 +131,21 @@ class SourceReader:
                 return self._dated(Answer([], self.config_hash, missing=True, cause=str(error)))
             return Answer(fault=str(error))
 
+    def _stored_answer(self, stored: StoredRecords) -> Answer:
+        records: list[Record] = []
+        size = 0
+        for record in islice(stored, self._sample):
+            records.append(narrowed(record, self._chosen))
+            if (size := size + len(str(records[-1]))) > MAX_DOCUMENT_BYTES:
+                limit = limits.format_size(MAX_DOCUMENT_BYTES)
+                raise GathererError(f"a view reads up to {limit} of a source. Take fewer columns.")
+        expires_at = stored.expires_at.timestamp() if stored.expires_at else None
+        return self._dated(Answer(records, self.config_hash, expires_at=expires_at))
+
     def _dated(self, answer: Answer) -> Answer:
         """Date an answer. One from a site's own runs has their age, and their error."""
         site, time = self._site, self._database.now()
-        if site and _reads_stored(site) and not local_transport(site.source):
+        if site and (self._stored or (_reads_stored(site) and not local_transport(site.source))):
             time = site.confirmed_at or time
             run = last_run(self._database, site.id, *SUCCESSFUL, RunStatus.FAILED, RunStatus.HELD)
             cause = run and (next(iter(run.report.stale), None) if run.succeeded else run.cause)
@@ -141,6 +185,11 @@ def origin_of(source: ViewSource, site: Site | None) -> SiteSource:
 def local_transport(origin: SiteSource) -> type[LocalTransport] | None:
     transport = transport_for(origin)
     return transport if issubclass(transport, LocalTransport) else None
+
+
+def is_fetched(site: Site) -> bool:
+    """Whether a view that reads a site's documents asks a server for them."""
+    return not _reads_stored(site)
 
 
 def _reads_stored(site: Site) -> bool:

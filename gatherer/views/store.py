@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, true
 
 from gatherer.changes.adaptive.budget import current_plan
 from gatherer.changes.adaptive.intervals import DAY, interval_for, limits_for
@@ -102,11 +102,13 @@ def add_plan(connection: Connection, site_id: int, plan: ViewPlan, now: datetime
     own = view_sources.c.site_id == site_id
     connection.execute(view_sources.delete().where(own, view_sources.c.name.not_in(names)))
     for name, source in zip(names, plan.sources, strict=True):
-        timers = {
+        timers: dict[str, object] = {
             "next_run_at": next_poll(plan, source, now),
             "interval_days": None,
             "watched": source.policy is RefreshPolicy.PUSHING,
         }
+        if source.is_stored:  # It is read again, which restores any `refresh_at`.
+            timers["mark"] = None
         changed = view_sources.update().where(own, view_sources.c.name == name).values(**timers)
         if not connection.execute(changed).rowcount:
             connection.execute(view_sources.insert().values(site_id=site_id, name=name, **timers))
@@ -150,6 +152,12 @@ def save_freshness(
         values |= {"interval_days": days, "next_run_at": polled + DAY * days}
     row = view_sources.update().filter_by(site_id=view.site.id, name=state.source.casefold())
     connection.execute(row.values(**values))
+
+
+def refresh_at(connection: Connection, view: View, source: ViewSource, time: datetime) -> None:
+    """Have a watched source refreshed at a time, even if its site has not run by then."""
+    row = view_sources.update().filter_by(site_id=view.site.id, name=source.name.casefold())
+    connection.execute(row.where(view_sources.c.watched == true()).values(next_run_at=time))
 
 
 def _freshness(view: View, name: str, row: Any) -> Freshness:

@@ -1,0 +1,117 @@
+"""Reads what Gatherer has stored as a view's records: products, a table, or another view's rows."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from gatherer.catalog.offers import site_products
+from gatherer.errors import GathererError
+from gatherer.store.database import Database
+from gatherer.store.digests import text_digest
+from gatherer.store.runs import SUCCESSFUL, RunStatus, last_run
+from gatherer.store.sites import Site, site_named
+from gatherer.tables import reader
+from gatherer.tables.model import Cell, as_text
+from gatherer.tables.reader import StoredTable
+from gatherer.views import rows
+from gatherer.views.joiner import SOURCE, STALE
+from gatherer.views.plan import Reads, ViewSource
+from gatherer.views.records import Record, SourceFields
+from gatherer.views.store import view_named
+from mapper.products.product import Product
+
+PRODUCT_FIELDS = (
+    *("id", "title", "price", "currency", "regular_price", "availability", "stock", "brand"),
+    *("gtin", "mpn", "category", "condition", "variant_group", "seller", "includes_tax"),
+    *("shipping_cost", "price_until", "url", "tracking_url", "image", "description"),
+)
+"""Each option and attribute of a product is a further field."""
+
+
+def site_of(database: Database, source: ViewSource) -> Site:
+    """The site that a source reads, or the site of the view that it reads."""
+    if source.reads is Reads.VIEW:
+        return view_named(database, source.site).site
+    return site_named(database, source.site)
+
+
+def last_run_digest(database: Database, site: Site) -> str | None:
+    """A hash that changes when a site publishes, fails, or recovers. None before any of that."""
+    run = last_run(database, site.id, *SUCCESSFUL, RunStatus.FAILED, RunStatus.HELD)
+    state = run and (site.id, site.published_run_id, run.succeeded, bool(run.report.stale))
+    return text_digest(repr(state)) if state else None
+
+
+def table_fields(table: StoredTable, source: ViewSource) -> SourceFields:
+    if source.reads is Reads.VIEW:
+        names = [name for name in rows.columns_of(table) if name != SOURCE]
+    else:
+        names = [each.name for each in table.shape.shown]
+    return SourceFields(names, frozenset(names), frozenset())
+
+
+def check_gathered(site: Site) -> None:
+    if site.published_run_id is None:
+        done = "refreshed" if site.is_view else "gathered"
+        raise GathererError(f"{site.name} has not been {done} yet.")
+
+
+def choose_table(tables: list[StoredTable], site: Site, source: ViewSource) -> StoredTable:
+    """The one of a site's tables that a source reads. Raises if it has no rows to give."""
+    check_gathered(site)
+    name = tables[0].sql_name if source.reads is Reads.VIEW and tables else source.table
+    table = reader.find_table(tables, site, name, None)
+    if table.state != "kept":
+        cause = "is no longer stored" if table.state == "dropped" else "is gone from its documents"
+        raise GathererError(f"the table {table.shape.name} of {site.name} {cause}.")
+    return table
+
+
+class StoredRecords:
+    """One snapshot of a stored source. Raises GathererError if there is nothing to read."""
+
+    def __init__(self, database: Database, site: Site, source: ViewSource) -> None:
+        self._database, self._site, self._source = database, site, source
+        self.expires_at: datetime | None = None
+        """When the first of the prices that were read changes by its own dates."""
+        self._table = None
+        check_gathered(site)
+        if source.reads is not Reads.PRODUCTS:
+            self._table = choose_table(reader.list_tables(database, site), site, source)
+
+    @property
+    def declared(self) -> SourceFields | None:
+        return self._table and table_fields(self._table, self._source)
+
+    def __iter__(self) -> Iterator[Record]:
+        if self._table is None:
+            for product in site_products(self._database, self._site):
+                self.expires_at = min(
+                    filter(None, (self.expires_at, product.price_until)), default=None
+                )
+                yield _product_record(product)
+        elif self._source.reads is Reads.VIEW:
+            for record in rows.all_rows(self._database, self._table):
+                yield {name: v for name, v in record.items() if name not in (SOURCE, STALE)}
+        else:
+            fields = self._table.shape.shown
+            for row in reader.all_rows(self._database, self._table):
+                yield {each.name: _cell_text(row.cells[each.id]) for each in fields}
+
+
+def _cell_text(cell: Cell) -> str | None:
+    return cell.text if cell.value is None else as_text(cell.value)
+
+
+def _product_record(product: Product) -> Record:
+    shown = product.as_json()
+    record: Record = {name: as_text(shown[name]) or None for name in PRODUCT_FIELDS}
+    for pairs in shown["options"], shown["attributes"]:
+        values: dict[str, list[str]] = {}
+        for pair in pairs:
+            values.setdefault(pair["name"].strip(), []).append(pair["value"])
+        taken = {name.casefold() for name in record}
+        new = (
+            (name, each) for name, each in values.items() if name and name.casefold() not in taken
+        )
+        record |= {name: each if each[1:] else each[0] for name, each in new}
+    return record
