@@ -9,7 +9,7 @@ from gatherer.store.database import Database
 from gatherer.store.extractors import extractor_versions
 from gatherer.store.sites import Site, all_sites
 from gatherer.views.graph import PlanGraph
-from gatherer.views.plan import Reads, ViewSource, same_name
+from gatherer.views.plan import Reads, ViewSource
 from gatherer.views.store import PREFIX, View, all_views
 
 
@@ -100,7 +100,7 @@ def _read_site(source: ViewSource) -> str:
 
 
 def _reads_view(view: View, name: str) -> bool:
-    return any(s.reads is Reads.VIEW and same_name(s.site, name) for s in view.plan.sources)
+    return any(source.reads_view(name) for source in view.plan.sources)
 
 
 def _lost_columns(view: View, sources: list[ViewSource], dropped: Collection[str]) -> Iterator[str]:

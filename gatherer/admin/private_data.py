@@ -1,6 +1,6 @@
 """Which tables and views only admins may read, as they may hold cost prices and the like."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from sqlalchemy import select
 
@@ -11,8 +11,9 @@ from gatherer.store.sites import Site, site_named
 from gatherer.store.tables.core import products
 from gatherer.views import rows
 from gatherer.views.extraction import is_auto
+from gatherer.views.plan import Reads
 from gatherer.views.plan_file import load_plan
-from gatherer.views.store import View, plan_versions, view_of
+from gatherer.views.store import View, plan_versions, view_named, view_of
 from mapper.matching.rule_builder import is_private_price_name
 from mapper.products.mapping import Part
 from mapper.vocabulary.meanings import means
@@ -28,12 +29,17 @@ def has_private_data(database: Database, site: Site) -> bool:
     return sold is not None or bool(_mapping_parts(database, site))
 
 
-def _copies_private_values(database: Database, site: Site) -> bool:
+def _copies_private_values(database: Database, site: Site, above: Set[int] = frozenset()) -> bool:
     """An admin chose the fields of a saved extractor. The automatic one takes whole records."""
     with database.reading() as connection:
         view = view_of(connection, site.id)
         plans = list(map(load_plan, plan_versions(connection, site.id)))
-    names = {source.site for plan in plans for source in plan.sources if is_auto(source)}
+    sources = [source for plan in plans for source in plan.sources]
+    copied = {(s.reads, s.site) for s in sources if s.reads in (Reads.TABLE, Reads.VIEW)}
+    if any(_reads_private_rows(database, *each, {*above, site.id}) for each in copied):
+        return True
+    sources = [source for source in sources if is_auto(source) and not source.is_stored]
+    names = {source.site for source in sources}
     for name in names:
         try:
             source = site_named(database, name, even_removed=True)
@@ -43,8 +49,23 @@ def _copies_private_values(database: Database, site: Site) -> bool:
             return True
     # A view fetches for itself, so its sites may have no mapping.
     fields = set(_field_names(database, view)) if names else set()
+    if names and any(each.columns or any(s.fields for s in each.sources) for each in plans):
+        # The columns have other names, and the public price may have been left out.
+        fields |= {"price", *(each.field for plan in plans for each in plan.columns)}
+        fields |= {each.original for source in sources for each in source.fields}
     private = set(filter(is_private_price_name, fields))
     return bool(private) and any(means(name, "price") for name in fields - private)
+
+
+def _reads_private_rows(database: Database, reads: Reads, name: str, above: Set[int]) -> bool:
+    """A copy of private rows is private. `above` are the views that led here."""
+    try:
+        if reads is Reads.TABLE:
+            return has_private_data(database, site_named(database, name, even_removed=True))
+        site = view_named(database, name, even_removed=True).site
+    except NotFoundError:  # An earlier plan names a view that has been renamed since.
+        return False
+    return site.id not in above and _copies_private_values(database, site, above)
 
 
 def _mapping_parts(database: Database, site: Site) -> list[Part]:

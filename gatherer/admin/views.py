@@ -1,5 +1,6 @@
 """Saving, previewing, refreshing and removing views."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,22 +12,35 @@ from gatherer.errors import InvalidError
 from gatherer.run.queue import Task
 from gatherer.store import sites
 from gatherer.store.database import Database
-from gatherer.views.graph import PlanGraph
+from gatherer.views.graph import Node, PlanGraph
+from gatherer.views.joiner import Joiner
 from gatherer.views.plan import ViewPlan, ViewSource
 from gatherer.views.plan_check import check_plan
+from gatherer.views.plan_rules import PlanError
 from gatherer.views.previews import ViewPreview, preview
-from gatherer.views.store import PREFIX, View, add_plan, view_ids, view_of
+from gatherer.views.records import SourceFields
+from gatherer.views.samples import Sampler
+from gatherer.views.store import PREFIX, View, add_plan, all_views, view_ids, view_of
 
 
 def save_view(
-    database: Database, plan: ViewPlan, *, replacing: View | None = None, folder: Path | None = None
+    database: Database,
+    plan: ViewPlan,
+    *,
+    replacing: View | None = None,
+    folder: Path | None = None,
+    seen: Mapping[str, SourceFields] | None = None,
 ) -> View:
     """Store a plan. Nothing is fetched until the view is refreshed, or a source falls due.
 
-    Only a plan that is read from a `folder` of this machine may name a local file.
+    Only a plan that is read from a `folder` of this machine may name a local file. `seen` are the
+    sources' fields in a preview. The views that read a renamed one follow it.
     """
     plan = _with_absolute_paths(replace(plan, name=normalise_name(plan.name)), replacing, folder)
-    check_plan(database, plan)
+    check_plan(database, plan, seen)
+    if replacing and replacing.name != plan.name:  # It may read itself under its old name.
+        check_plan(database, replace(plan, name=replacing.name), seen)
+    followers = _with_view_renamed(database, replacing.name, plan.name) if replacing else []
     taken = InvalidError("plan", f"There is already a view named {plan.name}.")
     try:
         with database.writing() as connection:
@@ -39,15 +53,34 @@ def save_view(
             site_id = replacing.site.id if replacing else former
             site_id = sites.save_view_site(connection, PREFIX + plan.name, site_id, database.now())
             add_plan(connection, site_id, plan, database.now())
+            for follower in followers:
+                add_plan(connection, follower.site.id, follower.plan, database.now())
             return view_of(connection, site_id)
     except IntegrityError as error:
         raise taken from error
 
 
-def preview_view(database: Database, plan: ViewPlan, replacing: View | None = None) -> ViewPreview:
-    """A plan's first rows. Raises InvalidError if the plan could not be saved."""
-    check_plan(database, _with_absolute_paths(plan, replacing))
-    return preview(database, plan)
+def _with_view_renamed(database: Database, old: str, new: str) -> list[View]:
+    """The views that read one that is renamed, each with the plan that it then needs."""
+
+    def renamed(node: Node) -> Node:
+        if isinstance(node, ViewSource) and node.reads_view(old):
+            return replace(node, site=new)
+        return node
+
+    return [
+        View(replace(view.plan, nodes=tuple(map(renamed, view.plan.nodes))), view.site)
+        for view in (all_views(database) if old != new else ())
+        if any(source.reads_view(old) for source in view.plan.sources)
+    ]
+
+
+def preview_view(sampler: Sampler, plan: ViewPlan, replacing: View | None = None) -> ViewPreview:
+    """A plan's first rows, and its errors. No new local file is read."""
+    try:
+        return preview(sampler, _with_absolute_paths(plan, replacing))
+    except InvalidError as error:
+        return ViewPreview(Joiner(plan), [PlanError(None, str(error))])
 
 
 def _with_absolute_paths(

@@ -58,20 +58,38 @@ def list_tables(database: Database, site: Site, as_of: datetime | None = None) -
         return tables_at(connection, site, history.snapshot(connection, database.now(), as_of))
 
 
+def tables_by_site(
+    database: Database, among: list[int] | None = None
+) -> dict[int, list[StoredTable]]:
+    """The tables of all sites and views, or of those with some ids, by the site's id."""
+    tests = [] if among is None else [site_tables.c.site_id.in_(among)]
+    with database.reading() as connection:
+        return _tables(connection, history.snapshot(connection, database.now(), None), *tests)
+
+
 def tables_at(connection: Connection, site: Site, at: Snapshot) -> list[StoredTable]:
+    return _tables(connection, at, site_tables.c.site_id == site.id).get(site.id, [])
+
+
+def _tables(
+    connection: Connection, at: Snapshot, *tests: ColumnElement[bool]
+) -> dict[int, list[StoredTable]]:
     c = table_versions.c
     rows = connection.execute(
-        select(*site_tables.c["id", "sql_name", "kept"], c.shape, c.total, runs.c.finished_at)
+        select(*site_tables.c["id", "site_id", "sql_name", "kept"])
+        .add_columns(c.shape, c.total, runs.c.finished_at)
         .join_from(site_tables, table_versions)
         .join(runs, runs.c.id == c.opened_run)
-        .where(site_tables.c.site_id == site.id, history.is_published_at(table_versions, at))
+        .where(*tests, history.is_published_at(table_versions, at))
         .order_by(site_tables.c.id)
     ).all()
     history.check_not_pruned(connection, at)
-    return [
-        StoredTable(r.id, r.sql_name, r.kept, TableShape.loads(r.shape), r.total, r.finished_at, at)
-        for r in rows
-    ]
+    found: dict[int, list[StoredTable]] = {}
+    for r in rows:
+        shape = TableShape.loads(r.shape)
+        table = StoredTable(r.id, r.sql_name, r.kept, shape, r.total, r.finished_at, at)
+        found.setdefault(r.site_id, []).append(table)
+    return found
 
 
 def table_named(

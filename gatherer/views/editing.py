@@ -69,7 +69,7 @@ def change_fields(plan: ViewPlan, old: ViewSource, fields: tuple[ChosenField, ..
 
 
 def removed_with(plan: ViewPlan, source: ViewSource) -> list[ViewSource]:
-    """The sources that are joined to one, to any depth, and would have nothing to join without it."""
+    """The sources that are joined to one, to any depth, and need it."""
     graph = PlanGraph(plan)
     found = [source]
     for each in found:

@@ -155,7 +155,7 @@ class Joiner:
                 yield from (
                     p for key in self.keys_for(source) for p in self._matches(node, source, key)
                 )
-            elif answer := self._answers[source].get(()):
+            elif answer := self._answers.get(source, {}).get(()):
                 yield from (
                     RowPart(node, source, each, bool(answer.fault)) for each in answer.records
                 )
@@ -174,7 +174,7 @@ class Joiner:
 
     def _look_up(self, node: Node, source: ViewSource, key: Key) -> list[RowPart]:
         assert source.join
-        answer = self._answers[source].get(key if source.per_key else ()) or Answer()
+        answer = self._answers.get(source, {}).get(key if source.per_key else ()) or Answer()
         if source.per_key:
             records, score = matches_for_key(source.join, key, answer.records)
         else:

@@ -136,6 +136,9 @@ class ViewSource:
     def is_stored(self) -> bool:
         return self.reads is not Reads.DOCUMENTS
 
+    def reads_view(self, name: str) -> bool:
+        return self.reads is Reads.VIEW and same_name(self.site, name)
+
     def original_name(self, name: str) -> str:
         """What the source itself calls a field."""
         return next((each.original for each in self.fields if same_name(each.name, name)), name)

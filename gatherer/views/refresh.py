@@ -173,6 +173,9 @@ class Refresh:
         fetched_before = {name for name, state in self._states.items() if state.checked_at}
         lost = []
         for error in field_errors(self._plan, self._joiner.fields):
+            if error.part == "columns":  # If many rows had it, its fill rate holds the refresh.
+                self.report.warnings.append(error.text)
+                continue
             node = self._plan.node(error.node or "")
             members = self._joiner.graph.members(node) if node else self._plan.sources
             if not all(member.name in fetched_before for member in members):

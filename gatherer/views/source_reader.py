@@ -39,7 +39,7 @@ Browse = Callable[[Site], AbstractContextManager[Browser]]
 class SourceReader:
     """Reads one source for one refresh or preview. An error is returned in the `Answer`.
 
-    A `sample` has up to that many stored records, with all their fields under their own names.
+    A `sample` has up to that many records, with all their fields under their own names.
     """
 
     def __init__(
@@ -121,7 +121,7 @@ class SourceReader:
             documents = [replace(d, encoding=self._encoding) for d in self._documents(key)]
             answer = self._extraction.answer(self._linkable(documents), key)
             cause = next(iter(incomplete), None)
-            records = [narrowed(record, self._chosen) for record in answer.records]
+            records = [narrowed(record, self._chosen) for record in answer.records[: self._sample]]
             answer = replace(answer, records=records, recipe=self.config_hash, fault=cause)
             return self._dated(answer)
         except (LeaseLostError, StorageError):

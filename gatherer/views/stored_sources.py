@@ -85,9 +85,8 @@ class StoredRecords:
     def __iter__(self) -> Iterator[Record]:
         if self._table is None:
             for product in site_products(self._database, self._site):
-                self.expires_at = min(
-                    filter(None, (self.expires_at, product.price_until)), default=None
-                )
+                if until := product.price_until:
+                    self.expires_at = min(until, self.expires_at or until)
                 yield _product_record(product)
         elif self._source.reads is Reads.VIEW:
             for record in rows.all_rows(self._database, self._table):
