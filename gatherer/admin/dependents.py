@@ -77,12 +77,12 @@ def extractor_dependents(
     return dependent_views(database, extractor=name, dropped=dropped)
 
 
-def describe_dependents(views: list[DependentView]) -> str:
+def describe_dependents(views: list[DependentView], subject: str = "this") -> str:
     """A sentence that names the views, or nothing if there are none."""
     if not views:
         return ""
     verb = "depend" if views[1:] else "depends"
-    return f"{plural(len(views), 'view')} {verb} on this: {'; '.join(map(str, views))}."
+    return f"{plural(len(views), 'view')} {verb} on {subject}: {'; '.join(map(str, views))}."
 
 
 def _sites_read_by(database: Database, extractor: str) -> set[str]:

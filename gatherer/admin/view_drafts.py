@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import takewhile
 
 from gatherer.admin.view_sources import AvailableSource
 from gatherer.admin.views import preview_view
@@ -22,6 +23,7 @@ from gatherer.views.plan import (
 )
 from gatherer.views.previews import ViewPreview
 from gatherer.views.records import key_of
+from gatherer.views.rows import columns_of, table_of
 from gatherer.views.samples import Sample, Sampler
 from gatherer.views.store import View, all_views
 from gatherer.views.stored_sources import PRODUCT_FIELDS
@@ -75,6 +77,21 @@ class Draft:
         fields = (each for source in self.graph.members(node) for each in self.fields_of(source))
         return list({caseless_name(each.name): each.name for each in fields}.values())
 
+    def new_column_name(self, source: ViewSource, original: str, taken: set[str]) -> str:
+        """A name for a field that is to share its column with no earlier source of its union."""
+        earlier = takewhile(lambda peer: peer != source, self.graph.peers(source.name))
+        taken = taken | {caseless_name(name) for peer in earlier for name in self.names_of(peer)}
+        is_taken = caseless_name(original) in taken
+        return editing.free_name(f"{source.name}.{original}" if is_taken else original, taken)
+
+    def dropped_columns(self) -> list[str]:
+        """The columns of the saved view that the draft would not give."""
+        table = self.view and table_of(self._sampler.database, self.view)
+        if not (table and self.view and self.plan != self.view.plan):
+            return []
+        kept = set(map(caseless_name, self.preview.columns))
+        return [name for name in columns_of(table) if caseless_name(name) not in kept]
+
     def masters_for(self, source: ViewSource | None) -> list[Node]:
         """The nodes that a source could be joined to."""
         graph = self.graph
@@ -123,7 +140,8 @@ class Draft:
         if chosen.parameters and not old.join:
             raise InvalidError("source", f"{chosen.source.name} can only add columns to rows.")
         is_saved = bool(self.view and self.view.plan.node(old.name))
-        name = old.name if is_saved else self._named(chosen, without=old).name
+        keeps_name = is_saved or not old.name.startswith(old.site or old.extractor)
+        name = old.name if keeps_name else self._named(chosen, without=old).name
         new = replace(chosen.source, name=name)
         master, needed = self.graph.master(old), self._needed_fields(old)
         if not chosen.parameters:

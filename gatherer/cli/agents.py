@@ -7,6 +7,7 @@ import click
 from gatherer.admin.runs import queue_samples
 from gatherer.admin.sites import set_agent
 from gatherer.cli import session
+from gatherer.cli.dependents import warn_of_site
 from gatherer.cli.options import FILE
 from gatherer.cli.terminal import print_row, warn
 from gatherer.config.agent import Agent
@@ -36,6 +37,7 @@ def import_agent(database: Database, site: Site, file: Path) -> None:
     """Make FILE the site's agent. Fetches nothing."""
     with file.open("rb") as stream:
         loaded = load_agent(stream.read(MAX_AGENT_BYTES + 1))
+    warn_of_site(database, site)
     set_agent(database, site, loaded)
 
 
@@ -44,6 +46,7 @@ def import_agent(database: Database, site: Site, file: Path) -> None:
 def remove(database: Database, site: Site) -> None:
     """Take a site's agent away."""
     _agent_of(site)
+    warn_of_site(database, site)
     set_agent(database, site, None)
 
 

@@ -116,7 +116,7 @@ def run_extractor(
 def import_extractor(name: str, file: Path, examples: Path | None) -> None:
     """Save FILE as the next version of NAME, and re-map the sites that use it."""
     from gatherer.admin import extractors
-    from gatherer.cli import session
+    from gatherer.cli import dependents, session
 
     with errors_in(file, ExtractorError):
         loaded = load_extractor(file.read_bytes())
@@ -126,6 +126,7 @@ def import_extractor(name: str, file: Path, examples: Path | None) -> None:
             parsed = parse_user_json(examples.read_bytes(), "the examples")
         kept = json.dumps(parsed, ensure_ascii=False)
     database = session.database()
+    dependents.warn_of_extractor(database, name, loaded.names)
     if jobs := extractors.save(database, name, loaded, kept):
         session.run_and_report(database, jobs)
 
@@ -163,9 +164,11 @@ def list_extractors() -> None:
 def remove_extractor(name: str) -> None:
     """Remove a saved extractor that no site uses."""
     from gatherer.admin import extractors
-    from gatherer.cli import session
+    from gatherer.cli import dependents, session
 
-    extractors.remove(session.database(), name)
+    database = session.database()
+    dependents.warn_of_extractor(database, name)
+    extractors.remove(database, name)
 
 
 def _read_pages(paths: tuple[str, ...], url: str | None, encoding: str | None) -> Iterator[Page]:

@@ -12,6 +12,7 @@ from gatherer.admin.questions import answer_questions, stored_answers
 from gatherer.admin.runs import queue_run
 from gatherer.admin.sites import chosen_source, describe_outcome, edit_site, register_site
 from gatherer.cli import session
+from gatherer.cli.dependents import warn_of_site
 from gatherer.cli.terminal import hide_keys, print_row
 from gatherer.config.setting_model import Setting
 from gatherer.config.setting_values import apply_changes, describe_secrets, settings_as_json
@@ -139,6 +140,8 @@ def change(database: Database, found: Site, source: str | None, push: bool, **fl
     address = found.source
     if push or source:
         address = chosen_source(found, None if push else source, push, local_paths=True)
+    if not address.is_same_as(found.source) or "extractor" in given_settings(flags):
+        warn_of_site(database, found)
     job = edit_site(database, found, address, given_settings(flags))
     session.run_and_report(database, [(found, job)])
 
@@ -187,6 +190,7 @@ def resume(database: Database, found: Site) -> None:
 @session.site_argument
 def remove(database: Database, found: Site) -> None:
     """Remove a site and take its products out of the catalogue. Their history stays."""
+    warn_of_site(database, found)
     session.run_and_report(database, [(found, queue_run(database, Task.REMOVE, found))])
 
 

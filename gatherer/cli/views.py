@@ -8,7 +8,10 @@ from pathlib import Path
 import click
 
 from gatherer.admin import views
+from gatherer.admin.dependents import dependent_views
+from gatherer.admin.view_health import health_of_views
 from gatherer.cli import session
+from gatherer.cli.dependents import warn_of_site
 from gatherer.cli.options import FILE, format_option, time_option, version_option
 from gatherer.cli.output_files import (
     OutputFile,
@@ -19,9 +22,9 @@ from gatherer.cli.output_files import (
 from gatherer.cli.terminal import print_row
 from gatherer.errors import GathererError, NotFoundError
 from gatherer.store.runs import last_run
+from gatherer.store.sites import site_named
 from gatherer.views import exports, store
 from gatherer.views.plan_file import MAX_PLAN_BYTES, load_plan
-from gatherer.views.rows import table_of
 
 
 @click.group()
@@ -38,6 +41,8 @@ def create(file: Path) -> None:
     database, old = session.database(), None
     with suppress(NotFoundError):
         old = store.view_named(database, plan.name)
+    if old and old.plan != plan:
+        warn_of_site(database, old.site)
     views.save_view(database, plan, replacing=old, folder=file.parent)
     click.echo(f"{'Updated' if old else 'Created'} {plan.name}. `gatherer view refresh` fills it.")
 
@@ -76,22 +81,37 @@ def export(name: str, output_format: str, as_of: datetime | None, folder: Path |
 def list_views() -> None:
     """List the views: rows, last refresh and SQL name."""
     database = session.database()
-    for each in store.all_views(database):
-        table, run = table_of(database, each), last_run(database, each.site.id)
+    for each in health_of_views(database):
+        table, run = each.table, each.health.last
         state = run.status if run else "never refreshed"
-        if run and run.succeeded and run.report.stale:
-            state = "stale"
-        print_row(each.name, table.rows if table else 0, state, table and table.sql_name)
+        if run and run.succeeded and (run.report.stale or each.problems):
+            state = "stale" if run.report.stale else "broken"
+        print_row(each.view.name, table.rows if table else 0, state, table and table.sql_name)
 
 
 @view.command()
 @click.argument("name")
 def sources(name: str) -> None:
-    """List a view's sources: records, last check, next poll, and why one is stale."""
+    """List a view's sources: records, last check, next poll, and why one is stale or broken."""
     database = session.database()
-    for state in store.freshness_of(database, store.view_named(database, name)):
-        error = [state.error] if state.error else []
+    (health,) = health_of_views(database, store.view_named(database, name))
+    problems = {each.source.name: each.cause or each.text for each in health.problems}
+    for state in health.freshness:
+        error = filter(None, [state.error or problems.get(state.source)])
         print_row(state.source, state.records, state.checked_at, state.next_run_at, *error)
+
+
+@view.command()
+@click.option("--site", metavar="NAME", multiple=True, help="A site, or view:NAME for a view.")
+@click.option("--extractor", metavar="NAME", help="A saved extractor.")
+def dependents(site: tuple[str, ...], extractor: str | None) -> None:
+    """List the views that depend on a site, view or extractor, and through which other view."""
+    if not (site or extractor):
+        raise click.UsageError("Give --site or --extractor.")
+    database = session.database()
+    named = [site_named(database, name, even_removed=True) for name in site]
+    for each in dependent_views(database, sites=named, extractor=extractor):
+        print_row(each.name, each.through)
 
 
 @view.command()
@@ -113,4 +133,6 @@ def plan(name: str, version: int | None) -> None:
 def remove(name: str) -> None:
     """Remove a view. The history of its rows stays."""
     database = session.database()
-    session.run_jobs(database, [views.remove(database, store.view_named(database, name))])
+    found = store.view_named(database, name)
+    warn_of_site(database, found.site)
+    session.run_jobs(database, [views.remove(database, found)])

@@ -9,13 +9,16 @@ from typing import Any, TypeVar
 
 from sqlalchemy import (
     BigInteger,
+    ColumnElement,
     Connection,
     Executable,
     Select,
     Table,
     bindparam,
     column,
+    false,
     inspect,
+    or_,
     select,
     table,
     text,
@@ -295,6 +298,11 @@ def in_batches(items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
         yield batch
+
+
+def is_among(column: ColumnElement[int], ids: Iterable[int]) -> ColumnElement[bool]:
+    """`IN`, for a list of any length."""
+    return or_(false(), *map(column.in_, in_batches(ids)))
 
 
 def delete_some(connection: Connection, table: Table, which: Any, limit: int = BATCH_SIZE) -> int:

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, Select, Table, sel
 
 from gatherer.errors import InvalidError, NotFoundError
 from gatherer.store import cursors, history
-from gatherer.store.database import Database
+from gatherer.store.database import Database, is_among
 from gatherer.store.history import Snapshot
 from gatherer.store.row_tables import rows_table
 from gatherer.store.sites import Site
@@ -62,7 +62,7 @@ def tables_by_site(
     database: Database, among: list[int] | None = None
 ) -> dict[int, list[StoredTable]]:
     """The tables of all sites and views, or of those with some ids, by the site's id."""
-    tests = [] if among is None else [site_tables.c.site_id.in_(among)]
+    tests = [] if among is None else [is_among(site_tables.c.site_id, among)]
     with database.reading() as connection:
         return _tables(connection, history.snapshot(connection, database.now(), None), *tests)
 

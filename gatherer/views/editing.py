@@ -6,7 +6,15 @@ from itertools import count
 
 from gatherer.config.names import caseless_name
 from gatherer.views.graph import Node, PlanGraph
-from gatherer.views.plan import ChosenField, Union, ViewPlan, ViewSource, same_name
+from gatherer.views.plan import (
+    ChosenField,
+    Filter,
+    OutputColumn,
+    Union,
+    ViewPlan,
+    ViewSource,
+    same_name,
+)
 
 
 def free_name(wanted: str, taken: Container[str]) -> str:
@@ -66,6 +74,25 @@ def change_fields(plan: ViewPlan, old: ViewSource, fields: tuple[ChosenField, ..
     # Some of the identifiers would give several rows one identity.
     kept = tuple(filter(None, identifiers)) if all(identifiers) else ()
     return _swap(plan, old, replace(old, fields=fields, identifiers=kept, join=join))
+
+
+def without_uses(plan: ViewPlan, name: str, fields: list[str]) -> ViewPlan:
+    """Drop the filters and columns on some fields of a source, unless its union has others."""
+    if PlanGraph(plan).peers(name)[1:]:
+        return plan
+
+    def stays(use: Filter | OutputColumn) -> bool:
+        return not (same_name(use.source, name) and any(same_name(use.field, f) for f in fields))
+
+    filters, columns = filter(stays, plan.filters), filter(stays, plan.columns)
+    return replace(plan, filters=tuple(filters), columns=tuple(columns))
+
+
+def move_column_up(plan: ViewPlan, number: int) -> ViewPlan:
+    columns = list(plan.columns)
+    if 0 < number < len(columns):
+        columns.insert(number - 1, columns.pop(number))
+    return replace(plan, columns=tuple(columns))
 
 
 def removed_with(plan: ViewPlan, source: ViewSource) -> list[ViewSource]:

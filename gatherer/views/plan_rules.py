@@ -141,7 +141,7 @@ def field_errors(plan: ViewPlan, known: Mapping[str, SourceFields]) -> Iterator[
         uses = [(source, name) for name in (*source.identifiers, *source.own_attributes)]
         if master := graph.master(source):
             for name in source.master_attributes:
-                uses += [(owner, name) for owner in owners_of(graph, master, name, known)]
+                uses += [(owner, name) for owner in _owners(graph, master, name, known)]
         for owner, name in uses:
             if text := _field_error(owner, name, known.get(owner.name), named_by=source.name):
                 yield PlanError(source.name, text)
@@ -162,7 +162,24 @@ def field_errors(plan: ViewPlan, known: Mapping[str, SourceFields]) -> Iterator[
                 )
 
 
-def owners_of(
+def lost_fields(
+    graph: PlanGraph, source: ViewSource, known: Mapping[str, SourceFields]
+) -> list[str]:
+    """The fields of a source that the view uses, and that the source no longer has."""
+    if (fields := known.get(source.name)) is None:
+        return []
+    outer, own = graph.outermost(source), (*source.identifiers, *source.own_attributes)
+    implied = [SCORE, *(source.own_attributes if source.per_key else ())]
+    return [
+        name
+        for name in graph.used_fields(source) or graph.key_fields(source)
+        if not fields.find(name)
+        and not any(same_name(name, each) for each in implied)
+        and (name in own or source in _owners(graph, outer, name, known))
+    ]
+
+
+def _owners(
     graph: PlanGraph, node: Node, name: str, known: Mapping[str, SourceFields]
 ) -> list[ViewSource]:
     """The sources of a node that must have a field. In a loose union, one is enough."""

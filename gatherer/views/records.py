@@ -26,6 +26,11 @@ class SourceFields:
     """The fields that never hold a single text."""
 
     @classmethod
+    def named(cls, names: list[str]) -> "SourceFields":
+        """Fields that every record has, none of them nested."""
+        return cls(names, frozenset(names), frozenset())
+
+    @classmethod
     def from_records(cls, records: list[Record]) -> "SourceFields":
         counts = Counter(name for record in records for name in record)
         values = [(name, value) for record in records for name, value in record.items() if value]

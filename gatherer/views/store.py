@@ -16,13 +16,13 @@ from gatherer.config.names import caseless_name
 from gatherer.config.site_settings import SiteSettings
 from gatherer.errors import NotFoundError
 from gatherer.run.leases import Lease
-from gatherer.store.database import Database, in_batches
+from gatherer.store.database import Database, in_batches, is_among
 from gatherer.store.digests import text_digest
 from gatherer.store.site_sources import SourceKind
 from gatherer.store.sites import Site, site_from_row, site_with_id
 from gatherer.store.tables.core import sites
 from gatherer.store.tables.views import view_answers, view_plans, view_sources
-from gatherer.views.plan import RefreshPolicy, ViewPlan, ViewSource, same_name
+from gatherer.views.plan import RefreshPolicy, ViewPlan, ViewSource
 from gatherer.views.plan_file import dump_plan, load_plan
 from gatherer.views.records import Answer, Key
 
@@ -125,12 +125,20 @@ def next_poll(plan: ViewPlan, source: ViewSource, now: datetime) -> datetime | N
 
 def freshness_of(database: Database, view: View) -> list[Freshness]:
     """Each source's state, in the plan's order."""
-    rows = database.rows(select(view_sources).filter_by(site_id=view.site.id))
-    states = []
-    for source in view.plan.sources:
-        row = next((row for row in rows if same_name(row.name, source.name)), None)
-        states.append(_freshness(view, source.name, row) if row else Freshness(source.name))
-    return states
+    return freshness_of_views(database, [view])[view.site.id]
+
+
+def freshness_of_views(database: Database, views: list[View]) -> dict[int, list[Freshness]]:
+    """By the id of each view's site."""
+    own = is_among(view_sources.c.site_id, [view.site.id for view in views])
+    rows = database.rows(select(view_sources).where(own))
+    named = {(row.site_id, caseless_name(row.name)): row for row in rows}
+
+    def state(view: View, name: str) -> Freshness:
+        row = named.get((view.site.id, caseless_name(name)))
+        return _freshness(view, name, row) if row else Freshness(name)
+
+    return {view.site.id: [state(view, s.name) for s in view.plan.sources] for view in views}
 
 
 def save_freshness(

@@ -46,7 +46,7 @@ def table_fields(table: StoredTable, source: ViewSource) -> SourceFields:
         names = [name for name in rows.columns_of(table) if name != SOURCE]
     else:
         names = [each.name for each in table.shape.shown]
-    return SourceFields(names, frozenset(names), frozenset())
+    return SourceFields.named(names)
 
 
 def check_gathered(site: Site) -> None:

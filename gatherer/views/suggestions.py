@@ -12,8 +12,9 @@ from mapper.vocabulary.meanings import has_role, is_understood, means, readings,
 _MAX_KEY_LENGTH = 300
 _TELLING_LENGTH = 8
 """Shorter values, such as row numbers, are often shared by chance."""
-_SAME_ROLES = ("id", "title", "brand", "gtin", "mpn", "url", "image", "description", "category")
-_KEY_ROLES = ("gtin", "mpn", "id", "title")
+_KEY_KINDS = ("gtin", "mpn", "code", "title")
+"""The likeliest first."""
+_KINDS = (*_KEY_KINDS, "brand", "url", "image", "description", "currency", "stock", "availability")
 
 Columns = Mapping[str, list[str]]
 """Each column's texts."""
@@ -48,7 +49,15 @@ def name_likeness(one: str, other: str) -> float:
         return 0
     if any(reading and reading in readings(other) for reading in readings(one)):
         return 0.8
-    return 0.6 * any(has_role(one, role) and has_role(other, role) for role in _SAME_ROLES)
+    return 0.6 * (_kind(one) is not None and _kind(one) == _kind(other))
+
+
+def _kind(name: str) -> str | None:
+    """Which field of a product a name stands for. A shop's SKU, number and id are one."""
+    is_id = any("id" in each and each <= {"id", "product", "item"} for each in readings(name))
+    if is_id or has_role(name, "state_sku"):
+        return "code"
+    return next((kind for kind in _KINDS if has_role(name, f"state_{kind}")), None)
 
 
 def match_columns(existing: Columns, new: Columns) -> dict[str, str]:
@@ -76,8 +85,8 @@ def suggest_join(master: Columns, own: Columns) -> JoinSuggestion | None:
         if means(name, "price") or means(other, "price"):
             return 0
         if not shared:  # A sample may miss what the whole sources share.
-            roles = (at for at, role in enumerate(_KEY_ROLES) if has_role(name, role))
-            return likeness / 1000 / (1 + next(roles, len(_KEY_ROLES)))
+            kind = _kind(name)
+            return likeness / 1000 / (1 + _KEY_KINDS.index(kind)) if kind in _KEY_KINDS else 0
         found = len(shared) / min(len(masters[name]), len(owns[other]))
         distinct = max(len(masters[name]) / len(master[name]), len(owns[other]) / len(own[other]))
         telling = min(fmean(map(len, shared)) / _TELLING_LENGTH, 1)

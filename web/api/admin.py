@@ -23,6 +23,7 @@ from mapper.products.mapping import MappingError
 from mapper.products.mapping_file import load_mapping
 from web.api import admin_schemas, field
 from web.api.auth import admin_api
+from web.api.views import dependents_json
 from web.context import database
 from web.downloads import schema_response
 from web.key_filter import hide_keys_of
@@ -39,7 +40,8 @@ def _site(name: str) -> Site:
 
 
 def _site_json(name: str) -> dict[str, Any]:
-    return admin_schemas.site_as_json(health_of(database(), _site(name)))
+    site = _site(name)
+    return admin_schemas.site_as_json(health_of(database(), site)) | dependents_json(site)
 
 
 def _source(given: dict[str, Any], site: Site | None) -> SiteSource:
@@ -92,10 +94,11 @@ def change_site(name: str, given: dict[str, Any]) -> dict[str, Any]:
 
 
 @blueprint.delete("/sites/<name>")
-@blueprint.output(admin_schemas.QueuedSchema, status_code=202)
+@blueprint.output(admin_schemas.RemovalSchema, status_code=202)
 def remove_site(name: str) -> dict[str, Any]:
     """Remove a site, and take its products out of the catalogue"""
-    return {"job": queue_run(database(), Task.REMOVE, _site(name))}
+    site = _site(name)
+    return {**dependents_json(site), "job": queue_run(database(), Task.REMOVE, site)}
 
 
 @blueprint.post("/sites/<name>/<any(pause, resume):change>")

@@ -241,6 +241,12 @@ class QueuedSchema(Schema):
     job = field.integer("The job's id; null if there is no work.", allow_none=True)
 
 
+class RemovalSchema(QueuedSchema):
+    """A removal that has been started."""
+
+    dependent_views = field.strings("The views that lose a source. They keep their last rows.")
+
+
 class ManagedSiteSchema(Schema):
     """A site, its settings and its health."""
 
@@ -263,6 +269,8 @@ class ManagedSiteSchema(Schema):
 
 class SiteDetailSchema(ManagedSiteSchema):
     """One site, asked for by its name."""
+
+    dependent_views = field.strings("The views that read it, or read a view that does.")
 
 
 class PushStateSchema(Schema):

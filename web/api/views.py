@@ -7,14 +7,17 @@ from flask import Response, jsonify, request
 from marshmallow import fields
 
 from gatherer.admin import views
+from gatherer.admin.dependents import dependent_views
+from gatherer.admin.view_health import Fault, ViewHealth, health_of_views
 from gatherer.errors import InvalidError, NotFoundError
+from gatherer.store.sites import Site
 from gatherer.views import exports, rows, store
 from gatherer.views.joiner import STALE
 from gatherer.views.plan import same_name
 from gatherer.views.plan_file import MAX_PLAN_BYTES, dump_plan, load_plan
 from mapper.products.product import time_text
 from web.api import field
-from web.api.admin_schemas import QueuedSchema
+from web.api.admin_schemas import QueuedSchema, RemovalSchema
 from web.api.auth import admin_api, check_rows, read_api
 from web.api.catalog import conditional
 from web.api.parameters import AsOf
@@ -55,6 +58,7 @@ class ViewSourceSchema(Schema):
     changed_at = field.time(allow_none=True)
     next_run_at = field.time(allow_none=True)
     stale = field.boolean()
+    problem = field.choice(list(Fault), "How it is broken, if it is.", allow_none=True)
 
 
 class ViewSummary(Schema):
@@ -78,7 +82,7 @@ class ViewRows(Schema):
 @blueprint.output(field.items("Views", ViewSummary))
 def list_views() -> Response:
     """List the views, with each source's freshness"""
-    return conditional({"items": list(map(_summary, store.all_views(database())))})
+    return conditional({"items": list(map(_summary, health_of_views(database())))})
 
 
 @blueprint.get("/<name>/rows")
@@ -135,7 +139,8 @@ def save(name: str) -> Response:
         old = store.view_named(database(), name)
     except NotFoundError:
         old = None
-    return jsonify(_summary(views.save_view(database(), given, replacing=old)))
+    saved = views.save_view(database(), given, replacing=old)
+    return jsonify(_summary(health_of_views(database(), saved)[0]))
 
 
 @admin_blueprint.post("/<name>/refresh")
@@ -150,14 +155,20 @@ def refresh(name: str, given: dict[str, Any]) -> dict[str, Any]:
 
 
 @admin_blueprint.delete("/<name>")
-@admin_blueprint.output(QueuedSchema, status_code=202)
+@admin_blueprint.output(RemovalSchema, status_code=202)
 def remove(name: str) -> dict[str, Any]:
     """Remove a view"""
-    return {"job": views.remove(database(), store.view_named(database(), name))}
+    view = store.view_named(database(), name)
+    return {**dependents_json(view.site), "job": views.remove(database(), view)}
 
 
-def _summary(view: store.View) -> dict[str, Any]:
-    table = rows.table_of(database(), view)
+def dependents_json(site: Site) -> dict[str, Any]:
+    return {"dependent_views": [each.name for each in dependent_views(database(), sites=[site])]}
+
+
+def _summary(health: ViewHealth) -> dict[str, Any]:
+    view, table = health.view, health.table
+    faults = {each.source.name: each.fault.value for each in health.problems}
     sources = [
         {
             "name": state.source,
@@ -166,8 +177,9 @@ def _summary(view: store.View) -> dict[str, Any]:
             "changed_at": time_text(state.changed_at),
             "next_run_at": time_text(state.next_run_at),
             "stale": state.error is not None,
+            "problem": faults.get(state.source),
         }
-        for state in store.freshness_of(database(), view)
+        for state in health.freshness
     ]
     return {
         "name": view.name,

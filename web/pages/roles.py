@@ -25,7 +25,7 @@ _READ_BY_ALL = {
     "system": "index",
     "tables": "index browse row download",
     "agents": "index",
-    "views": "index overview export_rows plan export_plan history report progress",
+    "views": "index overview export_rows sources plan export_plan history report progress",
     "places": "index find host statistics statistics_file progress",
     "place_settings": "index",
     "site_places": "index page",

@@ -1,58 +1,55 @@
-"""Building a view on its graph. The draft travels in the form, so nothing is kept until saved."""
+"""Building a view step by step. The draft travels in the form, so nothing is kept until saved."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
-from zoneinfo import available_timezones
 
 from apiflask import APIBlueprint
-from flask import Response, flash, redirect, render_template, request, url_for
+from flask import current_app, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from gatherer.admin.views import preview_view, refresh, save_view
-from gatherer.errors import GathererError, InvalidError
-from gatherer.store import extractors, sites
-from gatherer.views.plan import RefreshPolicy, Union, ViewPlan, ViewSource
-from gatherer.views.plan_check import plan_errors
+from gatherer.admin.dependents import DependentView, dependent_views
+from gatherer.admin.view_drafts import EMPTY_PLAN, Draft
+from gatherer.admin.view_sources import available_sources, search_sources, source_with_key
+from gatherer.admin.views import refresh, save_view
+from gatherer.errors import GathererError, InvalidError, NotFoundError
+from gatherer.views import editing
+from gatherer.views.plan import ViewPlan
 from gatherer.views.plan_file import MAX_PLAN_BYTES, dump_plan, load_plan
+from gatherer.views.samples import Sampler
 from gatherer.views.store import View, view_named
 from web.context import database
-from web.pages import view_edits, view_form
+from web.pages import view_choices, view_form
+from web.pages.forms import go_to
+from web.pages.view_steps import Step, checked_steps, steps_of
 from web.uploads import read_upload
-from web.view_graph import draw, node_kind
 
 # APIFlask can describe the API only if each blueprint with a `before_request` is one of its own.
 blueprint = APIBlueprint("builder", __name__, enable_openapi=False)
+blueprint.add_app_template_global(view_choices.removal_question)
 
-_ZONES = sorted(zone for zone in available_timezones() if "/" in zone or zone == "UTC")
+_LISTED_SOURCES = 30
 
 
 @dataclass
-class _Draft:
-    plan: ViewPlan
-    view: View | None = None
-    """The view that it will replace."""
-    number: int | None = None
-    """The node whose form is open."""
-    fields: view_edits.KnownFields = field(default_factory=view_edits.KnownFields)
+class _Builder:
+    """A draft, and what is open on its page."""
+
+    draft: Draft
+    opened: str = ""
+    """The key of a step, or `advanced`."""
+    picking: str = ""
+    """What a source is being chosen for: `rows`, `columns`, or `replace` or `also` for a step."""
 
     @property
-    def node(self) -> ViewSource | Union | None:
-        return None if self.number is None else self.plan.nodes[self.number]
-
-    def choose(self, text: str) -> None:
-        numbers = {str(number): number for number in range(len(self.plan.nodes))}
-        self.number = numbers.get(text)
-
-    def change(self, node: ViewSource | Union) -> None:
-        if self.number is not None:
-            self.plan = view_edits.replace_node(self.plan, self.number, node)
+    def step(self) -> Step | None:
+        return next((each for each in steps_of(self.draft.plan) if each.key == self.opened), None)
 
 
 @blueprint.route("/add-view", methods=["GET", "POST"])
 def add() -> ResponseReturnValue:
     if request.method == "POST":
         return _handle_post(None)
-    return _render(_Draft(view_edits.add_node(ViewPlan("", ()), "primary", None), number=0))
+    return _render(_Builder(_draft(EMPTY_PLAN, None)))
 
 
 @blueprint.route("/views/<name>/edit", methods=["GET", "POST"])
@@ -60,9 +57,9 @@ def edit(name: str) -> ResponseReturnValue:
     view = view_named(database(), name)
     if request.method == "POST":
         return _handle_post(view)
-    draft = _Draft(view.plan, view)
-    draft.choose(request.args.get("node", "0"))
-    return _render(draft)
+    builder = _Builder(_draft(view.plan, view), f"source {request.args.get('node')}")
+    builder.picking = "replace" if builder.step and "replace" in request.args else ""
+    return _render(builder, moves_focus=True)
 
 
 @blueprint.post("/import-view")
@@ -71,122 +68,191 @@ def import_file() -> ResponseReturnValue:
     data = read_upload("file", MAX_PLAN_BYTES + 1)
     if not data:
         raise InvalidError("file", "Choose a WEBVIEW plan to import.")
-    draft = _Draft(load_plan(data))
-    draft.choose("0")
-    return _save(draft, "The plan is not saved yet")
+    try:
+        plan = load_plan(data)
+    except InvalidError as error:
+        raise InvalidError("file", str(error)) from error
+    try:
+        return _saved(save_view(database(), plan))
+    except InvalidError:
+        return _save(_Builder(_draft(plan, None)), plan.name)
+
+
+def _draft(plan: ViewPlan, view: View | None) -> Draft:
+    return Draft(current_app.extensions.setdefault("samples", Sampler(database())), plan, view)
 
 
 def _handle_post(view: View | None) -> ResponseReturnValue:
-    """Take the form into the draft, and then do what its button asks."""
+    """Take the open step's form into the draft, and then do what its button asks."""
     form = view_form.clean_form(request.form)
-    plan = view_form.read_view(form, load_plan(request.form.get("plan", "")))
-    draft = _Draft(plan, view, fields=view_edits.KnownFields.from_json(form.get("seen", "{}")))
-    draft.choose(form.get("node", ""))
+    draft = _draft(load_plan(request.form.get("plan", "")), view)
+    builder = _Builder(draft, form.get("step", ""), form.get("picking", ""))
     verb, _, what = form.get("do", "").partition(" ")
-    if verb == "remove" and draft.number is not None:
-        return _render(replace(draft, plan=view_edits.remove_node(plan, draft.number), number=None))
+    if verb == "search":
+        return render_template(
+            "views/source_list.html", address=_address(view), **_picker_context(builder)
+        )
     try:
-        _apply_form(draft, form, suggest=verb != "draw")
-    except InvalidError as error:
-        if verb == "draw":
-            return _drawing(draft, field_error=error)
-        return _error_page(draft, values=form, error=error)
-    match verb:
-        case "draw":
-            return _drawing(draft)
-        case "save":
-            return _save(draft, "The view is not saved")
-        case "preview" | "look":
-            return _preview(draft, whole=verb == "preview")
-        case "open":
-            draft.choose(what)
-        case "add":
-            draft.plan = view_edits.add_node(draft.plan, what, draft.node)
-            draft.number = len(draft.plan.nodes) - 1
-    return _render(draft, opened=verb in ("open", "add"), one_more=verb == "pair")
+        if not builder.picking and (verb, what) != ("remove", builder.opened):
+            _read_step(builder, form)
+        _act(builder, verb, what)
+    except (InvalidError, NotFoundError) as error:
+        field = error.field if isinstance(error, InvalidError) else "source"
+        return _render(builder, error=InvalidError(field, str(error)), is_update=verb == "update")
+    if verb == "save":
+        return _save(builder, form.get("view_name") or draft.plan.name or draft.suggested_name())
+    moves_focus = verb not in ("", "update", "pair", "up")
+    return _render(builder, is_update=verb == "update", moves_focus=moves_focus, did=(verb, what))
 
 
-def _apply_form(draft: _Draft, form: view_form.Form, *, suggest: bool) -> None:
-    if (old := draft.node) is None:
-        return
-    new = view_form.read_node(form, draft.plan, old)
-    if not (suggest and isinstance(old, ViewSource) and isinstance(new, ViewSource)):
-        draft.change(new)
-        return
-    draft.change(new := view_edits.with_site_defaults(draft.plan, old, new))
-    if (old.site, old.extractor, old.master) != (new.site, new.extractor, new.master):
-        draft.change(view_edits.with_likely_join(draft.plan, new, draft.fields))
+def _read_step(builder: _Builder, form: view_form.Form) -> None:
+    draft, step = builder.draft, builder.step
+    if builder.opened == "advanced":
+        view_form.read_advanced(draft, form)
+    elif step and step.source:
+        view_form.read_source(draft, step.source, form)
+    elif step and step.kind == "filter":
+        view_form.read_filter(draft, step.number, form)
+    elif step:
+        view_form.read_columns(draft, form)
 
 
-def _save(draft: _Draft, failure: str) -> ResponseReturnValue:
+def _act(builder: _Builder, verb: str, what: str) -> None:
+    draft = builder.draft
+    match verb, what:
+        case "open", _:
+            builder.opened, builder.picking = what, ""
+        case "pick", ("rows" | "columns"):
+            builder.opened, builder.picking = "", what
+        case "pick", ("replace" | "also"):
+            builder.picking = what
+        case "choose", _:
+            _choose(builder, what)
+        case "add", "filter":
+            builder.opened, builder.picking = f"filter {draft.add_filter()}", ""
+        case "add", "columns":
+            columns = draft.plan.columns or tuple(draft.preview.joiner.available_columns())
+            draft.plan = replace(draft.plan, columns=columns)
+            builder.opened, builder.picking = "columns", ""
+        case "up", _:
+            keys = list(map(view_form.column_key, draft.plan.columns))
+            draft.plan = editing.move_column_up(draft.plan, keys.index(what) if what in keys else 0)
+        case "remove", _:
+            builder.opened, builder.picking = what, ""
+            _remove(draft, builder.step)
+            builder.opened = ""
+
+
+def _choose(builder: _Builder, key: str) -> None:
+    draft, chosen = builder.draft, source_with_key(database(), key)
+    current = builder.step.source if builder.step else None
+    if current and builder.picking == "replace":
+        source = draft.replace_source(current, chosen)
+    elif current and builder.picking == "also":
+        source = draft.add_alternative(current, chosen)
+    elif builder.picking == "columns":
+        source = draft.add_columns(chosen)
+    else:
+        source = draft.add_rows(chosen)
+    is_ready = len(draft.plan.nodes) == 1 and not draft.preview.errors
+    builder.opened = "" if is_ready else f"source {draft.plan.nodes.index(source)}"
+    builder.picking = ""
+
+
+def _remove(draft: Draft, step: Step | None) -> None:
+    if step and step.source:
+        draft.change(editing.remove_source(draft.plan, step.source))
+    elif step and step.kind == "filter":
+        filters = (each for at, each in enumerate(draft.plan.filters) if at != step.number)
+        draft.plan = replace(draft.plan, filters=tuple(filters))
+    elif step:
+        draft.plan = replace(draft.plan, columns=())
+
+
+def _save(builder: _Builder, name: str) -> ResponseReturnValue:
+    draft = builder.draft
+    if draft.preview.errors:
+        wrong = (step.key for step in checked_steps(draft)[0] if step.errors)
+        builder.opened, builder.picking = next(wrong, builder.opened), ""
+        return _render(builder, is_refused=True, moves_focus=True)
     try:
-        view = save_view(database(), draft.plan, replacing=draft.view)
+        plan, seen = replace(draft.plan, name=name), draft.preview.joiner.fields
+        return _saved(save_view(database(), plan, replacing=draft.view, seen=seen))
     except GathererError as error:
-        return _error_page(draft, refusal=f"{failure}: {error}")
-    if not view.site.paused:
-        refresh(database(), view)
-    flash("The view is saved.")
-    address = url_for("views.overview", name=view.name)
-    if "HX-Request" in request.headers:
-        return Response(headers={"HX-Redirect": address})
-    return redirect(address)
+        return _render(builder, name_error=error)
 
 
-def _preview(draft: _Draft, *, whole: bool) -> ResponseReturnValue:
-    """Preview the joined rows, or fetch the open source alone to learn its fields."""
-    plan, node = draft.plan, draft.node
-    if not whole and isinstance(node, ViewSource):
-        alone = ViewSource(node.name, node.site, node.extractor)
-        if node.location:
-            alone = replace(alone, policy=RefreshPolicy.PUSHING, location=node.location)
-        plan = ViewPlan("", (alone,))
-    try:
-        found = preview_view(database(), _named(plan), draft.view)
-    except GathererError as error:
-        return _error_page(draft, refusal=f"Nothing was fetched: {error}")
-    draft.fields.remember(plan, found.fields)
-    if not whole and isinstance(node, ViewSource):
-        draft.change(view_edits.with_likely_join(draft.plan, node, draft.fields))
-    return _render(draft, preview=found, whole=whole)
+def _saved(view: View) -> ResponseReturnValue:
+    if view.site.paused:
+        return go_to("views.overview", "The view is saved. It is paused.", name=view.name)
+    refresh(database(), view)
+    return go_to("views.overview", "The view is saved.", name=view.name)
 
 
-def _named(plan: ViewPlan) -> ViewPlan:
-    """A draft is checked and previewed before it has a name."""
-    return replace(plan, name=plan.name or "draft")
+def _picker_context(builder: _Builder) -> dict[str, Any]:
+    draft, step, text = builder.draft, builder.step, request.form.get("q", "").strip()
+    is_joined = builder.picking in ("columns", "also") or (
+        step and step.source and step.source.join
+    )
+    every = [each for each in available_sources(database()) if is_joined or not each.parameters]
+    if draft.view:
+        above = [
+            draft.view.name,
+            *(each.name for each in dependent_views(database(), sites=[draft.view.site])),
+        ]
+        every = [each for each in every if not any(map(each.source.reads_view, above))]
+    found = search_sources(every, text) if text else [each for each in every if not each.is_spare]
+    used = {(s.reads, s.site, s.table) for s in draft.plan.sources}
+    return {"sources": found[:_LISTED_SOURCES], "found": len(found), "search": text, "used": used}
 
 
-def _error_page(draft: _Draft, **context: Any) -> ResponseReturnValue:
-    # htmx would not show a 400.
-    return _render(draft, **context), 200 if "HX-Request" in request.headers else 400
+def _step_context(builder: _Builder) -> dict[str, Any]:
+    draft, step = builder.draft, builder.step
+    if builder.opened == "advanced":
+        return view_choices.advanced_choices(draft)
+    if step is None or builder.picking:
+        return {}
+    if step.source:
+        return view_choices.source_choices(draft, step.source)
+    if step.kind == "filter":
+        return view_choices.filter_choices(draft, draft.plan.filters[step.number])
+    return view_choices.column_choices(draft)
 
 
-def _drawing(draft: _Draft, **context: Any) -> str:
-    return render_template("views/drawing.html", **_graph_context(draft), **context)
+def _address(view: View | None) -> str:
+    return url_for(".edit", name=view.name) if view else url_for(".add")
 
 
-def _graph_context(draft: _Draft) -> dict[str, Any]:
-    errors = plan_errors(database(), _named(draft.plan))
-    return {"draft": draft, "drawing": draw(draft.plan), "errors": errors}
+def _dependents(draft: Draft) -> list[DependentView]:
+    if draft.view is None:
+        return []
+    return dependent_views(database(), sites=[draft.view.site], dropped=draft.dropped_columns())
 
 
-def _render(draft: _Draft, **context: Any) -> str:
-    plan, node = draft.plan, draft.node
-    context.setdefault("values", view_form.form_values(plan, node))
-    if isinstance(node, ViewSource):
-        context |= {
-            "own_fields": draft.fields.of_node(plan, node.name),
-            "master_fields": draft.fields.of_node(plan, node.master),
-            "masters": view_edits.masters_for(plan, node),
-            "extractors": [saved.name for saved in extractors.all_extractors(database())],
-        }
-    return render_template(
-        "views/builder_form.html" if "HX-Request" in request.headers else "views/builder.html",
-        plan_text=dump_plan(plan),
-        kind=node and node_kind(node),
-        sites=[site.name for site in sites.all_sites(database())],
-        rhythms=view_form.PRESETS,
-        days=view_form.DAYS,
-        zones=_ZONES,
-        **_graph_context(draft),
+def _render(builder: _Builder, *, is_update: bool = False, **context: Any) -> ResponseReturnValue:
+    """The page; for htmx its steps; or, while the admin types, only what the typing changes."""
+    draft, view = builder.draft, builder.draft.view
+    is_partial = "HX-Request" in request.headers
+    template = "update" if is_partial and is_update else "redraw" if is_partial else "builder"
+    if not draft.plan.sources and builder.opened != "advanced":
+        builder.picking = "rows"
+    if template != "update":
+        context["choices"] = _step_context(builder)
+        context |= _picker_context(builder) if builder.picking else {}
+    steps, general_errors = checked_steps(draft)
+    page = render_template(
+        f"views/{template}.html",
+        address=_address(view),
+        builder=builder,
+        draft=draft,
+        preview=draft.preview,
+        steps=steps,
+        general_errors=general_errors,
+        plan_text=dump_plan(draft.plan),
+        is_changed=draft.plan != (view.plan if view else EMPTY_PLAN),
+        dependents=_dependents(draft),
         **context,
     )
+    # htmx would not show a 400.
+    is_wrong = any(context.get(each) for each in ("error", "name_error", "is_refused"))
+    return page, 400 if is_wrong and not is_partial else 200

@@ -1,4 +1,4 @@
-"""The views; one view's rows, freshness and runs; refreshing and removing it."""
+"""The views; one view's rows, sources, runs and settings; refreshing and removing it."""
 
 from typing import Any
 
@@ -6,15 +6,16 @@ from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
 from gatherer.admin import views as view_actions
-from gatherer.admin.health import SiteHealth, health_of
+from gatherer.admin.dependents import dependent_views, describe_dependents
 from gatherer.admin.held_runs import decide_run
 from gatherer.admin.runs import cancel_runs
+from gatherer.admin.view_health import ViewHealth, health_of_views
 from gatherer.errors import GoneError, InvalidError
 from gatherer.store import sites
 from gatherer.views.exports import FORMATS
 from gatherer.views.plan_file import dump_plan
 from gatherer.views.rows import rows_of
-from gatherer.views.store import View, all_views, freshness_of, view_named
+from gatherer.views.store import View, view_named
 from gatherer.worker.scheduler import has_worker
 from web.context import database
 from web.downloads import attachment, view_export_response
@@ -23,7 +24,8 @@ from web.pages.forms import go_to, time_arg
 from web.pages.roles import check_rows, sees_rows
 from web.pages.runs import list_context, report_context
 from web.pages.site_tabs import render_progress
-from web.pages.view_form import describe_refresh
+from web.pages.view_schedules import describe_refresh
+from web.pages.view_steps import steps_of
 from web.view_graph import draw
 
 blueprint = Blueprint("views", __name__)
@@ -32,13 +34,16 @@ blueprint.add_app_template_filter(describe_refresh, "refresh_in_words")
 
 _PAGE = 50
 _FILTER = "where."
+_DECIDED = {
+    "cancel": "The refresh is cancelled. The rows stay as they were.",
+    "accept": "Accepted. The sources are read again, and the rows published.",
+    "discard": "Discarded. The rows stay as they were.",
+}
 
 
 @blueprint.get("/views")
 def index() -> str:
-    views = all_views(database())
-    found = [(v, health_of(database(), v.site), freshness_of(database(), v)) for v in views]
-    found.sort(key=lambda row: not (row[1].needs_attention or any(f.error for f in row[2])))
+    found = sorted(health_of_views(database()), key=lambda each: not each.needs_attention)
     return render_template("views/index.html", views=found, has_worker=has_worker(database()))
 
 
@@ -51,12 +56,7 @@ def overview(name: str) -> ResponseReturnValue:
     query = {_FILTER + key: text for key, text in filters.items()}
     if as_of := request.args.get("as_of", "").strip():
         query["as_of"] = as_of
-    context: dict[str, Any] = {
-        "drawing": draw(view.plan),
-        "freshness": {each.source: each for each in freshness_of(database(), view)},
-        "filters": filters,
-        "query": query,
-    }
+    context: dict[str, Any] = {"filters": filters, "query": query}
     if not sees_rows(view.site):
         return _render("overview", view, health, withheld=True, **context)
     try:
@@ -77,10 +77,21 @@ def export_rows(name: str) -> Response:
     return view_export_response(view, form, time_arg())
 
 
+@blueprint.get("/views/<name>/sources")
+def sources(name: str) -> str:
+    view, health = _view(name)
+    return _render("sources", view, health, steps=steps_of(view.plan))
+
+
 @blueprint.get("/views/<name>/plan")
 def plan(name: str) -> str:
+    """The view's settings, with its plan."""
     view, health = _view(name)
-    return _render("plan", view, health, text=dump_plan(view.plan))
+    dependents = dependent_views(database(), sites=[view.site])
+    context = {"dependents": dependents, "warning": describe_dependents(dependents, "it")}
+    return _render(
+        "plan", view, health, text=dump_plan(view.plan), drawing=draw(view.plan), **context
+    )
 
 
 @blueprint.get("/views/<name>/plan.xml")
@@ -120,13 +131,14 @@ def decide(name: str, decision: str) -> Response:
         cancel_runs(database(), site)
     else:
         decide_run(database(), site, decision, request.form.get("run", type=int))
-    return go_to(".overview", name=name)
+    return go_to(".overview", _DECIDED[decision], name=name)
 
 
 @blueprint.post("/views/<name>/<any(pause, resume):switch>")
 def pause(name: str, switch: str) -> Response:
     sites.set_paused(database(), view_named(database(), name).site, switch == "pause")
-    return go_to(".overview", name=name)
+    done = "is paused, and keeps its rows" if switch == "pause" else "refreshes by itself again"
+    return go_to(".overview", f"{name} {done}.", name=name)
 
 
 @blueprint.post("/views/<name>/remove")
@@ -135,11 +147,12 @@ def remove(name: str) -> Response:
     return go_to(".index", f"Removing {name}. Its sites and extractors are kept.")
 
 
-def _view(name: str) -> tuple[View, SiteHealth]:
+def _view(name: str) -> tuple[View, ViewHealth]:
     # The job is noted before the rows are read, so a page that just misses its results reloads.
     view = view_named(database(), name)
-    return view, health_of(database(), view.site)
+    return view, health_of_views(database(), view)[0]
 
 
-def _render(tab: str, view: View, health: SiteHealth, **context: Any) -> str:
-    return render_template(f"views/{tab}.html", tab=tab, view=view, health=health, **context)
+def _render(tab: str, view: View, state: ViewHealth, **context: Any) -> str:
+    frame = {"tab": tab, "view": view, "state": state, "health": state.health}
+    return render_template(f"views/{tab}.html", **frame, **context)

@@ -1,0 +1,50 @@
+// The view builder: asks for a new preview after each edit. The form works without this script.
+(() => {
+  const form = document.getElementById("builder");
+  let kept = null;
+
+  // A control marked `reshapes` changes what the step's other controls offer, so it is drawn again.
+  form.addEventListener("input", ({ target }) => {
+    if (!target.closest(".step") || target.type === "search") return;
+    form.dataset.unsaved = "now";
+    if (target.closest(".advanced")) return;
+    htmx.trigger(form, target.matches(".reshapes") ? "reshaped" : "edited");
+  });
+
+  form.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.target.id !== "view_name") return;
+    event.preventDefault();
+    form.requestSubmit(document.getElementById("do-save"));
+  });
+
+  // When the same step is drawn again, its open folds stay open and what is being typed stays.
+  form.addEventListener("htmx:beforeSwap", ({ target }) => {
+    if (target.id !== "steps") return;
+    const active = document.activeElement;
+    const isTyped = active.matches("#steps .field > input[id]");
+    kept = {
+      step: form.elements.step.value,
+      folds: [...target.querySelectorAll("details[id]")].map(({ id, open }) => ({ id, open })),
+      typed: isTyped ? { id: active.id, value: active.value } : null,
+      focused: active.id,
+    };
+  });
+
+  form.addEventListener("htmx:afterSwap", ({ target }) => {
+    if (target.id !== "steps") return;
+    if (kept?.step === form.elements.step.value) {
+      for (const { id, open } of kept.folds) {
+        const fold = document.getElementById(id);
+        if (fold) fold.open = open || Boolean(fold.querySelector("[aria-invalid]"));
+      }
+      const field = kept.typed && document.getElementById(kept.typed.id);
+      if (field && field.value !== kept.typed.value) {
+        field.value = kept.typed.value;
+        htmx.trigger(form, "edited");
+      }
+      if (!target.querySelector("[autofocus]")) document.getElementById(kept.focused)?.focus();
+    }
+    form.dataset.unsaved = "changed" in target.dataset ? "now" : "";
+    form.elements.view_name.placeholder = target.dataset.name;
+  });
+})();
