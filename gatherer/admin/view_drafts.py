@@ -148,7 +148,7 @@ class Draft:
             new = self._with_usual_fields(new)
             if is_saved or needed or self.graph.unions_of(old):
                 new = self._matched(new, old, needed)
-        if old.join and old.join.per_key == bool(chosen.parameters) and old.join.attributes:
+        if old.join and self._can_keep_join(old, new, chosen):
             new = replace(new, master=old.master, join=old.join)
         elif old.join:
             new = self._joined(new, chosen, [master] if master else self.masters_for(old))
@@ -183,6 +183,14 @@ class Draft:
                 kept.append(OutputColumn(each.source, each.field, name))
         self.plan = replace(plan, columns=tuple(kept))
 
+    def _can_keep_join(self, old: ViewSource, new: ViewSource, chosen: AvailableSource) -> bool:
+        if not old.own_attributes or old.per_key != bool(chosen.parameters):
+            return False
+        if old.per_key:
+            return len(old.own_attributes) == len(chosen.parameters)
+        fields = self._sample_alone(new).fields
+        return not fields or all(map(fields.narrowed(new.fields).find, old.own_attributes))
+
     def _source(self, name: str) -> ViewSource:
         return next(source for source in self.plan.sources if source.name == name)
 
@@ -215,7 +223,8 @@ class Draft:
 
     def _needed_fields(self, source: ViewSource) -> list[str]:
         """The fields of a source that other steps name."""
-        bare = replace(source, identifiers=(), fields=())
+        join = source.join and replace(source.join, attributes=())
+        bare = replace(source, identifiers=(), fields=(), join=join)
         graph = PlanGraph(editing.change_source(self.plan, source, bare))
         names = graph.used_fields(bare) or graph.key_fields(bare)
         own = {caseless_name(each.name) for each in source.fields}
@@ -281,4 +290,6 @@ class Draft:
         )
         best = {each: likeness(master, each) if master else (0, "") for each in parameters}
         pairs = tuple((name if score else "", each) for each, (score, name) in best.items())
-        return replace(source, master=master and master.name, join=JoinRule(pairs, per_key=True))
+        return replace(
+            source, master=master.name if master else None, join=JoinRule(pairs, per_key=True)
+        )

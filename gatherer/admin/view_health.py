@@ -105,7 +105,7 @@ class _Origins:
         health, graph = self._health[view.site.id], PlanGraph(view.plan)
         found = ((source, self._fields(source, health)) for source in view.plan.sources)
         known = {source.name: fields for source, fields in found if fields}
-        problems = []
+        problems: list[SourceProblem] = []
         for source, state in zip(view.plan.sources, freshness, strict=True):
             lost = [source.original_name(name) for name in lost_fields(graph, source, known)]
             own = self._problems(source, lost, _last_error(source, health) or state.error)
@@ -169,7 +169,7 @@ class _Origins:
         site, saved = self._site_of(source), None
         if site and source.reads in (Reads.TABLE, Reads.VIEW):
             table = self._table(source, site)
-            return table and table_fields(table, source).narrowed(source.fields)
+            return table_fields(table, source).narrowed(source.fields) if table else None
         if not is_auto(source) and (
             saved := self._extractors.get(normalise_name(source.extractor))
         ):

@@ -48,7 +48,8 @@ def change_source(plan: ViewPlan, old: ViewSource, new: ViewSource) -> ViewPlan:
     graph = PlanGraph(plan)
     changed = _swap(plan, old, new)
     if not same_name(old.master, new.master) and isinstance(union := graph.outermost(old), Union):
-        for other in (union, *graph.members(union)):
+        others: list[Node] = [union, *graph.members(union)]
+        for other in others:
             changed = _swap(changed, other, replace(other, master=new.master))
     if old.name == new.name or (changed.node(old.name) and not same_name(old.name, new.name)):
         return changed  # An imported plan may use a name twice.

@@ -55,6 +55,7 @@ def _text_test(rule: Filter, typed: bool) -> Callable[[str], bool]:
         return lambda text: fold(text) == wanted
     if _ISO_DATE.fullmatch(rule.value):
         return lambda text: bool(_ISO_DATE.match(text)) and order(text[:10], rule.value)
+    assert limit is not None, "the filter was not checked"
     return lambda text: (found := _number(text, typed=typed)) is not None and order(found, limit)
 
 

@@ -80,7 +80,7 @@ class StoredRecords:
 
     @property
     def declared(self) -> SourceFields | None:
-        return self._table and table_fields(self._table, self._source)
+        return table_fields(self._table, self._source) if self._table else None
 
     def __iter__(self) -> Iterator[Record]:
         if self._table is None:

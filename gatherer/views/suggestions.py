@@ -1,5 +1,6 @@
 """Suggests which columns of two sources are the same, and on which to join them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from statistics import fmean
@@ -10,6 +11,7 @@ from gatherer.views.records import Record, value_of
 from mapper.vocabulary.meanings import has_role, is_understood, means, readings, words_of
 
 _MAX_KEY_LENGTH = 300
+_SIGNS = re.compile(r"[+#*%]")
 _TELLING_LENGTH = 8
 """Shorter values, such as row numbers, are often shared by chance."""
 _KEY_KINDS = ("gtin", "mpn", "code", "title")
@@ -32,7 +34,7 @@ class JoinSuggestion:
 
 def column_texts(names: Iterable[str], records: list[Record]) -> dict[str, list[str]]:
     """The values of each column that could be keys."""
-    values = {name: (value_of(record, name) for record in records) for name in names}
+    values = {name: [value_of(record, name) for record in records] for name in names}
     return {
         name: [text for text in each if isinstance(text, str) and 0 < len(text) <= _MAX_KEY_LENGTH]
         for name, each in values.items()
@@ -98,12 +100,23 @@ def suggest_join(master: Columns, own: Columns) -> JoinSuggestion | None:
     if best is None or not scores[best]:
         return None
     name, other = best
-    exact, loose = set(own[other]), owns[other]
-    gains = any(text not in exact and folded(text) in loose for text in set(master[name]))
-    return JoinSuggestion(name, other, MatchMode.FOLDED if gains else MatchMode.EXACT, scores[best])
+    return JoinSuggestion(
+        name, other, _match_mode(set(master[name]), set(own[other])), scores[best]
+    )
 
 
-def _keys(texts: list[str]) -> set[str]:
+def _match_mode(values: set[str], others: set[str]) -> MatchMode:
+    """Folded, if that matches more and confuses nothing, as it would `S24` with `S24+`."""
+    spellings = {folded(text): text for text in others}
+    gained = [
+        (text, spellings[folded(text)]) for text in values - others if folded(text) in spellings
+    ]
+    is_safe = len(spellings) == len(others) and len(_keys(values)) == len(values)
+    is_safe &= all(_SIGNS.findall(one) == _SIGNS.findall(other) for one, other in gained)
+    return MatchMode.FOLDED if gained and is_safe else MatchMode.EXACT
+
+
+def _keys(texts: Iterable[str]) -> set[str]:
     return set(map(folded, set(texts)))
 
 

@@ -38,15 +38,18 @@ def source_choices(draft: Draft, source: ViewSource) -> dict[str, Any]:
     graph, names = draft.graph, [each.name for each in draft.fields_of(source)]
     peers = graph.members(graph.outermost(source))
     earlier = peers[: peers.index(source)] if source in peers else []
-    master = graph.master(source)
+    master, fields = graph.master(source), _field_choices(draft, source)
     policies = dict(view_schedules.POLICIES)
     if not source.join and source.policy is not RefreshPolicy.TRIGGERING:
         del policies[RefreshPolicy.TRIGGERING]
     found = {
-        "fields": _field_choices(draft, source),
+        "fields": fields,
         "targets": list(dict.fromkeys(name for peer in earlier for name in draft.names_of(peer))),
         "replacements": {"": "Choose…", DROP: "Stop using it"}
-        | {f"={name}": name for name in draft.sample_of(source).names},
+        | {
+            f"={each.original}": f"{each.original} ({each.example[:30] or 'empty'})"
+            for each in fields
+        },
         "identifiers": _including(names, *source.identifiers),
         "own_names": _including(names, *source.own_attributes),
         "master_names": _including(

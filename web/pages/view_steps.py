@@ -77,7 +77,8 @@ def steps_of(plan: ViewPlan) -> list[Step]:
 
 def checked_steps(draft: Draft) -> tuple[list[Step], list[str]]:
     """A draft's steps with their errors, and the errors that belong to no step."""
-    steps, preview, general = steps_of(draft.plan), draft.preview, []
+    steps, preview = steps_of(draft.plan), draft.preview
+    general: list[str] = []
     for error in preview.errors if draft.plan.nodes else ():
         step = next((step for step in reversed(steps) if _is_about(draft.plan, step, error)), None)
         (step.errors if step else general).append(error.text)

@@ -26,5 +26,10 @@ def test_view_from_its_plan_to_its_removal(run, server, tmp_path):
     assert run("view", "create", tmp_path / "plan.xml").stdout.startswith("Updated")
     plans = (run("view", "plan", "Shows", *more).stdout for more in ((), ("--version", 1)))
     assert ["identifiers" in plan for plan in plans] == [False, True]
+    assert run("view", "dependents", "--site", "card").stdout == "Shows\t-\n"
+    warning = "Warning: 1 view depends on card: Shows."
+    assert warning in run("site", "set", "card", "--source", server.url("/c/{title}")).stderr
+    assert warning in run("site", "remove", "card").stderr
+    assert "The site card has been removed." in run("view", "sources", "Shows").stdout
     run("view", "remove", "Shows")
     assert run("view", "list").stdout == ""
