@@ -88,8 +88,9 @@ class SourceReader:
         keyed = source.join.attributes if source.join and source.per_key else None
         parts = where, source.location, saved and (saved.name, saved.version), keyed
         text = stable_repr(parts) + (self._encoding or "")
-        if source.is_stored:
-            text = stable_repr((site and site.id, source.reads.value, source.table))
+        if source.is_stored:  # Joined on another field, it is not compared with its old records.
+            own = () if self._sample else tuple(source.own_attributes)
+            text = stable_repr((site and site.id, source.reads.value, source.table, own))
         if self._chosen:
             text += stable_repr(tuple(map(tuple, self._chosen)))
         return text_digest(text)[:16]
