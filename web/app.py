@@ -18,6 +18,7 @@ from gatherer.store.database import Database
 from web import components, errors, filters, metrics, uploads
 from web.api import admin, catalog
 from web.api import changes as api_changes
+from web.api import inbox as api_inbox
 from web.api import review as api_review
 from web.api import runs as api_runs
 from web.api import suggest as api_suggest
@@ -31,6 +32,7 @@ from web.pages import (
     access,
     agents,
     alerts,
+    bulk,
     changes,
     dictionary,
     double_sends,
@@ -61,12 +63,25 @@ _API_BLUEPRINTS = (
     *(catalog.blueprint, api_tables.blueprint, api_views.blueprint, api_runs.push_blueprint),
     *(admin.blueprint, api_runs.blueprint, metrics.blueprint, api_views.admin_blueprint),
     *(api_changes.blueprint, api_changes.admin_blueprint, api_review.blueprint),
-    *(api_suggest.blueprint, api_watches.blueprint),
+    *(api_suggest.blueprint, api_watches.blueprint, api_inbox.blueprint),
 )
 """These check a token, and never look at cookies."""
 
 _PAGE_MODULES = (
-    *(login, home, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
+    *(
+        login,
+        home,
+        bulk,
+        sites,
+        schemas,
+        mappings,
+        runs,
+        products,
+        tables,
+        extractors,
+        agents,
+        views,
+    ),
     *(places, place_settings, site_places, rates, synonyms),
     *(changes, versions, review, names, infer, dictionary, access, alerts, watches, system),
 )

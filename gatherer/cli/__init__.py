@@ -29,6 +29,8 @@ _COMMANDS = {
     "geo": "geo:geo",
     "site": "sites:site",
     "preview": "sites:preview",
+    "inbox": "inbox:inbox",
+    "bulk": "inbox:bulk",
     "gather": "runs:gather",
     "runs": "runs:runs",
     "changes": "changes:changes",

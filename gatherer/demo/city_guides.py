@@ -3,7 +3,7 @@
 from html import escape
 from urllib.parse import urlsplit
 
-from gatherer.admin import places
+from gatherer.admin import inbox, places
 from gatherer.config.site_settings import HttpSettings, SiteSettings
 from gatherer.demo.cinema import Reply
 from gatherer.demo.files import sample_toml
@@ -27,6 +27,12 @@ def set_places(database: Database) -> None:
     for guide in sample_toml(_GUIDES).values():
         if "place" in guide:
             places.set_host(database, guide["host"], guide["place"])
+
+
+def dismiss_guides(database: Database) -> None:
+    """They sell nothing, which is no trouble for the inbox."""
+    for name in sample_toml(_GUIDES):
+        inbox.dismiss(database, sites.site_named(database, name))
 
 
 def reply_to(url: str) -> Reply:

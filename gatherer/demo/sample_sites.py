@@ -115,6 +115,7 @@ def gather_samples(database: Database, server: SampleServer) -> None:
     plan = load_plan((samples_folder() / "cinema" / "plan.xml").read_bytes())
     view_actions.refresh(database, view_actions.save_view(database, plan))
     city_guides.set_places(database)
+    city_guides.dismiss_guides(database)
     wait_for(database, *(job.id for job in open_jobs(database)))
 
 

@@ -3,18 +3,19 @@
 import re
 from typing import NamedTuple
 
-from flask import Blueprint, Response, render_template, request
+from flask import Blueprint, Response, render_template, request, url_for
 
 from gatherer.admin.catalog import answer_doubt
 from gatherer.catalog.groups.review import count_doubtful_pairs, doubtful_pairs
 from gatherer.errors import InvalidError, NotFoundError
 from mapper.values.text import fold
 from web.context import database
-from web.pages.forms import go_to, id_arg
+from web.pages.forms import go_back, id_arg
 
 blueprint = Blueprint("review", __name__)
 
 _PAGE = 10
+_ANSWERED = {"yes": "Those offers are grouped as one product.", "no": "Those offers stay apart."}
 _WORD = re.compile(r"([^\W_]+)")
 
 
@@ -25,7 +26,8 @@ class Piece(NamedTuple):
     differs: bool
 
 
-def _pieces(title: str | None, other: str | None) -> list[Piece]:
+@blueprint.app_template_filter()
+def pieces_against(title: str | None, other: str | None) -> list[Piece]:
     """A title in pieces, with the words that the other title lacks marked."""
     theirs, parts = set(_WORD.findall(fold(other or ""))), _WORD.split((title or "")[:400])
     return [Piece(part, at % 2 == 1 and fold(part) not in theirs) for at, part in enumerate(parts)]
@@ -39,17 +41,18 @@ def index() -> str:
         pairs=doubtful_pairs(database(), _PAGE, skipped),
         total=count_doubtful_pairs(database()),
         skipped=skipped,
-        pieces=_pieces,
+        page_size=_PAGE,
     )
 
 
 @blueprint.post("/review/<int:key>/<int:other>")
 def answer(key: int, other: int) -> Response:
     given, skipped = request.form.get("same"), id_arg("skip", 10**9) or None
-    if given not in ("yes", "no"):
+    if given not in _ANSWERED:
         raise InvalidError("same", "Answer yes or no.")
+    queue = url_for(".index", skip=skipped)
     try:
         answer_doubt(database(), key, other, same=given == "yes")
     except NotFoundError:
-        return go_to(".index", "That pair had already been settled.", skip=skipped)
-    return go_to(".index", skip=skipped)
+        return go_back(queue, "That pair had already been settled.")
+    return go_back(queue, _ANSWERED[given])

@@ -22,7 +22,7 @@ from gatherer.store import schemas, sites
 from gatherer.store.site_sources import SiteSource, SourceKind
 from web.context import database
 from web.key_filter import hide_keys_of
-from web.pages.forms import go_to, new_secret, redirect_with_secret
+from web.pages.forms import go_back, go_to, new_secret, redirect_with_secret
 from web.pages.site_form import form_context, given_settings, given_source, typed_url
 from web.pages.site_tabs import render_progress, render_site, site_named
 
@@ -96,7 +96,8 @@ def overview(name: str) -> str:
 def answer(name: str) -> Response:
     given = {request.form["key"]: request.form.get("value")}
     questions.answer_questions(database(), site_named(name), given)
-    return go_to(".overview", name=name)
+    done = "saved" if request.form.get("value") else "taken back"
+    return go_back(url_for(".overview", name=name), f"The answer for {name} is {done}.")
 
 
 @blueprint.post("/sites/<name>/token")

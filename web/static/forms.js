@@ -63,6 +63,11 @@
     }
   }, true);
 
+  // In a queue, the second click of a double click could hit the next item, on the next page.
+  document.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target.closest("[data-single-click] button")) event.preventDefault();
+  });
+
   // On the window, so that it runs after any script that sends the form by itself.
   window.addEventListener("submit", (event) => {
     const form = event.target;

@@ -65,7 +65,7 @@ def test_https_gets_a_secure_cookie_and_hsts(app):
     ]
 
 
-def test_dashboard_puts_trouble_first_and_says_when_no_worker_runs(admin, shops):
+def test_home_puts_trouble_first_and_says_when_no_worker_runs(admin, shops):
     shops.gather(feed(*KITCHEN), "alpha")
     for _ in range(2):
         shops.gather(b"", "omega")
