@@ -68,20 +68,8 @@ _API_BLUEPRINTS = (
 """These check a token, and never look at cookies."""
 
 _PAGE_MODULES = (
-    *(
-        login,
-        home,
-        bulk,
-        sites,
-        schemas,
-        mappings,
-        runs,
-        products,
-        tables,
-        extractors,
-        agents,
-        views,
-    ),
+    *(login, home, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
+    bulk,
     *(places, place_settings, site_places, rates, synonyms),
     *(changes, versions, review, names, infer, dictionary, access, alerts, watches, system),
 )

@@ -7,12 +7,12 @@ from enum import StrEnum
 
 from dtd.wording import plural
 from gatherer.admin import inbox
-from gatherer.admin.runs import cancel_runs, queue_run
+from gatherer.admin.runs import queue_run
 from gatherer.admin.sites import edit_site
 from gatherer.config.names import stored_name
 from gatherer.config.setting_values import apply_changes
 from gatherer.config.site_settings import SiteSettings
-from gatherer.errors import GathererError, InvalidError
+from gatherer.errors import InvalidError
 from gatherer.run.queue import Task, cancel_jobs, open_jobs
 from gatherer.store.database import Database
 from gatherer.store.site_sources import SourceKind

@@ -28,7 +28,9 @@ def inbox() -> None:
 @click.command()
 @click.argument("action", type=click.Choice([action.value for action in BulkAction]))
 @click.argument("names", metavar="[NAME]...", nargs=-1)
-@click.option("--match", "text", metavar="WORDS", help="Sites with these in their name, address or tags.")
+@click.option(
+    "--match", "text", metavar="WORDS", help="Sites with these in their name, address or tags."
+)
 @click.option("--state", type=click.Choice([s.value for s in SiteState]), help="Sites in a state.")
 @click.option("--tag", metavar="TAG", help="Sites with a tag.")
 @click.option("--cause", metavar="KEY", help="Sites that fail for a cause, as `inbox` prints it.")
@@ -36,9 +38,14 @@ def inbox() -> None:
 @click.option("--value", help="The tag, or the schedule; an empty one means on demand.")
 @click.option("--yes", is_flag=True, help="Remove without asking.")
 def bulk(
-    action: str, names: tuple[str, ...], takes_all: bool, value: str | None, yes: bool, **parts: str | None
+    action: str,
+    names: tuple[str, ...],
+    takes_all: bool,
+    value: str | None,
+    yes: bool,
+    **parts: str | None,
 ) -> None:
-    """Act on the named sites, or on all that match, and wait. Those it does not suit are skipped."""
+    """Act on the named sites, or on all that match, and wait."""
     wanted = SiteFilter(**{name: part.strip() for name, part in parts.items() if part})
     if bool(names) + bool(wanted) + takes_all != 1:
         raise click.UsageError("Give names, or --match, --state, --tag and --cause, or --all.")

@@ -3,10 +3,9 @@
 from typing import Any
 
 from apiflask import Schema
-from marshmallow import fields
+from marshmallow import fields, validate
 
 from gatherer.admin.bulk import BulkAction, apply_to_sites
-from gatherer.admin.health import health_of_sites
 from gatherer.admin.inbox import ItemKind, inbox_items
 from gatherer.admin.site_search import SiteFilter, SiteState
 from gatherer.errors import InvalidError
@@ -15,6 +14,7 @@ from web.api.auth import admin_api
 from web.context import database
 
 blueprint = admin_api("admin_inbox", "", "Sites")
+_GIVEN = validate.Regexp(r"\s*\S", error="Must not be empty, as that would match every site.")
 
 
 class InboxItemSchema(Schema):
@@ -24,21 +24,28 @@ class InboxItemSchema(Schema):
     headline = field.string("What is wrong, in plain words.")
     detail = field.string("The message itself; of several sites, the first one's.")
     sites = field.described(
-        fields.List, "Several if they have the same trouble.", field.string(), attribute="site_names"
+        fields.List,
+        "Several if they have the same trouble.",
+        field.string(),
+        attribute="site_names",
     )
-    run = field.integer("The run that it is about.", attribute="run.id", dump_default=None, allow_none=True)
+    run = field.integer(
+        "The run that it is about.", attribute="run.id", dump_default=None, allow_none=True
+    )
     cause = field.nullable("The kind of failure.", attribute="cause.key", dump_default=None)
     questions = field.list_of(admin_schemas.QuestionSchema)
-    channel = field.integer("An alert channel's id.", attribute="channel.id", dump_default=None, allow_none=True)
+    channel = field.integer(
+        "An alert channel's id.", attribute="channel.id", dump_default=None, allow_none=True
+    )
 
 
 class SiteFilterSchema(Schema):
     """What a site must have. `{}` matches every site."""
 
-    text = field.string("Words, each in its name, address or a tag.", data_key="q")
+    text = field.string("Words, each in its name, address or a tag.", data_key="q", validate=_GIVEN)
     state = field.choice([state.value for state in SiteState])
-    tag = field.string()
-    cause = field.string("A kind of failure, as the inbox gives it.")
+    tag = field.string(validate=_GIVEN)
+    cause = field.string("A kind of failure, as the inbox gives it.", validate=_GIVEN)
 
 
 class BulkSchema(Schema):

@@ -5,7 +5,6 @@ from flask.typing import ResponseReturnValue
 
 from gatherer.admin.bulk import BulkAction, apply_to_sites, find_sites
 from gatherer.admin.dependents import dependent_views
-from gatherer.admin.health import health_of_sites
 from gatherer.errors import InvalidError
 from web.context import database
 from web.pages.form_state import page_forms

@@ -80,7 +80,11 @@ def _sections(items: list[InboxItem]) -> list[_Section]:
     sections = []
     for kind in dict.fromkeys(item.kind for item in items):
         own = [item for item in items if item.kind is kind]
-        limit = _ITEMS_OF_OPENED_KIND if request.args.get("more") == kind else _LIMITS.get(kind, _ITEMS_PER_KIND)
+        limit = (
+            _ITEMS_OF_OPENED_KIND
+            if request.args.get("more") == kind
+            else _LIMITS.get(kind, _ITEMS_PER_KIND)
+        )
         shown = own if len(own) <= limit + 1 else own[:limit]
         sections.append(_Section(kind, shown, len(own) - len(shown)))
     return sections
