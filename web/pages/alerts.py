@@ -1,6 +1,6 @@
 """The channels that alerts are sent to, and the sites that send them."""
 
-from flask import Blueprint, Response, render_template, request
+from flask import Blueprint, Response, render_template, request, url_for
 
 from dtd.wording import plural
 from gatherer.admin.alerts import split_sites, switch_sites
@@ -11,7 +11,7 @@ from gatherer.config.site_settings import ChangeAlert
 from gatherer.errors import GathererError
 from gatherer.store.sites import all_sites
 from web.context import database
-from web.pages.forms import go_to
+from web.pages.forms import go_back, go_to
 
 blueprint = Blueprint("alerts", __name__, url_prefix="/system/alerts")
 
@@ -83,8 +83,8 @@ def test_channel(channel_id: int) -> Response:
     try:
         delivery.send_test(database(), channel.id)
     except GathererError as error:
-        return go_to(".index", str(error), "bad")
-    return go_to(".index", f"The test message was delivered to {channel.name}.")
+        return go_back(url_for(".index"), str(error), "bad")
+    return go_back(url_for(".index"), f"The test message was delivered to {channel.name}.")
 
 
 @blueprint.post("/<int:channel_id>/remove")

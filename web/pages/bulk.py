@@ -1,6 +1,6 @@
 """Actions on the sites that are ticked on Home, or on all that match its filter."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from gatherer.admin.bulk import BulkAction, apply_to_sites, find_sites
@@ -8,6 +8,7 @@ from gatherer.admin.dependents import dependent_views
 from gatherer.errors import InvalidError
 from web.context import database
 from web.pages.form_state import page_forms
+from web.pages.forms import go_back
 from web.pages.home import given_filter
 from web.pages.refusals import is_local
 
@@ -22,9 +23,9 @@ _SECOND_STEPS = {
 _ON_DEMAND = "none"
 
 
-@blueprint.post(f"/bulk/<any({', '.join(BulkAction)}):action>")
-def act(action: str) -> ResponseReturnValue:
-    chosen, names = BulkAction(action), _given_names()
+@blueprint.post(f"/bulk/<any({', '.join(BulkAction)}):verb>")
+def act(verb: str) -> ResponseReturnValue:
+    chosen, names = BulkAction(verb), _given_names()
     if chosen in _SECOND_STEPS and "confirmed" not in request.form:
         return _second_step(chosen, names)
     try:
@@ -33,8 +34,7 @@ def act(action: str) -> ResponseReturnValue:
         if chosen not in _SECOND_STEPS:
             raise
         return _second_step(chosen, names, error), 400
-    flash(str(result), "warn" if result.skipped else "message")
-    return redirect(_home())
+    return go_back(url_for("home.index"), str(result), "warn" if result.skipped else "message")
 
 
 def _given_names() -> list[str]:

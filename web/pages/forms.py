@@ -48,8 +48,8 @@ def new_secret(page: str) -> object:
     return json.loads(secret) if secret else None
 
 
-def go_back(default: str, message: str) -> Response:
+def go_back(default: str, message: str, category: str = "message") -> Response:
     """Go to the form's `back` address, or else to the page that it was on."""
-    flash(message)
+    flash(message, category)
     addresses = request.form.get("back", ""), page_forms().page_address()
     return make_response(redirect(next(filter(is_local, addresses), default)))

@@ -31,6 +31,7 @@ def every_url(app, method):
         "what": "role",
         "kind": "places",
         "action": "fetch",
+        "verb": "pause",
     }
     for rule in app.url_map.iter_rules():
         if (
