@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, false, func, select
 
 from gatherer.alerts.watches.messages import PriceNews, queue_news
 from gatherer.alerts.watches.model import SeenPrice, Watch
@@ -34,10 +34,10 @@ def check_watches(lease: Lease) -> None:
             ends = (offer.product.price_until for each in found for offer in each.offers)
             due = min([due, *(end for end in ends if end and end > at.time)])
             found = _with_settled_groups(connection, found)
-            detached = _detached(connection, found, at)
+            void = _detached(connection, found, at) | _corrected(connection, found)
         if changed := [each for each in found if caught_up(each) != each.watch]:
             with lease.writing() as connection:
-                _save(connection, changed, detached, at.time)
+                _save(connection, changed, void, at.time)
     is_watching = any_watch(database)
     with lease.writing() as connection:
         set_next_check(connection, due if is_watching else None)
@@ -56,13 +56,13 @@ def caught_up(priced: PricedWatch) -> Watch:
     )
 
 
-def find_news(priced: PricedWatch, *, is_detached: bool) -> PriceNews | None:
-    """What to alert to. If the last price `is_detached` from the watch, it is no old price."""
+def find_news(priced: PricedWatch, *, is_last_void: bool = False) -> PriceNews | None:
+    """What to alert to. With `is_last_void`, the price that was last seen is no old price."""
     watch, new = priced.watch, priced.price
     if new is None:
         return None
     old = watch.seen
-    if old and (is_detached or _is_restated(old, new)):
+    if old and (is_last_void or _is_restated(old, new)):
         old = None
     if watch.target:
         is_news = priced.meets_target and not watch.reached
@@ -83,12 +83,12 @@ def _is_restated(old: SeenPrice, new: SeenPrice) -> bool:
 
 
 def _save(
-    connection: Connection, changed: Sequence[PricedWatch], detached: set[int], now: datetime
+    connection: Connection, changed: Sequence[PricedWatch], void: set[int], now: datetime
 ) -> None:
     news = []
     for priced in changed:
         watch = caught_up(priced)
-        if found := find_news(priced, is_detached=watch.id in detached):
+        if found := find_news(priced, is_last_void=watch.id in void):
             watch = replace(watch, alerted_at=now)
         if_not_edited = watches.update().filter_by(id=watch.id, saved_at=watch.saved_at)
         if connection.execute(if_not_edited.values(watch.as_row())).rowcount and found:
@@ -127,3 +127,19 @@ def _detached(connection: Connection, found: list[PricedWatch], at: Snapshot) ->
     rows = execute_in_batches(connection, on_removed.where(products.c.id.in_(IDS)), keys)
     gone = {row[0] for row in rows} | listed_products(connection, keys, at).keys()
     return {watch_id for watch_id, key in missing.items() if key in gone}
+
+
+def _corrected(connection: Connection, found: list[PricedWatch]) -> set[int]:
+    """The watches whose offer got its new price from a re-map, so the last one was misread."""
+    moved = {
+        each.watch.id: new.key
+        for each in found
+        if (old := each.watch.seen) and (new := each.price) and old.key == new.key and old != new
+    }
+    v = versions.c
+    remapped = select(v.product_id).join(runs, runs.c.id == v.opened_run + 0)
+    remapped = remapped.where(v.product_id.in_(IDS), runs.c.confirms == false())
+    remapped = remapped.where(runs.c.sequence.is_not(None))
+    remapped = remapped.where(v.closed_run.is_(None), v.valid_from.is_(None))
+    keys = {row[0] for row in execute_in_batches(connection, remapped, set(moved.values()))}
+    return {watch_id for watch_id, key in moved.items() if key in keys}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
 from fractions import Fraction
+from statistics import mode
 
 from sqlalchemy import Connection
 
@@ -79,8 +80,9 @@ def price_watches(
     listed |= listed_products(connection, stand_ins, at)
 
     def group_of(watch: Watch) -> int:
-        """0 if none of its products is listed."""
-        return next((listed[key].group for key in (watch.key, *watch.members) if key in listed), 0)
+        """Its product's, or else where most of the group's others are. 0 if none is listed."""
+        keys = [watch.key] if watch.key in listed else watch.members
+        return mode([listed[key].group for key in keys if key in listed] or [0])
 
     wanted = {group_of(watch) for watch in watches if watch.whole_group} - {0}
     groups = offers_by_group(connection, sorted(wanted), at, PriceComparison(rates))

@@ -46,6 +46,7 @@ def test_names_tell_channels_apart(database, hook):
     assert [each.name for each in all_channels(database)] == ["Team chat", first.name]
 
 
+@pytest.mark.long
 def test_waiting_alert_goes_to_a_corrected_address_at_once(shops, other_server, hook, received):
     channel = add_channel(shops.database, other_server.url("/typo"))
     shops.gather(b"")

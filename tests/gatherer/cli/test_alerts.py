@@ -1,6 +1,9 @@
+import pytest
+
 from tests.shops import KITCHEN, feed
 
 
+@pytest.mark.long
 def test_channel_is_tested_named_and_edited(run, shop, hook, received):
     run("alert", "test", hook)
     run("alert", "add", hook, "--name", "Team")

@@ -133,6 +133,16 @@ def test_dated_sale_is_told_when_it_starts_with_no_run(shops, key, received, clo
 
 
 @long
+def test_corrected_mapping_is_no_change_but_can_meet_a_target(shops, key, received):
+    shops.gather(feed(*(each | {"xq": f"{25 + 9 * n}.00 EUR"} for n, each in enumerate(KITCHEN))))
+    add_watch(shops.database, key)
+    add_watch(shops.database, key, "30", whole_group=True)
+    shops.edit(price="xq")
+    shops.settle()
+    assert prices(received) == [(None, "25.00", "shop")]
+
+
+@long
 def test_edit_during_a_check_wins(shops, key, received, monkeypatch):
     watch, detached = add_watch(shops.database, key, "30").watch, checking._detached
     edits = iter([lambda: change_watch(shops.database, watch, "10")])

@@ -33,7 +33,7 @@ def alerts(steps, target=None, **terms):
     for number, step in enumerate(steps.split("|")):
         rates = Rates({"GBP": Rate(Decimal("0.5") - Decimal(number) / 100, date(2030, 1, 1))})
         priced = price_watch(watch, [offer(o) for o in step.split(",") if o.strip()], rates)
-        if number and (news := find_news(priced, is_detached=False)):
+        if number and (news := find_news(priced)):
             told.append(f"{news.old} > {priced.price}")
         watch = caught_up(priced)
     return told
