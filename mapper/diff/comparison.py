@@ -14,7 +14,7 @@ from mapper.diff.excerpts import first_edit, shorten
 from mapper.diff.feeds import FeedItem, pair_items, record_kinds, split_feed
 from mapper.diff.html_words import html_lines
 from mapper.diff.ignore_rules import NO_RULES, RuleFilter, Rules
-from mapper.diff.inputs import DiffInput, read_input
+from mapper.diff.inputs import DiffInput, read_inputs
 from mapper.diff.words import LEVEL_OF, Lines, text_words, word_text, words_in
 from mapper.diff.xml_words import XmlWords
 from mapper.html.page import read_page
@@ -71,10 +71,7 @@ def compare(
 
     `known` are the parts of a mapping. If they find any product, the matcher need not run.
     """
-    versions = [read_input(old), read_input(new)]
-    if any(version.form == "html" for version in versions):
-        # A piece of a page, such as one paragraph, can pass for XML or text.
-        versions = [version.as_page() for version in versions]
+    versions = read_inputs(old, new)
     feeds = [version for version in versions if version.form == "xml"]
     parts = known if known and feeds else record_kinds(feeds)
     (old_lines, old_items), (new_lines, new_items) = (_words(v, rules, parts) for v in versions)

@@ -45,7 +45,8 @@ def html_lines(tree: LexborHTMLParser, rule_filter: RuleFilter) -> Lines:
         if tag == "-text":
             text = node.text_content or ""
             if not text.isspace():
-                text = rule_filter.apply(text)
+                parent = node.parent if rule_filter.rules.patterns else None
+                text = rule_filter.apply(text, parent.mem_id if parent else None)
                 mark = OBJECT if in_svg else TEXT
                 out.add(code_words(text) if inside in CODE_TAGS else text_words(text, mark))
         elif tag[0] == "-":

@@ -4,10 +4,10 @@ import math
 import re
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from dtd import limits
 from dtd.errors import DocumentError, InvalidError
@@ -23,6 +23,7 @@ MAX_RULE_LENGTH = 500
 _MAX_REPEATS = 100_000
 
 _PATTERN = re.compile(r"/(.+)/(i?)")
+_SCOPED = re.compile(r"([^/].*?) (/.+/i?)")
 _ATTRIBUTE = re.compile(r"(.*?)\s*@(?:[\w.-]+:)?([\w.-]+)")
 _MIN_COUNT = re.compile(r"\{(\d+)[,}]")
 
@@ -44,6 +45,8 @@ class Pattern:
 
     rule: str
     compiled: "regex.Pattern[str]"
+    within: str | None = None
+    """A selector that limits it to the own texts of some elements."""
 
 
 @dataclass(frozen=True)
@@ -53,22 +56,37 @@ class Rules:
     selectors: tuple[Selector, ...] = ()
     patterns: tuple[Pattern, ...] = ()
 
+    @property
+    def select_elements(self) -> bool:
+        return bool(self.selectors) or any(pattern.within for pattern in self.patterns)
+
 
 NO_RULES = Rules()
 
 
 def parse_rules(lines: Iterable[str]) -> Rules:
-    """One rule a line: `selector`, `selector@attribute` or `/pattern/`. Blank lines are skipped."""
+    """One rule a line: `selector`, `selector@attribute`, `/pattern/` or `selector /pattern/`."""
     rules = list(dict.fromkeys(filter(None, map(str.strip, lines))))
     if len(rules) > MAX_RULES:
         raise InvalidError("ignore", f"There are more than {MAX_RULES} rules, which is the limit.")
     for rule in rules:
         if len(rule) > MAX_RULE_LENGTH:
             raise _error(f"{rule[:40]}…", f"is longer than {MAX_RULE_LENGTH} characters")
+    parsed = list(map(_parse_rule, rules))
     return Rules(
-        tuple(_parse_selector(rule) for rule in rules if not rule.startswith("/")),
-        tuple(_parse_pattern(rule) for rule in rules if rule.startswith("/")),
+        tuple(each for each in parsed if isinstance(each, Selector)),
+        tuple(each for each in parsed if isinstance(each, Pattern)),
     )
+
+
+def _parse_rule(rule: str) -> Selector | Pattern:
+    if rule.startswith("/"):
+        return _parse_pattern(rule)
+    if not (scoped := _SCOPED.fullmatch(rule)):
+        return _parse_selector(rule)
+    if (selector := _parse_selector(scoped[1])).attribute:
+        raise _error(rule, "has a pattern after an attribute. Leave out one of the two")
+    return replace(_parse_pattern(scoped[2]), rule=rule, within=selector.css)
 
 
 def _parse_selector(rule: str) -> Selector:
@@ -118,25 +136,35 @@ class RuleFilter:
         self.elements: set[int] = set()
         self.attributes: dict[int, set[str]] = {}
         """Both are by `mem_id`, and are filled by `select`."""
+        self._owners: dict[str, set[int]] = {}
         self.name = document.name
         self._seconds_left = PATTERN_SECONDS * (1 + document.size / limits.MIB / 2)
 
     def select(self, tree: LexborHTMLParser) -> None:
         for selector in self.rules.selectors:
-            if backtracks_too_far(selector.css):
-                cause = f"the ignore rule {selector.css} {LIMIT_MESSAGE}"
-                raise DocumentError(self.name, cause)
-            for node in tree.css(selector.css):
+            for node in self._matches(tree, selector.css):
                 if selector.attribute:
                     self.attributes.setdefault(node.mem_id, set()).add(selector.attribute)
                 else:
                     self.elements.add(node.mem_id)
+        for css in filter(None, (pattern.within for pattern in self.rules.patterns)):
+            self._owners[css] = {node.mem_id for node in self._matches(tree, css)}
 
-    def apply(self, text: str) -> str:
-        """A text or value without what the patterns match. They see white space as one space."""
+    def _matches(self, tree: LexborHTMLParser, css: str) -> list[LexborNode]:
+        if backtracks_too_far(css):
+            raise DocumentError(self.name, f"the ignore rule {css} {LIMIT_MESSAGE}")
+        return tree.css(css)
+
+    def apply(self, text: str, owner: int | None = None) -> str:
+        """A text or value without what the patterns match. They see white space as one space.
+
+        `owner` is the `mem_id` of the element whose own text it is.
+        """
         if not self.rules.patterns or not (text := " ".join(text.split())):
             return text
         for pattern in self.rules.patterns:
+            if pattern.within and owner not in self._owners.get(pattern.within, ()):
+                continue
             start = time.perf_counter()
             try:
                 text = pattern.compiled.sub("", text, timeout=max(self._seconds_left, 0))

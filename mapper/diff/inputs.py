@@ -64,6 +64,14 @@ def read_input(packed: Document) -> DiffInput:
     return DiffInput(document, data, _detect_form(document, data, is_page))
 
 
+def read_inputs(old: Document, new: Document) -> list[DiffInput]:
+    versions = [read_input(old), read_input(new)]
+    if any(version.form == "html" for version in versions):
+        # A piece of a page, such as one paragraph, can pass for XML or text.
+        return [version.as_page() for version in versions]
+    return versions
+
+
 def _detect_form(document: Document, data: bytes, is_page: bool) -> Form:
     if is_binary(data[:_HEAD_BYTES]):
         raise DocumentError(document.name, "it is not HTML, XML or text, so it has no words.")

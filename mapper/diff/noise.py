@@ -44,6 +44,11 @@ class TextValue(NamedTuple):
     after: str = ""
     """The texts on either side, within its block."""
 
+    @property
+    def owner(self) -> int | None:
+        """The `mem_id` of the element whose own text it is."""
+        return self.element.mem_id if self.element is not None and not self.attribute else None
+
     def ancestors(self) -> Iterator[LexborNode]:
         return islice(lineage(self.element), _MAX_ANCESTORS)
 
@@ -66,13 +71,14 @@ class TextValue(NamedTuple):
 
     def selectors(self) -> Iterator[str]:
         """Selectors that match its element, the most stable first."""
-        if self.element is not None and (own := list(_steps(self.element))):
+        if self.element is not None and (own := list(selector_steps(self.element))):
             yield from own
             if self.element.parent is not None:
-                yield from (f"{step} > {own[-1]}" for step in _steps(self.element.parent))
+                yield from (f"{step} > {own[-1]}" for step in selector_steps(self.element.parent))
 
 
-def _steps(element: LexborNode) -> Iterator[str]:
+def selector_steps(element: LexborNode) -> Iterator[str]:
+    """Selectors for an element by each of its names, and last by its tag alone."""
     if not _NAME.fullmatch(tag := element.tag or ""):
         return
     for key in _NAME_ATTRIBUTES:
@@ -98,7 +104,7 @@ def text_values(version: DiffInput, rules: Rules) -> tuple[LexborHTMLParser, lis
     values += _walk(tree, rule_filter)
     if version.form == "text":
         values = [TextValue(line, None, None, True) for line in version.text().splitlines()]
-    tidy = (v._replace(value=" ".join(rule_filter.apply(v.value).split())) for v in values)
+    tidy = (v._replace(value=" ".join(rule_filter.apply(v.value, v.owner).split())) for v in values)
     values = [v for v in tidy if v.value]
     return tree, _with_neighbours(values) if version.form == "html" else values
 
@@ -184,6 +190,12 @@ def _kinds() -> list[NoiseKind]:
         patterns = (re.compile(p, re.IGNORECASE) for p in (shape, given.get("looks", ""), *tests))
         kinds.append(NoiseKind(given["reason"], given.get("rule"), *patterns))
     return kinds
+
+
+def clock_shape() -> str:
+    """A pattern for dates and times."""
+    names = list(load_data("mapper.diff", "noise")["kinds"])
+    return _kinds()[names.index("clock")].shape.pattern
 
 
 def noise_in(source: TextValue) -> Iterator[Noise]:

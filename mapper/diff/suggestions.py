@@ -130,12 +130,9 @@ def _drafts(noise: Noise, is_xml: bool) -> Iterator[str]:
     """Selectors if the noise is the whole value, and patterns that know it by its neighbours."""
     if noise.text == noise.source.value:
         yield from _selectors(noise.source, is_xml)
-    form = noise.kind.rule or "".join(
-        r"\d+" if digits else "[A-Za-z]+" if letters else _escape(other)
-        for digits, letters, other in re.findall(r"(\d+)|([A-Za-z]+)|(.)", noise.text)
-    )
-    leads = [f"(?<={_escape(m[0])})" for lead in _LEADS if (m := lead.search(noise.before))]
-    trails = [f"(?={_escape(found[0])})" for found in [_TRAIL.match(noise.after)] if found]
+    form = noise.kind.rule or pattern_of_form(noise.text)
+    leads = [f"(?<={escape_pattern(m[0])})" for lead in _LEADS if (m := lead.search(noise.before))]
+    trails = [f"(?={escape_pattern(found[0])})" for found in [_TRAIL.match(noise.after)] if found]
     yield from (f"/{lead}{form}/" for lead in leads)
     yield from (rf"/{lead}{form}{trail}/" for lead in (r"(?<![\w+/-])", *leads) for trail in trails)
     if not noise.kind.rule:  # A date or a time can be told by its form alone.
@@ -150,5 +147,13 @@ def _selectors(source: TextValue, is_xml: bool) -> Iterator[str]:
             yield selector
 
 
-def _escape(text: str) -> str:
+def pattern_of_form(text: str) -> str:
+    """A pattern for texts like this one, with any other digits and letters."""
+    return "".join(
+        r"\d+" if digits else "[A-Za-z]+" if letters else escape_pattern(other)
+        for digits, letters, other in re.findall(r"(\d+)|([A-Za-z]+)|(.)", text)
+    )
+
+
+def escape_pattern(text: str) -> str:
     return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)

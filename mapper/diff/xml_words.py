@@ -29,10 +29,12 @@ class XmlWords:
         self._filter = rule_filter.apply
         self._ignored: set[Element] = set()
         self._ignored_attributes: dict[Element, set[str]] = {}
-        if rule_filter.rules.selectors:
+        self._copy_ids: dict[Element | None, int] = {}
+        if rule_filter.rules.select_elements:
             tree = LexborHTMLParser("")
             copies = mirror(root, tree)
             rule_filter.select(tree)
+            self._copy_ids = {element: key for key, element in copies.items()}
             for key in rule_filter.elements & copies.keys():
                 self._ignored.update(copies[key].iter())
             for key in rule_filter.attributes.keys() & copies.keys():
@@ -41,11 +43,10 @@ class XmlWords:
     def lines(self, top: Element, without: Container[Element] = ()) -> words.Lines:
         """The lines of an element and all inside it, but for some that are compared apart."""
         out = words.LineWriter()
-        # The open elements: their children still to come, the end tag, and the text after it.
-        opened: list[tuple[Iterator[Element], str, str | None]] = [(iter([top]), "", None)]
+        # The open elements: their children still to come, the end tag, and the element.
+        opened: list[tuple[Iterator[Element], str, Element]] = [(iter([top]), "", top)]
         while opened:
             for element in opened[-1][0]:
-                tail = None if element is top else element.tail
                 if not isinstance(element.tag, str):
                     out.add(comment_words(self._filter(element.text or "")))
                 elif element not in self._ignored and element not in without:
@@ -54,28 +55,28 @@ class XmlWords:
                     out.end_line()
                     end_tag = self._start(element, out)
                     if len(element):
-                        opened.append((iter(element), end_tag, tail))
+                        opened.append((iter(element), end_tag, element))
                         break
                     out.add(end_tag)
                     out.end_line()
-                self._text(tail, out)
+                self._tail(element, top, out)
             else:
-                _, end_tag, tail = opened.pop()
+                _, end_tag, element = opened.pop()
                 out.add(end_tag)
                 out.end_line()
-                self._text(tail, out)
+                self._tail(element, top, out)
         return out.lines
 
-    def _text(self, text: str | None, out: words.LineWriter) -> None:
-        if text and not text.isspace():
-            out.add(words.text_words(self._filter(text)))
+    def _tail(self, element: Element, top: Element, out: words.LineWriter) -> None:
+        if element is not top and (text := element.tail) and not text.isspace():
+            out.add(words.text_words(self._filter(text, self._copy_ids.get(element.getparent()))))
 
     def _start(self, element: Element, out: words.LineWriter) -> str:
         """Write the start tag, the attributes and the first text, and return the end tag."""
         name, hidden = _name(str(element.tag))
         text = (element.text or "").strip()
         mark = _mark(name, text)
-        content = text and words.text_words(self._filter(text), mark)
+        content = text and words.text_words(self._filter(text, self._copy_ids.get(element)), mark)
         level = words.LEVEL_OF[mark] if content else 0
         out.add(f"{level}<{name}>{hidden}")
         if pairs := element.items():
@@ -103,6 +104,10 @@ def _mark(name: str, value: str) -> str:
     if _ADDRESS.fullmatch(value) or _LINK_NAME.search(name):
         return words.OBJECT if _OBJECT_NAME.search(name) else words.LINK
     return words.TEXT
+
+
+def shown_name(element: Element) -> str:
+    return _name(str(element.tag))[0]
 
 
 def mirror(root: Element, tree: LexborHTMLParser) -> dict[int, Element]:
