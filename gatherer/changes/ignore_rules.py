@@ -1,4 +1,4 @@
-"""Suggests a site's ignore rules from documents that change at most fetches, and saves them."""
+"""Suggests a site's ignore rules from documents that change at most fetches, and saves rules."""
 
 from dataclasses import replace
 from itertools import islice
@@ -9,7 +9,7 @@ from dtd.errors import DocumentError
 from gatherer.changes.documents import document_with_id
 from gatherer.changes.rates import Evidence
 from gatherer.changes.versions import load_version, stored_versions
-from gatherer.errors import GoneError
+from gatherer.errors import GoneError, NotFoundError
 from gatherer.store import sites
 from gatherer.store.database import Database
 from gatherer.store.sites import Site
@@ -49,7 +49,14 @@ def suggestions_for(
 
 
 def add_rules(database: Database, site: Site, rules: list[str]) -> None:
-    """Add ignore rules, which apply from the site's next fetch."""
+    """They apply to later fetches, and to the stored versions."""
     ignore = tuple(filter(None, dict.fromkeys([*site.settings.ignore, *map(str.strip, rules)])))
     parse_rules(ignore)
+    sites.change_site(database, site, site.source, replace(site.settings, ignore=ignore))
+
+
+def remove_rule(database: Database, site: Site, rule: str) -> None:
+    if rule not in site.settings.ignore:
+        raise NotFoundError(f"{site.name} has no ignore rule {rule}.")
+    ignore = tuple(each for each in site.settings.ignore if each != rule)
     sites.change_site(database, site, site.source, replace(site.settings, ignore=ignore))

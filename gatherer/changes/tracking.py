@@ -5,28 +5,25 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 from sqlalchemy import Connection, Integer, Select, bindparam, func, select
 
-from dtd.errors import DocumentError
 from gatherer.alerts.change_alerts import alert_for_changes, alert_for_sales
 from gatherer.alerts.watches.schedule import queue_due_check
 from gatherer.changes.adaptive import due_times
 from gatherer.changes.adaptive.budget import current_plan
 from gatherer.changes.adaptive.intervals import DAY, Market
 from gatherer.changes.rates import Evidence
-from gatherer.errors import GoneError
+from gatherer.changes.summaries import UNREADABLE, Change, compare_outdated, describe_change
 from gatherer.run.leases import Lease
 from gatherer.run.queue import Task
 from gatherer.store import runs
-from gatherer.store.blob_storage.blob_reader import DamagedBlobError
 from gatherer.store.database import Database, in_batches
 from gatherer.store.documents.fetches import (
     DocumentRole,
     FetchedDocument,
-    load_document,
     run_fetches,
 )
 from gatherer.store.runs import Run, RunStatus
@@ -42,16 +39,10 @@ from gatherer.store.tables.changes import (
 
 MAX_COMPARED_BYTES = 4 << 20
 
+_OUTDATED_SECONDS = 30
 _TRACKED = (DocumentRole.DATA, DocumentRole.PAGE, DocumentRole.INDEX)
 _SCRIPT = re.compile(r"/cgi-bin/|\.(?:cgi|pl|php\d?|aspx?|ashx|jsp|do|cfm)(?:/|$)", re.IGNORECASE)
 _c = document_states.c
-
-
-class Change(NamedTuple):
-    """How a version differs from the one before, if they could be compared."""
-
-    counts: str | None = None
-    excerpt: str | None = None
 
 
 _SITE = bindparam("site", type_=Integer)
@@ -90,6 +81,7 @@ def track(lease: Lease, site_id: int) -> None:
     for run_id in run_ids:
         _track_run(lease, site, runs.run_with_id(lease.database, run_id))
     alert_for_sales(lease.database)
+    compare_outdated(lease.database, site_id, _OUTDATED_SECONDS, lease.check)
     queue_due_check(lease.database)
 
 
@@ -231,16 +223,8 @@ def _compare(
     database: Database, site: Site, run: Run, last: FetchedDocument, fetch: FetchedDocument
 ) -> Change | None:
     if max(last.size, fetch.size) <= MAX_COMPARED_BYTES:
-        from gatherer.changes.versions import mapped_parts
-        from mapper.diff.comparison import compare
-        from mapper.diff.ignore_rules import parse_rules
-
-        with suppress(DocumentError, GoneError, DamagedBlobError):
-            old, new = (load_document(database, f, site.settings.encoding) for f in (last, fetch))
-            parts = mapped_parts(database, run) if fetch.role is DocumentRole.DATA else ()
-            found = compare(old, new, parse_rules(site.settings.ignore), parts)
-            excerpt = "".join(filter(str.isprintable, found.excerpt)) or None
-            return Change(found.counts.dumps(), excerpt) if found.changed else None
+        with suppress(*UNREADABLE):
+            return describe_change(database, site, run, last, fetch)
     # The loader has compared a feed's products already.
     tally = run.tally
     same_products = tally.unchanged and not (tally.added or tally.changed or tally.removed)

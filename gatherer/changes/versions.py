@@ -1,11 +1,12 @@
 """A document's stored versions, and the difference between any two of them."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 
 from dtd import limits
 from dtd.errors import DocumentError
@@ -18,21 +19,27 @@ from gatherer.store.mappings import site_mapping
 from gatherer.store.runs import Run, run_with_id
 from gatherer.store.sites import Site
 from gatherer.store.tables.changes import document_versions
-from gatherer.store.tables.core import blobs
+from gatherer.store.tables.core import blobs, documents
 from mapper.diff.comparison import Difference, compare
 from mapper.diff.counts import Counts
 from mapper.diff.ignore_rules import parse_rules
+from mapper.diff.snippets import Snippet, Summary
 from mapper.html.page import MAX_PAGE_BYTES
 from mapper.products.mapping import Part
 from mapper.products.product import time_text
 
 _v = document_versions.c
 
+IS_NEWS = (_v.ordinal > 1) & _v.ignored.is_(None) & _v.outdated.is_(None)
+"""SQL condition: the version is known to differ in something that its site does not ignore."""
+
 
 @dataclass(frozen=True)
 class StoredVersion:
     """One version of a document."""
 
+    id: int
+    document_id: int
     number: int
     """From 1."""
     seen_at: datetime
@@ -43,6 +50,12 @@ class StoredVersion:
     counts: Counts | None
     """How it differed from the copy before, under the ignore rules of that time."""
     excerpt: str | None
+    summary: Summary
+    """It has no snippets for a shop's feed, nor if an older release stored it."""
+    ignored: bool
+    """Whether rules that were added later cover all of the change."""
+    is_outdated: bool
+    """Whether it is yet to be compared under the present rules."""
 
     def as_json(self) -> dict[str, Any]:
         """For the API. It leaves the excerpt out, which is the document's own text."""
@@ -52,6 +65,7 @@ class StoredVersion:
             "run": self.run_id,
             "size": self.fetch.size,
             "kept": self.kept,
+            "ignored": self.ignored,
             "levels": self.counts and self.counts.as_json(),
         }
 
@@ -68,24 +82,45 @@ def stored_versions(
     database: Database, document: TrackedDocument, limit: int, before: int | None = None
 ) -> list[StoredVersion]:
     """Newest first, optionally only those numbered below `before`."""
-    joined = document_versions.outerjoin(blobs, blobs.c.id == _v.blob_id)
-    query = select(document_versions, blobs.c.digest).select_from(joined)
-    query = query.where(_v.document_id == document.id)
+    query = versions_query().where(_v.document_id == document.id)
     if before is not None:
         query = query.where(_v.ordinal < min(max(before, 0), 2**31 - 1))
     rows = database.rows(query.order_by(_v.ordinal.desc()).limit(limit))
-    return [
-        StoredVersion(
-            row.ordinal,
-            row.seen_at,
-            row.run_id,
-            FetchedDocument(document.address, row.blob_id, row.size, row.charset),
-            row.digest is not None,
-            Counts.loads(row.counts) if row.counts else None,
-            row.excerpt,
-        )
-        for row in rows
-    ]
+    return list(map(version_from_row, rows))
+
+
+def latest_changes(
+    database: Database, site: Site, limit: int, before: int | None = None, run_id: int | None = None
+) -> list[StoredVersion]:
+    """A site's versions that are news, or one run's, newest first. `before` is a version's id."""
+    ids = select(_v.id).where(_v.run_id == run_id) if run_id else select(_v.id)
+    ids = ids.where(_v.site_id == site.id, IS_NEWS, _v.id < (before or 2**62))
+    newest = database.scalars(ids.order_by(_v.id.desc()).limit(limit))
+    rows = database.rows(versions_query().where(_v.id.in_(newest)).order_by(_v.id.desc()))
+    return list(map(version_from_row, rows))
+
+
+def versions_query() -> Select[Any]:
+    joined = document_versions.join(documents).outerjoin(blobs, blobs.c.id == _v.blob_id)
+    return select(document_versions, documents.c.address, blobs.c.digest).select_from(joined)
+
+
+def version_from_row(row: Any) -> StoredVersion:
+    snippets, more = json.loads(row.summary) if row.summary else ([], 0)
+    return StoredVersion(
+        id=row.id,
+        document_id=row.document_id,
+        number=row.ordinal,
+        seen_at=row.seen_at,
+        run_id=row.run_id,
+        fetch=FetchedDocument(row.address, row.blob_id, row.size, row.charset),
+        kept=row.digest is not None,
+        counts=Counts.loads(row.counts) if row.counts else None,
+        excerpt=row.excerpt,
+        summary=Summary([Snippet(*each) for each in snippets], more),
+        ignored=bool(row.ignored),
+        is_outdated=bool(row.outdated),
+    )
 
 
 def compare_versions(

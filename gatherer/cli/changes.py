@@ -1,6 +1,7 @@
 """`changes`: the stored versions of sites' documents, and the figures of how they change."""
 
 import json
+import math
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import click
 
 from gatherer.changes import filters, ignore_rules
+from gatherer.changes.differences import shown_parts
 from gatherer.changes.documents import (
     KINDS,
     SORTS,
@@ -16,7 +18,9 @@ from gatherer.changes.documents import (
     document_with_id,
     find_documents,
 )
+from gatherer.changes.news import latest_news
 from gatherer.changes.statistics import measure_dynamics
+from gatherer.changes.summaries import compare_outdated
 from gatherer.changes.versions import compare_versions, stored_versions
 from gatherer.cli import session
 from gatherer.cli.diff import DIFF_FORMATS
@@ -37,6 +41,26 @@ def _site_and_tag(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.group()
 def changes() -> None:
     """See how documents change. A DOCUMENT is the number that `changes list` starts with."""
+
+
+@changes.command()
+@_site_and_tag
+@click.option("--limit", type=click.IntRange(1, 500), default=20, show_default=True, help="Runs.")
+def news(site: str | None, tag: str | None, limit: int) -> None:
+    """Print what the latest runs found: products, rows, or the text that changed."""
+    database = session.database()
+    sites = filters.select_sites(database, site, tag)
+    compare_outdated(database, sites[0].id if site else None, math.inf)
+    for each in latest_news(database, sites, limit):
+        _print_cleaned(time_text(each.run.finished_at), each.site.name, f"run {each.run.id}")
+        lines = [
+            line for g in each.groups for line in (g.heading(), *(f"  {i}" for i in g.samples))
+        ]
+        for version in () if each.groups else each.versions:
+            edits = version.summary.snippets or filter(None, [version.excerpt])
+            lines += [version.fetch.address, *(f"  {edit}" for edit in edits)]
+        for line in lines:
+            click.echo(f"  {printable(line)}")
 
 
 @changes.command("list")
@@ -70,10 +94,17 @@ def versions(document_id: int) -> None:
     """Print each version's number, time, size, whether its copy is kept, and what changed."""
     database, before = session.database(), None
     document = document_with_id(database, document_id)
+    compare_outdated(database, document.site.id, math.inf)
     while found := stored_versions(database, document, _PAGE_SIZE, before):
         for each in found:
             seen, state = time_text(each.seen_at), "kept" if each.kept else "removed"
-            _print_cleaned(each.number, seen, each.fetch.size, state, each.excerpt)
+            _print_cleaned(
+                each.number,
+                seen,
+                each.fetch.size,
+                state,
+                "ignored" if each.ignored else each.excerpt,
+            )
         before = found[-1].number
 
 
@@ -87,6 +118,38 @@ def diff(document_id: int, old: int | None, new: int | None, output_format: str)
     database = session.database()
     found = compare_versions(database, document_with_id(database, document_id), old, new)
     click.echo(DIFF_FORMATS[output_format](found.difference), nl=False)
+
+
+@changes.command()
+@_document
+@click.argument("old", type=int, required=False)
+@click.argument("new", type=int, required=False)
+def parts(document_id: int, old: int | None, new: int | None) -> None:
+    """Print each part in which two versions differ, and the rule that ignores it."""
+    database = session.database()
+    document = document_with_id(database, document_id)
+    found = compare_versions(database, document, old, new)
+    for each in shown_parts(database, document.site, found)[0]:
+        _print_cleaned(str(each.snippets[0]), each.rule)
+
+
+@changes.command()
+@click.argument("name", metavar="SITE")
+@click.argument("rule", required=False)
+@click.option("--undo", is_flag=True, help="Remove the rule instead.")
+def ignore(name: str, rule: str | None, undo: bool) -> None:
+    """Add a rule to those of a site, or with no RULE print them."""
+    database = session.database()
+    [site] = filters.select_sites(database, name)
+    if rule is None:
+        if undo:
+            raise click.UsageError("Name the rule to undo.")
+        for each in site.settings.ignore:
+            _print_cleaned(each)
+    elif undo:
+        ignore_rules.remove_rule(database, site, rule)
+    else:
+        ignore_rules.add_rules(database, site, [rule])
 
 
 @changes.command()

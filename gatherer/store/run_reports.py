@@ -22,6 +22,10 @@ class RunTally:
     hidden: int = 0
     set_aside: int = 0
 
+    @property
+    def total(self) -> int:
+        return sum(asdict(self).values())
+
     def __str__(self) -> str:
         counts = asdict(self).items()
         return (

@@ -1,7 +1,7 @@
 """Run records: each attempt to update a site's catalogue, with its status."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from enum import StrEnum
@@ -9,7 +9,16 @@ from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, ScalarSelect, Select, SelectBase, bindparam, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    ScalarSelect,
+    Select,
+    SelectBase,
+    bindparam,
+    func,
+    select,
+)
 
 from gatherer.errors import NotFoundError
 from gatherer.store.database import Database, insert_row
@@ -166,6 +175,18 @@ def _newest_first(statuses: tuple[RunStatus, ...], limit: int) -> Select[Any]:
     if statuses:
         query = query.where(runs.c.status.in_([status.value for status in statuses]))
     return query.order_by(runs.c.id.desc()).limit(limit)
+
+
+def runs_where(
+    database: Database, condition: ColumnElement[bool], limit: int, before: int | None = None
+) -> list[Run]:
+    """Newest first."""
+    query = select(runs).where(condition, runs.c.id < min(before or _MAX_ID, _MAX_ID))
+    return list(map(_run_from_row, database.rows(query.order_by(runs.c.id.desc()).limit(limit))))
+
+
+def runs_with_ids(database: Database, ids: Collection[int]) -> dict[int, Run]:
+    return {run.id: run for run in runs_where(database, runs.c.id.in_(ids), len(ids))}
 
 
 def max_run_id(database: Database) -> int:

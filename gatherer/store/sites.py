@@ -22,7 +22,7 @@ from gatherer.store.database import Database, insert_row
 from gatherer.store.key_filter import KeyFilter
 from gatherer.store.site_sources import SiteSource, SourceKind
 from gatherer.store.tables.accounts import tokens
-from gatherer.store.tables.changes import document_states
+from gatherer.store.tables.changes import document_states, document_versions
 from gatherer.store.tables.core import aliases, jobs, sites
 from gatherer.store.tables.places import served_places, site_scopes
 
@@ -153,6 +153,8 @@ def change_site(database: Database, site: Site, source: SiteSource, settings: Si
         connection.execute(sites.update().filter_by(id=site.id).values(**values))
         if old.is_adaptive and not settings.is_adaptive:
             _clear_fetch_times(connection, site.id)
+        if settings.ignore != old.ignore:
+            _mark_versions_outdated(connection, site.id, set(old.ignore) <= set(settings.ignore))
         if not source.is_same_as(site.source):
             source_changes.record_change(connection, site.id, database.now())
         return site_with_id(connection, site.id)
@@ -199,6 +201,14 @@ def mark_removed(connection: Connection, site_id: int, now: datetime) -> None:
 def _clear_fetch_times(connection: Connection, site_id: int) -> None:
     own = document_states.update().filter_by(site_id=site_id)
     connection.execute(own.values(next_fetch_at=None, interval_days=None))
+
+
+def _mark_versions_outdated(connection: Connection, site_id: int, only_added: bool) -> None:
+    """More ignore rules cannot bring back a change that is ignored already."""
+    v = document_versions.c
+    compared = document_versions.update().where(v.site_id == site_id, v.counts.is_not(None))
+    compared = compared.where(v.ignored.is_(None)) if only_added else compared
+    connection.execute(compared.values(outdated=True))
 
 
 def all_sites(database: Database) -> list[Site]:

@@ -30,6 +30,27 @@ def rule_for(part: ChangedPart) -> str | None:
     return next(filter(_is_valid, _rules(part)), None)
 
 
+def describe_rule(rule: str) -> str:
+    """What a rule ignores, for a reader who knows no selectors and no patterns."""
+    rules = parse_rules([rule])
+    if rules.selectors:
+        name = rules.selectors[0].css.replace(">", " ").split()[-1]
+        name = (
+            re.sub(r"\\(\w{6})", lambda found: chr(int(found[1], 16)), name)
+            if "\\00" in name
+            else name
+        )
+        attribute = rules.selectors[0].attribute
+        return f"The attribute “{attribute}”" if attribute else f"Everything in “{name}”"
+    source = rules.patterns[0].compiled.pattern
+    lead, trail = (
+        re.search(rf"\(\?{mark}\^?((?:\\.|[^\\)$])+)\$?\)", source) for mark in ("<=", "=")
+    )
+    before, after = (re.sub(r"\\(.)", r"\1", found[1]) if found else "" for found in (lead, trail))
+    what = "time" if r"\d+:\d+" in source else "number" if r"\d" in source else "text"
+    return f"The {what} in “{before}…{after}”" if _has_word(before + after) else f"A {what}"
+
+
 def _rules(part: ChangedPart) -> Iterator[str]:
     sides = [side for side in (part.old, part.new) if side.node is not None]
     if part.is_comment or part.present.version.form == "text":

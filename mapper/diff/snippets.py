@@ -38,6 +38,10 @@ class Snippet(NamedTuple):
     name: str = ""
     """The field, attribute or tag, unless it is a page's text."""
 
+    def __str__(self) -> str:
+        edit = f"[-{self.old}-]" * bool(self.old) + f"{{+{self.new}+}}" * bool(self.new)
+        return ": ".join(filter(None, (self.subject, self.name, self.before + edit + self.after)))
+
 
 class Summary(NamedTuple):
     """The edits that say most about a change, and how many others were counted."""

@@ -9,9 +9,9 @@ from dtd.writers.formats import FORMATS
 from gatherer.admin.health import SiteHealth
 from gatherer.config import setting_values
 from gatherer.config.setting_values import SettingsSchema
-from gatherer.store.run_changes import ChangeKind
 from mapper.products.product import time_text
 from web.api import field
+from web.api.news_schemas import ChangeGroupSchema
 
 
 class SiteChangeSchema(SettingsSchema, Schema):
@@ -110,37 +110,6 @@ class AnswersSchema(Schema):
         field.nullable(),
         required=True,
     )
-
-
-class FieldChangeSchema(Schema):
-    """One value, before and after. Null is no value."""
-
-    name = field.string()
-    old = field.nullable()
-    new = field.nullable()
-    unit = field.nullable("The currency or unit, if both values have the same.")
-
-
-class ItemChangeSchema(Schema):
-    """One product or row that a run changes."""
-
-    title = field.string()
-    key = field.nullable("The product's or row's key.")
-    id = field.nullable("The shop's own id.")
-    details = field.nullable("For one that is added or removed: its price, or its first values.")
-    changes = field.described(
-        fields.List, "For one that changes.", field.nested(FieldChangeSchema), attribute="fields"
-    )
-
-
-class ChangeGroupSchema(Schema):
-    """The products, or the rows of one table, that a run changes in one way."""
-
-    kind = field.choice(list(ChangeKind))
-    count = field.integer()
-    table = field.nullable("The name of the table or of a view's source. Null for products.")
-    sql_name = field.nullable("The table's SQL name.")
-    samples = field.list_of(ItemChangeSchema)
 
 
 class ReportSchema(Schema):

@@ -113,6 +113,7 @@ class DocumentVersion(Schema):
     run = field.integer()
     size = field.integer()
     kept = field.boolean("Whether its raw copy is still there to compare.")
+    ignored = field.boolean("Whether ignore rules that were added later cover all of its change.")
     levels = _levels(_Counts, "How it differed from the copy before.", allow_none=True)
 
 
@@ -121,6 +122,26 @@ class DocumentVersions(Schema):
 
     items = field.list_of(DocumentVersion)
     next = field.integer("`before` for the next page, or null.", allow_none=True)
+
+
+class SnippetSchema(Schema):
+    """One edit, between the words around it."""
+
+    before = field.string()
+    old = field.string()
+    new = field.string()
+    after = field.string()
+    subject = field.string("The record or heading that it belongs to.")
+    name = field.string("The field, attribute or tag, unless it is a page's text.")
+
+
+class ChangedPartSchema(Schema):
+    """One part of a page, or one field in all the records of a feed."""
+
+    snippets = field.list_of(SnippetSchema)
+    count = field.integer("How many edits it has. The snippets are the first of them.")
+    is_text = field.boolean("False for markup.")
+    rule = field.nullable("An ignore rule for this part alone.")
 
 
 class DifferenceSchema(Schema):
@@ -132,6 +153,7 @@ class DifferenceSchema(Schema):
     excerpt = field.string()
     levels = _levels(_Counts, "Words and bytes, by level and by what became of them.")
     products = field.mapping("For a feed: the ids that are `changed`, `added`, `removed`.")
+    parts = field.list_of(ChangedPartSchema, "The first parts that differ, text before markup.")
 
 
 class VersionCount(Schema):

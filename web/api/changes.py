@@ -7,9 +7,11 @@ from typing import Any
 
 from flask import Response, jsonify
 
+from gatherer.changes.differences import shown_parts
 from gatherer.changes.documents import DocumentQuery, document_with_id, find_documents
 from gatherer.changes.filters import make_period, select_sites
 from gatherer.changes.statistics import measure_dynamics
+from gatherer.changes.summaries import compare_outdated
 from gatherer.changes.versions import compare_versions, stored_versions
 from mapper.diff.render import as_json, as_text
 from web.api import change_schemas as schemas
@@ -64,6 +66,7 @@ def list_versions(document_id: int, given: dict[str, int]) -> Response:
     The newest comes first.
     """
     document, limit = document_with_id(database(), document_id), given["limit"]
+    compare_outdated(database(), document.site.id, seconds=1)
     found = stored_versions(database(), document, limit + 1, given.get("before"))
     following = found[limit - 1].number if found[limit:] else None
     return conditional({"items": [each.as_json() for each in found[:limit]], "next": following})
@@ -78,9 +81,10 @@ def difference(document_id: int, given: dict[str, Any]) -> Response:
     The site's present ignore rules apply. The answer is 410 if retention has removed one.
     """
     document, form = document_with_id(database(), document_id), given.pop("format")
-    old, new, found = compare_versions(database(), document, **given)
+    old, new, found = compared = compare_versions(database(), document, **given)
     if form == "html":
         return diff_page(found)
     if form == "text":
         return Response(as_text(found), mimetype="text/plain")
-    return jsonify(old=old.number, new=new.number, **as_json(found))
+    parts = [each.as_json() for each in shown_parts(database(), document.site, compared)[0]]
+    return jsonify(old=old.number, new=new.number, parts=parts, **as_json(found))

@@ -8,13 +8,18 @@ from gatherer.accounts.tokens import TokenScope
 from gatherer.admin.health import health_of
 from gatherer.admin.held_runs import decide_run
 from gatherer.admin.runs import cancel_runs, push_feed, queue_run
+from gatherer.changes.filters import select_sites
+from gatherer.changes.news import latest_news
+from gatherer.changes.run_details import changed_items
+from gatherer.changes.summaries import compare_outdated
 from gatherer.run.queue import Task, open_jobs
 from gatherer.store import runs
 from gatherer.store.documents.fetches import run_fetches
 from gatherer.store.fetching.visits import run_visits
+from gatherer.store.run_changes import ChangeKind
 from gatherer.store.sites import site_named
 from web.api import admin_schemas as schemas
-from web.api import field
+from web.api import field, news_schemas
 from web.api.auth import TokenBlueprint, admin_api, token_error
 from web.context import database
 from web.downloads import raw_document
@@ -69,6 +74,28 @@ def list_runs(name: str, given: dict[str, Any]) -> dict[str, Any]:
 def one_run(run_id: int) -> runs.Run:
     """Get a run, with its report and log"""
     return runs.run_with_id(database(), run_id)
+
+
+@blueprint.get("/runs/<int:run_id>/changes")
+@blueprint.query(news_schemas.ChangedItemsParameters)
+@blueprint.output(field.items("ChangedItems", news_schemas.ItemChangeSchema))
+def changes(run_id: int, given: dict[str, Any]) -> dict[str, Any]:
+    """List the products or rows that a published run changed
+
+    The answer is 410 if the run published nothing, or its history has been pruned.
+    """
+    run, kind = runs.run_with_id(database(), run_id), ChangeKind(given.pop("kind"))
+    return {"items": changed_items(database(), run, kind, given.pop("table", None), **given)}
+
+
+@blueprint.get("/news")
+@blueprint.query(news_schemas.NewsParameters)
+@blueprint.output(field.items("NewsItems", news_schemas.NewsSchema))
+def news(given: dict[str, Any]) -> dict[str, Any]:
+    """List the runs that found a change, newest first"""
+    sites = select_sites(database(), given.pop("site", None), given.pop("tag", None))
+    compare_outdated(database(), None, seconds=1)
+    return {"items": latest_news(database(), sites, **given)}
 
 
 @blueprint.get("/runs/<int:run_id>/requests")

@@ -1,4 +1,4 @@
-"""How documents change: the charts and the list, for all sites, a tag or one site."""
+"""What changed lately, the list of documents and their statistics: for all sites, a tag or one."""
 
 from datetime import timedelta
 from typing import Any
@@ -10,24 +10,60 @@ from dtd import limits
 from gatherer.changes import documents, filters
 from gatherer.changes.adaptive import budget
 from gatherer.changes.adaptive.reasons import every
+from gatherer.changes.news import latest_news
 from gatherer.changes.statistics import by_level, measure_dynamics
+from gatherer.changes.summaries import compare_outdated
+from gatherer.changes.versions import StoredVersion, latest_changes
 from gatherer.errors import InvalidError
+from gatherer.store.runs import runs_with_ids
+from mapper.diff.part_rules import describe_rule
 from web.charts import change_charts
 from web.context import database
-from web.pages.forms import go_to, time_arg
+from web.pages.forms import go_to, id_arg, time_arg
 from web.pages.site_tabs import render_site, site_named
 
 blueprint = Blueprint("changes", __name__)
 blueprint.add_app_template_filter(limits.format_size, "size")
 blueprint.add_app_template_filter(by_level)
+blueprint.add_app_template_filter(describe_rule)
+
+COMPARING_SECONDS = 1.5
+"""How long a page works on versions that new ignore rules have outdated."""
 
 _PAGE = 50
+_NEWS_PER_PAGE = 30
 _SPANS = (7, filters.DEFAULT_DAYS, 90, 365)
 
 
 @blueprint.get("/changes")
 @blueprint.get("/sites/<name>/changes")
-def index(name: str | None = None) -> str:
+def index(name: str | None = None) -> str | Response:
+    """For all sites, the runs that found a change. For one, its changed documents."""
+    if request.args.keys() & {"since", "until"}:  # The statistics used to be here.
+        given = {key: request.args.get(key) for key in ("since", "until", "tag", "unit")}
+        return go_to(".statistics", name=name, **given)
+    site, before = site_named(name) if name else None, id_arg("before")
+    outdated = compare_outdated(database(), site.id if site else None, COMPARING_SECONDS)
+    if site:
+        run_id = id_arg("run", 2**31 - 1)
+        found = latest_changes(database(), site, _PAGE + 1, before, run_id)
+        context = {"run_id": run_id, "outdated": outdated, **versions_context(found, _PAGE)}
+        return render_site("changes", site, part="versions", **context)
+    sites = filters.select_sites(database(), tag=request.args.get("tag"))
+    items = latest_news(database(), sites, _NEWS_PER_PAGE + 1, before)
+    shown, more = items[:_NEWS_PER_PAGE], len(items) > _NEWS_PER_PAGE
+    return _render("latest", items=shown, more=more, outdated=outdated, has_sites=bool(sites))
+
+
+def versions_context(found: list[StoredVersion], limit: int) -> dict[str, Any]:
+    """A page of versions, with the runs that saw them."""
+    runs = runs_with_ids(database(), {each.run_id for each in found})
+    return {"versions": found[:limit], "more": len(found) > limit, "runs": runs}
+
+
+@blueprint.get("/changes/statistics")
+@blueprint.get("/sites/<name>/changes/statistics")
+def statistics(name: str | None = None) -> str:
     now, tag = database().now(), request.args.get("tag")
     period = filters.make_period(now, time_arg("since"), time_arg("until"))
     site = site_named(name) if name else None
@@ -64,13 +100,10 @@ def listing(name: str | None = None) -> str:
 @blueprint.post("/changes/budget")
 def save_budget() -> Response:
     text = request.form.get("budget", "").strip().replace(",", "")
-    try:
-        if text and not (text.isdecimal() and len(text) < 20):
-            raise InvalidError("budget", "The budget must be a whole number of fetches a day.")
-        budget.set_budget(database(), int(text) if text else None)
-    except InvalidError as error:
-        return go_to(".index", str(error), "bad")
-    return go_to(".index", "The budget is saved. The next fetches are being planned afresh.")
+    if text and not (text.isdecimal() and len(text) < 20):
+        raise InvalidError("budget", "The budget must be a whole number of fetches a day.")
+    budget.set_budget(database(), int(text) if text else None)
+    return go_to(".statistics", "The budget is saved. The next fetches are being planned afresh.")
 
 
 @blueprint.app_template_global()
@@ -86,6 +119,13 @@ def with_query(**changes: object) -> str:
 def change_rate(rate: float | None) -> str:
     """`About every 3 days`, for some changes per day."""
     return f"About {every(1 / rate)}" if rate else "Not known yet"
+
+
+@blueprint.app_template_filter()
+def short_address(address: str) -> str:
+    """Without its scheme, and with the middle of a long one left out."""
+    text = address.partition("://")[2] or address
+    return text if len(text) <= 100 else f"{text[:30]}…{text[-65:]}"
 
 
 def _render(part: str, **context: Any) -> str:

@@ -18,7 +18,7 @@ _READ_BY_ALL = {
     "schemas": "schema download",
     "dictionary": "static",
     "mappings": "editor target",
-    "runs": "index report",
+    "runs": "index report changes",
     "products": "index of_site export product",
     "access": "reference",
     "rates": "index",
@@ -29,7 +29,7 @@ _READ_BY_ALL = {
     "places": "index find host statistics statistics_file progress",
     "place_settings": "index",
     "site_places": "index page",
-    "changes": "index listing",
+    "changes": "index listing statistics",
     "versions": "index",
 }
 _PAGES = {f"{name}.{page}" for name, pages in _READ_BY_ALL.items() for page in pages.split()}

@@ -9,6 +9,7 @@ from gatherer.store.tables.columns import (
     id_table,
     primary_key,
     required,
+    sparse_index,
     table,
 )
 
@@ -40,7 +41,7 @@ document_versions = id_table(
     "document_versions",
     foreign_key("document_id", "documents"),
     foreign_key("site_id", "sites"),
-    foreign_key("run_id", "runs"),
+    foreign_key("run_id", "runs", index=True),
     # From 1, for each document.
     required("ordinal", Integer),
     required("seen_at", UtcTime),
@@ -50,11 +51,17 @@ document_versions = id_table(
     # How it differs from the copy before. Null for the first, or if they could not be compared.
     Column("counts", Text),
     Column("excerpt", Text),
+    # Its first edits, as JSON.
+    Column("summary", Text),
+    # True or null: later ignore rules cover all of the change; the rules have changed since.
+    Column("ignored", Boolean),
+    Column("outdated", Boolean),
     # A document's changes in a period are counted from this alone.
     Index("ix_document_versions_own", "document_id", "seen_at", "ordinal"),
     Index("ix_document_versions_seen", "site_id", "seen_at"),
     id_type=BigKey,
 )
+sparse_index(document_versions.c.outdated, document_versions.c.site_id)
 document_absences = table(
     "document_absences",
     # A row is written when a document that was gone comes back.

@@ -85,7 +85,7 @@ def read(old, new):
         (data, records("<i><n>ID</n><a>x</a><note>{price} as of {noise}</note></i>"), CLOCKS),
         (
             data,
-            "<?xml version='1.0'?><s><e><k>at</k><v>{noise}</v></e><e><k>cost</k><v>{price}</v></e></s>",
+            "<s><e><k>at</k><v>{noise}</v></e><e><k>cost</k><v>{price}</v></e></s>",
             CLOCKS,
         ),
     ],
