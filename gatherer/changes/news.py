@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import exists, false, func, or_, select
 
+from gatherer.changes.run_details import reported_groups
 from gatherer.changes.versions import IS_NEWS, StoredVersion, version_from_row, versions_query
 from gatherer.run.queue import Task
 from gatherer.store.database import Database, in_batches
@@ -42,8 +43,7 @@ class RunNews:
     @property
     def groups(self) -> list[ChangeGroup]:
         """The changes of products, or else of rows, prices first."""
-        run = self.run
-        groups = run.report.changes or _counts_alone(run)
+        groups = reported_groups(self.run)
         groups = [each for each in groups if each.table is None] or groups
         if all(each.counts for each in self.versions) and not self.is_reread:
             groups = without_ignorable(self.site, groups)
@@ -57,14 +57,11 @@ def without_ignorable(site: Site, groups: list[ChangeGroup]) -> list[ChangeGroup
     """
     if not site.settings.ignore:
         return groups
-    return [each for each in groups if each.table is None and each.kind is not ChangeKind.CHANGED]
-
-
-def _counts_alone(run: Run) -> list[ChangeGroup]:
-    """For a run of an older release."""
-    kinds = ChangeKind.REMOVED, ChangeKind.ADDED, ChangeKind.CHANGED
-    counts = ((kind, getattr(run.tally, kind)) for kind in kinds)
-    return [ChangeGroup(kind, n) for kind, n in counts if n]
+    return [
+        replace(each, samples=tuple(replace(item, fields=item.fields[:1]) for item in each.samples))
+        for each in groups
+        if each.table is None and each.kind is not ChangeKind.CHANGED
+    ]
 
 
 def latest_news(

@@ -16,11 +16,18 @@ from gatherer.store.sites import Site
 from gatherer.store.tables.core import runs
 
 
+def reported_groups(run: Run) -> list[ChangeGroup]:
+    """Those of its report. A run of an older release has counts of products alone."""
+    kinds = ChangeKind.REMOVED, ChangeKind.ADDED, ChangeKind.CHANGED
+    counts = ((kind, getattr(run.tally, kind)) for kind in kinds)
+    return run.report.changes or [ChangeGroup(kind, count) for kind, count in counts if count]
+
+
 def run_groups(database: Database, site: Site, run: Run, samples: int) -> list[ChangeGroup]:
     """With so many samples. Where the history lacks the run, with those that its report has."""
     with database.reading(frozen=True) as connection:
         if not _is_in_history(connection, run):
-            return run.report.changes
+            return reported_groups(run)
         products = _products(connection, run)
         stored = [each for each in run.report.changes if each.table is None]
         groups = [replace(each, samples=products.items(each.kind, samples)) for each in stored]

@@ -185,7 +185,7 @@ def runs_where(
     return list(map(_run_from_row, database.rows(query.order_by(runs.c.id.desc()).limit(limit))))
 
 
-def runs_with_ids(database: Database, ids: Collection[int]) -> dict[int, Run]:
+def runs_by_id(database: Database, ids: Collection[int]) -> dict[int, Run]:
     return {run.id: run for run in runs_where(database, runs.c.id.in_(ids), len(ids))}
 
 

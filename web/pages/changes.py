@@ -10,12 +10,12 @@ from dtd import limits
 from gatherer.changes import documents, filters
 from gatherer.changes.adaptive import budget
 from gatherer.changes.adaptive.reasons import every
-from gatherer.changes.news import latest_news
+from gatherer.changes.news import latest_news, without_ignorable
 from gatherer.changes.statistics import by_level, measure_dynamics
 from gatherer.changes.summaries import compare_outdated
 from gatherer.changes.versions import StoredVersion, latest_changes
 from gatherer.errors import InvalidError
-from gatherer.store.runs import runs_with_ids
+from gatherer.store.runs import runs_by_id
 from mapper.diff.part_rules import describe_rule
 from web.charts import change_charts
 from web.context import database
@@ -25,6 +25,7 @@ from web.pages.site_tabs import render_site, site_named
 blueprint = Blueprint("changes", __name__)
 blueprint.add_app_template_filter(limits.format_size, "size")
 blueprint.add_app_template_filter(by_level)
+blueprint.add_app_template_global(without_ignorable)
 blueprint.add_app_template_filter(describe_rule)
 
 COMPARING_SECONDS = 1.5
@@ -57,7 +58,7 @@ def index(name: str | None = None) -> str | Response:
 
 def versions_context(found: list[StoredVersion], limit: int) -> dict[str, Any]:
     """A page of versions, with the runs that saw them."""
-    runs = runs_with_ids(database(), {each.run_id for each in found})
+    runs = runs_by_id(database(), {each.run_id for each in found})
     return {"versions": found[:limit], "more": len(found) > limit, "runs": runs}
 
 

@@ -16,20 +16,21 @@ def rows(page, selector):
 
 
 def test_pages_show_the_figures_documents_and_differences(admin, shops, clock):
-    assert "No documents in this period" in admin.get("/changes").text
+    assert "No documents in this period" in admin.get("/changes/statistics").text
+    assert "No changes yet" in admin.get("/changes").text
     assert "No documents yet" in admin.get("/changes/documents").text
     documents = gather_four_days(shops, clock)
-    page = admin.get("/changes?since=2030-01-01")
+    page = admin.get("/changes?since=2030-01-01", follow_redirects=True)
     assert rows(page, "#versions") == [["1", "2"], ["2", "3"], ["3", "0"], ["4", "1"]]
     assert rows(page, "#changed")[-1] == ["4 Jan", "60.0%", "100.0%", "66.7%"]
     assert rows(page, "#tags") == [["busy", "5", "60.0%", "5"], ["quiet", "1", "100.0%", "1"]]
     bars = LexborHTMLParser(page.text).css("#versions rect")
     assert [bar.attributes["height"] for bar in bars] == ["66.67%", "100.0%", "33.33%"]
-    page = admin.get("/sites/paper/changes?since=2030-01-02&until=2030-01-03")
+    page = admin.get("/sites/paper/changes/statistics?since=2030-01-02&until=2030-01-03")
     assert rows(page, "#events") == [["2 Jan", "0", "0", "1"], ["3 Jan", "1", "1", "0"]]
-    assert rows(admin.get("/changes?tag=quiet"), "#versions") == [["1", "0"], ["2", "1"]]
+    assert rows(admin.get("/changes/statistics?tag=quiet"), "#versions") == [["1", "0"], ["2", "1"]]
     assert admin.get("/changes?tag=none").status_code == 404
-    assert "is not a time" in admin.get("/changes?since=soon").text
+    assert "is not a time" in admin.get("/changes/statistics?since=soon").text
 
     [listed] = rows(admin.get("/sites/paper/changes/documents?kind=dynamic"), "#documents")
     assert documents["news.php"].why in listed[0]
@@ -37,8 +38,8 @@ def test_pages_show_the_figures_documents_and_differences(admin, shops, clock):
 
     about = f"/sites/paper/changes/documents/{documents['about'].id}"
     page = admin.get(about)
-    assert [row[0] for row in rows(page, "#versions")] == ["2", "1"]
-    assert "&lt;script&gt;" in page.text
+    newest, first = LexborHTMLParser(page.text).css("#versions > li")
+    assert "one two three <script>" in newest.text() and "The first version" in first.text()
     page = admin.get(f"{about}/difference")
     text = rows(page, ".levels")[1]  # Ten words gain one.
     assert text[1::2] == ["11", "90.9", "0.0", "0.0", "0.0", "9.1", "+9.1"]
@@ -54,7 +55,10 @@ def test_only_an_admin_adds_a_rule_or_sets_the_budget(admin, visitor, shops, clo
     users.add_user(database, "reader", users.UserRole.READ_ONLY, PASSWORD)
     reader = visitor()
     reader.post("/login", username="reader", password=PASSWORD)
-    for path, button in (("/sites/hours/changes/suggestions", "Ignore it"), ("/changes", "Save")):
+    for path, button in (
+        ("/sites/hours/changes/suggestions", "Ignore it"),
+        ("/changes/statistics", "Save"),
+    ):
         assert button in admin.get(path).text
         assert button not in reader.get(path).text
     assert "#clock" in admin.get("/sites/hours/changes/suggestions?document=1").text
@@ -65,8 +69,9 @@ def test_only_an_admin_adds_a_rule_or_sets_the_budget(admin, visitor, shops, clo
 
     admin.post("/changes/budget", budget="2,500")
     for wrong in ("many", "0"):
-        admin.post("/changes/budget", budget=wrong)
-        assert "The budget must be" in admin.get("/changes").text
+        form = {"_page": "/changes/statistics", "_form": "budget"}
+        refused = admin.post("/changes/budget", budget=wrong, **form).text
+        assert "The budget must be" in refused and f'value="{wrong}"' in refused
     assert budget_use(database).budget == 2500
     admin.post("/changes/budget", budget="")
     assert budget_use(database).is_default
