@@ -110,12 +110,12 @@ class ProductChanges:
         lasted = _new.closed_run.is_(None) | (_new.closed_run + 0 != self.run_id)
         return (opened == self.run_id) & lasted & is_valid_at(_NEW, self.at)
 
-    def _pairs(self, *columns: Any) -> Select[Any]:
+    def _pairs(self, *columns: Any) -> Select[*tuple[Any, ...]]:
         query = select(*columns).select_from(_OLD.join(_NEW, _new.product_id == _old.product_id))
         query = query.where(self._is_old(indexed=True), self._is_new(indexed=False))
         return query.where(_new.document_id == self.document_id) if self.document_id else query
 
-    def _unpaired(self, kind: ChangeKind, *columns: Any) -> Select[Any]:
+    def _unpaired(self, kind: ChangeKind, *columns: Any) -> Select[*tuple[Any, ...]]:
         is_added = kind is ChangeKind.ADDED
         own, other = (_NEW, _OLD) if is_added else (_OLD, _NEW)
         old, new = self._is_old(indexed=not is_added), self._is_new(indexed=is_added)

@@ -53,10 +53,9 @@ class RowChanges:
         partner = select(other.c.version_id).where(
             other.c.row_id == rows.c.row_id, other_run + 0 == self.run_id
         )
-        if kind is ChangeKind.CHANGED:  # A row that only moved is written anew too.
-            wanted = partner.where(other.c.digest != rows.c.digest).exists()
-        else:
-            wanted = ~partner.exists()
+        # A row that only moved is written anew too.
+        differs = partner.where(other.c.digest != rows.c.digest).exists()
+        wanted = differs if kind is ChangeKind.CHANGED else ~partner.exists()
         query = select(rows).where(own_run == self.run_id, wanted).order_by(rows.c.version_id)
         found = self.connection.execute(query.limit(limit).offset(offset)).mappings().all()
         before: dict[int, RowMapping] = {}

@@ -112,4 +112,6 @@ class ChangeGroup:
             ItemChange(**item | {"fields": tuple(FieldChange(**each) for each in item["fields"])})
             for item in data["samples"]
         )
-        return cls(**data | {"kind": ChangeKind(data["kind"]), "samples": samples})
+        return cls(
+            ChangeKind(data["kind"]), data["count"], samples, data["table"], data["sql_name"]
+        )

@@ -23,7 +23,7 @@ def record_changes(
     """Only the keys that the view still needs are compared."""
     before = _by_identity(source, {key: old[key] for key in new if key in old})
     after = _by_identity(source, new)
-    found = {
+    found: dict[ChangeKind, list[tuple[Record, Record | None]]] = {
         ChangeKind.REMOVED: [(each, None) for key, each in before.items() if key not in after],
         ChangeKind.CHANGED: [(v, after[k]) for k, v in before.items() if after.get(k, v) != v],
         ChangeKind.ADDED: [(each, None) for key, each in after.items() if key not in before],

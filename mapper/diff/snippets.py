@@ -76,10 +76,10 @@ def snippet_of(part: ChangedPart) -> Snippet:
         old, new = shorten_pair(old, new)
     end = _SENTENCE_END.search(side.text + after, len(side.text))
     before, after = _SENTENCE_END.split(before)[-1], after[: end and end.start() - len(side.text)]
-    edit = (shorten(_cut(text, _MAX_EDIT), _MAX_EDIT + 1) for text in (old, new))
+    old, new = (shorten(_cut(text, _MAX_EDIT), _MAX_EDIT + 1) for text in (old, new))
     lead_in, lead_out = _cut(before[::-1], _CONTEXT)[::-1], _cut(after, _CONTEXT)
-    names = (shorten(each, _MAX_LABEL) for each in (subject, name))
-    return Snippet(shorten(lead_in), *edit, shorten(lead_out), *names)
+    subject, name = (shorten(each, _MAX_LABEL) for each in (subject, name))
+    return Snippet(shorten(lead_in), old, new, shorten(lead_out), subject, name)
 
 
 def _is_repeated(element: LexborNode) -> bool:
