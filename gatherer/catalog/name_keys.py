@@ -14,5 +14,16 @@ def name_key(name: str) -> str:
     return " ".join(fold(name).split())
 
 
+def category_levels(text: str) -> list[str]:
+    """The levels of a typed category. The API writes `>` between them, and the pages `›`."""
+    parts = text.replace("›", ">").split(">")
+    return list(filter(None, (" ".join(part.split()) for part in parts)))
+
+
+def category_text(text: str) -> str:
+    """A typed category as it is stored."""
+    return " > ".join(category_levels(text))
+
+
 def seller_key(seller: str | None) -> str | None:
     return (seller and name_key(seller)[:200]) or None

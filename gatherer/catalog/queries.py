@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, FromClause, Select, and_, func, select, true
 
 from gatherer.catalog.affiliated_copies import is_preferred_copy
-from gatherer.catalog.name_keys import name_key, seller_key
+from gatherer.catalog.name_keys import category_text, name_key, seller_key
 from gatherer.catalog.option_filters import has_options
 from gatherer.catalog.prices.comparison import PriceComparison
 from gatherer.catalog.prices.ordering import currencies_in_use, is_displayed_within
@@ -190,7 +190,10 @@ def name_conditions(query: Query, rows: FromClause, *, probe: bool) -> list[Cond
         found.append(is_in(rows.c.brand_key, not (probe or query.is_narrow), values=keys))
     if query.categories:
         leads = not (probe or query.text.strip() or query.brands or query.gtin or query.shop_id)
-        found.append(any_of(*(_in_category(rows, each, leads) for each in query.categories)))
+        # A shop's own level may hold an arrow, as in "Screens >50 in", so that is tried too.
+        typed = (form for each in query.categories for form in (category_text(each), each))
+        paths = dict.fromkeys(map(name_key, typed))
+        found.append(any_of(*(_in_category(rows, path, leads) for path in paths)))
     return found
 
 
@@ -328,9 +331,8 @@ def _names_and_ids() -> Select[str, int]:
     return select(sites.c.name, sites.c.id)
 
 
-def _in_category(rows: FromClause, category: str, leads: bool) -> Condition:
-    """A category covers all that are below it."""
-    own = name_key(" > ".join(level.strip() for level in category.split(">")))
+def _in_category(rows: FromClause, own: str, leads: bool) -> Condition:
+    """A category's key covers all that are below it."""
     return _is_at_or_below(rows.c.category_key, leads, own=own, first=f"{own} > ", last=f"{own} ?")
 
 

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, Select, or_, select
 
 from gatherer.catalog.name_keys import name_key
-from gatherer.catalog.names.aliases import Alias, Aliases
+from gatherer.catalog.names.aliases import Alias, Aliases, AliasKey, normalised
 from gatherer.store.database import in_batches, insert_rows
 from gatherer.store.tables.core import aliases, sites
 
@@ -30,14 +30,24 @@ def _select() -> Select[str, str, str, str, bool]:
 
 
 def _read(connection: Connection, query: Select[str, str, str, str, bool]) -> list[Alias]:
-    return [Alias(*row) for row in connection.execute(query)]
+    """Where one alias is stored with `›` and with `>`, the latter holds."""
+    found: dict[AliasKey, Alias] = {}
+    for row in connection.execute(query):
+        alias = _alias(*row)
+        if alias.key not in found or alias.source == row.source:
+            found[alias.key] = alias
+    return list(found.values())
+
+
+def _alias(field: str, source: str, target: str, site: str | None, is_pattern: bool) -> Alias:
+    return Alias(field, normalised(field, source), normalised(field, target), site, is_pattern)
 
 
 def save_aliases(connection: Connection, changed: list[Alias]) -> None:
     """Write aliases with distinct keys. One with an empty target is deleted."""
     keys = {alias.key for alias in changed}
     stored = connection.execute(_select().add_columns(aliases.c.id))
-    for batch in in_batches([row.id for row in stored if Alias(*row[:-1]).key in keys]):
+    for batch in in_batches([row.id for row in stored if _alias(*row[:-1]).key in keys]):
         connection.execute(aliases.delete().where(aliases.c.id.in_(batch)))
     ids: dict[str | None, int] = {
         row.name: row.id for row in connection.execute(select(sites.c.name, sites.c.id))

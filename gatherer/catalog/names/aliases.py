@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from unicodedata import normalize
 
-from gatherer.catalog.name_keys import OWN_NAME_ATTRIBUTES, name_key
+from gatherer.catalog.name_keys import OWN_NAME_ATTRIBUTES, category_text, name_key
 from gatherer.errors import InvalidError
 from gatherer.store.digests import text_digest
 from mapper.products.product import Product
@@ -64,13 +64,14 @@ class _Scope:
         if name not in self._cache:
             if len(self._cache) >= _MAX_CACHED:
                 self._cache.clear()
-            self._cache[name] = self._find(levels(field, name))
+            self._cache[name] = self._find(field, levels(field, name))
         return self._cache[name]
 
-    def _find(self, path: list[str]) -> Resolved | None:
+    def _find(self, field: str, path: list[str]) -> Resolved | None:
         """An alias covers all below it, so a category's parents are tried too, nearest first."""
         starts = [
-            (name_key(" > ".join(path[:depth])), path[depth:]) for depth in range(len(path), 0, -1)
+            (name_key(normalised(field, " > ".join(path[:depth]))), path[depth:])
+            for depth in range(len(path), 0, -1)
         ]
         for key, rest in starts:
             if alias := self._names.get(key):
@@ -149,7 +150,7 @@ def make_alias(
     """A checked alias from what an admin typed. An empty `target` stands for its removal."""
     if field not in FIELDS:
         raise InvalidError("field", "Only a brand or a category can have a shared name.")
-    source, target = _normalise(field, source), _normalise(field, target)
+    source, target = normalised(field, source), normalised(field, target)
     limit = f"in up to {MAX_NAME_LENGTH} printable characters"
     if not name_key(source) or not is_valid_name(source):
         raise InvalidError("source", f"Give the shop's {field}, {limit}.")
@@ -166,7 +167,7 @@ def is_valid_name(name: str) -> bool:
     return len(name_key(name)) <= MAX_NAME_LENGTH and visible.isprintable()
 
 
-def _normalise(field: str, name: str) -> str:
+def normalised(field: str, name: str) -> str:
+    """A name as an alias holds it."""
     name = normalize("NFC", name)
-    parts = name.split(">") if field == "category" else [name]
-    return " > ".join(filter(None, (" ".join(part.split()) for part in parts)))
+    return category_text(name) if field == "category" else " ".join(name.split())

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, select
 
+from gatherer.catalog.name_keys import category_levels
 from gatherer.catalog.queries import Query
 from gatherer.catalog.rates.exchange import Rates
 from gatherer.catalog.search.counting import Offers, ResultCounter
@@ -126,7 +127,7 @@ class _FacetCounter:
             return _commonest(_regroup(found, lambda row: [names[row[0]]]))
         found = _first_spellings(found)
         if facet == "category":
-            depth = max((category.count(">") + 2 for category in query.categories), default=1)
+            depth = max((len(category_levels(each)) + 1 for each in query.categories), default=1)
             found = _regroup(found, partial(_top_levels, depth))
         elif facet == "currency":
             found = _regroup(found, lambda code: [] if code == NO_CURRENCY else [code])

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, select
 
-from gatherer.catalog.name_keys import name_key
+from gatherer.catalog.name_keys import category_text, name_key
 from gatherer.catalog.queries import Query, name_conditions
 from gatherer.catalog.text_search.matches import TextMatches
 from gatherer.store.conditions import count_of
@@ -40,8 +40,9 @@ def _has_a_term_of(names: Sequence[str]) -> list[Clause]:
     """The text index has brands and categories, so with this it skips most other products."""
     phrases = []
     for name in names:
-        terms = inner_terms(name.rpartition(">")[2])
-        if not terms or len(name_key(name.replace(">", " > "))) >= _MAX_KEY_LENGTH:
+        path = category_text(name)
+        terms = inner_terms(path.rpartition(">")[2])
+        if not terms or len(name_key(path)) >= _MAX_KEY_LENGTH:
             return []
         phrases.append(Phrase((max(terms, key=len),)))
     return [(phrases, SearchZone.NAMES)]
