@@ -42,6 +42,7 @@ from web.pages import (
     login,
     mappings,
     names,
+    past,
     place_settings,
     places,
     products,
@@ -70,7 +71,7 @@ _API_BLUEPRINTS = (
 _PAGE_MODULES = (
     *(login, home, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
     bulk,
-    *(places, place_settings, site_places, rates, synonyms),
+    *(past, places, place_settings, site_places, rates, synonyms),
     *(changes, versions, review, names, infer, dictionary, access, alerts, watches, system),
 )
 _HEADERS = {

@@ -29,7 +29,7 @@ _NUMBERS = (ColumnType.INTEGER, ColumnType.DECIMAL)
 @blueprint.get("")
 def index(name: str) -> str:
     site = check_rows(site_named(name))
-    found = reader.list_tables(database(), site)
+    found = reader.list_tables(database(), site, time_arg())
     real = TableKind.TABLE, TableKind.ELEMENT
     found.sort(key=lambda table: (not table.shape.present, table.shape.kind not in real))
     return render_site("tables", site, tables=found)
@@ -49,7 +49,6 @@ def browse(name: str, table: str) -> str:
         table=page.table,
         page=page,
         places=_decimal_places(page.rows),
-        as_of=as_of,
         parent=parent,
         versions=versions[:10],
         more_versions=len(versions) > 10,
@@ -61,8 +60,8 @@ def browse(name: str, table: str) -> str:
 def row(name: str, table: str, key: int) -> str:
     """One row's versions, with a chart of one of its numbers."""
     site = check_rows(site_named(name))
-    tables = reader.list_tables(database(), site)
-    found = reader.find_table(tables, site, table, None)
+    tables = reader.list_tables(database(), site, time_arg())
+    found = reader.find_table(tables, site, table, time_arg())
     versions = reader.row_history(database(), found, key)
     used = [f for f in found.shape.fields if any(str(v.cells[f.id]) for v in versions)]
     # On a narrow screen, what has changed should come first.
@@ -73,7 +72,7 @@ def row(name: str, table: str, key: int) -> str:
     if charted:
         values = ((v, v.cells[charted.id].value) for v in versions)
         spans = [(v.since, v.until, Decimal(n)) for v, n in values if _is_number(n)]
-        chart = step_chart(spans, database().now())
+        chart = step_chart(spans, min(found.at.time, database().now()))
     return render_site(
         "table",
         site,

@@ -73,11 +73,15 @@ def search(
     *,
     limit: int = 20,
     cursor: str | None = None,
+    offset: int = 0,
     facets: Sequence[str] = (),
     synonyms: Synonyms | None = None,
     exact_counts: bool = False,
 ) -> SearchPage:
-    """One page of results. Raises InvalidError for another query's cursor, GoneError if pruned."""
+    """One page of results. Raises InvalidError for another query's cursor, GoneError if pruned.
+
+    The results that an `offset` skips are read too, so it is for numbered pages near the start.
+    """
     purpose = partial(cursors.query_purpose, "products", query)
     with database.reading(frozen=True, scattered=True) as connection:
         at = snapshot(connection, database.now(), query.as_of)
@@ -98,20 +102,21 @@ def search(
             total = _signed(counter.total)
         # A few results are all read, which also counts them.
         reads_all = total is None and plan and plan.is_small
-        wanted = max(limit + 1, MAX_SMALL if reads_all else 0)
+        wanted = max(offset + limit + 1, MAX_SMALL if reads_all else 0)
         rows = list(
             result_positions(
                 connection, query, counter.matches, at, position, wanted, abs(total or 0)
             )
         )
+        if total is None:
+            total = _signed(counter.total) if len(rows) == wanted else len(rows)
+        rows = rows[offset:]
         items = stored_products(connection, [row[-1] for row in rows[:limit]], at)
         if plan and not cursor and plan.text != query.text:
             titles = (item.product.title or "" for item in items)
             plan = replace(plan, text=with_accents(plan.text, query.text, titles))
         grouped = items if query.one_per_group else []
         more = len(rows) > limit
-        if total is None:
-            total = _signed(counter.total) if len(rows) == wanted else len(rows)
         shared = [row[-1] for row in rows[:limit]] if query.one_per_product else []
         carried = [plan.encode()] if plan and more else []
         last = [total, query.rates.edition, *carried, *rows[limit - 1]] if more else None

@@ -7,7 +7,7 @@ def test_each_link_turns_its_filter_on_or_off(shops, admin):
     shops.gather(CLOTHES)
     page = LexborHTMLParser(admin.get("/products?group_variants=1").text)
     totals = [page.css_first("#total").text()]
-    for label in "Blue", "Écru", "New", "color: Blue ×", "New ×", "Écru", "On sale", "3 variants":
+    for label in "Blue", "Écru", "New", "Color: Blue ×", "New ×", "Écru", "On sale", "3 variants":
         link = next(a for a in page.css("main a") if (a.css_first("span") or a).text() == label)
         query = link.attrs["href"].removeprefix("/products")
         page = LexborHTMLParser(admin.get(f"/products{query}").text)

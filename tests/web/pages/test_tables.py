@@ -31,7 +31,7 @@ def tree(response):
 
 
 def follow(browser, response, label):
-    link = next(a for a in tree(response).css("main a") if a.text().strip() == label)
+    link = next(a for a in tree(response).css("main a:not(.tabs a)") if a.text().strip() == label)
     return browser.get(link.attributes["href"])
 
 
