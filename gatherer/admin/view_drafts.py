@@ -31,6 +31,7 @@ from gatherer.views.suggestions import column_texts, match_columns, name_likenes
 
 EMPTY_PLAN = ViewPlan("", (), prefix_primaries=False)
 _COMPARED_RECORDS = 2000
+_MAIN_FIELDS = "title", "price", "currency"
 _MAX_ATTRIBUTES = 12
 _MAX_COLUMNS = 90
 
@@ -106,7 +107,7 @@ class Draft:
         if chosen.parameters:
             raise InvalidError("source", f"{chosen.source.name} can only add columns to rows.")
         first = next((source for source in self.plan.sources if not source.join), None)
-        source = self._with_usual_fields(self._named(chosen))
+        source = self._with_usual_fields(self._named(chosen), first)
         if first is None:
             self.change(editing.add_node(self.plan, source))
         else:
@@ -145,7 +146,7 @@ class Draft:
         new = replace(chosen.source, name=name)
         master, needed = self.graph.master(old), self._needed_fields(old)
         if not chosen.parameters:
-            new = self._with_usual_fields(new)
+            new = self._with_usual_fields(new, old if is_saved else None)
             if is_saved or needed or self.graph.unions_of(old):
                 new = self._matched(new, old, needed)
         if old.join and self._can_keep_join(old, new, chosen):
@@ -202,18 +203,24 @@ class Draft:
         alone = replace(source, identifiers=(), master=None, join=None, fields=())
         return self._sampler.sample(ViewPlan("", (alone,)), alone)
 
-    def _with_usual_fields(self, source: ViewSource) -> ViewSource:
-        """Of products, take the fields that some have, and the commonest attributes."""
+    def _with_usual_fields(self, source: ViewSource, peer: ViewSource | None = None) -> ViewSource:
+        """Of products, take the fields that some have, and the commonest attributes.
+
+        Those that the `peer`'s union has are taken even if they are empty so far.
+        """
         sample = self._sample_alone(source)
         names = sample.names
         if source.reads is Reads.PRODUCTS:
+            always = {*_MAIN_FIELDS, *(self.names_of(self.graph.outermost(peer)) if peer else ())}
             filled = Counter(name for record in sample.records for name, v in record.items() if v)
             extra = [
                 n
                 for n, k in filled.most_common()
                 if n not in PRODUCT_FIELDS and 5 * k >= len(sample.records)
             ]
-            names = [name for name in PRODUCT_FIELDS if filled[name]] + extra[:_MAX_ATTRIBUTES]
+            names = [name for name in PRODUCT_FIELDS if filled[name] or name in always] + extra[
+                :_MAX_ATTRIBUTES
+            ]
         elif len(names) <= _MAX_COLUMNS:
             names = []
         keys = {key_of(record, source.identifiers) for record in sample.records}

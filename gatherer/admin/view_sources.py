@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from gatherer.catalog.offers import example_products
 from gatherer.config.names import caseless_name
 from gatherer.errors import NotFoundError
 from gatherer.store.database import Database
@@ -13,7 +14,8 @@ from gatherer.tables.reader import StoredTable, tables_by_site
 from gatherer.views.plan import AUTO, PollFrequency, Reads, RefreshPolicy, ViewSource
 from gatherer.views.source_reader import is_fetched
 from gatherer.views.store import all_views
-from gatherer.views.stored_sources import PRODUCT_FIELDS, table_fields
+from gatherer.views.stored_sources import product_record, table_fields
+from mapper.products.product import Product
 from mapper.values.text import fold
 
 DAILY = PollFrequency(minute="0", hour="6")
@@ -44,9 +46,10 @@ def available_sources(database: Database) -> list[AvailableSource]:
     """All of them: those with stored rows first, and each kind by name."""
     sites, tables = all_sites(database), tables_by_site(database)
     extractors = {saved.name: saved for saved in all_extractors(database)}
+    products = example_products(database)
     found: list[AvailableSource] = []
     for site in sites:
-        stored = list(_stored_sources(site, tables.get(site.id, [])))
+        stored = list(_stored_sources(site, products.get(site.id), tables.get(site.id, [])))
         found += [*stored, *_document_sources(site, extractors, has_stored=bool(stored))]
     for view in all_views(database):
         source = _stored(view.name, view.name, Reads.VIEW)
@@ -85,10 +88,13 @@ def _stored(name: str, site: str, reads: Reads, identifiers: Sequence[str] = ())
     return ViewSource(name, site, AUTO, tuple(identifiers), RefreshPolicy.PUSHING, reads=reads)
 
 
-def _stored_sources(site: Site, tables: list[StoredTable]) -> Iterator[AvailableSource]:
-    if site.product_count:
+def _stored_sources(
+    site: Site, product: Product | None, tables: list[StoredTable]
+) -> Iterator[AvailableSource]:
+    if product:
         source = _stored(site.name, site.name, Reads.PRODUCTS, ["id"])
-        yield AvailableSource(source, "Products", site.product_count, PRODUCT_FIELDS)
+        columns = [name for name, value in product_record(product).items() if value]
+        yield AvailableSource(source, "Products", site.product_count, columns)
     kept = [table for table in tables if table.state == "kept"]
     names = Counter(caseless_name(table.shape.name) for table in kept)
     for table in kept:

@@ -20,6 +20,7 @@ from gatherer.views.plan_rules import PlanError
 from gatherer.views.previews import ViewPreview, preview
 from gatherer.views.records import SourceFields
 from gatherer.views.samples import Sampler
+from gatherer.views.scheduler import mark_as_seen
 from gatherer.views.store import PREFIX, View, add_plan, all_views, view_ids, view_of
 
 
@@ -113,6 +114,8 @@ def refresh(
         if node is None:
             raise InvalidError("source", f"{view.name} has no source named {source}.")
         names = [member.name for member in PlanGraph(view.plan).members(node)]
+    else:
+        mark_as_seen(database, view)
     return queue_job(database, Task.GATHER, view.site, sources=names, full=full)
 
 

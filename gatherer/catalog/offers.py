@@ -10,7 +10,7 @@ from itertools import groupby
 from operator import eq
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, or_, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, func, or_, select
 
 from gatherer.catalog.affiliated_copies import is_preferred_copy
 from gatherer.catalog.prices.comparison import PriceComparison
@@ -246,11 +246,28 @@ def export(
 
 
 def site_products(database: Database, site: Site) -> Iterator[Product]:
-    """Stream one snapshot of a site's products."""
+    """Stream one snapshot of a site's products, in the order in which they first appeared."""
     with database.reading() as connection:
         at = snapshot(connection, database.now(), None)
-    own = versions.c.site_id + 0 == site.id
-    return (found.product for found in _stream_products(database, [own], at))
+        own = select(versions.c.id).where(
+            versions.c.site_id == site.id, is_visible_at(versions, at)
+        )
+        # "+ 0" keeps the planner on the site's index.
+        ids = connection.scalars(own.order_by(versions.c.product_id + 0)).all()
+    for batch in in_batches(ids, _BATCH_SIZE):
+        with database.reading() as connection:
+            found = stored_products(connection, batch, at)
+        yield from (each.product for each in found)
+
+
+def example_products(database: Database) -> dict[int, Product]:
+    """One published product of each site that has any, by the site's id."""
+    own = versions.alias()
+    newest = select(func.max(own.c.id)).where(own.c.site_id == sites.c.id)
+    newest = newest.where(own.c.opened_run + 0 <= sites.c.published_run_id)
+    ids = select(newest.scalar_subquery()).select_from(sites).where(sites.c.product_count > 0)
+    rows = database.rows(select(versions.c.site_id, versions.c.xml).where(versions.c.id.in_(ids)))
+    return {site_id: from_xml(xml) for site_id, xml in rows}
 
 
 def _stream_products(

@@ -128,9 +128,9 @@ class Joiner:
         """The records that a node has in the view, to which a dependent could be joined."""
         return [part.record for part in self._parts(node) if part.record]
 
-    def has_match(self, node: Node, record: Record) -> bool:
-        """Whether a dependent node matches a record of its master."""
-        return any(match.record for match in self._node_matches(node, record))
+    def count_matches(self, node: Node, record: Record) -> int:
+        """How many records of a dependent node match one of its master."""
+        return sum(bool(match.record) for match in self._node_matches(node, record))
 
     def joined_rows(self, limit: int | None = None) -> tuple[list[str], list[JoinedRow]]:
         """The rows before any filter. Without a limit, it raises if there are too many."""

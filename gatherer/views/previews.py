@@ -26,6 +26,8 @@ class MatchCount:
     total: int
     misses: list[str]
     """The first few keys that have no match."""
+    repeated: int
+    """How many have several matches, and so give several rows."""
 
 
 @dataclass
@@ -101,11 +103,12 @@ def _primary_limit(graph: PlanGraph) -> int:
 
 def _match_count(joiner: Joiner, node: Node, master: Node) -> MatchCount:
     records = joiner.master_records(master)
-    missed = [record for record in records if not joiner.has_match(node, record)]
+    counts = [joiner.count_matches(node, record) for record in records]
+    missed = [record for record, count in zip(records, counts, strict=True) if not count]
     names = next((each.master_attributes for each in joiner.graph.members(node)), [])
     keys = dict.fromkeys(filter(None, (key_of(record, names) for record in missed)))
     misses = [", ".join(key) for key in list(keys)[:_SHOWN_MISSES]]
-    return MatchCount(len(records) - len(missed), len(records), misses)
+    return MatchCount(len(records) - len(missed), len(records), misses, sum(n > 1 for n in counts))
 
 
 def _join(found: ViewPreview) -> None:

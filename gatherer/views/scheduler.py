@@ -39,6 +39,16 @@ def queue_sources(database: Database, rows: list[Any]) -> None:
                 enqueue(connection, Task.GATHER, site_id, now, sources=due, scheduled=True)
 
 
+def mark_as_seen(database: Database, view: View) -> None:
+    """Before a refresh of all sources is queued: what is stored now needs no second one."""
+    stored = (source for source in view.plan.sources if source.is_stored)
+    marks = {source.name.casefold(): _documents_digest(database, source) for source in stored}
+    for name, mark in marks.items():
+        database.write(
+            view_sources.update().filter_by(site_id=view.site.id, name=name).values(mark=mark)
+        )
+
+
 def _update_if_due(database: Database, view: View, row: Any) -> dict[str, object] | None:
     """The new values for a source's row if it must be refreshed, or else None."""
     source = view.plan.node(row.name)

@@ -17,6 +17,7 @@ from gatherer.views.joiner import SOURCE, STALE
 from gatherer.views.plan import Reads, ViewSource
 from gatherer.views.records import Record, SourceFields
 from gatherer.views.store import view_named
+from mapper.products.options import usual_name
 from mapper.products.product import Product
 
 PRODUCT_FIELDS = (
@@ -87,7 +88,7 @@ class StoredRecords:
             for product in site_products(self._database, self._site):
                 if until := product.price_until:
                     self.expires_at = min(until, self.expires_at or until)
-                yield _product_record(product)
+                yield product_record(product)
         elif self._source.reads is Reads.VIEW:
             for record in rows.all_rows(self._database, self._table):
                 yield {name: v for name, v in record.items() if name not in (SOURCE, STALE)}
@@ -101,16 +102,17 @@ def _cell_text(cell: Cell) -> str | None:
     return cell.text if cell.value is None else as_text(cell.value)
 
 
-def _product_record(product: Product) -> Record:
+def product_record(product: Product) -> Record:
+    """A product's fields, options and attributes. An option is not repeated as an attribute."""
     shown = product.as_json()
     record: Record = {name: as_text(shown[name]) or None for name in PRODUCT_FIELDS}
-    for pairs in shown["options"], shown["attributes"]:
-        values: dict[str, list[str]] = {}
-        for pair in pairs:
-            values.setdefault(pair["name"].strip(), []).append(pair["value"])
-        taken = {name.casefold() for name in record}
-        new = (
-            (name, each) for name, each in values.items() if name and name.casefold() not in taken
-        )
-        record |= {name: each if each[1:] else each[0] for name, each in new}
-    return record
+    options = [(pair["name"], pair["value"]) for pair in shown["options"]]
+    attributes = (
+        pair for pair in product.attributes if (usual_name(pair[0]), pair[1]) not in options
+    )
+    spellings: dict[str, str] = {}
+    values: dict[str, list[str]] = {}
+    for name, value in dict.fromkeys((*options, *attributes)):
+        if (key := name.strip().casefold()) and key not in record:
+            values.setdefault(spellings.setdefault(key, name.strip()), []).append(value)
+    return record | {name: each if each[1:] else each[0] for name, each in values.items()}

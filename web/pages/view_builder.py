@@ -20,7 +20,7 @@ from gatherer.views.store import View, view_named
 from web.context import database
 from web.pages import view_choices, view_form
 from web.pages.forms import go_to
-from web.pages.view_steps import Step, checked_steps, steps_of
+from web.pages.view_steps import Step, checked_steps, columns_of_step, steps_of
 from web.uploads import read_upload
 
 # APIFlask can describe the API only if each blueprint with a `before_request` is one of its own.
@@ -248,6 +248,7 @@ def _render(builder: _Builder, *, is_update: bool = False, **context: Any) -> Re
         preview=draft.preview,
         steps=steps,
         general_errors=general_errors,
+        marked_columns=columns_of_step(draft, builder.step),
         plan_text=dump_plan(draft.plan),
         is_changed=draft.plan != (view.plan if view else EMPTY_PLAN),
         dependents=_dependents(draft),

@@ -33,6 +33,11 @@ class FieldChoice(NamedTuple):
     example: str
     is_joined_on: bool
 
+    @property
+    def is_unused(self) -> bool:
+        """Whether it is empty and left out, as most of a product's fields are."""
+        return not (self.name or self.example)
+
 
 def source_choices(draft: Draft, source: ViewSource) -> dict[str, Any]:
     graph, names = draft.graph, [each.name for each in draft.fields_of(source)]
@@ -81,9 +86,9 @@ def _field_choices(draft: Draft, source: ViewSource) -> list[FieldChoice]:
     for own in sample.names:
         name = next((each.name for each in current if same_name(each.original, own)), "")
         new_name = draft.new_column_name(source, own, taken - {caseless_name(name)})
-        example = next(iter(_values(sample.records, own)), "")
+        example = next(filter(None, (record.get(own) for record in sample.records)), "")
         is_key = any(same_name(name, each) for each in source.own_attributes if each)
-        found.append(FieldChoice(own, name, new_name, example, is_key))
+        found.append(FieldChoice(own, name, new_name, _shown(example), is_key))
     return found
 
 
@@ -130,6 +135,15 @@ def _including(names: Iterable[str], *current: str | None) -> dict[str, str]:
     return {name: name for name in (*offered, *given)}
 
 
+def _shown(value: object) -> str:
+    parts = (
+        value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    )
+    return (str(value or "") if parts is None else ", ".join(map(_shown, parts)))[:80]
+
+
 def _values(records: list[Record], name: str) -> list[str]:
     found = (value_of(record, name) for record in records[:_SAMPLED_RECORDS])
-    return list(dict.fromkeys(each[:80] for each in found if each and isinstance(each, str)))
+    return list(
+        dict.fromkeys(each for each in found if isinstance(each, str) and 0 < len(each) <= 80)
+    )

@@ -89,6 +89,21 @@ def checked_steps(draft: Draft) -> tuple[list[Step], list[str]]:
     return steps, general
 
 
+def columns_of_step(draft: Draft, step: Step | None) -> list[str]:
+    """The columns of the preview that a join adds, or that a filter tests."""
+    if step and step.source and step.source.join:
+        fields = [(step.source.name, each.name) for each in draft.fields_of(step.source)]
+    elif step and step.kind == "filter":
+        rule = draft.plan.filters[step.number]
+        fields = [(rule.source, rule.field)]
+    else:
+        return []
+    column_name = draft.preview.joiner.column_name
+    joined = list(filter(None, (column_name(*each) for each in fields)))
+    chosen = [c.name for c in draft.plan.columns if column_name(c.source, c.field) in joined]
+    return chosen if draft.plan.columns else joined
+
+
 def _is_about(plan: ViewPlan, step: Step, error: PlanError) -> bool:
     node = plan.node(error.node) if error.node else None
     if isinstance(node, Union):

@@ -17,6 +17,25 @@
     form.requestSubmit(document.getElementById("do-save"));
   });
 
+  // A new preview is scrolled as the last one was, or else to the columns of the open step.
+  const shown = { marked: "", left: 0 };
+  form.addEventListener("htmx:oobBeforeSwap", ({ target }) => {
+    if (target.id === "preview") shown.left = target.querySelector(".scroll")?.scrollLeft ?? 0;
+  });
+  form.addEventListener("htmx:oobAfterSwap", ({ target }) => {
+    const table = target.id === "preview" && target.querySelector(".scroll");
+    if (!table) return;
+    const headers = [...table.querySelectorAll("th.marked")];
+    const marked = headers.map((each) => each.textContent).join();
+    table.scrollLeft = shown.left;
+    if (marked !== shown.marked) {
+      const [first, last] = [headers[0], headers.at(-1)];
+      const end = last ? last.offsetLeft + last.offsetWidth - table.clientWidth : 0;
+      table.scrollLeft = Math.min(end, first?.offsetLeft ?? 0);
+    }
+    shown.marked = marked;
+  });
+
   // When the same step is drawn again, its open folds stay open and what is being typed stays.
   form.addEventListener("htmx:beforeSwap", ({ target }) => {
     if (target.id !== "steps") return;
