@@ -9,8 +9,9 @@ from gatherer.store.database import Database
 from gatherer.store.extractors import extractor_versions
 from gatherer.store.sites import Site, all_sites
 from gatherer.views.graph import PlanGraph
-from gatherer.views.plan import Reads, ViewSource
-from gatherer.views.store import PREFIX, View, all_views
+from gatherer.views.plan import ViewSource
+from gatherer.views.store import View, all_views
+from gatherer.views.stored_sources import name_key, site_key
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,14 @@ def dependent_views(
     A view's own site stands for that view. `dropped` are the columns that the change takes away.
     """
     views = all_views(database)
-    names = {_site_key(site.name) for site in sites}
+    names = {name_key(site.name) for site in sites}
     taught = _sites_read_by(database, extractor) if views and extractor else set()
 
     def is_affected(source: ViewSource) -> bool:
-        if source.location is None and _read_site(source) in names:
+        if source.location is None and site_key(source) in names:
             return True
         if source.is_stored:
-            return _read_site(source) in taught
+            return site_key(source) in taught
         return bool(extractor) and normalise_name(source.extractor) == normalise_name(
             extractor or ""
         )
@@ -87,16 +88,7 @@ def describe_dependents(views: list[DependentView], subject: str = "this") -> st
 
 def _sites_read_by(database: Database, extractor: str) -> set[str]:
     name = normalise_name(extractor)
-    return {_site_key(s.name) for s in all_sites(database) if s.settings.extractor == name}
-
-
-def _site_key(name: str) -> str:
-    """A view's name ignores case, and a site's does not."""
-    return caseless_name(name) if name.startswith(PREFIX) else normalise_name(name)
-
-
-def _read_site(source: ViewSource) -> str:
-    return _site_key(PREFIX + source.site if source.reads is Reads.VIEW else source.site)
+    return {name_key(s.name) for s in all_sites(database) if s.settings.extractor == name}
 
 
 def _reads_view(view: View, name: str) -> bool:

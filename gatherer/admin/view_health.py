@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from gatherer.admin.health import SiteHealth, health_among
-from gatherer.config.names import caseless_name, normalise_name
+from gatherer.config.names import normalise_name
 from gatherer.errors import GathererError
 from gatherer.store.database import Database
 from gatherer.store.extractors import SavedExtractor, all_extractors
@@ -19,7 +19,7 @@ from gatherer.views.plan import Reads, ViewSource
 from gatherer.views.plan_rules import lost_fields
 from gatherer.views.records import SourceFields
 from gatherer.views.store import Freshness, View, all_views, freshness_of_views
-from gatherer.views.stored_sources import choose_table, table_fields
+from gatherer.views.stored_sources import choose_table, name_key, site_key, table_fields
 
 
 class Fault(StrEnum):
@@ -90,8 +90,8 @@ class _Origins:
 
     def __init__(self, database: Database, views: list[View], wanted: list[View]) -> None:
         self._database = database
-        self._views = {caseless_name(view.name): view.site for view in views}
-        self._sites = {normalise_name(site.name): site for site in all_sites(database)}
+        every = *all_sites(database), *(view.site for view in views)
+        self._sites = {name_key(site.name): site for site in every}
         read = (self._site_of(source) for view in wanted for source in view.plan.sources)
         sites = {site.id: site for site in (*filter(None, read), *(view.site for view in wanted))}
         self._health = {each.site.id: each for each in health_among(database, [*sites.values()])}
@@ -108,18 +108,16 @@ class _Origins:
         problems: list[SourceProblem] = []
         for source, state in zip(view.plan.sources, freshness, strict=True):
             lost = [source.original_name(name) for name in lost_fields(graph, source, known)]
-            own = self._problems(source, lost, _last_error(source, health) or state.error)
+            own = self._problems(source, lost, state, _last_error(source, health) or state.error)
             problems += filter(None, [next(own, None)])
         table = next(iter(self._tables.get(view.site.id, ())), None)
         return ViewHealth(view, health, table, freshness, problems)
 
     def _site_of(self, source: ViewSource) -> Site | None:
-        if source.reads is Reads.VIEW:
-            return self._views.get(caseless_name(source.site))
-        return None if source.location else self._sites.get(normalise_name(source.site))
+        return None if source.location else self._sites.get(site_key(source))
 
     def _problems(
-        self, source: ViewSource, lost: list[str], error: str | None
+        self, source: ViewSource, lost: list[str], state: Freshness, error: str | None
     ) -> Iterator[SourceProblem]:
         """The gravest comes first."""
         site, name = self._site_of(source), source.site
@@ -139,6 +137,10 @@ class _Origins:
             yield SourceProblem(
                 source, Fault.FAILING, f"{source.name} cannot be read.", error, site
             )
+        # The view fetches for itself, but its next try is likely to go as the site's last one did.
+        failed = self._health[site.id].failed if site else None
+        if failed and (state.checked_at is None or state.checked_at < failed.started_at):
+            yield SourceProblem(source, Fault.FAILING, f"{what} is failing.", failed.cause, site)
 
     def _stored_problems(
         self, source: ViewSource, site: Site, what: str

@@ -16,7 +16,7 @@ from gatherer.views.graph import PlanGraph
 from gatherer.views.plan import ViewPlan, ViewSource
 from gatherer.views.records import Answer, Key, Record, SourceFields
 from gatherer.views.source_reader import SourceReader
-from gatherer.views.stored_sources import last_run_digest
+from gatherer.views.stored_sources import run_marks, site_key
 
 MAX_RECORDS = 20_000
 _MAX_KEPT_RECORDS = 80_000
@@ -66,7 +66,7 @@ class Sampler:
             copies = DocumentCache(self.database, Path(scratch))
             reader = SourceReader(self.database, plan, source, copies, MAX_RECORDS)
             site = reader.site
-            state = site and (site.source.upload_id, last_run_digest(self.database, site))
+            state = site and (site.source.upload_id, run_marks(self.database).get(site_key(source)))
             name, keys = (reader.config_hash, state), tuple(keys)
             found = self._read(reader, name, keys)
             # In a document, the fields that a plan names decide which element is the record.

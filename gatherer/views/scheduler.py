@@ -1,6 +1,7 @@
-"""Queues the refresh of sources whose time has come, or whose watched documents have changed."""
+"""Queues the refresh of sources whose time has come, or whose documents or data have changed."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -12,8 +13,8 @@ from gatherer.store.digests import text_digest
 from gatherer.store.tables.views import view_sources
 from gatherer.views.plan import ViewSource
 from gatherer.views.source_reader import local_transport, origin_of, stored_documents
-from gatherer.views.store import View, next_poll, view_of
-from gatherer.views.stored_sources import last_run_digest, site_of
+from gatherer.views.store import View, all_views, next_poll
+from gatherer.views.stored_sources import run_marks, site_key, site_of
 
 
 def queue_sources(database: Database, rows: list[Any]) -> None:
@@ -21,10 +22,12 @@ def queue_sources(database: Database, rows: list[Any]) -> None:
     by_view = defaultdict(list)
     for row in rows:
         by_view[row.site_id].append(row)
-    for site_id, own in by_view.items():
-        with database.reading() as connection:
-            view = view_of(connection, site_id)
-        updates = [(row, update) for row in own if (update := _update_if_due(database, view, row))]
+    views = [view for view in all_views(database) if view.site.id in by_view]
+    is_stored = any(source.is_stored for view in views for source in view.plan.sources)
+    marks = run_marks(database) if is_stored else {}
+    for view in views:
+        site_id, own = view.site.id, by_view[view.site.id]
+        updates = [(row, new) for row in own if (new := _update_if_due(database, view, row, marks))]
         if not updates:
             continue
         with database.writing() as connection:
@@ -41,15 +44,16 @@ def queue_sources(database: Database, rows: list[Any]) -> None:
 
 def mark_as_seen(database: Database, view: View) -> None:
     """Before a refresh of all sources is queued: what is stored now needs no second one."""
-    stored = (source for source in view.plan.sources if source.is_stored)
-    marks = {source.name.casefold(): _documents_digest(database, source) for source in stored}
-    for name, mark in marks.items():
-        database.write(
-            view_sources.update().filter_by(site_id=view.site.id, name=name).values(mark=mark)
-        )
+    stored = [source for source in view.plan.sources if source.is_stored]
+    marks = run_marks(database) if stored else {}
+    for source in stored:
+        own = view_sources.update().filter_by(site_id=view.site.id, name=source.name.casefold())
+        database.write(own.values(mark=marks.get(site_key(source))))
 
 
-def _update_if_due(database: Database, view: View, row: Any) -> dict[str, object] | None:
+def _update_if_due(
+    database: Database, view: View, row: Any, marks: Mapping[str, str]
+) -> dict[str, object] | None:
     """The new values for a source's row if it must be refreshed, or else None."""
     source = view.plan.node(row.name)
     if not isinstance(source, ViewSource):
@@ -58,7 +62,7 @@ def _update_if_due(database: Database, view: View, row: Any) -> dict[str, object
         return {"next_run_at": next_poll(view.plan, source, database.now())}
     if row.next_run_at and row.next_run_at <= database.now():  # A price starts or ends.
         return {"next_run_at": None}
-    mark = _documents_digest(database, source)
+    mark = marks.get(site_key(source)) if source.is_stored else _documents_digest(database, source)
     return {"mark": mark} if mark and mark != row.mark else None
 
 
@@ -66,8 +70,6 @@ def _documents_digest(database: Database, source: ViewSource) -> str | None:
     """A hash of the state of a pushing source's documents. None while there are none."""
     with suppress(DocumentError, NotFoundError, OSError):
         site = None if source.location else site_of(database, source)
-        if site and source.is_stored:
-            return last_run_digest(database, site)
         origin = origin_of(source, site)
         if transport := local_transport(origin):
             state = transport.versions(origin)

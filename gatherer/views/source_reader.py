@@ -150,6 +150,8 @@ class SourceReader:
             time = site.confirmed_at or time
             run = last_run(self._database, site.id, *SUCCESSFUL, RunStatus.FAILED, RunStatus.HELD)
             cause = run and (next(iter(run.report.stale), None) if run.succeeded else run.cause)
+            if run and run.succeeded and self._stored and not site.is_view:
+                cause = None  # One stale feed of a crawl does not make all its products stale.
             if run and cause:
                 state = "is held" if run.status is RunStatus.HELD else "failed"
                 answer = replace(answer, fault=f"the last run of {site.name} {state}: {cause}")

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import Connection, func, select, true
@@ -59,12 +60,16 @@ class Freshness:
     evidence: Evidence = field(default_factory=Evidence)
 
 
+_parsed_plan = lru_cache(maxsize=512)(load_plan)
+"""The scheduler lists the views every second."""
+
+
 def all_views(database: Database) -> list[View]:
     c, newer = view_plans.c, view_plans.alias()
     newest = select(func.max(newer.c.version)).where(newer.c.site_id == c.site_id)
     query = select(sites, c.body).join(view_plans).where(c.version == newest.scalar_subquery())
     rows = database.rows(query.where(sites.c.removed_at.is_(None)))
-    found = (View(load_plan(row.body), site_from_row(row)) for row in rows)
+    found = (View(_parsed_plan(row.body), site_from_row(row)) for row in rows)
     return sorted(found, key=lambda view: view.name.casefold())
 
 

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from sqlalchemy import select
+
 from gatherer.catalog.offers import site_products
+from gatherer.config.names import caseless_name, normalise_name
 from gatherer.errors import GathererError
 from gatherer.store.database import Database
-from gatherer.store.digests import text_digest
-from gatherer.store.runs import SUCCESSFUL, RunStatus, last_run
+from gatherer.store.runs import SUCCESSFUL, RunStatus, newest_run_id
 from gatherer.store.sites import Site, site_named
+from gatherer.store.tables.core import runs, sites
 from gatherer.tables import reader
 from gatherer.tables.model import Cell, as_text
 from gatherer.tables.reader import StoredTable
@@ -16,7 +19,7 @@ from gatherer.views import rows
 from gatherer.views.joiner import SOURCE, STALE
 from gatherer.views.plan import Reads, ViewSource
 from gatherer.views.records import Record, SourceFields
-from gatherer.views.store import view_named
+from gatherer.views.store import PREFIX, view_named
 from mapper.products.options import usual_name
 from mapper.products.product import Product
 
@@ -35,11 +38,28 @@ def site_of(database: Database, source: ViewSource) -> Site:
     return site_named(database, source.site)
 
 
-def last_run_digest(database: Database, site: Site) -> str | None:
-    """A hash that changes when a site publishes, fails, or recovers. None before any of that."""
-    run = last_run(database, site.id, *SUCCESSFUL, RunStatus.FAILED, RunStatus.HELD)
-    state = run and (site.id, site.published_run_id, run.succeeded, bool(run.report.stale))
-    return text_digest(repr(state)) if state else None
+def site_key(source: ViewSource) -> str:
+    """The `name_key` of the site that a source reads."""
+    return name_key(PREFIX + source.site if source.reads is Reads.VIEW else source.site)
+
+
+def name_key(name: str) -> str:
+    """A site's name as it is compared. That of a view's site ignores case."""
+    return caseless_name(name) if name.startswith(PREFIX) else normalise_name(name)
+
+
+def run_marks(database: Database) -> dict[str, str]:
+    """By `name_key`: a text that changes when a site or view publishes, fails or recovers."""
+    newest = newest_run_id(*SUCCESSFUL, RunStatus.FAILED, RunStatus.HELD)
+    status = select(runs.c.status).where(runs.c.id == newest).scalar_subquery()
+    query = select(sites.c.name, sites.c.id, sites.c.published_run_id, status)
+    return {
+        name_key(name): f"{site_id} {published} {last in SUCCESSFUL}"
+        for name, site_id, published, last in database.rows(
+            query.where(sites.c.removed_at.is_(None))
+        )
+        if last
+    }
 
 
 def table_fields(table: StoredTable, source: ViewSource) -> SourceFields:
