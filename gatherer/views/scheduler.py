@@ -16,6 +16,9 @@ from gatherer.views.source_reader import local_transport, origin_of, stored_docu
 from gatherer.views.store import View, all_views, next_poll
 from gatherer.views.stored_sources import run_marks, site_key, site_of
 
+_NO_SITE = "none"
+"""The mark of a site that is removed or has had no run. The view's rows then become stale."""
+
 
 def queue_sources(database: Database, rows: list[Any]) -> None:
     """Queue refreshes for the rows of `view_sources` that are due or watched."""
@@ -48,7 +51,7 @@ def mark_as_seen(database: Database, view: View) -> None:
     marks = run_marks(database) if stored else {}
     for source in stored:
         own = view_sources.update().filter_by(site_id=view.site.id, name=source.name.casefold())
-        database.write(own.values(mark=marks.get(site_key(source))))
+        database.write(own.values(mark=marks.get(site_key(source), _NO_SITE)))
 
 
 def _update_if_due(
@@ -62,7 +65,11 @@ def _update_if_due(
         return {"next_run_at": next_poll(view.plan, source, database.now())}
     if row.next_run_at and row.next_run_at <= database.now():  # A price starts or ends.
         return {"next_run_at": None}
-    mark = marks.get(site_key(source)) if source.is_stored else _documents_digest(database, source)
+    mark = (
+        marks.get(site_key(source), _NO_SITE)
+        if source.is_stored
+        else _documents_digest(database, source)
+    )
     return {"mark": mark} if mark and mark != row.mark else None
 
 

@@ -13,6 +13,7 @@ from gatherer.admin.view_health import health_of_views
 from gatherer.admin.views import save_view
 from gatherer.errors import InvalidError
 from gatherer.run.queue import Task
+from gatherer.views import rows
 from gatherer.views.editing import change_source, remove_source
 from gatherer.views.plan import (
     ChosenField,
@@ -75,6 +76,12 @@ def test_two_shops_are_united_joined_with_a_file_and_followed(shops, database, d
     assert rows_of(database, "price")[0] == ("29.90",)
     assert shops.server.requests == []
     assert str(health_of_views(database)[0].health.last.tally) == "1 changed, 3 unchanged"
+
+    queue_run(database, Task.REMOVE, shops.site("south"))
+    shops.settle("north")
+    follow_sources(shops)
+    page = rows.rows_of(database, view_named(database, "v"))
+    assert [row.get("_stale") for row in page.items] == [None, None, ["south"], ["south"]]
 
 
 def test_rows_are_dropped_filtered_and_given_chosen_columns(shops, database, draft):
