@@ -70,10 +70,14 @@ class WatchSchema(Schema):
     has_channel = field.boolean("Whether any channel takes the event `watch`.")
 
 
+class ListedWatchSchema(WatchSchema):
+    """A watch in the list."""
+
+
 class WatchListSchema(Schema):
     """A part of the watches, the newest first."""
 
-    items = field.list_of(WatchSchema)
+    items = field.list_of(ListedWatchSchema)
     total = field.integer()
 
 

@@ -31,7 +31,6 @@ def test_page_names_the_sites_without_price_alerts_and_turns_them_on(admin, shop
     assert "off for every site" in admin.submit("/system/alerts/sites/price_drop", all="off").text
 
 
-@pytest.mark.long
 def test_watch_is_edited_and_removed(admin, shops):
     shops.gather(feed(KITCHEN[0] | {"title": 'Kettle "1" <3 & more'}))
     assert "already met" in admin.submit("/products/1/watch", target="40").text
@@ -40,6 +39,7 @@ def test_watch_is_edited_and_removed(admin, shops):
     assert "not watching any" in admin.submit("/watches/1/remove").text
 
 
+@pytest.mark.long
 @needs_chromium
 def test_new_admin_watches_a_price_and_is_told(page, environment, shops, clock, hook, received):
     clock.advance(days=-3650)  # The server has the real time.

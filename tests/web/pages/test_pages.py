@@ -30,6 +30,7 @@ def every_url(app, method):
         "switch": "pause",
         "what": "role",
         "kind": "places",
+        "event": "price_drop",
         "action": "fetch",
         "verb": "pause",
     }

@@ -18,6 +18,8 @@ def add(connection, table, now, **given):
     needed = (column for column in table.c if not column.nullable)
     ones = {int: 1, bool: False, str: "1"}
     values = {column.name: ones.get(column.type.python_type, now) for column in needed}
+    if table.name == "sites":
+        values["options"] = "{}"
     connection.execute(table.insert().values(values | given))
 
 
