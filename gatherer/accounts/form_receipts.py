@@ -85,6 +85,18 @@ def take_secret(database: Database, login_key: str, page: str) -> str | None:
     return _decrypt(row.sealed, login_key, row.digest)
 
 
+def seal(text: str, login_key: str) -> str:
+    """Encrypt what a form has to carry for this login, and must not show."""
+    nonce = secrets.token_hex(16)
+    return f"{nonce}.{_encrypt(text, login_key, nonce)}"
+
+
+def unseal(sealed: str, login_key: str) -> str:
+    """The reverse of `seal`. For any other text or login, it raises ValueError or gives noise."""
+    nonce, _, text = sealed.partition(".")
+    return _decrypt(text, login_key, nonce)
+
+
 def _insert(database: Database, digest: str, **values: str) -> bool:
     row = {"digest": digest, "sent_at": database.now(), **values}
     try:

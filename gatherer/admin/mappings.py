@@ -1,6 +1,8 @@
 """Saving a site's mapping, and trying one on a sample of its stored documents."""
 
 import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -29,11 +31,12 @@ from mapper.products.mapping import Mapping, Part, check_cost
 from mapper.products.path_names import PathNotation
 from mapper.products.product import Product
 from mapper.products.records import local_name, records_in
-from mapper.products.rows import RowValues, record_rows, rename_children
+from mapper.products.rows import record_rows, rename_children
 from mapper.products.rule_readers import RowScope, rule_reader
 from mapper.questions import Question
 
 _MAX_EXAMPLES = 3
+_MAX_RECORD_PATHS = 50
 
 
 def save_mapping(
@@ -74,8 +77,6 @@ class MappingPreview:
     products: list[Product]
     notices: list[str]
     questions: list[Question]
-    first_row: RowValues
-    """The source values of the first record, or of its first variant."""
 
 
 def preview_mapping(database: Database, site: Site, mapping: Mapping, part: Part) -> MappingPreview:
@@ -91,24 +92,48 @@ def preview_mapping(database: Database, site: Site, mapping: Mapping, part: Part
         for index, rule in enumerate(rules)
     }
     rules = {key: ValueSample() for key in sources}
-    paths: dict[str, ValueSample] = {}
-    rows, first_row = 0, RowValues()
+    rows = list(_rows(documents, part))
+    for row in rows:
+        for key, source in sources.items():
+            rules[key].add(list(source(row)))
+    feed = Feed(lambda: documents, mapping, site.settings.defaults)
+    products = list(current_products(feed, database.now()))
+    counts = {notice.message: notice.count for notice in feed.notices.all()}
+    notices = [f"{what} ({count:,} in the sample)" for what, count in counts.items()]
+    return MappingPreview(len(rows), _paths(rows), rules, products, notices, feed.questions)
+
+
+def source_paths(database: Database, site: Site, part: Part) -> dict[str, ValueSample]:
+    """Every path that a part's sampled records have. No rule is applied."""
+    return _paths(_rows(_site_sample(database, site), part))
+
+
+def record_paths(database: Database, site: Site) -> list[str]:
+    """The paths of the elements that could be records, those with the most values first."""
+    values: Counter[str] = Counter()
+    for document in _site_sample(database, site):
+        for element in XmlReader(document).whole().iter("*"):
+            if count := len(element) + len(element.attrib):
+                steps = [*reversed(list(element.iterancestors())), element]
+                values["".join(f"/{local_name(each.tag)}" for each in steps)] += count
+    return [path for path, _ in values.most_common(_MAX_RECORD_PATHS)]
+
+
+def _rows(documents: list[Document], part: Part) -> Iterator[RowScope]:
     for document in documents:
         records = list(records_in(XmlReader(document).whole(), [part.record]))
         for record in join_families(records, records.copy, [part.family]):
             rename_children(record.element, part.renames)
             for row in record_rows(record.element, part.variants, part.lists):
-                rows, first_row = rows + 1, first_row or row.values
-                subject = RowScope(record, row)
-                for key, source in sources.items():
-                    rules[key].add(list(source(subject)))
-                for path, texts in row.values.items():
-                    paths.setdefault(path, ValueSample()).add(texts)
-    feed = Feed(lambda: documents, mapping, site.settings.defaults)
-    products = list(current_products(feed, database.now()))
-    counts = {notice.message: notice.count for notice in feed.notices.all()}
-    notices = [f"{what} ({count:,} in the sample)" for what, count in counts.items()]
-    return MappingPreview(rows, paths, rules, products, notices, feed.questions, first_row)
+                yield RowScope(record, row)
+
+
+def _paths(rows: Iterable[RowScope]) -> dict[str, ValueSample]:
+    paths: dict[str, ValueSample] = {}
+    for row in rows:
+        for path, texts in row.values.items():
+            paths.setdefault(path, ValueSample()).add(texts)
+    return paths
 
 
 def path_notation(database: Database, site: Site) -> PathNotation:

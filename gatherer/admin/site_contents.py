@@ -21,6 +21,8 @@ class SiteContents:
     awaits_first_run: bool = False
     can_have_extractor: bool = False
     can_have_agent: bool = False
+    may_be_crawled: bool = False
+    """Whether it has pages or several documents on the web, or is not known yet."""
 
 
 def contents_of(database: Database, site: Site) -> SiteContents:
@@ -34,6 +36,7 @@ def contents_of(database: Database, site: Site) -> SiteContents:
     run = last_run(database, site.id, RunStatus.HELD, *SUCCESSFUL)
     pages = select(fetches.c.id).filter_by(role=DocumentRole.PAGE.value)
     has_pages = run is not None and has_any(pages.filter_by(run_id=run.id))
+    second = select(fetches.c.id).filter_by(run_id=run.id if run else 0).order_by(fetches.c.id)
     return SiteContents(
         has_schema=has_any(select(schemas.c.id).filter_by(site_id=site.id)),
         has_tables=has_any(select(site_tables.c.id).filter_by(site_id=site.id)),
@@ -41,4 +44,6 @@ def contents_of(database: Database, site: Site) -> SiteContents:
         can_have_extractor=has_pages or bool(site.settings.extractor),
         can_have_agent=bool(site.settings.agent)
         or (site.source.is_web and (has_pages or run is None)),
+        may_be_crawled=site.source.is_web
+        and (has_pages or run is None or has_any(second.offset(1))),
     )

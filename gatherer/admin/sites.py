@@ -1,26 +1,24 @@
-"""Adding, changing and previewing sites. `given` holds the JSON values of settings by name."""
+"""Adding and changing sites. `given` holds the JSON values of settings by name."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dtd.wording import plural
 from gatherer.admin.runs import queue_remap, queue_run
 from gatherer.config.agent import Agent
 from gatherer.config.keys.masking import without_credentials
 from gatherer.config.setting_values import apply_changes
 from gatherer.config.site_settings import SETTINGS, SiteSettings
 from gatherer.errors import InvalidError, NotFoundError
-from gatherer.fetch.errors import SkipReason
 from gatherer.run.queue import Task
-from gatherer.sources.preview import PreviewedPage
 from gatherer.store import sites
 from gatherer.store.database import Database
-from gatherer.store.documents.fetches import DocumentRole
+from gatherer.store.runs import last_gather_failed
 from gatherer.store.site_sources import (
     PUSHED,
     SiteSource,
+    SourceKind,
     keeps_credentials,
     parse_source,
     uploaded_source,
@@ -29,26 +27,9 @@ from gatherer.store.sites import Site
 from gatherer.store.tables.core import runs
 from gatherer.store.tables.site_tables import site_tables
 from gatherer.tables.reader import StoredTable
-from mapper.convert.formats import Format
 
-_SKIP_REASONS = {
-    SkipReason.SCOPE: "outside the scope",
-    SkipReason.PATTERN: "left out by a pattern",
-    SkipReason.ROBOTS: "forbidden by robots.txt",
-    SkipReason.NOFOLLOW: "the page asks not to follow it",
-    SkipReason.DEPTH: "past the depth limit",
-    SkipReason.LIMIT: "past the page limit",
-    SkipReason.TRAP: "it looks like an endless series",
-    SkipReason.ACTION: "it would fill a basket or sign out",
-    SkipReason.TYPE: "neither a feed nor a page",
-}
-_FORMAT_NAMES = {
-    Format.XML: "XML",
-    Format.JSON: "JSON",
-    Format.DELIMITED: "CSV",
-    Format.SPREADSHEET: "spreadsheet",
-    None: "archive",
-}
+UNFETCHED_KINDS = SourceKind.UPLOAD, SourceKind.PUSH
+"""The kinds of source that a schedule would do nothing for."""
 
 
 def register_site(
@@ -68,6 +49,26 @@ def edit_site(
 ) -> int | None:
     """Change a site's source and some of its settings. Returns the job of any re-map."""
     return save_site(database, site, source, settings_for(site, source, given))
+
+
+def update_site(
+    database: Database, site: Site, source: SiteSource, given: Mapping[str, Any]
+) -> bool:
+    """Edit a site, and gather it if it has moved or the edit may end a failure. True if so."""
+    if source.kind is not site.source.kind and source.kind in UNFETCHED_KINDS:
+        given = {**given, "schedule": None, "time_zone": None}
+    edit_site(database, site, source, given)
+    edited = sites.site_named(database, site.name)
+    with database.reading() as connection:
+        may_mend = edited.settings != site.settings and last_gather_failed(connection, site.id)
+    gathers = (source != site.source or may_mend) and is_gatherable(edited)
+    if gathers:
+        queue_run(database, Task.GATHER, edited)
+    return gathers
+
+
+def is_gatherable(site: Site) -> bool:
+    return site.source.kind is not SourceKind.PUSH and not site.parameters
 
 
 def save_site(
@@ -128,21 +129,6 @@ def upload_file(database: Database, name: str, file: Path) -> int:
         source = uploaded_source(database, name, file, site.source)
         site = sites.change_site(database, site, source, settings_for(site, source, {}))
     return queue_run(database, Task.GATHER, site)
-
-
-def describe_outcome(page: PreviewedPage) -> str:
-    """Why an address was skipped or failed, or what it holds."""
-    if page.skipped:
-        return f"skipped: {_SKIP_REASONS[page.skipped]}"
-    if page.fault:
-        return f"failed: {page.fault}"
-    if page.role is DocumentRole.INDEX:
-        return "list of addresses"
-    count, noun = (page.tables, "table") if page.tables else (page.products or 0, "product")
-    contents = f" with {'at least ' * page.partial}{plural(count, noun)}"
-    if page.role is DocumentRole.DATA:
-        return f"{_FORMAT_NAMES.get(page.format, 'XML')}{contents}"
-    return f"HTML page{contents if count else ''}"
 
 
 def set_tables_kept(

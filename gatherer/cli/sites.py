@@ -10,7 +10,7 @@ from gatherer.admin import site_list
 from gatherer.admin.health import health_of, health_of_sites
 from gatherer.admin.questions import answer_questions, stored_answers
 from gatherer.admin.runs import queue_run
-from gatherer.admin.sites import chosen_source, describe_outcome, edit_site, register_site
+from gatherer.admin.sites import chosen_source, edit_site, register_site
 from gatherer.cli import session
 from gatherer.cli.dependents import warn_of_site
 from gatherer.cli.terminal import hide_keys, print_row
@@ -226,7 +226,7 @@ def import_list(file: IO[bytes]) -> None:
 @settings_flags
 def preview(url: str, **flags: Any) -> None:
     """Show what a URL would yield, without saving it. It takes the flags of `site add`."""
-    from gatherer.sources.preview import preview_source
+    from gatherer.admin.previews import describe_outcome, preview_source
 
     settings = apply_changes(SiteSettings(), given_settings(flags))
     found = preview_source(session.database(), url, settings)

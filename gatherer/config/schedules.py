@@ -77,6 +77,15 @@ class Schedule:
         line = _CRON_ALIASES.get(self.text.removeprefix("@"), self.text)
         return _next_cron_time(line, now, ZoneInfo(self.zone))
 
+    def in_words(self) -> str:
+        """`Every 6 hours`, or `At 04:30 every day (UTC)`."""
+        if self.is_adaptive:
+            return "As often as it changes"
+        if self.interval:
+            return str(self).capitalize()
+        line = _CRON_ALIASES.get(self.text.removeprefix("@"), self.text)
+        return f"{CronSim(line, datetime.now(UTC)).explain()} ({self.zone})"
+
     def __str__(self) -> str:
         if found := _INTERVAL.fullmatch(self.text):
             count, unit = int(found[1]), _UNITS[found[2][0]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
-from enum import Enum
+from enum import Enum, auto
 from functools import cache
 from types import UnionType
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
@@ -12,6 +12,31 @@ from gatherer.config.agent import Agent
 from gatherer.errors import InvalidError
 
 T = TypeVar("T")
+
+
+class SiteTrait(Enum):
+    """What a site must be like for a setting to matter to it."""
+
+    FETCHED = auto()
+    """It is neither uploaded nor pushed."""
+    SERVER = auto()
+    WEB = auto()
+    HTTP = auto()
+    """It is on the web or in S3."""
+    CRAWLED = auto()
+    SFTP = auto()
+    S3 = auto()
+    DOCUMENTS = auto()
+    """It is not another Gatherer."""
+    PRODUCTS = auto()
+
+
+@dataclass(frozen=True)
+class FormSection:
+    """A group of fields in the site form."""
+
+    needs: SiteTrait | None
+    about: str = ""
 
 
 @dataclass(frozen=True)
@@ -30,6 +55,8 @@ class Control:
     order: int = 0
     """Sorts the fields of a section, which otherwise come as they are declared."""
     attributes: Mapping[str, str] = field(default_factory=dict)
+    needs: SiteTrait | None = None
+    """What it needs, if that is more than its section does."""
 
 
 @dataclass(frozen=True)

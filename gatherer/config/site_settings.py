@@ -18,18 +18,31 @@ from gatherer.config.keys.masking import mask_url, without_credentials
 from gatherer.config.names import normalise_name
 from gatherer.config.product_defaults import parse_defaults
 from gatherer.config.schedules import MAX_INTERVAL, Schedule, parse_interval
-from gatherer.config.setting_model import Control, Validated, build, declared_in, group, setting
+from gatherer.config.setting_model import (
+    Control,
+    FormSection,
+    SiteTrait,
+    Validated,
+    build,
+    declared_in,
+    group,
+    setting,
+)
 from gatherer.errors import InvalidError
 from mapper.products.mapping import Defaults
 
-_SCHEDULE, _GATHERER, _FEED = "Schedule", "Gatherer", "What the feed leaves out"
-_POLITENESS, _CRAWL, _CHANGES, _ACCESS = "Politeness", "Crawl", "Changes", "Access to its server"
-_FILE_SERVER = "SFTP and S3"
-FORM_COLUMNS = (
-    (_SCHEDULE, _GATHERER, _FEED, _POLITENESS, _CHANGES),
-    (_CRAWL, _ACCESS, _FILE_SERVER),
-)
-"""The headings of the site form's sections."""
+_SCHEDULE, _LOGIN, _PRICES = "Schedule", "Login", "Prices and links"
+_CRAWL, _CHANGES = "Pages to visit", "Alerts and changes"
+_FORMAT, _CONNECTION = "Format and schema", "Connection"
+FORM_SECTIONS = {
+    _SCHEDULE: FormSection(SiteTrait.FETCHED),
+    _LOGIN: FormSection(SiteTrait.SERVER),
+    _PRICES: FormSection(SiteTrait.PRODUCTS, "A missing currency or link, and old offers"),
+    _CRAWL: FormSection(SiteTrait.CRAWLED, "How far a crawl goes, and what it leaves out"),
+    _CHANGES: FormSection(None, "What to be told of, what to ignore, and tags"),
+    _FORMAT: FormSection(None, "Encoding, tables, and a published DTD or XSD"),
+    _CONNECTION: FormSection(SiteTrait.SERVER, "robots.txt, speed, proxy and certificates"),
+}
 
 
 class GathererKind(StrEnum):
@@ -76,21 +89,21 @@ class AdaptiveSettings(Validated):
         "1h",
         "If adaptive: the least time between fetches.",
         "TIME",
-        Control(_SCHEDULE, "If adaptive, at most every", half_width=True),
+        Control(_SCHEDULE, "At most every", "Such as 30m, 6h or 2d.", half_width=True),
         validate=validators.interval,
     )
     longest_interval: str = setting(
         "30d",
         "If adaptive: the most time between fetches.",
         "TIME",
-        Control(_SCHEDULE, "and at least every", half_width=True),
+        Control(_SCHEDULE, "At least every", half_width=True),
         validate=validators.interval,
     )
     weight: float = setting(
         1,
         "If adaptive: what its freshness is worth.",
         "N",
-        Control(_SCHEDULE, "Weight, if adaptive", "A heavier site gets more of the fetch budget."),
+        Control(_SCHEDULE, "Weight", "A heavier site gets more of the fetch budget."),
         limits=("The weight", 0.01, 100),
     )
 
@@ -135,9 +148,9 @@ class CrawlSettings(Validated):
             _CRAWL,
             "Stay within",
             choices={
-                "folder": "Its folder",
+                "folder": "The folder of its address",
                 "host": "Its host",
-                "domain": "Its host and those below",
+                "domain": "Its host and subdomains",
             },
             half_width=True,
         ),
@@ -147,7 +160,11 @@ class CrawlSettings(Validated):
         "Keep only such URLs.",
         "PATTERN",
         Control(
-            _CRAWL, "Include", "One pattern on each line, such as */feeds/*.xml.", rows=2, order=1
+            _CRAWL,
+            "Keep only these addresses",
+            "One pattern on each line, such as */products/*. Empty means all.",
+            rows=2,
+            order=1,
         ),
         validate=validators.url_patterns,
     )
@@ -155,27 +172,35 @@ class CrawlSettings(Validated):
         (),
         "Never fetch such URLs.",
         "PATTERN",
-        Control(_CRAWL, "Exclude", rows=2, order=1),
+        Control(
+            _CRAWL,
+            "Never visit these addresses",
+            "One pattern on each line, such as */blog/*.",
+            rows=2,
+            order=1,
+        ),
         validate=validators.url_patterns,
     )
     max_depth: int = setting(
         5,
         "Links from the start page.",
         "N",
-        Control(_CRAWL, "Links from the start", half_width=True),
+        Control(_CRAWL, "Clicks from the start, at most", half_width=True),
         limits=("The depth limit", 0, 100),
     )
     max_pages: int = setting(
         1000,
         "Pages in one crawl.",
         "N",
-        Control(_CRAWL, "Pages at most", half_width=True),
+        Control(_CRAWL, "Pages in one run, at most", half_width=True),
         limits=("The page limit", 1, 100_000),
     )
     trust_listings: bool = setting(
         True,
         "Whether product pages are spared while the listings show no change to them.",
-        form=Control(_CRAWL, "Spare product pages that the listings show to be unchanged", order=2),
+        form=Control(
+            _CRAWL, "Skip product pages that the shop's lists show to be unchanged", order=2
+        ),
         flag="--trust-listings/--fetch-every-page",
     )
 
@@ -191,14 +216,14 @@ class HttpSettings(Validated):
         None,
         "For basic auth, FTP or SFTP; for S3, the access key.",
         "NAME",
-        Control(_ACCESS, "User", half_width=True, attributes={"autocomplete": "off"}),
+        Control(_LOGIN, "User", half_width=True, attributes={"autocomplete": "off"}),
         reset_by="server",
     )
     password: str | None = _credential(
         None,
         "For basic auth, FTP or SFTP; for S3, the secret key.",
         "TEXT",
-        Control(_ACCESS, "Password", half_width=True),
+        Control(_LOGIN, "Password", half_width=True),
         strip=False,
     )
     token: str | None = _credential(
@@ -206,7 +231,7 @@ class HttpSettings(Validated):
         "A bearer token, such as another Gatherer's.",
         "TOKEN",
         Control(
-            _ACCESS, "Bearer token", "For an affiliated site: an API token of the other Gatherer."
+            _LOGIN, "Bearer token", "For an API, or for another Gatherer.", needs=SiteTrait.WEB
         ),
         validate=validators.bearer_token,
     )
@@ -215,11 +240,12 @@ class HttpSettings(Validated):
         "Sent to the site's server only.",
         "'NAME: VALUE'",
         Control(
-            _ACCESS,
+            _LOGIN,
             "Headers",
             "One on each line. They go to this server only.",
             "X-Api-Key: value",
             rows=2,
+            needs=SiteTrait.WEB,
         ),
         flag="--header",
         separator=":",
@@ -229,7 +255,14 @@ class HttpSettings(Validated):
         (),
         "Sent to the site's server only.",
         "NAME=VALUE",
-        Control(_ACCESS, "Cookies", placeholder="name=value", rows=2),
+        Control(
+            _LOGIN,
+            "Cookies",
+            "For a site with a login page: copy them from a browser that is logged in.",
+            "name=value",
+            rows=2,
+            needs=SiteTrait.WEB,
+        ),
         flag="--cookie",
         separator="=",
         validate=validators.http_pairs,
@@ -238,7 +271,14 @@ class HttpSettings(Validated):
         None,
         "An HTTP(S) proxy.",
         "URL",
-        Control(_ACCESS, "Proxy", placeholder="http://proxy.example:3128", rows=1),
+        Control(
+            _CONNECTION,
+            "Proxy",
+            placeholder="http://proxy.example:3128",
+            rows=1,
+            order=3,
+            needs=SiteTrait.HTTP,
+        ),
         validate=validators.proxy,
         secret=True,
         mask=without_credentials,
@@ -247,7 +287,13 @@ class HttpSettings(Validated):
         None,
         "Certificates to trust, in PEM form.",
         "FILE",
-        Control(_ACCESS, "Certificates to trust", "In PEM form, in place of the system's.", rows=2),
+        Control(
+            _CONNECTION,
+            "Certificates to trust",
+            "In PEM form, in place of the system's.",
+            rows=2,
+            order=3,
+        ),
         validate=validators.ca_bundle,
         is_pem_file=True,
     )
@@ -255,7 +301,7 @@ class HttpSettings(Validated):
         3600,
         "For one document, from connecting to its last byte.",
         "SECONDS",
-        Control(_POLITENESS, "Seconds for one document", half_width=True, order=2),
+        Control(_CONNECTION, "Seconds for one download, at most", half_width=True, order=2),
         flag="--deadline",
         limits=("The deadline", 1, 86_400),
     )
@@ -263,14 +309,27 @@ class HttpSettings(Validated):
         None,
         "Between two requests to the host.",
         "SECONDS",
-        Control(_POLITENESS, "Seconds between requests", "", "0.5", half_width=True, order=1),
+        Control(
+            _CONNECTION,
+            "Seconds between requests",
+            "",
+            "0.5",
+            half_width=True,
+            order=1,
+            needs=SiteTrait.WEB,
+        ),
         flag="--delay",
         limits=("The delay", 0, 3600),
     )
     obey_robots: bool = setting(
         True,
         "Whether robots.txt is obeyed.",
-        form=Control(_POLITENESS, "Obey robots.txt"),
+        form=Control(
+            _CONNECTION,
+            "Obey robots.txt",
+            "Turn it off only if the site's owner agrees.",
+            needs=SiteTrait.WEB,
+        ),
         flag="--obey-robots/--ignore-robots",
     )
 
@@ -283,7 +342,13 @@ class FileServerSettings(Validated):
         None,
         "For SFTP. The password is its passphrase, if it has one.",
         "FILE",
-        Control(_FILE_SERVER, "Private key", "Any passphrase goes in Password.", rows=2),
+        Control(
+            _LOGIN,
+            "Private key",
+            "For SFTP. Any passphrase goes in Password.",
+            rows=2,
+            needs=SiteTrait.SFTP,
+        ),
         validate=validators.private_key,
         is_pem_file=True,
     )
@@ -292,10 +357,11 @@ class FileServerSettings(Validated):
         "The fingerprint that an SFTP host's key must have; if empty, that of its first use.",
         "SHA256:...",
         Control(
-            _FILE_SERVER,
+            _LOGIN,
             "Host key",
             "The fingerprint that the SFTP host's key must have. Empty means the stored one.",
             "SHA256:…",
+            needs=SiteTrait.SFTP,
         ),
         validate=validators.host_key,
         reset_by="server",
@@ -305,10 +371,11 @@ class FileServerSettings(Validated):
         "The server of an S3 provider other than Amazon.",
         "URL",
         Control(
-            _FILE_SERVER,
+            _LOGIN,
             "S3 endpoint",
             "Empty means Amazon. The access key goes in User, and its secret in Password.",
             "https://s3.provider.example",
+            needs=SiteTrait.S3,
         ),
         validate=validators.s3_endpoint,
     )
@@ -316,7 +383,9 @@ class FileServerSettings(Validated):
         None,
         "The bucket's region, if its server does not say.",
         "NAME",
-        Control(_FILE_SERVER, "S3 region", "If its server does not say.", "eu-central-1"),
+        Control(
+            _LOGIN, "S3 region", "If its server does not say.", "eu-central-1", needs=SiteTrait.S3
+        ),
         validate=validators.s3_region,
     )
 
@@ -336,13 +405,14 @@ class SiteSettings(Validated):
         GathererKind.META,
         "meta: no schema; regular: it publishes one; affiliated: another Gatherer.",
         form=Control(
-            _GATHERER,
-            "The site is",
+            _FORMAT,
+            "Kind of site",
             choices={
-                "meta": "Meta: documents with no schema",
-                "regular": "Regular: it publishes a DTD or XSD",
-                "affiliated": "Affiliated: another Gatherer",
+                "meta": "Gatherer works out its schema (meta)",
+                "regular": "It publishes a DTD or XSD (regular)",
+                "affiliated": "It is another Gatherer (affiliated)",
             },
+            order=1,
         ),
     )
     schema_url: str | None = setting(
@@ -350,10 +420,11 @@ class SiteSettings(Validated):
         "A regular site's DTD or XSD.",
         "URL",
         Control(
-            _GATHERER,
+            _FORMAT,
             "Address of the DTD or XSD",
-            "For a regular site. Empty means the one that its documents name.",
+            "Empty means the one that its documents name.",
             attributes={"inputmode": "url"},
+            order=1,
         ),
         validate=validators.schema_url,
         mask=mask_url,
@@ -370,9 +441,10 @@ class SiteSettings(Validated):
         Mode.AUTO,
         "Whether its documents are stored as tables; auto: if it has no products.",
         form=Control(
-            _GATHERER,
-            "Store its documents as SQL tables",
+            _FORMAT,
+            "Store its data as tables",
             choices={"auto": "If it has no products", "always": "Always", "never": "Never"},
+            needs=SiteTrait.DOCUMENTS,
         ),
         remaps=True,
     )
@@ -380,9 +452,10 @@ class SiteSettings(Validated):
         Mode.AUTO,
         "Whether its pages are rendered in a browser; auto: those that need it.",
         form=Control(
-            _GATHERER,
-            "Render its pages in a browser",
+            _CRAWL,
+            "Open its pages in a browser, to run their scripts",
             choices={"auto": "If they need it", "always": "Always", "never": "Never"},
+            order=1,
         ),
     )
     encoding: str | None = setting(
@@ -390,7 +463,10 @@ class SiteSettings(Validated):
         "Overrules the encoding that its documents declare.",
         "NAME",
         Control(
-            _GATHERER, "Encoding", "Such as windows-1252. It overrules what its documents declare."
+            _FORMAT,
+            "Encoding",
+            "If letters come out wrong. Such as windows-1252.",
+            needs=SiteTrait.DOCUMENTS,
         ),
         validate=validators.encoding,
         remaps=True,
@@ -401,20 +477,14 @@ class SiteSettings(Validated):
             None,
             "An interval such as 6h, a cron line, or adaptive.",
             "WHEN",
-            Control(
-                _SCHEDULE,
-                "Gather",
-                "An interval such as 6h, a cron line such as 30 4 * * *, or adaptive: "
-                "each document as often as it deserves. Empty means on demand.",
-                "On demand",
-            ),
+            Control(_SCHEDULE, "Gather"),
             name="schedule",
         ),
         zone=setting(
             "UTC",
             "For the cron line, such as Europe/Lisbon.",
             "ZONE",
-            Control(_SCHEDULE, "Time zone of the cron line", placeholder="Europe/Lisbon"),
+            Control(_SCHEDULE, "Time zone", "For a cron line.", "Europe/Lisbon"),
             name="time_zone",
         ),
     )
@@ -425,9 +495,11 @@ class SiteSettings(Validated):
         "RULE",
         Control(
             _CHANGES,
-            "Ignore",
+            "Parts whose changes do not count",
             "One on each line: a selector such as #clock, or a pattern such as /[0-9]+ visitors/.",
             rows=2,
+            order=1,
+            needs=SiteTrait.DOCUMENTS,
         ),
         parse=validators.ignore_rules,
     )
@@ -439,6 +511,7 @@ class SiteSettings(Validated):
             _CHANGES,
             "Tags",
             "Sites with the same tag are charted together. Separate tags with commas.",
+            order=1,
         ),
         flag="--tag",
         validate=validators.tags,
@@ -463,21 +536,30 @@ class SiteSettings(Validated):
         currency=_feed_default(
             "For prices that name no currency.",
             "CODE",
-            Control(_FEED, "Currency", "For prices that name none.", "EUR"),
+            Control(
+                _PRICES, "Currency", "For prices that name none.", "EUR", needs=SiteTrait.DOCUMENTS
+            ),
         ),
         base_url=_feed_default(
             "Resolve relative links against this.",
             "URL",
-            Control(_FEED, "Base URL", "For relative links and images.", "https://shop.example/"),
+            Control(
+                _PRICES,
+                "Address of the shop",
+                "Completes links and images that have only a path.",
+                "https://shop.example/",
+                needs=SiteTrait.DOCUMENTS,
+            ),
         ),
         link_template=_feed_default(
             "For products with no link: https://shop.example/p/{id}.",
             "URL",
             Control(
-                _FEED,
-                "Link template",
-                "For products with no link. It can hold {id}, {gtin}, {mpn} and {title}.",
+                _PRICES,
+                "Link for products that have none",
+                "It can hold {id}, {gtin}, {mpn} and {title}.",
                 "https://shop.example/p/{id}",
+                needs=SiteTrait.DOCUMENTS,
             ),
         ),
         answers=setting(
@@ -492,7 +574,13 @@ class SiteSettings(Validated):
     changes_only: bool = setting(
         False,
         "Whether each document lists only what changed.",
-        form=Control(_GATHERER, "Each document lists only what changed"),
+        form=Control(
+            _PRICES,
+            "Each file lists only what changed",
+            "Products that it leaves out then stay.",
+            order=1,
+            needs=SiteTrait.DOCUMENTS,
+        ),
         flag="--changes-only/--whole-feed",
     )
     max_age_hours: int | None = setting(
@@ -500,9 +588,7 @@ class SiteSettings(Validated):
         "Offers leave search this long after a run last saw them; 0 for never.",
         "HOURS",
         Control(
-            _SCHEDULE,
-            "Age limit, in hours",
-            "Offers leave search this long after a run last saw them. Empty means never.",
+            _PRICES, "Hide offers that were not seen for this many hours", "Empty means never."
         ),
         flag="--max-age",
         limits=("The age limit", 1, 24 * 3650),

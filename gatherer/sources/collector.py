@@ -53,10 +53,15 @@ def _collect_listed(client: Client, context: FetchContext) -> Collected:
     return Collected(fetches, warnings, gaps=gaps)
 
 
+def is_named_as_feed(address: str) -> bool:
+    """Whether a file's name says that HTML in it is an error, and not a page to read."""
+    return address.lower().endswith(_FEED_SUFFIXES)
+
+
 def _is_page(fetch: FetchedDocument, context: FetchContext) -> bool:
     """Whether a file is HTML, and its name does not say that it should be a feed."""
     with suppress(DocumentError):
-        is_feed = fetch.address.lower().endswith(_FEED_SUFFIXES)
+        is_feed = is_named_as_feed(fetch.address)
         return not is_feed and detect_format(context.copies.document(fetch)).format is Format.HTML
     return False
 

@@ -1,8 +1,8 @@
-"""Previews what a URL would yield, with a short crawl that stores nothing."""
+"""Reads the first documents of a source for a preview, with a short crawl that stores nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
 
 from dtd import limits
 from dtd.errors import DocumentError
@@ -12,158 +12,147 @@ from gatherer.config.url_templates import names_in
 from gatherer.errors import InvalidError
 from gatherer.fetch import errors
 from gatherer.fetch.client import Client
-from gatherer.fetch.errors import SkippedError, SkipReason, StatusError
-from gatherer.fetch.request import FetchRequest
-from gatherer.sources.crawl.classify import (
-    DocumentClassifier,
-    html_page,
-    is_standalone_page,
-    page_of,
-)
+from gatherer.fetch.errors import SkipReason
+from gatherer.sources.collector import is_named_as_feed
 from gatherer.sources.crawl.crawler import Crawler
 from gatherer.sources.crawl.feed_pages import FeedPages
 from gatherer.sources.crawl.frontier import FrontierEntry
-from gatherer.sources.crawl.rendering import PageRenderer
 from gatherer.sources.crawl.result import no_xml_cause
-from gatherer.sources.crawl.visitor import with_masked_links
-from gatherer.sources.crawl.visits import VisitResult, failure_of
+from gatherer.sources.crawl.visits import VisitResult
 from gatherer.sources.platforms.recognition import sample_api
-from gatherer.sources.platforms.shop_api import ShopResponse
-from gatherer.sources.samples import leading_xml, suggested_feed
+from gatherer.sources.preview_visitor import PreviewedPage, PreviewVisitor, read_limit
+from gatherer.sources.samples import excerpt_of
 from gatherer.store.database import Database
-from gatherer.store.documents.fetches import DocumentRole
-from gatherer.store.site_sources import SiteSource, url_source
+from gatherer.store.documents.fetches import (
+    DocumentRole,
+    FetchedDocument,
+    blob_size,
+    lazy_document,
+)
+from gatherer.store.site_sources import SiteSource
 from gatherer.store.sites import mask_settings
-from mapper.convert.conversion import to_xml
 from mapper.convert.detection import detect_format
 from mapper.convert.formats import Format
-from mapper.convert.products import current_products
-from mapper.products.product import Product
-from mapper.questions import Question
-from mapper.shops.product import with_keys
-from mapper.shops.records import outline_records, products_document
-from mapper.shops.site.outline import PageOutline, read_outline
-from mapper.tables.html_tables import page_tables
-
-_MAX_BYTES = 4 * limits.MIB
-_MAX_ZIP_BYTES = 32 * limits.MIB
-"""A zip archive can be read only from its end."""
+from mapper.html.links import url_key
 
 _SKIPPED_PER_REASON = 10
-_MAX_SAMPLES = 3
-_MAX_LIST_STEPS = 2
+_MAX_PRODUCT_PAGES = 4
+_MAX_FEED_BYTES = 4 * limits.MIB
+_ONLY_THE_START = "The preview read only the start of a large document."
 
 
 @dataclass(frozen=True)
-class PreviewedPage:
-    """One address that the preview visited or skipped."""
-
-    address: str
-    depth: int
-    role: DocumentRole | None = None
-    status: int | None = None
-    size: int | None = None
-    skipped: SkipReason | None = None
-    fault: str | None = None
-    products: int | None = None
-    tables: int | None = None
-    """How many data tables a page with no products has."""
-    samples: list[Product] = field(default_factory=list)
-    questions: list[Question] = field(default_factory=list)
-    partial: bool = False
-    """Whether only the start was read, so that size and products are lower bounds."""
-    format: Format | None = None
-
-
-@dataclass(frozen=True)
-class SourcePreview:
-    """What gathering a URL would find."""
+class SourceSample:
+    """The start of what a run would collect."""
 
     url: str
-    is_crawl: bool
     pages: list[PreviewedPage]
     """Those that were visited, the start first, and then some of those that were skipped."""
+    documents: list[tuple[Document, DocumentRole]] = field(default_factory=list)
+    is_crawl: bool = False
     stopped_early: str | None = None
-    """Why the preview shows less than a run would find."""
+    """Why the sample has less than a run would find."""
     fault: str | None = None
     """Why a run would fail."""
+    no_feed: str | None = None
+    """For a crawl that gave only pages: why a run would fail if they hold nothing."""
     platform: str | None = None
     """The shop platform whose API a run would read."""
-    shop: PreviewedPage | None = None
-    """The HTML pages as a whole, with each of their products once."""
-
-    @property
-    def _sources(self) -> list[PreviewedPage]:
-        feeds = [page for page in self.pages if page.role is not DocumentRole.PAGE]
-        return [*feeds, self.shop] if self.shop else self.pages
-
-    @property
-    def products(self) -> int:
-        return sum(page.products or 0 for page in self._sources)
-
-    @property
-    def samples(self) -> list[Product]:
-        return [product for page in self._sources for product in page.samples][:5]
-
-    @property
-    def questions(self) -> list[Question]:
-        return list({q.key: q for page in self._sources for q in page.questions}.values())
+    unread: frozenset[str] = frozenset()
+    """The `url_key` of each address that a run would go on to."""
 
 
-def preview_source(
-    database: Database, url: str, settings: SiteSettings, seconds: float = 20, max_pages: int = 30
-) -> SourcePreview:
-    """Crawl from a URL until the site, the pages or the time run out.
-
-    Raises InvalidError for a bad URL. A server's failure is part of the result.
-    """
-    source = url_source(url)
+def sample_source(
+    database: Database, source: SiteSource, settings: SiteSettings, seconds: float, max_pages: int
+) -> SourceSample:
+    """Read a source until it, the pages or the time run out. Its failure is part of the result."""
+    if source.upload_id is not None:
+        fetch = FetchedDocument(
+            source.address, source.upload_id, blob_size(database, source.upload_id)
+        )
+        return _sample_upload(lazy_document(database, fetch, settings.encoding))
     if source.is_file_server:
-        return _preview_files(database, source, settings, seconds, max_pages)
+        return _sample_files(database, source, settings, seconds, max_pages)
     if names := names_in(str(source)):
-        advice = "Add the site, and try it in its Agent tab or with `gatherer agent run`."
+        advice = "Add the site, and try it under Steps to reach pages or with `gatherer agent run`."
         raise InvalidError("source", f"The address needs a value for {names[0]}. {advice}")
+    return _sample_crawl(database, source, settings, seconds, max_pages)
+
+
+def _sample_crawl(
+    database: Database, source: SiteSource, settings: SiteSettings, seconds: float, max_pages: int
+) -> SourceSample:
     limit = min(max_pages, settings.crawl.max_pages)
     crawl = replace(mask_settings(settings, source.keys).crawl, max_pages=limit)
     crawler = Crawler(str(source), replace(settings, crawl=crawl), {})
-    visitor, stopped_early, cause = _PreviewVisitor(database, settings), None, None
+    visitor, stopped_early, cause = PreviewVisitor(settings, database.now()), None, None
     feeds = FeedPages(crawler, lambda address, _: visitor.documents[address])
     try:
         with Client.dry_run(database, source, settings, seconds) as client:
             visit = partial(visitor.visit, client)
             first = visit(FrontierEntry(crawler.start))
-            if from_api := visitor.preview_api(client, crawler.start):
+            if from_api := _sample_api(client, crawler.start, visitor):
                 return from_api
             crawler.run(
                 lambda entry: first if entry.is_start else visit(entry), client.cancel, feeds.follow
             )
+            if crawler.unvisited() and limit < settings.crawl.max_pages:
+                stopped_early = f"The preview stopped after {limit:,} pages."
+                _visit_products(crawler, visitor, visit)
     except errors.OutOfTimeError:
         stopped_early = f"The preview stopped after {seconds:g} seconds."
     except (DocumentError, errors.ServerBusyError) as error:
         cause = str(error)
     visited = [page for address, page in visitor.pages.items() if address not in crawler.dropped]
-    skipped = _skipped_pages(crawler)
-    if not stopped_early and crawler.unvisited() and limit < settings.crawl.max_pages:
-        stopped_early = f"The preview stopped after {limit:,} pages."
-    has_data = any(p.role is DocumentRole.DATA or p.products or p.tables for p in visited)
-    if not (stopped_early or cause or has_data):
-        cause = f"{crawler.start}: {no_xml_cause(crawler, visitor.html_start)}"
-    if not stopped_early and any(page.partial for page in visited):
-        stopped_early = "The preview read only the start of a large document."
+    skipped = [page for page in _skipped_pages(crawler) if page.address not in visitor.pages]
+    sample = _sample_of(crawler.start, visitor, visited, stopped_early, cause)
+    has_feed = any(page.role is DocumentRole.DATA for page in visited)
+    if not (stopped_early or cause or has_feed):
+        no_feed = f"{crawler.start}: {no_xml_cause(crawler, visitor.html_start)}"
+        sample = replace(sample, no_feed=no_feed)
     followed = any(page.role is DocumentRole.INDEX for page in visited)
-    is_crawl = followed or len(visited) + len(skipped) > 1
-    shop = visitor.shop(visited)
-    return SourcePreview(
-        crawler.start, is_crawl, visited + skipped, stopped_early, cause, shop=shop
+    read = {page.address for page in visited if page.role}
+    unread = {*(entry.address for entry in crawler.unvisited()), *crawler.frontier.entries} - read
+    return replace(
+        sample,
+        pages=sample.pages + skipped,
+        is_crawl=followed or len(visited) + len(skipped) > 1,
+        unread=frozenset(map(url_key, unread if stopped_early else ())),
     )
 
 
-def _preview_files(
+def _visit_products(
+    crawler: Crawler, visitor: PreviewVisitor, visit: Callable[[FrontierEntry], VisitResult]
+) -> None:
+    """Read the pages of a few listed products, as those may give another price than the list."""
+    waiting = {url_key(entry.address): entry for entry in crawler.unvisited()}
+    listed = [waiting[link] for link in visitor.product_links if link in waiting]
+    for entry in listed[:_MAX_PRODUCT_PAGES]:
+        visit(entry)
+
+
+def _sample_api(client: Client, typed: str, visitor: PreviewVisitor) -> SourceSample | None:
+    """The first products of a shop whose platform's API is open."""
+    found = visitor.start and sample_api(client, typed, visitor.start)
+    if not found:
+        return None
+    api, documents = found
+    page = PreviewedPage(documents[0].name, 0, DocumentRole.DATA, 200, documents[0].size)
+    return SourceSample(
+        typed,
+        [replace(page, share=None, format=Format.JSON)],
+        [(document, DocumentRole.DATA) for document in documents],
+        stopped_early="The preview read only the API's first page.",
+        platform=api.name,
+    )
+
+
+def _sample_files(
     database: Database, source: SiteSource, settings: SiteSettings, seconds: float, limit: int
-) -> SourcePreview:
-    """Preview the first files on a file server. One bad file would fail a run."""
+) -> SourceSample:
+    """The first files on a file server. One bad file would fail a run."""
     settings = replace(settings, crawl=replace(settings.crawl, mode=Mode.NEVER))
-    visitor, stopped_early, cause = _PreviewVisitor(database, settings), None, None
+    visitor, stopped_early, cause = PreviewVisitor(settings, database.now()), None, None
     try:
         with Client.dry_run(database, source, settings, seconds) as client:
             addresses = client.transport.list_documents().addresses
@@ -176,129 +165,53 @@ def _preview_files(
     except DocumentError as error:
         cause = str(error)
     pages = list(visitor.pages.values())
-    if not stopped_early and any(page.partial for page in pages):
-        stopped_early = "The preview read only the start of a large document."
-    shop = visitor.shop(pages)
-    return SourcePreview(str(source), len(pages) > 1, pages, stopped_early, cause, shop=shop)
+    sample = _sample_of(str(source), visitor, pages, stopped_early, cause)
+    return replace(sample, is_crawl=len(pages) > 1)
 
 
-class _PreviewVisitor:
-    """Visits pages without storing them, and notes what each holds."""
+def _sample_upload(whole: Document) -> SourceSample:
+    data = whole.head(read_limit(whole.head(2)))
+    document = Document.from_bytes(whole.name, data, encoding=whole.encoding)
+    page = PreviewedPage(whole.name, 0, DocumentRole.DATA, size=whole.size)
+    is_cut = len(data) < whole.size
+    if is_cut and data.startswith(b"PK"):
+        return SourceSample(whole.name, [replace(page, share=None)], stopped_early=_ONLY_THE_START)
+    try:
+        page = replace(page, format=detect_format(document).format)
+        if page.format is Format.HTML and not is_named_as_feed(whole.name):
+            page = replace(page, role=DocumentRole.PAGE, share=None if is_cut else 1)
+        else:
+            document, share = excerpt_of(document, len(data) / whole.size if is_cut else 1)
+            page = replace(page, share=share)
+    except DocumentError as error:
+        return SourceSample(whole.name, [replace(page, fault=error.cause)], fault=str(error))
+    documents = [(document, page.role or DocumentRole.DATA)]
+    note = _ONLY_THE_START if page.partial else None
+    return SourceSample(whole.name, [page], documents, stopped_early=note)
 
-    def __init__(self, database: Database, settings: SiteSettings) -> None:
-        self._database, self._settings = database, settings
-        self._seen_digests: set[str | None] = set()
-        self.pages: dict[str, PreviewedPage] = {}
-        self.documents: dict[str, Document] = {}
-        """The start, and each feed as far as it was read."""
-        self._outlines: dict[str, tuple[PageOutline, Document]] = {}
-        self._start: ShopResponse | None = None
-        self.html_start: str | None = None
-        """A description of the start page, if that is HTML."""
 
-    def visit(self, client: Client, entry: FrontierEntry) -> VisitResult:
-        try:
-            return with_masked_links(self._fetch(client, entry), client.http.keyring)
-        except DocumentError as error:
-            page = self.pages.get(entry.address, PreviewedPage(entry.address, entry.depth))
-            status = error.status if isinstance(error, StatusError) else page.status
-            skipped = error.reason if isinstance(error, SkippedError) else None
-            cause = None if skipped else error.cause
-            self.pages[entry.address] = replace(page, status=status, skipped=skipped, fault=cause)
-            if entry.is_start:
-                raise
-            return VisitResult(
-                error=cause and str(error), skipped=skipped, failure=failure_of(error)
-            )
-
-    def preview_api(self, client: Client, typed: str) -> SourcePreview | None:
-        """The first products of a shop whose platform's API is open."""
-        sample = self._start and sample_api(client, typed, self._start)
-        if not sample:
-            return None
-        api, documents = sample
-        page = PreviewedPage(api.address, 0, DocumentRole.DATA, 200, documents[0].size)
-        page = replace(page, partial=True, format=Format.JSON)
-        page = self._with_products(page, *to_xml(documents))
-        note = "The preview read only the API's first page."
-        return SourcePreview(typed, False, [page], note, platform=api.name)
-
-    def shop(self, pages: list[PreviewedPage]) -> PreviewedPage | None:
-        """What a run would make of the HTML pages together, if there are several."""
-        read = [self._outlines[page.address] for page in pages if page.address in self._outlines]
-        if len(read) < 2:
-            return None
-        records = outline_records(
-            (outline for outline, _ in read),
-            lambda wanted: (page_of(html) for outline, html in read if outline.name in wanted),
-            self._database.now(),
-        )
-        whole, documents = PreviewedPage(pages[0].address, 0), list(records)
-        return self._with_products(whole, *documents) if documents else whole
-
-    def _fetch(self, client: Client, entry: FrontierEntry) -> VisitResult:
-        address, settings = entry.address, self._settings
-        classifier = DocumentClassifier(entry, settings.crawl.mode, client.cancel)
-
-        def screen(head: bytes) -> int:
-            classifier.screen(head)
-            return _limit_for(head)
-
-        download, document = client.read(
-            FetchRequest(entry.url or address, truncate=True, screen=screen)
-        )
-        document, data = replace(document, name=address), document.head(document.size)
-        if entry.is_start:
-            self._start = ShopResponse(download.hints.base, document, download.headers)
-        truncated = len(data) == _limit_for(data)
-        renderer = PageRenderer(client, _MAX_LIST_STEPS)
-        parsed = html_page(document)
-        if rendered := parsed and renderer.rendered(download, parsed, starts_crawl=entry.is_start):
-            download, data = rendered
-            document = Document.from_bytes(address, data, download.charset)
-        incomplete = renderer.incomplete.get(download.address)
-        page = PreviewedPage(address, entry.depth, None, download.status, len(data))
-        page = self.pages[address] = replace(
-            page, partial=truncated or bool(rendered and incomplete)
-        )
-        detection = detect_format(document)
-        if truncated and data.startswith(b"PK"):
-            self.documents[address] = document
-            self.pages[address] = replace(page, role=DocumentRole.DATA)
-            return VisitResult(DocumentRole.DATA, download.hints)
-        if truncated and (detection.format.has_records or detection.format is Format.SITEMAP):
-            document, _ = leading_xml(document, truncated=True)
-        role, links = classifier.classify(document, download.hints, renderer.sitemaps, incomplete)
-        links = [*links, *renderer.sitemaps]
-        is_page, page = role is DocumentRole.PAGE, replace(page, role=role, format=detection.format)
-        if entry.is_start or role is DocumentRole.DATA:
-            self.documents[address] = document
-        if entry.is_start:
-            client.http.robots.adopt(address, data)
-            self.html_start = detection.error.cause if is_page else None
-        if role is DocumentRole.DATA and download.sha256 not in self._seen_digests:
-            self._seen_digests.add(download.sha256)
-            sample, more = leading_xml(document, truncated=False)
-            page = replace(self._with_products(page, sample), partial=truncated or more)
-        elif is_page:
-            parsed = page_of(document)
-            outline = read_outline(parsed, self._database.now())
-            self._outlines[address] = outline, document
-            if outline.products:
-                records = products_document(with_keys(outline.products), address)
-                page = self._with_products(page, records)
-            else:
-                page = replace(page, tables=len(page_tables(parsed).tables))
-        self.pages[address] = page
-        alone = entry.is_start and is_page and is_standalone_page(document, links, settings)
-        return VisitResult(role, download.hints, download.sha256, links=links, is_standalone=alone)
-
-    def _with_products(self, page: PreviewedPage, *documents: Document) -> PreviewedPage:
-        feed = suggested_feed(*documents, defaults=self._settings.defaults)
-        products = current_products(feed, self._database.now())
-        samples = list(islice(products, _MAX_SAMPLES))
-        number = len(samples) + sum(1 for _ in products)
-        return replace(page, products=number, samples=samples, questions=feed.questions)
+def _sample_of(
+    url: str,
+    visitor: PreviewVisitor,
+    pages: list[PreviewedPage],
+    stopped_early: str | None,
+    cause: str | None,
+) -> SourceSample:
+    """The visited pages with their documents, and no more feeds than a preview has time for."""
+    documents, shown, feed_bytes = [], [], 0
+    for page in pages:
+        document = visitor.excerpts.get(page.address)
+        if document and page.role is DocumentRole.DATA:
+            is_first, feed_bytes = not feed_bytes, feed_bytes + document.size
+            if feed_bytes >= _MAX_FEED_BYTES and not is_first:
+                shown.append(replace(page, share=None))
+                continue
+        if document and page.role:
+            documents.append((document, page.role))
+        shown.append(page)
+    if any(page.partial for page in shown):
+        stopped_early = stopped_early or _ONLY_THE_START
+    return SourceSample(url, shown, documents, stopped_early=stopped_early, fault=cause)
 
 
 def _skipped_pages(crawler: Crawler) -> list[PreviewedPage]:
@@ -309,7 +222,3 @@ def _skipped_pages(crawler: Crawler) -> list[PreviewedPage]:
         for reason, entries in groups.items()
         for entry in entries[:_SKIPPED_PER_REASON]
     ]
-
-
-def _limit_for(head: bytes) -> int:
-    return _MAX_ZIP_BYTES if head.startswith(b"PK") else _MAX_BYTES

@@ -6,6 +6,8 @@ from enum import StrEnum
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from sqlalchemy import select
+
 from gatherer.config.file_addresses import (
     check_file_server_address,
     is_file_server_address,
@@ -23,6 +25,7 @@ from gatherer.config.validators import is_web_address
 from gatherer.errors import InvalidError
 from gatherer.store.blob_storage import blobs
 from gatherer.store.database import Database
+from gatherer.store.tables import core
 
 
 class SourceKind(StrEnum):
@@ -163,7 +166,21 @@ def uploaded_source(
 ) -> SiteSource:
     """Store an uploaded file, as its difference from any upload that it replaces."""
     earlier = old.upload_id if old else None
+    return _upload(name, blobs.store_file(database, file, blobs.file_digest(file), earlier))
+
+
+def upload_digest(database: Database, source: SiteSource) -> str | None:
+    return database.scalar(select(core.blobs.c.digest).filter_by(id=source.upload_id))
+
+
+def earlier_upload(database: Database, name: str, digest: str) -> SiteSource:
+    """A file that `uploaded_source` has stored, and that no site need have yet."""
+    blob_id = blobs.touch_existing(database, digest) if digest.isalnum() else None
+    if blob_id is None:
+        raise InvalidError("file", "The file is no longer here. Choose it again.")
+    return _upload(name, blob_id)
+
+
+def _upload(name: str, blob_id: int) -> SiteSource:
     shown = "".join(filter(str.isprintable, re.split(r"[/\\]", name)[-1]))[-200:] or "upload"
-    return SiteSource(
-        SourceKind.UPLOAD, shown, blobs.store_file(database, file, blobs.file_digest(file), earlier)
-    )
+    return SiteSource(SourceKind.UPLOAD, shown, blob_id)

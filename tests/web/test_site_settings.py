@@ -110,7 +110,7 @@ def test_form_sets_shows_and_keeps_every_setting_that_has_a_field(admin, databas
             form.pop(name, None)
             form |= {name: "on"} if value else {}
         elif setting.choices and setting.is_list:
-            form |= {f"{name}_{choice}": "on" for choice in value}
+            form |= {name: value}
         else:
             assert name in form
             form[name] = ("\r\n" if setting.form.rows else ", ").join(lines(setting))
@@ -119,7 +119,8 @@ def test_form_sets_shows_and_keeps_every_setting_that_has_a_field(admin, databas
     assert stored(database) == expected
     page = admin.get("/sites/shop/settings")
     assert "s3cret" not in page.text
-    assert admin.post("/sites/shop/settings", **form_of(page, "form[enctype]")).location
+    form = form_of(page, "form[enctype]") | {"alert_on": EXAMPLES["alert_on"]}
+    assert admin.post("/sites/shop/settings", **form).location
     assert stored(database) == expected
 
 

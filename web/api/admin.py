@@ -8,6 +8,7 @@ from gatherer.accounts import tokens
 from gatherer.admin import site_list
 from gatherer.admin.health import health_of, health_of_sites
 from gatherer.admin.mappings import save_mapping
+from gatherer.admin.previews import SourcePreview, preview_source
 from gatherer.admin.questions import answer_questions
 from gatherer.admin.runs import queue_run
 from gatherer.admin.sites import chosen_source, edit_site, register_site, upload_file
@@ -15,7 +16,6 @@ from gatherer.config import setting_values
 from gatherer.config.site_settings import SiteSettings
 from gatherer.errors import InvalidError, NotFoundError
 from gatherer.run.queue import Task
-from gatherer.sources.preview import SourcePreview, preview_source
 from gatherer.store import mappings, schemas, site_sources, sites
 from gatherer.store.site_sources import SiteSource
 from gatherer.store.sites import Site

@@ -25,8 +25,10 @@ blueprint = Blueprint("schemas", __name__, url_prefix="/sites/<name>")
 def schema(name: str) -> str:
     site = site_named(name)
     found = _schema(site)
-    shown = FORMATS.get(request.args.get("format", ""), FORMATS["html"])
+    shown = FORMATS.get(request.args.get("format", ""), FORMATS["dtd"])
     content = _content(site, found, shown) if found else {}
+    if found and shown.name == "dtd":
+        content |= _content(site, found, FORMATS["html"])
     history = schemas.schema_history(database(), site.id)
     regular = site.settings.gatherer is GathererKind.REGULAR
     checked = regular and last_run(database(), site.id, RunStatus.PUBLISHED, RunStatus.UNCHANGED)
@@ -34,7 +36,9 @@ def schema(name: str) -> str:
         "schema",
         site,
         schema=found,
-        formats=sorted(FORMATS.values(), key=lambda each: each.name != "html"),
+        formats=sorted(
+            FORMATS.values(), key=lambda each: (each.name != "dtd", each.name != "html")
+        ),
         shown=shown,
         history=history,
         checked=checked,

@@ -1,35 +1,115 @@
-"""The site form: its fields, made from the settings' declarations, and reading it back."""
+"""The fields of the site form, made from the settings' declarations, and reading them back."""
 
-import re
+import json
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from flask import request
+from flask_login import current_user
 
+from gatherer.accounts import form_receipts
+from gatherer.admin.new_sites import USUAL_SCHEDULE
+from gatherer.admin.site_contents import SiteContents
+from gatherer.admin.sites import UNFETCHED_KINDS
 from gatherer.config import setting_values
-from gatherer.config.setting_model import Setting
-from gatherer.config.site_settings import FORM_COLUMNS, SETTINGS, SiteSettings
-from gatherer.store import site_sources
-from gatherer.store.site_sources import SiteSource
+from gatherer.config.schedules import Schedule
+from gatherer.config.setting_model import Setting, SiteTrait
+from gatherer.config.site_settings import FORM_SECTIONS, SETTINGS, SiteSettings
+from gatherer.errors import InvalidError
+from gatherer.store.site_sources import SourceKind
 from gatherer.store.sites import Site
-from web.context import database
-from web.uploads import scratch_file
 
-_INPUT_MODES = {int: "numeric", float: "decimal"}
+_NUMBERS = {int: ("numeric", "a whole number"), float: ("decimal", "a number such as 1.5")}
+_CUSTOM = "custom"
+_SCHEDULES = {
+    **{text: Schedule(text).in_words() for text in ("1h", USUAL_SCHEDULE, "1d", "1w", "adaptive")},
+    "": "Only when I ask",
+    _CUSTOM: "Custom…",
+}
 
 
-def form_context(settings: SiteSettings) -> dict[str, Any]:
+@dataclass(frozen=True)
+class FormField:
+    """A setting as the form shows it."""
+
+    setting: Setting
+    widget: str
+    value: Any
+    input_mode: str | None
+    kept: str | None
+    """For a secret that has a value: what may be said of it."""
+
+
+@dataclass(frozen=True)
+class SiteForm:
+    """The fields that apply to a site, by section and name."""
+
+    sections: dict[str, dict[str, FormField]]
+    schedules: dict[str, str]
+    sealed: str
+    """The secrets that were typed before the form was drawn again."""
+
+    @property
+    def about(self) -> dict[str, str]:
+        return {title: section.about for title, section in FORM_SECTIONS.items()}
+
+    @property
+    def boxes(self) -> str:
+        """The settings that an unticked box turns off."""
+        fields = (each for section in self.sections.values() for each in section.values())
+        return " ".join(each.setting.name for each in fields if "checkbox" in each.widget)
+
+
+def form_context(
+    settings: SiteSettings, traits: Collection[SiteTrait] | None = None
+) -> dict[str, SiteForm]:
+    """With no `traits` it is the form for a new site. A setting with a value is always shown."""
     values = setting_values.settings_as_json(settings)
+    if traits is None:
+        traits, values["schedule"] = set(SiteTrait), USUAL_SCHEDULE
+    typed = typed_secrets()
+    kept = {
+        name: "Saved." if text == "set" else f"Saved ({text})."
+        for name, text in setting_values.describe_secrets(settings).items()
+    } | dict.fromkeys(typed, "What you typed is kept.")
+    sections: dict[str, dict[str, FormField]] = {title: {} for title in FORM_SECTIONS}
+    for section, setting in _applicable(settings, traits):
+        name, mode = setting.name, _NUMBERS.get(setting.type, (None,))[0]
+        value = _field_text(setting, values.get(name))
+        sections[section][name] = FormField(setting, _widget(setting), value, mode, kept.get(name))
+    sealed = form_receipts.seal(json.dumps(typed), current_user.id) if typed else ""
+    shown = {title: fields for title, fields in sections.items() if fields}
+    return {"site_form": SiteForm(shown, _SCHEDULES, sealed)}
+
+
+def _applicable(
+    settings: SiteSettings, traits: Collection[SiteTrait]
+) -> Iterator[tuple[str, Setting]]:
     in_form = [(each.form, each) for each in SETTINGS.values() if each.form]
-    sections: dict[str, list[Setting]] = {}
-    for field, setting in sorted(in_form, key=lambda pair: pair[0].order):
-        sections.setdefault(field.section, []).append(setting)
-    return {
-        "columns": [{title: sections[title] for title in column} for column in FORM_COLUMNS],
-        "values": {each.name: _field_text(each, values.get(each.name)) for _, each in in_form},
-        "secrets": setting_values.describe_secrets(settings),
-        "widget_of": _widget,
-        "input_modes": _INPUT_MODES,
+    for control, setting in sorted(in_form, key=lambda pair: pair[0].order):
+        needs = FORM_SECTIONS[control.section].needs, control.needs
+        applies = all(trait in traits for trait in needs if trait)
+        if applies or setting.value_in(settings) != setting.default:
+            yield control.section, setting
+
+
+def traits_of(site: Site, contents: SiteContents) -> set[SiteTrait]:
+    source = site.source
+    scheme = source.address.partition(":")[0] if source.is_file_server else None
+    holds = {
+        SiteTrait.FETCHED: source.kind not in UNFETCHED_KINDS and not site.parameters,
+        SiteTrait.SERVER: source.kind is SourceKind.URL,
+        SiteTrait.WEB: source.is_web,
+        SiteTrait.HTTP: source.is_web or scheme == "s3",
+        SiteTrait.CRAWLED: contents.may_be_crawled,
+        SiteTrait.SFTP: scheme == "sftp",
+        SiteTrait.S3: scheme == "s3",
+        SiteTrait.DOCUMENTS: not site.is_affiliated,
+        SiteTrait.PRODUCTS: bool(site.product_count) or not contents.has_tables,
     }
+    return {trait for trait, is_so in holds.items() if is_so}
 
 
 def _widget(setting: Setting) -> str:
@@ -43,27 +123,20 @@ def _widget(setting: Setting) -> str:
 def _field_text(setting: Setting, value: Any) -> Any:
     if setting.is_list and not setting.choices:
         return ("\n" if _widget(setting) == "textarea" else ", ").join(value or ())
-    return f"{value:.15g}" if setting.type in _INPUT_MODES and value is not None else value
+    return f"{value:.15g}" if setting.type in _NUMBERS and value is not None else value
 
 
-def given_source(site: Site | None = None) -> SiteSource | None:
-    """The push choice, the uploaded file, or the typed URL. Never a local path."""
-    if "push" in request.form:
-        return site_sources.PUSHED
-    upload = request.files.get("file")
-    if upload and upload.filename:
-        with scratch_file(upload.stream) as file:
-            return site_sources.uploaded_source(
-                database(), upload.filename, file, site.source if site else None
-            )
-    return typed_url(site)
-
-
-def typed_url(site: Site | None = None) -> SiteSource | None:
-    url = request.form.get("source", "").strip()
-    if re.match(r"[\w-]+(\.[\w-]+)+(/|$)", url):
-        url = f"https://{url}"
-    return site_sources.parse_source(url, site.source if site else None) if url else None
+def typed_secrets() -> dict[str, str]:
+    """The secrets in the form that was sent, and those that it carried sealed."""
+    form, earlier = request.form, {}
+    with suppress(ValueError, TypeError):
+        earlier = dict(json.loads(form_receipts.unseal(form.get("sealed", ""), current_user.id)))
+    typed = {
+        name: form.get(name) or (None if f"clear_{name}" in form else earlier.get(name))
+        for name, setting in SETTINGS.items()
+        if setting.secret
+    }
+    return {name: text for name, text in typed.items() if isinstance(text, str)}
 
 
 def given_settings(site: Site | None) -> dict[str, Any]:
@@ -71,24 +144,37 @@ def given_settings(site: Site | None) -> dict[str, Any]:
 
     A secret is never shown, so an empty field keeps it, and a checkbox clears it.
     """
-    form = request.form
+    form, secrets = request.form, typed_secrets()
+    boxes = form.get("boxes", "").split()
     given: dict[str, Any] = {}
     for name, setting in SETTINGS.items():
-        if "has_boxes" in form and _widget(setting) == "checkbox":
-            given[name] = name in form
-        elif "has_boxes" in form and _widget(setting) == "checkboxes":
-            given[name] = [each for each in setting.choices if f"{name}_{each}" in form]
-        elif name in form:
+        if name in boxes:
+            given[name] = form.getlist(name) if setting.is_list else name in form
+        elif setting.secret:
+            value = _field_value(setting, secrets.get(name, ""))
+            if value or f"clear_{name}" in form:
+                given[name] = value or None
+        elif name in form and setting.form:
             given[name] = _field_value(setting, form[name])
-        if setting.secret and not given.get(name):
-            given.pop(name, None)
-            if f"clear_{name}" in form:
-                given[name] = None
-    if site and form.get("user") == site.settings.http.user and not form.get("password"):
+    if site and form.get("user") == site.settings.http.user and "password" not in secrets:
         given.pop("user", None)  # The form repeats it, even when the site has moved.
     if site and form.get("host_key") == site.settings.file_server.host_key:
         given.pop("host_key", None)
-    return given
+    return given | _given_schedule()
+
+
+def _given_schedule() -> dict[str, str | None]:
+    chosen = request.form.get("schedule")
+    if chosen != _CUSTOM:
+        return {"time_zone": None} if chosen == "" else {}
+    text = request.form.get("custom_schedule", "").strip()
+    if not text:
+        raise InvalidError("custom_schedule", "Type an interval such as 90m, or a cron line.")
+    try:
+        Schedule(text)
+    except InvalidError as error:
+        raise InvalidError("custom_schedule", str(error)) from error
+    return {"schedule": text}
 
 
 def _field_value(setting: Setting, text: str) -> Any:
@@ -96,4 +182,9 @@ def _field_value(setting: Setting, text: str) -> Any:
         return setting.parse_pairs(text.splitlines())
     if setting.is_list:
         return text.splitlines() if _widget(setting) == "textarea" else text.split(",")
+    if setting.type in _NUMBERS and text.strip():
+        try:
+            return setting.type(text)
+        except ValueError as error:
+            raise InvalidError(setting.name, f"Type {_NUMBERS[setting.type][1]}.") from error
     return text.encode("ascii", "ignore").decode() if setting.is_pem_file else text

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from flask import Response, g, render_template, url_for
+from flask import Response, g, render_template, request, url_for
 
 from gatherer.admin.health import health_of
 from gatherer.admin.site_contents import contents_of
@@ -100,7 +100,8 @@ def render_progress(find_site: Callable[[], Site]) -> str | Response:
     try:
         job = current_job(find_site())
     except NotFoundError:
-        return Response(headers={"HX-Redirect": url_for(".index")})
+        listing = url_for("views.index" if request.blueprint == "views" else "home.index")
+        return Response(headers={"HX-Redirect": listing})
     if job:
         return render_template("sites/progress.html", job=job)
     return Response(headers={"HX-Refresh": "true"})

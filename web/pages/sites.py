@@ -1,95 +1,116 @@
 """Adding, gathering, changing and removing a site."""
 
-import re
-from urllib.parse import urlsplit
-
 from flask import Blueprint, Response, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from gatherer.accounts import tokens
 from gatherer.admin import questions
+from gatherer.admin.dependents import dependent_views, describe_dependents
+from gatherer.admin.failure_causes import failure_cause
+from gatherer.admin.new_sites import sites_with_source, start_site, suggest_name
 from gatherer.admin.runs import queue_run
-from gatherer.admin.sites import describe_outcome, edit_site, register_site, settings_for
+from gatherer.admin.site_contents import contents_of
+from gatherer.admin.sites import update_site
+from gatherer.admin.table_samples import TableSamples, table_samples
 from gatherer.catalog.groups.misused_gtins import misused_gtins
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search.results import search
-from gatherer.config.names import normalise_name
 from gatherer.config.site_settings import SiteSettings
 from gatherer.errors import InvalidError
 from gatherer.run.queue import Task
-from gatherer.sources.preview import preview_source
-from gatherer.store import schemas, sites
-from gatherer.store.site_sources import SiteSource, SourceKind
+from gatherer.store import runs, schemas, sites
+from gatherer.store.runs import RunStatus
+from gatherer.store.site_sources import SiteSource
+from gatherer.store.sites import Site
 from web.context import database
-from web.key_filter import hide_keys_of
 from web.pages.forms import go_back, go_to, new_secret, redirect_with_secret
-from web.pages.site_form import form_context, given_settings, given_source, typed_url
+from web.pages.roles import is_admin, sees_rows
+from web.pages.site_form import form_context, given_settings, traits_of
 from web.pages.site_tabs import render_progress, render_site, site_named
+from web.pages.source_box import given_source, given_upload, render_findings
 
 blueprint = Blueprint("sites", __name__)
+blueprint.add_app_template_global(describe_dependents)
+blueprint.add_app_template_global(failure_cause)
 
 _SHOWN_PRODUCTS = 5
 
 
 @blueprint.route("/add", methods=["GET", "POST"])
 def add() -> ResponseReturnValue:
+    """With scripts off, the Preview button posts here too."""
     if request.method != "POST":
         return render_template("add.html", **form_context(SiteSettings()))
+    source = error = None
     try:
-        name = request.form.get("name", "").strip()
-        if name:
-            sites.check_name(database(), name)
         source = given_source()
-        if source is None:
-            raise InvalidError("source", "Paste the feed's address, or choose a file.")
-        site = register_site(database(), name or _free_name(source), source, given_settings(None))
-    except InvalidError as error:
-        return render_template("add.html", error=error, **form_context(SiteSettings())), 400
+        if "preview" not in request.form:
+            return _add(source)
+    except InvalidError as refusal:
+        error = refusal
+    page = render_template(
+        "add.html",
+        error=error,
+        source=source,
+        suggested_name=source and suggest_name(database(), source),
+        findings=render_findings(None, source, fetch=not error),
+        **form_context(SiteSettings()),
+    )
+    return page, 400 if error else 200
+
+
+def _add(source: SiteSource | None) -> Response:
+    if source is None:
+        raise InvalidError("source", "Paste an address, or choose a file.")
+    if "again" not in request.form and (same := sites_with_source(database(), source)):
+        field = "file" if source.upload_id else "source"
+        raise InvalidError(field, f"This is already the site {same[0].name}.")
+    name = request.form.get("name", "").strip()
+    # A suggestion that was left as it was may be for an address that has been replaced since.
+    own_name = None if name == request.form.get("suggested_name") else name
+    site = start_site(database(), own_name, source, given_settings(None))
     if site.parameters:
-        return go_to("agents.index", name=site.name)
-    schedule = site.settings.schedule
-    if source.kind is not SourceKind.PUSH and not (schedule and schedule.starts_at_once):
-        queue_run(database(), Task.GATHER, site)
-    return go_to(".overview", name=site.name)
+        return go_to("agents.index", f"{site.name} is added.", name=site.name)
+    return go_to(".overview", f"{site.name} is added.", name=site.name)
 
 
 @blueprint.post("/preview")
 def preview() -> str:
-    """What the address in a form would yield, with the form's settings."""
+    """What the address or file in a form would yield, with the form's settings."""
     site = site_named(request.args["site"]) if "site" in request.args else None
     try:
-        source = typed_url(site)
-        if source is None:
-            raise InvalidError("source", "Paste an address to preview.")
-        if site and site.settings.agent:
-            raise InvalidError("source", "This site has an agent. Try it in its Agent tab.")
-        hide_keys_of(source.address)
-        wanted = settings_for(site, source, given_settings(site))
-        found = preview_source(database(), source.address, wanted)
+        source = given_source(site) or (site.source if site else None)
     except InvalidError as error:
-        return render_template("preview.html", refusal=str(error))
-    return render_template("preview.html", preview=found, describe_outcome=describe_outcome)
-
-
-def _free_name(source: SiteSource) -> str:
-    if source.kind is SourceKind.URL:
-        wanted = (urlsplit(source.address).hostname or "").removeprefix("www.")
-    else:
-        wanted = normalise_name(source.address.partition(".")[0])
-    base = re.sub(r"[^\w.]+", "-", wanted)[:80].strip("-.") or "site"
-    taken = sites.taken_names(database(), source)
-    names = (f"{base}-{number}" if number > 1 else base for number in range(1, len(taken) + 2))
-    return next(name for name in names if name not in taken)
+        return render_template("add/findings.html", refusal=error)
+    return render_findings(site, source, fetch=True)
 
 
 @blueprint.get("/sites/<name>")
 def overview(name: str) -> str:
     site = site_named(name)
-    context = {"new_token": new_secret(url_for(".overview", name=site.name))}
-    products = search(database(), Query(sites=(site.name,)), limit=_SHOWN_PRODUCTS).items
-    schema, gtins = schemas.site_schema(database(), site.id), misused_gtins(database(), site.name)
-    context["answers"] = questions.stored_answers(database(), site)
-    return render_site("overview", site, schema=schema, products=products, gtins=gtins, **context)
+    shows_rows = not site.product_count and sees_rows(site)
+    return render_site(
+        "overview",
+        site,
+        new_token=new_secret(url_for(".overview", name=site.name)),
+        schema=schemas.site_schema(database(), site.id),
+        products=search(database(), Query(sites=(site.name,)), limit=_SHOWN_PRODUCTS).items,
+        tables=table_samples(database(), site) if shows_rows else TableSamples(),
+        news=runs.last_run(database(), site.id, RunStatus.PUBLISHED),
+        gtins=misused_gtins(database(), site.name),
+        answers=questions.stored_answers(database(), site),
+        dependents=dependent_views(database(), sites=[site]) if is_admin() else [],
+    )
+
+
+@blueprint.post("/sites/<name>/file")
+def replace_file(name: str) -> Response:
+    site = site_named(name)
+    if not (source := given_upload(site)):
+        raise InvalidError("file", "Choose a file.")
+    if not update_site(database(), site, source, {}):
+        return go_to(".overview", "That is the file that the site has already.", name=name)
+    return go_to(".overview", f"The file is replaced by {source}.", name=name)
 
 
 @blueprint.post("/sites/<name>/answers")
@@ -131,16 +152,23 @@ def pause(name: str, switch: str) -> Response:
 def settings(name: str) -> ResponseReturnValue:
     site = site_named(name)
     if request.method != "POST":
-        return render_site("settings", site, **form_context(site.settings))
+        return _render_settings(site)
+    source = error = None
     try:
         source = given_source(site) or site.source
-        edit_site(database(), site, source, given_settings(site))
-    except InvalidError as error:
-        return render_site("settings", site, error=error, **form_context(site.settings)), 400
-    has_moved = source != site.source and source.kind is not SourceKind.PUSH
-    if has_moved and not site_named(name).parameters:
-        queue_run(database(), Task.GATHER, site_named(name))
-    return go_to(".overview", "The settings are saved.", name=name)
+        if "preview" not in request.form:
+            update_site(database(), site, source, given_settings(site))
+            return go_to(".overview", "The settings are saved.", name=name)
+    except InvalidError as refusal:
+        error = refusal
+    findings = render_findings(site, source, fetch=not error)
+    return _render_settings(site, error=error, findings=findings), 400 if error else 200
+
+
+def _render_settings(site: Site, **context: object) -> str:
+    form = form_context(site.settings, traits_of(site, contents_of(database(), site)))
+    dependents = dependent_views(database(), sites=[site])
+    return render_site("settings", site, dependents=dependents, **form, **context)
 
 
 @blueprint.post("/sites/<name>/remove")

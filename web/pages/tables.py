@@ -5,6 +5,7 @@ from typing import TypeGuard
 
 from flask import Blueprint, Response, request
 
+from gatherer.admin.dependents import dependent_views
 from gatherer.admin.sites import set_tables_kept
 from gatherer.errors import InvalidError
 from gatherer.tables import reader
@@ -32,7 +33,9 @@ def index(name: str) -> str:
     found = reader.list_tables(database(), site, time_arg())
     real = TableKind.TABLE, TableKind.ELEMENT
     found.sort(key=lambda table: (not table.shape.present, table.shape.kind not in real))
-    return render_site("tables", site, tables=found)
+    return render_site(
+        "tables", site, tables=found, dependents=dependent_views(database(), sites=[site])
+    )
 
 
 @blueprint.get("/<table>")
@@ -50,6 +53,7 @@ def browse(name: str, table: str) -> str:
         page=page,
         places=_decimal_places(page.rows),
         parent=parent,
+        dependents=dependent_views(database(), sites=[site]),
         versions=versions[:10],
         more_versions=len(versions) > 10,
         queries=example_queries(database(), page.table, page.rows[0].key if page.rows else None),
@@ -100,8 +104,10 @@ def download(name: str, table: str) -> Response:
 def choose(name: str, table: str) -> Response:
     site = check_rows(site_named(name))
     found = reader.table_named(database(), site, table)
-    set_tables_kept(database(), site, [found], kept=request.form["choice"] == "keep")
-    return go_to(".index", name=name)
+    kept = request.form["choice"] == "keep"
+    set_tables_kept(database(), site, [found], kept=kept)
+    outcome = "is stored again" if kept else "is no longer stored. Its history stays"
+    return go_to(".index", f"The table {outcome}.", name=name)
 
 
 @blueprint.app_template_filter()

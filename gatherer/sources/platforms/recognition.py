@@ -88,6 +88,6 @@ def sample_api(
                     require_products(variants, listed := read(variants.address), variants=True)
                     documents.append(listed.document)
             if storefront := api.storefront(first, read, {}):
-                documents.append(storefront_document(storefront, typed))
+                documents.append(storefront_document(storefront, f"{typed}#storefront"))
             return api, documents
     return None

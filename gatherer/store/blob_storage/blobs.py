@@ -64,7 +64,7 @@ def store_file(
 
     `earlier` is a blob that may be similar, such as the same document's last version.
     """
-    if known := _touch_existing(database, digest):
+    if known := touch_existing(database, digest):
         return known
     try:
         with _open(source) as file:
@@ -79,7 +79,7 @@ def store_file(
             with closing(_compressed(jobs, content.size)) as chunks:
                 return _write_blob(database, chunks, digest, {"size": content.size})
     except IntegrityError:  # Another site's run stored the same content meanwhile.
-        if known := _touch_existing(database, digest):
+        if known := touch_existing(database, digest):
             return known
         raise StorageError(_STALLED_MESSAGE) from None
 
@@ -193,7 +193,7 @@ def _blob_with(*, digest: Any) -> Any:
     return select(blobs.c.id).where(blobs.c.digest == digest)
 
 
-def _touch_existing(database: Database, digest: str) -> int | None:
+def touch_existing(database: Database, digest: str) -> int | None:
     """The id of the blob with a digest, if any. Touching it keeps it from being pruned."""
     with database.reading() as connection:
         found: int | None = _blob_with(digest=digest).scalar(connection)

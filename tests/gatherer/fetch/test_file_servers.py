@@ -8,6 +8,7 @@ from cryptography.hazmat.primitives.serialization import PrivateFormat
 
 from dtd.errors import DocumentError
 from gatherer.admin import site_list, views
+from gatherer.admin.previews import preview_source
 from gatherer.admin.sites import edit_site, register_site, settings_for
 from gatherer.config.setting_values import apply_changes
 from gatherer.config.site_settings import SiteSettings
@@ -17,7 +18,6 @@ from gatherer.fetch.client import Client
 from gatherer.fetch.errors import OutOfTimeError
 from gatherer.fetch.request import FetchRequest
 from gatherer.fetch.transports.file_servers import ftp, listing, s3
-from gatherer.sources.preview import preview_source
 from gatherer.store.documents.fetches import run_fetches
 from gatherer.store.site_sources import url_or_path_source, url_source
 from gatherer.views.plan import ViewPlan

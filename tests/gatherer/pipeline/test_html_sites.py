@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
+from gatherer.admin.previews import preview_source
 from gatherer.admin.runs import queue_run
 from gatherer.admin.sites import save_site
 from gatherer.config.site_settings import CrawlSettings, Mode, SiteSettings
 from gatherer.demo.files import samples_folder
 from gatherer.fetch import timeouts
 from gatherer.run.queue import Task
-from gatherer.sources.preview import preview_source
 from gatherer.store import site_sources, sites
 from gatherer.store.runs import RunStatus
 from tests.shops import KITCHEN, feed

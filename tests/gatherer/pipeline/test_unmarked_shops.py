@@ -5,10 +5,10 @@ from decimal import Decimal
 
 import pytest
 
+from gatherer.admin.previews import preview_source
 from gatherer.config.site_settings import SiteSettings
 from gatherer.demo.files import samples_folder
 from gatherer.fetch import timeouts
-from gatherer.sources.preview import preview_source
 from gatherer.store.runs import RunStatus
 from mapper import read_products
 from tests.mapper.shops.site.made_up_shops import GOODS, THEMES, Shop

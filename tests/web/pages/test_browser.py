@@ -12,21 +12,30 @@ pytestmark = needs_chromium
 def test_first_time_admin_adds_a_site_sees_its_dtd_and_finds_a_product(page, environment, server):
     server.pages["/feed.xml"] = (samples_folder() / "northlight.xml").read_bytes()
     with logged_in(page, environment):
-        page.get_by_label("Feed URL").fill(server.url("/feed.xml"))
-        page.get_by_label("Name").fill("northlight")
-        page.get_by_role("button", name="Add and gather").click()
+        page.get_by_label("Address of a shop").fill(server.url("/feed.xml"))
+        preview = page.get_by_role("region", name="Preview")
+        expect(preview).to_contain_text("A product feed with 9 products")
+        expect(preview).to_contain_text("34.90 EUR")
+        expect(name := page.get_by_label("Name", exact=True)).to_have_value("127.0.0.1")
+        name.fill("northlight")
+        page.get_by_role("button", name="Add site").click()
+        page.get_by_role("link", name="See its DTD").click()
         expect(page.locator("pre")).to_contain_text("<!ELEMENT channel (title, link, item+)>")
         with page.expect_download() as download:
-            page.get_by_role("link", name="Download").click()
+            page.get_by_role("link", name="Download", exact=True).click()
         assert "<!ELEMENT g:price (#PCDATA)>" in download.value.path().read_text()
 
-        page.get_by_role("link", name="Mapping").click()
+        page.get_by_role("link", name="Overview").click()
+        page.get_by_role("link", name="Correct a price or title").click()
         page.wait_for_url("**/mapping")  # The live preview needs its scripts.
-        page.get_by_label("Source of title", exact=True).fill("concat(id, ' ', title)")
+        page.get_by_label("Source of Title", exact=True).select_option("id")
+        expect(page.locator("#preview .strong").first).to_have_text("NL-101")
+        page.locator("#options-title-0 summary").click()
+        page.get_by_label("XPath of Title").fill("concat(id, ' ', title)")
         expect(page.locator("#preview")).to_contain_text("NL-101 Fjellby steel kettle")
         expect(page.locator("#filling-title-0")).to_contain_text("NL-102")
-        page.get_by_role("button", name="Save and re-map").click()
-        expect(page.locator(".stats")).to_contain_text("9 changed")
+        page.get_by_role("button", name="Save product fields").click()
+        expect(page.locator(".news")).to_contain_text("9 products changed")
 
         page.get_by_label("Main").get_by_role("link", name="Products").click()
         page.wait_for_load_state()

@@ -15,9 +15,9 @@ def open_tab(page, server):
     body = LISTS["cards with gaps"].body
     server.pages["/"] = framed(body(BOOKS[:6]) + ADVERT + '<a href="/more">More</a>').encode()
     server.pages["/more"] = framed(body(BOOKS[6:])).encode()
-    page.get_by_label("Feed URL").fill(server.url("/"))
-    page.get_by_label("Name").fill("books")
-    page.get_by_role("button", name="Add and gather").click()
+    page.get_by_label("Address of a shop").fill(server.url("/"))
+    page.get_by_label("Name", exact=True).fill("books")
+    page.get_by_role("button", name="Add site").click()
     expect(page.locator("h1 .badge")).to_have_text("Published")
     page.get_by_role("link", name="Extractor", exact=True).click()
     expect(page.locator("#advice")).to_contain_text("Click a value")

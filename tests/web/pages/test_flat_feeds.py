@@ -38,7 +38,7 @@ def fields(shops):
 
 def test_the_editor_shows_and_takes_column_names(admin, shops):
     shops.gather(CSV)
-    for path in ("/sites/shop/mapping", "/sites/shop/schema", "/products/1"):
+    for path in ("/sites/shop/mapping", "/sites/shop/schema?format=html", "/products/1"):
         text = re.sub(r'(id|href)="\S+"', "", admin.get(path).text)
         assert "Shelf No." in text and "_x0020_" not in text
     form = editor_form(admin)

@@ -101,7 +101,7 @@ def test_every_tab_has_a_state_for_new_failed_and_productless_sites(admin, shops
     for page, overview in (
         (None, "Nothing here yet"),
         (b"oops", "not a format"),
-        (b"<log><a/></log>", "No products"),
+        (b"<log><a/></log>", "Choose the product fields"),
     ):
         if page:
             shops.gather(page)

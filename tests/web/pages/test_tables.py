@@ -47,7 +47,7 @@ def test_admin_browses_to_a_version_and_to_a_rows_chart(admin, runs):
     assert column(admin.get(oldest), 4)[0] == "0.92"
     assert ",0.92," in follow(admin, admin.get(oldest), "Export CSV").text
     assert "\r\n'=A1," in follow(admin, rows, "Export history").text
-    history = follow(admin, rows, "History")
+    history = follow(admin, rows, "Versions")
     assert column(history, 2) == ["1.25", "Não disp.", "0.92"]
     assert tree(history).css_first(".chart path").attributes["d"].count("M") == 2
 
@@ -57,7 +57,7 @@ def test_rows_come_in_pages_and_nested_ones_by_parent(admin, shops):
     shops.gather(f"<l>{items}</l>".encode())
     second = follow(admin, admin.get("/sites/shop/tables/t_shop_i"), "Next rows")
     assert column(second, 2) == [f"k{n}" for n in range(50, 60)]
-    assert column(follow(admin, follow(admin, second, "History"), "Its rows in tag"), 2) == [
+    assert column(follow(admin, follow(admin, second, "Versions"), "Its rows in tag"), 2) == [
         "a50",
         "b50",
     ]

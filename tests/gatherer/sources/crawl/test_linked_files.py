@@ -2,8 +2,8 @@
 
 import json
 
+from gatherer.admin.previews import preview_source
 from gatherer.config.site_settings import SiteSettings
-from gatherer.sources.preview import preview_source
 from tests.gatherer.servers import asked, html
 from tests.gatherer.sources.pagination.apis import as_csv, as_xml, product
 

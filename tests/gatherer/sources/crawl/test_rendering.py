@@ -9,10 +9,10 @@ import time
 
 import pytest
 
+from gatherer.admin.previews import preview_source
 from gatherer.config.agent_file import agent_from_json
 from gatherer.config.site_settings import CrawlSettings, HttpSettings, Mode, SiteSettings
 from gatherer.fetch.browser import chromium, renderer, tab
-from gatherer.sources.preview import preview_source
 from gatherer.store.documents.fetches import latest_fetches, load_document
 from gatherer.store.extractors import add_extractor
 from gatherer.store.runs import RunStatus

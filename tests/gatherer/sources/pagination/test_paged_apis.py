@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from gatherer.admin.previews import preview_source
 from gatherer.config.site_settings import CrawlExtent, Mode, SiteSettings
 from gatherer.sources.pagination.record_count import count_page
-from gatherer.sources.preview import preview_source
 from gatherer.store.documents.cache import DocumentCache
 from gatherer.store.documents.fetches import run_fetches
 from tests.gatherer.servers import answer, asked, redirect, stock

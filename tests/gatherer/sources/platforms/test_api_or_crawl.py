@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from gatherer.admin.sites import describe_outcome
+from gatherer.admin.previews import describe_outcome, preview_source
 from gatherer.config.site_settings import CrawlSettings, Mode, SiteSettings
-from gatherer.sources.preview import preview_source
 from gatherer.store import sites
 from gatherer.store.documents.fetches import DocumentRole
 from tests.gatherer.servers import answer, asked, html, redirect

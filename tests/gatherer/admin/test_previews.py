@@ -1,13 +1,18 @@
+import json
+import re
+
 import pytest
 from sqlalchemy import func, select
 
+from gatherer.admin.previews import preview_source
 from gatherer.config.site_settings import CrawlSettings, SiteSettings
 from gatherer.errors import InvalidError
 from gatherer.fetch.errors import SkipReason
-from gatherer.sources.preview import preview_source
 from gatherer.store.documents.fetches import DocumentRole
 from gatherer.store.tables import core, fetching
 from tests.gatherer.servers import answer, html, stock
+from tests.gatherer.tables.pages import ALBA, BDLL, CLSC, table
+from tests.gatherer.tables.pages import page as page_with
 from tests.shops import KITCHEN, feed, item
 
 
@@ -20,8 +25,8 @@ def test_one_feed_shows_its_products_and_stores_nothing(database, server):
     ]
     assert found.samples[0].title == "Steel kettle"
     with database.reading() as connection:
-        for table in (core.sites, core.blobs, fetching.visits, fetching.robots_files):
-            assert connection.scalar(select(func.count()).select_from(table)) == 0
+        for stored in (core.sites, core.blobs, fetching.visits, fetching.robots_files):
+            assert connection.scalar(select(func.count()).select_from(stored)) == 0
 
 
 def test_crawl_shows_each_page_and_why_others_are_skipped(database, server):
@@ -53,6 +58,7 @@ def test_large_feed_is_sampled_from_its_start(database, server):
     assert 100 < found.products < 500
     assert (found.pages[0].partial, found.fault) == (True, None)
     assert "only the start" in found.stopped_early
+    assert re.fullmatch(r"A product feed with about (49|50|51)0 products", found.summary)
 
 
 def test_slow_server_ends_the_preview_with_what_it_has(database, server):
@@ -75,3 +81,44 @@ def test_tag_outside_ascii_is_previewed(database, server):
     server.pages["/f.xml"] = f"<katalog>{record.format(1)}{record.format(2)}</katalog>".encode()
     found = preview_source(database, server.url("/f.xml"), SiteSettings())
     assert (found.fault, found.products) == (None, 2)
+
+
+def test_preview_has_the_prices_and_questions_of_the_run(shops):
+    page = feed(*KITCHEN, KITCHEN[0] | {"price": "29.90 EUR"})
+    run = shops.gather(page)
+    found = preview_source(shops.database, shops.server.url("/shop"), SiteSettings())
+    assert found.summary == "A product feed with 4 products"
+    assert {each.id: each.as_json()["price"] for each in found.samples} == shops.prices()
+    assert shops.prices()["K1"] is None
+    assert found.questions == run.report.questions != []
+
+
+def test_listed_product_is_shown_only_with_the_price_of_its_own_page(database, server):
+    def product(number, price):
+        offer = {"@type": "Offer", "price": price, "priceCurrency": "EUR"}
+        url = server.url(f"/p/{number}")
+        return {"@type": "Product", "name": f"Lamp {number}", "url": url, "offers": offer}
+
+    def page(data, *links):
+        script = f'<script type="application/ld+json">{json.dumps(data)}</script>'
+        return html(*links, head=script)
+
+    links = [f"/p/{number}" for number in range(9)]
+    server.pages["/"] = page([product(number, "10.00") for number in range(9)], *links)
+    server.pages |= {f"/p/{number}": page(product(number, "12.00")) for number in range(9)}
+    found = preview_source(database, server.url("/"), SiteSettings(), max_pages=1)
+    assert found.summary == "A shop; its product pages will be crawled"
+    assert [str(each.price) for each in found.samples] == ["12.00"] * 4
+
+
+@pytest.mark.parametrize(
+    ("page", "summary"),
+    [
+        (page_with(table(ALBA, BDLL, CLSC)), "A page with 1 table"),
+        (b"day,rain\n2030-01-01,4\n2030-01-02,0\n", "A table with 2 rows, and no products"),
+        (b"<html><h1>Welcome</h1><p>We open soon.</p>", "Nothing found: pick the data yourself"),
+    ],
+)
+def test_source_with_no_products_is_named(database, server, page, summary):
+    server.pages["/data"] = page
+    assert preview_source(database, server.url("/data"), SiteSettings()).summary == summary
