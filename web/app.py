@@ -38,6 +38,7 @@ from web.pages import (
     double_sends,
     extractors,
     home,
+    inbox_count,
     infer,
     login,
     mappings,
@@ -70,7 +71,7 @@ _API_BLUEPRINTS = (
 
 _PAGE_MODULES = (
     *(login, home, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
-    bulk,
+    *(bulk, inbox_count),
     *(past, places, place_settings, site_places, rates, synonyms),
     *(changes, versions, review, names, infer, dictionary, access, alerts, watches, system),
 )

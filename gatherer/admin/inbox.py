@@ -8,9 +8,10 @@ from enum import StrEnum
 from dtd.wording import plural
 from gatherer.admin.failure_causes import FailureCause, failure_cause, message_key, without_place
 from gatherer.admin.health import SiteHealth, health_of, health_of_suspects
+from gatherer.admin.view_health import ViewHealth, views_needing_attention
 from gatherer.alerts.channels import AlertChannel, all_channels
 from gatherer.catalog.groups.review import count_doubtful_pairs
-from gatherer.run.queue import Task, open_jobs
+from gatherer.run.queue import Job, Task, open_jobs
 from gatherer.store import preferences
 from gatherer.store.database import Database
 from gatherer.store.runs import Run
@@ -50,12 +51,20 @@ class InboxItem:
     headline: str
     """It quotes no document, so every user may read it."""
     detail: str = ""
+    """It may quote a document, if the item has a run."""
     sites: tuple[SiteHealth, ...] = ()
     """Several if they have the same trouble. The detail and the run are those of the first."""
     run: Run | None = None
     cause: FailureCause | None = None
     questions: tuple[Question, ...] = ()
+    view: ViewHealth | None = None
     channel: AlertChannel | None = None
+
+    @property
+    def subject(self) -> str:
+        """The names of its sites, its view or its channel."""
+        other = self.view.view if self.view else self.channel
+        return other.name if other else ", ".join(self.site_names)
 
     @property
     def site_names(self) -> list[str]:
@@ -67,18 +76,18 @@ class InboxItem:
 
 
 def inbox_items(database: Database, healths: Iterable[SiteHealth] | None = None) -> list[InboxItem]:
-    """Give `healths` if all sites' are at hand. Within a kind, more products come first."""
-    of_sites = site_items(database, health_of_suspects(database) if healths is None else healths)
+    """Give `healths` if all sites' are at hand. Within a kind, the largest items come first."""
+    of_sites = _site_items(database, health_of_suspects(database) if healths is None else healths)
     items = [*_grouped(of_sites), *_other_items(database)]
     order = list(ItemKind)
-    return sorted(items, key=lambda i: (order.index(i.kind), -i.product_count, -len(i.sites)))
+    return sorted(items, key=lambda i: (order.index(i.kind), -len(i.sites), -i.product_count))
 
 
-def site_items(database: Database, healths: Iterable[SiteHealth]) -> list[InboxItem]:
+def _site_items(database: Database, healths: Iterable[SiteHealth]) -> list[InboxItem]:
     """The items of each site by itself, apart from those that an admin has acted on."""
     asked: dict[int | None, set[Task]] = defaultdict(set)
     for job in open_jobs(database):
-        if not (job.argument.get("scheduled") or job.argument.get("published") or job.cancelled):
+        if _is_asked_for(job):
             asked[job.site_id].add(job.task)
     with database.reading() as connection:
         dismissed = preferences.read(connection, _DISMISSED) or {}
@@ -157,10 +166,36 @@ def _grouped(items: list[InboxItem]) -> Iterator[InboxItem]:
             yield from members
 
 
+def _view_item(view: ViewHealth) -> InboxItem | None:
+    health = view.health
+    if _is_asked_for(health.job) or (health.site.paused and not health.held):
+        return None
+    if health.held:
+        cause = without_place(health.held.cause or "")
+        return InboxItem(
+            ItemKind.VIEW, "A refresh waits for a decision", cause, run=health.held, view=view
+        )
+    headline = "A source is broken" if view.problems else "The last refresh failed"
+    cause = view.summary if view.problems else (health.failed and health.failed.cause) or ""
+    return InboxItem(
+        ItemKind.VIEW, headline, cause, run=None if view.problems else health.failed, view=view
+    )
+
+
+def _is_asked_for(job: Job | None) -> bool:
+    """Whether an admin queued it, and not a schedule or a changed alias."""
+    if job is None or job.cancelled:
+        return False
+    return not (job.argument.get("scheduled") or job.argument.get("published"))
+
+
 def _other_items(database: Database) -> Iterator[InboxItem]:
     if not has_worker(database) and has_sites(database):
         detail = "Nothing is gathered or published until one is started with `gatherer worker`."
         yield InboxItem(ItemKind.NO_WORKER, "No worker is running", detail)
+    for each in views_needing_attention(database):
+        if item := _view_item(each):
+            yield item
     for channel in all_channels(database):
         if channel.error:
             yield InboxItem(

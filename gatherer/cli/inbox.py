@@ -17,10 +17,15 @@ def inbox() -> None:
     """List what needs an admin, the most urgent first: kind, subject, cause, headline, detail."""
     items = inbox_items(session.database())
     for item in items:
-        subject = ", ".join(item.site_names) or (item.channel and item.channel.name)
         detail = " ".join([item.detail, *(question.text for question in item.questions)]).strip()
         cause = item.cause and item.cause.key
-        print_row(item.kind, subject, cause, item.headline, printable(detail) or None)
+        print_row(
+            item.kind,
+            printable(item.subject) or None,
+            cause,
+            item.headline,
+            printable(detail) or None,
+        )
     if not items:
         click.echo("Nothing needs you right now.", err=True)
 

@@ -34,7 +34,9 @@ class Browser:
 
 @pytest.fixture
 def app(database):
-    return create_app(database)
+    made = create_app(database)
+    made.config["INBOX_COUNT_SECONDS"] = 0  # So that a page always sends the same queries.
+    return made
 
 
 @pytest.fixture

@@ -34,6 +34,7 @@ class InboxItemSchema(Schema):
     )
     cause = field.nullable("The kind of failure.", attribute="cause.key", dump_default=None)
     questions = field.list_of(admin_schemas.QuestionSchema)
+    view = field.nullable("A view's name.", attribute="view.view.name", dump_default=None)
     channel = field.integer(
         "An alert channel's id.", attribute="channel.id", dump_default=None, allow_none=True
     )

@@ -43,14 +43,6 @@ class _Section:
     left_out: int
 
 
-@blueprint.app_template_global()
-def inbox_count() -> int:
-    """For the navigation. A read-only user has nothing to do."""
-    if not is_admin():
-        return 0
-    return len(g.inbox if "inbox" in g else inbox_items(database()))
-
-
 @blueprint.get("/")
 def index() -> str:
     """With htmx's header, only the part that is kept up to date."""

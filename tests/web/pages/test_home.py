@@ -120,6 +120,8 @@ def test_second_steps_keep_input_and_removal_names_sites_and_views(app, admin, s
     assert "Removing shop." in shown_text(press(admin, question, "Remove 1 site"))
     shops.settle()
     assert [site.name for site in sites.all_sites(shops.database)] == ["other"]
+    assert "All: A source is broken" in texts(admin.get("/"), "#inbox h3")
+    assert [item["view"] for item in api("GET /inbox").json["items"]] == [None, "All"]
 
     refused = press(admin, admin.get("/"), "Import", list=(io.BytesIO(b"{"), "sites.json"))
     assert LexborHTMLParser(refused.text).css_first("[aria-invalid]").attributes["name"] == "list"
@@ -134,6 +136,22 @@ def test_read_only_user_sees_the_trouble_but_no_values_and_no_buttons(app, shops
         text for text in ("2090", "20.500", "<title> ", "ends inside") if text in page.text
     ] == []
     assert texts(page, "main :is(button, .button, [type=checkbox])") == ["Search"]
+
+
+def test_count_in_the_navigation_is_kept_until_something_changes(app, admin, shops, clock):
+    def count():
+        return texts(admin.get("/account"), "#menu .count")
+
+    del app.config["INBOX_COUNT_SECONDS"]
+    assert count() == []
+    shops.gather(status(404))
+    first, again = (count_statements(shops.database, lambda: admin.get("/account")) for _ in "12")
+    assert (count(), again < first) == (["2 to look at"], True)
+    admin.post("/bulk/pause", site="shop")
+    assert count() == ["1 to look at"]
+    sites.set_paused(shops.database, shops.site(), False)  # As a command would.
+    clock.advance(seconds=21)
+    assert count() == ["2 to look at"]
 
 
 def test_api_lists_the_inbox_and_acts_on_what_matches(app, shops):

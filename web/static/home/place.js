@@ -17,11 +17,20 @@ function remember({ target, submitter, defaultPrevented }) {
   sessionStorage.setItem(KEY, JSON.stringify(place));
 }
 
+// A bookmarked search is about the list, which a long inbox would hide.
+function isFreshSearch() {
+  const isReturn = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+  return !isReturn && /[?&](q|state|tag|cause|page)=/.test(location.search);
+}
+
 function restore() {
   const place = JSON.parse(sessionStorage.getItem(KEY));
   sessionStorage.removeItem(KEY);
   const messages = document.querySelectorAll("main > .notice");
-  if (!place || place.address !== location.search || !messages.length) return;
+  if (!place || place.address !== location.search || !messages.length) {
+    if (!messages.length && isFreshSearch()) byId("sites").scrollIntoView();
+    return;
+  }
   const successor = items()[place.index] ?? items().at(-1) ?? byId("inbox");
   const part = byId(place.id) ?? (place.index < 0 ? byId("sites") : successor);
   const box = Object.assign(document.createElement("div"), { className: "floating" });
