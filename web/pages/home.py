@@ -104,7 +104,7 @@ def _listing(healths: list[SiteHealth]) -> dict[str, Any]:
     }
 
 
-def _address(anchor: str | None = None, /, **changes: object) -> str:
+def _address(anchor: str | None = None, /, **changes: Any) -> str:
     """This page's address, with some parameters changed. None takes one out."""
     values: dict[str, Any] = {name: request.args.get(name) or None for name in _PARAMETERS}
     return url_for("home.index", _anchor=anchor, **values | changes)

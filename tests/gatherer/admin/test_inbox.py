@@ -8,7 +8,7 @@ from gatherer.admin.health import health_of_sites
 from gatherer.admin.held_runs import accept_run
 from gatherer.admin.runs import queue_job, queue_run
 from gatherer.admin.sites import edit_site
-from gatherer.alerts import channels
+from gatherer.alerts import channels, delivery
 from gatherer.errors import GathererError
 from gatherer.fetch.errors import StatusError
 from gatherer.run.queue import Task
@@ -62,7 +62,7 @@ def test_urgent_items_come_first_and_leave_when_acted_on(shops):
     add_troubles(shops, "empty", "incomplete", "question", "held-removed", "forbidden")
     channel = channels.add_channel(database, shops.server.url("/no-hook"), ["drift"])
     with pytest.raises(GathererError):
-        channels.send_test(database, channel.id)
+        delivery.send_test(database, channel.id)
     assert listed(shops) == [
         *("failed forbidden", "held held-removed", "question question", "channel"),
         *("incomplete incomplete", "empty empty"),

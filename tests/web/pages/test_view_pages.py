@@ -136,6 +136,7 @@ def test_held_refresh_is_discarded_or_accepted(admin, cinemas, database):
         admin.post("/views/one/refresh", full="yes")
         settle(database)
         assert "38 rows" in texts(admin.get("/views/one"), ".held-changes")[0]
+        assert "38 rows" in texts(admin.get("/"), "#inbox .held-changes")[0]
         admin.post(f"/views/one/runs/{decision}")
         settle(database)
         page = admin.get("/views/one")
