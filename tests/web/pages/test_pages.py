@@ -33,7 +33,6 @@ def every_url(app, method):
         "event": "price_drop",
         "action": "fetch",
         "verb": "pause",
-        "event": "price_drop",
     }
     for rule in app.url_map.iter_rules():
         if (
