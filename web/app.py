@@ -27,6 +27,7 @@ from web.api import views as api_views
 from web.api import watches as api_watches
 from web.api.schemas import Error
 from web.api.unknown_parameters import refuse_unknown_parameters
+from web.api_reference import page as api_reference
 from web.key_filter import hide_keys
 from web.pages import (
     access,
@@ -70,6 +71,7 @@ _API_BLUEPRINTS = (
 """These check a token, and never look at cookies."""
 
 _PAGE_MODULES = (
+    api_reference,
     *(login, home, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
     *(bulk, inbox_count),
     *(past, places, place_settings, site_places, rates, synonyms),

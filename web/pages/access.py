@@ -1,6 +1,6 @@
-"""API tokens, public reading, CORS, and the API's reference."""
+"""API tokens, public reading and CORS."""
 
-from flask import Blueprint, Response, current_app, render_template, request, url_for
+from flask import Blueprint, Response, render_template, request, url_for
 
 from gatherer.accounts import tokens
 from gatherer.store import preferences
@@ -40,14 +40,3 @@ def save() -> Response:
     origins = request.form.get("origins", "").replace(",", " ").split()
     preferences.set_access(database(), public="public" in request.form, origins=origins)
     return go_to(".index", "The API's settings are saved.")
-
-
-@blueprint.get("/docs")
-def reference() -> str:
-    """The OpenAPI document as a page."""
-    spec = current_app.spec  # type: ignore[attr-defined]
-    paths = sorted(
-        spec["paths"].items(),
-        key=lambda pair: ("/admin/" in pair[0], "/products" not in pair[0], pair[0]),
-    )
-    return render_template("reference.html", spec=spec, paths=paths)

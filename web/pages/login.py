@@ -30,7 +30,7 @@ from web.pages.refusals import is_local
 blueprint = Blueprint("login", __name__)
 
 _OPEN_BLUEPRINTS = ("openapi", "shop")
-_OPEN_PAGES = ("login.log_in", "static", "healthz", "openapi", "access.reference")
+_OPEN_PAGES = ("login.log_in", "static", "healthz", "openapi", "api_reference.index")
 
 
 class _LoggedInUser(UserMixin):

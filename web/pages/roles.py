@@ -20,7 +20,7 @@ _READ_BY_ALL = {
     "mappings": "editor target",
     "runs": "index report changes",
     "products": "index of_site export product",
-    "access": "reference",
+    "api_reference": "index",
     "rates": "index",
     "system": "index",
     "tables": "index browse row download",
