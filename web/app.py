@@ -44,6 +44,7 @@ from web.pages import (
     login,
     mappings,
     names,
+    page_frame,
     past,
     place_settings,
     places,
@@ -74,7 +75,7 @@ _PAGE_MODULES = (
     api_reference,
     *(login, home, sites, schemas, mappings, runs, products, tables, extractors, agents, views),
     *(bulk, inbox_count),
-    *(past, places, place_settings, site_places, rates, synonyms),
+    *(past, places, place_settings, site_places, page_frame, rates, synonyms),
     *(changes, versions, review, names, infer, dictionary, access, alerts, watches, system),
 )
 _HEADERS = {

@@ -99,7 +99,12 @@ class Client:
     @classmethod
     @contextmanager
     def dry_run(
-        cls, database: Database, source: SiteSource, settings: SiteSettings, seconds: float
+        cls,
+        database: Database,
+        source: SiteSource,
+        settings: SiteSettings,
+        seconds: float,
+        timeouts: Timeouts | None = None,
     ) -> Iterator[Self]:
         """A client that records nothing, never retries, and raises OutOfTimeError when late."""
 
@@ -107,7 +112,7 @@ class Client:
             raise OutOfTimeError(f"the trial was stopped after {seconds:g} seconds.")
 
         late = threading.Event()
-        timeouts = replace(defaults.DEFAULT_TIMEOUTS, attempts=1)
+        timeouts = replace(timeouts or defaults.DEFAULT_TIMEOUTS, attempts=1)
         cancel = CancelToken(late, give_up)
         client = cls(TransportConfig(database, source, settings, timeouts, cancel, resolve, None))
         timer = threading.Timer(seconds, late.set)

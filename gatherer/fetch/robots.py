@@ -187,6 +187,10 @@ class RobotsCache:
                 self._rules[origin] = self._read(origin)
         return self._rules[origin]
 
+    def share_rules(self, earlier: "RobotsCache") -> None:
+        """Use the rules that another dry run has read, and let it have those read here."""
+        self._rules, self._locks = earlier._rules, earlier._locks
+
     def adopt(self, url: str, body: bytes) -> None:
         """Take the rules from a robots.txt that was fetched as a crawl's start."""
         if url == f"{origin_of(url)}/robots.txt":

@@ -81,6 +81,8 @@ class TextTree:
         """The text nodes that are not blank."""
         self.owners: list[Node] = []
         """The element of each piece."""
+        self.text_starts: list[int] = []
+        """Where each text node of the page starts, blank or not, in document order."""
         self.selector_cache: dict[str, list[Node]] = {}
         """What the beginnings of selectors have matched in the whole page."""
         self.has_raised_cents = False
@@ -152,6 +154,7 @@ class TextTree:
 
     def _write(self, text: str, owner: Node, verbatim: bool) -> None:
         text = text if verbatim else _SPACE.sub(" ", text)
+        self.text_starts.append(self._size)
         if text.strip():
             start = self._size
             # A comment splits a text node in two.

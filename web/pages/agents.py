@@ -41,6 +41,7 @@ from gatherer.store.documents.fetches import latest_fetches
 from gatherer.store.sites import Site
 from web.context import database
 from web.pages.forms import go_to
+from web.pages.page_frame import framed_page
 from web.pages.site_tabs import render_site, site_named
 from web.uploads import read_upload
 
@@ -98,6 +99,12 @@ def _fetch_page(draft: Site, *, tries: bool) -> dict[str, Any]:
 
 def _samples_changed(draft: Site) -> bool:
     return load_agent(request.form.get("draft", "")) != agent_of(draft)
+
+
+@blueprint.post("/page")
+def page(name: str) -> Response:
+    """The page that the form carries, for the frame."""
+    return framed_page(site_named(name), shown_page().marked_page())
 
 
 @blueprint.post("/like")

@@ -1,164 +1,198 @@
 """A site's extractor, taught by clicking on its stored pages."""
 
+import json
+from dataclasses import asdict
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
-from flask import Blueprint, Response, flash, jsonify, render_template, request, url_for
+from flask import Blueprint, Response, g, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 
 from dtd.errors import DocumentError
-from gatherer.admin import extractors as teaching
-from gatherer.admin.extractors import StoredPages
-from gatherer.config.names import normalise_name
-from gatherer.errors import GathererError, InvalidError, NotFoundError
-from gatherer.store import extractors
-from gatherer.store.extractors import SavedExtractor
+from dtd.wording import plural
+from gatherer.admin import extractors, teaching
+from gatherer.admin.dependents import dependent_views, describe_dependents, extractor_dependents
+from gatherer.admin.health import health_of
+from gatherer.admin.site_contents import contents_of
+from gatherer.admin.stored_pages import StoredPages
+from gatherer.admin.teaching import Trial
+from gatherer.errors import GathererError, NotFoundError
+from gatherer.store.extractors import all_extractors
+from gatherer.store.runs import SUCCESSFUL
 from gatherer.store.sites import Site
 from mapper.extractors.errors import ExtractorError
-from mapper.extractors.learning.examples import Example, read_examples
-from mapper.extractors.learning.learner import PageKind, learn, unmet_examples
-from mapper.extractors.model import Extractor, dump_extractor, parse_user_json
-from mapper.extractors.runner import RecordMatch, Runner
-from mapper.html.sanitiser import sanitise
+from mapper.extractors.learning.learner import PageKind
+from mapper.extractors.model import dump_extractor
+from mapper.extractors.runner import RecordMatch
+from mapper.extractors.values import FoundValue
+from mapper.html.text_tree import TextTree
 from web.context import database
 from web.downloads import attachment
 from web.pages.forms import go_to
+from web.pages.page_frame import framed_fault, framed_page
 from web.pages.site_tabs import render_site, site_named
 
 blueprint = Blueprint("extractors", __name__, url_prefix="/sites/<name>/extractor")
 
-_FRAME_POLICY = (
-    "default-src 'none'; style-src 'self'; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'self'; sandbox allow-same-origin"
-)
 _KINDS: dict[str | None, PageKind] = {"list": "list", "page": "page"}
 _MAX_LISTED = 1000
 _MAX_SHOWN = 200
-_ERRORS = (ExtractorError, GathererError)
+_ADVICE = {
+    "none": "Click a value on the page, such as a title, or select part of a text.",
+    "found": "Gatherer found these by itself. Correct a field or add one, and try other pages.",
+    "saved": "This is what the saved extractor picks.",
+    "taught": "Where a value is wrong or missing, click the right one.",
+    "no match": "That is right for a page of another kind. If this one has records, click a value.",
+}
 
 
 @blueprint.get("")
 def index(name: str) -> str:
-    """One stored page, and what the site's extractor makes of it."""
+    """The teaching page. Its script asks for the page and the records."""
     site = site_named(name)
-    pages, saved = StoredPages(database(), site), _saved(site)
-    addresses = list(pages.fetches)
-    address = request.args.get("page") or next(iter(addresses), None)
-    result: dict[str, Any] = {}
-    if address and (saved or address not in addresses):
-        try:
-            runner = pages(address).runner
-            if saved:
-                result = _result(saved.extractor, runner)
-        except DocumentError as error:
-            result = {"fault": str(error)}
+    pages, others = StoredPages(database(), site), all_extractors(database())
+    address = request.form.get("page") or request.args.get("page")
+    address = address if address in pages.fetches else pages.first_address
+    listed = [*list(pages.fetches)[:_MAX_LISTED], address] if address else []
     return render_site(
         "extractor",
         site,
-        addresses=list(dict.fromkeys([*addresses[:_MAX_LISTED], address])) if address else [],
+        "extractor/index",
+        addresses={each: _page_label(site, each) for each in listed},
         address=address,
-        saved=saved,
-        others=extractors.all_extractors(database()),
-        **result,
+        saved=teaching.saved_extractor(database(), site),
+        default_name=teaching.default_name(database(), site),
+        others=others,
+        extractor_choices={"": "None: find the products automatically"}
+        | {each.name: each.name for each in others},
+        use_question=describe_dependents(dependent_views(database(), sites=[site])),
     )
 
 
 @blueprint.get("/page")
 def page(name: str) -> Response:
-    """A stored page, sanitised, for the frame."""
-    pages = StoredPages(database(), site_named(name))
+    site = site_named(name)
     try:
-        shown = {"markup": sanitise(pages(request.args.get("address")).tree)}
+        return framed_page(site, StoredPages(database(), site).page(request.args.get("address")))
     except DocumentError as error:
-        shown = {"fault": str(error)}
-    headers = {"Content-Security-Policy": _FRAME_POLICY, "X-Frame-Options": "SAMEORIGIN"}
-    return Response(render_template("sites/extractor_page.html", **shown), headers=headers)
+        return framed_fault(str(error))
 
 
 @blueprint.post("/try")
 def try_out(name: str) -> Response:
-    """What the examples give on one page. Without any, what the saved extractor gives."""
+    """What the examples give on one page. Without any, the answer has some to `start` from."""
     site = site_named(name)
-    pages = StoredPages(database(), site)
-    result: dict[str, Any] = {}
     try:
-        runner = pages(request.form.get("page")).runner
-        if request.form.get("examples"):
-            extractor, examples = _learn(pages)
-            misses = list(unmet_examples(extractor, examples))
-            result = _result(extractor, runner) | {"misses": misses}
-        elif saved := _saved(site):
-            result = _result(saved.extractor, runner)
-    except _ERRORS as error:
-        result = {"fault": _sentence(error)}
-    return jsonify(
-        html=render_template("sites/extractor_records.html", **result),
-        learned="extractor" in result,
-        count=result.get("count"),
-        fault=result.get("fault"),
-        matches=[_match_json(match) for match in result.get("matches", ())],
-    )
+        return jsonify(_answer(site, StoredPages(database(), site), request.form.get("page")))
+    except (ExtractorError, DocumentError, GathererError) as error:
+        text = str(error)
+        fault = f"{text[:1].upper()}{text[1:]}." if isinstance(error, ExtractorError) else text
+        return jsonify(headline="No records", advice=fault, fault=fault, matches=[])
 
 
 @blueprint.post("")
-def save(name: str) -> ResponseReturnValue:
-    """Save what the examples teach as a new version, and have the site use it."""
-    site = site_named(name)
-    chosen = normalise_name(request.form.get("name", "").strip())
-    try:
-        if chosen != site.settings.extractor and extractors.extractor_versions(database(), chosen):
-            raise InvalidError("name", f"There is already an extractor named {chosen}.")
-        extractor, _ = _learn(StoredPages(database(), site))
-        teaching.save(database(), chosen, extractor, request.form["examples"])
-    except _ERRORS as error:
-        return jsonify(fault=_sentence(error)), 400
-    teaching.use(database(), site, chosen)
-    flash("The extractor is saved, and the stored pages are being read with it.")
-    return jsonify(location=url_for("sites.overview", name=site.name))
+def save(name: str) -> Response:
+    form = request.form
+    site, examples = site_named(name), form.get("examples", "")
+    teaching.save_examples(database(), site, form.get("name", ""), examples, _kind())
+    return go_to(".result", name=site.name)
 
 
 @blueprint.post("/use")
 def use(name: str) -> Response:
     site = site_named(name)
-    chosen = request.form.get("extractor") or None
-    teaching.use(database(), site, chosen)
-    flash(f"The site now uses {chosen or 'no extractor'}.")
-    return go_to("extractors.index", name=site.name)
+    extractors.use(database(), site, request.form.get("extractor") or None)
+    return go_to(".result", name=site.name)
+
+
+@blueprint.get("/result")
+def result(name: str) -> ResponseReturnValue:
+    """Waits until the pages are read, and then leads to what they gave."""
+    site = site_named(name)
+    if g.job:
+        return render_site("extractor", site, "extractor/reading")
+    health, name = health_of(database(), site), site.name
+    if health.held or not (health.last and health.last.status in SUCCESSFUL):
+        message = "Saved, but what the pages now give is not published yet."
+        return go_to("sites.overview", message, "warn", name=name)
+    if site.product_count:
+        message = f"Saved. The pages give {plural(site.product_count, 'product')}."
+        return go_to("products.of_site", message, name=name)
+    if contents_of(database(), site).has_tables:
+        return go_to("tables.index", "Saved. The pages give these rows.", name=name)
+    return go_to("sites.overview", "Saved.", name=name)
 
 
 @blueprint.get("/file")
 def export(name: str) -> Response:
-    saved = _saved(site_named(name))
+    saved = teaching.saved_extractor(database(), site_named(name))
     if saved is None:
         raise NotFoundError(f"{name} uses no extractor.")
     return attachment(f"{saved.name}-extractor-{saved.version}.json", saved.text)
 
 
-def _saved(site: Site) -> SavedExtractor | None:
-    name = site.settings.extractor
-    return next(iter(extractors.extractor_versions(database(), name)), None) if name else None
+def _kind() -> PageKind:
+    return _KINDS.get(request.form.get("kind"), "auto")
 
 
-def _learn(pages: StoredPages) -> tuple[Extractor, list[Example]]:
-    given = parse_user_json(request.form.get("examples", ""), "the examples")
-    examples = read_examples(given, pages)
-    return learn(examples, _KINDS.get(request.form.get("kind"), "auto")), examples
+def _page_label(site: Site, address: str) -> str:
+    """A page's address, without the host if that is the site's."""
+    own = urlsplit(str(site.source)) if site.source.is_web else None
+    return unquote(address.removeprefix(f"{own.scheme}://{own.netloc}") if own else address) or "/"
 
 
-def _result(extractor: Extractor, runner: Runner) -> dict[str, Any]:
-    matches = runner.read_records(extractor, runner.tree.root)
+def _answer(site: Site, pages: StoredPages, address: str | None) -> dict[str, Any]:
+    examples, saved = request.form.get("examples"), teaching.saved_extractor(database(), site)
+    first = None if examples else teaching.first_examples(pages, address, saved)
+    if examples and examples != "[]":
+        origin, trial = "taught", teaching.try_examples(pages, address, examples, _kind())
+    elif saved and not examples:
+        origin, trial = "saved", teaching.try_extractor(pages, address, saved.extractor)
+    elif first:
+        placed = json.dumps([each | {"_page": address} for each in first.examples])
+        origin, trial = "found", teaching.try_examples(pages, address, placed, first.kind)
+    else:
+        return {"headline": "Nothing picked yet", "advice": _ADVICE["none"], "matches": []}
+    shown, tree = trial.matches[:_MAX_SHOWN], pages(address).tree
+    rules = dump_extractor(trial.extractor)
     return {
-        "extractor": extractor,
-        "text": dump_extractor(extractor),
-        "count": len(matches),
-        "matches": matches[:_MAX_SHOWN],
+        "headline": plural(len(trial.matches), "record") if shown else "No records here",
+        "advice": _ADVICE[origin if shown else "no match"],
+        "start": first and asdict(first) | {"is_saved": saved is not None},
+        "count": len(trial.matches),
+        "names": trial.extractor.names,
+        "is_list": trial.extractor.select is not None,
+        "matches": [_match_json(tree, match) for match in shown],
+        "html": render_template(
+            "sites/extractor/records.html", trial=trial, matches=shown, rules=rules
+        ),
+        "consequences": _consequences(site, pages, trial),
     }
 
 
-def _match_json(match: RecordMatch) -> dict[str, Any]:
-    spans = {name: [value.span for value in found] for name, found in match.values.items()}
-    return {"record": match.record, "span": (match.scope.start, match.scope.end), "spans": spans}
+def _consequences(site: Site, pages: StoredPages, trial: Trial) -> str:
+    """What saving would do."""
+    name = site.settings.extractor
+    if name and request.form.get("name", name) == name:
+        sharing = [each for each in extractors.sites_using(database(), name) if each.id != site.id]
+        views = extractor_dependents(database(), name, trial.extractor.names)
+    else:
+        sharing, views = [], dependent_views(database(), sites=[site])
+    context = {"site": site, "page_count": len(pages.fetches), "sharing": sharing, "views": views}
+    return render_template("sites/extractor/consequences.html", **context)
 
 
-def _sentence(error: Exception) -> str:
-    text = str(error)
-    return f"{text[:1].upper()}{text[1:]}." if isinstance(error, ExtractorError) else text
+def _match_json(tree: TextTree, match: RecordMatch) -> dict[str, Any]:
+    places = [[_place(tree, value) for value in found] for found in match.values.values()]
+    return {"record": match.record, "span": (match.scope.start, match.scope.end), "places": places}
+
+
+def _place(tree: TextTree, value: FoundValue) -> dict[str, int]:
+    """Where a value is in the page's text, and for an attribute's value its element."""
+    start, end = value.span
+    if (at := tree.text.find(value.text, start, end)) >= 0:
+        return {"start": at, "end": at + len(value.text)}
+    is_text = value.text in tree.excerpt(start, end) or value.node.tag not in ("a", "img")
+    return {"start": start, "end": end} | (
+        {} if is_text and start < end else {"node": value.node.index}
+    )

@@ -1,17 +1,23 @@
-// Teaching an agent. The page in the frame runs no script, so its clicks are read from out here.
+// Teaching an agent.
+
+import { PageFrame } from "./page-frame/frame.js";
 
 const form = document.getElementById("teaching");
-const frame = document.getElementById("frame");
+const frameRoot = document.getElementById("page-frame");
 const list = document.getElementById("link");
 const said = document.getElementById("like");
-const framed = () => frame.contentDocument.querySelectorAll("[data-link]");
+const LINK = "[data-gatherer-link]:not([data-gatherer-link='#'])";
+const TARGET = `${LINK}, form[data-form] :is(input, select, button, label)`;
+const frame = frameRoot && new PageFrame(frameRoot, ({ element }) => element.closest(TARGET));
+const linksNumbered = (numbers) =>
+  [...(frame.content?.page.querySelectorAll(LINK) ?? [])].filter((link) => numbers.includes(link.dataset.gathererLink));
 
 function allowButtons() {
   for (const button of form.querySelectorAll("[data-needs-link]")) button.disabled = !list.value;
 }
 
 function mark(name, numbers) {
-  for (const link of framed()) link.classList.toggle(name, numbers.includes(link.dataset.link));
+  frame.mark(name, linksNumbered(numbers).map((shape) => ({ shape, style: `${name} tint-0` })));
 }
 
 async function showChoice() {
@@ -37,35 +43,26 @@ function openForm(name) {
   panel.querySelector("input, select, button").focus();
 }
 
-function pick(event) {
-  const link = event.target.closest?.("[data-link]");
-  if (!link || (event.type === "keydown" && event.key !== "Enter")) return;
-  event.preventDefault();
-  if (link.dataset.link.startsWith("form-")) return openForm(link.dataset.link);
-  list.value = link.dataset.link;
+function pick({ detail: { element } }) {
+  const link = element.closest(LINK);
+  if (!link) return openForm(`form-${element.closest("form[data-form]").dataset.form}`);
+  list.value = link.dataset.gathererLink;
   showChoice();
   form.querySelector("[data-needs-link]").focus();
 }
 
-function listen() {
-  for (const link of framed()) {
-    link.tabIndex = 0;
-    link.setAttribute("role", "link");
-  }
-  frame.contentDocument.addEventListener("click", pick);
-  frame.contentDocument.addEventListener("keydown", pick);
-}
-
 if (frame) {
-  listen();
-  frame.addEventListener("load", listen);
+  const { address, page } = form.elements;
+  frame.addEventListener("pick", pick);
+  frame.addEventListener("load", () => list?.value && showChoice());
+  frame.show(form.dataset.frame, { address: address.value, page: page.value }, "post");
 }
 
 if (list) {
   allowButtons();
   list.addEventListener("change", () => {
     showChoice();
-    frame.contentDocument.querySelector(".picked")?.scrollIntoView({ block: "nearest" });
+    for (const link of linksNumbered([list.value])) frame.scrollTo(link);
   });
 }
 

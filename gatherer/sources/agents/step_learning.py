@@ -31,8 +31,6 @@ from gatherer.store.database import Database
 from gatherer.store.sites import Site
 from mapper.html.elements import attribute, lineage
 from mapper.html.page import MAX_PAGE_BYTES, Page
-from mapper.html.sanitiser import sanitise
-from mapper.html.text_tree import TextTree
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z_-]*\d?")
 """Names with more digits are numbered, or made by a build tool."""
@@ -81,24 +79,22 @@ class PageSnapshot:
     def forms(self) -> list[HtmlForm]:
         return forms_of(self.page)
 
-    def markup(self) -> str:
-        """The sanitised page, with each link's index in `links` as its `data-link`.
+    def marked_page(self) -> Page:
+        """The page to show, with each link's index in `links` as its `href`.
 
-        A form's controls are replaced by a link whose `data-link` is, for example, `form-0`.
+        A form has its index in `data-form`.
         """
         page = self._parsed()
         links = links_of(page)
         for node in page.tree.css("a[href]"):
-            del node.attrs["href"]
+            node.attrs["href"] = "#"
         for number, link in enumerate(links):
             link.node.attrs["href"] = str(number)
-            if link.node.tag == "a" and not link.node.text().strip() and not link.node.css("img"):
-                link.node.insert_child(link.label or "(link)")
+        for node in page.tree.css("[data-form]"):
+            del node.attrs["data-form"]
         for number, form in enumerate(page.tree.css("form")):
-            opener = LexborHTMLParser(f'<a href="form-{number}">Fill in this form</a>').css("a")[0]
-            form.insert_before(opener)
-        page.tree.strip_tags(["select", "textarea"])
-        return sanitise(TextTree(page))
+            form.attrs["data-form"] = str(number)
+        return page
 
     def _parsed(self) -> Page:
         return Page(self.address, LexborHTMLParser(self.html), self.address)

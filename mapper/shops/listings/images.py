@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from mapper.html.elements import Attributes
+from mapper.html.pictures import looks_like_address, picture_addresses
 from mapper.shops.listings.lists import tile_link
 from mapper.shops.listings.titles import TileText
 
-_LAZY_ATTRIBUTE = re.compile(r"data-(?:[\w-]*(?:src|lazy|original|echo)[\w-]*|bg\w*|image|img)")
-_SECOND_PICTURE = re.compile("hover|second|alt|fallback|error")
 _BACKGROUND = re.compile(r"""url\(\s*['"]?([^'")]+)""")
-_ADDRESS = re.compile(r"/|\.[a-z]{3,4}\b")
 _NOT_A_PHOTO = re.compile(
     r"(?i)^data:|\.svg|\{|\b(?:blank|spacer|pixel|placeholder|loading|loader|lazy|spinner|icons?"
     r"|stars?|badges?)\b[^/]*$"
@@ -49,12 +47,5 @@ def _source(tag: str, attributes: Attributes) -> str | None:
         styled = _BACKGROUND.search(attributes.get("style") or "")
         sources = [attributes.get("data-bg") or "", styled[1] if styled else ""]
     else:
-        lazy = [n for n in attributes if _LAZY_ATTRIBUTE.fullmatch(n)]
-        names = [*(n for n in lazy if not _SECOND_PICTURE.search(n)), "src", "srcset"]
-        names.sort(key=lambda name: "set" in name)
-        sources = [_first_address(name, attributes.get(name) or "") for name in names]
-    return next((s for s in sources if _ADDRESS.search(s) and not _NOT_A_PHOTO.search(s)), None)
-
-
-def _first_address(name: str, value: str) -> str:
-    return value.strip().partition(" ")[0].rstrip(",") if "set" in name else value.strip()
+        sources = picture_addresses(attributes)
+    return next((s for s in sources if looks_like_address(s) and not _NOT_A_PHOTO.search(s)), None)

@@ -6,8 +6,8 @@ import pytest
 
 from mapper.diff.ignore_rules import parse_rules
 from mapper.diff.suggestions import suggest_rules
+from mapper.html.display.sanitiser import sanitise
 from mapper.html.javascript_shells import is_shell
-from mapper.html.sanitiser import sanitise
 from mapper.html.text_tree import TextTree
 from mapper.places.content.references import references
 from mapper.places.gazetteer import Gazetteer
@@ -67,7 +67,8 @@ def extractors_learn_from(how):
 
 
 def teaching_page_shows(how):
-    return "data-hidden" not in sanitise(TextTree(page_of(f"<p {how}>Kettle</p>")))
+    page = page_of(f"<p {how}>Kettle</p>")
+    return "data-gatherer-hidden" not in sanitise(page, TextTree(page), None).body
 
 
 def diff_takes_for_content(how):

@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from tests.web.pages.page_frames import move_to, shown_page
+
 
 def _press(page, name):
     with page.expect_navigation():
@@ -9,7 +11,7 @@ def _press(page, name):
 
 
 def _click_in_page(page, text):
-    page.frame_locator("#frame").get_by_role("link", name=text, exact=True).click()
+    shown_page(page).get_by_role("link", name=text, exact=True).click()
 
 
 def _start(page, address, name):
@@ -30,7 +32,8 @@ def teach_paged_list(page, address, name):
     _click_in_page(page, "About")
     _press(page, "This link")
     _press(page, "Undo")
-    page.frame_locator("#frame").get_by_role("link", name="Now showing").press("Enter")
+    move_to(page, "Now showing")
+    page.keyboard.press("Enter")
     with page.expect_navigation():
         page.keyboard.press("Enter")
     _click_in_page(page, "Next")
@@ -42,7 +45,7 @@ def teach_collection(page, address, name):
     """On a site at `cinema/sp/`: every cinema's page."""
     _start(page, address, name)
     _click_in_page(page, "Sala Viaduto")
-    expect(page.frame_locator("#frame").locator(".alike")).to_have_count(3)
+    expect(page.locator(".page-marks .alike")).to_have_count(3)
     _press(page, "All like it")
     _try_and_save(page, "3 pages")
 
@@ -50,10 +53,10 @@ def teach_collection(page, address, name):
 def teach_search(page, address, name):
     """On a site at `cinema/fichas/`: the form, with the parameter Title."""
     _start(page, address, name)
-    _click_in_page(page, "Fill in this form")
+    shown_page(page).get_by_role("textbox").click()
     page.keyboard.insert_text("Café às Três")
     page.get_by_label("Title is").select_option("parameter")
     with page.expect_navigation():
         page.get_by_label("Value of Title").press("Enter")
-    expect(page.frame_locator("#frame").locator("body")).to_contain_text("The Waiter")
+    expect(shown_page(page).locator("body")).to_contain_text("The Waiter")
     _try_and_save(page, "1 page")

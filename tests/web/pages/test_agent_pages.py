@@ -18,6 +18,13 @@ def press(admin, shown, do, **typed):
     return admin.post(TEACH, **form_of(shown, "#teaching") | typed, do=do)
 
 
+def framed(admin, answer):
+    """The page that the script would put in the frame."""
+    form = LexborHTMLParser(answer.text).css_first("#teaching")
+    sent = {name: form.css_first(f"[name={name}]").attrs["value"] for name in ("address", "page")}
+    return admin.post(form.attrs["data-frame"], **sent).text
+
+
 def test_form_is_taught_with_only_what_was_changed(admin, shops, server):
     inside = """<input type=hidden name=t value=1><input name=q><input name=day value=today>
     <input type=checkbox name=new checked><select name=in><option>BH<option>SP</select>
@@ -45,8 +52,9 @@ def test_click_means_the_page_as_it_was_shown_and_its_text_stays_text(admin, sho
     server.pages["/shop"] = page("Home", '<a href="/b">B</a><a href="/a">A</a>')
     server.pages["/a"] = page("The first")
     taught = press(admin, shown, "link", link="0")
-    assert "The first" in taught.text
-    frame = LexborHTMLParser(shown.text).css_first("iframe[sandbox]").attributes["srcdoc"]
+    assert "The first" in framed(admin, taught)
+    frame = framed(admin, shown)
+    assert 'data-gatherer-link="0"' in frame
     assert not any(LexborHTMLParser(html).css("#own") for html in (shown.text, taught.text, frame))
     assert "Choose a link first" in press(admin, shown, "all", link="7").text
     assert press(admin, shown, "link", link="0", page="cut").status_code == 400
@@ -61,7 +69,7 @@ def test_url_with_a_parameter_is_not_gathered_and_asks_for_a_sample(admin, datab
     assert "views drive it" in admin.post("/sites/shop/gather").text
     asking = admin.post(TEACH)
     assert ("Give a sample value" in asking.text, server.requests) == (True, [])
-    assert "Card seven" in press(admin, asking, "open", **{"sample-id": "7"}).text
+    assert "Card seven" in framed(admin, press(admin, asking, "open", **{"sample-id": "7"}))
 
 
 def test_kept_samples_can_be_taught_on_in_the_extractor_tab(admin, shops, server):
@@ -70,8 +78,9 @@ def test_kept_samples_can_be_taught_on_in_the_extractor_tab(admin, shops, server
     shops.add(agent=agent_from_json(SEARCH))
     admin.post("/sites/shop/agent/samples", **{"values-Title": "Café"})
     shops.settle()
-    frame = LexborHTMLParser(admin.get("/sites/shop/extractor").text).css_first("iframe")
-    assert "The card" in admin.get(frame.attributes["src"]).text
+    tab = LexborHTMLParser(admin.get("/sites/shop/extractor").text)
+    shown = {"address": tab.css_first("#page option").attrs["value"]}
+    assert "The card" in admin.get("/sites/shop/extractor/page", query_string=shown).text
 
 
 def test_imported_agent_outlasts_the_settings_form_until_it_is_removed(admin, shops):

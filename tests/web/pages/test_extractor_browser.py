@@ -3,84 +3,146 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.mapper.extractors.sites import BOOKS, LISTS, framed
 from tests.web.chromium import logged_in, needs_chromium
+from tests.web.pages.page_frames import (
+    GOODS,
+    click_on,
+    move_to,
+    shop_page,
+    shown_page,
+    stock_shop,
+)
 
 pytestmark = needs_chromium
 
-ADVERT = '<div class="item"><h3>Join our club</h3><span class="p">$0.00</span></div>'
+LEAKS = r"""<link rel=prefetch href=OUT/1><link rel=preconnect href=OUT><link rel=icon href=OUT/2>
+<meta http-equiv=refresh content="0;url=OUT/3"><link rel=stylesheet href=OUT/4.css>
+<style>@import "OUT/5.css"; @font-face { font-family: F; src: url(OUT/6) }
+h1 { font-family: F; background: \75rl(OUT/7); --x: "OUT/8"; mask: image-set(var(--x) 1x) }</style>
+<p style="background: url(OUT/9)"><img src=OUT/10.png srcset="OUT/11.png 2x"></p>
+<video poster=OUT/12 src=OUT/13></video><object data=OUT/14></object><embed src=OUT/15>
+<svg><image href="OUT/16"/><use href="OUT/17#a"/></svg><input type=image src=OUT/18>
+<script>fetch("OUT/19"); document.body.remove()</script>"""
 
 
-def open_tab(page, server):
-    body = LISTS["cards with gaps"].body
-    server.pages["/"] = framed(body(BOOKS[:6]) + ADVERT + '<a href="/more">More</a>').encode()
-    server.pages["/more"] = framed(body(BOOKS[6:])).encode()
-    page.get_by_label("Address of a shop").fill(server.url("/"))
-    page.get_by_label("Name", exact=True).fill("books")
-    page.get_by_role("button", name="Add site").click()
-    expect(page.locator("h1 .badge")).to_have_text("Published")
-    page.get_by_role("link", name="Extractor", exact=True).click()
-    expect(page.locator("#advice")).to_contain_text("Click a value")
-    return page.frame_locator("#frame")
+def values(page, name):
+    return page.locator(f"#records dt:text-is('{name}') + dd")
 
 
-def name_it(page, name):
-    page.get_by_label("Name of a new field").fill(name)
-    page.keyboard.press("Enter")
-    expect(page.locator("#records th", has_text=name)).to_be_attached()
-
-
-def test_admin_teaches_by_clicking_and_finds_the_products(page, environment, server):
+def test_admin_adds_a_field_to_what_was_found_and_ends_with_the_products(
+    page, environment, shops, server, other_server
+):
+    stock_shop(server)
+    server.pages["/more"] = shop_page(GOODS[6:], LEAKS.replace("OUT", other_server.url("")))
+    shops.gather()
     with logged_in(page, environment) as address:
-        frame = open_tab(page, server)
+        page.goto(f"{address}sites/shop/extractor")
+        shop = shown_page(page)
+        expect(shop.get_by_text("€34.90")).to_have_css("color", "rgb(200, 0, 0)")
+        expect(shop.locator(".tiles")).to_have_css("display", "grid")
+        expect(shop.locator("img").last).to_have_js_property("naturalWidth", 200)
+        expect(values(page, "price")).to_have_text([f"€{each[1]}" for each in GOODS[:6]])
         fetched = len(server.requests)
-        frame.get_by_text("The Salt Road").click()
-        name_it(page, "title")
-        frame.get_by_text("$12.50").click()
-        name_it(page, "price")
-        frame.locator("[data-image]").first.click()
-        page.get_by_role("radio", name="Link").check()
-        name_it(page, "url")
-        expect(page.locator("#tally")).to_have_text("7 records")
-        expect(frame.locator(".tint-1")).to_have_count(7)
 
-        page.get_by_role("button", name="Not a record").last.click()
-        expect(page.locator("#tally")).to_have_text("6 records")
-        page.get_by_label("Page", exact=True).select_option(server.url("/more"))
-        expect(page.locator("#records")).to_contain_text("Kitchen Physics")
-        expect(frame.locator(".tint-0").first).to_have_text("Rivers, Roads and Rain")
+        click_on(page, "28 cm wide")
+        expect(values(page, "size")).to_have_text([each[3] for each in GOODS[:6]])
+        expect(page.locator(".page-marks .tint-3").first).to_be_visible()
+        page.get_by_role("button", name="Undo").click()
+        expect(values(page, "size")).to_have_count(0)
+        click_on(page, "28 cm wide")
+        page.get_by_label("Field name").fill("description")
+        page.keyboard.press("Enter")
+        expect(values(page, "description")).to_have_count(6)
         assert len(server.requests) == fetched
 
-        page.get_by_role("button", name="Save and use").click()
-        # The list was read without an extractor at first, and its products keep their keys.
-        expect(page.locator(".stats")).to_contain_text("12 changed")
-        page.goto(f"{address}products?q=owls")
-        expect(page.locator(".products li")).to_contain_text("7.95")
+        page.get_by_role("button", name="Try the next page").click()
+        expect(values(page, "description")).to_have_text([each[3] for each in GOODS[6:]])
+        expect(shown_page(page).locator(".tile img").last).to_have_js_property("naturalWidth", 200)
+        page.get_by_role("button", name="Save and read all pages").click()
+        expect(page.get_by_text("The pages give 10 products")).to_be_visible()
+    found = {p["title"]: (p["price"], p["currency"], p["description"]) for p in shops.products()}
+    assert found == {title: (price, "EUR", size) for title, price, _, size in GOODS}
+    assert (other_server.requests, server.asked("/css/main.css")) == ([], 1)
 
 
 @pytest.mark.long
-def test_teaching_works_by_keyboard_and_by_selecting_on_a_phone(page, environment, server):
-    page.set_viewport_size({"width": 375, "height": 700})
-    with logged_in(page, environment):
-        frame = open_tab(page, server)
-        page.get_by_role("button", name="Add a field").press("Enter")
-        page.keyboard.type("title")
-        for _ in range(3):
-            page.keyboard.press("Tab")
-        page.keyboard.type("Winter Beez")
-        expect(page.locator("#advice")).to_contain_text('the nearest text is "Winter Bees"')
-        page.keyboard.press("Backspace")
-        page.keyboard.type("s")
-        expect(page.locator("#tally")).to_have_text("7 records")
+def test_frames_policy_alone_keeps_the_browser_from_loading_anything(
+    page, environment, shops, server, other_server
+):
+    stock_shop(server)
+    shops.gather()
+    with logged_in(page, environment) as address:
+        tab = page.context.browser.new_context(storage_state=page.context.storage_state())
+        tab = tab.new_page()  # The fixture's page takes a blocked request for a failure.
+        tab.goto(f"{address}sites/shop/extractor")
+        markup = LEAKS.replace("OUT", other_server.url(""))
+        with tab.expect_console_message(lambda said: "/10.png" in said.text or "/11" in said.text):
+            shown_page(tab).locator("main").evaluate("(main, m) => (main.innerHTML += m)", markup)
+        tab.wait_for_load_state("networkidle")
+        expect(shown_page(tab).get_by_text("Steel kettle")).to_be_attached()
+    assert other_server.requests == []
 
-        frame.get_by_text("by Tom Okafor").evaluate(
-            """(piece) => {
-                getSelection().setBaseAndExtent(piece.firstChild, 3, piece.firstChild, 13);
-                piece.click();
+
+@pytest.mark.long
+def test_wrong_guess_is_corrected_in_all_records_by_one_click(page, environment, shops, server):
+    stock_shop(server)
+    shops.gather()
+    with logged_in(page, environment) as address:
+        page.goto(f"{address}sites/shop/extractor")
+        expect(values(page, "title")).to_have_count(6)
+        click_on(page, "350 ml")
+        page.get_by_role("button", name="title", exact=True).click()
+        expect(values(page, "title")).to_have_text([each[3] for each in GOODS[:6]])
+        expect(values(page, "size")).to_have_count(0)
+
+        page.get_by_role("button", name="Start over").click()
+        expect(page.locator("#headline")).to_have_text("Nothing picked yet")
+        click_on(page, "Iron pan")
+        expect(values(page, "title")).to_have_text([each[0] for each in GOODS[:6]])
+        click_on(page, "Oak board")
+        page.get_by_role("button", name="url", exact=True).click()
+        expect(values(page, "url")).to_have_text([f"/p/{each[1]}" for each in GOODS[:6]])
+        click_on(page, "€9.50")
+        expect(values(page, "price")).to_have_text([f"€{each[1]}" for each in GOODS[:6]])
+
+        page.get_by_text("Options").click()
+        page.get_by_label("Save as").fill("a/b")
+        page.get_by_role("button", name="Save and read all pages").click()
+        expect(page.get_by_label("Save as")).to_be_focused()
+        expect(values(page, "price")).to_have_count(6)
+        with page.expect_event("dialog") as asked:
+            page.evaluate("setTimeout(() => location.assign('/'))")
+        assert asked.value.type == "beforeunload"
+        asked.value.dismiss()
+
+
+@pytest.mark.long
+def test_teaching_works_by_keyboard_and_by_selecting_on_a_phone(page, environment, shops, server):
+    page.set_viewport_size({"width": 375, "height": 700})
+    stock_shop(server)
+    shops.gather()
+    with logged_in(page, environment) as address:
+        page.goto(f"{address}sites/shop/extractor")
+        expect(values(page, "title")).to_have_count(6)
+        move_to(page, "350 ml")
+        page.keyboard.press("Enter")
+        page.keyboard.type("note")
+        page.keyboard.press("Enter")
+        expect(values(page, "note")).to_have_text([each[3] for each in GOODS[:6]])
+        expect(page.get_by_role("application")).to_be_focused()
+
+        shown_page(page).get_by_text("by Northlight").first.evaluate(
+            """(maker) => {
+                getSelection().setBaseAndExtent(maker.lastChild, 3, maker.lastChild, 13);
+                maker.click();
             }"""
         )
-        name_it(page, "author")
-        expect(page.locator("#records tbody tr").first.locator("td").nth(1)).to_have_text(
-            "Ines Marlow"
-        )
+        page.get_by_role("button", name="brand", exact=True).click()
+        expect(values(page, "brand")).to_have_text([each[2] for each in GOODS[:6]])
+
+        page.get_by_text("Examples (").click()
+        page.get_by_label("title in example 1").fill("Steel kettel")
+        expect(page.locator("#advice")).to_contain_text('the nearest text is "Steel kettle"')
+        page.get_by_role("button", name="Remove example 1").click()
+        expect(page.locator("#headline")).to_have_text("6 records")
         assert page.evaluate("document.documentElement.scrollWidth") <= 375

@@ -96,8 +96,7 @@ def test_next_never_turns_into_previous():
     assert find_next(last.page, step, 3) is None
 
 
-def test_shown_page_loads_and_runs_nothing():
-    body = '<script>x()</script><img src="http://b.test/i" onerror="x()"><a href="javascript:x()">J'
-    markup = shown(f"{body}</a>").markup()
-    assert not any(part in markup for part in ("x()", "<img", "href="))
-    assert markup.count("data-link") == 4
+def test_shown_page_numbers_the_links_that_can_be_followed():
+    marked = shown('<a href="javascript:x()">J</a><form data-form=7></form>').marked_page().tree
+    assert sorted(link.attrs["href"] for link in marked.css("a")) == ["#", "0", "1", "2", "3"]
+    assert [form.attrs["data-form"] for form in marked.css("form")] == ["0"]
