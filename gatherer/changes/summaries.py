@@ -53,10 +53,10 @@ def describe_change(
     found = compare(old, new, rules, parts)
     if not found.changed:
         return None
-    # The news of a shop's feed is what its run did to the products.
-    summary = (
-        None if parts else json.dumps(summarise(changed_parts(old, new, rules)), ensure_ascii=False)
-    )
+    # A shop's feed has its run's products for news, and for a page's markup the excerpt will do.
+    summary = None
+    if not parts if found.is_xml else found.counts.differs("L1"):
+        summary = json.dumps(summarise(changed_parts(old, new, rules)), ensure_ascii=False)
     excerpt = "".join(filter(str.isprintable, found.excerpt)) or None
     return Change(found.counts.dumps(), excerpt, summary)
 

@@ -51,7 +51,7 @@ class StoredVersion:
     """How it differed from the copy before, under the ignore rules of that time."""
     excerpt: str | None
     summary: Summary
-    """It has no snippets for a shop's feed, nor if an older release stored it."""
+    """Empty for a shop's feed, for markup alone, and if an older release stored it."""
     ignored: bool
     """Whether rules that were added later cover all of the change."""
     is_outdated: bool

@@ -14,6 +14,7 @@ from mapper.products.feed import Feed
 from mapper.products.mapping import Mapping
 from mapper.products.product import price_periods
 
+_DAMAGING = ChangeKind.REMOVED, ChangeKind.PRICE_LOST, ChangeKind.PRICE
 _REPAIR_SAMPLES = 5
 _REPAIR_RECORDS = 200
 
@@ -26,6 +27,8 @@ def sample_changes(run: StepContext, tally: RunTally, *, held: bool) -> list[Cha
             groups = ProductChanges(connection, run.run_id, run.database.now()).groups(
                 samples, tally
             )
+        if held:  # What it is held for comes first.
+            groups.sort(key=lambda each: (each.kind not in _DAMAGING, -each.count))
         return groups + row_groups(connection, run.run_id, samples, text=held)
 
 

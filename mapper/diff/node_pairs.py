@@ -1,5 +1,6 @@
 """Pairs the children of an element's two versions, so that like is compared with like."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from functools import partial
@@ -95,5 +96,6 @@ def _are_alike(old: LexborNode, new: LexborNode, xml: bool) -> bool:
     before, after = texts_in(old), texts_in(new)
     if max(len(before), len(after)) <= 1:
         return True
-    texts = (" ".join(each)[:_COMPARED_CHARACTERS] for each in (before, after))
-    return not xml and fuzz.ratio(*texts) >= _MIN_SIMILARITY
+    was, now = (" ".join(each)[:_COMPARED_CHARACTERS] for each in (before, after))
+    only_figures = re.sub(r"\d+", "0", was) == re.sub(r"\d+", "0", now)
+    return not xml and (only_figures or fuzz.ratio(was, now) >= _MIN_SIMILARITY)

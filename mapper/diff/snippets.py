@@ -11,6 +11,7 @@ from mapper.diff.excerpts import shorten, shorten_pair
 from mapper.diff.html_words import SAME_LINE_TAGS
 from mapper.diff.node_pairs import texts_in
 from mapper.diff.parts import ChangedPart
+from mapper.diff.text_edits import is_figure
 from mapper.html.elements import lineage
 
 _CONTEXT = 80
@@ -22,7 +23,8 @@ _MAX_SUMMARISED = 300
 _SUMMARY_SNIPPETS = 3
 _WORD = re.compile(r"[^\W\d]{3}")
 _TIME = re.compile(r"\d:\d\d")
-_SENTENCE_END = re.compile(r"(?<=[^\W\d]{3}[.!?]) (?=[^\W\da-z])")
+_DECIMALS = re.compile(r"[.,]\d\d?$")
+_SENTENCE_END = re.compile(r"(?<=[^\W\d]{3}[.!?]) (?=[^\W\da-z])| [·•] ")
 _MARKUP_NAMES = {"href": "link", "src": "image or file"}
 
 
@@ -51,11 +53,19 @@ class Summary(NamedTuple):
 
 
 def summarise(parts: Iterable[ChangedPart]) -> Summary:
-    """Markup is left out if any text changed, and times come after other text."""
+    """Markup is left out if any text changed, and what is often noise comes last."""
     found = list(islice(parts, _MAX_SUMMARISED))
-    texts = sorted((p for p in found if p.is_text), key=lambda p: bool(_TIME.search(p.new.text)))
+    texts = sorted((p for p in found if p.is_text), key=_rank)
     shown = texts[:_SUMMARY_SNIPPETS] or found[:1]
     return Summary(list(map(snippet_of, shown)), len(texts or found) - len(shown))
+
+
+def _rank(part: ChangedPart) -> int:
+    """Amounts, then words, then what may be a counter or an advert, then times."""
+    text = part.present.text
+    if is_figure(text):
+        return 3 if _TIME.search(text) else 0 if _DECIMALS.search(text) else 2
+    return 2 if part.is_block and part.old.text and part.new.text else 1
 
 
 def snippet_of(part: ChangedPart) -> Snippet:

@@ -22,7 +22,7 @@ from web.pages.site_tabs import render_site, site_named
 blueprint = Blueprint("versions", __name__, url_prefix="/sites/<name>/changes")
 
 _PAGE = 50
-_SAMPLES = 10
+_SAMPLES = 5
 
 
 @blueprint.get("/documents/<int:document_id>")

@@ -88,6 +88,9 @@ def test_collapse_is_held_and_told_until_it_is_accepted(cities, other_server):
     cities.server.pages["/bh"] = b"<films/>"
     run = cities.refresh()
     assert (run.status, "BH gave 0 records, where it had 2" in run.cause) == (RunStatus.HELD, True)
+    [gone] = run.report.changes
+    assert gone.heading(held=True) == "2 rows of “BH” would be removed"
+    assert [each.title for each in gone.samples] == [row["title"] for row in before[:2]]
     assert (cities.rows(), other_server.asked("/hook")) == (before, 1)
     accept_run(cities.database, cities.view().site)
     cities.shops.settle("view:v")

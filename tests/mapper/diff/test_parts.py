@@ -47,6 +47,7 @@ def read(old, new):
         (page, '<p id="clock">{noise}</p><p>{price} EUR</p>', CLOCKS),
         (page, "<p>Updated {noise}, price {price} EUR</p>", CLOCKS),
         (page, "<p>{noise} {price}</p>", CLOCKS),
+        (page, "<p>Open</p><p><b>{noise}</b> <b>{price}</b></p>", CLOCKS),
         (page, "<p>{price} | {noise}</p>", COUNTS),
         (page, "<p><span>{noise}</span> <span>{price}</span></p>", COUNTS),
         (page, '<p><b class="v">{noise}</b> visitors</p><p><b class="v">{price}</b></p>', COUNTS),

@@ -20,7 +20,8 @@ def test_samples_reach_admins_alone(app, admin, shops, database, environment):
     held = shops.gather(CENTS)
     reader = user_client(app, database, UserRole.READ_ONLY)
     report = f"/sites/shop/runs/{held.id}"
-    assert MOVE in shown_text(admin.get(report))
+    text = shown_text(admin.get(report))
+    assert MOVE in text and "Publishes the run: 4 prices changed." in text
     for path in ("/sites/shop", "/sites/shop/runs", report):
         assert "4 prices would change" in shown_text(admin.get(path))
         assert "5400" not in shown_text(reader.get(path))
@@ -39,7 +40,7 @@ def test_run_with_no_samples_opens_and_deciding_leads_back(admin, shops, databas
     held = shops.gather(feed(KITCHEN[0]))
     database.write(runs.update().filter_by(id=held.id).values(report=json.dumps({})))
     text = shown_text(admin.get(f"/sites/shop/runs/{held.id}"))
-    assert "3 removed" in text and "Removes 3 products, and publishes the rest." in text
+    assert "3 removed" in text and "Publishes the run as it is." in text
     form = {"run": held.id, "_page": "/sites/shop/runs"}
     assert admin.post("/sites/shop/runs/held/discard", back="/?q=s", **form).location == "/?q=s"
     form["run"] = shops.gather().id
