@@ -86,10 +86,10 @@ def gather_samples(database: Database, server: SampleServer) -> None:
         return sites.add_site(database, name, site_sources.url_source(address + path), settings)
 
     set_up_comparison(database, _HISTORY)
-    settings = SiteSettings(defaults=Defaults(base_url=address))
     past = _HISTORY
     for feed in feeds:
-        site = add(feed.stem, feed.name, settings)
+        links = Defaults(base_url=address, link_template=f"https://{feed.stem}.example/p/{{id}}")
+        site = add(feed.stem, feed.name, SiteSettings(defaults=links))
         if (feed.parent / "earlier" / feed.name).exists():
             path = f"/{feed.name}"
             server.versions[path] = f"/earlier{path}"

@@ -6,7 +6,7 @@ export const $ = (selector) => document.querySelector(selector);
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const shopName = (offer) => offer.seller ?? capitalised(offer.site);
-export const isWebAddress = (text) => /^https?:\/\//i.test(text ?? "");
+const isWebAddress = (text) => /^https?:\/\//i.test(text ?? "");
 
 /** `tag` may have classes, as in `p.hint`. Children that are empty, null or false are left out. */
 export function element(tag, properties, ...children) {
@@ -32,6 +32,13 @@ export function shown(offer, field, display) {
 
 export function picture(item) {
   return element("span.picture", {}, isWebAddress(item.image) && element("img", { src: item.image, alt: "", loading: "lazy" }));
+}
+
+/** The tracking link comes first, as it is what pays the site. An offer may have neither link. */
+export function shopLink(offer, style = "") {
+  const href = [offer.tracking_url, offer.url].find(isWebAddress);
+  const rel = `noreferrer nofollow${href === offer.tracking_url ? " sponsored" : ""}`;
+  return href && element(`a.button${style}`, { href, rel, ariaLabel: `Go to shop: ${shopName(offer)}` }, "Go to shop");
 }
 
 export function badges(offer) {

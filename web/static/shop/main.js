@@ -1,8 +1,8 @@
 // A comparison site on Gatherer's public API. Every change goes through the address, and is drawn from it.
 
 import { $ } from "./elements.js";
-import { showListing } from "./listing.js";
-import { showProduct } from "./product.js";
+import { clearListing, showListing } from "./listing.js";
+import { clearProduct, showProduct } from "./product.js";
 import { NO_FILTERS, NO_PRICE_RANGE, address, go, value } from "./state.js";
 import { offerSuggestions } from "./suggestions.js";
 
@@ -15,26 +15,32 @@ function showError(error) {
   if (error.name !== "AbortError") Object.assign($("#error"), { textContent: error.message, hidden: false });
 }
 
+/** Only the latest address is drawn: the calls for an earlier one are aborted. */
 async function render() {
   request?.abort();
-  request = new AbortController();
+  const { signal } = (request = new AbortController());
   const product = value("product");
   search.q.value = value("q");
   for (const control of controls) control.value = value(control.dataset.state);
+  $("#main").ariaBusy = "true";
   try {
-    const subject = await (product ? showProduct : showListing)(request.signal);
+    const subject = await (product ? showProduct : showListing)(signal);
     document.title = [subject, SITE].filter(Boolean).join(" · ");
     $("#error").hidden = true;
-    $("#listing").hidden = Boolean(product);
-    $("#product").hidden = !product;
-    if (shownProduct !== undefined && product !== shownProduct) {
-      $("#main").focus();
-      scrollTo(0, 0);
-    }
-    shownProduct = product;
   } catch (error) {
+    if (signal.aborted) return;
+    (product ? clearProduct : clearListing)();
     showError(error);
   }
+  $("#main").ariaBusy = null;
+  $("#listing").hidden = Boolean(product);
+  $("#product").hidden = !product;
+  if (shownProduct !== undefined && product !== shownProduct) {
+    const cameFrom = !product && document.getElementById(`product-${shownProduct}`);
+    scrollTo(0, 0);
+    (cameFrom || $("#main")).focus({ preventScroll: !cameFrom });
+  }
+  shownProduct = product;
 }
 
 search.addEventListener("submit", (event) => {

@@ -2,14 +2,8 @@
 
 import { get } from "./api.js";
 import { priceChart } from "./chart.js";
-import { $, badges, element, isWebAddress, picture, plural, prices, shopName } from "./elements.js";
+import { $, badges, element, picture, plural, prices, shopLink, shopName } from "./elements.js";
 import { address, parameters, priceParameters, value } from "./state.js";
-
-function shopLink(offer, style) {
-  const href = offer.tracking_url ?? offer.url;
-  const properties = { href, rel: "noreferrer nofollow", ariaLabel: `Go to shop: ${shopName(offer)}` };
-  return isWebAddress(href) && element(`a.button${style}`, properties, "Go to shop");
-}
 
 function offerRow(offer, group, best) {
   const isBest = offer.key === group.cheapest?.key && offer.availability !== "out_of_stock";
@@ -28,6 +22,11 @@ function variantLinks(item, variants) {
   return variants.length > 1 && element("nav.chips", { ariaLabel: "Variants" }, variants.map(link));
 }
 
+const backLink = () => element("a.back", { href: address({ product: null }) }, "Back to the results");
+
+/** After a failure, so that no other product's prices stay. */
+export const clearProduct = () => $("#product").replaceChildren(backLink());
+
 export async function showProduct(signal) {
   const withShipping = value("sort") === "total_price";
   const item = await get(`/products/${Number(value("product"))}`, {}, signal);
@@ -40,15 +39,15 @@ export async function showProduct(signal) {
   const order = element("a", { href: address({ sort: withShipping ? null : "total_price" }) }, `Compare ${withShipping ? "without" : "with"} shipping`);
   const chart = priceChart(group.history, group.display_currency);
   $("#product").replaceChildren(
-    element("a", { href: address({ product: null }) }, "‹ Back to the results"),
+    backLink(),
     element("div.hero", {},
       picture(item),
       element("div", {},
-        element("p.muted", {}, [item.brand, item.category].filter(Boolean).join(" · ")),
+        element("p.muted", {}, [item.brand, item.category_path.join(" › ")].filter(Boolean).join(" · ")),
         element("h1", {}, item.title),
         element("p", {}, item.description),
         variantLinks(item, variants.items),
-        cheapest && [prices(cheapest, group.display_currency), badges(cheapest)],
+        cheapest && [prices(cheapest, group.display_currency), badges(cheapest), element("p", {}, `At ${shopName(cheapest)} `, shopLink(cheapest, ".small"))],
         group.missing_rates.length && element("p.notice.warn", {}, `With no exchange rate for ${group.missing_rates.join(", ")}, no offer can be called the cheapest.`))),
     element("div.halves", {},
       element("section", {},

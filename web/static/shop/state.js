@@ -27,7 +27,6 @@ export function go(href) {
 /** The API parameters for the parts of the state with these names. */
 export const parameters = (...names) => names.flatMap((name) => values(name).map((each) => [name, each]));
 
-export function priceParameters() {
-  const currency = value("display_currency");
-  return [["ship_to", value("ship_to")], ["display_currency", currency === "own" ? "" : currency]];
-}
+/** Empty if each offer is shown in its shop's own. */
+export const displayCurrency = () => (value("display_currency") === "own" ? "" : value("display_currency"));
+export const priceParameters = () => [["ship_to", value("ship_to")], ["display_currency", displayCurrency()]];
