@@ -65,11 +65,14 @@ class AliasChanges:
         kinds = Counter(change_kind(alias, before) for alias, before in self.changes)
         kinds["unchanged"] = self.unchanged
         told = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
-        effect = "No stored product is affected."
-        if self.renamed:
-            names = plural(sum(self.renamed.values()), "name")
-            effect = f"That changes {names} of products, in {plural(len(self.renamed), 'site')}."
-        return f"Aliases: {told or 'no change'}. {effect}"
+        return f"Aliases: {told or 'no change'}. {self.effect}"
+
+    @property
+    def effect(self) -> str:
+        if not self.renamed:
+            return "No stored product is affected."
+        names = plural(sum(self.renamed.values()), "name")
+        return f"That changes {names} of products, in {plural(len(self.renamed), 'site')}."
 
 
 def change_kind(alias: Alias, before: str) -> str:

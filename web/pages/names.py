@@ -11,11 +11,11 @@ from dtd.errors import DocumentError
 from dtd.reading.documents import Document
 from dtd.wording import plural
 from gatherer.admin import names
-from gatherer.catalog.name_keys import name_key
+from gatherer.catalog.name_keys import category_text, name_key
 from gatherer.catalog.names.alias_file import MAX_FILE_BYTES, alias_lines
-from gatherer.catalog.names.aliases import FIELDS
+from gatherer.catalog.names.aliases import FIELDS, normalised
 from gatherer.catalog.names.suggestions import Suggestion
-from gatherer.errors import InvalidError, NotFoundError
+from gatherer.errors import InvalidError
 from gatherer.store.digests import text_digest
 from gatherer.store.sites import all_sites
 from web.context import database
@@ -35,15 +35,19 @@ _LISTS = ("suggestions", "aliases", "unmapped")
 def _place() -> dict[str, Any]:
     """Which list is shown, and how it is narrowed. The page's forms keep this in their address."""
     place = {name: request.args.get(name) or None for name in ("q", "kind", "page")}
-    field, show = request.values.get("field", "brand"), request.args.get("show", _LISTS[0])
-    if field not in FIELDS or show not in _LISTS:
+    field, show = request.values.get("field", "brand"), request.args.get("show")
+    if field not in FIELDS or show not in (None, *_LISTS):
         abort(404, "There is no such list of names.")
     return place | {"field": field, "show": show}
 
 
 def _containing(rows: Iterable[T], texts: Callable[[T], Iterable[str | None]]) -> list[T]:
-    wanted = name_key(request.args.get("q", ""))
-    return [row for row in rows if any(wanted in name_key(text or "") for text in texts(row))]
+    wanted = _search_key(request.args.get("q"))
+    return [row for row in rows if any(wanted in _search_key(text) for text in texts(row))]
+
+
+def _search_key(text: str | None) -> str:
+    return name_key(category_text(text or ""))
 
 
 def _suggestions(listed: names.NameList) -> list[Suggestion]:
@@ -57,9 +61,17 @@ def _digest(suggestions: list[Suggestion]) -> str:
     return text_digest(" ".join(sorted(each.id for each in suggestions)))
 
 
-def _page(error: Exception | None = None) -> ResponseReturnValue:
+@blueprint.app_template_filter()
+def shown_name(name: str, field: str) -> str:
+    """A brand, or a category with the arrows that every page shows."""
+    return name.replace(" > ", " › ") if field == "category" else name
+
+
+@blueprint.get("/names")
+def index() -> str:
     place = _place()
     listed = names.NameList(database(), place["field"])
+    place["show"] = place["show"] or ("suggestions" if listed.suggestions else "unmapped")
     rows: list[Any]
     if place["show"] == "suggestions":
         rows = _suggestions(listed)
@@ -69,7 +81,7 @@ def _page(error: Exception | None = None) -> ResponseReturnValue:
         rows = _containing(listed.unmapped, lambda each: (each.name, *each.sites))
     pages = max(1, ceil(len(rows) / _PAGE_SIZE))
     number = min(id_arg("page") or 1, pages)
-    page = render_template(
+    return render_template(
         "names/index.html",
         place=place,
         listed=listed,
@@ -80,40 +92,53 @@ def _page(error: Exception | None = None) -> ResponseReturnValue:
         digest=_digest(rows) if place["show"] == "suggestions" else None,
         completions=list(dict.fromkeys(use.served for use in listed.uses))[:_MAX_COMPLETIONS],
         sites=all_sites(database()),
-        error=error,
     )
-    return page, 400 if error else 200
 
 
-@blueprint.route("/names", methods=["GET", "POST"])
-def index() -> ResponseReturnValue:
-    if request.method != "POST":
-        return _page()
-    typed = (request.form.get(name, "") for name in ("field", "source", "target", "site"))
-    try:
-        done = names.set_alias(database(), *typed, is_pattern=bool(request.form.get("pattern")))
-    except (InvalidError, NotFoundError) as error:
-        return _page(error)
-    return go_to(".index", str(done), **_place())
+@blueprint.post("/names")
+def save() -> Response:
+    """Rename one brand or category, or with no `target` take that back."""
+    place, form = _place(), request.form
+    field, is_pattern = place["field"], bool(form.get("pattern"))
+    source, target = (normalised(field, form.get(name, "")) for name in ("source", "target"))
+    if form.get("target") and not target:
+        raise InvalidError("target", "Give the name to show.")
+    done = names.set_alias(
+        database(), field, source, target, form.get("site"), is_pattern=is_pattern
+    )
+    if target and done.changes and not done.renamed:
+        return go_to(".index", _why_unused(field, source), "warn", **place)
+    source, target = shown_name(source, field), shown_name(target, field)
+    told = f"“{source}” is now shown as “{target}”." if target else f"“{source}” is not renamed."
+    return go_to(".index", f"{told} {done.effect}", **place)
+
+
+def _why_unused(field: str, source: str) -> str:
+    """A name that the pages show may be the result of an alias, which is not mapped again."""
+    uses, key = names.NameList(database(), field).uses, name_key(source)
+    own = next((u.own for u in uses if name_key(u.served) == key != name_key(u.own)), None)
+    advice = (
+        f" That name stands for a shop's “{shown_name(own, field)}”: rename that." if own else ""
+    )
+    return f"Saved, but it changes none of the present products.{advice}"
 
 
 @blueprint.post("/names/suggestions")
-def decide() -> ResponseReturnValue:
+def decide() -> Response:
     place, form = _place(), request.form
     offered = _suggestions(names.NameList(database(), place["field"]))
     ids = [one] if (one := form.get("accept") or form.get("dismiss")) else form.getlist("id")
-    try:
-        if "all" in form and form["all"] != _digest(offered):
-            raise InvalidError("all", "The suggestions have changed. Look at them again.")
-        chosen = offered if "all" in form else names.pick_suggestions(offered, ids)
-        if not chosen:
-            raise InvalidError("id", "Select some suggestions first.")
-    except InvalidError as error:
-        return _page(error)
+    if "all" in form and form["all"] != _digest(offered):
+        raise InvalidError("all", "The suggestions have changed. Look at them again.")
+    chosen = offered if "all" in form else names.pick_suggestions(offered, ids)
+    if not chosen:
+        raise InvalidError("id", "Select some suggestions first.")
+    counted = plural(len(chosen), "suggestion")
     if "dismiss" in form:
         names.dismiss_suggestions(database(), chosen)
-        return go_to(".index", f"Dismissed {plural(len(chosen), 'suggestion')}.", **place)
-    return go_to(".index", str(names.accept_suggestions(database(), chosen)), **place)
+        return go_to(".index", f"Dismissed {counted}.", **place)
+    done = names.accept_suggestions(database(), chosen)
+    return go_to(".index", f"Accepted {counted}. {done.effect}", **place)
 
 
 @blueprint.get("/names/export")
@@ -132,7 +157,9 @@ def import_file() -> ResponseReturnValue:
         given = names.read_alias_file(database(), _document(checked))
         done = names.change_aliases(database(), given, replace_all=replace, dry_run=not checked)
     except (InvalidError, DocumentError) as error:
-        return render_template("names/import.html", errors=str(error).split("\n")), 400
+        first, *rows = str(error).split("\n")
+        cause = InvalidError(getattr(error, "field", "file"), first)
+        return render_template("names/import.html", error=cause, wrong_rows=rows), 400
     if checked:
         field = done.changes[0][0].field if done.changes else None
         return go_to(".index", str(done), field=field, show="aliases")

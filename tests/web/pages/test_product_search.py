@@ -3,12 +3,14 @@
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
+from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.gatherer.tables.pages import ALBA, BDLL, CLSC, EMBR, table
 from tests.gatherer.tables.pages import page as page_with
 from tests.shops import feed, gtin, item
-from tests.web.conftest import shown_text
+from tests.web.chromium import logged_in, needs_chromium
+from tests.web.conftest import PASSWORD, shown_text
 
 
 def texts(response, selector):
@@ -120,3 +122,33 @@ def test_every_link_keeps_the_time_and_no_page_shows_a_later_price(admin, shops,
 def test_bad_filter_is_told_beside_its_field(admin, query):
     field = LexborHTMLParser(admin.get(f"/products?{query}").text).css_first("[aria-invalid]")
     assert query.startswith(f"{field.attrs['name']}={field.attrs['value']}")
+
+
+@pytest.mark.long
+@needs_chromium
+@pytest.mark.usefixtures("visitor")
+def test_admin_filters_on_a_phone_corrects_a_group_and_returns(page, environment, shops):
+    shops.gather(feed(kettle("34.90 EUR"), item("L", "Lamp", "50.00 EUR", brand="Lumo")), "north")
+    shops.gather(feed(kettle("29.90 EUR"), item("P", "Pan", brand="Fjellby")), "south")
+    total = page.locator("#total")
+    page.set_viewport_size({"width": 375, "height": 700})
+    with logged_in(page, environment, password=PASSWORD) as address:
+        page.goto(f"{address}products")
+        page.get_by_role("button", name="Filters").click()
+        page.get_by_label("Filters").get_by_role("link", name="Fjellby").click()
+        expect(total).to_have_text("2 products")
+        page.get_by_role("button", name="Filters").click()
+        page.get_by_text("Price limits").click()
+        page.get_by_label("Price from").fill("30")
+        page.keyboard.press("Enter")
+        expect(total).to_have_text("1 product")
+
+        page.get_by_role("link", name="Compare 2 shops").click()
+        expect(page.locator("#best")).to_have_text("Best offer: 29.90 EUR at south")
+        page.get_by_role("button", name="Not the same product: the offer of south").click()
+        expect(page.locator("#offers")).to_contain_text("No other offer")
+        expect(page.locator("#best")).to_be_empty()
+        page.get_by_role("link", name="Back to the results").click()
+        page.get_by_role("link", name="Remove the filter Price from 30").click()
+        expect(total).to_have_text("3 products")
+    assert len({product["group"] for product in shops.products()}) == 4
