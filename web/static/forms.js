@@ -63,9 +63,12 @@
     }
   }, true);
 
-  // In a queue, the second click of a double click could hit the next item, on the next page.
+  // A quick server shows the next page within a double click, and there the second click could
+  // press another button: "Resume" in the place of "Pause", or the next item of a queue.
   document.addEventListener("click", (event) => {
-    if (event.detail > 1 && event.target.closest("[data-single-click] button")) event.preventDefault();
+    const button = event.target.closest("button");
+    const sendsForm = button?.type === "submit" && button.form?.getAttribute("method") === "post";
+    if (event.detail > 1 && sendsForm) event.preventDefault();
   });
 
   // On the window, so that it runs after any script that sends the form by itself.

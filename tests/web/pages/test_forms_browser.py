@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from gatherer.accounts import tokens, users
 from gatherer.catalog.synonyms.storage import all_rules
+from gatherer.store import sites
 from gatherer.store.tables.accounts import logins
 from tests.shops import KITCHEN, feed, stalling
 from tests.web.chromium import logged_in, needs_chromium
@@ -42,6 +43,20 @@ def test_token_is_made_once_on_a_phone(page, address, database):
     page.get_by_role("button", name="Create token").dblclick()
     expect(page.locator("#new-token")).to_contain_text("gat_")
     assert [(each.name, each.scope) for each in tokens.all_tokens(database)] == [("kiosk", "admin")]
+
+
+@pytest.mark.long
+def test_double_click_does_not_press_the_button_of_the_next_page(page, address, shops):
+    shops.add()
+    sites.set_paused(shops.database, shops.site(), True)
+    page.goto(f"{address}sites/shop")
+    page.get_by_role("button", name="Resume").hover()
+    sent = []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.reload()
+    assert (sent, shops.site().paused) == ([], True)
 
 
 @pytest.mark.long
