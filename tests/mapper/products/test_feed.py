@@ -65,9 +65,11 @@ def test_the_library_refuses_a_cut_off_document_before_it_gives_a_product():
 
 def test_the_public_names_are_a_handful():
     assert mapper.__all__ == [
+        "DataTable",
         "MappingError",
         "Product",
         "load_mapping",
         "product_dtd",
         "read_products",
+        "read_tables",
     ]
