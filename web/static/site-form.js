@@ -63,7 +63,8 @@
     const hasSource = source.value.trim() || valueOf("kept_file");
     const matters = target === source ? source.value !== previewed
       : target.closest("[data-setting]") && !target.closest(".schedule");
-    if (isAutomatic && hasSource && matters) preview();
+    const isHalfALogin = target.name === "user" && !valueOf("password") && !valueOf("sealed");
+    if (isAutomatic && hasSource && matters && !isHalfALogin) preview();
   });
 
   form.addEventListener("click", (event) => {
