@@ -112,7 +112,7 @@ def preview_source(
     max_pages: int = 30,
     mapping: Mapping | None = None,
 ) -> SourcePreview:
-    """Preview an address or an upload, with a suggested mapping unless one is given.
+    """Preview an address, an upload or a local file, with a suggested mapping unless one is given.
 
     Raises InvalidError for a bad address. A server's failure is part of the result.
     """

@@ -222,15 +222,16 @@ def import_list(file: IO[bytes]) -> None:
 
 
 @click.command()
-@click.argument("url")
+@click.argument("source")
 @settings_flags
-def preview(url: str, **flags: Any) -> None:
-    """Show what a URL would yield, without saving it. It takes the flags of `site add`."""
+def preview(source: str, **flags: Any) -> None:
+    """Show what a URL or file would yield, without saving it. It takes the flags of `site add`."""
     from gatherer.admin.previews import describe_outcome, preview_source
+    from gatherer.store.site_sources import url_or_path_source
 
     settings = apply_changes(SiteSettings(), given_settings(flags))
-    found = preview_source(session.database(), url, settings)
-    hide_keys(KeyFilter([url]))
+    found = preview_source(session.database(), url_or_path_source(source), settings)
+    hide_keys(KeyFilter([source]))
     if found.platform:
         click.echo(f"platform: {found.platform}")
     for page in found.pages:
@@ -241,6 +242,8 @@ def preview(url: str, **flags: Any) -> None:
         click.echo(f"product: {product.title}: {price}".rstrip())
     for question in found.questions:
         click.echo(f"question: {question.text} ({' | '.join(question.samples)})")
+    if found.summary:
+        click.echo(f"summary: {found.summary}")
     if found.stopped_early:
         click.echo(f"note: {found.stopped_early}")
     if found.fault:

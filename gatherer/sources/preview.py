@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 
 from dtd import limits
 from dtd.errors import DocumentError
@@ -29,7 +30,7 @@ from gatherer.store.documents.fetches import (
     blob_size,
     lazy_document,
 )
-from gatherer.store.site_sources import SiteSource
+from gatherer.store.site_sources import SiteSource, SourceKind
 from gatherer.store.sites import mask_settings
 from mapper.convert.detection import detect_format
 from mapper.convert.formats import Format
@@ -70,9 +71,14 @@ def sample_source(
         fetch = FetchedDocument(
             source.address, source.upload_id, blob_size(database, source.upload_id)
         )
-        return _sample_upload(lazy_document(database, fetch, settings.encoding))
+        return _sample_file(lazy_document(database, fetch, settings.encoding))
+    if source.kind is SourceKind.PATH:
+        if not Path(source.address).is_file():
+            raise InvalidError("source", "A preview reads one file, not a folder or a pattern.")
+        file = Document.from_file(Path(source.address))
+        return _sample_file(replace(file, encoding=settings.encoding))
     if source.is_file_server:
-        return _sample_files(database, source, settings, seconds, max_pages)
+        return _sample_server(database, source, settings, seconds, max_pages)
     if names := names_in(str(source)):
         advice = "Add the site, and try it under Steps to reach pages or with `gatherer agent run`."
         raise InvalidError("source", f"The address needs a value for {names[0]}. {advice}")
@@ -147,7 +153,7 @@ def _sample_api(client: Client, typed: str, visitor: PreviewVisitor) -> SourceSa
     )
 
 
-def _sample_files(
+def _sample_server(
     database: Database, source: SiteSource, settings: SiteSettings, seconds: float, limit: int
 ) -> SourceSample:
     """The first files on a file server. One bad file would fail a run."""
@@ -169,7 +175,7 @@ def _sample_files(
     return replace(sample, is_crawl=len(pages) > 1)
 
 
-def _sample_upload(whole: Document) -> SourceSample:
+def _sample_file(whole: Document) -> SourceSample:
     data = whole.head(read_limit(whole.head(2)))
     document = Document.from_bytes(whole.name, data, encoding=whole.encoding)
     page = PreviewedPage(whole.name, 0, DocumentRole.DATA, size=whole.size)

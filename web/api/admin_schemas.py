@@ -69,6 +69,7 @@ class PreviewPageSchema(Schema):
 class PreviewSchema(Schema):
     """What gathering an address would find."""
 
+    summary = field.nullable("What the source is, in plain words.")
     is_crawl = field.boolean()
     platform = field.nullable("The shop platform whose catalogue API a run would read.")
     pages = field.list_of(PreviewPageSchema)

@@ -67,7 +67,7 @@ def render_findings(site: Site | None, source: SiteSource | None, *, fetch: bool
 
 
 def _preview(site: Site | None, source: SiteSource | None) -> dict[str, Any]:
-    if source is None or source.kind is SourceKind.PATH:
+    if source is None:
         raise InvalidError("source", "Paste an address, or choose a file.")
     settings = settings_for(site, source, given_settings(site))
     if source.kind is SourceKind.PUSH:

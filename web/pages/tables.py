@@ -51,7 +51,7 @@ def browse(name: str, table: str) -> str:
         site,
         table=page.table,
         page=page,
-        places=_decimal_places(page.rows),
+        places=decimal_places(page.rows),
         parent=parent,
         dependents=dependent_views(database(), sites=[site]),
         versions=versions[:10],
@@ -83,7 +83,7 @@ def row(name: str, table: str, key: int) -> str:
         table=found,
         versions=versions,
         fields=used,
-        places=_decimal_places(versions),
+        places=decimal_places(versions),
         numbers=numbers,
         charted=charted,
         chart=chart,
@@ -122,7 +122,8 @@ def _is_number(value: Value) -> TypeGuard[int | Decimal]:
     return isinstance(value, int | Decimal) and not isinstance(value, bool)
 
 
-def _decimal_places(shown: list[reader.StoredRow]) -> dict[str, int]:
+@blueprint.app_template_filter()
+def decimal_places(shown: list[reader.StoredRow]) -> dict[str, int]:
     places: dict[str, int] = {}
     for name, cell in (pair for each in shown for pair in each.cells.items()):
         if isinstance(cell.value, Decimal):

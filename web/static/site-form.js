@@ -9,6 +9,7 @@
   const status = document.getElementById("previewing");
   const isAutomatic = "autoPreview" in form.dataset;
   const valueOf = (field) => form.elements.namedItem(field)?.value ?? "";
+  const hasSource = () => source.value.trim() || valueOf("kept_file");
   let timer;
   let previewed = findings.querySelector(".found, .notice.bad") ? source.value : null;
   let suggestion = valueOf("suggested_name");
@@ -60,11 +61,10 @@
   });
 
   form.addEventListener("change", ({ target }) => {
-    const hasSource = source.value.trim() || valueOf("kept_file");
     const matters = target === source ? source.value !== previewed
       : target.closest("[data-setting]") && !target.closest(".schedule");
     const isHalfALogin = target.name === "user" && !valueOf("password") && !valueOf("sealed");
-    if (isAutomatic && hasSource && matters && !isHalfALogin) preview();
+    if (isAutomatic && hasSource() && matters && !isHalfALogin) preview();
   });
 
   form.addEventListener("click", (event) => {
@@ -99,6 +99,9 @@
       file.dispatchEvent(new Event("change"));
     });
   }
+
+  // A refused form comes back with its source, but with no preview.
+  if (isAutomatic && hasSource() && previewed === null && !form.querySelector("[name=again], .address [aria-invalid]")) preview();
 
   const wanted = new URLSearchParams(location.search).get("focus");
   reveal(wanted ? form.elements.namedItem(wanted) : document.getElementById(location.hash.slice(1)))?.focus();
