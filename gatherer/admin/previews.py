@@ -141,6 +141,8 @@ def _with_results(found: SourcePreview, sample: SourceSample, trial: Trial) -> S
         is_sure = has_feed or not sample.stopped_early
         return replace(found, fault=(sample.no_feed or run.cause) if is_sure else None)
     counts = _products_by_document(trial.database)
+    if sample.platform:  # Its one page stands for the lists of products and of variants.
+        counts = {sample.pages[0].address: trial.site.product_count}
     return replace(
         found,
         pages=[

@@ -29,7 +29,7 @@ def mapping_warnings(run: StepContext, documents: RunDocuments) -> RunReport:
     if run.saved and run.saved.origin is MappingOrigin.EDITED and _is_for_old_shop(run, documents):
         warning = (
             f"the new source has other products, so the edited mapping (version "
-            f"{run.saved.version}) is not used; the Mapping tab can restore it"
+            f"{run.saved.version}) is not used; it can be restored under Product fields"
         )
         return RunReport(warnings=[warning])
     return RunReport()

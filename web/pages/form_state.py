@@ -53,7 +53,7 @@ class PageForms:
 
     def control(self, name: str) -> Control:
         if self._form_id is None:
-            is_ours, is_sent = "_form" not in _sent_fields(), "has_boxes" in _sent_fields()
+            is_ours, is_sent = "_form" not in _sent_fields(), False
         else:
             is_ours = is_sent = self._is_sent
         values: MultiDict[str, str] = _sent_fields() if is_ours else MultiDict()

@@ -14,6 +14,8 @@
   let previewed = findings.querySelector(".found, .notice.bad") ? source.value : null;
   let suggestion = valueOf("suggested_name");
 
+  htmx.process(findings); // htmx would do so only once the page has loaded.
+
   function preview() {
     clearTimeout(timer);
     previewed = source.value;

@@ -124,6 +124,12 @@ def test_preview_shows_a_crawl_and_saves_nothing(run, server):
     assert "404" in run("preview", server.url("/none"), code=1).stderr
 
 
+def test_preview_takes_a_file(run, tmp_path):
+    (file := tmp_path / "feed.xml").write_bytes(feed(*KITCHEN))
+    assert "summary: A product feed with 4 products" in run("preview", str(file)).stdout
+    assert "not a folder" in run("preview", str(tmp_path), code=1).stderr
+
+
 def test_gather_delivers_its_alerts_before_it_exits(run, shop, server, other_server, caplog):
     other_server.pages["/hook"] = b"ok"
     channel = run("alert", "add", other_server.url("/hook"), "--event", "failed").stdout.strip()

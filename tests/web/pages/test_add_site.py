@@ -12,6 +12,8 @@ from tests.troubled_sites import status
 from tests.web.conftest import shown_text
 from tests.web.pages.test_pages import form_of
 
+LOGIN_PAGE = b'<html><title>Log in</title><h1>Log in</h1><form><input type="password"></form>'
+
 
 def send(admin, page, **changes):
     """Send the site form of a page."""
@@ -60,6 +62,7 @@ def test_login_is_asked_for_kept_unseen_and_scheduled(admin, shops):
     ("pages", "way_out"),
     [
         ({"/f": status(404)}, "source"),
+        ({"/f": LOGIN_PAGE}, "cookies"),
         ({"/robots.txt": b"User-agent: *\nDisallow: /"}, "obey_robots"),
     ],
 )

@@ -1,4 +1,4 @@
-"""The Tables tab and the API of tables."""
+"""The Data tab and the API of tables."""
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
