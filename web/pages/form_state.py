@@ -52,16 +52,13 @@ class PageForms:
         return error
 
     def control(self, name: str) -> Control:
-        if self._form_id is None:
-            is_ours, is_sent = "_form" not in _sent_fields(), False
-        else:
-            is_ours = is_sent = self._is_sent
+        is_ours = self._is_sent if self._form_id else "_form" not in _sent_fields()
         values: MultiDict[str, str] = _sent_fields() if is_ours else MultiDict()
         is_wrong = is_ours and self.error is not None and self.error.field == name
         return Control(
             id=f"{self._form_id}-{name}" if self._form_id else name,
             sent=values.getlist(name),
-            is_form_sent=is_sent,
+            is_form_sent=self._is_sent,
             error=self.take_error() if is_wrong else None,
         )
 
