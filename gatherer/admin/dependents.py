@@ -9,9 +9,10 @@ from gatherer.store.database import Database
 from gatherer.store.extractors import extractor_versions
 from gatherer.store.sites import Site, all_sites
 from gatherer.views.graph import PlanGraph
-from gatherer.views.plan import ViewSource
+from gatherer.views.plan import Reads, ViewSource
 from gatherer.views.store import View, all_views
 from gatherer.views.stored_sources import name_key, site_key
+from mapper.products.mapping import Mapping
 
 
 @dataclass(frozen=True)
@@ -37,16 +38,20 @@ def dependent_views(
     sites: Iterable[Site] = (),
     extractor: str | None = None,
     dropped: Collection[str] = (),
+    only: Reads | None = None,
 ) -> list[DependentView]:
     """The views that read any of some sites, or an extractor's records, and those built on them.
 
-    A view's own site stands for that view. `dropped` are the columns that the change takes away.
+    A view's own site stands for that view. `dropped` are the columns that the change takes away,
+    and `only` is the one kind of source that it affects.
     """
     views = all_views(database)
     names = {name_key(site.name) for site in sites}
     taught = _sites_read_by(database, extractor) if views and extractor else set()
 
     def is_affected(source: ViewSource) -> bool:
+        if only not in (None, source.reads):
+            return False
         if source.location is None and site_key(source) in names:
             return True
         if source.is_stored:
@@ -76,6 +81,16 @@ def extractor_dependents(
     old = (field for each in saved for field in each.extractor.names)
     dropped = [field for field in old if caseless_name(field) not in kept]
     return dependent_views(database, extractor=name, dropped=dropped)
+
+
+def mapping_dependents(
+    database: Database, site: Site, old: Mapping, new: Mapping
+) -> list[DependentView]:
+    """The views that read a site's products, with the fields that a new mapping leaves empty."""
+    had, has = (
+        {name for part in m.parts for name in part.fields if part.fields[name]} for m in (old, new)
+    )
+    return dependent_views(database, sites=[site], dropped=sorted(had - has), only=Reads.PRODUCTS)
 
 
 def describe_dependents(views: list[DependentView], subject: str = "this") -> str:

@@ -1,7 +1,6 @@
 """A view that is being built. Each new source gets suggested columns, and a suggested join."""
 
 import re
-from collections import Counter
 from dataclasses import replace
 from itertools import takewhile
 
@@ -17,23 +16,19 @@ from gatherer.views.plan import (
     Filter,
     JoinRule,
     OutputColumn,
-    Reads,
     ViewPlan,
     ViewSource,
+    same_name,
 )
 from gatherer.views.previews import ViewPreview
-from gatherer.views.records import key_of
 from gatherer.views.rows import columns_of, table_of
 from gatherer.views.samples import Sample, Sampler
 from gatherer.views.store import View, all_views
-from gatherer.views.stored_sources import PRODUCT_FIELDS
 from gatherer.views.suggestions import column_texts, match_columns, name_likeness, suggest_join
+from gatherer.views.usual_fields import with_usual_fields
 
 EMPTY_PLAN = ViewPlan("", (), prefix_primaries=False)
 _COMPARED_RECORDS = 2000
-_MAIN_FIELDS = "title", "price", "currency"
-_MAX_ATTRIBUTES = 12
-_MAX_COLUMNS = 90
 
 
 class Draft:
@@ -204,29 +199,8 @@ class Draft:
         return self._sampler.sample(ViewPlan("", (alone,)), alone)
 
     def _with_usual_fields(self, source: ViewSource, peer: ViewSource | None = None) -> ViewSource:
-        """Of products, take the fields that some have, and the commonest attributes.
-
-        Those that the `peer`'s union has are taken even if they are empty so far.
-        """
-        sample = self._sample_alone(source)
-        names = sample.names
-        if source.reads is Reads.PRODUCTS:
-            always = {*_MAIN_FIELDS, *(self.names_of(self.graph.outermost(peer)) if peer else ())}
-            filled = Counter(name for record in sample.records for name, v in record.items() if v)
-            extra = [
-                n
-                for n, k in filled.most_common()
-                if n not in PRODUCT_FIELDS and 5 * k >= len(sample.records)
-            ]
-            names = [name for name in PRODUCT_FIELDS if filled[name] or name in always] + extra[
-                :_MAX_ATTRIBUTES
-            ]
-        elif len(names) <= _MAX_COLUMNS:
-            names = []
-        keys = {key_of(record, source.identifiers) for record in sample.records}
-        identifies = None not in keys and len(keys) == len(sample.records)
-        fields = tuple(ChosenField(name, name) for name in names[:_MAX_COLUMNS])
-        return replace(source, fields=fields, identifiers=source.identifiers * identifies)
+        shared = self.names_of(self.graph.outermost(peer)) if peer else []
+        return with_usual_fields(source, self._sample_alone(source), shared)
 
     def _needed_fields(self, source: ViewSource) -> list[str]:
         """The fields of a source that other steps name."""
@@ -234,8 +208,10 @@ class Draft:
         bare = replace(source, identifiers=(), fields=(), join=join)
         graph = PlanGraph(editing.change_source(self.plan, source, bare))
         names = graph.used_fields(bare) or graph.key_fields(bare)
-        own = {caseless_name(each.name) for each in source.fields}
-        return [name for name in names if not own or caseless_name(name) in own]
+        if not self.graph.unions_of(source):
+            return names
+        given = *self._last_fields(source), *(each.name for each in self.fields_of(source))
+        return [name for name in names if not given or any(same_name(name, g) for g in given)]
 
     def _matched(
         self, source: ViewSource, peer: ViewSource, needed: list[str] | None = None
@@ -243,7 +219,7 @@ class Draft:
         """A source whose fields are named as those of another, and of that one's union."""
         outer, sample = self.graph.outermost(peer), self._sample_alone(source)
         names = [*self.names_of(outer), *(needed or ())]
-        if self.view and needed is not None:
+        if needed is not None:
             names += self._last_fields(peer)
         records = self.preview.joiner.master_records(outer)[:_COMPARED_RECORDS]
         taken = [each.name for each in source.fields] or sample.names

@@ -12,10 +12,11 @@ from gatherer.errors import InvalidError
 from gatherer.run.queue import Task
 from gatherer.store import sites
 from gatherer.store.database import Database
+from gatherer.store.runs import FINISHED, last_run
 from gatherer.views.graph import Node, PlanGraph
 from gatherer.views.joiner import Joiner
 from gatherer.views.plan import ViewPlan, ViewSource
-from gatherer.views.plan_check import check_plan
+from gatherer.views.plan_check import check_plan, read_settings
 from gatherer.views.plan_rules import PlanError
 from gatherer.views.previews import ViewPreview, preview
 from gatherer.views.records import SourceFields
@@ -78,10 +79,21 @@ def _with_view_renamed(database: Database, old: str, new: str) -> list[View]:
 
 def preview_view(sampler: Sampler, plan: ViewPlan, replacing: View | None = None) -> ViewPreview:
     """A plan's first rows, and its errors. No new local file is read."""
+    earlier = _last_fields(sampler.database, plan, replacing) if replacing else {}
     try:
-        return preview(sampler, _with_absolute_paths(plan, replacing))
+        return preview(sampler, _with_absolute_paths(plan, replacing), earlier)
     except InvalidError as error:
         return ViewPreview(Joiner(plan), [PlanError(None, str(error))])
+
+
+def _last_fields(database: Database, plan: ViewPlan, view: View) -> dict[str, list[str]]:
+    """The fields that a view's last refresh found, in the sources that a plan reads as it did."""
+    run = last_run(database, view.site.id, *FINISHED)
+    saved = {source.name: read_settings(source) for source in view.plan.sources}
+    same = {
+        source.name for source in plan.sources if saved.get(source.name) == read_settings(source)
+    }
+    return {k: v for k, v in run.report.source_fields.items() if k in same} if run else {}
 
 
 def _with_absolute_paths(

@@ -87,13 +87,13 @@ def _stored_errors(database: Database, plan: ViewPlan, source: ViewSource) -> It
     except (NotFoundError, InvalidError) as error:
         yield f"{source.name} cannot be read. {error}"
         return
-    if source.reads is Reads.VIEW and caseless_name(plan.name) in views_below(
+    if source.reads is Reads.VIEW and caseless_name(plan.name) in _views_below(
         database, source.site
     ):
         yield f"{source.name} cannot read {source.site}: a view cannot be built on itself."
 
 
-def views_below(database: Database, name: str) -> set[str]:
+def _views_below(database: Database, name: str) -> set[str]:
     """The names, in lower case, of a view and of all that it is built on."""
     plans = {caseless_name(view.name): view.plan for view in all_views(database)}
     found = [caseless_name(name)]
@@ -108,14 +108,15 @@ def _last_records(database: Database, plan: ViewPlan, source: ViewSource) -> lis
     with suppress(NotFoundError):
         view = view_named(database, plan.name)
         old = view.plan.node(source.name)
-        if isinstance(old, ViewSource) and _read_settings(old) == _read_settings(source):
+        if isinstance(old, ViewSource) and read_settings(old) == read_settings(source):
             answers = stored_answers(database, view.site.id).get(source.name.casefold(), {})
             return [record for answer in answers.values() for record in answer.records]
     return []
 
 
-def _read_settings(source: ViewSource) -> tuple[object, ...]:
-    return source.site, source.location, source.extractor, source.reads, source.fields
+def read_settings(source: ViewSource) -> tuple[object, ...]:
+    """All that decides which records and fields a source has."""
+    return source.site, source.location, source.extractor, source.table, source.reads, source.fields
 
 
 def _fields(database: Database, plan: ViewPlan, source: ViewSource) -> SourceFields | None:

@@ -27,6 +27,8 @@ class PlanError:
     text: str
     part: str | None = None
     """If it is not about a node: `filter 0` and so on, or `columns`."""
+    missing: str | None = None
+    """The field, if the error is that its source does not have it."""
 
 
 def structure_errors(plan: ViewPlan) -> Iterator[PlanError]:
@@ -144,14 +146,15 @@ def field_errors(plan: ViewPlan, known: Mapping[str, SourceFields]) -> Iterator[
                 uses += [(owner, name) for owner in _owners(graph, master, name, known)]
         for owner, name in uses:
             if text := _field_error(owner, name, known.get(owner.name), named_by=source.name):
-                yield PlanError(source.name, text)
+                missing = None if known[owner.name].find(name) else name
+                yield PlanError(source.name, text, missing=missing)
     for number, rule in enumerate(plan.filters):
         if text := _column_error(graph, rule.source, rule.field, known, named_by="A filter"):
-            yield PlanError(None, text, f"filter {number}")
+            yield PlanError(None, text, f"filter {number}", rule.field)
     for column in plan.columns:
         named_by = f"The column {column.name}"
         if text := _column_error(graph, column.source, column.field, known, named_by=named_by):
-            yield PlanError(None, text, "columns")
+            yield PlanError(None, text, "columns", column.field)
     for union in (node for node in plan.nodes if isinstance(node, Union) and not node.loose):
         members = [member.name for member in graph.members(union) if member.name in known]
         for one, other in combinations(members, 2):

@@ -1,5 +1,6 @@
 """What a plan gives for samples of its sources: the first rows, and what each step does."""
 
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
@@ -50,7 +51,8 @@ class ViewPreview:
     """For each filter, how many rows it keeps, and of how many."""
 
 
-def preview(sampler: Sampler, plan: ViewPlan) -> ViewPreview:
+def preview(sampler: Sampler, plan: ViewPlan, earlier: Mapping[str, list[str]]) -> ViewPreview:
+    """`earlier` are the sources' fields at the last refresh, some of which a sample may lack."""
     found = ViewPreview(Joiner(plan), list(structure_errors(plan)))
     if len(plan.nodes) > MAX_NODES:
         return found
@@ -71,7 +73,12 @@ def preview(sampler: Sampler, plan: ViewPlan) -> ViewPreview:
                 for source, own in zip(stage, (each[:_MAX_KEYS] for each in keys), strict=True)
             ]
             for source, future in zip(stage, futures, strict=True):
-                _add(found, source, future.result() if future else Sample({}))
+                _add(
+                    found,
+                    source,
+                    future.result() if future else Sample({}),
+                    earlier.get(source.name, []),
+                )
     found.errors = list(dict.fromkeys([*found.errors, *field_errors(plan, found.joiner.fields)]))
     found.matches = {
         node.name: _match_count(found.joiner, node, master)
@@ -82,7 +89,7 @@ def preview(sampler: Sampler, plan: ViewPlan) -> ViewPreview:
     return found
 
 
-def _add(found: ViewPreview, source: ViewSource, sample: Sample) -> None:
+def _add(found: ViewPreview, source: ViewSource, sample: Sample, earlier: list[str]) -> None:
     limit = None if source.join else _primary_limit(found.joiner.graph)
     found.samples[source.name] = sample
     found.partial |= sample.is_cut or len(sample.records) > (limit or len(sample.records))
@@ -90,7 +97,10 @@ def _add(found: ViewPreview, source: ViewSource, sample: Sample) -> None:
         key: replace(answer, records=[narrowed(r, source.fields) for r in answer.records[:limit]])
         for key, answer in sample.answers.items()
     }
-    found.joiner.add(source, answers, sample.fields and sample.fields.narrowed(source.fields))
+    fields = sample.fields and sample.fields.narrowed(source.fields)
+    if fields and not sample.declared and (source.per_key or sample.is_cut):
+        fields = replace(fields, names=list(dict.fromkeys([*fields.names, *earlier])))
+    found.joiner.add(source, answers, fields)
 
 
 def _primary_limit(graph: PlanGraph) -> int:

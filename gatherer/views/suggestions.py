@@ -11,6 +11,7 @@ from gatherer.views.records import Record, value_of
 from mapper.vocabulary.meanings import has_role, is_understood, means, readings, words_of
 
 _MAX_KEY_LENGTH = 300
+_WORD = re.compile(r"[^\W\d_]{3}")
 _SIGNS = re.compile(r"[+#*%]")
 _TELLING_LENGTH = 8
 """Shorter values, such as row numbers, are often shared by chance."""
@@ -125,7 +126,5 @@ def _shared_values(name: str, values: set[str], other: str, others: set[str]) ->
     shared = values & others
     if len(shared) < 2 or 2 * len(shared) < min(len(values), len(others)):
         return 0
-    is_telling = fmean(map(len, shared)) >= _TELLING_LENGTH or not any(
-        text.replace(" ", "").isdigit() for text in shared
-    )
+    is_telling = fmean(map(len, shared)) >= _TELLING_LENGTH or all(map(_WORD.search, shared))
     return 0.5 * (is_telling and not means(name, "price") and not means(other, "price"))

@@ -6,6 +6,7 @@ from typing import Any
 from flask import Blueprint, Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
+from gatherer.admin.dependents import mapping_dependents
 from gatherer.admin.mappings import (
     path_notation,
     preview_mapping,
@@ -142,6 +143,7 @@ def _editor_context(site: Site, saved: MappingVersion, *, is_sent: bool) -> dict
         "preview": found,
         "paths": found.paths,
         "fillings": fillings,
+        "dependents": mapping_dependents(database(), site, saved.mapping, mapping),
     }
 
 

@@ -172,7 +172,7 @@ def _remove(draft: Draft, step: Step | None) -> None:
 def _save(builder: _Builder, name: str) -> ResponseReturnValue:
     draft = builder.draft
     if draft.preview.errors:
-        wrong = (step.key for step in checked_steps(draft)[0] if step.errors)
+        wrong = (step.key for step in checked_steps(draft)[0] if step.errors or step.lost)
         builder.opened, builder.picking = next(wrong, builder.opened), ""
         return _render(builder, is_refused=True, moves_focus=True)
     try:

@@ -79,12 +79,18 @@ def checked_steps(draft: Draft) -> tuple[list[Step], list[str]]:
     """A draft's steps with their errors, and the errors that belong to no step."""
     steps, preview = steps_of(draft.plan), draft.preview
     general: list[str] = []
-    for error in preview.errors if draft.plan.nodes else ():
-        step = next((step for step in reversed(steps) if _is_about(draft.plan, step, error)), None)
-        (step.errors if step else general).append(error.text)
     for step in steps:
         if step.source:
             step.lost = lost_fields(draft.graph, step.source, preview.joiner.fields)
+    lost = {name for step in steps for name in step.lost}
+    for error in preview.errors if draft.plan.nodes else ():
+        about = next((step for step in reversed(steps) if _is_about(draft.plan, step, error)), None)
+        if error.missing is None:
+            (about.errors if about else general).append(error.text)
+        elif about and error.missing not in lost:  # Or else its source's step asks for it.
+            about.errors.append(f"The rows have no column {error.missing} any more.")
+    for step in steps:
+        if step.source:
             step.errors = list(_in_plain_words(step, step.source))
     return steps, general
 

@@ -6,12 +6,13 @@ from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
 from gatherer.admin import views as view_actions
-from gatherer.admin.dependents import dependent_views, describe_dependents
+from gatherer.admin.dependents import DependentView, dependent_views, describe_dependents
 from gatherer.admin.held_runs import decide_run
 from gatherer.admin.runs import cancel_runs
 from gatherer.admin.view_health import ViewHealth, health_of_views
 from gatherer.errors import GoneError, InvalidError
 from gatherer.store import sites
+from gatherer.store.sites import Site
 from gatherer.views.exports import FORMATS
 from gatherer.views.plan_file import dump_plan
 from gatherer.views.rows import rows_of
@@ -21,7 +22,7 @@ from web.context import database
 from web.downloads import attachment, view_export_response
 from web.pages import view_builder
 from web.pages.forms import go_to, time_arg
-from web.pages.roles import check_rows, sees_rows
+from web.pages.roles import check_rows, is_admin, sees_rows
 from web.pages.runs import list_context, report_context
 from web.pages.site_tabs import render_progress
 from web.pages.view_schedules import describe_refresh
@@ -39,6 +40,12 @@ _DECIDED = {
     "accept": "Accepted. The sources are read again, and the rows published.",
     "discard": "Discarded. The rows stay as they were.",
 }
+
+
+@blueprint.app_template_global()
+def views_reading(site: Site) -> list[DependentView]:
+    """For a site's pages. A read-only user changes nothing, and needs no warning."""
+    return dependent_views(database(), sites=[site]) if is_admin() else []
 
 
 @blueprint.get("/views")

@@ -26,6 +26,10 @@ def test_view_is_managed_and_served(app, shops):
     assert reader("GET /views/All/export?format=dtorf").text.count("<TUPLE") == 4
     assert app.test_client().get("/api/v1/views").status_code == 401
     assert "<WEBVIEW" in admin("GET /admin/views/All").text
-    admin("DELETE /admin/views/All")
+    assert admin("GET /admin/sites/shop").json["dependent_views"] == ["All"]
+    assert admin("DELETE /admin/sites/shop", 202).json["dependent_views"] == ["All"]
     shops.settle()
+    assert reader("GET /views").json["items"][0]["sources"][0]["problem"] == "removed"
+    admin("DELETE /admin/views/All")
+    shops.settle("view:All")
     reader("GET /views/All/rows", 404)

@@ -1,8 +1,10 @@
 import io
+from dataclasses import replace
 
 from gatherer.views.plan import (
     JoinRule,
     MatchMode,
+    OutputColumn,
     PollFrequency,
     RefreshPolicy,
     Union,
@@ -131,6 +133,17 @@ def test_column_that_is_gone_is_mapped_from_the_views_page(admin, cinema, cinema
     settle(database)
     assert rows_of(database, "title", "year", name="cinema")[2] == ("Alien", "1979")
     assert texts(admin.get("/views/cinema"), ".problem") == []
+
+
+def test_rare_column_that_the_preview_misses_does_not_stop_a_save(admin, cinemas, database):
+    cinemas.pages["/north"] = films("Alien", "a", "b", "c", "d", "Brazil")
+    cinemas.pages["/card/Brazil"] = (
+        b"<card><title>Brazil</title><year>1985</year><cut>long</cut></card>"
+    )
+    nodes = CINEMA.nodes[0], replace(CINEMA.nodes[3], master="north")
+    upload(admin, ViewPlan("cuts", nodes, columns=(OutputColumn("cards", "cut", "Cut"),)))
+    settle(database)
+    assert press(admin, admin.get("/views/cuts/edit"), "save").location == "/views/cuts"
 
 
 def test_imported_plan_with_faults_opens_in_the_builder(admin, cinemas):
