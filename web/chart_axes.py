@@ -13,6 +13,8 @@ _MAX_TIME_TICKS = 8
 _PHONE_CHARACTERS = 40
 """How many fit under a chart on a phone, with the gaps between labels."""
 
+_WIDE_CHARACTERS = 64
+
 _MINUTE, _HOUR, _DAY = 60, 3600, 86400
 _SECOND_STEPS = (
     *(n * unit for unit in (1, _MINUTE) for n in (1, 2, 5, 10, 15, 30)),
@@ -83,7 +85,7 @@ def time_ticks(start: datetime, end: datetime) -> list[Tick]:
 def column_ticks(labels: Sequence[str]) -> list[Tick]:
     """Labels under the middles of columns of equal width: all, or every so many."""
     widest = max(map(len, labels)) + 2
-    stride = math.ceil(len(labels) * widest / (2 * _PHONE_CHARACTERS))
+    stride = math.ceil(len(labels) * widest / _WIDE_CHARACTERS)
     shown = range(0, len(labels), stride)
     places = [round(100 * (index + 0.5) / len(labels), 2) for index in shown]
     return _thinned(places, [labels[index] for index in shown])

@@ -44,7 +44,7 @@ def differing_pairs(old: list[LexborNode], new: list[LexborNode], *, xml: bool) 
                     right.remove(at)
     in_order = zip(sorted(left), sorted(right), strict=True) if len(left) == len(right) else ()
     for before, at in [*in_order, *((at, at) for at in left & right)]:
-        if before in left and at in right and _are_alike(old[before], new[at], xml):
+        if before in left and at in right and _are_alike(old[before], new[at], xml, before == at):
             partners[at] = before
             left.remove(before)
             right.remove(at)
@@ -90,11 +90,11 @@ def _nth_text(number: int, node: LexborNode) -> Hashable:
     return (node.tag, texts[number]) if len(texts) > number else None
 
 
-def _are_alike(old: LexborNode, new: LexborNode, xml: bool) -> bool:
+def _are_alike(old: LexborNode, new: LexborNode, xml: bool, in_place: bool) -> bool:
     if old.tag != new.tag or not old.is_element_node:
         return old.tag == new.tag
     before, after = texts_in(old), texts_in(new)
-    if max(len(before), len(after)) <= 1:
+    if in_place and max(len(before), len(after)) <= 1:
         return True
     was, now = (" ".join(each)[:_COMPARED_CHARACTERS] for each in (before, after))
     only_figures = re.sub(r"\d+", "0", was) == re.sub(r"\d+", "0", now)

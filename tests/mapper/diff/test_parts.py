@@ -128,6 +128,7 @@ def test_rule_hides_the_part_for_good_but_not_the_price_beside_it(make, template
             "<ul><li><b>Lamp</b> 64.00<li><b>Pan</b> 49.00</ul>",
             ["[>Lamp 64.00]", "Pan [54.00>49.00]", "[Mug 9.50>]"],
         ),
+        ("<p>Rain</p><p>Storm</p>", "<p>Sunshine</p><p>Rain</p>", ["[>Sunshine]", "[Storm>]"]),
         ("<p>a</p><p>b</p>", "<p>b</p><p>a</p>", []),
         ('<a href="/a">More</a>', '<a href="/b">More</a>', ["link / [/a>/b]"]),
     ],

@@ -1,5 +1,7 @@
 """Changes as news: in lists, reports and differences, and ignoring a part of them."""
 
+import json
+
 from click.testing import CliRunner
 from selectolax.lexbor import LexborHTMLParser
 from sqlalchemy import select
@@ -141,3 +143,22 @@ def test_ignoring_a_field_of_a_feed_never_hides_a_price(admin, shops):
         admin.post("/sites/shop/changes/ignore", rule=rule)
         text = shown_text(admin.get("/changes"))
         assert PRICE in text and "10:00" not in text and "products changed" not in text
+
+
+def test_page_of_a_shop_has_its_own_products_for_news(admin, shops, clock):
+    def gather(price):
+        clock.advance(hours=1)
+        for name, amount in (("Kettle", price), ("Pan", "54.00")):
+            offer = {"@type": "Offer", "price": amount, "priceCurrency": "EUR"}
+            data = json.dumps({"@type": "Product", "name": name, "sku": name, "offers": offer})
+            markup = f'<script type="application/ld+json">{data}</script>'
+            shops.server.pages[f"/p/{name}"] = html(f"{markup}<h1>{name}</h1><p>{amount} €</p>")
+        shops.gather(html('<a href="/p/Kettle">Kettle</a> <a href="/p/Pan">Pan</a>'))
+
+    shops.add(crawl=CrawlSettings(Mode.ALWAYS))
+    gather("34.90")
+    gather("29.90")
+    [change] = LexborHTMLParser(admin.get("/sites/shop/changes").text).css("#news > li")
+    link = change.css("a")[-1].attributes["href"]
+    for text in (" ".join(change.text().split()), shown_text(admin.get(link))):
+        assert "Kettle price 34.90 to 29.90 EUR" in text
