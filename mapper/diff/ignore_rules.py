@@ -23,7 +23,7 @@ MAX_RULE_LENGTH = 500
 _MAX_REPEATS = 100_000
 
 _PATTERN = re.compile(r"/(.+)/(i?)")
-_SCOPED = re.compile(r"([^/].*?) (/.+/i?)")
+_SCOPED = re.compile(r"([^/].*?) (/[^*].*/i?)")  # `/*` starts a comment in CSS.
 _ATTRIBUTE = re.compile(r"(.*?)\s*@(?:[\w.-]+:)?([\w.-]+)")
 _MIN_COUNT = re.compile(r"\{(\d+)[,}]")
 

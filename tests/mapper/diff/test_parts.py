@@ -137,6 +137,21 @@ def test_parts_read_as_sentences_with_whole_figures(old, new, told):
     assert read(page(old), page(new)) == told
 
 
+@pytest.mark.parametrize("first", [0, 1])
+def test_parts_of_one_text_are_ignored_in_any_order(first):
+    def version(day, price="34.90"):
+        return page(f"<p>{CLOCKS[day]} | {COUNTS[day]} | {price}</p>")
+
+    rules = []
+    for number in (first, 0):
+        rules.append(
+            rule_for(list(changed_parts(version(0), version(1), parse_rules(rules)))[number])
+        )
+    assert not compare(version(1), version(2), parse_rules(rules)).changed
+    [left] = changed_parts(version(1), version(2, "29.90"), parse_rules(rules))
+    assert left.new.text == "29.90"
+
+
 def test_records_are_compared_with_themselves_in_any_order():
     old = data("name,Unit price\nKettle,34.90\nPan,54.00\nMug,9.50\n")
     new = data("name,Unit price\nPan,49.00\nLamp,64.00\nKettle,34.90\n")
