@@ -202,7 +202,9 @@ def _patterns(part: ChangedPart) -> Iterator[str]:
     yield from (lead + form + trail for lead in leads for trail in trails)
     yield from (lead + form for lead in leads)
     yield from (form + trail for trail in trails)
-    yield rf"(?<![\d.,]){form}(?![.,]?\d)"
+    if (opening := re.search(r"\W{1,4}$", before)) and (closing := re.match(r"\W{1,4}", after)):
+        yield f"(?<={escape_pattern(opening[0])}){form}(?={escape_pattern(closing[0])})"
+    yield rf"(?<![\d.,:]){form}(?![.,:]?\d)"
 
 
 def _has_word(pattern: str) -> bool:
