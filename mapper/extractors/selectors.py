@@ -21,6 +21,7 @@ _CONTAINS = re.compile(rf":contains\(({_QUOTED})\)")
 _NESTED = re.compile(r":(not|has)\(")
 _COMBINATOR = re.compile(r"\s*([>,])\s*|\s+")
 _MAX_NESTING = 3
+_MAX_CACHED = 50_000
 _COMPARISONS: dict[str, Callable[[str, str], bool]] = {
     "=": str.__eq__,
     "^=": str.startswith,
@@ -69,13 +70,15 @@ def quote_string(text: str) -> str:
 
 def _follow(tree: TextTree, scope: Node, path: tuple[_Step, ...]) -> list[Node]:
     found, positions, so_far = [scope], group_positions(scope), ""
-    cache = tree.selector_cache if scope is tree.root else {}
+    if len(tree.selector_cache) > _MAX_CACHED:
+        tree.selector_cache = {}
+    cache = tree.selector_cache if scope.tag or scope is tree.root else {}
     for step in path:
         so_far += (">" if step.child else " ") + step.text
         if step.tag != ":scope":
-            if so_far not in cache:
-                cache[so_far] = _advance(tree, found, step, positions)
-            found = cache[so_far]
+            if (key := (scope, so_far)) not in cache:
+                cache[key] = _advance(tree, found, step, positions)
+            found = cache[key]
     return found
 
 

@@ -83,8 +83,8 @@ class TextTree:
         """The element of each piece."""
         self.text_starts: list[int] = []
         """Where each text node of the page starts, blank or not, in document order."""
-        self.selector_cache: dict[str, list[Node]] = {}
-        """What the beginnings of selectors have matched in the whole page."""
+        self.selector_cache: dict[tuple[Node, str], list[Node]] = {}
+        """What the beginnings of selectors have matched, in the whole page or in an element."""
         self.has_raised_cents = False
         self._parts: list[str] = []
         self._size = 0

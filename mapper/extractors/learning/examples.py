@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from mapper.extractors.errors import ExtractorError
+from mapper.extractors.learning.caching_runner import CachingRunner
 from mapper.extractors.learning.occurrences import ValueFinder
 from mapper.extractors.model import Record
-from mapper.extractors.runner import Runner
 from mapper.html.text_tree import Node, TextTree
 
 MAX_EXAMPLES = 50
@@ -34,7 +34,7 @@ class Example:
         return self.finder.tree
 
     @property
-    def runner(self) -> Runner:
+    def runner(self) -> CachingRunner:
         return self.finder.runner
 
 

@@ -9,17 +9,17 @@ from dataclasses import dataclass, replace
 from math import exp, inf
 from typing import NamedTuple
 
+from mapper.extractors.learning.caching_runner import CachingRunner
 from mapper.extractors.learning.css_paths import css_paths, stable_classes
 from mapper.extractors.learning.occurrences import Occurrence
 from mapper.extractors.learning.rule_candidates import FieldCase, RuleCandidate, rule_candidates
 from mapper.extractors.learning.text_context import label_before
 from mapper.extractors.model import FieldRule
-from mapper.extractors.runner import Runner
 from mapper.extractors.values import FoundValue, label_key
 from mapper.html.roles import element_roles
 from mapper.html.text_tree import Node
 
-RecordSample = list[tuple[Runner, Node]]
+RecordSample = list[tuple[CachingRunner, Node]]
 """Records that the rules are tried on."""
 
 _MAX_TRIED = 90
@@ -161,7 +161,11 @@ def _names(rule: FieldRule) -> set[str]:
     return set(re.findall(r"[.#\[][\w-]+|^h\d", step))
 
 
-def _profile(runner: Runner, scope: Node, value: FoundValue, name: str) -> _ValueProfile:
+def _profile(runner: CachingRunner, scope: Node, value: FoundValue, name: str) -> _ValueProfile:
+    return runner.cached((scope, value, name), lambda: _new_profile(runner, scope, value, name))
+
+
+def _new_profile(runner: CachingRunner, scope: Node, value: FoundValue, name: str) -> _ValueProfile:
     text, chain = value.text, value.node.path_from(scope)
     digits = sum(map(str.isdigit, text[:200]))
     label = label_before(runner.tree, scope, value.span[0], name)

@@ -14,7 +14,7 @@ from mapper.extractors.learning.occurrences import Occurrence, ValueFinder, loos
 from mapper.extractors.model import Extractor, Record
 from mapper.extractors.values import NUMBER
 from mapper.html.page import Page
-from mapper.html.text_tree import Node, TextTree
+from mapper.html.text_tree import Node, TextTree, common_ancestor
 from mapper.html.visibility import is_for_screen_readers, is_hidden, is_struck_out
 from mapper.shops.product import PageProduct
 from mapper.tables.html_tables import page_tables
@@ -22,11 +22,13 @@ from mapper.values.money_words import sign_pattern
 
 ExampleJson = dict[str, Any]
 
+_CODE_FIELDS = ("brand", "sku", "gtin")
 _MAX_CANDIDATES = 60
 _MAX_EXAMPLES = 5
 _MAX_TRIES = 8
 _MAX_TITLE_PLACES = 20
 _MAX_PRICE_DISTANCE = 3000
+_MAX_TILE_LENGTH = 1500
 _SIGN_LENGTH = 6
 
 
@@ -50,6 +52,10 @@ def _product_examples(finder: ValueFinder, products: list[PageProduct]) -> First
     is_single = bool(products) and products[0].main
     shown = (_product_example(finder, each) for each in products[: 1 if is_single else None])
     candidates = list(islice(filter(None, shown), _MAX_CANDIDATES))
+    for name in _CODE_FIELDS:
+        # What only some tiles show is there by chance, as in the link to another colour.
+        if sum(name in each for each in candidates) < 0.9 * len(candidates):
+            candidates = [{n: v for n, v in each.items() if n != name} for each in candidates]
     return _chosen(finder, candidates, "page" if is_single else "list")
 
 
@@ -158,12 +164,18 @@ def _product_example(finder: ValueFinder, product: PageProduct) -> ExampleJson |
         "sku": product.sku,
         "gtin": product.gtin,
     }
+    title = price[0] if price else titles[0]
     for name, value in others.items():
-        # A brand or a code that is only part of the title or the link would teach a wrong rule.
-        if value and any(place.cost < 1 for place in finder.occurrences(value)):
-            example[name] = value if name == "url" or value not in (product.title or "") else None
-    near = (price[0] if price else titles[0]).span[0]
+        # A value from elsewhere, or from inside the title, would teach a wrong rule.
+        clear = (place for place in finder.occurrences(value) if place.cost < 1) if value else ()
+        if any(product.main or _is_in_one_tile(title, place) for place in clear):
+            example[name] = None if value and value in (product.title or "") else value
+    near = title.span[0]
     return {name: value for name, value in example.items() if value} | {"_near": near}
+
+
+def _is_in_one_tile(one: Occurrence, other: Occurrence) -> bool:
+    return common_ancestor([one.node, other.node]).length <= _MAX_TILE_LENGTH
 
 
 def _shown_price(

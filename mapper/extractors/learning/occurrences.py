@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from heapq import nlargest
 
+from mapper.extractors.learning.caching_runner import CachingRunner
 from mapper.extractors.learning.similarity import Comparer
-from mapper.extractors.runner import Runner
 from mapper.extractors.values import LINK_ATTRIBUTES
 from mapper.html.links import join_url
 from mapper.html.text import decimal_variants
@@ -23,6 +23,9 @@ _MARGIN = re.compile(r"(?:site|page|main)?[-_]?(?:foot|footer|nav|menu|sidebar)"
 _SAME_WORD = re.compile(r"[^\W_\u2e80-\ud7ff]{2}")
 _SAME_NUMBER = re.compile(r"\d[.,]\d")
 _MAX_OCCURRENCES = 200_000
+
+_Attribute = tuple[Node, str, str]
+"""An element, and the name and value of one of its attributes."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class ValueFinder:
 
     def __init__(self, tree: TextTree) -> None:
         self.tree = tree
-        self.runner = Runner(tree)
+        self.runner = CachingRunner(tree)
         self.comparer = Comparer(tree)
         self._found: dict[str, list[Occurrence]] = {}
 
@@ -69,12 +72,12 @@ class ValueFinder:
         if value not in self._found:
             in_text = list(self._in_text(value))
             found = [occurrence for occurrence, whole in in_text if whole]
-            key = loose_key(value)
-            found += self._in_attributes(value, lambda written: loose_key(written) == key)
+            found += self._in_attributes(value, self._by_loose_key.get(loose_key(value), []))
             found = found or list(self._in_links(value))
             if not any(occurrence.attribute is None for occurrence in found):
                 found += [replace(s, cost=s.cost + 1) for s, whole in in_text if not whole]
-            found = found or list(self._in_attributes(value, lambda written: value in written))
+            holding = (each for each in self._attributes if value in each[2])
+            found = found or list(self._in_attributes(value, holding))
             self._found[value] = sorted(found, key=lambda occurrence: occurrence.span[0])
         return self._found[value]
 
@@ -106,13 +109,27 @@ class ValueFinder:
         return "".join(parts), array("l", (at for at, part in enumerate(parts) for _ in part))
 
     @cached_property
-    def _attributes(self) -> list[tuple[Node, str, str]]:
+    def _attributes(self) -> list[_Attribute]:
         return [
             (node, name, written.strip())
             for node in self.tree.nodes
             for name, written in node.attributes.items()
             if written and not _NOT_DATA.fullmatch(name)
         ]
+
+    @cached_property
+    def _by_loose_key(self) -> dict[str, list[_Attribute]]:
+        found, key_of = dict[str, list[_Attribute]](), cache(loose_key)
+        for each in self._attributes:
+            found.setdefault(key_of(each[2]), []).append(each)
+        return found
+
+    @cached_property
+    def _links(self) -> list[tuple[_Attribute, str | None]]:
+        """The attributes that may be links, each made absolute if the page has a base."""
+        base, found = self.tree.base, self._attributes
+        links = (a for a in found if LINK_ATTRIBUTES.fullmatch(a[1]) or a[1] == "content")
+        return [(each, join_url(each[2], base) if base else None) for each in links]
 
     def _in_text(self, value: str) -> Iterator[tuple[Occurrence, bool]]:
         (text, offsets), wanted = self._loose_text, loose_key(value)
@@ -138,9 +155,9 @@ class ValueFinder:
         cost += "".join(found.split()) != "".join(value.split())
         return Occurrence(node, (start, end), cost), not (splits_word or splits_number)
 
-    def _in_attributes(self, value: str, test: Callable[[str], bool]) -> Iterator[Occurrence]:
-        for node, name, written in self._attributes:
-            if len(written) < 4 * len(value) + 500 and test(written):
+    def _in_attributes(self, value: str, among: Iterable[_Attribute]) -> Iterator[Occurrence]:
+        for node, name, written in among:
+            if len(written) < 4 * len(value) + 500:
                 cost = 0.9 + (value != written) + (name in ("class", "id", "name"))
                 cost -= 0.6 * (name in ("href", "src"))
                 yield Occurrence(node, (node.start, node.end), cost, name)
@@ -149,12 +166,10 @@ class ValueFinder:
         """Links that equal the value once absolute. A saved page's base is guessed from it."""
         if not value.startswith(("http://", "https://")):
             return
-        for node, name, written in self._attributes:
-            if LINK_ATTRIBUTES.fullmatch(name) or name == "content":
-                base = self.tree.base or _base_for(written, value)
-                if base and join_url(written, base) == value:
-                    assumed = None if self.tree.base else base
-                    yield Occurrence(node, (node.start, node.end), 0.3, name, True, assumed)
+        for (node, name, written), absolute in self._links:
+            assumed = None if absolute else _base_for(written, value)
+            if (join_url(written, assumed) if assumed else absolute) == value:
+                yield Occurrence(node, (node.start, node.end), 0.3, name, True, assumed)
 
 
 def _base_for(link: str, url: str) -> str | None:

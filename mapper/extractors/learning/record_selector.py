@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import gcd
 
+from mapper.extractors.learning.caching_runner import CachingRunner
 from mapper.extractors.learning.css_paths import css_paths, css_steps, stable_classes
 from mapper.extractors.learning.examples import Example, leaf_texts
 from mapper.extractors.learning.field_rules import RecordSample
@@ -11,7 +12,6 @@ from mapper.extractors.learning.occurrences import ValueFinder
 from mapper.extractors.learning.placement import find_placements
 from mapper.extractors.learning.similarity import base_classes
 from mapper.extractors.model import Extent, Extractor, Record
-from mapper.extractors.runner import Runner
 from mapper.extractors.selectors import matches_step, quote_string, select
 from mapper.html.text_tree import Node, TextTree
 
@@ -25,7 +25,7 @@ _MAX_ROWS = 200
 class SelectorTarget:
     """What a selector must match in one scope."""
 
-    runner: Runner
+    runner: CachingRunner
     within: Node
     wanted: list[Node]
     refused: set[Node]

@@ -67,6 +67,13 @@ class RuleCandidate(NamedTuple):
 
 
 def rule_candidates(case: FieldCase, occurrence: Occurrence) -> list[RuleCandidate]:
+    """The rules that find a value at one occurrence, cheapest first."""
+    key = case.scope, case.name, tuple(case.wanted), case.many, occurrence
+    values = tuple(leaf_texts(case.example.values))
+    return case.example.runner.cached((key, values), lambda: _candidates(case, occurrence))
+
+
+def _candidates(case: FieldCase, occurrence: Occurrence) -> list[RuleCandidate]:
     tree, scope = case.example.tree, case.scope
     drafts = sorted(_drafts(case, occurrence), key=lambda draft: draft.cost)
     has_label = any(draft.labelled for draft in drafts)
