@@ -64,12 +64,7 @@ def learn_extractor(
         path = page if name is None else str(file.parent / name)
         if name is not None and Path(path).resolve() == Path(page).resolve():
             return page_named(None)
-        first, *others = _read_pages((path,), url, encoding)
-        if others:
-            raise GathererError(f"{path} holds several pages; name one.")
-        if is_shell(first):
-            raise shell_error(first)
-        return ValueFinder(TextTree(first))
+        return ValueFinder(TextTree(_one_page(path, url, encoding)))
 
     with errors_in(file, ExtractorError):
         examples = read_examples(parse_user_json(file.read_bytes(), "the examples"), page_named)
@@ -80,6 +75,22 @@ def learn_extractor(
         output.write_text(dump_extractor(learned), encoding="utf-8")
     else:
         sys.stdout.write(dump_extractor(learned))
+
+
+@extractor.command("examples")
+@click.argument("page")
+@_url_option
+@encoding_option
+def print_examples(page: str, url: str | None, encoding: str | None) -> None:
+    """Print examples from the products or the table that PAGE has, to edit and learn from."""
+    from mapper.extractors.learning.first_examples import found_examples
+    from mapper.shops.page_products import page_products
+
+    read = _one_page(page, url, encoding)
+    found = found_examples(read, ValueFinder(TextTree(read)), page_products(read))
+    if found is None:
+        raise GathererError(f"{page} has no product or table to take examples from.")
+    print(json.dumps(found.examples, ensure_ascii=False, indent=2))
 
 
 @extractor.command("run")
@@ -169,6 +180,15 @@ def remove_extractor(name: str) -> None:
     database = session.database()
     dependents.warn_of_extractor(database, name)
     extractors.remove(database, name)
+
+
+def _one_page(path: str, url: str | None, encoding: str | None) -> Page:
+    first, *others = _read_pages((path,), url, encoding)
+    if others:
+        raise GathererError(f"{path} holds several pages; name one.")
+    if is_shell(first):
+        raise shell_error(first)
+    return first
 
 
 def _read_pages(paths: tuple[str, ...], url: str | None, encoding: str | None) -> Iterator[Page]:

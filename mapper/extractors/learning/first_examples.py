@@ -151,12 +151,16 @@ def _is_among(candidate: ExampleJson, records: list[Record], fields: ExampleJson
 
 def _product_example(finder: ValueFinder, product: PageProduct) -> ExampleJson | None:
     """The product's values as the page writes them. Those that it does not write are left out."""
-    places = finder.occurrences(product.title or "") if product.title else []
+    text = product.title
+    if product.main and not (text and finder.occurrences(text)):
+        headings = (node for node in finder.tree.nodes if node.tag == "h1")
+        text = next(filter(None, (finder.tree.excerpt(h.start, h.end) for h in headings)), None)
+    places = finder.occurrences(text) if text else []
     titles = sorted(places, key=lambda place: place.cost)[:_MAX_TITLE_PLACES]
     if not titles:
         return None
     price = _shown_price(finder.tree, product.price, titles) if product.price else None
-    example = {"title": product.title, "price": price and price[1]}
+    example = {"title": text, "price": price and price[1]}
     others = {
         "url": None if product.main else product.url,
         "image": next(iter(product.images), None),
@@ -169,7 +173,7 @@ def _product_example(finder: ValueFinder, product: PageProduct) -> ExampleJson |
         # A value from elsewhere, or from inside the title, would teach a wrong rule.
         clear = (place for place in finder.occurrences(value) if place.cost < 1) if value else ()
         if any(product.main or _is_in_one_tile(title, place) for place in clear):
-            example[name] = None if value and value in (product.title or "") else value
+            example[name] = None if value and text and value in text else value
     near = title.span[0]
     return {name: value for name, value in example.items() if value} | {"_near": near}
 

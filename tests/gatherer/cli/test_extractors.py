@@ -61,3 +61,12 @@ def test_version_numbers_are_not_used_twice(run, model):
     run("extractor", "import", "books", model)
     assert run("extractor", "list").stdout.startswith("books\t2\t")
     assert "name has up to 100" in run("extractor", "import", "a/b", model, code=1).stderr
+
+
+def test_examples_come_from_a_pages_table(run, tmp_path):
+    rows = "".join(f"<tr><td>Island {name}<td>{20 + n}" for n, name in enumerate("ABCD"))
+    (tmp_path / "a.html").write_text(f"<html><table><tr><th>Route<th>Cars{rows}</table>")
+    assert json.loads(run("extractor", "examples", tmp_path / "a.html").output) == [
+        {"Route": "Island A", "Cars": "20"},
+        {"Route": "Island B", "Cars": "21"},
+    ]

@@ -55,7 +55,7 @@ def test_admin_adds_a_field_to_what_was_found_and_ends_with_the_products(
         expect(values(page, "description")).to_have_count(6)
         assert len(server.requests) == fetched
 
-        page.get_by_role("button", name="Try the next page").click()
+        page.get_by_role("button", name="Next page").click()
         expect(values(page, "description")).to_have_text([each[3] for each in GOODS[6:]])
         expect(shown_page(page).locator(".tile img").last).to_have_js_property("naturalWidth", 200)
         page.get_by_role("button", name="Save and read all pages").click()
@@ -146,3 +146,39 @@ def test_teaching_works_by_keyboard_and_by_selecting_on_a_phone(page, environmen
         page.get_by_role("button", name="Remove example 1").click()
         expect(page.locator("#headline")).to_have_text("6 records")
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+HIDING = {
+    "#all { display: none }": "",
+    "html { visibility: hidden } body { position: fixed; overflow: hidden }": "",
+    ".tile { display: none }": "",
+    ".tile { visibility: hidden } body::after { content: ''; position: fixed; inset: 0 }": "",
+    "dialog { inset: 0; width: 99%; height: 99% }": "<dialog open>Join our club</dialog>",
+    "#x { position: absolute; inset: 0; z-index: 99; background: #fff }": "<div id=x></div>",
+}
+
+
+@pytest.mark.long
+def test_what_a_script_would_show_can_be_clicked_in_each_view(page, environment, shops, server):
+    tiles = "".join(f"<p class=tile><b>{t}</b> <i>{s}</i> <u>€{p}</u>" for t, p, _, s in GOODS)
+    links = "".join(f"<a href=/{number}>{number}</a>" for number in range(len(HIDING)))
+    for number, (css, more) in enumerate(HIDING.items()):
+        head = f"<!doctype html><link rel=stylesheet href=/gone.css><style>{css}</style>"
+        server.pages[f"/{number}"] = (
+            f"{head}<h1>{number}</h1><div id=all>{tiles}</div>{more}".encode()
+        )
+    shops.gather(f"<html><h1>Our shelves</h1><p>{'We sell kettles. ' * 20}{links}".encode())
+    with logged_in(page, environment) as address:
+        page.goto(f"{address}sites/shop/extractor")
+        cases = [
+            *((n, "As in the shop") for n in range(6)),
+            (0, "Hidden parts too"),
+            (1, "Plain text"),
+        ]
+        for number, view in cases:
+            page.get_by_label("Page", exact=True).select_option(server.url(f"/{number}"))
+            page.get_by_label("How to show the page").select_option(label=view)
+            expect(page.locator("#records")).to_have_attribute("aria-busy", "false")
+            click_on(page, "Fine mesh")
+            expect(page.get_by_role("radio", name="Text: Fine mesh", exact=True)).to_be_checked()
+            assert ("1 style sheet" in page.inner_text(".page-note")) == (view != "Plain text")

@@ -53,8 +53,17 @@ export class PageContent {
     return [...others, ...this.texts].filter(({ element }) => isVisible(element)).sort((a, b) => a.at - b.at);
   }
 
-  // A range for each text between two offsets.
-  rangesBetween(start, end) {
+  // The ranges between two offsets. If they cannot be seen, the same text elsewhere in a span.
+  shownRanges(start, end, span) {
+    const ranges = this.#rangesBetween(start, end);
+    const isShown = (range) => isVisible(elementOf(range)) && range.getBoundingClientRect().right > 0;
+    if (!ranges.length || ranges.some(isShown)) return ranges;
+    const text = ranges.join("").trim();
+    const twin = this.#rangesBetween(...span).find((range) => `${range}`.trim() === text && isShown(range));
+    return twin ? [twin] : ranges;
+  }
+
+  #rangesBetween(start, end) {
     let [first, high] = [0, this.texts.length];
     while (first < high) {
       const middle = (first + high) >> 1;

@@ -4,7 +4,9 @@
 import { isVisible } from "./content.js";
 
 const COVER_NAMES = /cookie|consent|gdpr|modal|popup|overlay|backdrop|newsletter|preloader/i;
-const AWAITS_SCRIPT = "[v-cloak], [x-cloak], [ng-cloak], .ng-cloak, [hidden][id^='S:'], .owl-carousel";
+const AWAITS_SCRIPT = ".ng-cloak, [hidden][id^='S:'], .owl-carousel";
+const HIDING_CLASS = /^(?:(?:is|js|u)-)?(?:hidden|hide|d-none|invisible|loading)$/;
+const AMOUNT = /\p{Sc}\s?[1-9]|[1-9][\d.,]*\s?\p{Sc}|[1-9]\d*[.,]\d\d(?!\d)/u;
 const MENUS = "nav, header, [role=navigation], [role=menu], [class*=menu i], [class*=dropdown i]";
 
 const styleOf = (element, part) => element.ownerDocument.defaultView.getComputedStyle(element, part);
@@ -25,7 +27,8 @@ export function reveal(page, everything) {
     const changes = level.map((element) => changesFor(element, isMain, everything));
     level = level.flatMap((element, index) => {
       const { isCover, isShut, styles = {} } = changes[index];
-      force(element, isCover ? { display: "none" } : styles);
+      if (styles.display && !everything) show(element);
+      else force(element, isCover ? { display: "none" } : styles);
       covers += Boolean(isCover && lengthOf(element));
       return isCover || isShut || element.matches("svg, select") ? [] : [...element.children];
     });
@@ -35,21 +38,47 @@ export function reveal(page, everything) {
     if (parts.length) element.dataset.gathererCover = parts.join(" ");
   }
   if (everything) for (const fold of page.querySelectorAll("details")) fold.open = true;
+  else uncoverPrices(page);
   return covers;
+}
+
+// A page whose prices are nearly all hidden is waiting for a script.
+function uncoverPrices(page) {
+  const texts = page.createTreeWalker(page.body, NodeFilter.SHOW_TEXT);
+  const prices = [];
+  while (texts.nextNode() && prices.length < 500) {
+    const { data, parentElement } = texts.currentNode;
+    const isPrice = data.length < 40 && AMOUNT.test(data) && !parentElement.closest(`${MENUS}, select, svg`);
+    if (isPrice) prices.push(parentElement);
+  }
+  if (prices.filter(isVisible).length * 5 > prices.length) return;
+  const isInCover = (element) => element !== page.body && (isNamedCover(element) || isInCover(element.parentElement));
+  prices.filter((each) => !isInCover(each)).forEach(uncover);
 }
 
 // Shows an element that is known to matter, whatever hides it.
 export function uncover(element) {
   for (let each = element; each && !isVisible(element); each = each.parentElement) {
-    force(each, showing(each, styleOf(each)));
+    show(each);
     if (each.matches("details")) each.open = true;
   }
+}
+
+// Taking away what hides an element lets it keep its own layout, which forcing it would not.
+function show(element) {
+  if (styleOf(element).display === "none") {
+    element.style.removeProperty("display");
+    element.hidden = false;
+    element.classList.remove(...[...element.classList].filter((name) => HIDING_CLASS.test(name)));
+  }
+  force(element, showing(element, styleOf(element)));
 }
 
 function unlock(element) {
   const style = styleOf(element);
   const isRoot = element === element.ownerDocument.documentElement;
-  force(element, { ...showing(element, style), filter: "none", overflow: isRoot ? "auto" : "visible" });
+  show(element);
+  force(element, { filter: "none", overflow: isRoot ? "auto" : "visible" });
   if (style.position === "fixed") force(element, { position: "static" });
 }
 
@@ -67,9 +96,8 @@ function changesFor(element, isMain, everything) {
     const isFading = style.display !== "none" && (isInFlow || element.matches("img:first-of-type"));
     const waits = element.matches(AWAITS_SCRIPT) || isFading || element.matches("img[class*=lazy]");
     const isShown = (waits && !element.closest(MENUS) && !isNamedCover(element)) || isMain(element);
-    if (!isShown || element.parentElement.closest("nav")) return { isShut: true };
-    if (style.position === "fixed" && !isMain(element)) return { isShut: true };
-    return { styles: showing(element, style) };
+    const floats = style.position === "fixed" && !isMain(element);
+    return isShown && !floats ? { styles: showing(element, style) } : { isShut: true };
   }
   if (style.position === "sticky") return { styles: { position: "relative", inset: "auto" } };
   if (style.filter.includes("blur") && lengthOf(element)) return { styles: { filter: "none" } };

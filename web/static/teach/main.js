@@ -2,6 +2,7 @@
 
 import { elementOf, isVisible, shapeOf } from "../page-frame/content.js";
 import { PageFrame } from "../page-frame/frame.js";
+import { uncover } from "../page-frame/reveal.js";
 import { alikeChoices, choicesAt, likelyName, unusedName } from "./clicks.js";
 import { drawEditor, drawFields, showNameError } from "./editor.js";
 import { $, tint } from "./elements.js";
@@ -158,7 +159,10 @@ const actions = {
     draw();
     const isEmpty = !set.examples.some(({ values }) => values.get(set.field(name)));
     const next = isEmpty ? `#examples [aria-label^="${CSS.escape(name)} in"]` : "#fields button";
-    (spot ? frame.stageElement : document.querySelector(next))?.focus({ preventScroll: Boolean(spot) });
+    if (!spot) return document.querySelector(next)?.focus();
+    frame.stageElement.focus({ preventScroll: true });
+    // On a phone, the page is above the editor.
+    if (frame.root.offsetTop < $("headline").closest("section").offsetTop) frame.root.scrollIntoView({ block: "nearest" });
   },
 };
 
@@ -198,8 +202,8 @@ function adopt(start) {
 // Where each value of the records is in the frame.
 function fieldShapes(matches = answer.matches) {
   const { content } = frame;
-  return matches.flatMap(({ places }) => places.flatMap((values, number) => values.flatMap(({ node, start, end }) => {
-    const shapes = node == null ? content.rangesBetween(start, end) : [content.elements.get(node)].filter(Boolean);
+  return matches.flatMap(({ places, span }) => places.flatMap((values, number) => values.flatMap(({ node, start, end }) => {
+    const shapes = node == null ? content.shownRanges(start, end, span) : [content.elements.get(node)].filter(Boolean);
     return shapes.map((shape) => ({ name: answer.names[number], shape, isLink: shape.localName === "a" }));
   })));
 }
@@ -213,6 +217,8 @@ function highlight() {
   })));
   if (hasScrolled || !shapes.length) return;
   hasScrolled = true;
+  const texts = shapes.map(({ shape }) => shape).filter((shape) => !shape.localName).map(elementOf);
+  if (!texts.some(isVisible)) texts.forEach(uncover);
   showRecord(answer.matches[0]);
 }
 
