@@ -16,15 +16,15 @@ from gatherer.store.extractors import SavedExtractor, extractor_versions
 from gatherer.store.sites import Site
 from mapper.extractors.errors import ExtractorError
 from mapper.extractors.learning.examples import read_examples
-from mapper.extractors.learning.first_examples import (
+from mapper.extractors.learning.learner import PageKind, learn, unmet_examples
+from mapper.extractors.model import Extractor, parse_user_json
+from mapper.extractors.runner import RecordMatch
+from mapper.first_examples import (
     FirstExamples,
     extractor_examples,
     found_examples,
     other_prices,
 )
-from mapper.extractors.learning.learner import PageKind, learn, unmet_examples
-from mapper.extractors.model import Extractor, parse_user_json
-from mapper.extractors.runner import RecordMatch
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ def learn_extractor(
 @encoding_option
 def print_examples(page: str, url: str | None, encoding: str | None) -> None:
     """Print examples from the products or the table that PAGE has, to edit and learn from."""
-    from mapper.extractors.learning.first_examples import found_examples
+    from mapper.first_examples import found_examples
     from mapper.shops.page_products import page_products
 
     read = _one_page(page, url, encoding)

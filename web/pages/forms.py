@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from flask import Response, flash, make_response, redirect, request, url_for
+from flask import Response, flash, make_response, redirect, request, session, url_for
 from flask_login import current_user
 
 from gatherer.accounts import form_receipts
@@ -29,7 +29,7 @@ def id_arg(name: str, maximum: int = 2**62) -> int | None:
 def go_to(
     endpoint: str, message: str = "", category: str = "message", /, **values: Any
 ) -> Response:
-    if message:
+    if message and (category, message) not in session.get("_flashes", ()):
         flash(message, category)
     return make_response(redirect(url_for(endpoint, **values)))
 

@@ -45,8 +45,9 @@ class RewrittenCss(NamedTuple):
 
 def rewrite_css(css: str, picture_url: PictureUrl) -> RewrittenCss:
     """Rewrite a style sheet or a `style` attribute. A font is kept only if it is embedded."""
-    parts, imports, done, font_end = [], [], 0, 0
-    position = 0
+    parts: list[str] = []
+    imports: list[Import] = []
+    done = position = font_end = 0
     while token := _TOKEN.search(css, position):
         position, name = token.end(), _unescape(token["name"] or "").lower()
         if token["comment"]:

@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from mapper.extractors.learning.first_examples import found_examples, other_prices
 from mapper.extractors.learning.occurrences import ValueFinder
+from mapper.first_examples import found_examples, other_prices
 from mapper.html.text_tree import TextTree
 from mapper.shops.page_products import page_products
 from mapper.shops.product import PageProduct
