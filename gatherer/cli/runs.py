@@ -61,17 +61,17 @@ def list_runs(database: Database, site: Site) -> None:
 @runs.command()
 @click.argument("run_id", metavar="RUN", type=click.IntRange(min=1))
 @click.option("--log", is_flag=True, help="Add its steps, and each request that it made.")
-@click.option("--all", "whole", is_flag=True, help="Every product and row that it published.")
-def show(run_id: int, log: bool, whole: bool) -> None:
-    """Print a run's report."""
+@click.option("--changes", is_flag=True, help="Add every product and row that it changed.")
+def show(run_id: int, log: bool, changes: bool) -> None:
+    """Print a run's report. That of a held run lists what it would change."""
     from gatherer.changes.run_details import all_items
 
     database = session.database()
     run = run_with_id(database, run_id)
     click.echo(f"{run.status}: {run.cause or run.tally}")
-    for group in run.report.changes:
+    for group in run.report.changes if changes or not run.succeeded else ():
         click.echo(f"change: {printable(group.heading(held=not run.succeeded))}")
-        for item in all_items(database, run, group) if whole and run.succeeded else group.samples:
+        for item in all_items(database, run, group) if run.succeeded else group.samples:
             click.echo(f"  {printable(str(item))}")
     for label, lines in (
         ("tables", filter(None, [run.report.tables])),

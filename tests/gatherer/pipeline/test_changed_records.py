@@ -27,7 +27,9 @@ def outcome(shops, name, document):
     run = shops.gather(document, name)
     site = shops.site(name)
     schema, mapping = site_schema(shops.database, site.id), site_mapping(shops.database, site.id)
-    report = asdict(run.report) | {"log": None}
+    # The two sites' products have other keys.
+    changes = [(each.heading(), *map(str, each.samples)) for each in run.report.changes]
+    report = asdict(run.report) | {"log": None, "changes": changes}
     products = [
         {key: value for key, value in row.items() if key in (*Product._fields, "category")}
         for row in shops.products()

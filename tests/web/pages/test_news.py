@@ -66,7 +66,7 @@ def test_products_lead_every_list(app, admin, shops, database, clock, environmen
     assert [each["id"] for each in api(added).json["items"]] == ["N102"]
     for command, line in (
         ("changes news", "34.90 to 29.90"),
-        (f"runs show {run.id} --all", "Bowl 102"),
+        (f"runs show {run.id} --changes", "Bowl 102"),
     ):
         assert line in CliRunner().invoke(main, command.split(), env=environment).output
 
