@@ -2,9 +2,10 @@
 
 import { offsetOf } from "../page-frame/content.js";
 
-const CURRENCY = String.raw`(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3}|[kK]r\.?|zł|Kč|Ft|lei|TL|Rp|Rs\.?|руб\.?|грн|円|元|원|,-)`;
+const CURRENCY = String.raw`(?:[A-Z]{0,2}\p{Sc}|EUR|USD|GBP|CHF|SEK|NOK|DKK|PLN|CZK|CAD|AUD|[kK]r\.?|zł|Kč|Ft|lei|TL|Rp|Rs\.?|руб\.?|грн|円|元|원|,-)`;
 const NUMBER = String.raw`\d(?:[\d.,'’]|\s(?=\d{2,3}(?!\d)))*`;
-const AMOUNT = new RegExp(String.raw`^(?:${CURRENCY}\s?${NUMBER}|${NUMBER}\s?${CURRENCY})\*?$`, "u");
+const FIRST_AMOUNT = new RegExp(String.raw`${CURRENCY}\s?${NUMBER}|${NUMBER}\s?${CURRENCY}`, "u");
+const AMOUNT = new RegExp(String.raw`^(?:${FIRST_AMOUNT.source})\*?$`, "u");
 const LAYOUT_WORDS = /^(?:product|item|card|text|col|row|inner|wrap|wrapper|content|value|label|link|small|muted|bold|center|left|right|flex|block|font|css|grid)$/;
 
 const oneLine = (text) => text.replace(/\s+/g, " ").trim();
@@ -19,19 +20,19 @@ export function choicesAt({ element, node }) {
   add("Picture", !node && element.closest("[data-gatherer-image]"), (each) => each.dataset.gathererImage);
   add("Text", element.closest("input"), (each) => oneLine(each.value));
   if (node) {
-    const isOneOfTwo = (each) => /\d/.test(textOf(each).replace(node.data.trim(), ""));
-    const around = ancestors(element).filter((each) => textOf(each).length < 24);
-    const amount = around.find((each) => AMOUNT.test(textOf(each)));
-    const isWhole = AMOUNT.test(oneLine(node.data)) && !/[.,]\d\d?\D*$/.test(node.data);
-    const withCents = isWhole && around.find((each) => each.querySelector("sup") && isOneOfTwo(each));
-    add("Text", withCents || amount, textOf);
+    // An amount is often in pieces: its sign, its whole part, and raised cents.
+    const piece = oneLine(node.data);
+    const amountIn = (each) => textOf(each).match(FIRST_AMOUNT)?.[0] ?? "";
+    const hasCents = /[.,]\d\d\D*$/.test(piece);
+    const isWhole = (each) => textOf(each).length < 60 && amountIn(each).includes(piece)
+      && (hasCents || !each.nextElementSibling?.matches("sup"));
+    add("Amount", ancestors(element).slice(0, 3).find(isWhole), amountIn);
     const heading = element.closest("a, h1, h2, h3, h4");
     add("Text", heading?.querySelector(":scope > :is(b, strong, em, mark)") && heading, textOf);
     const place = [...element.childNodes].indexOf(node);
     add("Text", element, (each) => oneLine(each.childNodes[place]?.textContent ?? ""));
-    const text = oneLine(node.data);
-    const wider = ancestors(element).find((each) => textOf(each) !== text);
-    add("More text", wider && textOf(wider).length < text.length * 3 + 80 && wider, (each) => oneLine(each.innerText));
+    const wider = ancestors(element).find((each) => textOf(each) !== piece);
+    add("More text", wider && textOf(wider).length < piece.length * 3 + 80 && wider, (each) => oneLine(each.innerText));
   }
   add("Link", element.closest("[data-gatherer-link]"), (each) => oneLine(each.dataset.gathererLink ?? ""));
   const seen = new Set(["", "#"]);
