@@ -10,6 +10,7 @@ from gatherer.errors import NotFoundError
 from gatherer.store.blob_storage import blobs
 from gatherer.store.database import Database
 from gatherer.store.documents.fetches import DERIVED_ROLES, FetchedDocument, latest_fetches
+from gatherer.store.fetching.visits import last_download
 from gatherer.store.sites import Site
 from mapper.convert.html_format import XML_AND_HTML_FILES
 from mapper.extractors.learning.occurrences import ValueFinder
@@ -51,6 +52,12 @@ class StoredPages:
 
     def page(self, address: str | None) -> Page:
         return _read(self._database, self.fetch(address), self._site.settings.encoding)
+
+    def served_page(self, address: str | None) -> Page:
+        """A page at the URL that any redirects led to, which its pictures are relative to."""
+        fetch, page = self.fetch(address), self.page(address)
+        visit, _ = last_download(self._database, self._site.id, fetch.address, fetch.blob_id)
+        return page.at(visit.final_url) if visit and visit.redirects else page
 
     def analysis(self, address: str | None) -> PageAnalysis:
         if address not in self._analysed:

@@ -13,19 +13,20 @@ from dtd.wording import plural
 from gatherer.admin import extractors, teaching
 from gatherer.admin.dependents import dependent_views, describe_dependents, extractor_dependents
 from gatherer.admin.health import health_of
-from gatherer.admin.site_contents import contents_of
 from gatherer.admin.stored_pages import StoredPages
 from gatherer.admin.teaching import Trial
 from gatherer.errors import GathererError, NotFoundError
 from gatherer.store.extractors import all_extractors
 from gatherer.store.runs import SUCCESSFUL
 from gatherer.store.sites import Site
+from gatherer.tables.reader import list_tables
 from mapper.extractors.errors import ExtractorError
 from mapper.extractors.learning.learner import PageKind
 from mapper.extractors.model import dump_extractor
 from mapper.extractors.runner import RecordMatch
 from mapper.extractors.values import FoundValue
 from mapper.html.text_tree import TextTree
+from mapper.tables.model import TableKind
 from web.context import database
 from web.downloads import attachment
 from web.pages.forms import go_to
@@ -73,7 +74,8 @@ def index(name: str) -> str:
 def page(name: str) -> Response:
     site = site_named(name)
     try:
-        return framed_page(site, StoredPages(database(), site).page(request.args.get("address")))
+        pages = StoredPages(database(), site)
+        return framed_page(site, pages.served_page(request.args.get("address")))
     except DocumentError as error:
         return framed_fault(str(error))
 
@@ -118,8 +120,10 @@ def result(name: str) -> ResponseReturnValue:
     if site.product_count:
         message = f"Saved. The pages give {plural(site.product_count, 'product')}."
         return go_to("products.of_site", message, name=name)
-    if contents_of(database(), site).has_tables:
-        return go_to("tables.index", "Saved. The pages give these rows.", name=name)
+    for table in list_tables(database(), site) if site.settings.extractor else ():
+        if table.shape.kind is TableKind.ELEMENT and table.state == "kept":
+            message = f"Saved. The pages give {plural(table.rows, 'row')}."
+            return go_to("tables.browse", message, name=name, table=table.sql_name)
     return go_to("sites.overview", "Saved.", name=name)
 
 

@@ -71,4 +71,12 @@ def test_table_is_the_start_and_saving_ends_with_its_rows(admin, shops, server):
     examples = [each | {"_page": server.url("/shop")} for each in answer["start"]["examples"]]
     assert "are being read" in admin.submit(TAB, examples=json.dumps(examples)).text
     shops.settle()
-    assert admin.get(f"{TAB}/result").location == "/sites/shop/tables"
+    shown = admin.get(f"{TAB}/result", follow_redirects=True).text
+    assert "The pages give 5 rows" in shown and "Island E" in shown
+
+
+def test_style_sheet_is_relative_to_where_the_page_was_redirected(admin, shops, server):
+    server.pages["/en/"] = framed(f"<link rel=stylesheet href=s.css>{SITE.body(BOOKS)}").encode()
+    server.pages["/en/s.css"] = b"h3 { color: teal }"
+    shops.gather(lambda handler: handler.answer(302, b"", {"Location": "/en/"}))
+    assert "color: teal" in admin.get(f"{TAB}/page?address={server.url('/shop')}").text
