@@ -139,7 +139,7 @@ def typed_secrets() -> dict[str, str]:
     return {name: text for name, text in typed.items() if isinstance(text, str)}
 
 
-def given_settings(site: Site | None) -> dict[str, Any]:
+def given_settings(site: Site | None, *, schedule: bool = True) -> dict[str, Any]:
     """The JSON values of the settings that the form changes.
 
     A secret is never shown, so an empty field keeps it, and a checkbox clears it.
@@ -160,7 +160,7 @@ def given_settings(site: Site | None) -> dict[str, Any]:
         given.pop("user", None)  # The form repeats it, even when the site has moved.
     if site and form.get("host_key") == site.settings.file_server.host_key:
         given.pop("host_key", None)
-    return given | _given_schedule()
+    return given | (_given_schedule() if schedule else {"schedule": None, "time_zone": None})
 
 
 def _given_schedule() -> dict[str, str | None]:

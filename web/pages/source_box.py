@@ -69,7 +69,7 @@ def render_findings(site: Site | None, source: SiteSource | None, *, fetch: bool
 def _preview(site: Site | None, source: SiteSource | None) -> dict[str, Any]:
     if source is None:
         raise InvalidError("source", "Paste an address, or choose a file.")
-    settings = settings_for(site, source, given_settings(site))
+    settings = settings_for(site, source, given_settings(site, schedule=False))
     if source.kind is SourceKind.PUSH:
         return {"note": "The shop sends its feed itself, so there is nothing to preview."}
     if settings.gatherer is GathererKind.AFFILIATED:

@@ -86,6 +86,7 @@ def test_settings_take_a_custom_schedule_and_keep_what_they_do_not_show(admin, s
     assert "trust_listings" not in page.text
     page = send(admin, page, schedule="custom", custom_schedule="often")
     assert wrong_field(page) == "custom_schedule"
+    assert "A product feed with 4 products" in send(admin, page, preview="1").text
     assert wrong_field(send(admin, page, schedule="1d", max_age_hours="x")) == "max_age_hours"
     assert send(admin, page, custom_schedule="30 4 * * *").location
     after = shops.site().settings

@@ -35,7 +35,7 @@ def test_dropped_file_is_saved_after_an_error_and_its_price_corrected(page, envi
         expect(page.locator("#preview .price").first).to_have_text("39")
         expect(cents).not_to_be_checked()
         page.get_by_role("button", name="Save product fields").dblclick()
-        expect(page.locator(".news")).to_contain_text("2 products changed")
+        expect(page.locator(".news")).to_contain_text("price 34.90 to 39")
         assert shops.prices() == {"K1": "39", "K2": "59"}
 
 
