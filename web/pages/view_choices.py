@@ -50,11 +50,12 @@ def source_choices(draft: Draft, source: ViewSource) -> dict[str, Any]:
     found = {
         "fields": fields,
         "targets": list(dict.fromkeys(name for peer in earlier for name in draft.names_of(peer))),
-        "replacements": {"": "Choose…", DROP: "Stop using it"}
+        "replacements": {"": "Choose…"}
         | {
             f"={each.original}": f"{each.original} ({each.example[:30] or 'empty'})"
             for each in fields
-        },
+        }
+        | {DROP: "Stop using it"},
         "identifiers": _including(names, *source.identifiers),
         "own_names": _including(names, *source.own_attributes),
         "master_names": _including(

@@ -2,13 +2,22 @@
 (() => {
   const form = document.getElementById("builder");
   let kept = null;
+  let browsed = null;
+
+  // Arrow keys change a list at each stop, so its step is drawn again only once the list is left.
+  form.addEventListener("keydown", ({ target }) => (browsed = target.matches("select") ? target : null));
+  form.addEventListener("pointerdown", () => (browsed = null));
+  form.addEventListener("focusout", ({ target, relatedTarget }) => {
+    const isChanged = target.matches("select.reshapes") && !target.selectedOptions[0]?.defaultSelected;
+    if (target === browsed && isChanged && relatedTarget?.matches("#steps [id]")) htmx.trigger(form, "reshaped");
+  });
 
   // A control marked `reshapes` changes what the step's other controls offer, so it is drawn again.
   form.addEventListener("input", ({ target }) => {
     if (!target.closest(".step") || target.type === "search") return;
     form.dataset.unsaved = "now";
     if (target.closest(".advanced")) return;
-    htmx.trigger(form, target.matches(".reshapes") ? "reshaped" : "edited");
+    htmx.trigger(form, target.matches(".reshapes") && target !== browsed ? "reshaped" : "edited");
   });
 
   form.addEventListener("keydown", (event) => {
@@ -19,10 +28,10 @@
 
   // A new preview is scrolled as the last one was, or else to the columns of the open step.
   const shown = { marked: "", left: 0 };
-  form.addEventListener("htmx:oobBeforeSwap", ({ target }) => {
+  form.addEventListener("htmx:oobBeforeSwap", ({ detail: { target } }) => {
     if (target.id === "preview") shown.left = target.querySelector(".scroll")?.scrollLeft ?? 0;
   });
-  form.addEventListener("htmx:oobAfterSwap", ({ target }) => {
+  form.addEventListener("htmx:oobAfterSwap", ({ detail: { target } }) => {
     const table = target.id === "preview" && target.querySelector(".scroll");
     if (!table) return;
     const headers = [...table.querySelectorAll("th.marked")];
@@ -61,7 +70,9 @@
         field.value = kept.typed.value;
         htmx.trigger(form, "edited");
       }
-      if (!target.querySelector("[autofocus]")) document.getElementById(kept.focused)?.focus();
+      if (!target.querySelector("[autofocus]") && !form.contains(document.activeElement)) {
+        (document.getElementById(kept.focused) ?? target.querySelector(".open"))?.focus();
+      }
     }
     form.dataset.unsaved = "changed" in target.dataset ? "now" : "";
     form.elements.view_name.placeholder = target.dataset.name;
