@@ -5,7 +5,7 @@ from typing import Any
 
 from dtd.inference.profile import Profile, Profiler
 from dtd.inference.stats import ElementStats, Place, Values
-from dtd.inference.structure import StructureTree, add_places, places_of
+from dtd.inference.structure import StructureTree, add_places, places_of, without_profiles
 from dtd.inference.summaries.counting import CannotReviseError, difference
 
 _MIN_SAMPLE = 5
@@ -26,7 +26,7 @@ def revised(
     """
     copy = StructureTree()
     copy.merge(tree)
-    places = places_of(copy)
+    places = places_of(without_profiles(tree))
     try:
         profiles = _revised_profiles(_fields(copy), _fields(removed), _fields(added))
         for place, stats in places_of(removed).items():

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, select
 
+from dtd.errors import DocumentError
 from gatherer.store.database import Database
 from gatherer.store.tables.core import document_trees, learned, schemas
 
@@ -109,5 +110,5 @@ def document_tree(database: Database, site_id: int, digest: str) -> "StructureTr
 def _readable(packed: bytes | None) -> "StructureTree | None":
     try:
         return _unpacked(packed) if packed else None
-    except zlib.error:
+    except (zlib.error, DocumentError):
         return None

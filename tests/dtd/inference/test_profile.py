@@ -194,6 +194,14 @@ def test_a_revised_profile_is_true_or_is_refused(size):
     assert accepted >= 4
 
 
+def test_a_revision_counts_once_a_field_that_only_the_added_records_have():
+    whole, removed = tree_of([1, 2]), StructureTree()
+    for tree in (whole, removed):
+        tree.learn(b"<r><other/></r>", profile=True)
+    quick = revised(whole, removed, tree_of([3]))
+    assert profile_in(quick).values.counts == {"1": 1, "2": 1, "3": 1}
+
+
 @pytest.mark.parametrize(("removed", "added"), [("1", "50"), ("99", "50"), ("no", "50")])
 def test_a_revision_that_takes_an_end_or_the_only_odd_value_is_refused(removed, added):
     assert revised(tree_of([*range(1, 100), "no"]), tree_of([removed]), tree_of([added])) is None
