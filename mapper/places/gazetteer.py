@@ -15,6 +15,7 @@ from mapper.places.place import EARTH_RADIUS_KM, WORLD, Keyword, Level, Place, P
 from mapper.values.data_files import load_data
 
 _LARGE = 100_000
+_WELL_KNOWN = 40_000
 
 _PEOPLE_PER_SQUARE_KM = 3000
 _MAX_RADIUS_KM = 50
@@ -210,6 +211,13 @@ def _children(key: str) -> tuple[str, ...]:
         return ()
     rows = (row for row in index("places").with_field(key) if row[2] == key)
     return tuple(row[0] for row in sorted(rows, key=lambda row: -int(row[5])))
+
+
+@cache
+def large_cities() -> list[Place]:
+    """The built-in cities that are known beyond their region, largest first."""
+    keys = (row[0] for row in index("places") if row[0].isdigit() and int(row[5]) >= _WELL_KNOWN)
+    return sorted(filter(None, map(_built_in, keys)), key=lambda city: -city.population)
 
 
 def countries_of_group(text: str) -> list[str]:

@@ -4,24 +4,25 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
 
-from web.maps.outlines import HEIGHT, WIDTH, Point, Ring, Viewport, outlines, wrap_near
+from mapper.places.place import EARTH_RADIUS_KM, WORLD
+from web.maps.labels import LINE, Circle, Label, LabelSpace
+from web.maps.outlines import Point, Ring, Viewport, outlines, wrap_near
 
 _SHADES = 4
-_RADII = 5, 22
+_RADII = 6, 16
 _MIN_TOP_WEIGHT = 10
 _MAX_MARKERS = 300
-_MAX_LANDMARKS = 12
+_PIXELS_PER_LANDMARK = 24_000
+_LANDMARK_DEGREES = 70
+"""A map that is wider than this shows enough countries to need no cities."""
+_MAIN_PART = 0.15
+"""A view of a country holds the islands that have this share of its largest part's area."""
+_LARGE_COUNTRY = 16
+"""A country that is drawn this many pixels across needs no circle."""
 _DETAIL = 1.2
 """Points of an outline that are fewer pixels apart are drawn as one."""
-
-_LETTER, _LINE = 7.4, 15
-_PHONE_ZOOM = 2
-"""How many times larger a phone draws the labels, to keep them readable."""
-
-_Rectangle = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,13 @@ class Marker:
     title: str = ""
     href: str | None = None
     country: str | None = None
-    """The ISO code, if the place is a whole country. That is shaded."""
+    """The ISO code, if the place is a whole country, or `world`. That is shaded."""
     style: str = ""
     """`origin` for where arcs start, and `landmark` for a city that is only for orientation."""
+    reach_km: float = 0
+    """The radius of the area that it stands for."""
+    within: str | None = None
+    """The country whose borders that area keeps to."""
 
 
 class Land(NamedTuple):
@@ -54,10 +59,10 @@ class Dot(NamedTuple):
     x: float
     y: float
     radius: float
-    side: int
-    """1 if the label is to the right, -1 if it is to the left, and 0 if it has no room."""
-    fits_phone: bool
-    """Whether the label has room on a phone too."""
+    reach: float
+    border: str
+    """The path that its area is clipped to, if any."""
+    label: Label | None
 
 
 class Map(NamedTuple):
@@ -66,34 +71,35 @@ class Map(NamedTuple):
     lands: list[Land]
     arcs: list[str]
     dots: list[Dot]
-    size: Point = (WIDTH, HEIGHT)
+    size: Point
 
 
 def draw(
-    markers: Sequence[Marker],
-    framed: Sequence[Marker] = (),
-    landmarks: Sequence[Marker] = (),
-    *,
-    world: bool = False,
-    home: str | None = None,
+    size: Point, markers: Sequence[Marker], framed: Sequence[Marker], landmarks: Sequence[Marker]
 ) -> Map:
-    """A map of some markers that also covers the `framed` ones. `home` is highlighted."""
+    """A map of some markers that also covers the `framed` ones."""
+    everywhere = any(marker.country == WORLD for marker in markers)
+    markers = [marker for marker in markers if marker.country != WORLD]
     markers = sorted(markers, key=lambda s: (s.style != "origin", -s.weight))[:_MAX_MARKERS]
     points = [point for marker in (*framed, *markers) for point in _extent(marker)]
-    view = Viewport() if world else Viewport.around(points)
-    heaviest = max((marker.weight for marker in markers), default=0) or 1
+    view = Viewport.around(size, [] if everywhere else points)
+    heaviest = max((marker.weight for marker in markers), default=0)
     whole = {marker.country: marker for marker in markers if marker.country}
     lands = []
     for code, path in _paths(view):
         marker = whole.get(code)
-        shade = marker and math.ceil((2 if home else _SHADES) * math.sqrt(marker.weight / heaviest))
-        lands.append(Land(path, f"shade-{shade}" if shade else "home" * (code == home), marker))
-    markers = [marker for marker in markers if not (home and _is_large(marker, view))]
-    cities = islice(_clear_landmarks(landmarks, markers, view), _MAX_LANDMARKS)
-    dots = list(_dots([*markers, *cities], view, heaviest))
+        shade = _shade(marker, heaviest) if marker else int(everywhere)
+        lands.append(Land(path, f"shade-{shade}" if shade else "", marker))
+    dots = list(_dots([*markers, *_clear_landmarks(landmarks, markers, view)], view, heaviest))
     start = next((dot for dot in dots if dot.marker.style == "origin"), None)
     arcs = [_arc(start, dot) for dot in dots if start and not dot.marker.style]
-    return Map(lands, arcs, dots[::-1])
+    return Map(lands, arcs, dots[::-1], size)
+
+
+def _shade(marker: Marker, heaviest: float) -> int:
+    if heaviest <= 1:
+        return _SHADES - 1
+    return math.ceil(_SHADES * math.sqrt(marker.weight / heaviest))
 
 
 def _pixel(point: Point, view: Viewport) -> Point:
@@ -102,29 +108,40 @@ def _pixel(point: Point, view: Viewport) -> Point:
 
 def _is_large(marker: Marker, view: Viewport) -> bool:
     """Whether it is a country that is drawn large enough to need no circle."""
-    corners = [_pixel(point, view) for point in _extent(marker)[-2:]]
-    return not marker.style and math.dist(corners[0], corners[-1]) > HEIGHT / 4
+    if marker.style or marker.country not in outlines():
+        return False
+    corners = [_pixel(point, view) for point in _extent(marker)[1:3]]
+    return math.dist(*corners) > _LARGE_COUNTRY
 
 
 def _clear_landmarks(
     landmarks: Sequence[Marker], markers: Sequence[Marker], view: Viewport
 ) -> Iterator[Marker]:
+    """The first cities that are in view and well apart."""
+    width, height = view.size
+    if math.degrees(width / view.scale) > _LANDMARK_DEGREES:
+        return
     taken = [_pixel(marker.point, view) for marker in markers]
+    most = len(taken) + max(width * height // _PIXELS_PER_LANDMARK - len(taken), 0)
     for marker in landmarks:
+        if len(taken) >= most:
+            return
         x, y = at = _pixel(marker.point, view)
-        inside = 0 < x < WIDTH and _LINE < y < HEIGHT - 2 * _LINE
-        if inside and all(math.dist(at, other) > 2 * _LINE for other in taken):
+        inside = LINE < x < width - LINE and LINE < y < height - 2 * LINE
+        if inside and all(math.dist(at, other) > 3 * LINE for other in taken):
             taken.append(at)
             yield marker
 
 
 def _extent(marker: Marker) -> list[Point]:
-    """A marker's point, and for a country the corners of its mainland."""
-    rings = outlines().get(marker.country or "")
-    if not rings:
-        return [marker.point]
-    west, south, east, north = rings[0].box
-    return [marker.point, (west, south), (east, north)]
+    """A marker's point, and the corners of its area or of its country's main parts."""
+    x, y = marker.point
+    if rings := outlines().get(marker.country or ""):
+        boxes = [ring.box for ring in rings if ring.area >= rings[0].area * _MAIN_PART]
+        return [(x, y), *(p for b in boxes for p in ((b.west, b.south), (b.east, b.north)))]
+    up = math.degrees(marker.reach_km / EARTH_RADIUS_KM)
+    across = up / math.cos(math.radians(y))
+    return [(x, y), (x - across, y - up), (x + across, y + up)]
 
 
 @lru_cache(maxsize=32)
@@ -134,16 +151,17 @@ def _paths(view: Viewport) -> list[tuple[str, str]]:
 
 
 def _path(ring: Ring, view: Viewport) -> str:
+    width, height = view.size
     middle = (ring.box.west + ring.box.east) / 2
     turn = wrap_near(middle, view.middle[0]) - middle
     left, bottom = view.pixel(ring.box.west + turn, ring.box.south)
     right, top = view.pixel(ring.box.east + turn, ring.box.north)
-    if view.close and (right < 0 or left > WIDTH or bottom < 0 or top > HEIGHT):
+    if view.close and (right < 0 or left > width or bottom < 0 or top > height):
         return ""
     kept: list[Point] = []
     for longitude, latitude in ring.points:
         x, y = view.pixel(longitude + turn, latitude)
-        point = min(max(x, -5), WIDTH + 5), min(max(y, -5), HEIGHT + 5)
+        point = min(max(x, -5), width + 5), min(max(y, -5), height + 5)
         if not kept or math.dist(point, kept[-1]) >= _DETAIL:
             kept.append(point)
     if len(kept) < 3:
@@ -153,40 +171,28 @@ def _path(ring: Ring, view: Viewport) -> str:
 
 def _dots(markers: Sequence[Marker], view: Viewport, heaviest: float) -> Iterator[Dot]:
     """Heavier markers choose first where their labels go."""
-    circles = []
-    for marker in markers:
-        x, y = _pixel(marker.point, view)
-        # A few links or documents should not look like many.
-        share = 0 if marker.country else marker.weight / max(heaviest, _MIN_TOP_WEIGHT)
-        radius = max(_RADII[0], _RADII[1] * math.sqrt(share))
-        radius = 2 if marker.style == "landmark" else round(radius)
-        circles.append((round(x, 1), round(y, 1), radius))
-    taken = [(x - r, y - r, x + r, y + r) for x, y, r in circles if r > 2]
-    taken_on_phones = taken.copy()
+    circles = [_circle(marker, view, heaviest) for marker in markers]
+    marked = (c for m, c in zip(markers, circles, strict=True) if m.style != "landmark")
+    space, borders = LabelSpace(view.size, marked), dict(_paths(view))
     for marker, circle in zip(markers, circles, strict=True):
-        side = next((side for side in (1, -1) if _place_label(taken, marker, circle, side, 1)), 0)
-        fits_phone = bool(side) and _place_label(taken_on_phones, marker, circle, side, _PHONE_ZOOM)
-        if side or marker.style != "landmark":
-            yield Dot(marker, *circle, side, fits_phone)
+        is_landmark = marker.style == "landmark"
+        label = space.take(marker.label, circle, may_be_far=not is_landmark)
+        edge = _pixel(_extent(marker)[-1], view)[1] if marker.reach_km else circle[1]
+        if label or not is_landmark:
+            border = borders.get(marker.within or "", "")
+            yield Dot(marker, *circle, round(circle[1] - edge), border, label)
 
 
-def _place_label(
-    taken: list[_Rectangle],
-    marker: Marker,
-    circle: tuple[float, float, float],
-    side: int,
-    zoom: int,
-) -> bool:
-    x, y, radius = circle
-    near = x + side * (radius + 3)
-    left, right = sorted((near, near + side * len(marker.label) * _LETTER * zoom))
-    top, bottom = y - _LINE * zoom / 2, y + _LINE * zoom / 2
-    if left < 0 or right > WIDTH:
-        return False
-    if any(left < r and right > le and top < b and bottom > t for le, t, r, b in taken):
-        return False
-    taken.append((left, top, right, bottom))
-    return True
+def _circle(marker: Marker, view: Viewport, heaviest: float) -> Circle:
+    if _is_large(marker, view):
+        x, y = _pixel(outlines()[str(marker.country)][0].centre, view)
+        return round(x, 1), round(y, 1), 0
+    x, y = _pixel(marker.point, view)
+    # A few links or documents should not look like many.
+    share = 0 if marker.country else marker.weight / max(heaviest, _MIN_TOP_WEIGHT)
+    radius = round(max(_RADII[0], _RADII[1] * math.sqrt(share)))
+    radius = 2 if marker.style == "landmark" else radius
+    return round(x, 1), round(y, 1), radius
 
 
 def _arc(start: Dot, end: Dot) -> str:

@@ -35,6 +35,8 @@ class Ring(NamedTuple):
 
     points: list[Point]
     box: Bounds
+    area: float
+    centre: Point
 
 
 @cache
@@ -42,54 +44,66 @@ def outlines() -> dict[str, list[Ring]]:
     """Each country's rings by its ISO code, the largest first."""
     saved = json.loads(gzip.decompress(FILE.read_bytes()))
     return {
-        code: sorted(map(_ring, rings), key=_area, reverse=True) for code, rings in saved.items()
+        code: sorted(map(_ring, rings), key=lambda ring: -ring.area)
+        for code, rings in saved.items()
     }
 
 
 def _ring(steps: list[int]) -> Ring:
     across, up = ([n / STEPS_PER_DEGREE for n in accumulate(steps[at::2])] for at in (0, 1))
     points = list(zip(across, up, strict=True))
-    return Ring(points, Bounds.around(points))
+    edges = [(x * y2 - y * x2, x + x2, y + y2) for (x, y), (x2, y2) in pairwise(points)]
+    doubled = sum(cross for cross, _, _ in edges)
+    if abs(doubled) < 1 / STEPS_PER_DEGREE:
+        return Ring(points, Bounds.around(points), abs(doubled), points[0])
+    x, y = (sum(edge[0] * edge[at] for edge in edges) / (3 * doubled) for at in (1, 2))
+    return Ring(points, Bounds.around(points), abs(doubled), (x, y))
 
 
-def _area(ring: Ring) -> float:
-    return abs(sum(x * next_y - y * next_x for (x, y), (next_x, next_y) in pairwise(ring.points)))
-
-
-WIDTH, HEIGHT = 800, 440
-_MARGIN = 0.14
-_MIN_DEGREES = 1.6
-_MAX_DEGREES = 200
+_MARGIN = 0.2
+_MIN_DEGREES = 2
+_MAX_DEGREES = 180
+_WORLD_WIDTH = 5.13
 
 
 @dataclass(frozen=True)
 class Viewport:
-    """What a map shows. The default is the whole world."""
+    """What a map shows."""
 
-    middle: Point = (11.0, 0.24)
+    size: Point
+    scale: float
+    middle: Point = (11.0, 0.2)
     """A longitude, and a projected height."""
-    scale: float = 156.0
     close: bool = False
     """Whether it is a part of the world. That is in Mercator's projection, which keeps shapes."""
 
     @classmethod
-    def around(cls, points: list[Point]) -> "Viewport":
-        """The closest view that holds some points, the first of which decides the hemisphere."""
-        if not points:
-            return cls()
-        box = Bounds.around([(wrap_near(x, points[0][0]), y) for x, y in points])
-        if box.east - box.west > _MAX_DEGREES:
-            return cls()
+    def around(cls, size: Point, points: list[Point]) -> "Viewport":
+        """The closest view that holds some points: the world, if they are none or far apart."""
+        west, span = _longitudes([x for x, _ in points]) if points else (0, 360)
+        if span > _MAX_DEGREES:
+            # The usual view leaves out the empty part of the Pacific.
+            is_cut_off = any(not -140 < x < 179 for x, _ in points)
+            return cls(size, size[0] / _WORLD_WIDTH * (0.9 if is_cut_off else 1))
+        box = Bounds.around(points)
         low, high = _mercator(box.south), _mercator(box.north)
-        wide = math.radians(max(box.east - box.west, _MIN_DEGREES))
+        wide = math.radians(max(span, _MIN_DEGREES))
         tall = max(high - low, math.radians(_MIN_DEGREES))
-        scale = min(WIDTH / wide, HEIGHT / tall) * (1 - _MARGIN)
-        return cls(((box.west + box.east) / 2, (low + high) / 2), scale, close=True)
+        scale = min(size[0] / wide, size[1] / tall) * (1 - _MARGIN)
+        return cls(size, scale, (west + span / 2, (low + high) / 2), close=True)
 
     def pixel(self, longitude: float, latitude: float) -> Point:
         across = math.radians(longitude - self.middle[0])
         x, y = (across, _mercator(latitude)) if self.close else _natural_earth(across, latitude)
-        return WIDTH / 2 + x * self.scale, HEIGHT / 2 - (y - self.middle[1]) * self.scale
+        width, height = self.size
+        return width / 2 + x * self.scale, height / 2 - (y - self.middle[1]) * self.scale
+
+
+def _longitudes(longitudes: list[float]) -> tuple[float, float]:
+    """The west end and the width of the narrowest band that holds them, across 180° or not."""
+    ordered = sorted(wrap_near(longitude, 0) for longitude in longitudes)
+    gap, west = max((b - a, b) for a, b in pairwise([ordered[-1] - 360, *ordered]))
+    return west, 360 - gap
 
 
 def wrap_near(longitude: float, other: float) -> float:

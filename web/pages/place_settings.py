@@ -3,7 +3,6 @@
 from typing import Any
 
 from flask import Blueprint, Response, render_template, request
-from flask.typing import ResponseReturnValue
 
 from dtd.errors import DocumentError
 from gatherer.admin import places
@@ -24,9 +23,9 @@ _SHOWN = 8
 
 
 @blueprint.get("/settings")
-def index(error: InvalidError | None = None) -> ResponseReturnValue:
+def index() -> str:
     places, keywords = imports.imported(database()), imports.keywords(database())
-    page = render_template(
+    return render_template(
         "places/settings.html",
         **place_context(),
         policy=load_policy(database()),
@@ -36,48 +35,45 @@ def index(error: InvalidError | None = None) -> ResponseReturnValue:
             "keywords": (len(keywords), [(k.name, k.place) for k in keywords[:_SHOWN]]),
         },
         settings=database().settings,
-        error=error,
     )
-    return page, 400 if error else 200
 
 
 @blueprint.post("/criteria")
-def criteria() -> ResponseReturnValue:
+def criteria() -> Response:
+    numbers = {name: _field(name, kind) for name, kind in _NUMBERS.items()}
+    top = _field("top", int) if request.form.get("top", "").strip() else None
+    measure, combination = _field("measure", Measure), _field("combination", Combination)
     try:
-        numbers = {name: _field(name, kind) for name, kind in _NUMBERS.items()}
-        top = _field("top", int) if request.form.get("top", "").strip() else None
-        chosen = Criteria(_field("measure", Measure), top=top, **numbers)
-        places.set_policy(database(), Policy(chosen, _field("combination", Combination)))
+        chosen = Criteria(measure, top=top, **numbers)
     except InvalidError as error:
-        return index(error)
+        raise InvalidError(error.field, str(error).replace(error.field, "This", 1)) from error
+    places.set_policy(database(), Policy(chosen, combination))
     return _done("Saved.")
 
 
 @blueprint.post("/import/<any(places, keywords, hosts):kind>")
-def import_file(kind: str) -> ResponseReturnValue:
+def import_file(kind: str) -> Response:
     if not (file := request.files.get(kind)):
-        return index(InvalidError(kind, "Choose a file."))
+        raise InvalidError(kind, "Choose a file.")
     name = "".join(filter(str.isprintable, file.filename or ""))[-100:]
     try:
         data, encoding = file.read(MAX_CSV_BYTES + 1), upload_encoding(f"{kind}_encoding")
         return _done(places.import_file(database(), kind, name, data, encoding))
-    except InvalidError as error:
-        return index(error)
     except DocumentError as error:
-        return index(InvalidError(kind, f"{error} Nothing was imported."))
+        raise InvalidError(kind, f"{error} Nothing was imported.") from error
 
 
 @blueprint.post("/clear/<any(places, keywords):kind>")
 def clear(kind: str) -> Response:
     places.clear(database(), kind)
-    return _done("Deleted.")
+    return _done(f"The imported {kind} were deleted.")
 
 
 @blueprint.post("/update")
 def update() -> Response:
     """Read every document, and locate every host, again."""
     places.update(database(), afresh=True)
-    return go_to("places.index")
+    return go_to("places.index", "Every page will be read for places again.")
 
 
 def _field(name: str, kind: Any) -> Any:
@@ -90,4 +86,4 @@ def _field(name: str, kind: Any) -> Any:
 
 
 def _done(message: str) -> Response:
-    return go_to(".index", f"{message} The maps and scopes are being updated.")
+    return go_to(".index", f"{message} The maps will follow shortly.")

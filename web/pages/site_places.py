@@ -6,18 +6,17 @@ from typing import Any
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
-from dtd.wording import plural
+from dtd.wording import plural, short_list
 from gatherer.admin import places
-from gatherer.errors import InvalidError
 from gatherer.geo.store import scopes
 from gatherer.geo.store.hosts import hosts_named
 from gatherer.geo.store.scopes import load_policy
 from mapper.places.gazetteer import Gazetteer
 from mapper.places.place import Place
 from web.context import database
-from web.maps.layout import Map
 from web.maps.place_maps import place_map, place_marker
 from web.pages.forms import go_to
+from web.pages.place_fields import sent_places, unclear_in_form
 from web.pages.places import place_context
 from web.pages.site_tabs import render_site, site_named
 
@@ -30,30 +29,25 @@ _LISTED_HOSTS = 100
 @blueprint.route("", methods=["GET", "POST"])
 def index(name: str) -> ResponseReturnValue:
     """Whom the site is for, and setting that."""
-    site, error = site_named(name), None
-    if request.method == "POST":
-        try:
-            lines = request.form.get("places", "").splitlines()
-            places.set_served(database(), site, list(filter(str.strip, lines)))
-            return go_to(".index", "Saved.", name=name)
-        except InvalidError as invalid:
-            error = invalid
-    context = place_context()
+    site, context = site_named(name), place_context()
     gazetteer, after = context["gazetteer"], max(request.args.get("after", 0, type=int), 0)
     found = scopes.scope_of_site(database(), gazetteer, site.id)
+    if request.method == "POST":
+        saved = places.set_served(database(), site, sent_places(gazetteer, "places", found.served))
+        names = short_list([place.name for place in saved], 5) or "the places that Gatherer finds"
+        return go_to(".index", f"Saved. {site.name} now serves: {names}.", name=name)
     pages = scopes.list_pages(database(), gazetteer, site.id, _PAGE + 1, after)
-    page = render_site(
+    return render_site(
         "places",
         site,
         **context,
         found=found,
         policy=load_policy(database()),
-        map=_scope_map(gazetteer, found.served),
+        map=place_map(place_marker(gazetteer, place) for place in found.served),
         pages=pages[:_PAGE],
         more=len(pages) > _PAGE,
-        error=error,
+        unclear=unclear_in_form(gazetteer, "places", found.served),
     )
-    return page, 400 if error else 200
 
 
 @blueprint.get("/<int:number>")
@@ -68,17 +62,9 @@ def page(name: str, number: int) -> str:
         **context,
         page=found,
         policy=load_policy(database()),
-        map=_scope_map(gazetteer, [entry.place for entry in found.scope.combined]),
+        map=place_map(place_marker(gazetteer, entry.place) for entry in found.scope.combined),
         **_links(gazetteer, found),
     )
-
-
-def _scope_map(gazetteer: Gazetteer, served: list[Place]) -> Map | None:
-    if not served:
-        return None
-    countries = {place.country for place in served}
-    frame = gazetteer.get(served[0].country or "") if len(countries) == 1 else None
-    return place_map(gazetteer, [(place, place_marker(place, 1)) for place in served], frame)
 
 
 def _links(gazetteer: Gazetteer, page: scopes.PageScope) -> dict[str, Any]:
@@ -91,15 +77,15 @@ def _links(gazetteer: Gazetteer, page: scopes.PageScope) -> dict[str, Any]:
         if place := where.get(name):
             by_place[place] += count
     markers = [
-        (place, place_marker(place, count, plural(count, "link")))
+        place_marker(gazetteer, place, count, plural(count, "link"))
         for place, count in by_place.items()
         if place != origin
     ]
-    markers += [(origin, place_marker(origin, title="its host", style="origin"))] if origin else []
+    markers += [place_marker(gazetteer, origin, title="its host", style="origin")] if origin else []
     abroad = {place for place in by_place if origin and place.country != origin.country}
     return {
         "origin": origin,
-        "link_map": place_map(gazetteer, markers) if by_place else None,
+        "link_map": place_map(markers) if by_place else None,
         "link_count": counts.total(),
         "abroad": abroad,
         "abroad_count": sum(by_place[place] for place in abroad),
