@@ -10,10 +10,11 @@ from gatherer.cli import session
 from gatherer.cli.dependents import warn_of_site
 from gatherer.cli.options import FILE
 from gatherer.cli.terminal import print_row, warn
-from gatherer.config.agent import Agent
+from gatherer.config.agent import Agent, describe_step
 from gatherer.config.agent_file import MAX_AGENT_BYTES, dump_agent, load_agent
 from gatherer.errors import GathererError
 from gatherer.sources.agents.runner import parameter_values, sample_values, try_agent
+from gatherer.sources.agents.step_check import check_steps
 from gatherer.store.database import Database
 from gatherer.store.sites import Site
 
@@ -79,9 +80,29 @@ def run(database: Database, site: Site, pairs: tuple[str, ...], keep: bool, seco
         raise GathererError(result.error)
 
 
+@agent.command()
+@session.site_argument
+@click.argument("pairs", metavar="[PARAMETER=VALUE]...", nargs=-1)
+@click.option(
+    "--seconds", type=click.IntRange(1, 86_400), default=60, show_default=True, help="Time limit."
+)
+def check(database: Database, site: Site, pairs: tuple[str, ...], seconds: int) -> None:
+    """Print how many pages each step of a site's agent reaches, and which step fails."""
+    values = sample_values(site) | _parse_parameters(site, pairs)
+    names = ["open the site's address", *map(describe_step, _agent_of(site).steps)]
+    *reaches, kept = check_steps(database, site, values, seconds)
+    for name, reach in zip([*names, "keep these pages"], [*reaches, kept], strict=True):
+        print_row(name, reach.summary)
+        for warning in reach.warnings:
+            warn(warning)
+        if reach.error:
+            raise GathererError(reach.error)
+
+
 def _agent_of(site: Site) -> Agent:
     if site.settings.agent is None:
-        raise GathererError(f"{site.name} has no agent. Teach it one in its Agent tab.")
+        advice = "Add steps in its settings, under “Steps to reach pages”."
+        raise GathererError(f"{site.name} has no agent. {advice}")
     return site.settings.agent
 
 

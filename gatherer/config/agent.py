@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 MAX_STEPS = 30
 DEFAULT_PAGE_LIMIT = 100
+MAX_PAGE_LIMIT = 100_000
 
 
 @dataclass(frozen=True)
@@ -85,14 +86,16 @@ def parameters_in(step: Step) -> list[str]:
 
 def describe_step(step: Step) -> str:
     if isinstance(step, FillForm):
-        filled = ", ".join(f"{name} = {_describe_value(value)}" for name, value in step.fields)
-        return f"fill in the form with {filled}" if filled else "send the form"
+        filled = [f"{name} = {_describe_value(value)}" for name, value in step.fields]
+        if step.password:
+            return f"log in with {' and '.join([*filled, 'the password in the settings'])}"
+        return f"fill in the form with {', '.join(filled)}" if filled else "send the form"
     if isinstance(step, FollowAll):
-        return f"follow all links like {_describe_value(step.text) or step.href or step.select}"
+        return f"follow the links like {_describe_value(step.text) or step.href or step.select}"
     if isinstance(step, FollowLink):
         return f"follow the link {_describe_value(step.text) or step.href or step.select}"
-    way = "the page numbers" if (step.text or "").isdecimal() else _describe_value(step.text)
-    return f"follow {way or 'the next link'} for up to {step.limit:,} pages"
+    way = "their numbers" if (step.text or "").isdecimal() else _describe_value(step.text)
+    return f"go through the next pages{way and ' by '}{way}, up to {step.limit:,}"
 
 
 def _describe_value(value: FieldValue | None) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from dtd.versioned_json import JsonFormat, parse_json
 from gatherer.config.agent import (
+    MAX_PAGE_LIMIT,
     MAX_STEPS,
     Agent,
     FieldValue,
@@ -41,7 +42,6 @@ _LABELS: dict[type, str] = {
     FollowNext: "FollowNext",
 }
 _error = partial(InvalidError, "agent")
-_MAX_PAGES = 100_000
 
 
 def dump_agent(agent: Agent) -> str:
@@ -73,6 +73,14 @@ def agent_from_json(saved: Any) -> Agent:
         raise _error('The agent\'s "samples" must give a text for each parameter.')
     parsed = (_parse_step(step, f"Step {n} of the agent") for n, step in enumerate(steps, 1))
     return Agent(tuple(parsed), tuple(samples.items()))
+
+
+def dump_step(step: Step) -> str:
+    return json.dumps(_step_as_json(step), ensure_ascii=False, indent=2)
+
+
+def load_step(text: str) -> Step:
+    return _parse_step(parse_json(text, "the step", FORMAT.error), "The step")
 
 
 def map_texts(agent: Agent, change: Callable[[str], str]) -> Agent:
@@ -129,8 +137,8 @@ def _parse_step(saved: Any, place: str) -> Step:
 
 def _parse_setting(kind: type[Step], name: str, value: Any, place: str) -> Any:
     if name in ("limit", "position"):
-        if type(value) is not int or not 1 <= value <= _MAX_PAGES:
-            raise _error(f"{place} must be a whole number from 1 to {_MAX_PAGES:,}.")
+        if type(value) is not int or not 1 <= value <= MAX_PAGE_LIMIT:
+            raise _error(f"{place} must be a whole number from 1 to {MAX_PAGE_LIMIT:,}.")
         return value
     if name == "fields":
         if not isinstance(value, dict) or not all(map(_is_text, value)):

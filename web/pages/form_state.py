@@ -34,11 +34,18 @@ class PageForms:
         self._is_error_shown = False
         self._form_id: str | None = None
         self._is_sent = False
+        self._is_accepted = False
+
+    def accept(self) -> None:
+        """The sent form took effect and is drawn again, as a draft is, so it starts afresh."""
+        self._is_accepted = True
 
     def open(self, form_id: str, url: str) -> bool:
         """Start a form, and tell whether it is the one that was sent."""
         self._form_id = form_id
-        if "_form" in _sent_fields():
+        if self._is_accepted:
+            self._is_sent = False
+        elif "_form" in _sent_fields():
             self._is_sent = _sent_fields()["_form"] == form_id
         else:
             here = request.script_root + request.path

@@ -48,6 +48,11 @@ class LoadedPage:
     def page(self) -> Page:
         return page_of(self.document)
 
+    @property
+    def title(self) -> str:
+        """A page's title, fit to print. Data has none."""
+        return "".join(filter(str.isprintable, self.page.title)) if self.is_html else ""
+
 
 class EntryPages:
     """The cached pages on which an agent first uses its parameters.

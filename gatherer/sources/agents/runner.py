@@ -176,8 +176,7 @@ def try_agent(
         result.warnings = browser.warnings
         try:
             for loaded in run_agent(browser, site, values):
-                title = loaded.page.title if loaded.is_html else ""
-                result.pages.append((loaded.document.name, "".join(filter(str.isprintable, title))))
+                result.pages.append((loaded.document.name, loaded.title))
         except GathererError as error:
             if isinstance(error, OutOfTimeError) and result.pages:
                 result.warnings.append(f"{error} There may be more pages.")

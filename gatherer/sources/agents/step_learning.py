@@ -1,4 +1,4 @@
-"""Teaching an agent: shows the page it has reached, and turns clicks and forms into steps."""
+"""Teaching an agent: turns clicks and forms on a page into steps."""
 
 import re
 import zlib
@@ -11,9 +11,8 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from gatherer.config.agent import FieldValue, FillForm, FollowAll, FollowLink, FollowNext, Parameter
-from gatherer.errors import GathererError, InvalidError
+from gatherer.errors import InvalidError
 from gatherer.fetch.urls import host_of
-from gatherer.sources.agents.browser import dry_run_browser
 from gatherer.sources.agents.forms import HtmlForm, forms_of
 from gatherer.sources.agents.links import (
     LinkElement,
@@ -25,10 +24,7 @@ from gatherer.sources.agents.links import (
     links_of,
     normalise_text,
 )
-from gatherer.sources.agents.runner import parameter_values, sample_values
-from gatherer.sources.agents.steps import StepRunner
-from gatherer.store.database import Database
-from gatherer.store.sites import Site
+from gatherer.sources.pagination.html_pagers import says_next
 from mapper.html.elements import attribute, lineage
 from mapper.html.page import MAX_PAGE_BYTES, Page
 
@@ -100,18 +96,6 @@ class PageSnapshot:
         return Page(self.address, LexborHTMLParser(self.html), self.address)
 
 
-def first_page(database: Database, site: Site) -> PageSnapshot | None:
-    """The first page that the agent's steps lead to with its sample values. None for XML."""
-    with dry_run_browser(database, site) as browser:
-        runner = StepRunner(browser, site, parameter_values(site, sample_values(site)))
-        loaded = next(runner.run_steps(runner.start(), 0, len(runner.steps)), None)
-        if loaded is None:
-            raise GathererError(f"the agent reached no page. {' '.join(browser.warnings[:1])}")
-        if not loaded.is_html:
-            return None
-        return PageSnapshot(loaded.document.name, loaded.page.tree.html or "")
-
-
 def link_step(
     page: Page, link: LinkElement, samples: Mapping[str, str], *, varies: bool
 ) -> FollowLink:
@@ -137,6 +121,10 @@ def named_step(page: Page, link: LinkElement, parameter: str) -> FollowLink:
     """The step that follows, of all similar links, the one whose text is a parameter's value."""
     similar = collection_step(page, link)
     return FollowLink(Parameter(parameter), similar.select, similar.href)
+
+
+def leads_to_next_page(link: LinkElement) -> bool:
+    return "next" in attribute(link.node, "rel").lower().split() or says_next(link.label)
 
 
 def next_step(page: Page, link: LinkElement, limit: int) -> FollowNext:

@@ -125,6 +125,12 @@ class StepRunner:
             if shortfall := feed.shortfall():
                 self._browser.report_incomplete(f"{first.document.name}: {shortfall}")
 
+    def links_on(self, loaded: LoadedPage, number: int, step: FollowAll) -> list[str]:
+        # On the result of a search that found nothing, similar addresses are only suggestions.
+        has_values = any(map(parameters_in, self.steps[:number]))
+        is_search = has_values or url_templates.names_in(self._url)
+        return [link.url for link in links.find_all(loaded.page, step, loosely=not is_search)]
+
     def _refuse_error_page(self, loaded: LoadedPage) -> None:
         """Raise for an error page. With values given, "not found" means no match."""
         error = notice_error(loaded.page, self._values.values()) if loaded.is_html else None
@@ -169,11 +175,7 @@ class StepRunner:
             form = find_form(page, step)
             return [self._fill_form(loaded, form, number, step)] if form else []
         if isinstance(step, FollowAll):
-            # On the result of a search that found nothing, similar addresses are only suggestions.
-            has_values = any(map(parameters_in, self.steps[:number]))
-            is_search = has_values or url_templates.names_in(self._url)
-            found = links.find_all(page, step, loosely=not is_search)
-            return [FetchRequest(link.url) for link in found]
+            return list(map(FetchRequest, self.links_on(loaded, number, step)))
         if isinstance(step.text, Parameter):
             link = links.find_named(page, step, self._values[step.text.name])
         else:
@@ -279,8 +281,12 @@ class StepRunner:
             raise NoMatchError(error.source, cause) from error
 
     def _error(self, loaded: LoadedPage, number: int, cause: str) -> DocumentError:
-        step = describe_step(self.steps[number - 1])
-        return DocumentError(loaded.document.name, f"step {number} of the agent ({step}) {cause}.")
+        name = step_name(number, self.steps[number - 1])
+        return DocumentError(loaded.document.name, f"{name} {cause}.")
+
+
+def step_name(number: int, step: Step) -> str:
+    return f"step {number} of the agent ({describe_step(step)})"
 
 
 def _next_requests(step: FollowNext, loaded: LoadedPage, number: int) -> list[FetchRequest]:
