@@ -36,7 +36,7 @@ class LabelSpace:
 
     def take(self, text: str, circle: Circle, *, may_be_far: bool) -> Label | None:
         """The nearest free spot. A name whose place has no circle goes on the place if it can."""
-        width = len(text) * _LETTER
+        width = (len(text) + 0.5) * _LETTER
         for label in _spots(circle, _GAPS if may_be_far else _GAPS[:1]):
             left = label.x - width * {"start": 0, "middle": 0.5, "end": 1}[label.anchor]
             box = left, label.y - LINE / 2, left + width, label.y + LINE / 2

@@ -14,13 +14,15 @@ _SHADES = 4
 _RADII = 6, 16
 _MIN_TOP_WEIGHT = 10
 _MAX_MARKERS = 300
+_MAX_FAR_LABELS = 6
+"""More names than this at the ends of lines would make a tangle."""
 _PIXELS_PER_LANDMARK = 24_000
 _LANDMARK_DEGREES = 70
 """A map that is wider than this shows enough countries to need no cities."""
 _MAIN_PART = 0.15
 """A view of a country holds the islands that have this share of its largest part's area."""
-_LARGE_COUNTRY = 16
-"""A country that is drawn this many pixels across needs no circle."""
+_LARGE_COUNTRY = 12
+"""A country that is drawn this many pixels wide and high needs no circle."""
 _DETAIL = 1.2
 """Points of an outline that are fewer pixels apart are drawn as one."""
 
@@ -111,7 +113,7 @@ def _is_large(marker: Marker, view: Viewport) -> bool:
     if marker.style or marker.country not in outlines():
         return False
     corners = [_pixel(point, view) for point in _extent(marker)[1:3]]
-    return math.dist(*corners) > _LARGE_COUNTRY
+    return all(abs(a - b) > _LARGE_COUNTRY for a, b in zip(*corners, strict=True))
 
 
 def _clear_landmarks(
@@ -174,9 +176,13 @@ def _dots(markers: Sequence[Marker], view: Viewport, heaviest: float) -> Iterato
     circles = [_circle(marker, view, heaviest) for marker in markers]
     marked = (c for m, c in zip(markers, circles, strict=True) if m.style != "landmark")
     space, borders = LabelSpace(view.size, marked), dict(_paths(view))
+    far = 0
     for marker, circle in zip(markers, circles, strict=True):
         is_landmark = marker.style == "landmark"
-        label = space.take(marker.label, circle, may_be_far=not is_landmark)
+        label = space.take(
+            marker.label, circle, may_be_far=not is_landmark and far < _MAX_FAR_LABELS
+        )
+        far += bool(label and label.is_far)
         edge = _pixel(_extent(marker)[-1], view)[1] if marker.reach_km else circle[1]
         if label or not is_landmark:
             border = borders.get(marker.within or "", "")
