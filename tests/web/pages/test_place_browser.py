@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+import pytest
 from playwright.sync_api import expect
 
 from gatherer.accounts import users
@@ -9,7 +10,7 @@ from tests.places import Web
 from tests.web.chromium import logged_in, needs_chromium
 from tests.web.conftest import PASSWORD
 
-pytestmark = needs_chromium
+pytestmark = [needs_chromium, pytest.mark.long]
 
 
 def test_unclear_places_are_chosen_and_appear_on_the_map(page, environment, database, shops):
