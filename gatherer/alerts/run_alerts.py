@@ -48,17 +48,23 @@ def alert_for_run(
         connection.execute(sites.update().filter_by(id=site.id).values(trouble=problem))
         if alert:
             queue_alert(connection, alert[0], now, alert[1], site=site.name, run=run_id)
-    if status is RunStatus.PUBLISHED and (findings := report.schema_changes + report.drift):
-        text = _drift_text(site, report)
+    drift = list(map(_without_values, report.drift))
+    if status is RunStatus.PUBLISHED and (findings := report.schema_changes + drift):
+        text = _drift_text(site, report.schema_changes, drift)
         queue_alert(
             connection, AlertEvent.DRIFT, now, text, site=site.name, run=run_id, findings=findings
         )
 
 
-def _drift_text(site: Site, report: RunReport) -> str:
+def _without_values(finding: str) -> str:
+    """Its path and summary. The rest quotes raw values, which may be purchase prices."""
+    return finding.partition(": was ")[0]
+
+
+def _drift_text(site: Site, schema_changes: list[str], drift: list[str]) -> str:
     """A published run is the next one's baseline, so no finding comes twice."""
     sentences = []
-    for what, lines in (("schema", report.schema_changes), ("values", report.drift)):
+    for what, lines in (("schema", schema_changes), ("values", drift)):
         if lines:
             more = len(lines) - _MAX_IN_TEXT
             listed = "; ".join(lines[:_MAX_IN_TEXT]) + (f"; and {more} more" if more > 0 else "")

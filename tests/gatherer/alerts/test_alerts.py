@@ -139,5 +139,8 @@ def test_drift_of_values_is_told_once(shops, received, hook):
     for title in ("Mug", "Mug", "Cup"):
         shops.gather(mugs(lambda n: 1000 * (2 + n % 7), title))
     (told,) = received
-    assert (told["run"], ["weight" in line for line in told["findings"]]) == (2, [True])
+    (finding,) = told["findings"]
+    # The values themselves may be purchase prices.
+    assert finding.rpartition("weight")[2] == ": numbers about 1,000 times larger"
+    assert told["run"] == 2
     assert told["text"] == f"The values of shop changed: {told['findings'][0]}."
