@@ -13,7 +13,7 @@ from gatherer.views import rows
 from gatherer.views.extraction import is_auto
 from gatherer.views.plan import Reads
 from gatherer.views.plan_file import load_plan
-from gatherer.views.store import View, plan_versions, view_named, view_of
+from gatherer.views.store import View, plan_versions, view_of, views_ever_named
 from mapper.matching.rule_builder import is_private_price_name
 from mapper.products.mapping import Part
 from mapper.vocabulary.meanings import means
@@ -59,13 +59,13 @@ def _copies_private_values(database: Database, site: Site, above: Set[int] = fro
 
 def _reads_private_rows(database: Database, reads: Reads, name: str, above: Set[int]) -> bool:
     """A copy of private rows is private. `above` are the views that led here."""
+    if reads is Reads.VIEW:  # An earlier plan may name one that has been renamed since.
+        sites = (site for site in views_ever_named(database, name) if site.id not in above)
+        return any(_copies_private_values(database, site, above) for site in sites)
     try:
-        if reads is Reads.TABLE:
-            return has_private_data(database, site_named(database, name, even_removed=True))
-        site = view_named(database, name, even_removed=True).site
-    except NotFoundError:  # An earlier plan names a view that has been renamed since.
+        return has_private_data(database, site_named(database, name, even_removed=True))
+    except NotFoundError:
         return False
-    return site.id not in above and _copies_private_values(database, site, above)
 
 
 def _mapping_parts(database: Database, site: Site) -> list[Part]:

@@ -80,6 +80,15 @@ def view_named(database: Database, name: str, *, even_removed: bool = False) -> 
     raise NotFoundError(f"There is no view named {name}.")
 
 
+def views_ever_named(database: Database, name: str) -> list[Site]:
+    """The sites of the views that have or had a name, removed ones too."""
+    with database.reading() as connection:
+        plans = connection.execute(select(view_plans.c.site_id, view_plans.c.body)).all()
+        wanted = caseless_name(name)
+        ids = {key for key, body in plans if caseless_name(_parsed_plan(body).name) == wanted}
+        return [site_with_id(connection, key) for key in ids]
+
+
 def view_ids(connection: Connection, *, even_removed: bool = False) -> dict[str, int]:
     """The id of each view's site, by the view's name in lower case."""
     query = select(sites.c.name, sites.c.id).filter_by(kind=SourceKind.VIEW.value)

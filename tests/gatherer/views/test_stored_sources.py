@@ -187,3 +187,16 @@ def test_cost_price_stays_private_under_another_name_and_in_another_view(shops, 
         False,
     ]
     assert "3.00" not in str(new_draft(database, rows=["products"]).preview.rows)
+
+
+def test_copied_rows_stay_private_when_their_old_source_is_renamed(shops, database):
+    shops.server.pages["/raw"] = feed(*(each | {"cost_price": "3.00 EUR"} for each in NORTH))
+    shops.add("raw")
+    inner = save(shops, ViewPlan("", (ViewSource("raw", "raw"),)), "inner")
+    outer = save(shops, ViewPlan("", (ViewSource("i", "inner", reads=Reads.VIEW),)), "outer")
+    public = ViewPlan("outer", (ViewSource("raw", "raw", reads=Reads.PRODUCTS),))
+    save_view(database, public, replacing=outer)
+    save_view(database, replace(inner.plan, name="renamed"), replacing=inner)
+    assert has_private_data(database, outer.site)
+    save_view(database, replace(public, name="inner"))
+    assert has_private_data(database, outer.site)
