@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 from dtd import limits
 from dtd.wording import plural
 from gatherer.catalog.versions import prune_versions
-from gatherer.changes.pruning import prune_changes
+from gatherer.changes.pruning import HELD_SAMPLES_LIFETIME, prune_changes, prune_held_samples
 from gatherer.run.leases import Lease
 from gatherer.store import preferences
 from gatherer.store.blob_storage.blobs import delete_abandoned
@@ -79,14 +79,14 @@ def prune(lease: Lease) -> Pruned:
         pruned.rows = prune_rows(lease, oldest)
         pruned.group_changes = repeat(partial(_prune_group_changes, oldest=oldest))
         repeat(partial(prune_unconfirmed, before=start))
+    repeat(partial(prune_held_samples, before=now - HELD_SAMPLES_LIFETIME))
     _prune_words(lease)
     lease.progress = "Pruning documents"
     before = now - timedelta(days=kept.documents_days) if kept.documents_days else None
     pruned.fetches = prune_fetches(lease.database, lease.writing, before)
-    if before:
-        pruned.documents, pruned.document_bytes = abandon_unused_blobs(
-            lease.database, lease.writing, before
-        )
+    pruned.documents, pruned.document_bytes = abandon_unused_blobs(
+        lease.database, lease.writing, before
+    )
     delete_abandoned(lease.database)
     release_bases(lease.database, lease.check)
     delete_abandoned(lease.database)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, and_, exists, func, select
 
@@ -13,11 +13,13 @@ from gatherer.store.database import Database, Writing, batches_by_weight, in_bat
 from gatherer.store.documents import archives
 from gatherer.store.documents.fetches import content_digest
 from gatherer.store.runs import SUCCESSFUL, RunStatus, last_run_id
+from gatherer.store.tables.changes import document_states, document_versions
 from gatherer.store.tables.columns import metadata
 from gatherer.store.tables.core import blob_chunks, blobs, fetches, jobs, learned, runs, sites
 from gatherer.store.tables.fetching import frontier, run_archives
 
 _FETCHES_PER_TRANSACTION = 5000
+_UNREAD_LIFETIME = timedelta(days=1)
 _ARCHIVED = run_archives.c.kind == archives.ArchiveKind.FETCHES.value
 _UNSETTLED = (RunStatus.RUNNING, RunStatus.HELD, RunStatus.ACCEPTED)
 
@@ -33,8 +35,15 @@ def prune_fetches(database: Database, writing: Writing, before: datetime | None)
     return removed
 
 
-def abandon_unused_blobs(database: Database, writing: Writing, before: datetime) -> tuple[int, int]:
-    """Mark old, unused blobs as abandoned. Returns their number and their unpacked size."""
+def abandon_unused_blobs(
+    database: Database, writing: Writing, before: datetime | None
+) -> tuple[int, int]:
+    """Mark old, unused blobs as abandoned. Returns their number and their unpacked size.
+
+    Where documents are kept for ever, only what no run has read goes, such as a previewed upload.
+    """
+    is_unused = _is_unused() if before else _is_unused() & _was_never_read()
+    before = before or database.now() - _UNREAD_LIFETIME
     with database.reading() as connection:
         # A run refers to what it collects only once it has collected everything.
         busy = connection.scalar(
@@ -43,7 +52,7 @@ def abandon_unused_blobs(database: Database, writing: Writing, before: datetime)
         prunable = (
             (blobs.c.touched_at < min(before, busy or before))
             & blobs.c.digest.is_not(None)
-            & _is_unused()
+            & is_unused
         )
         found = connection.scalars(select(blobs.c.id).where(prunable)).all()
     count = size = 0
@@ -104,6 +113,11 @@ def _is_unused() -> ColumnElement[bool]:
         if key.references(blobs) and table not in (blob_chunks, learned)
     }
     return and_(*(~exists().where(column == blobs.c.id) for column in sorted(dependants, key=str)))
+
+
+def _was_never_read() -> ColumnElement[bool]:
+    readers = learned, document_states, document_versions
+    return and_(*(blobs.c.id.not_in(select(table.c.blob_id)) for table in readers))
 
 
 def _prunable_runs(database: Database, site_id: int, before: datetime | None) -> dict[int, int]:

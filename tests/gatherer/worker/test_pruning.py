@@ -16,6 +16,7 @@ from gatherer.store.documents.fetches import run_fetches
 from gatherer.store.fetching.visits import Visit, record_visits
 from gatherer.store.history import Snapshot
 from gatherer.store.preferences import Retention, retention, set_retention
+from gatherer.store.runs import run_with_id
 from gatherer.store.tables import core
 from gatherer.store.tables.fetching import frontier, visits
 from gatherer.store.text_index.backends import text_index
@@ -249,3 +250,33 @@ def test_vocabulary_is_checked_once_after_versions_are_deleted(shops, clock, mon
         with database.reading() as connection:
             seen.append((len(checks), "kettle" in words_starting(connection, "ket", 9)))
     assert seen == [(0, True), (1, False), (1, False)]
+
+
+def test_by_default_a_previewed_upload_goes_and_no_other_document(shops, clock, tmp_path):
+    database = shops.database
+    runs = [shops.gather(kettle(title)) for title in ("First", "Second", "Third")]
+    (file := tmp_path / "list.csv").write_text("sku,cost\nA,3.00\n")
+    upload = site_sources.uploaded_source(database, file.name, file, None)
+    digest = site_sources.upload_digest(database, upload)
+    assert pruned(database).documents == 0
+    clock.advance(days=2)
+    assert pruned(database).documents == 1
+    with pytest.raises(InvalidError, match="no longer here"):
+        site_sources.earlier_upload(database, file.name, digest)
+    assert documents(database, runs[0]) == [kettle("First")]
+
+
+def test_run_that_is_no_longer_held_keeps_only_its_counts(shops, clock):
+    def sampled(run):
+        changes = run_with_id(shops.database, run.id).report.changes
+        return [(group.count, len(group.samples)) for group in changes if group.table is None]
+
+    shops.gather(kettle("Kettle"))
+    published = shops.gather(kettle("Kettle", "29.90 EUR"))
+    superseded, held = shops.gather(feed(KITCHEN[1])), shops.gather(feed(KITCHEN[2]))
+    clock.advance(days=29)
+    pruned(shops.database)
+    assert sampled(superseded) == [(3, 3)]
+    clock.advance(days=2)
+    pruned(shops.database)
+    assert list(map(sampled, (published, superseded, held))) == [[(1, 1)], [(3, 0)], [(3, 3)]]
