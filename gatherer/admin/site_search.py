@@ -61,7 +61,8 @@ class SiteFilter:
         return [health.site.name for health in self.select(health_of_sites(database))]
 
     def select(self, healths: Iterable[SiteHealth]) -> list[SiteHealth]:
-        words = fold(unquote(self.text)).split()
+        # `%20` is no word, yet a bulk action must not take it for an empty search.
+        words = fold(unquote(self.text)).split() or self.text.split()
         return [
             health
             for health in healths

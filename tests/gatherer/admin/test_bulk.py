@@ -54,6 +54,7 @@ def test_search_reads_names_addresses_and_tags_but_no_key(shops):
         (SiteFilter("cafe gard"), ["Café"]),
         (SiteFilter("кат.xml"), ["Café"]),
         (SiteFilter("abcdef123456"), []),
+        (SiteFilter("%20"), []),
         (SiteFilter(tag="Garden"), ["Café"]),
         (SiteFilter("tools", state="paused"), []),
         (SiteFilter(state="new"), ["Café", "garden-tools"]),

@@ -91,6 +91,7 @@ if (home) {
   addEventListener("popstate", () => {
     const query = new URLSearchParams(location.search);
     for (const field of filter.querySelectorAll("select, [type=search]")) field.value = query.get(field.name) ?? "";
+    forgetAllMatches();
     update();
   });
   addEventListener("pageshow", (event) => event.persisted && update());
