@@ -70,7 +70,8 @@ def _draw_again(page: str) -> Response | None:
     again.form, again.files = request.form, ImmutableMultiDict()
     app = current_app._get_current_object()  # type: ignore[attr-defined]
     with RequestContext(app, environ, again, session._get_current_object()):  # type: ignore[attr-defined]
-        is_allowed = current_user.is_authenticated and may_open(again.endpoint)
+        needs_token = again.path.startswith("/api/")  # Dispatching would skip that check.
+        is_allowed = current_user.is_authenticated and may_open(again.endpoint) and not needs_token
         if not (is_allowed or again.endpoint == "login.log_in"):
             return None
         try:

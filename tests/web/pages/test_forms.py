@@ -137,6 +137,11 @@ def test_refusal_shows_no_page_that_the_user_may_not_open(visitor, database):
     assert (answer.status_code, "Add a user" in answer.text) == (400, False)
 
 
+def test_refusal_opens_no_route_that_needs_a_token(admin):
+    answer = admin.post("/infer", _page="/api/v1/admin/site-list")
+    assert (answer.status_code, answer.mimetype) == (400, "text/html")
+
+
 def test_failed_button_returns_to_its_page_and_may_be_pressed_again(admin, database):
     def add_user():
         users.add_user(database, "ann", users.UserRole.READ_ONLY, PASSWORD)
