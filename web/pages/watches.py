@@ -1,6 +1,6 @@
 """Watched prices: their list, their form, and what the control on a product's page needs."""
 
-from flask import Blueprint, Response, flash, make_response, redirect, render_template, request
+from flask import Blueprint, Response, render_template, request, url_for
 
 from gatherer.admin import watches
 from gatherer.alerts.watches.model import Watch
@@ -8,8 +8,7 @@ from gatherer.alerts.watches.prices import NO_PRICE_LABELS, NoPrice, PricedWatch
 from gatherer.catalog.offers import StoredProduct
 from mapper.values.money import unambiguous_text
 from web.context import database
-from web.pages.forms import go_to, id_arg
-from web.pages.refusals import is_local
+from web.pages.forms import go_back, go_to, id_arg
 
 blueprint = Blueprint("watches", __name__)
 
@@ -46,8 +45,9 @@ def index() -> str:
 def add(key: int) -> Response:
     target, whole_group = request.form.get("target"), request.form.get("group") == "true"
     priced = watches.add_watch(database(), key, target, whole_group=whole_group)
-    _report("You are watching this price.", priced)
-    return _back_or("products.product", key=key)
+    watches.remember_ui_address(database(), request.url_root)
+    page = url_for("products.product", key=key)
+    return go_back(page, *_outcome("You are watching this price.", priced))
 
 
 @blueprint.get("/watches/<int:watch_id>")
@@ -61,28 +61,22 @@ def change(watch_id: int) -> Response:
     watch = watches.watch_with_id(database(), watch_id).watch
     target, whole_group = request.form.get("target"), request.form.get("group") == "true"
     target = None if target == _typed(watch) else target
-    _report("Saved.", watches.change_watch(database(), watch, target, whole_group=whole_group))
-    return go_to(".index")
+    priced = watches.change_watch(database(), watch, target, whole_group=whole_group)
+    watches.remember_ui_address(database(), request.url_root)
+    return go_to(".index", *_outcome("Saved.", priced))
 
 
 @blueprint.post("/watches/<int:watch_id>/remove")
 def remove(watch_id: int) -> Response:
     watch = watches.watch_with_id(database(), watch_id).watch
     watches.remove_watch(database(), watch)
-    flash(f"You no longer watch {watch.title}.")
-    return _back_or(".index")
+    return go_back(url_for(".index"), f"You no longer watch {watch.title}.")
 
 
 def _typed(watch: Watch) -> str:
     return unambiguous_text(watch.target) if watch.target else ""
 
 
-def _report(done: str, priced: PricedWatch) -> None:
-    watches.remember_ui_address(database(), request.url_root)
-    flash(f"{done} {watches.describe_watch(priced)}", "warn" if priced.meets_target else "message")
-
-
-def _back_or(endpoint: str, **values: int) -> Response:
-    """The form's own page keeps its query, such as the way back to a search."""
-    page = request.form.get("_page", "")
-    return make_response(redirect(page)) if is_local(page) else go_to(endpoint, **values)
+def _outcome(done: str, priced: PricedWatch) -> tuple[str, str]:
+    """The message for a watch that was saved, and its category."""
+    return f"{done} {watches.describe_watch(priced)}", "warn" if priced.meets_target else "message"
