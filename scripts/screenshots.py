@@ -27,7 +27,7 @@ def take_pictures(page: Page, address: str) -> None:
     save("add")
     page.goto(f"{address}sites/northlight/schema?format=html")
     save("dictionary")
-    page.goto(f"{address}sites/atelier/extractor")
+    page.goto(f"{address}sites/trodel/extractor")
     page.wait_for_timeout(4000)
     save("teaching")
     page.goto(f"{address}changes")
