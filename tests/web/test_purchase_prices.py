@@ -18,6 +18,7 @@ from tests.shops import KITCHEN, feed, item
 from tests.web.roles import route_table, token_client, url_of, user_client
 
 PLANTED = "73519"
+CHANGED_ROWS = "/sites/shop/runs/2/changes?kind=changed&table=t_shop_product"
 
 
 def feed_with_costs(cents, *more):
@@ -62,6 +63,7 @@ def every_get(shops):
         "/sites/shop/schema.xsd",
         "/sites/shop/schema.html",
         "/api/v1/export?format=xml",
+        CHANGED_ROWS,
     )
     yield from (f"/products?q=kettle+{word}" for word in ("", "purchase"))
 
@@ -79,6 +81,7 @@ def test_no_route_gives_it_to_a_reader(app, shops, planted):
         *("/sites/shop/mapping", "/sites/shop/runs/2", "/views/shop"),
         *("/sites/shop/runs/1/documents/0", "/sites/shop/tables/t_shop_product"),
         *("/sites/shop/changes/documents/1", "/sites/shop/changes/documents/1/coloured"),
+        CHANGED_ROWS,
     }
     assert showing(token_client(app, database, admin=True), api) >= {
         *("/api/v1/sites/shop/tables/t_shop_product/rows", "/api/v1/views/shop/rows"),
