@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from gatherer.config.agent import MAX_STEPS, Agent, FollowAll, FollowNext, Step
+from gatherer.config.agent import MAX_STEPS, Agent, FollowAll, Step, reach_several
 from gatherer.config.agent_file import map_texts
 from gatherer.errors import InvalidError
 from gatherer.store.sites import Site
@@ -48,7 +48,7 @@ class AgentDraft:
     @property
     def reaches_several(self) -> bool:
         """Whether the steps before this place can lead to more than one page."""
-        return any(isinstance(step, FollowAll | FollowNext) for step in self.steps[: self.place])
+        return reach_several(self.steps[: self.place])
 
     @property
     def page_varies(self) -> bool:

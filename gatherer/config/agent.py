@@ -84,6 +84,11 @@ def parameters_in(step: Step) -> list[str]:
     return [value.name for value in values if isinstance(value, Parameter)]
 
 
+def reach_several(steps: tuple[Step, ...]) -> bool:
+    """Whether some steps can lead from one page to more than one."""
+    return any(isinstance(step, FollowAll | FollowNext) for step in steps)
+
+
 def describe_step(step: Step) -> str:
     if isinstance(step, FillForm):
         filled = [f"{name} = {_describe_value(value)}" for name, value in step.fields]

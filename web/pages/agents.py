@@ -19,8 +19,7 @@ from gatherer.errors import GathererError, InvalidError
 from gatherer.run.queue import Task
 from gatherer.sources.agents.links import find_all, label_of
 from gatherer.sources.agents.step_check import BrokenStepError, check_steps, page_after
-from gatherer.sources.agents.step_learning import collection_step, leads_to_next_page
-from gatherer.sources.pagination.html_pagers import has_page_number
+from gatherer.sources.agents.step_learning import PageSnapshot, collection_step, leads_to_next_page
 from gatherer.store import sites
 from gatherer.store.documents.fetches import latest_fetches
 from gatherer.store.sites import Site
@@ -103,8 +102,7 @@ def like(name: str) -> Response:
     link = sent_link(shown)
     urls = {each.url for each in find_all(shown.page, collection_step(shown.page, link))}
     alike = [number for number, each in enumerate(shown.links) if each.url in urls]
-    is_next = leads_to_next_page(link) or (link.label == "2" and has_page_number(link.url))
-    way = "next" if is_next else "all" if len(urls) > 1 else "link"
+    way = "next" if leads_to_next_page(link) else "all" if len(urls) > 1 else "link"
     return jsonify(links=alike, pages=len(urls), way=way)
 
 
@@ -169,8 +167,13 @@ def _changed(draft: AgentDraft, action: str, number: str) -> AgentDraft:
 def _page_at(draft: AgentDraft, skipped: int) -> dict[str, Any]:
     if draft.lacks_samples:
         return {}
+
+    def is_wanted(shown: PageSnapshot) -> bool:
+        """A step is edited on a page where it finds something."""
+        return bool(skipped or not draft.is_editing or StepPanel(draft, shown).target)
+
     try:
-        shown, found = page_after(database(), draft.site, draft.place, skipped)
+        shown, found = page_after(database(), draft.site, draft.place, skipped, is_wanted)
     except BrokenStepError as error:
         return {"broken": error}
     except GathererError as error:

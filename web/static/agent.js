@@ -14,7 +14,7 @@ const { target, way, draft } = form.elements;
 const frame = frameRoot && new PageFrame(frameRoot, ({ element }) => element.closest(TARGET));
 let alike = [];
 let isWayChosen = false;
-let isTouched = false;
+let isTouched = form.dataset.action === "refused";
 
 async function ask(url, more = {}) {
   const body = new FormData(form);
@@ -95,7 +95,7 @@ async function check({ afresh, long }) {
 const failure = () => result.querySelector("[data-fails]")?.textContent;
 
 function doubtAboutSaving() {
-  if (isTouched && target.value) return "The open step is not finished. Save without it?";
+  if (isTouched && target?.value) return "The open step is not finished. Save without it?";
   return failure() && `${failure()} Save all the same?`;
 }
 
@@ -140,4 +140,4 @@ form.addEventListener("click", ({ target: button }) => {
 
 const wrong = form.querySelector(".form-error, [aria-invalid=true], [autofocus]");
 if (wrong || form.dataset.action !== "open") (wrong ?? panel).focus();
-if (form.dataset.check) check({ afresh: form.dataset.action === "open" });
+if (form.dataset.check) check({ afresh: "afresh" in form.dataset });

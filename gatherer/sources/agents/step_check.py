@@ -1,24 +1,25 @@
 """Tries an agent step by step, storing nothing: what each step reaches, and which one fails."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 
 from dtd.errors import DocumentError
 from dtd.wording import plural
-from gatherer.config.agent import FollowAll, FollowNext
+from gatherer.config.agent import FollowAll, FollowNext, reach_several
 from gatherer.errors import GathererError
 from gatherer.fetch.errors import OutOfTimeError
 from gatherer.sources.agents.browser import Browser, LoadedPage, dry_run_browser
-from gatherer.sources.agents.links import links_of
 from gatherer.sources.agents.runner import parameter_values, sample_values
-from gatherer.sources.agents.step_learning import PageSnapshot, leads_to_next_page
+from gatherer.sources.agents.step_learning import PageSnapshot, has_next_page
 from gatherer.sources.agents.steps import StepRunner, step_name
 from gatherer.store.database import Database
 from gatherer.store.sites import Site
 
 SAMPLES = 3
 _MAX_WARNINGS = 3
+_SEARCHED = 6
 
 
 @dataclass
@@ -70,19 +71,31 @@ def check_steps(
 
 
 def page_after(
-    database: Database, site: Site, steps: int, skipped: int = 0
+    database: Database,
+    site: Site,
+    steps: int,
+    skipped: int = 0,
+    is_wanted: Callable[[PageSnapshot], bool] = lambda _: True,
 ) -> tuple[PageSnapshot | None, int]:
-    """A page that the first `steps` steps reach with the sample values, or None for data.
+    """A page that the first `steps` steps reach with the sample values, and its index among them.
 
-    It comes with the number of pages skipped, which is 0 if there were too few to skip.
+    It is the first wanted one of a few after those `skipped`, or else the very first. Data is None.
     """
     with dry_run_browser(database, site) as browser:
-        pages = _Trial(browser, site, sample_values(site)).pages_after(steps)
+        pages = map(_snapshot, _Trial(browser, site, sample_values(site)).pages_after(steps))
         first = next(pages)
-        later = next(islice(pages, skipped - 1, None), None) if skipped else None
-        loaded = later or first
-        html = loaded.page.tree.html if loaded.is_html else None
-        return PageSnapshot(loaded.document.name, html) if html else None, skipped if later else 0
+        candidates = islice(enumerate(chain([first], pages)), skipped, skipped + _SEARCHED)
+        with suppress(GathererError):  # The check reports what fails on later pages.
+            for index, shown in candidates:
+                if shown and is_wanted(shown):
+                    return shown, index
+        return first, 0
+
+
+def _snapshot(loaded: LoadedPage) -> PageSnapshot | None:
+    if not loaded.is_html:
+        return None
+    return PageSnapshot(loaded.document.name, loaded.page.tree.html or "")
 
 
 class _Trial:
@@ -149,10 +162,11 @@ class _Trial:
     def _watched(self, pages: Iterator[LoadedPage], number: int) -> Iterator[LoadedPage]:
         """The step that fails is the first to see the error, and the warnings, as they rise."""
         reach = self.reaches[number]
+        is_single = number <= len(self._steps) and not reach_several(self._steps[:number])
         try:
             for loaded in pages:
                 self._take_warnings(number)
-                reach.count += 1
+                reach.count, reach.is_complete = reach.count + 1, is_single
                 if len(reach.samples) < SAMPLES:
                     reach.samples.append((loaded.document.name, loaded.title))
                 yield loaded
@@ -183,9 +197,13 @@ class _Trial:
 
 
 def _warning_of_next_pages(pages: Iterable[LoadedPage], reach: Reach) -> Iterator[LoadedPage]:
+    is_warned = False
     for loaded in pages:
-        if loaded.is_html and any(map(leads_to_next_page, links_of(loaded.page))):
-            reach.warn("The list has next pages. To go through them, add a step before this one.")
+        if not is_warned and loaded.is_html and has_next_page(loaded.page):
+            is_warned = True
+            name = loaded.title or loaded.document.name
+            advice = "To go through them, add a step before this one."
+            reach.warn(f"The list “{name}” has next pages. {advice}")
         yield loaded
 
 

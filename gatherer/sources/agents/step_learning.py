@@ -24,7 +24,7 @@ from gatherer.sources.agents.links import (
     links_of,
     normalise_text,
 )
-from gatherer.sources.pagination.html_pagers import says_next
+from gatherer.sources.pagination.html_pagers import has_page_number, says_next
 from mapper.html.elements import attribute, lineage
 from mapper.html.page import MAX_PAGE_BYTES, Page
 
@@ -124,7 +124,13 @@ def named_step(page: Page, link: LinkElement, parameter: str) -> FollowLink:
 
 
 def leads_to_next_page(link: LinkElement) -> bool:
+    if link.label == "2":
+        return has_page_number(link.url)
     return "next" in attribute(link.node, "rel").lower().split() or says_next(link.label)
+
+
+def has_next_page(page: Page) -> bool:
+    return any(map(leads_to_next_page, links_of(page)))
 
 
 def next_step(page: Page, link: LinkElement, limit: int) -> FollowNext:

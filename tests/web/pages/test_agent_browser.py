@@ -23,7 +23,7 @@ def test_admin_adds_the_next_pages_between_two_steps(page, environment, database
         for link in ("Cups", "Enamel mug"):
             pick_link(page, link, "Follow all the links")
             press(page, "Add this step")
-        expect(page.locator("#step-2")).to_contain_text("The list has next pages")
+        expect(page.locator("#step-2")).to_contain_text("The list “Pans” has next pages")
         page.get_by_role("link", name="Discard the changes").click(no_wait_after=True)
         press(page, "Add a step after step 1")
         press(page, "Show another")

@@ -133,6 +133,14 @@ def test_steps_are_moved_and_removed_and_a_broken_one_keeps_those_after_it(admin
     assert len(shops.site().settings.agent.steps) == 3
 
 
+def test_a_step_is_edited_on_a_page_where_it_finds_something(admin, shops, server):
+    stock(server)
+    shops.add(agent=agent_from_json(agent_json(CATEGORIES, NEXT, PRODUCTS)))
+    editing = admin.post(TEACH, do="edit-1")
+    assert form_of(editing, "#teaching")["address"] == server.url("/c/pans")
+    assert steps_in(press(admin, editing, "apply", limit="2"))[1] == NEXT | {"limit": 2}
+
+
 FORM = {
     "do": "form",
     "fields": {"t": "own", "in": "sao paulo", "q": TITLE, "day": "today", "new": ["b"]},
@@ -180,6 +188,21 @@ def test_a_step_is_edited_as_text_when_its_page_is_gone(admin, shops):
     field = LexborHTMLParser(refused.text).css_first("[aria-invalid]")
     assert (field.attrs["name"], "a[" in field.text()) == ("text", True)
     assert steps_in(press(admin, refused, "text", text=json.dumps(NEXT))) == [CATEGORIES, NEXT]
+
+
+def test_a_login_is_taught_without_showing_the_password(admin, shops, server):
+    def log_in(handler):
+        handler.answer(200, page("Welcome" if handler.body == b"u=trade&p=hunter2" else "Wrong"))
+
+    inside = "<input name=u><input type=password name=p>"
+    server.pages |= {"/shop": page("Trade", f"<form method=post action=/in>{inside}</form>")}
+    server.pages["/in"] = log_in
+    shops.add(http=HttpSettings(password="hunter2"))
+    taught = press(admin, admin.post(TEACH), "apply", target="form-0", **{"form-0-0": "trade"})
+    checked = admin.post("/sites/shop/agent/check", **form_of(taught, "#teaching")).text
+    assert "“Welcome”" in checked
+    assert steps_in(taught)[0]["password"] == "p"
+    assert "hunter2" not in taught.text + checked
 
 
 def test_saving_and_removing_name_the_views_that_depend_on_the_steps(admin, shops, database):

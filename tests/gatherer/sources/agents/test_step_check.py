@@ -52,7 +52,7 @@ def test_a_count_that_runs_out_of_time_is_a_lower_bound(database, shop, server):
         pager = f'<a href="?page={number + 1}">Next</a>'
         server.pages[f"/c/pans?page={number}"] = page(f"Pans {number}", pager)
     reaches = check_steps(database, shop(CATEGORIES, NEXT | {"limit": 20_000}), {}, 0.4)
-    assert not any(reach.error or reach.is_complete for reach in reaches)
+    assert not any(reach.error or reach.is_complete for reach in reaches[1:])
     assert reaches[-1].summary.startswith(("at least", "not reached"))
 
 
