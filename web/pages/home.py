@@ -9,7 +9,6 @@ from flask import Blueprint, Response, g, render_template, request, url_for
 from werkzeug.datastructures import MultiDict
 
 from gatherer.admin import site_list
-from gatherer.admin.failure_causes import failure_cause
 from gatherer.admin.health import SiteHealth, health_of_sites
 from gatherer.admin.inbox import InboxItem, ItemKind, inbox_items
 from gatherer.admin.site_search import SORT_KEYS, SiteFilter, SiteState, states_of
@@ -56,7 +55,6 @@ def index() -> str:
         "sections": _sections(g.inbox),
         "pairs": doubtful_pairs(database(), 5)[:1] if has_doubts else [],
         "address": _address,
-        "failure_cause": failure_cause,
     }
     if not healths and "HX-Request" not in request.headers:
         return render_template("home/empty.html", **context, **form_context(SiteSettings()))

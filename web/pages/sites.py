@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from gatherer.accounts import tokens
 from gatherer.admin import questions
 from gatherer.admin.dependents import dependent_views, describe_dependents
-from gatherer.admin.failure_causes import failure_cause
+from gatherer.admin.failure_causes import failure_cause, failure_remedy
 from gatherer.admin.new_sites import sites_with_source, start_site, suggest_name
 from gatherer.admin.runs import queue_run
 from gatherer.admin.site_contents import contents_of
@@ -32,6 +32,7 @@ from web.pages.source_box import given_source, given_upload, render_findings
 blueprint = Blueprint("sites", __name__)
 blueprint.add_app_template_global(describe_dependents)
 blueprint.add_app_template_global(failure_cause)
+blueprint.add_app_template_global(failure_remedy)
 
 _SHOWN_PRODUCTS = 5
 

@@ -3,7 +3,7 @@
 import pytest
 
 from gatherer.admin import inbox
-from gatherer.admin.failure_causes import failure_cause, without_place
+from gatherer.admin.failure_causes import failure_cause, failure_remedy, without_place
 from gatherer.admin.health import health_of_sites
 from gatherer.admin.held_runs import accept_run
 from gatherer.admin.runs import queue_job, queue_run
@@ -49,6 +49,22 @@ def listed(shops):
 )
 def test_cause_comes_from_the_message_and_not_from_what_it_quotes(message, key):
     assert failure_cause(message).key == key
+
+
+@pytest.mark.parametrize(
+    ("message", "is_file", "field"),
+    [
+        (str(StatusError(URL, 401)), False, "user"),
+        (str(StatusError(URL, 503)), False, None),
+        (f"{URL}: https://shop.example/robots.txt forbids fetching it.", False, "obey_robots"),
+        ("sftp://files.example/a.csv: the host's key has changed.", False, "host_key"),
+        ("a.csv: the document is empty.", True, "file"),
+        ("a.csv: its encoding is unknown.", True, "encoding"),
+    ],
+)
+def test_remedy_names_the_field_to_change(message, is_file, field):
+    remedy = failure_remedy(failure_cause(message), message, is_file=is_file)
+    assert (remedy and remedy.field) == field
 
 
 def test_unknown_causes_are_one_if_their_wording_is():

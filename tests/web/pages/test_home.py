@@ -84,7 +84,7 @@ def test_each_item_is_settled_on_home(admin, shops, monkeypatch):
     gather_doubtful(shops, monkeypatch)
     add_troubles(shops, "locked", "held-removed", "question", "empty")
     page = admin.get("/?sort=products")
-    assert all(text in shown_text(page) for text in ("Set credentials", "Brass lamp no.", "20.500"))
+    assert all(text in shown_text(page) for text in ("Enter the login", "Brass lamp no.", "20.500"))
     for label in ("Retry", "Accept and publish", "Choose", "Dismiss", "The same", "Different"):
         before = texts(page, "#inbox h3")
         page = press(admin, page, label)
@@ -167,3 +167,11 @@ def test_api_lists_the_inbox_and_acts_on_what_matches(app, shops):
     assert tagged == {"done": ["other"], "skipped": {"x": "no such site"}}
     for wrong in ({}, {"sites": [], "match": {}}, {"match": {"name": "a"}}, {"match": {"q": " "}}):
         api("POST /bulk", 400, json={"action": "remove", **wrong})
+
+
+@pytest.mark.parametrize("trouble", ["gone", "locked"])
+def test_home_and_the_site_offer_the_same_way_out_of_a_failure(admin, shops, trouble):
+    add_troubles(shops, trouble)
+    home, site = admin.get("/"), admin.get(f"/sites/{trouble}")
+    for link in "a[href*='/settings']", "button":
+        assert texts(home, f"#inbox {link}")[0] == texts(site, f".failure {link}")[0]
