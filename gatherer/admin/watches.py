@@ -24,6 +24,8 @@ from gatherer.store import preferences
 from gatherer.store.database import Database, insert_row
 from gatherer.store.history import snapshot
 from gatherer.store.offer_terms import NO_CURRENCY, SECOND_HAND, offer_tier
+from gatherer.store.site_sources import SourceKind
+from gatherer.store.sites import Site, all_sites
 from gatherer.store.tables.alerts import watches
 
 _MAX_ID = 2**31 - 1
@@ -114,11 +116,32 @@ def describe_watch(priced: PricedWatch) -> str:
     return f"{NO_PRICE_LABELS[priced.no_price]}. {text}" if priced.no_price else text
 
 
+def unchecked_warning(priced: PricedWatch) -> str:
+    """Which of a watch's prices no run will renew. Empty if there are none."""
+    if not (names := priced.unchecked_sites):
+        return ""
+    if len(names) == 1:
+        return f"The price at {names[0]} is not checked: the site is paused or has no schedule."
+    listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
+    return f"The prices at {listed} are not checked: the sites are paused or have no schedule."
+
+
 def _priced(database: Database, query: Select[Any]) -> list[PricedWatch]:
     with database.reading() as connection:
         found = list(map(Watch.from_row, connection.execute(query)))
         at = snapshot(connection, database.now())
-        return price_watches(connection, found, at) if found else []
+        priced = price_watches(connection, found, at) if found else []
+    idle = {site.name for site in all_sites(database) if _is_idle(site)} if priced else set()
+    return [
+        replace(each, unchecked_sites=tuple(sorted(idle & {offer.site for offer in each.offers})))
+        for each in priced
+    ]
+
+
+def _is_idle(site: Site) -> bool:
+    """Whether its prices stay as they are until an admin acts."""
+    is_driven = site.source.kind is SourceKind.PUSH or site.is_view or site.parameters
+    return site.paused or not (site.settings.schedule or is_driven)
 
 
 def _check_not_watched(database: Database, watch: Watch, item: StoredProduct) -> None:

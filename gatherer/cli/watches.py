@@ -68,5 +68,7 @@ def _state(priced: PricedWatch) -> str:
 
 def _report(priced: PricedWatch) -> None:
     click.echo(watches.describe_watch(priced), err=True)
+    if warning := watches.unchecked_warning(priced):
+        click.echo(warning, err=True)
     if not watches.has_watch_channel(session.database()):
         warn("no channel takes the event `watch`. Add one with `gatherer alert add URL`.")

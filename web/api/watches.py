@@ -65,6 +65,7 @@ class WatchSchema(Schema):
     offer = field.nested(schemas.ProductSchema, "The best offer that counts.", allow_none=True)
     no_price = field.nullable(f"Why none counts: {', '.join(NoPrice)}.")
     missing_rates = field.strings("The currencies of offers that lack an exchange rate.")
+    unchecked_sites = field.strings("The offers' sites that are paused or have no schedule.")
     target_met = field.boolean()
     alerted_at = field.nullable("When it last had something to tell.")
     has_channel = field.boolean("Whether any channel takes the event `watch`.")
@@ -95,6 +96,7 @@ def _as_json(*found: PricedWatch) -> list[dict[str, Any]]:
             "offer": each.best and each.best.as_json(),
             "no_price": each.no_price,
             "missing_rates": each.missing_rates,
+            "unchecked_sites": each.unchecked_sites,
             "target_met": each.meets_target,
             "alerted_at": time_text(each.watch.alerted_at),
             "has_channel": has_channel,

@@ -11,6 +11,7 @@ from web.context import database
 from web.pages.forms import go_back, go_to, id_arg
 
 blueprint = Blueprint("watches", __name__)
+blueprint.add_app_template_global(watches.unchecked_warning)
 
 _PAGE = 50
 

@@ -52,6 +52,8 @@ class PricedWatch:
     no_price: NoPrice | None = None
     missing_rates: tuple[str, ...] = ()
     """The currencies of offers that do not count for lack of an exchange rate."""
+    unchecked_sites: tuple[str, ...] = ()
+    """The offers' sites that are paused or have no schedule. Only set for showing a watch."""
 
     @property
     def price(self) -> SeenPrice | None:

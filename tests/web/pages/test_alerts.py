@@ -2,8 +2,10 @@ import pytest
 from playwright.sync_api import expect
 
 from gatherer.accounts import users
+from gatherer.admin.sites import edit_site
 from gatherer.admin.watches import list_watches
 from gatherer.alerts.channels import add_channel, all_channels
+from gatherer.store.sites import set_paused
 from tests.shops import KITCHEN, feed
 from tests.web.chromium import logged_in, needs_chromium
 from tests.web.conftest import PASSWORD
@@ -37,6 +39,17 @@ def test_watch_is_edited_and_removed(admin, shops):
     listed = admin.submit("/watches/1", target="", group="true").text
     assert ("any change" in listed, "&lt;3" in listed, "<3" in listed) == (True, True, False)
     assert "not watching any" in admin.submit("/watches/1/remove").text
+
+
+def test_watch_warns_while_its_site_is_not_gathered(admin, shops):
+    shops.gather(feed(KITCHEN[0]), "alba")
+    warning = "The price at alba is not checked"
+    assert warning in admin.submit("/products/1/watch", target="20").text
+    site = shops.site("alba")
+    edit_site(shops.database, site, site.source, {"schedule": "6h"})
+    assert warning not in admin.get("/watches").text
+    set_paused(shops.database, site, True)
+    assert warning in admin.get("/watches").text
 
 
 @pytest.mark.long
