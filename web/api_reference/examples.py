@@ -11,6 +11,7 @@ from gatherer.admin.example_values import ExampleValues
 from mapper.values.data_files import load_data
 
 _VALUE = re.compile(r"(?<!\$)\{(\w+)\}")
+_SHELL_VARIABLE = re.compile(r"\$\{\w+:\?\}")
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ def curl(example: Example, address: str, values: Mapping[str, object], *, token:
     if token:
         lines.append('-H "Authorization: Bearer $TOKEN"')
     if example.json:
-        lines += ['-H "Content-Type: application/json"', f"-d {shlex.quote(filled(example.json))}"]
+        body = _SHELL_VARIABLE.sub(r"""'"\g<0>"'""", shlex.quote(filled(example.json)))
+        lines += ['-H "Content-Type: application/json"', f"-d {body}"]
     elif example.body:
         lines.append(f"--data-binary {shlex.quote(example.body)}")
     return " \\\n  ".join(lines)

@@ -93,8 +93,7 @@ def test_every_example_works_with_the_token_that_it_names_and_harms_no_site(
 
 
 def test_example_that_changes_something_names_nothing_real():
-    changing = [each for each in EXAMPLES if each.method != "GET" and each.value_names]
-    assert [each.route for each in changing] == ["POST /api/v1/admin/watches"]
+    assert [each.route for each in EXAMPLES if each.method != "GET" and each.value_names] == []
 
 
 def test_only_an_admin_sees_the_installations_names(app, admin, shops):
