@@ -1,6 +1,6 @@
 """Keeps the `as_of` time in the links between the pages that can show the past."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import urlencode
 
@@ -48,3 +48,9 @@ def present_url() -> str:
 @blueprint.app_template_global()
 def is_ahead(time: datetime) -> bool:
     return time > database().now()
+
+
+@blueprint.app_template_global()
+def week_ago() -> datetime:
+    """What a time field starts with. A browser refuses a date that is typed without a time."""
+    return database().now() - timedelta(weeks=1)

@@ -1,5 +1,6 @@
 """The Products pages: rows for groups, the ways back, and the past."""
 
+from datetime import timedelta
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
@@ -79,6 +80,12 @@ def addresses(response):
     for form in page.css("main form:not([method=post])"):
         fields = [(field.attrs["name"], field.attrs.get("value")) for field in form.css("input")]
         yield f"{response.request.path}?{urlencode(fields)}"
+
+
+def test_time_field_starts_complete_at_a_week_ago(admin, shops):
+    shops.gather(feed(item("1", "Kettle")))
+    field = LexborHTMLParser(admin.get("/products").text).css_first("input[name=as_of]")
+    assert field.attrs["value"] == f"{shops.database.now() - timedelta(days=7):%Y-%m-%dT%H:%M}"
 
 
 def test_every_link_keeps_the_time_and_no_page_shows_a_later_price(admin, shops, clock):
