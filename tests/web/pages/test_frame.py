@@ -62,3 +62,12 @@ def test_error_pages_keep_the_navigation(app, admin, database, monkeypatch):
 def test_htmx_gets_the_cause_as_text(admin, url):
     answer = admin.get(url, headers={"HX-Request": "true"})
     assert (answer.status_code, answer.mimetype, "<" in answer.text) == (404, "text/plain", False)
+
+
+def test_site_names_its_state_as_home_does(admin, database):
+    source = site_sources.url_source("https://shop.example/feed.xml")
+    site = sites.add_site(database, "shop", source, SiteSettings())
+    for state in "Never gathered", "Paused":
+        assert state in html.fromstring(admin.get("/").text).xpath("string(//tbody)")
+        assert state in html.fromstring(admin.get("/sites/shop").text).xpath("string(//h1)")
+        sites.set_paused(database, site, True)
