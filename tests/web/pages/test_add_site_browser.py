@@ -1,5 +1,7 @@
 """The box that adds a site, and Product fields, in Chromium."""
 
+from urllib.parse import urljoin
+
 import pytest
 from playwright.sync_api import expect
 
@@ -48,3 +50,15 @@ def test_typed_address_with_a_login_is_fetched_only_when_it_is_whole(page, envir
         page.keyboard.type("ed\n")
         expect(page.get_by_role("region", name="Preview")).to_contain_text("Steel kettle")
         assert [path for path, _ in server.requests if path != "/robots.txt"] == ["/feed"]
+
+
+def test_product_fields_stay_readable_in_a_narrow_window(page, environment, request):
+    with logged_in(page, environment):
+        request.getfixturevalue("shops").gather(feed(*KITCHEN), "shop")
+        page.set_viewport_size({"width": 860, "height": 600})
+        page.goto(urljoin(page.url, "/sites/shop/mapping"))
+        save = page.get_by_role("button", name="Save product fields")
+        for source in page.locator(".target select:visible").all()[:6]:
+            source.focus()
+            box = source.bounding_box()
+            assert box["width"] > 200 and box["y"] + box["height"] < save.bounding_box()["y"]
