@@ -43,8 +43,11 @@ def differing_pairs(old: list[LexborNode], new: list[LexborNode], *, xml: bool) 
                     left.remove(places[value])
                     right.remove(at)
     in_order = zip(sorted(left), sorted(right), strict=True) if len(left) == len(right) else ()
+    fixed = _layout_blocks(old, new) if left & right and not xml else set()
     for before, at in [*in_order, *((at, at) for at in left & right)]:
-        if before in left and at in right and _are_alike(old[before], new[at], xml, before == at):
+        if before not in left or at not in right:
+            continue
+        if (before == at and at in fixed) or _are_alike(old[before], new[at], xml, before == at):
             partners[at] = before
             left.remove(before)
             right.remove(at)
@@ -78,6 +81,22 @@ def _unique_places(
     values = list(map(key, nodes))
     counts = Counter(values)
     return {value: at for at, value in enumerate(values) if value and counts[value] == 1}
+
+
+def _layout_blocks(old: list[LexborNode], new: list[LexborNode]) -> set[int]:
+    """The places of blocks that are built like no sibling, where the layout has not changed."""
+    if list(map(_outline, old)) != list(map(_outline, new)):
+        return set()
+    classes = Counter(node.attributes.get("class") for node in new if node.is_element_node)
+    return {
+        at
+        for at in _unique_places(new, _outline).values()
+        if new[at].tag == "div" and (not (name := new[at].attributes.get("class")) or classes[name] == 1)
+    }
+
+
+def _outline(node: LexborNode) -> Hashable:
+    return node.tag, *(child.tag for child in node.iter())
 
 
 def _signature(node: LexborNode) -> Hashable:

@@ -5,7 +5,7 @@ A draft is taken only if it hides the part, and nothing else, in both versions.
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
 
@@ -23,6 +23,8 @@ _LEADS = tuple(re.compile(rf"(?:[^\w]{{0,3}}?[^\W\d]{{1,20}}){{{n}}}\W{{0,4}}$")
 _TRAILS = tuple(re.compile(rf"(?:\W{{0,4}}[^\W\d]{{1,20}}){{{n}}}") for n in (1, 2))
 _NEAR = 60
 _PLACE = ":nth-"
+_ANY_TEXT = "^.+?$"
+_MIN_SLOGAN_WORDS = 3
 
 
 def rule_for(part: ChangedPart) -> str | None:
@@ -48,7 +50,9 @@ def describe_rule(rule: str) -> str:
     )
     before, after = (re.sub(r"\\(.)", r"\1", found[1]) if found else "" for found in (lead, trail))
     what = "time" if r"\d+:\d+" in source else "number" if r"\d" in source else "text"
-    return f"The {what} in “{before}…{after}”" if _has_word(before + after) else f"A {what}"
+    if _has_word(before + after):
+        return f"The {what} in “{before}…{after}”"
+    return f"The {what} at one place of the page" if rules.patterns[0].within else f"A {what}"
 
 
 def _rules(part: ChangedPart) -> Iterator[str]:
@@ -58,6 +62,7 @@ def _rules(part: ChangedPart) -> Iterator[str]:
             if "(?" in pattern and all(_hides_only(side, pattern, "*") for side in sides):
                 yield f"/{pattern}/"
         return
+    slot = _slot_rule(part)
     for css in _xml_selectors(part) if part.is_xml else _page_selectors(part.element):
         is_exact = part.is_xml or all(_selects_only(side, css) for side in (part.old, part.new))
         if part.attribute:
@@ -65,11 +70,31 @@ def _rules(part: ChangedPart) -> Iterator[str]:
             continue
         if is_exact and _may_go_whole(part, css):
             yield css
-        for pattern in _patterns(part) if not part.is_block and len(sides) == 2 else ():
-            is_open = pattern == "^.+?$" and _PLACE in css
+        for pattern in _patterns(part) if not (slot or part.is_block) and len(sides) == 2 else ():
+            is_open = pattern == _ANY_TEXT and _PLACE in css
             scope = None if part.is_xml else css
             if is_exact and not is_open and all(_hides_only(s, pattern, scope) for s in sides):
                 yield f"{css} /{pattern}/"
+    yield from filter(None, [slot])
+
+
+def _slot_rule(part: ChangedPart) -> str | None:
+    """For a slogan that gave way to another: any text in its place, as the next may have figures.
+
+    The place is counted from both ends, so the rule lapses if other content moves into it.
+    """
+    sides = part.old, part.new
+    if part.is_xml or part.is_block or part.attribute:
+        return None
+    if any(len(re.findall(r"[^\W\d]+", side.text)) < _MIN_SLOGAN_WORDS for side in sides):
+        return None
+    path = list(takewhile(lambda node: node.tag != "html", lineage(part.element)))
+    if not path or not all(any(selector_steps(node)) for node in path):
+        return None
+    css = " > ".join(f"{node.tag}{_place_from_both_ends(node)}" for node in reversed(path))
+    rule = f"{css} /{_ANY_TEXT}/"
+    is_exact = _is_valid(rule) and all(_selects_only(side, css) for side in sides)
+    return rule if is_exact and all(_hides_only(s, _ANY_TEXT, css) for s in sides) else None
 
 
 def _is_valid(rule: str) -> bool:
@@ -176,6 +201,12 @@ def _siblings(element: LexborNode) -> list[LexborNode]:
 def _place(element: LexborNode) -> str:
     ids = [node.mem_id for node in _siblings(element)]
     return f"{_PLACE}of-type({ids.index(element.mem_id) + 1})" if ids[1:] else ""
+
+
+def _place_from_both_ends(element: LexborNode) -> str:
+    ids = [node.mem_id for node in reversed(_siblings(element))]
+    last = f"{_PLACE}last-of-type({ids.index(element.mem_id) + 1})"
+    return _place(element) + last if ids[1:] else ":only-of-type"
 
 
 def _patterns(part: ChangedPart) -> Iterator[str]:

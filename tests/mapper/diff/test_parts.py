@@ -12,6 +12,7 @@ from mapper.diff.snippets import snippet_of, summarise
 CLOCKS = "09:41:07", "10:02:55", "23:00:00"
 COUNTS = "998", "999", "1,004"
 TIPS = "Buy warm boots", "Fly to Lisbon today", "Try our coffee"
+SLOGANS = "Buy warm boots", "Fly to Lisbon today", "Museum: 2 for 1 this week"
 ADVERTS = [
     f'<a href="https://ads.example/{n}"><img src="/{n}.png"><b>{tip}</b> from {n + 5} EUR</a>'
     for n, tip in enumerate(TIPS)
@@ -54,6 +55,9 @@ def read(old, new):
         (page, '<div class="bar">Seen {noise} times <b>{price}</b></div>', COUNTS),
         (page, "<table><tr><td>Kettle<td>{price}<td>{noise}</table>", CLOCKS),
         (page, "<p>Tip: {noise}. Price: {price}</p>", TIPS),
+        (page, "<main><div>{noise}</div><p>{price}</p></main>", SLOGANS),
+        (page, "<p>{noise}</p><p>{price}</p>", SLOGANS[::-1]),
+        (page, "<div><h1>Ferry</h1></div><div><p>{noise}</p><p>{price}</p></div>", SLOGANS),
         (page, '<p id="tip">{noise}</p><p>{price}</p>', TIPS),
         (page, '<div class="ad-slot">Advertisement {noise}</div><p>{price}</p>', ADVERTS),
         (page, "<div>{noise}<p>{price}</p></div>", ADVERTS),
@@ -166,3 +170,10 @@ def test_summary_leads_with_text_that_is_no_clock():
     old, new = page(template.format("09:41", 5)), page(template.format("09:50", 6))
     found = summarise(changed_parts(old, new))
     assert ([each.new for each in found.snippets], found.more) == (["6", "09:50"], 0)
+
+
+def test_rule_for_a_slogan_lapses_when_the_price_moves_into_its_place():
+    old, new = (page(f"<p>{each}</p><p>Now only 34.90</p>") for each in SLOGANS[1:])
+    rules = parse_rules(map(rule_for, changed_parts(old, new)))
+    assert not compare(old, new, rules).changed
+    assert compare(page("<p>Now only 34.90</p>"), page("<p>Now only 29.90</p>"), rules).changed
