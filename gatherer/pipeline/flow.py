@@ -34,10 +34,10 @@ def gather(run: StepContext, documents: RunDocuments, report: ReportBuilder) -> 
         report.add(validate(run, documents))
         changes = learned.report.schema_changes
         report.add(check_drift(run, documents, changes, changes_only=loaded.changes_only))
-        damage = report.add(check_load(run, documents, loaded)).damage
+        checked = report.add(check_load(run, documents, loaded))
         # A list of changes lacks fields by design, so its shape shows nothing.
         reshaped = bool(changes) and not loaded.changes_only
-        if hold := product_hold(run, documents, mapping, damage, reshaped=reshaped):
+        if hold := product_hold(run, documents, mapping, checked, reshaped=reshaped):
             if hold.repair:
                 report.add(samples.sample_repair(run, documents.xml, hold.repair))
             return endings.hold(run, report, loaded.tally, hold)

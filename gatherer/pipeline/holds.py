@@ -12,7 +12,7 @@ from gatherer.catalog.loading.loader import LoadResult
 from gatherer.pipeline import mapping_updates
 from gatherer.pipeline.context import StepContext
 from gatherer.pipeline.documents import RunDocuments, XmlDocuments
-from gatherer.pipeline.price_moves import MoveGroup, PriceMoves, price_changes
+from gatherer.pipeline.price_moves import MoveGroup, PriceChange, PriceMoves, price_changes
 from gatherer.run.queue import Task
 from gatherer.store.documents.fetches import have_same_content, run_fetches
 from gatherer.store.lookback import MIN_COUNT_FOR_HALVING, lookback_start, within_lookback
@@ -57,17 +57,20 @@ class DamageCheck:
 
     report: RunReport
     damage: str | None = None
+    in_cents: tuple[str, ...] = ()
+    """The fields that the shop seems to have begun to give in cents."""
 
 
 def product_hold(
     run: StepContext,
     documents: RunDocuments,
     mapping: Mapping,
-    damage: str | None,
+    check: DamageCheck,
     *,
     reshaped: bool,
 ) -> Hold | None:
-    """Hold the run for `damage`, with its likely cause, or if the documents outgrew the mapping."""
+    """Hold the run for damage, with its likely cause, or if the documents outgrew the mapping."""
+    damage = check.damage
     xml, is_exempt = documents.xml, is_never_held(run, documents) or not run.site.product_count
     if is_exempt or not run.last_schema or not (damage or reshaped):
         return None
@@ -78,6 +81,10 @@ def product_hold(
     found = mapping_updates.assess_mapping(
         mapping, xml.suggestion, run.last_schema.tree, xml.tree()
     )
+    if check.in_cents and not found.cause:
+        repair = mapping_updates.read_as_cents(mapping, check.in_cents)
+        if repair != mapping:
+            return Hold(f"{damage}, because the shop seems to give them in cents now", repair)
     cause = found.cause or (_why_no_records(xml, mapping) if damage else None)
     reason = ", because ".join(filter(None, (damage, cause)))
     return Hold(reason, found.repair) if reason else None
@@ -140,7 +147,16 @@ def check_load(run: StepContext, documents: RunDocuments, loaded: LoadResult) ->
         sizes=sizes,
         turned_over=today if is_turnover else last_turnover,
     )
-    return DamageCheck(report, "; and ".join(found.values()) or None)
+    examples = moves.turned_to_cents(kept) if list(found) == [Damage.MOVED_PRICES] else []
+    return DamageCheck(report, "; and ".join(found.values()) or None, _fields_in_cents(examples))
+
+
+def _fields_in_cents(examples: list[PriceChange]) -> tuple[str, ...]:
+    """Shipping is among them only if it has grown as the prices have."""
+    rates = (zip(each.before.shipping, each.after.shipping, strict=False) for each in examples)
+    with_shipping = any(0 < old.cost * 100 == new.cost for own in rates for old, new in own)
+    prices = ("price", "sale_price", "regular_price") if examples else ()
+    return (*prices, "shipping_cost") if with_shipping else prices
 
 
 def is_never_held(run: StepContext, documents: RunDocuments) -> bool:

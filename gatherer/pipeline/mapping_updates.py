@@ -111,6 +111,19 @@ def _with_lookups(parts: list[Part], lookups: dict[str, Lookup]) -> Mapping:
     return Mapping(tuple(parts), used)
 
 
+def read_as_cents(mapping: Mapping, field_names: Iterable[str]) -> Mapping:
+    """The mapping with those fields' whole amounts read as cents. Constants stay as they are."""
+    parts = []
+    for part in mapping.parts:
+        scaled = {
+            name: tuple(replace(r, minor_units=True) if r.path else r for r in part.fields[name])
+            for name in field_names
+            if name in part.fields
+        }
+        parts.append(replace(part, fields=part.fields | scaled))
+    return replace(mapping, parts=tuple(parts))
+
+
 def names_gone(before: StructureTree, now: StructureTree) -> set[str]:
     return _names_in(before) - _names_in(now)
 

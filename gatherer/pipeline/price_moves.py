@@ -199,3 +199,11 @@ class PriceMoves:
 
     def suspects_in_site(self, total: int) -> list[MoveGroup]:
         return [group for group in self._in_site.values() if group.is_suspect_in_site(total)]
+
+    def turned_to_cents(self, total: int) -> list[PriceChange]:
+        """Examples, if all prices rose steeply and most became whole numbers 100 times higher."""
+        scaled, risen = (self._in_site.get(each) for each in (_rescaled(2), _RISE))
+        if not (scaled and risen and risen.count == total < scaled.count * 2):
+            return []
+        is_whole = ("." not in str(each.after.price) for each in scaled.examples)
+        return scaled.examples if all(is_whole) else []

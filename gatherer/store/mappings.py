@@ -75,9 +75,22 @@ def origin_of_repair(repair: Mapping, earlier: list[MappingVersion]) -> MappingO
     """A repair counts as edited only if it keeps the admin's edits. `earlier` is newest first."""
     if same := next((saved for saved in earlier if saved.mapping == repair), None):
         return same.origin
+    if earlier and _turns_to_cents(earlier[0].mapping, repair):
+        return MappingOrigin.EDITED
     records = {part.record for part in repair.parts}
     keeps_rules = earlier and any(part.record in records for part in earlier[0].mapping.parts)
     return earlier[0].origin if keeps_rules else MappingOrigin.SUGGESTED
+
+
+def _turns_to_cents(old: Mapping, new: Mapping) -> bool:
+    """No document shows such a change, so a newer matcher would undo it: it counts as an edit."""
+
+    def sources(mapping: Mapping, *, in_cents: bool) -> set[tuple[str, str]]:
+        fields = (field for part in mapping.parts for field in part.fields.items())
+        return {(n, r.full_path) for n, rules in fields for r in rules if r.minor_units == in_cents}
+
+    turned = sources(new, in_cents=True) - sources(old, in_cents=True)
+    return bool(turned & sources(old, in_cents=False))
 
 
 def was_never_edited(database: Database, site_id: int) -> bool:
@@ -87,9 +100,12 @@ def was_never_edited(database: Database, site_id: int) -> bool:
     )
     proposals = set(database.scalars(proposed))
     suggestions: set[str] = set()
-    unedited = True
+    unedited, before = True, None
     for saved in reversed(mapping_versions(database, site_id)):
         is_repair = unedited and saved.text in proposals
+        if is_repair and before and _turns_to_cents(before.mapping, saved.mapping):
+            is_repair = False
+        before = saved
         unedited = saved.origin is MappingOrigin.SUGGESTED or is_repair or saved.text in suggestions
         suggestions |= {saved.text} if unedited else set()
     return unedited

@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from gatherer.admin.held_runs import accept_run
-from gatherer.store import site_sources, sites
+from gatherer.admin.held_runs import accept_run, repair_run
+from gatherer.store import mappings, site_sources, sites
 from gatherer.store.runs import RunStatus
 from mapper.products.mapping import Rule
 from tests.shops import KITCHEN, feed, item
@@ -45,6 +45,23 @@ def test_prices_that_move_together_are_held_with_examples(shops):
     assert shops.prices() == before
     accept_run(shops.database, shops.site())
     assert shops.settle().tally.changed == 40
+
+
+def test_feed_that_turns_to_cents_is_offered_a_repair(shops):
+    def cents(price):
+        return f"{price * 100:.0f} EUR"
+
+    shops.gather(feed(*things()))
+    before = shops.prices()
+    partly = things(cents, range(30)) + things(numbers=range(30, 40))
+    for items in (things(times(100)), partly):  # Reading these as cents would give wrong prices.
+        assert shops.gather(feed(*items)).proposal is None
+    assert "seems to give them in cents" in shops.gather(feed(*things(cents))).cause
+    repair_run(shops.database, site := shops.site())
+    assert shops.settle().succeeded
+    assert shops.prices() == before
+    assert mappings.site_mapping(shops.database, site.id).origin == "edited"
+    assert not mappings.was_never_edited(shops.database, site.id)
 
 
 def test_sales_corrections_and_conversions_are_published(shops):
