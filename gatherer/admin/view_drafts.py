@@ -136,7 +136,9 @@ class Draft:
         if chosen.parameters and not old.join:
             raise InvalidError("source", f"{chosen.source.name} can only add columns to rows.")
         is_saved = bool(self.view and self.view.plan.node(old.name))
-        keeps_name = is_saved or not old.name.startswith(old.site or old.extractor)
+        # Rows show their source's name, so one that came from a site goes with that site.
+        is_own_name = not old.name.startswith(old.site or old.extractor)
+        keeps_name = is_own_name or (is_saved and (old.join or chosen.source.site == old.site))
         name = old.name if keeps_name else self._named(chosen, without=old).name
         new = replace(chosen.source, name=name)
         master, needed = self.graph.master(old), self._needed_fields(old)

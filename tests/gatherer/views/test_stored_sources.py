@@ -164,6 +164,7 @@ def test_broken_sources_are_told_apart_and_the_rows_stay(shops, database, draft,
     shops.gather(feed(*NORTH), "north")
     save(shops, repair.plan, replacing=view)
     assert problems(database) == []
+    assert repair.plan.node("east") and not repair.plan.node("south")
     assert rows_of(database, "price", "Shelf")[2:] == [("18.50", "C3"), ("4.00", None)]
 
 
