@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gatherer.catalog.name_keys import category_levels, category_text, name_key
 from gatherer.catalog.search.facets import ALL_OPTIONS, OPTION_PREFIX, FacetValue, PriceRange
 from gatherer.catalog.search.results import SearchPage
+from gatherer.store.offer_terms import NO_CURRENCY
 from mapper.products.product import amount_text
 from web.pages.product_search import REPEATABLE, Given, is_on
 
@@ -65,7 +66,8 @@ def chosen_filters(given: Given) -> Iterator[Choice]:
             yield Choice(label, _toggled(name, value, given))
     if bounds := [f"{word} {given[name]}" for name, word in _BOUNDS.items() if name in given]:
         unit = given.get("display_currency") or given.get("currency", "")
-        yield Choice(f"Price {' '.join(bounds)} {unit.upper()}".strip(), dict.fromkeys(_BOUNDS))
+        label = _label("price", f"Price {' '.join(bounds)} {unit.upper()}")
+        yield Choice(label, dict.fromkeys(_BOUNDS))
     if "near" in given:
         within = f"Within {given['radius_km']} km of" if "radius_km" in given else "Near"
         yield Choice(f"{within} {given['near']}", {"near": None, "radius_km": None})
@@ -105,6 +107,8 @@ def _choice(name: str, found: FacetValue | PriceRange, given: Given) -> Choice:
 
 
 def _label(name: str, value: str) -> str:
+    if name in ("price", "currency"):
+        return value.removesuffix(NO_CURRENCY).strip() or "No currency"
     if name == "on_sale":
         return "On sale" if is_on({name: value}, name) else "Not on sale"
     if name == "category":

@@ -159,3 +159,10 @@ def test_admin_filters_on_a_phone_corrects_a_group_and_returns(page, environment
         page.get_by_role("link", name="Remove the filter Price from 30").click()
         expect(total).to_have_text("3 products")
     assert len({product["group"] for product in shops.products()}) == 4
+
+
+def test_prices_without_a_currency_show_no_code(admin, shops):
+    shops.gather(feed(*(item(f"T{n}", f"Tea {n}", f"{4 + 9 * n}.50") for n in range(9))))
+    for query in ("", "min_price=4&currency=XXX"):
+        text = shown_text(admin.get(f"/products?{query}"))
+        assert "13.50" in text and "XXX" not in text
