@@ -57,10 +57,12 @@ class TrackedDocument:
     kind: str
     size: int
     versions: int
+    changes: int
+    """Its versions after the first, without those that differ only in ignored parts."""
     first_seen_at: datetime
     checked_at: datetime
     changed_at: datetime
-    """When its newest version was first seen."""
+    """When the last of those changes, or else its first version, was seen."""
     gone_at: datetime | None
     rate: float | None
     """Changes per day."""
@@ -149,7 +151,9 @@ def _filters(query: DocumentQuery) -> Iterator[ColumnElement[bool]]:
 def _details_query() -> Select[Any]:
     version = document_versions.c
     newest = select(func.max(version.ordinal)).where(version.document_id == _c.document_id)
-    columns = documents.c.address, KIND, newest.scalar_subquery().label("versions")
+    ignored = select(func.count(version.ignored)).where(version.document_id == _c.document_id)
+    counts = newest.scalar_subquery().label("versions"), ignored.scalar_subquery().label("ignored")
+    columns = documents.c.address, KIND, *counts
     return select(document_states, *columns).select_from(document_states.join(documents))
 
 
@@ -162,6 +166,7 @@ def _tracked(row: Any, site: Site) -> TrackedDocument:
         kind=row.kind,
         size=row.size,
         versions=row.versions or 1,
+        changes=(row.versions or 1) - 1 - row.ignored,
         first_seen_at=row.first_seen_at,
         checked_at=row.checked_at,
         changed_at=row.changed_at,

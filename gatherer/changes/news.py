@@ -100,8 +100,7 @@ def news_of(database: Database, sites: Sequence[Site], found: Sequence[Run]) -> 
     versions = defaultdict(list)
     for row in database.rows(versions_query().where(_v.id.in_(first)).order_by(_v.id)):
         versions[row.run_id].append(version_from_row(row))
-    by_run = select(_v.run_id, func.count()).where(is_own).group_by(_v.run_id)
-    changed: dict[int, int] = dict(map(tuple, database.rows(by_run)))
+    changed = count_changed_documents(database, ids)
     counted = select(*run_counts.c["run_id", "found", "gone"]).where(run_counts.c.run_id.in_(ids))
     come_and_gone = {key: rest for key, *rest in database.rows(counted)}
     return [
@@ -114,3 +113,9 @@ def news_of(database: Database, sites: Sequence[Site], found: Sequence[Run]) -> 
         )
         for run in found
     ]
+
+
+def count_changed_documents(database: Database, run_ids: Sequence[int]) -> dict[int, int]:
+    """By run, for one page of runs. A run that changed none is left out."""
+    counts = select(_v.run_id, func.count()).where(_v.run_id.in_(run_ids), IS_NEWS)
+    return dict(map(tuple, database.rows(counts.group_by(_v.run_id))))

@@ -48,8 +48,10 @@ class Levels:
         return {"compared": self.compared, "sampled": self.sampled, "levels": by_level(self.counts)}
 
 
-def _is_change(period: Period) -> ColumnElement[bool]:
-    return (_v.seen_at >= period.start) & (_v.seen_at < period.end) & (_v.ordinal > 1)
+def _is_change(site: Site, period: Period) -> ColumnElement[bool]:
+    found = (_v.seen_at >= period.start) & (_v.seen_at < period.end) & (_v.ordinal > 1)
+    # Without rules, an index alone gives the answer.
+    return found & _v.ignored.is_(None) if site.settings.ignore else found
 
 
 def _sum_levels(
@@ -62,9 +64,10 @@ def _sum_levels(
     query = select(KIND, _v.counts).select_from(joined).execution_options(yield_per=1000)
     if sampled:
         query = query.where(_v.id % _PRIME * _STRIDE % _PRIME <= _PRIME * MAX_SUMMED // changes)
-    query = query.where(_is_change(period), _v.counts.is_not(None))
+    query = query.where(_v.counts.is_not(None))
     for site in sites:
-        for kind, counts in connection.execute(query.where(_v.site_id == site.id)):
+        own = query.where(_v.site_id == site.id, _is_change(site, period))
+        for kind, counts in connection.execute(own):
             found[kind].compared += 1
             found[kind].counts += Counts.loads(counts)
     return found
@@ -204,7 +207,7 @@ def measure_dynamics(database: Database, sites: list[Site], period: Period) -> D
 
 
 def _tally(connection: Connection, site: Site, period: Period) -> _SiteCounts:
-    own = (_v.document_id == _s.document_id) & _is_change(period)
+    own = (_v.document_id == _s.document_id) & _is_change(site, period)
     gap = tables.document_absences.c
     whole_period = gap.gone_at < period.start, gap.back_at >= period.end
     away = exists().where(gap.document_id == _s.document_id, *whole_period)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from dtd.errors import DocumentError
 from gatherer.errors import GoneError
@@ -112,3 +112,11 @@ def _compare_again(database: Database, row: Any) -> None:
         if site_with_id(connection, site.id).settings.ignore == site.settings.ignore:
             own = document_versions.update().filter_by(id=row.id)
             connection.execute(own.values(outdated=None, **values))
+            _update_last_change(connection, row.document_id)
+
+
+def _update_last_change(connection: Connection, document_id: int) -> None:
+    counted = select(func.max(_v.seen_at)).filter_by(document_id=document_id, ignored=None)
+    state = document_states.update().filter_by(document_id=document_id)
+    last = func.coalesce(counted.scalar_subquery(), document_states.c.changed_at)
+    connection.execute(state.values(changed_at=last))

@@ -91,7 +91,8 @@ def _layout_blocks(old: list[LexborNode], new: list[LexborNode]) -> set[int]:
     return {
         at
         for at in _unique_places(new, _outline).values()
-        if new[at].tag == "div" and (not (name := new[at].attributes.get("class")) or classes[name] == 1)
+        if new[at].tag == "div"
+        and (not (name := new[at].attributes.get("class")) or classes[name] == 1)
     }
 
 

@@ -68,6 +68,7 @@ def statistics(name: str | None = None) -> str:
     now, tag = database().now(), request.args.get("tag")
     period = filters.make_period(now, time_arg("since"), time_arg("until"))
     site = site_named(name) if name else None
+    compare_outdated(database(), site.id if site else None, COMPARING_SECONDS)
     found = measure_dynamics(database(), filters.select_sites(database(), name, tag), period)
     context = {
         "found": found,
@@ -91,6 +92,7 @@ def listing(name: str | None = None) -> str:
         state=_choice("state", documents.STATES),
         sort=_choice("sort", documents.SORTS) or documents.SORTS[0],
     )
+    compare_outdated(database(), site.id if site else None, COMPARING_SECONDS)
     items, cursor = documents.find_documents(database(), wanted, _PAGE, request.args.get("cursor"))
     context = {"items": items, "cursor": cursor, "wanted": wanted}
     if site:

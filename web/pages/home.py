@@ -14,6 +14,7 @@ from gatherer.admin.inbox import InboxItem, ItemKind, inbox_items
 from gatherer.admin.site_search import SORT_KEYS, SiteFilter, SiteState, states_of
 from gatherer.catalog.affiliated_copies import count_products
 from gatherer.catalog.groups.review import doubtful_pairs
+from gatherer.changes.news import count_changed_documents
 from gatherer.config.site_settings import SiteSettings
 from gatherer.errors import InvalidError
 from web.context import database
@@ -87,10 +88,13 @@ def _listing(healths: list[SiteHealth]) -> dict[str, Any]:
     page = id_arg("page", pages) or 1
     start = (page - 1) * _SITES_PER_PAGE
     states = Counter(state for health in healths for state in states_of(health))
+    shown = matches[start : start + _SITES_PER_PAGE]
+    run_ids = [each.state.id for each in shown if each.state]
     return {
         "wanted": wanted,
         "sort": sort,
-        "rows": [(each, states_of(each)) for each in matches[start : start + _SITES_PER_PAGE]],
+        "rows": [(each, states_of(each)) for each in shown],
+        "changed_documents": count_changed_documents(database(), run_ids),
         "start": start,
         "page": page,
         "pages": pages,

@@ -15,6 +15,8 @@ from gatherer.admin.table_samples import TableSamples, table_samples
 from gatherer.catalog.groups.misused_gtins import misused_gtins
 from gatherer.catalog.queries import Query
 from gatherer.catalog.search.results import search
+from gatherer.changes.news import latest_news
+from gatherer.changes.summaries import compare_outdated
 from gatherer.config.site_settings import SiteSettings
 from gatherer.errors import InvalidError
 from gatherer.run.queue import Task
@@ -23,6 +25,7 @@ from gatherer.store.runs import RunStatus
 from gatherer.store.site_sources import SiteSource
 from gatherer.store.sites import Site
 from web.context import database
+from web.pages.changes import COMPARING_SECONDS
 from web.pages.forms import go_back, go_to, new_secret, redirect_with_secret
 from web.pages.roles import is_admin, sees_rows
 from web.pages.site_form import form_context, given_settings, traits_of
@@ -90,6 +93,7 @@ def preview() -> str:
 def overview(name: str) -> str:
     site = site_named(name)
     shows_rows = not site.product_count and sees_rows(site)
+    compare_outdated(database(), site.id, COMPARING_SECONDS)
     return render_site(
         "overview",
         site,
@@ -98,6 +102,7 @@ def overview(name: str) -> str:
         products=search(database(), Query(sites=(site.name,)), limit=_SHOWN_PRODUCTS).items,
         tables=table_samples(database(), site) if shows_rows else TableSamples(),
         news=runs.last_run(database(), site.id, RunStatus.PUBLISHED),
+        page_news=[] if site.product_count else latest_news(database(), [site], 1),
         gtins=misused_gtins(database(), site.name),
         answers=questions.stored_answers(database(), site),
         dependents=dependent_views(database(), sites=[site]) if is_admin() else [],

@@ -26,7 +26,7 @@ document_states = table(
     required("dynamic", Boolean),
     required("first_seen_at", UtcTime),
     required("checked_at", UtcTime),
-    # When its newest version was first seen.
+    # When its newest version that is not `ignored` was first seen.
     required("changed_at", UtcTime),
     Column("gone_at", UtcTime),
     required("evidence", Text),

@@ -162,3 +162,28 @@ def test_page_of_a_shop_has_its_own_products_for_news(admin, shops, clock):
     link = change.css("a")[-1].attributes["href"]
     for text in (" ".join(change.text().split()), shown_text(admin.get(link))):
         assert "Kettle price 34.90 to 29.90 EUR" in text
+
+
+def test_watched_page_has_its_news_on_home_and_its_overview(admin, shops, clock):
+    gather_museum(shops, clock, "12.50", "14.00")
+    assert "1 document changed" in shown_text(admin.get("/"))
+    assert TICKET in shown_text(admin.get("/sites/museum"))
+
+
+def test_ignored_versions_are_counted_nowhere(app, admin, shops, clock, database):
+    gather_museum(shops, clock, "12.50", "14.00", "14.00", "14.00")
+    api = caller(app, create_token(database, "t", admin=True))
+
+    def counted():
+        admin.get("/changes/documents")
+        [document] = api("GET /documents").json["items"]
+        return (
+            document["changes"],
+            document["changed_at"][11:16],
+            api("GET /dynamics").json["changes"],
+        )
+
+    admin.post("/sites/museum/changes/ignore", rule=r"/\d\d:\d\d/")
+    assert counted() == (1, "00:14", 1)
+    admin.post("/sites/museum/changes/ignore/remove", rule=r"/\d\d:\d\d/")
+    assert counted() == (3, "00:28", 3)
