@@ -34,6 +34,7 @@ from gatherer.store.site_sources import SiteSource, SourceKind
 from gatherer.store.sites import mask_settings
 from mapper.convert.detection import detect_format
 from mapper.convert.formats import Format
+from mapper.convert.text_format import is_pdf_or_image
 from mapper.html.links import url_key
 
 _SKIPPED_PER_REASON = 10
@@ -183,7 +184,10 @@ def _sample_file(whole: Document) -> SourceSample:
     if is_cut and data.startswith(b"PK"):
         return SourceSample(whole.name, [replace(page, share=None)], stopped_early=_ONLY_THE_START)
     try:
-        page = replace(page, format=detect_format(document).format)
+        found, why_not = detect_format(document)
+        page = replace(page, format=found)
+        if is_pdf_or_image(data):
+            raise why_not
         if page.format is Format.HTML and not is_named_as_feed(whole.name):
             page = replace(page, role=DocumentRole.PAGE, share=None if is_cut else 1)
         else:

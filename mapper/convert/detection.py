@@ -9,7 +9,7 @@ from dtd.reading.documents import Document
 from mapper.convert.feed_files import FEED_FILES
 from mapper.convert.formats import Format, converter_for
 from mapper.convert.html_format import is_html, page_title
-from mapper.convert.text_format import is_url_list
+from mapper.convert.text_format import is_pdf_or_image, is_url_list
 from mapper.convert.unknown_format import UNKNOWN_FORMAT, unknown_format_error
 from mapper.convert.xml_format import ERROR_ROOTS, SITEMAP_ROOTS, RootTag, read_root_tag
 
@@ -38,7 +38,10 @@ def detect_format(document: Document) -> Detection:
 
 
 def _detect(document: Document, name: str) -> Detection:
-    if is_url_list(document.head(4096)):
+    head = document.head(4096)
+    if is_pdf_or_image(head) and (refusal := unknown_format_error(document)):
+        raise refusal
+    if is_url_list(head):
         cause = "it is a list of addresses, and no feed."
         return Detection(Format.URL_LIST, DocumentError(name, cause))
     if converter := converter_for(document):

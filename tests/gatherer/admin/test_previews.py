@@ -1,4 +1,5 @@
 import json
+import random
 import re
 
 import pytest
@@ -8,6 +9,7 @@ from gatherer.admin.previews import preview_source
 from gatherer.config.site_settings import CrawlSettings, SiteSettings
 from gatherer.errors import InvalidError
 from gatherer.fetch.errors import SkipReason
+from gatherer.store import site_sources
 from gatherer.store.documents.fetches import DocumentRole
 from gatherer.store.tables import core, fetching
 from tests.gatherer.servers import answer, html, stock
@@ -122,3 +124,15 @@ def test_listed_product_is_shown_only_with_the_price_of_its_own_page(database, s
 def test_source_with_no_products_is_named(database, server, page, summary):
     server.pages["/data"] = page
     assert preview_source(database, server.url("/data"), SiteSettings()).summary == summary
+
+
+@pytest.mark.parametrize(
+    ("start", "size", "kind"),
+    [(b"\x89PNG\r\n\x1a\n", 3000, "a picture"), (b"%PDF-1.7\n", 5 << 20, "a PDF file")],
+)
+def test_uploaded_picture_or_pdf_is_called_so(database, tmp_path, start, size, kind):
+    noise = random.Random(32).randbytes(size)  # Early in it are the bytes of a tag.
+    (file := tmp_path / "prices").write_bytes(start + noise)
+    source = site_sources.uploaded_source(database, file.name, file)
+    fault = preview_source(database, source, SiteSettings()).fault
+    assert f"it looks like {kind}. It reads XML, CSV" in fault
