@@ -73,6 +73,8 @@ def test_table_is_the_start_and_saving_ends_with_its_rows(admin, shops, server):
     shops.settle()
     shown = admin.get(f"{TAB}/result", follow_redirects=True).text
     assert "The pages give 5 rows" in shown and "Island E" in shown
+    listed = admin.get("/sites/shop/tables").text
+    assert ">Picked data</a>" in listed and "Pages, by the extractor" in listed
 
 
 def test_style_sheet_is_relative_to_where_the_page_was_redirected(admin, shops, server):
