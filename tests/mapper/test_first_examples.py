@@ -52,3 +52,10 @@ def test_price_is_compared_with_the_one_read_automatically(text, differs):
     products = [PageProduct("Kettle", price=Decimal(1299))]
     records = [{"title": "Mug", "price": text}, {"title": "kettle", "price": text}]
     assert other_prices(records, products) == ({1: 1299} if differs else {})
+
+
+def test_heading_is_the_title_where_the_page_does_not_show_the_one_that_was_read():
+    page = page_of("<h1><img src=logo.png></h1><h1>Steel kettle</h1><p class=price>$34.90</p>")
+    product = PageProduct("Fjellby water boiler, 1.7 l", price=Decimal("34.90"), main=True)
+    [example] = found_examples(page, ValueFinder(TextTree(page)), [product]).examples
+    assert (example["title"], example["price"]) == ("Steel kettle", "$34.90")
