@@ -77,6 +77,8 @@ class Document:
     """A free path at which a converted copy may be kept. Whoever sets it deletes its folder."""
     converted_from: str | None = None
     """For XML that a converter made, the format that the user has, such as `JSON`."""
+    final_url: str | None = None
+    """Where redirects led, if not to `name`."""
 
     @classmethod
     def from_bytes(

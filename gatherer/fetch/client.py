@@ -40,6 +40,9 @@ class FetchResponse:
     _encoding: str | None
 
     def document(self) -> Document:
+        return replace(self._body(), final_url=self.download.final_url)
+
+    def _body(self) -> Document:
         download = self.download
         if download.stored and not download.sha256:
             return replace(self._copies.document(download.stored), encoding=self._encoding)
@@ -56,12 +59,13 @@ class FetchResponse:
 
     def store(self, role: DocumentRole) -> FetchedDocument:
         download = self.download
+        final_url = download.final_url if role is DocumentRole.PAGE else None
         if download.stored and not download.sha256:
-            return replace(download.stored, role=role)
+            return replace(download.stored, final_url=final_url, role=role)
         address, now, cache = download.address, download.fetched_at, role is not DocumentRole.PAGE
         blob = self._copies.keep(self._content, download.sha256, cache=cache, address=address)
-        validators = download.etag, download.last_modified
-        return FetchedDocument(address, *blob, download.charset, *validators, now, now, role)
+        headers = download.charset, download.etag, download.last_modified
+        return FetchedDocument(address, *blob, *headers, now, now, final_url, role)
 
 
 class Client:

@@ -45,7 +45,7 @@ def _is_unchanged(run: StepContext, collected: Collected, *, pages_read: bool) -
     if pages_may_add or not run.sells_in_feeds or site.settings.tables is Mode.ALWAYS:
         roles.add(DocumentRole.PAGE)
     before, now = (
-        [f.content for f in each if f.role in roles]
+        [(f.content, f.final_url) for f in each if f.role in roles]
         for each in (run.last_fetches, collected.fetches)
     )
     if run.task is Task.GATHER and last and last.report.spared:

@@ -88,7 +88,8 @@ def watched_pages(run: StepContext, fetches: list[FetchedDocument]) -> Iterator[
     waiting = [pages.pop(start)]
     while waiting:
         yield (page := page_of(run.copies.document(waiting.pop(0))))
-        frames = (link for link in page_links(page, page.name) if link.kind is LinkKind.FRAME)
+        links = page_links(page, page.final_url or page.name)
+        frames = (link for link in links if link.kind is LinkKind.FRAME)
         waiting += [pages.pop(link.target) for link in frames if link.target in pages]
 
 

@@ -77,9 +77,8 @@ def _hold(
     for document, role in documents:
         data = b"".join(document.chunks())
         blob_id = blobs.store_file(database, data, blobs.file_digest(data))
-        fetches.append(
-            FetchedDocument(document.name, blob_id, len(data), document.charset, role=role)
-        )
+        fetch = FetchedDocument(document.name, blob_id, len(data), document.charset, role=role)
+        fetches.append(replace(fetch, final_url=document.final_url))
     now = database.now()
     with database.writing() as connection:
         run_id = runs.start_run(connection, site.id, Task.GATHER.value, now)

@@ -114,6 +114,7 @@ class PreviewVisitor:
         if rendered := parsed and renderer.rendered(download, parsed, starts_crawl=entry.is_start):
             download, data = rendered
             document = Document.from_bytes(address, data, download.charset)
+        document = replace(document, final_url=download.final_url)
         incomplete = renderer.incomplete.get(download.address)
         page = PreviewedPage(address, entry.depth, None, download.status, len(data))
         page = self.pages[address] = replace(page, share=None if rendered and incomplete else share)

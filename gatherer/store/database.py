@@ -47,7 +47,7 @@ BATCH_SIZE = 900
 
 IDS = bindparam("ids", type_=BigInteger, expanding=True)
 
-REVISION = "0028"
+REVISION = "0029"
 """The newest migration. Knowing it saves importing Alembic on every start."""
 
 SNAPSHOT_ISOLATION = {

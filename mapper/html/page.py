@@ -39,10 +39,12 @@ class Page:
     tree: LexborHTMLParser
     url: str | None = None
     """Where it was fetched from, if that is known."""
+    final_url: str | None = None
+    """Where `url` redirected to. Links start from there, but other pages know it by `url`."""
 
     def at(self, url: str) -> "Page":
         """The page as served from an address."""
-        return self if url == self.url else replace(self, url=url)
+        return self if url == self.url else replace(self, url=url, final_url=None)
 
     @cached_property
     def cache(self) -> dict[object, Any]:
@@ -51,12 +53,12 @@ class Page:
 
     @cached_property
     def base(self) -> str | None:
-        element = self.tree.css_first("base[href]")
+        element, url = self.tree.css_first("base[href]"), self.final_url or self.url
         with suppress(ValueError):
             written = attribute(element, "href").strip() if element else ""
-            if (joined := urljoin(self.url or "", written)).startswith(("http://", "https://")):
+            if (joined := urljoin(url or "", written)).startswith(("http://", "https://")):
                 return joined
-        return self.url
+        return url
 
     @cached_property
     def title(self) -> str:
@@ -112,7 +114,7 @@ def read_page(document: Document, url: str | None = None) -> Page:
         cause = f"its elements are nested more than {MAX_PAGE_DEPTH:,} deep, which is the limit."
         raise DocumentError(document.name, cause)
     _GARBAGE.next_document()
-    return Page(document.name, LexborHTMLParser(text), url)
+    return Page(document.name, LexborHTMLParser(text), url, document.final_url)
 
 
 def _is_too_deep(text: str) -> bool:

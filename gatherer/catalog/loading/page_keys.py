@@ -244,6 +244,8 @@ def _moved_names(traits: _Traits) -> Iterator[str]:
     """What stays when a product with no id moves to another category, and so to another link."""
     if traits.address and not traits.id:
         yield f"slug {slug(traits.address)} {traits.title}"
+        if query := traits.address.partition("?")[2]:  # As `?item=3` on a page that has moved.
+            yield f"query {query} {traits.page} {traits.title}"
         if traits.image:
             yield f"image {traits.image} {traits.title}"
 

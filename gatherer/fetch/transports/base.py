@@ -12,6 +12,7 @@ from gatherer.fetch.context import FetchContext
 from gatherer.fetch.headers import ResponseHints
 from gatherer.fetch.request import FetchRequest
 from gatherer.fetch.timeouts import CancelToken, Timeouts
+from gatherer.fetch.urls import normalise_url
 from gatherer.store.database import Database
 from gatherer.store.documents.cache import DocumentCache
 from gatherer.store.documents.fetches import FetchedDocument
@@ -60,6 +61,12 @@ class Download:
     fetched_at: datetime | None = None
     """None for a local file, which never goes stale."""
     headers: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def final_url(self) -> str | None:
+        """Where any redirects ended, less a session id, which would differ from run to run."""
+        url = normalise_url(self.hints.base) if self.hints.base != self.address else None
+        return url if url != self.address else None
 
 
 class Transport(ABC):

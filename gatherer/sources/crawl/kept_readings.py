@@ -60,7 +60,7 @@ class KeptReading(NamedTuple):
         return value
 
     def _digest(self) -> str:
-        page = self.fetch.content, self.run.site.settings.encoding
+        page = self.fetch.content, self.fetch.final_url, self.run.site.settings.encoding
         return text_digest(to_json([reader_version(), page, self.inputs]))[:32]
 
 

@@ -44,9 +44,9 @@ DERIVED_ROLES = DocumentRole.RECORDS, DocumentRole.SUPPLEMENT
 """The roles of the documents that a run derives from pages."""
 
 _FEEDS_AND_PAGES = DocumentRole.DATA, DocumentRole.PAGE
-_HTTP_COLUMNS = "charset", "etag", "last_modified", "downloaded_at", "confirmed_at"
+_HTTP_COLUMNS = "charset", "etag", "last_modified", "downloaded_at", "confirmed_at", "final_url"
 ARCHIVED_FETCH_COLUMNS = "document_id", "blob_id", "role", *_HTTP_COLUMNS
-"""The columns of a run's archived fetches, in their stored order."""
+"""The columns of a run's archived fetches, in their stored order. Older ones lack the last."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +63,8 @@ class FetchedDocument:
     """When the server last sent it in full."""
     confirmed_at: datetime | None = None
     """When the server last sent it, or said that it had not changed."""
+    final_url: str | None = None
+    """For a page that was served from another address: where its redirects ended."""
     role: DocumentRole = DocumentRole.DATA
 
     @property
@@ -79,9 +81,9 @@ class FetchedDocument:
         return self.address, self.blob_id, self.charset
 
     def with_encoding(self, document: Document, encoding: str | None) -> Document:
-        """Add the HTTP charset to `document` and, for a feed or a page, the site's encoding."""
-        applies = self.role in _FEEDS_AND_PAGES
-        return replace(document, charset=self.charset, encoding=encoding if applies else None)
+        """Add the charset, the final URL and, for a feed or a page, the site's encoding."""
+        encoding = encoding if self.role in _FEEDS_AND_PAGES else None
+        return replace(document, charset=self.charset, encoding=encoding, final_url=self.final_url)
 
 
 def product_documents(fetches: list[FetchedDocument]) -> list[FetchedDocument]:
@@ -148,8 +150,7 @@ def content_digest(connection: Connection, run_id: int) -> str:
 
 
 def _from_columns(*values: Any) -> FetchedDocument:
-    values = *values[:-1], DocumentRole(values[-1])
-    return FetchedDocument(*values)
+    return FetchedDocument(*values[:-1], role=DocumentRole(values[-1]))  # type: ignore[misc]
 
 
 def _archived_fetches(connection: Connection, run_id: int) -> list[FetchedDocument]:

@@ -146,6 +146,7 @@ fetches = id_table(
     Column("last_modified", Text),
     Column("downloaded_at", UtcTime),
     Column("confirmed_at", UtcTime),
+    Column("final_url", Text),
 )
 # The blobs that each site's structure tree has learned.
 learned = table(

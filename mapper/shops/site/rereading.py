@@ -85,7 +85,7 @@ def _overlooked_tile(
 
 def reread(page: Page, first: PageOutline, how: Correction, now: datetime) -> PageOutline:
     """The page without its boilerplate, read at the places of its title and price."""
-    page = Page(page.name, page.tree.clone(), page.url)
+    page = Page(page.name, page.tree.clone(), page.url, page.final_url)
     placed, known = PlacedPage(PageText(page)), PageProduct()
     if how.tile:
         return replace(first, products=read_lone_tile(page, placed, how.tile))
