@@ -142,7 +142,7 @@ class HttpSession:
         return None if self._http.proxy or not found else str(found[0])
 
     def _explain(self, name: str, error: Exception) -> DocumentError:
-        detail = " ".join(str(error).split()).rstrip(".")
+        detail = re.sub(r"\[Errno -?\d+\] ", "", " ".join(str(error).split())).rstrip(".")
         peer = "proxy" if self._http.proxy else "server"
         cause: BaseException | None = error
         while cause and not isinstance(cause, ssl.SSLCertVerificationError):

@@ -10,6 +10,7 @@ import pytest
 import trustme
 
 from dtd.errors import DocumentError
+from gatherer.admin.failure_causes import failure_cause
 from gatherer.config.site_settings import CrawlExtent
 from gatherer.fetch.errors import StatusError
 from gatherer.fetch.request import FetchRequest
@@ -275,9 +276,10 @@ def test_closed_port_and_unknown_host_are_named_though_robots_txt_failed_first(s
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         site = site_at(f"http://127.0.0.1:{unused.getsockname()[1]}/")
-        assert "Connection refused" in site.failure()
+        assert "the server: Connection refused" in (refused := site.failure())
     site.resolver = lambda _: []
-    assert "was not found" in site.failure()
+    assert "was not found" in (unknown := site.failure())
+    assert [failure_cause(m).key for m in (refused, unknown)] == ["unreachable", "unknown-host"]
 
 
 def test_oversized_and_bomb_answers_are_refused(site_at, server):
