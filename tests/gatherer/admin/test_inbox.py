@@ -67,6 +67,14 @@ def test_remedy_names_the_field_to_change(message, is_file, field):
     assert (remedy and remedy.field) == field
 
 
+def test_messages_of_real_runs_are_recognised(shops):
+    answers = {"empty": b"", "cut-off": lamps()[:60], "not-found": status(404)}
+    add_sites(shops, answers)
+    gather_together(shops, answers)
+    failed = [item for item in inbox.inbox_items(shops.database) if item.kind == "failed"]
+    assert {item.site_names[0]: item.cause.key for item in failed} == {key: key for key in answers}
+
+
 def test_unknown_causes_are_one_if_their_wording_is():
     first = failure_cause(f"{URL}:7: over 1,000 cells. The 12 stored products are unchanged.")
     assert first == failure_cause("b.xlsx: over 20 cells.") != failure_cause("b.xlsx: no sheet.")
