@@ -80,4 +80,5 @@ def _typed(watch: Watch) -> str:
 
 def _outcome(done: str, priced: PricedWatch) -> tuple[str, str]:
     """The message for a watch that was saved, and its category."""
-    return f"{done} {watches.describe_watch(priced)}", "warn" if priced.meets_target else "message"
+    may_stay_silent = priced.meets_target or priced.unchecked_sites or not has_watch_channel()
+    return f"{done} {watches.describe_watch(priced)}", "warn" if may_stay_silent else "message"

@@ -44,7 +44,8 @@ def test_watch_is_edited_and_removed(admin, shops):
 def test_watch_warns_while_its_site_is_not_gathered(admin, shops):
     shops.gather(feed(KITCHEN[0]), "alba")
     warning = "The price at alba is not checked"
-    assert warning in admin.submit("/products/1/watch", target="20").text
+    saved = admin.submit("/products/1/watch", target="20").text
+    assert warning in saved and "notice good" not in saved
     site = shops.site("alba")
     edit_site(shops.database, site, site.source, {"schedule": "6h"})
     assert warning not in admin.get("/watches").text
