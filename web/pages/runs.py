@@ -31,7 +31,7 @@ _ITEMS_PER_PAGE = 100
 _DECIDED = {
     "accept": "The held run of {} is accepted, and is being published.",
     "discard": "The held run of {} is discarded. What was stored is unchanged.",
-    "repair": "The documents of {} are being read again with the suggested mapping.",
+    "repair": "The documents of {} are being read again with the suggested repair.",
 }
 
 

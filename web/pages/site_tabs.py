@@ -7,6 +7,7 @@ from flask import Response, g, render_template, request, url_for
 
 from gatherer.admin.health import health_of
 from gatherer.admin.site_contents import contents_of
+from gatherer.admin.site_search import states_of
 from gatherer.errors import NotFoundError
 from gatherer.run.queue import Job, open_jobs
 from gatherer.store import sites
@@ -61,7 +62,7 @@ def render_site(tab: str, site: Site, template: str | None = None, /, **context:
     job = g.get("job") or current_job(site)
     health = health_of(database(), site)
     frame = {"site": site, "tab": tab, "job": job, "health": health}
-    frame |= {"last": health.last, "held": health.held}
+    frame |= {"last": health.last, "held": health.held, "states": states_of(health)}
     frame |= _navigation(site, tab)
     return render_template(f"sites/{template or tab}.html", **frame, **context)
 

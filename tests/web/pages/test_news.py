@@ -187,3 +187,9 @@ def test_ignored_versions_are_counted_nowhere(app, admin, shops, clock, database
     assert counted() == (1, "00:14", 1)
     admin.post("/sites/museum/changes/ignore/remove", rule=r"/\d\d:\d\d/")
     assert counted() == (3, "00:28", 3)
+
+
+def test_site_has_the_same_state_on_its_page_as_on_home(admin, shops):
+    shops.gather(feed(*KITCHEN))
+    for path, badge in (("/", ".state .badge"), ("/sites/shop", "h1 .badge")):
+        assert LexborHTMLParser(admin.get(path).text).css_first(badge).text() == "OK"

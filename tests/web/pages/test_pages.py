@@ -210,7 +210,7 @@ def test_mapping_form_round_trips_previews_and_saves(admin, shops):
 def test_held_run_is_repaired_from_its_banner(admin, shops):
     shops.gather(feed(*KITCHEN))
     shops.gather(feed(*KITCHEN).replace(b"price>", b"retail_price>").replace(b"34.90", b"31.00"))
-    assert "Use the suggested mapping" in admin.get("/sites/shop").text
+    assert "Use the suggested repair" in admin.get("/sites/shop").text
     assert "retail_price" in admin.get("/sites/shop/mapping").text
     admin.post("/sites/shop/runs/held/repair")
     shops.settle()
