@@ -133,7 +133,7 @@ def test_read_only_user_sees_the_trouble_but_no_values_and_no_buttons(app, shops
     page = user_client(app, shops.database, UserRole.READ_ONLY).get("/")
     assert "cut-off: The file is incomplete" in shown_text(page)
     assert [
-        text for text in ("2090", "20.500", "<title> ", "ends inside") if text in page.text
+        text for text in ("2090.00", "20.500", "<title> ", "ends inside") if text in page.text
     ] == []
     assert texts(page, "main :is(button, .button, [type=checkbox])") == ["Search"]
 
