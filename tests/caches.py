@@ -1,4 +1,4 @@
-"""Compiles each SQL statement and template once for all tests, not once for each."""
+"""Compiles each SQL statement, template and route once for all tests, not once for each."""
 
 from contextlib import contextmanager
 from functools import partial
@@ -8,6 +8,7 @@ from flask import Flask
 from jinja2 import BytecodeCache
 from sqlalchemy import create_engine
 from sqlalchemy.util import LRUCache
+from werkzeug.routing import Rule
 
 from gatherer.store.connections import engines
 
@@ -36,10 +37,24 @@ class CompiledTemplates(BytecodeCache):
         self._code[bucket.key, bucket.checksum] = bucket.code
 
 
+def compiling_once(compile_builder):
+    """Werkzeug compiles two functions for each route of each application."""
+    builders = {}
+
+    def builder(rule, append_unknown=True):
+        key = rule.rule, repr(rule.defaults), append_unknown
+        if key not in builders:
+            builders[key] = compile_builder(rule, append_unknown)
+        return builders[key]
+
+    return builder
+
+
 @contextmanager
 def shared_caches():
     options = {"compiled_cache": CompiledStatements()}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(engines, "create_engine", partial(create_engine, execution_options=options))
         patch.setattr(Flask, "jinja_options", {"bytecode_cache": CompiledTemplates()})
+        patch.setattr(Rule, "_compile_builder", compiling_once(Rule._compile_builder))
         yield

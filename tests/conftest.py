@@ -19,8 +19,9 @@ from tests.shops import Clock, Installation, ShopServer
 
 
 def pytest_collection_finish():
-    """Spare the garbage collector every module and collected test, at each full collection."""
+    """Collect garbage less often, and spare the collector every module and collected test."""
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

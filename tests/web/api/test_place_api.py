@@ -95,7 +95,7 @@ def test_group_has_only_the_offers_that_serve_the_place(api, admin):
     assert (row["price"], row["lowest_price"], row["offer_count"]) == ("13.00", "13.00", 1)
     offers = api(f"/groups/{row['group']}?serves=Braga").json["items"]
     assert [offer["site"] for offer in offers] == ["national", "braga"]
-    assert ">2 offers<" in admin.get("/products?q=kettle&serves=Braga&grouped=1").text
+    assert "Compare 2 shops" in admin.get("/products?q=kettle&serves=Braga&grouped=1").text
 
 
 def test_bad_places_and_points_are_400s_that_name_the_parameter(api):

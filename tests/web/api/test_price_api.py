@@ -57,7 +57,8 @@ def test_offers_are_compared_once_there_are_rates(api, admin, shops, clock):
     exactly = api("/products?display_currency=EUR&min_price=40.01&max_price=40.01")
     assert column(exactly, "price") == [("us3", "50.01")]
     assert "≈ 96.00" in admin.get("/products/1").text
-    assert "≈ 125.00" in admin.get("/products?display_currency=usd&sort=total_price").text
+    every_offer = admin.get("/products?display_currency=usd&sort=total_price&grouped=false")
+    assert "≈ 125.00" in every_offer.text
     for bad in ("display_currency=EURO", "display_currency=ZZZ", "ship_to=Germany"):
         assert api(f"/products?{bad}").json["parameter"] == bad.split("=")[0]
 

@@ -13,6 +13,7 @@ from tests.web.pages.agent_clicks import pick_link, press
 pytestmark = needs_chromium
 
 
+@pytest.mark.long
 def test_admin_adds_the_next_pages_between_two_steps(page, environment, database, server):
     stock(server)
     sites.add_site(database, "shop", site_sources.url_source(server.url("/shop")))

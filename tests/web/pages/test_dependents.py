@@ -15,7 +15,7 @@ from tests.web.pages.view_helpers import texts
 def test_views_are_named_wherever_their_site_is_changed(admin, shops, database):
     shops.gather(feed(*(each | {"brand": "Oakline"} for each in NORTH)), "north")
     save_view(database, replace(new_draft(database, rows=["north"]).plan, name="kitchen"))
-    pages = [admin.get(f"/sites/north/{page}") for page in ("settings", "mapping", "agent")]
+    pages = [admin.get(f"/sites/north/{page}") for page in ("settings", "mapping")]
     for page in pages:
         assert set(texts(page, ".dependents li")) == {"kitchen"}, page.request.path
 

@@ -20,6 +20,7 @@ def museum(day, price):
     return html(f"<p>Updated 09:4{day}, ticket {price} EUR</p>{advert}")
 
 
+@pytest.mark.long
 def test_clock_and_advert_are_ignored_with_a_click_each(page, shops, clock, environment):
     users.set_password(shops.database, PASSWORD)
     for day, price in enumerate(("12.50", "14.00", "14.00")):

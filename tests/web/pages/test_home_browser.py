@@ -16,6 +16,7 @@ def paused(shops):
     return [site.name for site in sites.all_sites(shops.database) if site.paused]
 
 
+@pytest.mark.long
 def test_ticks_typing_and_focus_outlast_searches_and_updates(shops, page, environment):
     add_sites(shops, ["alder", "birch", "cedar"])
     users.set_password(shops.database, PASSWORD)

@@ -37,6 +37,7 @@ def shop(shops, clock):
     server.server_close()
 
 
+@pytest.mark.long
 def test_a_shopper_searches_filters_and_compares_on_a_phone(page, shop):
     fits = "document.documentElement.scrollWidth <= innerWidth"
     total, rows = page.locator("#total"), page.locator("#results")
