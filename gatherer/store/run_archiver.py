@@ -39,7 +39,7 @@ _MIN_FETCHES = 10
 def archive_runs(database: Database, writing: Writing, site_id: int) -> None:
     """Archive the runs before the site's last successful one. The caller holds the site's lease."""
     with database.reading() as connection:
-        if len(_recent_fetches(site=site_id).rows(connection)) < _MIN_FETCHES:
+        if len(_recent_fetches(site=site_id, limit=_MIN_FETCHES).rows(connection)) < _MIN_FETCHES:
             return
         last_good = last_run_id(connection, site_id, *SUCCESSFUL)
         held = last_run_id(connection, site_id, RunStatus.HELD)
@@ -70,9 +70,9 @@ def _last_archived(site_id: Any, kind: ArchiveKind) -> ColumnElement[int]:
 
 
 @sql_template
-def _recent_fetches(*, site: Any) -> Select[Any]:
+def _recent_fetches(*, site: Any, limit: Any) -> Select[Any]:
     recent = runs.c.site_id == site, runs.c.id > _last_archived(site, ArchiveKind.FETCHES)
-    return select(fetches.c.run_id).join(runs).where(*recent).limit(_MIN_FETCHES)
+    return select(fetches.c.run_id).join(runs).where(*recent).limit(limit)
 
 
 def _write_archive(connection: Connection, table: Table, **columns: Any) -> None:
