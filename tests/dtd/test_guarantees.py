@@ -18,7 +18,11 @@ SEEDS = range(4)
 
 @pytest.fixture(
     params=[
-        pytest.param((seed, namespaces, xsi), id=f"{namespaces}{'-xsi' * xsi}-{seed}")
+        pytest.param(
+            (seed, namespaces, xsi),
+            id=f"{namespaces}{'-xsi' * xsi}-{seed}",
+            marks=[pytest.mark.long] * (seed > 1),
+        )
         for namespaces in ("none", "root", "tangled", "undeclared")
         for xsi in (False, True)
         for seed in SEEDS

@@ -63,6 +63,7 @@ def test_a_record_past_the_limit_is_refused_but_as_many_elements_in_several_are_
         records(1, 31_000)
 
 
+@pytest.mark.long
 def test_thousands_of_numbered_names_are_mapped_in_linear_work(monkeypatch):
     watched, scored = [], []
     values, matches = sampler._located_values, column_scores._column_matches

@@ -60,6 +60,7 @@ def backed_up(shops, tmp_path, monkeypatch):
     return back_up
 
 
+@pytest.mark.long
 def test_table_altered_during_the_long_part_is_backed_up_as_it_was(backed_up):
     assert backed_up("blob_chunks", 1) == (1, 1)
 

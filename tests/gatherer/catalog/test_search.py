@@ -100,6 +100,7 @@ def test_prices_sort_within_their_currency_and_no_price_comes_last(shops):
     assert shops.found("thing", sort="-price") == ["dear", "cheap", "usd", "none"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("text", ["", "thing"])
 def test_pages_of_every_order_stay_whole_while_runs_are_published(shops, text):
     rng = random.Random(1)

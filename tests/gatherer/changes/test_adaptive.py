@@ -186,6 +186,7 @@ def test_hold_that_an_admin_s_gather_found_outlasts_the_next_run(shops, server, 
     assert step(shops, clock)[0].status is RunStatus.HELD
 
 
+@pytest.mark.long
 def test_page_that_fails_keeps_its_copy_and_holds_up_no_other(shops, server, clock):
     server.pages |= {"/shop": page("Home", "/about"), "/about": page("About")}
     add(shops, longest_interval="1d")

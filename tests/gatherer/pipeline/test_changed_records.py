@@ -20,6 +20,7 @@ from gatherer.store.tables.core import document_trees as trees
 from mapper.products.feed import Feed
 from mapper.products.product import Product
 from tests.edited_feeds import LAYOUTS, versions_of
+from tests.marks import first_in_ci
 from tests.shops import KITCHEN, feed, item
 
 
@@ -68,7 +69,7 @@ def compare_runs(shops, monkeypatch, layout, seed, steps):
     return len(list(filter(None, derived)))
 
 
-@pytest.mark.parametrize("layout", ["lookup tables", "csv"])
+@pytest.mark.parametrize("layout", first_in_ci(["lookup tables", "csv"]))
 def test_runs_over_edited_feeds_end_as_if_all_was_read(shops, monkeypatch, layout):
     assert compare_runs(shops, monkeypatch, layout, seed=1, steps=4) >= 2
 

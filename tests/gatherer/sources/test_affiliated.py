@@ -172,6 +172,7 @@ def test_product_that_comes_by_two_routes_is_listed_once(peers):
     assert len(here.found(sites=("partner",))) == 4
 
 
+@pytest.mark.long
 def test_other_route_takes_over_from_one_that_is_behind_or_removed(peers, clock):
     here, _, _, follower = two_routes(peers, 4)
     follower.follow(here)

@@ -90,6 +90,7 @@ def test_whole_installation_moves_and_goes_on(move, file):
     assert new.found("rug") == ["K6"]
 
 
+@pytest.mark.long
 def test_backup_is_one_state_although_a_run_publishes_meanwhile(shops, on_sqlite, file):
     shops.gather(FIRST)
     before, meanwhile = everything(shops.database, "counters"), []
@@ -213,6 +214,7 @@ def test_backup_of_an_older_revision_goes_through_the_migrations(shops, file, tm
     assert shops.gather(FIRST).succeeded
 
 
+@pytest.mark.long
 def test_table_that_no_migration_makes_comes_along(move, file):
     old, new = move
     made = sa.Table(

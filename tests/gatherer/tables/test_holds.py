@@ -29,6 +29,7 @@ def as_xml(numbers, price="1.50"):
     return f"<l>{items}{others}</l>".encode()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("make", [as_page, as_xml])
 def test_shrinking_by_steps_is_held_until_it_is_accepted(shops, make):
     runs = [shops.gather(make(range(size))) for size in (40, 22, 12)]

@@ -42,6 +42,7 @@ def histories(shops):
     return [list(export_rows(shops.database, each, "csv", past=True)) for each in tables]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("direction", [1, -1], ids=["to SQLite", "from SQLite"])
 def test_backup_moves_tables_with_their_history_and_views(shops, tmp_path, clock, direction):
     with closing(Database(InstallationSettings(tmp_path / "second"), clock)) as second:

@@ -14,6 +14,7 @@ def as_xml(*texts):
     return f"<l>{''.join(items)}</l>".replace("<5", "&lt;5").encode()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("make", "table"), [(listed, "t_shop_prices"), (as_xml, "t_shop_i")])
 @pytest.mark.parametrize(
     ("good", "strays"),

@@ -121,6 +121,7 @@ def test_answer_for_a_key_is_paged_but_the_next_film_is_not_its_next_page(cinema
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("count", [1, 2, 5])
 @pytest.mark.parametrize(
     "redesign",
@@ -198,6 +199,7 @@ def test_dependent_list_that_goes_404_is_kept_and_one_with_other_keys_is_held(ci
     assert "a match for 0% of the keys" in cinema.refresh().cause
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("unknown", [["Moss"], ["Moss", "Ember", "Frost"]])
 @pytest.mark.parametrize(
     "body",

@@ -29,6 +29,7 @@ def values(page, name):
     return page.locator(f"#records dt:text-is('{name}') + dd")
 
 
+@pytest.mark.long
 def test_admin_adds_a_field_to_what_was_found_and_ends_with_the_products(
     page, environment, shops, server, other_server
 ):

@@ -24,6 +24,7 @@ def address(page, environment, database):
         yield served
 
 
+@pytest.mark.long
 def test_token_is_made_once_on_a_phone(page, address, database):
     page.set_viewport_size({"width": 375, "height": 700})
     settings = page.get_by_label("Main").get_by_role("link", name="Settings")

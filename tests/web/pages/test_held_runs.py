@@ -27,7 +27,8 @@ def test_samples_reach_admins_alone(app, admin, shops, database, environment):
         assert "5400" not in shown_text(reader.get(path))
 
     api = caller(app, create_token(database, "t", admin=True))
-    [group] = api(f"GET /admin/runs/{held.id}").json["report"]["changes"]
+    group, repair = api(f"GET /admin/runs/{held.id}").json["report"]["changes"]
+    assert repair["kind"] == "repaired"
     [pan] = (each for each in group["samples"] if each["id"] == "K2")
     assert (group["kind"], group["count"]) == ("price", 4)
     assert pan["changes"] == [{"name": "price", "old": "54.00", "new": "5400", "unit": "EUR"}]

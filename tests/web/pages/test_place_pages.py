@@ -94,6 +94,7 @@ def test_host_form_asks_which_place_is_meant_only_once(admin):
     assert admin.post(path, **form).status_code == 302
 
 
+@pytest.mark.long
 def test_map_drills_from_the_world_to_a_city_and_its_host(web, admin):
     shown, trail = admin.get("/places?by=documents"), []
     assert texts(shown, ".ranking tbody tr") == ["Portugal 5", "Unknown 1"]
@@ -114,6 +115,7 @@ def test_map_drills_from_the_world_to_a_city_and_its_host(web, admin):
     assert admin.get("/places/in/nowhere").status_code == 404
 
 
+@pytest.mark.long
 def test_site_and_page_show_why_and_where_links_lead(web, admin):
     site = admin.get("/sites/shop/places")
     assert sorted(texts(site, ".served a")) == sorted(named_on_map(site)) == ["Braga", "Porto"]

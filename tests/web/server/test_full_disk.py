@@ -54,6 +54,7 @@ def test_commands_export(installation):
     assert (refused.returncode, refused.stderr.endswith("is full.\n")) == (1, True)
 
 
+@pytest.mark.long
 def test_server_starts_exports_and_writes_again_once_there_is_room(installation):
     environment, token = installation
     with served(environment, file_bytes=0) as server:

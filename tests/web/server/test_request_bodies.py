@@ -56,6 +56,7 @@ def test_no_route_asks_a_stranger_or_a_reader_for_a_body(app, database, push_tok
         assert asking(reader) == {"POST /infer"}
 
 
+@pytest.mark.long
 def test_refusal_reaches_a_client_that_sends_everything_first(push_token, environment):
     """No file may grow past 100 kB, so a body that was stored would end in another status."""
     body = PART + b"x" * (20 << 20)
@@ -76,6 +77,7 @@ def test_refusal_reaches_a_client_that_sends_everything_first(push_token, enviro
         assert "for an upload" in json.load(answer(too_large))["error"]
 
 
+@pytest.mark.long
 def test_allowed_uploads_arrive_whole_or_not_at_all(shops, push_token, environment):
     body = feed(*KITCHEN) + b" " * (3 << 20)
     with served(environment, "--no-jobs") as server:

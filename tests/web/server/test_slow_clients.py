@@ -57,6 +57,7 @@ def unfinished_requests(server):
     ]
 
 
+@pytest.mark.long
 def test_search_beside_stalled_exports_and_idle_connections(shops, run, token, environment):
     with served(environment, "--no-jobs") as server:
         paths = [EXPORT, f"GET /api/v1/admin/runs/{run.id}/documents/0"] * 7
@@ -88,6 +89,7 @@ def test_more_connections_than_open_files(run, token, environment):
         assert len(download.read().splitlines()) == COUNT
 
 
+@pytest.mark.long
 def test_downloads_past_the_limit_are_told_to_come_back(run, token, environment):
     with served(environment, "--no-jobs", setting="gateway.MAX_DOWNLOADS = 2") as server:
         first, second = (server.begin(EXPORT, token) for _ in range(2))
@@ -138,6 +140,7 @@ def test_download_that_fails_half_way_does_not_look_whole(shops, token, environm
         answer(server.begin(path, token, version=version)).read()
 
 
+@pytest.mark.long
 def test_sigterm_ends_it_whatever_the_clients_do(run, token, environment):
     with served(environment) as server:
         unfinished_requests(server)
@@ -148,6 +151,7 @@ def test_sigterm_ends_it_whatever_the_clients_do(run, token, environment):
             stalled.read()
 
 
+@pytest.mark.long
 def test_pipelined_and_half_closed_requests_are_answered(database, environment):
     with served(environment, "--no-jobs") as server:
         twice = b"GET /healthz HTTP/1.1\r\nHost: a\r\n\r\nGET http://a/healthz HTTP/1.0\r\n\r\n"

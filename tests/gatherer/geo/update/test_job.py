@@ -64,6 +64,7 @@ def test_gather_leaves_places_to_the_scheduler_which_queues_once(web, database):
     assert open_jobs(database) == []
 
 
+@pytest.mark.long
 def test_each_linking_page_counts_once_and_own_links_do_not(web):
     twice = "https://www.shop.example/index.html", SHOP, f"{SHOP}basket"
     web.guide("shop.example", 6, SHOP)

@@ -171,6 +171,7 @@ def served_list():
     return shell(PAGE_OF + script, f"<h1>Lamps</h1><ul>{tiles}</ul><button id=b>Voir plus</button>")
 
 
+@pytest.mark.long
 @needs_chromium
 @pytest.mark.parametrize("cause", ["past the limit", long("500")])
 def test_list_that_is_cut_short_removes_nothing(shops, rendering, monkeypatch, cause):
@@ -244,6 +245,7 @@ def test_browser_has_no_way_round_the_client(shops, rendering, other_server):
     assert "not whole" in run.report.incomplete[0]
 
 
+@pytest.mark.long
 @needs_chromium
 @pytest.mark.parametrize(
     ("script", "cause"),

@@ -39,6 +39,7 @@ def test_page_number_in_the_address_is_enough(site_at, server):
     assert len(site_at("/c?page=1").paths(DocumentRole.PAGE)) == 9
 
 
+@pytest.mark.long
 def test_endless_calendar_ends_and_a_long_list_does_not(site_at, server):
     for month in range(200):
         server.pages[f"/month/{month}"] = (

@@ -116,6 +116,7 @@ def test_large_inserted_block_is_stored_once(database, keep):
     assert stored_bytes(database) < first * 2.15
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "pack", [gzip.compress, zipped, lambda data: zipped(data, 9), by_gzip_program, in_two_members]
 )

@@ -51,6 +51,7 @@ def test_it_finds_just_what_the_native_index_finds(database, terms_made):
     assert hits > 150
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "scenario",
     [
