@@ -80,19 +80,19 @@ def test_demo_fits_a_phone_searches_in_korean_and_keeps_out_of_real_data(
         page.keyboard.press("Enter")
         expect(page.locator("#results > li")).to_have_count(1)
         expect(page.locator("#results .prices")).to_contain_text("₩24,500")
-        page.locator("#results a").click()
+        page.get_by_role("link", name="캔버스 가방").click()
         expect(page.locator(".offers .price")).to_have_text("≈ €19.60")
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
-        page.goto(address + "changes?tag=most+visited")
+        page.goto(address + "changes/statistics?tag=most+visited")
         bars = [bar.bounding_box()["height"] for bar in page.locator("#versions rect").all()]
         assert bars[0] > max(bars[1:-1]) < bars[-1]  # The U.
-        page.get_by_role("link", name="Documents").click()
+        page.get_by_role("link", name="Documents", exact=True).click()
         page.get_by_role("link", name="contact.php").click()
         page.get_by_role("link", name="Difference").first.click()
         expect(page.frame_locator("iframe").locator("main ins").first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         page.goto(address + "sites/gazette/changes")
         page.get_by_role("button", name="Ignore it").click()
-        expect(page.get_by_role("status")).to_contain_text("#clock is ignored")
+        expect(page.get_by_role("status")).to_contain_text("“#clock” is now ignored")
     assert not settings.data.exists()
