@@ -9,6 +9,7 @@ from lxml import etree
 
 from dtd.reading.documents import Document
 from mapper.html.page import Page
+from mapper.output.spool import Spool
 from mapper.products.options import usual_name
 from mapper.products.product import Pairs, time_text
 from mapper.shops.page_products import page_products
@@ -16,7 +17,6 @@ from mapper.shops.product import PageProduct, with_keys, without_price
 from mapper.shops.site.outline import PageOutline, read_outline
 from mapper.shops.site.products import site_products
 from mapper.shops.site.rereading import Correction, reread
-from mapper.shops.site.spool import spool_of
 from mapper.values.money import unambiguous_text
 from mapper.values.text import NOT_IN_XML
 
@@ -49,7 +49,7 @@ def outline_records(
     outlines: Iterable[PageOutline], reopen: PageOpener, now: datetime
 ) -> Iterator[Document]:
     """Like `site_records`, for pages that have been read."""
-    with spool_of(PageOutline) as spool:
+    with Spool[PageOutline]() as spool:
         for outline in outlines:
             spool.add(outline)
         for page in site_products(partial(iter, spool), partial(_corrected, reopen, now)):
@@ -62,7 +62,7 @@ def _corrected(
     reopen: PageOpener, now: datetime, pages: Iterator[tuple[PageOutline, Correction | None]]
 ) -> Iterator[PageOutline]:
     """The pages to read again wait for the others, as they may come from one stream."""
-    with spool_of(tuple[PageOutline, Correction]) as waiting:
+    with Spool[tuple[PageOutline, Correction]]() as waiting:
         offsets = {}
         for outline, how in pages:
             if how:
@@ -70,7 +70,7 @@ def _corrected(
             else:
                 yield outline
         for page in reopen(offsets) if offsets else ():
-            yield reread(page, *waiting[offsets[page.name]], now)
+            yield reread(page, *waiting.read(offsets[page.name]), now)
 
 
 def products_document(products: Iterable[PageProduct], name: str) -> Document:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
+from mapper.output.spool import Spool
 from mapper.shops.product import PageProduct, default_key, with_key, with_price_of
 from mapper.shops.site.addresses import plain_link
 from mapper.shops.site.fingerprints import Fingerprint, SiteIndex, digest
@@ -16,7 +17,6 @@ from mapper.shops.site.price_check import (
     check_own_page,
     merge_mentions,
 )
-from mapper.shops.site.spool import spool_of
 
 _Name = tuple[str | int, ...]
 """One way to recognise a product. It does not apply if its last part is 0."""
@@ -36,7 +36,7 @@ def deduplicate(
 
     A product whose sources disagree is repeated at each price, so that a run asks.
     """
-    with spool_of(Sighting) as sightings, spool_of(_Result) as results:
+    with Spool[Sighting]() as sightings, Spool[_Result]() as results:
         index = SiteIndex(sightings, list_parameters)
         for page in pages:
             index.add(page)
@@ -51,7 +51,7 @@ def deduplicate(
         for _, entries in groupby(sorted(order), key=lambda entry: entry[0]):
             products, notes = [], []
             for *_, offset in entries:
-                (rows, rivals, note), page = results[offset]
+                (rows, rivals, note), page = results.read(offset)
                 notes += [note] if note else []
                 for row in rows:
                     shares_key = keys[digest(_key(row))] > 1

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from mapper.output.spool import Spool
 from mapper.shops.product import PageProduct
 from mapper.shops.site.addresses import language_in, link_key, page_key, without_edition
 from mapper.shops.site.outline import PageOutline, text_digest
-from mapper.shops.site.spool import Spool, spool_of
 from mapper.values.text import hash64
 
 _Order = tuple[bool, int, str]
@@ -26,7 +26,7 @@ def in_one_edition(pages: Iterable[PageOutline]) -> Iterator[PageOutline]:
 
     The home page's language and currency come first, and then those with the shortest addresses.
     """
-    with spool_of(PageOutline) as spool:
+    with Spool[PageOutline]() as spool:
         languages: dict[str, _Order] = {}
         currencies: dict[str, _Order] = {}
         for page in pages:

@@ -6,10 +6,10 @@ from collections.abc import Set
 from typing import NamedTuple
 
 from mapper.html.links import is_home_url, url_key
+from mapper.output.spool import Spool
 from mapper.shops.product import PageProduct
 from mapper.shops.site.addresses import link_key, page_key, parent_page, plain_link, slug
 from mapper.shops.site.price_check import PageProducts, Sighting
-from mapper.shops.site.spool import Spool
 from mapper.values.text import fold, hash64
 
 
@@ -96,7 +96,7 @@ class SiteIndex:
         self.namesakes |= _repeated({(item.title, item.slug) for item in tiles}) - alike
 
     def sighting(self, item: Fingerprint) -> Sighting:
-        return self.spool[self.sources[item].offset]
+        return self.spool.read(self.sources[item].offset)
 
     def slug(self, item: Fingerprint) -> int:
         """The end of a product's link, or all of it if a namesake's link ends in the same way."""
