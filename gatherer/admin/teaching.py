@@ -28,7 +28,7 @@ from mapper.first_examples import (
 
 
 @dataclass(frozen=True)
-class Trial:
+class ExtractorTrial:
     """What an extractor makes of one page."""
 
     extractor: Extractor
@@ -65,7 +65,9 @@ def first_examples(
     return extractor_examples(analysis.finder, saved.extractor)
 
 
-def try_examples(pages: StoredPages, address: str | None, examples: str, kind: PageKind) -> Trial:
+def try_examples(
+    pages: StoredPages, address: str | None, examples: str, kind: PageKind
+) -> ExtractorTrial:
     """Learn from examples in JSON. Raises ExtractorError."""
     read = read_examples(parse_user_json(examples, "the examples"), pages)
     extractor = learn(read, kind)
@@ -75,7 +77,7 @@ def try_examples(pages: StoredPages, address: str | None, examples: str, kind: P
 
 def try_extractor(
     pages: StoredPages, address: str | None, extractor: Extractor, misses: list[str] | None = None
-) -> Trial:
+) -> ExtractorTrial:
     """Run an extractor on a page, and compare its records with what is found automatically."""
     analysis = pages.analysis(address)
     matches = analysis.finder.runner.read_records(extractor, analysis.finder.tree.root)
@@ -90,7 +92,7 @@ def try_extractor(
     found = 1 if products and products[0].main else len({each.title for each in products})
     if found > len(records):
         warnings.append(f"By itself, Gatherer finds {plural(found, 'product')} on this page.")
-    return Trial(extractor, matches, warnings, prices)
+    return ExtractorTrial(extractor, matches, warnings, prices)
 
 
 def save_examples(database: Database, site: Site, name: str, examples: str, kind: PageKind) -> None:

@@ -14,7 +14,7 @@ from gatherer.admin import extractors, teaching
 from gatherer.admin.dependents import dependent_views, describe_dependents, extractor_dependents
 from gatherer.admin.health import health_of
 from gatherer.admin.stored_pages import StoredPages
-from gatherer.admin.teaching import Trial
+from gatherer.admin.teaching import ExtractorTrial
 from gatherer.errors import GathererError, NotFoundError
 from gatherer.store.extractors import all_extractors
 from gatherer.store.runs import SUCCESSFUL
@@ -174,7 +174,7 @@ def _answer(site: Site, pages: StoredPages, address: str | None) -> dict[str, An
     }
 
 
-def _consequences(site: Site, pages: StoredPages, trial: Trial) -> str:
+def _consequences(site: Site, pages: StoredPages, trial: ExtractorTrial) -> str:
     """What saving would do."""
     name = site.settings.extractor
     if name and request.form.get("name", name) == name:

@@ -36,7 +36,7 @@ class SchemaStoppedError(DocumentError):
     """A schema has passed a limit, or has made a library fail."""
 
 
-class Isolated:
+class IsolatedObject:
     """Stands for an object in the child process, which `module:name` makes from a schema's files.
 
     It is made at the first call, and again if the child has since ended or served another schema.

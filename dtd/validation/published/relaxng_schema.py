@@ -7,7 +7,7 @@ from lxml import etree
 
 from dtd.errors import DocumentError
 from dtd.reading.parser import Element
-from dtd.validation.published.child_process import Isolated, parse_tree
+from dtd.validation.published.child_process import IsolatedObject, parse_tree
 from dtd.validation.published.declarations import Declaration, Schema, numbered_errors
 from dtd.validation.published.schema_files import SchemaFiles
 
@@ -31,7 +31,7 @@ class RelaxNgSchema(Schema):
     def __init__(self, files: SchemaFiles) -> None:
         super().__init__(files.name)
         self.elements = {}
-        self._validator = Isolated(f"{__name__}:RelaxNgValidator", files)
+        self._validator = IsolatedObject(f"{__name__}:RelaxNgValidator", files)
         self._validator.load()
 
     def declaration_of(self, element: Element) -> Declaration | None:

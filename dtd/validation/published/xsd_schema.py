@@ -10,7 +10,7 @@ from lxml import etree
 from dtd import names
 from dtd.errors import DocumentError
 from dtd.reading.parser import Element
-from dtd.validation.published.child_process import Isolated
+from dtd.validation.published.child_process import IsolatedObject
 from dtd.validation.published.declarations import Declaration, Schema, Type, Value, XsdDeclarations
 from dtd.validation.published.schema_files import XS, SchemaFiles
 
@@ -39,10 +39,11 @@ class XsdSchema(Schema):
         self._compiled = None
         if not files.holds(_UNSEEN_BY_LIBXML2):
             with suppress(DocumentError), files.copied() as paths:
-                Isolated(f"{__name__}:_compile", files).load()  # It may never end, so try it there.
+                # It may never end, so try it in the child first.
+                IsolatedObject(f"{__name__}:_compile", files).load()
                 self._compiled = _compile(paths)
         role = "XsdReader" if self._compiled else "XsdValidator"
-        self._xmlschema = Isolated(f"{_XMLSCHEMA}:{role}", files)
+        self._xmlschema = IsolatedObject(f"{_XMLSCHEMA}:{role}", files)
         if not self._compiled:
             self.key_scopes = self._declared.key_scopes
 

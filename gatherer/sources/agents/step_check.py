@@ -23,7 +23,7 @@ _SEARCHED = 6
 
 
 @dataclass
-class Reach:
+class StepReach:
     """The pages that one step leads to."""
 
     count: int = 0
@@ -57,7 +57,7 @@ class BrokenStepError(GathererError):
 
 def check_steps(
     database: Database, site: Site, values: Mapping[str, str], seconds: float
-) -> list[Reach]:
+) -> list[StepReach]:
     """A reach for the site's address, one for each step, and one for the pages that are kept."""
     with dry_run_browser(database, site, seconds) as browser:
         trial = _Trial(browser, site, values)
@@ -106,7 +106,7 @@ class _Trial:
         self._runner = StepRunner(browser, site, parameter_values(site, values))
         self._steps = self._runner.steps
         self._warnings_taken = 0
-        self.reaches = [Reach() for _ in range(len(self._steps) + 2)]
+        self.reaches = [StepReach() for _ in range(len(self._steps) + 2)]
 
     def pages_after(self, count: int) -> Iterator[LoadedPage]:
         pages = self._watched(self._runner.start(), 0)
@@ -196,7 +196,7 @@ class _Trial:
         return text.replace(step_name(number, self._steps[number - 1]), "this step")
 
 
-def _warning_of_next_pages(pages: Iterable[LoadedPage], reach: Reach) -> Iterator[LoadedPage]:
+def _warning_of_next_pages(pages: Iterable[LoadedPage], reach: StepReach) -> Iterator[LoadedPage]:
     is_warned = False
     for loaded in pages:
         if not is_warned and loaded.is_html and has_next_page(loaded.page):
